@@ -1,0 +1,34 @@
+# One non-recursive build. Each folder lists its own files in a Makemodule.am.
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src \
+	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CJSON_CFLAGS) $(CAP_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARN_CFLAGS)
+
+bin_PROGRAMS = hangdog
+hangdog_SOURCES = src/cli/main.c
+hangdog_LDADD = libhangdog.a \
+	$(UNWIND_LIBS) $(DW_LIBS) $(CJSON_LIBS) $(CAP_LIBS) $(IBERTY_LIBS)
+
+# Everything but main(), so that the unit tests can link against it.
+noinst_LIBRARIES = libhangdog.a
+libhangdog_a_SOURCES =
+
+check_PROGRAMS =
+dist_man_MANS =
+dist_pkgdata_DATA =
+EXTRA_DIST =
+TESTS =
+
+include src/base/Makemodule.am
+include src/cli/Makemodule.am
+include src/job/Makemodule.am
+include src/judge/Makemodule.am
+include src/model/Makemodule.am
+include src/report/Makemodule.am
+include src/runtime/Makemodule.am
+include src/sample/Makemodule.am
+include src/stack/Makemodule.am
+include src/wait/Makemodule.am
+include src/watch/Makemodule.am
+include man/Makemodule.am
+include tests/Makemodule.am

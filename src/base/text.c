@@ -1,0 +1,87 @@
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "base/alloc.h"
+
+void text_init(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+static bool is_fit(wchar_t character, enum text_use use)
+{
+    /* Printable to libc, but they reorder the rest of the line. */
+    if ((character >= 0x202a && character <= 0x202e) ||
+        (character >= 0x2066 && character <= 0x2069))
+        return false;
+    return iswprint((wint_t)character) || (use == TEXT_FOR_JSON && character < L' ');
+}
+
+char *text_clean(const char *bytes, enum text_use use)
+{
+    char *clean = alloc_zeroed(strlen(bytes) + 1, strlen("\\xNN"));
+    char *end = clean;
+
+    for (size_t left = strlen(bytes), length; left > 0; bytes += length, left -= length) {
+        wchar_t character;
+
+        length = mbrtowc(&character, bytes, left, &(mbstate_t){ 0 });
+        if (length <= left && is_fit(character, use)) {
+            end = mempcpy(end, bytes, length);
+        } else {
+            end += sprintf(end, "\\x%02x", (unsigned char)*bytes);
+            length = 1;
+        }
+    }
+    return clean;
+}
+
+FILE *text_begin(struct text *text)
+{
+    text->out = alloc_checked(open_memstream(&text->data, &text->size));
+    return text->out;
+}
+
+char *text_end(struct text *text)
+{
+    return alloc_checked(fclose(text->out) == 0 ? text->data : NULL);
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_matches(const char *text, const char *patterns)
+{
+    while (text && *patterns) {
+        char pattern[128];
+        int length = (int)strcspn(patterns, "|");
+
+        /* Most patterns fail on their first letter, and fnmatch is slow in a UTF-8 locale. */
+        if (*patterns == *text || strchr("*?[\\", *patterns)) {
+            snprintf(pattern, sizeof pattern, "%.*s", length, patterns);
+            if (fnmatch(pattern, text, 0) == 0)
+                return true;
+        }
+        patterns += length + (patterns[length] == '|');
+    }
+    return false;
+}
+
+const char *text_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,35 @@
+/* Strings: building them, matching them, and making a job's bytes safe to show. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum text_use {
+    TEXT_FOR_TERMINAL, /* one line of printable characters */
+    TEXT_FOR_JSON,     /* the same, but ASCII controls stay, since JSON escapes them itself */
+};
+
+/* Selects UTF-8 for text_clean(), whatever the environment says. Call it once, at the start. */
+void text_init(void);
+
+/* Valid UTF-8, with every byte that is unfit for `use` spelt \xNN. The caller owns it. */
+char *text_clean(const char *bytes, enum text_use use);
+
+/* A string that is printed into. It must not move between text_begin() and text_end(). */
+struct text {
+    FILE *out;
+    char *data;
+    size_t size;
+};
+
+FILE *text_begin(struct text *text);
+char *text_end(struct text *text); /* the caller owns the result */
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Whether `text`, which may be NULL, matches one of the '|'-separated shell patterns. */
+bool text_matches(const char *text, const char *patterns);
+
+/* What follows the last '/', or all of `path`. */
+const char *text_basename(const char *path);

@@ -1,0 +1,11 @@
+#include "base/vec.h"
+
+#include "base/alloc.h"
+
+void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 4;
+    return alloc_resize(items, *capacity, size);
+}

@@ -1,0 +1,47 @@
+/* Growable arrays, and loops over arrays. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+/* All zeroes is an empty vector. Pushing may move the items. */
+#define VEC(type)                                                                                  \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
+    __attribute__((returns_nonnull));
+
+/* Appends the value, which may be a compound literal. */
+#define VEC_PUSH(vec, ...)                                                                         \
+    ({                                                                                             \
+        __typeof__(vec) vec_ = (vec);                                                              \
+        __typeof__(*vec_->items) item_ = __VA_ARGS__;                                              \
+        vec_->items = vec_grow(vec_->items, vec_->count, &vec_->capacity, sizeof item_);           \
+        vec_->items[vec_->count] = item_;                                                          \
+        &vec_->items[vec_->count++];                                                               \
+    })
+
+#define VEC_EACH(item, vec)                                                                        \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
+         (item) && (item) < (vec)->items + (vec)->count; (item)++)
+
+#define VEC_SORT(vec, compare)                                                                     \
+    ((vec)->count ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
+
+/* In a sorted vector, the item for which compare(key, item) is 0, or NULL. */
+#define VEC_FIND(vec, key, compare)                                                                \
+    ((__typeof__(*(vec)->items) *)((vec)->count ? bsearch(key, (vec)->items, (vec)->count,         \
+                                                          sizeof *(vec)->items, compare)           \
+                                                : NULL))
+
+#define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+#define ARRAY_COUNT(array) (sizeof(array) / sizeof *(array))
+#define ARRAY_EACH(item, array)                                                                    \
+    for (__typeof__(&(array)[0]) item = (array); (item) < (array) + ARRAY_COUNT(array); (item)++)
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,117 @@
+#include "job/job.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "sample/proc.h"
+
+bool job_set_root(struct job *job, pid_t root)
+{
+    struct proc_stat stat;
+
+    if (!proc_read_stat(root, root, &stat))
+        return false;
+    job->root = root;
+    job->root_start_time = stat.start_time;
+    return true;
+}
+
+bool job_has_ended(const struct job *job)
+{
+    struct proc_stat stat;
+
+    return !proc_read_stat(job->root, job->root, &stat) ||
+           stat.start_time != job->root_start_time ||
+           ((stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1);
+}
+
+struct relative {
+    pid_t ppid;
+    struct job_member member;
+};
+typedef VEC(struct relative) relative_vec;
+
+static void add_relative(relative_vec *relatives, pid_t pid)
+{
+    struct proc_stat stat;
+
+    if (pid != getpid() && proc_read_stat(pid, pid, &stat))
+        VEC_PUSH(relatives, (struct relative){ stat.ppid, { pid, stat.start_time } });
+}
+
+/* The kernel lists children by the thread that forked them. */
+static void list_children(pid_t parent, relative_vec *children)
+{
+    pid_vec tids = { 0 };
+
+    proc_list(AT_FDCWD, &tids, "/proc/%d/task", parent);
+    VEC_EACH (tid, &tids) {
+        AUTO_FREE char *text =
+            proc_slurp(AT_FDCWD, NULL, "/proc/%d/task/%d/children", parent, *tid);
+        pid_t child;
+
+        for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+            add_relative(children, child);
+    }
+    VEC_FREE(&tids);
+}
+
+static void list_everyone(relative_vec *everyone)
+{
+    pid_vec pids = { 0 };
+
+    proc_list(AT_FDCWD, &pids, "/proc");
+    VEC_EACH (pid, &pids)
+        add_relative(everyone, *pid);
+    VEC_FREE(&pids);
+}
+
+static void add_descendants(job_member_vec *members)
+{
+    /* The `children` files are an option of the kernel's build. */
+    bool listed = access("/proc/thread-self/children", R_OK) == 0;
+    relative_vec relatives = { 0 };
+
+    if (!listed)
+        list_everyone(&relatives);
+    for (size_t i = 0; i < members->count; i++) {
+        struct job_member parent = members->items[i];
+
+        if (listed) {
+            relatives.count = 0;
+            list_children(parent.pid, &relatives);
+        }
+        /* A pid may have changed hands since it was listed, so ask the child itself. */
+        VEC_EACH (relative, &relatives) {
+            if (relative->ppid == parent.pid && relative->member.start_time >= parent.start_time)
+                VEC_PUSH(members, relative->member);
+        }
+    }
+    VEC_FREE(&relatives);
+}
+
+void job_list(const struct job *job, job_member_vec *members)
+{
+    members->count = 0;
+    if (job->extent == JOB_KEPT)
+        VEC_PUSH(members, (struct job_member){ .pid = job->keeper });
+    else if (!job_has_ended(job))
+        VEC_PUSH(members, (struct job_member){ job->root, job->root_start_time });
+    if (job->extent != JOB_PROCESS)
+        add_descendants(members);
+
+    /* One that is re-parented during the walk can be met twice. */
+    size_t kept = 0;
+    VEC_SORT(members, proc_compare_pids);
+    VEC_EACH (member, members) {
+        if (member->pid != job->keeper && (!kept || members->items[kept - 1].pid != member->pid))
+            members->items[kept++] = *member;
+    }
+    members->count = kept;
+}
+
+void job_clear(struct job *job)
+{
+    VEC_FREE(&job->inherited);
+}

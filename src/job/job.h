@@ -1,0 +1,48 @@
+/* Which processes make up a job. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "model/report.h"
+
+/* A pipe, socket or file, as stat(2) tells it from all others. */
+struct file_id {
+    uint64_t device, inode;
+};
+
+enum job_extent {
+    JOB_PROCESS, /* the root alone */
+    JOB_TREE,    /* the root and its descendants; orphans leave the job */
+    JOB_KEPT,    /* all descendants of `keeper`, a subreaper: nothing can leave */
+};
+
+struct job {
+    enum job_extent extent;
+    pid_t root;               /* the command: the job has ended when it has */
+    uint64_t root_start_time; /* see struct proc_stat */
+    pid_t keeper;
+
+    /* JOB_KEPT: what the command was given open. Strangers may hold these too. */
+    VEC(struct file_id) inherited;
+};
+
+struct job_member {
+    pid_t pid;
+    uint64_t start_time;
+};
+typedef VEC(struct job_member) job_member_vec;
+
+/* Sets the root and its start time. False, with errno, if there is no such process. */
+bool job_set_root(struct job *job, pid_t root);
+
+/* Whether the root has exited with all its threads, or its pid is now another's. */
+bool job_has_ended(const struct job *job);
+
+/*
+ * Replaces `members` with the job's processes, zombies included, in order of pid. hangdog's own
+ * process is never one. A process that is being born or re-parented may be missed by one call.
+ */
+void job_list(const struct job *job, job_member_vec *members);
+
+void job_clear(struct job *job);

@@ -1,0 +1,85 @@
+#include "model/report.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+const struct names verdict_names = NAMES(
+    [VERDICT_UNKNOWN] = "unknown", [VERDICT_WORKING] = "working", [VERDICT_WAITING] = "waiting",
+    [VERDICT_SUSPECT] = "suspect", [VERDICT_HUNG] = "hung", [VERDICT_CRASHED] = "crashed");
+
+const struct names confidence_names =
+    NAMES([CONFIDENCE_POSSIBLE] = "possible", [CONFIDENCE_LIKELY] = "likely",
+          [CONFIDENCE_CERTAIN] = "certain");
+
+const struct names finding_kind_names =
+    NAMES([FINDING_STOPPED] = "stopped", [FINDING_IO_STALL] = "io_stall",
+          [FINDING_CRASH_HANDLER_HANG] = "crash_handler_hang",
+          [FINDING_FINALIZER_HANG] = "finalizer_hang", [FINDING_MPI_STALL] = "mpi_stall",
+          [FINDING_ABANDONED_LOCK] = "abandoned_lock", [FINDING_PIPE_DEADLOCK] = "pipe_deadlock",
+          [FINDING_LOCK_CYCLE] = "lock_cycle", [FINDING_SHUTDOWN_HANG] = "shutdown_hang",
+          [FINDING_ALL_BLOCKED] = "all_blocked", [FINDING_CRASH] = "crash",
+          [FINDING_TIMEOUT] = "timeout", [FINDING_TERMINATED] = "terminated",
+          [FINDING_LEFTOVER] = "leftover", [FINDING_UNKNOWN] = "unknown");
+
+void string_vec_clear(string_vec *strings)
+{
+    VEC_EACH (string, strings)
+        free(*string);
+    VEC_FREE(strings);
+}
+
+void finding_clear(struct finding *finding)
+{
+    free(finding->summary);
+    free(finding->advice);
+    string_vec_clear(&finding->evidence);
+    VEC_FREE(&finding->threads);
+}
+
+void report_init(struct report *report)
+{
+    *report = (struct report){ 0 };
+    snapshot_init(&report->snapshot);
+}
+
+void report_clear_findings(struct report *report)
+{
+    VEC_EACH (finding, &report->findings)
+        finding_clear(finding);
+    VEC_FREE(&report->findings);
+}
+
+void report_clear(struct report *report)
+{
+    free(report->version);
+    free(report->host);
+    free(report->job.scheduler);
+    free(report->job.id);
+    free(report->job.task);
+    free(report->job.user);
+    string_vec_clear(&report->job.command);
+    report_clear_findings(report);
+    snapshot_clear(&report->snapshot);
+    string_vec_clear(&report->warnings);
+    *report = (struct report){ 0 };
+}
+
+void report_warn(struct report *report, const char *format, ...)
+{
+    struct text text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vfprintf(text_begin(&text), format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *warning = text_end(&text);
+    VEC_EACH (earlier, &report->warnings) {
+        if (strcmp(*earlier, warning) == 0)
+            return;
+    }
+    VEC_PUSH(&report->warnings, TAKE(warning));
+}

@@ -1,0 +1,73 @@
+#include "model/snapshot.h"
+
+const struct names thread_state_names =
+    NAMES([THREAD_UNKNOWN] = "unknown", [THREAD_ACTIVE] = "active", [THREAD_TICKING] = "ticking",
+          [THREAD_TIMED] = "timed", [THREAD_PARKED] = "parked", [THREAD_STOPPED] = "stopped",
+          [THREAD_ZOMBIE] = "zombie");
+
+const struct names thread_role_names =
+    NAMES([ROLE_APPLICATION] = "application", [ROLE_BYSTANDER] = "bystander",
+          [ROLE_SERVICE] = "service", [ROLE_FINALIZER] = "finalizer");
+
+const struct names stack_gap_names = NAMES([GAP_REFUSED] = "refused", [GAP_UNSAFE] = "unsafe",
+                                           [GAP_MOVED] = "moved", [GAP_LOST] = "lost");
+
+const struct names process_phase_names =
+    NAMES([PHASE_RUNNING] = "running", [PHASE_MAIN_RETURNED] = "main_returned",
+          [PHASE_EXITING] = "exiting");
+
+void snapshot_init(struct snapshot *snapshot)
+{
+    *snapshot = (struct snapshot){ .catalog = catalog_new() };
+}
+
+void process_clear(struct process *process)
+{
+    VEC_EACH (thread, &process->threads)
+        wait_clear(&thread->wait);
+    VEC_FREE(&process->threads);
+}
+
+void snapshot_clear(struct snapshot *snapshot)
+{
+    VEC_EACH (process, &snapshot->processes)
+        process_clear(process);
+    VEC_FREE(&snapshot->processes);
+    catalog_free(snapshot->catalog);
+    snapshot->catalog = NULL;
+}
+
+/* Processes and threads both begin with their id. */
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+void snapshot_sort(struct snapshot *snapshot)
+{
+    VEC_SORT(&snapshot->processes, compare_ids);
+    VEC_EACH (process, &snapshot->processes)
+        VEC_SORT(&process->threads, compare_ids);
+}
+
+struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid)
+{
+    return VEC_FIND(&snapshot->processes, &pid, compare_ids);
+}
+
+struct thread *process_thread(const struct process *process, pid_t tid)
+{
+    return VEC_FIND(&process->threads, &tid, compare_ids);
+}
+
+struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner)
+{
+    VEC_EACH (process, &snapshot->processes) {
+        struct thread *thread = process_thread(process, tid);
+        if (thread && owner)
+            *owner = process;
+        if (thread)
+            return thread;
+    }
+    return NULL;
+}

@@ -1,0 +1,96 @@
+/* The processes and threads of one job. Each look brings the same snapshot up to date. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/duration.h"
+#include "base/names.h"
+#include "base/vec.h"
+#include "model/stack.h"
+#include "model/wait.h"
+
+#define NAME_SIZE 64 /* the kernel's 16 bytes, even with each one escaped */
+
+enum thread_state {
+    THREAD_UNKNOWN,
+    THREAD_ACTIVE,
+    THREAD_TICKING,
+    THREAD_TIMED,
+    THREAD_PARKED,
+    THREAD_STOPPED,
+    THREAD_ZOMBIE,
+};
+extern const struct names thread_state_names;
+
+/* How far a thread's own stirring says that the job is alive. */
+enum thread_role {
+    ROLE_APPLICATION,
+    ROLE_BYSTANDER, /* its deadline counts, but once it merely ticks, it does not */
+    ROLE_SERVICE,   /* a runtime's or library's own: only real computing counts */
+    ROLE_FINALIZER, /* a runtime's own, but in the application's code, so it counts in full */
+};
+extern const struct names thread_role_names;
+
+/* Why a live thread has no stack. */
+enum stack_gap {
+    GAP_NONE,
+    GAP_REFUSED, /* no permission */
+    GAP_UNSAFE,  /* it runs, and --stop forbids the stop that its registers need */
+    GAP_MOVED,   /* it ended or ran on while it was read */
+    GAP_LOST,    /* the worker crashed or missed its deadline */
+};
+extern const struct names stack_gap_names;
+
+struct thread {
+    pid_t tid;
+    char name[NAME_SIZE];
+    enum thread_state state;
+    enum thread_role role;
+    bool in_crash_handler;
+    struct wait wait;
+    const struct stack *stack; /* NULL if there is none; `gap` then says why, if one was wanted */
+    enum stack_gap gap;
+};
+
+enum process_phase {
+    PHASE_RUNNING,
+    PHASE_MAIN_RETURNED, /* it waits for its other threads, or tidies up */
+    PHASE_EXITING,       /* it has called exit() or the like */
+};
+extern const struct names process_phase_names;
+
+#define NO_RANK (-1)
+
+struct process {
+    pid_t pid, ppid;
+    char name[NAME_SIZE];
+    const char *runtime; /* in the catalog: "mono", "native"; NULL until it is known */
+    enum process_phase phase;
+    int rank;                   /* in MPI_COMM_WORLD, or NO_RANK */
+    int world_size;             /* 0 if not known */
+    VEC(struct thread) threads; /* by tid */
+};
+
+struct snapshot {
+    VEC(struct process) processes; /* by pid */
+    struct catalog *catalog;       /* owns the stacks */
+};
+
+/* Visits every thread. `break` moves on to the next process. */
+#define THREAD_EACH(process, thread, snapshot)                                                     \
+    VEC_EACH (process, &(snapshot)->processes)                                                     \
+        VEC_EACH (thread, &(process)->threads)
+
+void snapshot_init(struct snapshot *snapshot);
+void snapshot_clear(struct snapshot *snapshot);
+void process_clear(struct process *process);
+
+/* Puts processes and threads in the order that the look-ups below need. */
+void snapshot_sort(struct snapshot *snapshot);
+
+/* Each gives NULL if there is none. `owner`, unless NULL, receives the thread's process. */
+struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid);
+struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner);
+struct thread *process_thread(const struct process *process, pid_t tid);

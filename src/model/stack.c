@@ -1,0 +1,156 @@
+#include "model/stack.h"
+
+#include <search.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+const struct names frame_kind_names =
+    NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
+
+struct catalog {
+    void *strings, *modules, *stacks; /* tsearch trees */
+    size_t size;
+};
+
+struct catalog *catalog_new(void)
+{
+    return alloc_zeroed(1, sizeof(struct catalog));
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    tdestroy(catalog->strings, free);
+    tdestroy(catalog->modules, free);
+    tdestroy(catalog->stacks, free);
+    free(catalog);
+}
+
+size_t catalog_size(const struct catalog *catalog)
+{
+    return catalog->size;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static int compare_modules(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct module));
+}
+
+static int compare_frames(const struct frame *a, const struct frame *b)
+{
+    return COMPARE(a->offset, b->offset)
+               ?: COMPARE((uintptr_t)a->module, (uintptr_t)b->module)
+               ?: COMPARE((uintptr_t)a->function, (uintptr_t)b->function)
+               ?: COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
+               ?: COMPARE(a->line, b->line)
+               ?: COMPARE(a->kind, b->kind)
+               ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined);
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+    const struct stack *a = left, *b = right;
+    int order = COMPARE(a->count, b->count)
+                    ?: COMPARE(a->complete, b->complete) ?: COMPARE(a->truncated, b->truncated);
+
+    for (size_t i = 0; order == 0 && i < a->count; i++)
+        order = compare_frames(&a->frames[i], &b->frames[i]);
+    return order;
+}
+
+static void *find(void *const *tree, const void *key, comparison_fn_t compare)
+{
+    void **node = tfind(key, tree, compare);
+    return node ? *node : NULL;
+}
+
+/* Adds a copy of `key`, with `extra` bytes to spare after it. */
+static void *add(struct catalog *catalog, void **tree, const void *key, size_t size, size_t extra,
+                 comparison_fn_t compare)
+{
+    void *copy = memcpy(alloc_zeroed(1, size + extra), key, size);
+
+    alloc_checked(tsearch(copy, tree, compare));
+    catalog->size += size + extra;
+    return copy;
+}
+
+const char *catalog_string(struct catalog *catalog, const char *text)
+{
+    if (!text)
+        return NULL;
+    return find(&catalog->strings, text, compare_strings)
+               ?: add(catalog, &catalog->strings, text, strlen(text) + 1, 0, compare_strings);
+}
+
+const struct module *catalog_module(struct catalog *catalog, const char *path, const char *build_id)
+{
+    if (!path)
+        return NULL;
+
+    struct module key = { catalog_string(catalog, path), catalog_string(catalog, build_id) };
+    return find(&catalog->modules, &key, compare_modules)
+               ?: add(catalog, &catalog->modules, &key, sizeof key, 0, compare_modules);
+}
+
+const struct stack *catalog_stack(struct catalog *catalog, const struct stack *stack)
+{
+    if (!stack)
+        return NULL;
+
+    struct stack *copy = find(&catalog->stacks, stack, compare_stacks);
+    if (!copy) {
+        size_t size = stack->count * sizeof *stack->frames;
+        copy = add(catalog, &catalog->stacks, stack, sizeof *stack, size, compare_stacks);
+        copy->frames = size ? memcpy(copy + 1, stack->frames, size) : NULL;
+    }
+    return copy;
+}
+
+const struct frame *stack_find_function(const struct stack *stack, const char *patterns)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (text_matches(stack->frames[i].function, patterns))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+const struct frame *stack_find_module(const struct stack *stack, const char *patterns)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (text_matches(frame_module_name(&stack->frames[i]), patterns))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind kind)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (stack->frames[i].kind == kind)
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+const char *frame_module_name(const struct frame *frame)
+{
+    return frame->module ? text_basename(frame->module->path) : NULL;
+}
+
+bool frame_is_system(const struct frame *frame)
+{
+    return text_matches(frame_module_name(frame),
+                        "libc.so*|libc-2.*|libpthread[.-]*|librt[.-]*|ld-linux*|ld-2.*|ld-musl*|"
+                        "libstdc++.so*|libc++.so*|libgcc_s.so*|\\[vdso]");
+}

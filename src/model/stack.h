@@ -1,0 +1,67 @@
+/* Call stacks, and the catalog that keeps one copy of each. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/names.h"
+
+#define STACK_MAX_FRAMES 256
+
+/* A file of machine code. */
+struct module {
+    const char *path;
+    const char *build_id; /* in hex; NULL if it has none */
+};
+
+enum frame_kind {
+    FRAME_NATIVE,
+    FRAME_SIGNAL,  /* the kernel's way back from a signal handler to the interrupted frame below */
+    FRAME_MANAGED, /* code that a runtime compiled or interprets */
+};
+extern const struct names frame_kind_names;
+
+/* All pointers belong to a catalog, so equal strings have equal addresses. NULL: not known. */
+struct frame {
+    const char *function;
+    const struct module *module;
+    uint64_t offset; /* the address as the module's ELF file counts; 0 without a module */
+    const char *file;
+    unsigned line;
+    enum frame_kind kind;
+    bool guessed; /* found without unwind tables, so it may be left over from an earlier call */
+    bool inlined; /* it shares its address with the next frame */
+};
+
+struct stack {
+    const struct frame *frames; /* innermost first */
+    size_t count;
+    bool complete;  /* it reaches the thread's first function */
+    bool truncated; /* it was cut at STACK_MAX_FRAMES */
+};
+
+struct catalog;
+
+struct catalog *catalog_new(void);
+void catalog_free(struct catalog *catalog);
+
+/* Each returns the catalog's own copy, which lives as long as the catalog. NULL gives NULL. */
+const char *catalog_string(struct catalog *catalog, const char *text);
+const struct module *catalog_module(struct catalog *catalog, const char *path,
+                                    const char *build_id);
+const struct stack *catalog_stack(struct catalog *catalog, const struct stack *stack);
+
+/* Roughly how many bytes it holds. */
+size_t catalog_size(const struct catalog *catalog);
+
+/* The innermost frame whose function, or whose module's file name, matches (see text_matches). */
+const struct frame *stack_find_function(const struct stack *stack, const char *patterns);
+const struct frame *stack_find_module(const struct stack *stack, const char *patterns);
+const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind kind);
+
+/* The file name of the frame's module, or NULL. */
+const char *frame_module_name(const struct frame *frame);
+
+/* Whether it is in the C or C++ library, the loader or the vDSO, and so says little of the job. */
+bool frame_is_system(const struct frame *frame);

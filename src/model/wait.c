@@ -1,0 +1,60 @@
+#include "model/wait.h"
+
+const struct names wait_kind_names =
+    NAMES([WAIT_MUTEX] = "mutex", [WAIT_RWLOCK] = "rwlock", [WAIT_COND] = "cond",
+          [WAIT_SEMAPHORE] = "semaphore", [WAIT_JOIN] = "join", [WAIT_BARRIER] = "barrier",
+          [WAIT_ONCE] = "once", [WAIT_LIBC_LOCK] = "libc_lock", [WAIT_FUTEX] = "futex",
+          [WAIT_CHILD] = "child", [WAIT_PIPE_READ] = "pipe_read", [WAIT_PIPE_WRITE] = "pipe_write",
+          [WAIT_FILE_LOCK] = "file_lock", [WAIT_SOCKET] = "socket", [WAIT_POLL] = "poll",
+          [WAIT_SLEEP] = "sleep", [WAIT_SIGNAL] = "signal", [WAIT_TTY] = "tty",
+          [WAIT_FILESYSTEM] = "filesystem", [WAIT_MPI] = "mpi", [WAIT_OTHER] = "other");
+
+static const char *const phrases[] = {
+    [WAIT_NONE] = "is not waiting",
+    [WAIT_MUTEX] = "waits for a mutex",
+    [WAIT_RWLOCK] = "waits for a read-write lock",
+    [WAIT_COND] = "waits on a condition variable",
+    [WAIT_SEMAPHORE] = "waits on a semaphore",
+    [WAIT_JOIN] = "waits for a thread to end",
+    [WAIT_BARRIER] = "waits at a barrier",
+    [WAIT_ONCE] = "waits for a one-time initialiser",
+    [WAIT_LIBC_LOCK] = "waits for a lock inside the C library",
+    [WAIT_FUTEX] = "waits on a futex",
+    [WAIT_CHILD] = "waits for a child",
+    [WAIT_PIPE_READ] = "is reading an empty pipe",
+    [WAIT_PIPE_WRITE] = "is writing to a full pipe",
+    [WAIT_FILE_LOCK] = "waits for a file lock",
+    [WAIT_SOCKET] = "waits on a socket",
+    [WAIT_POLL] = "waits for descriptors",
+    [WAIT_SLEEP] = "sleeps",
+    [WAIT_SIGNAL] = "waits for a signal",
+    [WAIT_TTY] = "waits for a terminal",
+    [WAIT_FILESYSTEM] = "is stuck in a file system",
+    [WAIT_MPI] = "waits in MPI",
+    [WAIT_OTHER] = "waits in the kernel",
+};
+
+void wait_clear(struct wait *wait)
+{
+    free(wait->call);
+    free(wait->object);
+    VEC_FREE(&wait->holders);
+    VEC_FREE(&wait->fds);
+    *wait = (struct wait){ 0 };
+}
+
+void wait_add_holder(struct wait *wait, enum holder_kind kind, pid_t id)
+{
+    VEC_PUSH(&wait->holders, (struct holder){ .kind = kind, .id = id });
+}
+
+bool wait_is_for_lock(const struct wait *wait)
+{
+    return wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK || wait->kind == WAIT_ONCE ||
+           wait->kind == WAIT_LIBC_LOCK || wait->kind == WAIT_FILE_LOCK;
+}
+
+const char *wait_phrase(enum wait_kind kind)
+{
+    return phrases[kind];
+}

@@ -1,0 +1,96 @@
+/* What a blocked thread waits for, and who can end the wait. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/names.h"
+#include "base/vec.h"
+
+enum wait_kind {
+    WAIT_NONE, /* it runs, or its wait could not be read */
+    WAIT_MUTEX,
+    WAIT_RWLOCK,
+    WAIT_COND,
+    WAIT_SEMAPHORE,
+    WAIT_JOIN,
+    WAIT_BARRIER,
+    WAIT_ONCE,
+    WAIT_LIBC_LOCK,
+    WAIT_FUTEX,
+    WAIT_CHILD,
+    WAIT_PIPE_READ,
+    WAIT_PIPE_WRITE,
+    WAIT_FILE_LOCK,
+    WAIT_SOCKET,
+    WAIT_POLL,
+    WAIT_SLEEP,
+    WAIT_SIGNAL,
+    WAIT_TTY,
+    WAIT_FILESYSTEM,
+    WAIT_MPI,
+    WAIT_OTHER,
+};
+extern const struct names wait_kind_names;
+
+enum deadline {
+    DEADLINE_NONE,
+    DEADLINE_APPLICATION, /* the program asked for it, and will move on then */
+    DEADLINE_RETRY,       /* the runtime only wakes or spins to try again */
+    DEADLINE_GIVE_UP,     /* the runtime will stop waiting for something that is stuck */
+};
+
+/* Who, beside the holders, might end a wait. Later values leave more hope. */
+enum reach {
+    REACH_HOLDERS, /* nobody: ownership is proof */
+    REACH_JOB,     /* nobody outside the job, as far as can be seen */
+    REACH_OUTSIDE, /* a device, a stranger, or something not understood */
+};
+
+enum holder_kind {
+    HOLDER_THREAD,  /* this thread owns the object */
+    HOLDER_PROCESS, /* any thread of this process */
+    HOLDER_SHARER,  /* the same, but the object has no owner: the process merely can reach it */
+    HOLDER_ANYONE,  /* any process of the job, as with a signal */
+    HOLDER_OUTSIDE, /* a process that is not part of the job */
+};
+
+/* A wait ends once some holder of every group has acted. Most waits have one group. */
+struct holder {
+    enum holder_kind kind;
+    pid_t id; /* a tid or a pid, as `kind` says; 0 if there is none to name */
+    unsigned group;
+    bool stray; /* it has the other end of a pipe, but is no stage of the pipeline */
+};
+
+/* One of the descriptors that a wait is on. */
+struct awaited_fd {
+    int fd;
+    bool reading, writing;
+};
+
+struct wait {
+    enum wait_kind kind;
+    enum deadline deadline;
+    enum reach reach;
+    char *call;           /* "futex", "read", "MPI_Recv"; NULL if not known */
+    char *object;         /* for people: "mutex 0x55d0c0de4040", "/data/a.lock"; or NULL */
+    pid_t vanished_owner; /* the lock's owner, if it has exited or was left behind by fork */
+    VEC(struct holder) holders;
+
+    /* What the thread's memory said, for the step that looks for holders across processes. */
+    VEC(struct awaited_fd) fds;
+    uint64_t shared_device, shared_inode; /* the file under a futex that processes share */
+    uint64_t range_start, range_length;   /* of a record lock; a length of 0 is "to the end" */
+    bool exclusive;                       /* a file lock that is wanted for writing */
+};
+
+void wait_clear(struct wait *wait);
+void wait_add_holder(struct wait *wait, enum holder_kind kind, pid_t id);
+
+/* Whether it is for something that one party takes and must give back. */
+bool wait_is_for_lock(const struct wait *wait);
+
+/* What the thread does, in words that follow its name: "waits for a mutex". */
+const char *wait_phrase(enum wait_kind kind);

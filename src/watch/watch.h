@@ -1,0 +1,43 @@
+/* Looking at one job, again and again: how deep to look, and what to remember. */
+#pragma once
+
+#include "base/duration.h"
+#include "job/job.h"
+#include "model/report.h"
+#include "sample/policy.h"
+
+struct watch_settings {
+    duration interval; /* a much longer gap between looks means that hangdog was suspended too */
+    duration patience;
+    enum stop_policy stop;
+    bool lines; /* look up source lines for the stacks that are shown */
+};
+
+enum look_depth {
+    LOOK_JUDGE,  /* only what the verdict needs; a look with a finding has all stacks even so */
+    LOOK_STACKS, /* every thread's wait and stack, to be shown */
+};
+
+/*
+ * A look gives up on its worker when that has been silent for a few seconds. The caller itself can
+ * still stick in the kernel, so it runs under a guard that kills it when a look takes this long.
+ */
+#define WATCH_LOOK_LIMIT (60 * SECOND)
+
+struct watch;
+
+/* `job` must outlive the watch. Under Yama the caller must be an ancestor of the job. */
+struct watch *watch_new(const struct job *job, const struct watch_settings *settings);
+void watch_free(struct watch *watch);
+
+/*
+ * Looks once, and brings the report up to date. False if the job has ended; the report is then
+ * that of the last look. It forks, and reaps only the children that it made.
+ */
+bool watch_look(struct watch *watch, enum look_depth depth);
+
+/*
+ * The watch's report, which every look rewrites but for `job`. A look fills in the user and the
+ * command if the caller has not. Findings that the caller adds last until the next look.
+ */
+struct report *watch_report(struct watch *watch);
