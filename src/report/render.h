@@ -1,0 +1,22 @@
+/* A report as output. A failed write shows in ferror(out), which is the caller's to check. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/names.h"
+#include "model/report.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON, /* one line */
+};
+extern const struct names format_names;
+
+/* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
+void render_report(FILE *out, const struct report *report, enum format format);
+
+/* Every distinct stack in full, with its threads. Text has no verdict; JSON is the same report. */
+void render_stacks(FILE *out, const struct report *report, enum format format);
+
+/* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
+void render_findings(FILE *out, const struct report *report);

@@ -1,0 +1,22 @@
+/* Reports on disk. They name a job's arguments, so only their owner may read new files. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/report.h"
+
+#define STORE_ROTATE_SIZE (64 << 20)
+
+/*
+ * Writes the report to `path`, whole or not at all. If `path` is a directory or ends in '/', the
+ * report gets a new name inside it, and that one directory is created if need be. A device, a FIFO
+ * or /dev/stdout is written to rather than replaced, and given up on if it takes nothing for long.
+ * Returns the path written, which the caller owns, or NULL with errno.
+ */
+char *store_report(const struct report *report, const char *path);
+
+/*
+ * Appends the report to `path` as one line. A file that would outgrow STORE_ROTATE_SIZE is first
+ * renamed to PATH.1. Returns false with errno.
+ */
+bool store_append(const struct report *report, const char *path);
