@@ -31,8 +31,14 @@ void string_vec_clear(string_vec *strings)
     VEC_FREE(strings);
 }
 
+const char *finding_kind_name(const struct finding *finding)
+{
+    return finding->later_kind ?: finding_kind_names.items[finding->kind];
+}
+
 void finding_clear(struct finding *finding)
 {
+    free(finding->later_kind);
     free(finding->summary);
     free(finding->advice);
     string_vec_clear(&finding->evidence);

@@ -52,6 +52,7 @@ typedef VEC(pid_t) pid_vec;
 
 struct finding {
     enum finding_kind kind;
+    char *later_kind; /* what a later release calls its FINDING_UNKNOWN; otherwise NULL */
     enum confidence confidence;
     uint64_t fingerprint;
     char *summary;
@@ -88,5 +89,6 @@ void report_clear_findings(struct report *report);
 void report_warn(struct report *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+const char *finding_kind_name(const struct finding *finding);
 void finding_clear(struct finding *finding);
 void string_vec_clear(string_vec *strings);

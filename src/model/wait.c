@@ -9,6 +9,10 @@ const struct names wait_kind_names =
           [WAIT_SLEEP] = "sleep", [WAIT_SIGNAL] = "signal", [WAIT_TTY] = "tty",
           [WAIT_FILESYSTEM] = "filesystem", [WAIT_MPI] = "mpi", [WAIT_OTHER] = "other");
 
+const struct names deadline_names =
+    NAMES([DEADLINE_APPLICATION] = "application", [DEADLINE_RETRY] = "retry",
+          [DEADLINE_GIVE_UP] = "give_up");
+
 static const char *const phrases[] = {
     [WAIT_NONE] = "is not waiting",
     [WAIT_MUTEX] = "waits for a mutex",

@@ -40,6 +40,7 @@ enum deadline {
     DEADLINE_RETRY,       /* the runtime only wakes or spins to try again */
     DEADLINE_GIVE_UP,     /* the runtime will stop waiting for something that is stuck */
 };
+extern const struct names deadline_names;
 
 /* Who, beside the holders, might end a wait. Later values leave more hope. */
 enum reach {

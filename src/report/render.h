@@ -15,6 +15,9 @@ extern const struct names format_names;
 /* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
 void render_report(FILE *out, const struct report *report, enum format format);
 
+/* The verdict and the findings, then every distinct stack in full. */
+void render_in_full(FILE *out, const struct report *report, enum format format);
+
 /* Every distinct stack in full, with its threads. Text has no verdict; JSON is the same report. */
 void render_stacks(FILE *out, const struct report *report, enum format format);
 

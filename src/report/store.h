@@ -10,7 +10,7 @@
 /*
  * Writes the report to `path`, whole or not at all. If `path` is a directory or ends in '/', the
  * report gets a new name inside it, and that one directory is created if need be. A device, a FIFO
- * or /dev/stdout is written to rather than replaced, and given up on if it takes nothing for long.
+ * or /dev/stdout is written to rather than replaced, and given up on if its reader stalls.
  * Returns the path written, which the caller owns, or NULL with errno.
  */
 char *store_report(const struct report *report, const char *path);
