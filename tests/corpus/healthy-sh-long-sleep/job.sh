@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+# Twelve silent seconds without any CPU use.
+sleep 12
+echo finished
