@@ -3,6 +3,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src \
 	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CJSON_CFLAGS) $(CAP_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARN_CFLAGS)
+ARFLAGS = cr
 
 bin_PROGRAMS = hangdog
 hangdog_SOURCES = src/cli/main.c
@@ -16,7 +17,7 @@ libhangdog_a_SOURCES =
 check_PROGRAMS =
 dist_man_MANS =
 dist_pkgdata_DATA =
-EXTRA_DIST =
+EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc docs scripts
 TESTS =
 
 include src/base/Makemodule.am
