@@ -22,15 +22,16 @@ run_canary() {
 }
 
 # pester_canary '[busy]' COMMAND [ARG]...: starts it, and gives its pid to COMMAND again and again
-# until it ends. What COMMAND prints goes to the file `looks`.
+# for CANARY_SECONDS. Not until it ends: a stop restarts some timeouts, so it might never end.
+# What COMMAND prints goes to the file `looks`.
 pester_canary() {
-    local mode=$1 canary status
+    local mode=$1 canary status end
     shift
     rm -f out looks
     "$CANARY" "$CANARY_SECONDS" ${mode:+"$mode"} >out &
     canary=$!
     await grep -qs ready out
-    until has_ended "$canary"; do
+    for ((end = SECONDS + CANARY_SECONDS; SECONDS < end; )); do
         status=0
         "$@" "$canary" >>looks || status=$?
         ((status <= 3)) || fail "status $status: $*"
