@@ -1,11 +1,21 @@
 /* hangdog's commands. Each is one file, and one row of the table in main.c. */
 #pragma once
 
+#include "cli/options.h"
+
 struct command {
     const char *name;
-    const char *purpose; /* one line, for hangdog --help */
-    int failure_status;  /* for bad usage, and when hangdog itself fails */
+    const char *operands; /* "PID...", for the usage line */
+    const char *purpose;  /* one line, for hangdog --help */
+    const char *details;  /* whole lines that end its own --help: the exit status, at least */
+    int failure_status;   /* for bad usage, and when hangdog itself fails */
 
-    /* argv[0] is the command's name. Returns the exit status. */
-    int (*run)(int argc, char **argv);
+    const struct option_use *options; /* in the order of --help, up to a row of zeroes */
+    unsigned formats;                 /* the FORMAT_BIT of each value that --format takes */
+    bool takes_command;               /* its options end at the first operand */
+
+    /* Returns the exit status. main() then checks that standard output was written. */
+    int (*run)(const struct options *options);
 };
+
+extern const struct command check_command, run_command, show_command, stacks_command;

@@ -1,14 +1,79 @@
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/diag.h"
 #include "base/text.h"
+#include "cli/command.h"
+
+#define USAGE_STATUS 2
+
+static const struct command *const commands[] = {};
+
+/*
+ * A closed standard stream must not be taken by the next file that is opened. Its stand-in refuses
+ * reads and writes just as it did, and is closed again for a job.
+ */
+static void plug_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    }
+}
+
+static void print_help(void)
+{
+    puts("Usage: hangdog COMMAND [OPTION]... [ARG]...\n"
+         "Say whether a job is hung, why, and how sure that is.\n");
+    ARRAY_EACH (command, commands)
+        printf("  %-8s%s\n", (*command)->name, (*command)->purpose);
+    puts("\n'hangdog COMMAND --help' lists a command's options. The manual is hangdog(1).");
+}
+
+/* Output that was not written makes any status a failure. */
+static int finish(int status, int failure_status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    diag_say("cannot write to standard output: %s", strerror(errno));
+    return failure_status;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+    struct options options;
+
+    diag_set_failure_status(command->failure_status);
+    enum options_result result = options_read(command, argc, argv, &options);
+    if (result == OPTIONS_REFUSED)
+        return command->failure_status;
+    return finish(result == OPTIONS_READ ? command->run(&options) : 0, command->failure_status);
+}
 
 int main(int argc, char **argv)
 {
+    plug_closed_streams();
     text_init();
-    if (argc == 2 && strcmp(argv[1], "--version") == 0)
-        return puts(PACKAGE_STRING) < 0;
-    diag_say("usage: hangdog --version");
-    return 2;
+    if (argc < 2) {
+        diag_say("usage: hangdog COMMAND [OPTION]... [ARG]...; see 'hangdog --help'");
+        return USAGE_STATUS;
+    }
+
+    const char *word = argv[1];
+    ARRAY_EACH (command, commands) {
+        if (strcmp(word, (*command)->name) == 0)
+            return run(*command, argc - 1, argv + 1);
+    }
+    if (text_matches(word, "--help|-h|help")) {
+        print_help();
+    } else if (text_matches(word, "--version|-V")) {
+        puts(PACKAGE_STRING);
+    } else {
+        diag_say("'%s' is not a command; see 'hangdog --help'", word);
+        return USAGE_STATUS;
+    }
+    return finish(0, USAGE_STATUS);
 }

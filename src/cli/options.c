@@ -1,0 +1,225 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/value.h"
+
+#define FIELD(member) offsetof(struct options, member)
+
+static const struct row {
+    const char *name;
+    const char *value; /* as --help calls it; NULL for a flag */
+    enum value_type type;
+    size_t field;
+    const char *help;
+    char letter;
+    const char *bare; /* the value if none is given, for an option that allows that */
+} rows[OPTION_END] = {
+    [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
+    [OPTION_DONE_IF] = { "done-if", "COMMAND", VALUE_COMMAND, FIELD(act.done_if),
+                         .help = "after ending a job that hung in its exit, exit 0 if COMMAND "
+                                 "succeeds" },
+    [OPTION_FOLLOW] = { "follow", NULL, VALUE_FLAG, FIELD(follow),
+                        .help = "go on until the processes hang or end" },
+    [OPTION_FORMAT] = { "format", "F", VALUE_FORMAT, FIELD(format), .help = "print" },
+    [OPTION_HANG_STATUS] = { "hang-status", "N", VALUE_STATUS, FIELD(act.hang_status),
+                             .help = "exit with N after ending a hung job" },
+    [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
+                          .help = "time between looks" },
+    [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(act.kill), .bare = "likely",
+                      .help = "end the job on a finding that is at least certain, likely (bare "
+                              "--kill) or possible" },
+    [OPTION_KILL_AFTER] = { "kill-after", "D", VALUE_DURATION, FIELD(act.kill_after), .letter = 'k',
+                            .help = "time between that signal and SIGKILL" },
+    [OPTION_NO_LINES] = { "no-lines", NULL, VALUE_FLAG, FIELD(no_lines),
+                          .help = "skip source lines, which is faster" },
+    [OPTION_ON_HANG] = { "on-hang", "COMMAND", VALUE_COMMAND, FIELD(act.on_hang),
+                         .help = "run COMMAND with sh once per finding, before any kill" },
+    [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.patience),
+                          .help = "quiet time before a likely or possible finding" },
+    [OPTION_RECORD] = { "record", "FILE", VALUE_PATH, FIELD(act.record),
+                        .help = "append every look to FILE, with all stacks" },
+    [OPTION_REPORT] = { "report", "PATH", VALUE_PATH, FIELD(act.report),
+                        .help = "write the JSON report to this file or directory" },
+    [OPTION_SIGNAL] = { "signal", "SIG", VALUE_SIGNAL, FIELD(act.signal), .letter = 's',
+                        .help = "the signal that ends the job" },
+    [OPTION_STOP] = { "stop", "WHEN", VALUE_POLICY, FIELD(watch.stop),
+                      .help = "when a thread may be stopped to read its registers: never, safe or "
+                              "always" },
+    [OPTION_TIMEOUT] = { "timeout", "D", VALUE_PERIOD, FIELD(timeout),
+                         .help = "also end the job after this much running time" },
+    [OPTION_TREE] = { "tree", NULL, VALUE_FLAG, FIELD(tree), .help = "add all descendants" },
+};
+
+#define USE_EACH(use, command)                                                                     \
+    for (const struct option_use *use = (command)->options; (use) && (use)->id; (use)++)
+
+static char *read_value(const struct row *row, const char *text, const struct command *command,
+                        struct options *options)
+{
+    return value_read(row->type, text, command->formats, (char *)options + row->field);
+}
+
+#define HELP_INDENT 26
+#define HELP_WIDTH 79
+
+/* Prints the rest of a line of --help, of which `column` characters are written. */
+static void print_wrapped(int column, const char *words)
+{
+    while (*words) {
+        int length = (int)strcspn(words, " ");
+
+        if (column + 1 + length > HELP_WIDTH)
+            column = printf("\n") - 1;
+        column +=
+            printf("%*s%.*s", column < HELP_INDENT ? HELP_INDENT - column : 1, "", length, words);
+        words += length + (words[length] == ' ');
+    }
+    putchar('\n');
+}
+
+static void print_option(const struct command *command, const struct option_use *use)
+{
+    const struct row *row = &rows[use->id];
+    int column = row->letter ? printf("  -%c, --%s", row->letter, row->name)
+                             : printf("      --%s", row->name);
+    if (row->value)
+        column += row->bare ? printf("[=%s]", row->value) : printf(" %s", row->value);
+
+    struct text text;
+    FILE *out = text_begin(&text);
+    fputs(use->help ? use->help : row->help, out);
+    if (row->type == VALUE_FORMAT) {
+        AUTO_FREE char *formats = value_list_names(&format_names, command->formats);
+        fprintf(out, " %s", formats);
+    }
+    if (use->preset)
+        fprintf(out, " [%s]", use->preset);
+
+    AUTO_FREE char *words = text_end(&text);
+    print_wrapped(column, words);
+}
+
+static void print_help(const struct command *command)
+{
+    bool has_durations = false;
+
+    printf("Usage: hangdog %s [OPTION]... %s\n%s.\n\n", command->name,
+           command->operands ? command->operands : "", command->purpose);
+    USE_EACH (use, command) {
+        print_option(command, use);
+        has_durations |= rows[use->id].value && strcmp(rows[use->id].value, "D") == 0;
+    }
+    print_wrapped(printf("  -h, --help"), "print this help");
+    if (has_durations)
+        puts("\nA duration D is a number with ms, s, m, h or d (seconds if bare), or H:M:S.");
+    printf("\n%s\nThe manual is hangdog-%s(1).\n", command->details, command->name);
+}
+
+/* What getopt_long() returns for an option. */
+static int code_of(enum option_id id)
+{
+    return rows[id].letter ? rows[id].letter : UCHAR_MAX + (int)id;
+}
+
+static enum option_id find_code(const struct command *command, int code)
+{
+    USE_EACH (use, command) {
+        if (code_of(use->id) == code)
+            return use->id;
+    }
+    return OPTION_NONE;
+}
+
+struct grammar {
+    char letters[2 * OPTION_END + sizeof "+:h"];
+    struct option words[OPTION_END + 1];
+};
+
+static void make_grammar(const struct command *command, struct grammar *grammar)
+{
+    char *letter = stpcpy(grammar->letters, command->takes_command ? "+:h" : ":h");
+    struct option *word = grammar->words;
+
+    *word++ = (struct option){ "help", no_argument, NULL, 'h' };
+    USE_EACH (use, command) {
+        const struct row *row = &rows[use->id];
+        int argument = !row->value ? no_argument
+                       : row->bare ? optional_argument
+                                   : required_argument;
+
+        *word++ = (struct option){ row->name, argument, NULL, code_of(use->id) };
+        if (row->letter)
+            letter += sprintf(letter, "%c%s", row->letter, row->value ? ":" : "");
+    }
+}
+
+/* getopt's own messages would put the user's bytes on the terminal as they are. */
+static void explain_refusal(const struct command *command, const char *word)
+{
+    enum option_id id = find_code(command, optopt);
+    const char *name = command->name;
+
+    if (id && rows[id].value)
+        diag_say("--%s needs a value: --%s %s", rows[id].name, rows[id].name, rows[id].value);
+    else if (id || optopt == 'h')
+        diag_say("--%s takes no value", id ? rows[id].name : "help");
+    else if (optopt)
+        diag_say("%s has no option -%c; see 'hangdog %s --help'", name, optopt, name);
+    else
+        diag_say("%s has no option %.*s; see 'hangdog %s --help'", name, (int)strcspn(word, "="),
+                 word, name);
+}
+
+static bool take_option(const struct command *command, enum option_id id, struct options *options)
+{
+    const struct row *row = &rows[id];
+    const char *text = optarg ? optarg : row->bare;
+    AUTO_FREE char *fault = read_value(row, text, command, options);
+
+    if (fault)
+        diag_say("--%s '%s': %s", row->name, text, fault);
+    options->given[id] = true;
+    return !fault;
+}
+
+enum options_result options_read(const struct command *command, int argc, char **argv,
+                                 struct options *options)
+{
+    struct grammar grammar = { 0 };
+
+    *options = (struct options){ 0 };
+    USE_EACH (use, command) {
+        if (use->preset)
+            free(read_value(&rows[use->id], use->preset, command, options));
+    }
+
+    make_grammar(command, &grammar);
+    for (int code; (code = getopt_long(argc, argv, grammar.letters, grammar.words, NULL)) != -1;) {
+        if (code == 'h') {
+            print_help(command);
+            return OPTIONS_HELPED;
+        }
+        enum option_id id = find_code(command, code);
+        if (!id)
+            explain_refusal(command, argv[optind - 1]);
+        if (!id || !take_option(command, id, options))
+            return OPTIONS_REFUSED;
+    }
+
+    options->watch.lines = !options->no_lines;
+    options->operands = argv + optind;
+    options->operand_count = (size_t)(argc - optind);
+    if (!command->operands != !options->operand_count) {
+        diag_say("usage: hangdog %s [OPTION]... %s", command->name,
+                 command->operands ? command->operands : "");
+        return OPTIONS_REFUSED;
+    }
+    return OPTIONS_READ;
+}

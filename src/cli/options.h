@@ -1,0 +1,66 @@
+/*
+ * The options of all commands. An option means the same wherever it applies, so it has one value
+ * here and one row in options.c, and each command lists those that it takes.
+ */
+#pragma once
+
+#include "report/render.h"
+#include "watch/act.h"
+#include "watch/watch.h"
+
+enum option_id {
+    OPTION_NONE,
+    OPTION_COUNT,
+    OPTION_DONE_IF,
+    OPTION_FOLLOW,
+    OPTION_FORMAT,
+    OPTION_HANG_STATUS,
+    OPTION_INTERVAL,
+    OPTION_KILL,
+    OPTION_KILL_AFTER,
+    OPTION_NO_LINES,
+    OPTION_ON_HANG,
+    OPTION_PATIENCE,
+    OPTION_RECORD,
+    OPTION_REPORT,
+    OPTION_SIGNAL,
+    OPTION_STOP,
+    OPTION_TIMEOUT,
+    OPTION_TREE,
+    OPTION_END,
+};
+
+/* An option as one command offers it. */
+struct option_use {
+    enum option_id id;
+    const char *preset; /* its default, as a user would type it; NULL leaves the value zero */
+    const char *help;   /* NULL for the usual words */
+};
+
+#define FORMAT_BIT(format) (1U << (format))
+
+/* Strings point into argv. */
+struct options {
+    struct watch_settings watch;
+    struct act_settings act;
+    enum format format;
+    duration timeout;
+    int count;
+    bool follow, tree, no_lines;
+
+    bool given[OPTION_END];
+    char **operands; /* at least one if the command has any, and then NULL */
+    size_t operand_count;
+};
+
+enum options_result {
+    OPTIONS_READ,
+    OPTIONS_HELPED,  /* --help has been answered */
+    OPTIONS_REFUSED, /* with a message */
+};
+
+struct command;
+
+/* argv[0] is the command's name. */
+enum options_result options_read(const struct command *command, int argc, char **argv,
+                                 struct options *options);

@@ -1,0 +1,158 @@
+#include "cli/value.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "report/render.h"
+#include "sample/policy.h"
+
+bool value_number(const char *text, int least, int most, int *number)
+{
+    char *end;
+    long long value = strtoll(text, &end, 10);
+
+    if (end == text || value < least || value > most)
+        return false;
+    while (isspace((unsigned char)*end))
+        end++;
+    *number = (int)value;
+    return *end == '\0';
+}
+
+static bool is_allowed(const struct names *names, unsigned allowed, size_t value)
+{
+    return names->items[value] && (allowed >> value & 1);
+}
+
+static bool find_name(const char *text, const struct names *names, unsigned allowed, int *value)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        if (is_allowed(names, allowed, i) && strcasecmp(text, names->items[i]) == 0) {
+            *value = (int)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+char *value_list_names(const struct names *names, unsigned allowed)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+    size_t left = 0;
+
+    for (size_t i = 0; i < names->count; i++)
+        left += is_allowed(names, allowed, i);
+    for (size_t i = 0; i < names->count; i++) {
+        if (is_allowed(names, allowed, i)) {
+            left--;
+            fprintf(out, "%s%s", names->items[i], left > 1 ? ", " : left ? " or " : "");
+        }
+    }
+    return text_end(&text);
+}
+
+/* sigabbrev_np() is newer than the C library of many clusters. */
+#define SIGNAL(name) [SIG##name] = #name
+static const struct names signal_names =
+    NAMES(SIGNAL(HUP), SIGNAL(INT), SIGNAL(QUIT), SIGNAL(ILL), SIGNAL(TRAP), SIGNAL(ABRT),
+          SIGNAL(BUS), SIGNAL(FPE), SIGNAL(KILL), SIGNAL(USR1), SIGNAL(SEGV), SIGNAL(USR2),
+          SIGNAL(PIPE), SIGNAL(ALRM), SIGNAL(TERM), SIGNAL(CHLD), SIGNAL(CONT), SIGNAL(STOP),
+          SIGNAL(TSTP), SIGNAL(TTIN), SIGNAL(TTOU), SIGNAL(URG), SIGNAL(XCPU), SIGNAL(XFSZ),
+          SIGNAL(VTALRM), SIGNAL(PROF), SIGNAL(WINCH), SIGNAL(IO), SIGNAL(PWR), SIGNAL(SYS));
+
+static bool skip_word(const char **text, const char *word)
+{
+    bool found = strncasecmp(*text, word, strlen(word)) == 0;
+
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+static bool read_offset(const char *text, int base, int *signal)
+{
+    int offset = 0;
+
+    if (*text &&
+        !(strchr("+-", *text) && value_number(text, SIGRTMIN - base, SIGRTMAX - base, &offset)))
+        return false;
+    *signal = base + offset;
+    return true;
+}
+
+static bool read_signal(const char *text, int *signal)
+{
+    skip_word(&text, "-"); /* the habit of kill(1) */
+    skip_word(&text, "SIG");
+    if (skip_word(&text, "RTMIN"))
+        return read_offset(text, SIGRTMIN, signal);
+    if (skip_word(&text, "RTMAX"))
+        return read_offset(text, SIGRTMAX, signal);
+    return value_number(text, 1, SIGRTMAX, signal) || find_name(text, &signal_names, ~0U, signal);
+}
+
+static char *expect(bool found, const char *what)
+{
+    return found ? NULL : alloc_format("expected %s", what);
+}
+
+/* `field` is an enum, which is as wide as an int. */
+static char *read_name(const char *text, const struct names *names, unsigned allowed, void *field)
+{
+    AUTO_FREE char *choices = value_list_names(names, allowed);
+
+    return expect(find_name(text, names, allowed, field), choices);
+}
+
+static char *read_duration(const char *text, duration least, duration *field)
+{
+    const char *fault = duration_parse(text, field);
+
+    return fault ? alloc_string(fault) : expect(*field >= least, "at least 1ms");
+}
+
+static char *read_string(const char *text, const char *what, const char **field)
+{
+    /* Most likely the value was forgotten, and this is the next option or the "--". */
+    bool is_option = text_starts_with(text, "--");
+
+    *field = text;
+    return expect(text[strspn(text, " \t\n")] && !is_option, what);
+}
+
+char *value_read(enum value_type type, const char *text, unsigned formats, void *field)
+{
+    switch (type) {
+    case VALUE_FLAG:
+        *(bool *)field = true;
+        break;
+    case VALUE_COMMAND:
+        return read_string(text, "a shell command", field);
+    case VALUE_PATH:
+        if (text_matches(text, "/dev/fd/*|/proc/self/fd/*"))
+            return expect(false, "a file's own name: hangdog keeps no descriptor that it inherits");
+        return read_string(text, "a path", field);
+    case VALUE_DURATION:
+        return read_duration(text, 0, field);
+    case VALUE_PERIOD:
+        return read_duration(text, MILLISECOND, field);
+    case VALUE_COUNT:
+        return expect(value_number(text, 1, INT_MAX, field), "a whole number, 1 or more");
+    case VALUE_STATUS:
+        return expect(value_number(text, 0, UCHAR_MAX, field), "an exit status, from 0 to 255");
+    case VALUE_SIGNAL:
+        return expect(read_signal(text, field), "a signal, such as TERM or 15");
+    case VALUE_CONFIDENCE:
+        return read_name(text, &confidence_names, ~0U, field);
+    case VALUE_POLICY:
+        return read_name(text, &stop_policy_names, ~0U, field);
+    case VALUE_FORMAT:
+        return read_name(text, &format_names, formats, field);
+    }
+    return NULL;
+}

@@ -1,0 +1,30 @@
+/* The values of options, as people type them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/names.h"
+
+/* Each with the type that it is stored as. */
+enum value_type {
+    VALUE_FLAG,       /* bool */
+    VALUE_COMMAND,    /* const char * */
+    VALUE_PATH,       /* const char * */
+    VALUE_DURATION,   /* duration */
+    VALUE_PERIOD,     /* duration, not zero */
+    VALUE_COUNT,      /* int */
+    VALUE_STATUS,     /* int */
+    VALUE_SIGNAL,     /* int: TERM, SIGTERM, term, 15 or RTMIN+1 */
+    VALUE_CONFIDENCE, /* enum confidence */
+    VALUE_POLICY,     /* enum stop_policy */
+    VALUE_FORMAT,     /* enum format, one of those whose bit is set in `formats` */
+};
+
+/* Stores the value in `field`. Returns NULL, or what is wrong with it, which the caller owns. */
+char *value_read(enum value_type type, const char *text, unsigned formats, void *field);
+
+/* Whether `text` is a decimal number from `least` to `most`. */
+bool value_number(const char *text, int least, int most, int *number);
+
+/* The names whose bit is set in `allowed`, as "a, b or c". The caller owns the result. */
+char *value_list_names(const struct names *names, unsigned allowed);
