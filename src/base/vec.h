@@ -19,7 +19,8 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
     ({                                                                                             \
         __typeof__(vec) vec_ = (vec);                                                              \
         __typeof__(*vec_->items) item_ = __VA_ARGS__;                                              \
-        vec_->items = vec_grow(vec_->items, vec_->count, &vec_->capacity, sizeof item_);           \
+        vec_->items =                                                                              \
+            vec_grow(vec_->items, vec_->count, &vec_->capacity, sizeof(__typeof__(item_)));        \
         vec_->items[vec_->count] = item_;                                                          \
         &vec_->items[vec_->count++];                                                               \
     })

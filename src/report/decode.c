@@ -7,6 +7,8 @@
 
 #define EXCERPT_SIZE 20
 
+typedef VEC(const void *) entry_vec;
+
 struct listed_module {
     const struct module *module;
     size_t index;
@@ -15,8 +17,7 @@ struct listed_module {
 /* The entries that threads and frames refer to. */
 struct shared {
     struct catalog *catalog;
-    VEC(const struct stack *) stacks;
-    VEC(const struct module *) modules;
+    entry_vec stacks, modules;
     VEC(struct listed_module) by_path; /* the first module with each path */
 };
 
@@ -37,12 +38,17 @@ static void copy_strings(string_vec *strings, struct field array)
         VEC_PUSH(strings, alloc_string(field_string(item) ?: ""));
 }
 
-static bool read_index(struct field field, const char *list, size_t count, size_t *index)
+/* The entry of the report's array `name` whose index is in the field. */
+static const void *look_up(struct field field, const char *name, const entry_vec *list)
 {
-    *index = (size_t)field_natural(field);
-    if (field.json && *index >= count)
-        field_fail(&field, "is %zu, but the length of \"%s\" is %zu", *index, list, count);
-    return field.json && *index < count;
+    size_t index = (size_t)field_natural(field);
+
+    if (!field.json)
+        return NULL;
+    if (list->items && index < list->count)
+        return list->items[index];
+    field_fail(&field, "is %zu, but the length of \"%s\" is %zu", index, name, list->count);
+    return NULL;
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -79,12 +85,11 @@ static void decode_modules(struct field array, struct shared *shared)
 static const struct module *find_module(const struct field *frame, const struct shared *shared)
 {
     const char *path = field_string(field_optional(frame, "module"));
-    size_t index;
+    const struct module *indexed =
+        look_up(field_optional(frame, "module_index"), "modules", &shared->modules);
 
-    if (read_index(field_optional(frame, "module_index"), "modules", shared->modules.count, &index))
-        return shared->modules.items[index];
-    if (!path)
-        return NULL;
+    if (indexed || !path)
+        return indexed;
 
     struct listed_module key = { .module = catalog_module(shared->catalog, path, NULL) };
     return (VEC_FIND(&shared->by_path, &key, compare_paths) ?: &key)->module;
@@ -147,7 +152,6 @@ static void decode_thread(const struct field *json, struct thread *thread,
                           const struct shared *shared)
 {
     struct field wait = field_optional(json, "wait");
-    size_t stack;
 
     thread->tid = field_natural(field_required(json, "tid"));
     copy_name(thread->name, field_optional(json, "name"));
@@ -155,8 +159,7 @@ static void decode_thread(const struct field *json, struct thread *thread,
     thread->role = field_enum(field_optional(json, "role"), &thread_role_names, ROLE_APPLICATION);
     thread->in_crash_handler = field_bool(field_optional(json, "in_crash_handler"));
     thread->gap = field_enum(field_optional(json, "no_stack"), &stack_gap_names, GAP_NONE);
-    if (read_index(field_optional(json, "stack"), "stacks", shared->stacks.count, &stack))
-        thread->stack = shared->stacks.items[stack];
+    thread->stack = look_up(field_optional(json, "stack"), "stacks", &shared->stacks);
     if (wait.json)
         decode_wait(&wait, &thread->wait);
 }
@@ -294,16 +297,22 @@ static char *check_format(const cJSON *json)
     return NULL;
 }
 
-char *decode_report(const char *text, size_t size, struct report *report)
+static char *explain_syntax(const char *text, size_t size, size_t at, size_t *line)
+{
+    int length = size - at < EXCERPT_SIZE ? (int)(size - at) : EXCERPT_SIZE;
+
+    for (size_t i = 0; i < at; i++)
+        *line += text[i] == '\n';
+    return alloc_format("invalid JSON near '%.*s'", length, text + at);
+}
+
+char *decode_report(const char *text, size_t size, struct report *report, size_t *line)
 {
     const char *end = text;
     cJSON *json = cJSON_ParseWithLengthOpts(text, size, &end, false);
 
-    if (!json) {
-        size_t left = size - (size_t)(end - text);
-        return alloc_format("invalid JSON %zu bytes into the report, near '%.*s'", size - left,
-                            left < EXCERPT_SIZE ? (int)left : EXCERPT_SIZE, end);
-    }
+    if (!json)
+        return explain_syntax(text, size, (size_t)(end - text), line);
 
     char *fault = check_format(json);
     if (!fault)

@@ -5,6 +5,7 @@
 
 /*
  * Fills `report`, which must be empty, from one JSON object. Returns NULL, or what is wrong, which
- * the caller owns. Either way the caller clears the report.
+ * the caller owns. Either way the caller clears the report. A syntax error moves `line` on by
+ * the lines that come before it.
  */
-char *decode_report(const char *text, size_t size, struct report *report);
+char *decode_report(const char *text, size_t size, struct report *report, size_t *line);

@@ -12,7 +12,7 @@
 struct shared {
     struct numbering stacks, modules;
     struct numbering paths;
-    VEC(const struct module *) first_with_path; /* by the path's number */
+    VEC(const void *) first_with_path; /* a module, by the path's number */
 };
 
 /* Adds `item` to an object under `key`, which must be static, or to an array if `key` is NULL. */

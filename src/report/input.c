@@ -153,7 +153,7 @@ enum input_result input_next(struct input *input, struct report *report)
         return INPUT_FAULT;
 
     report_init(report);
-    input->fault = decode_report(input->text.items, input->text.count, report);
+    input->fault = decode_report(input->text.items, input->text.count, report, &input->line);
     input->text.count = 0;
     if (!input->fault)
         return INPUT_REPORT;

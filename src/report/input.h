@@ -12,7 +12,7 @@
 /* Set `file`, and leave the rest zero. */
 struct input {
     FILE *file;
-    size_t line; /* on which the last report or fault began */
+    size_t line; /* of the last fault, or else of its report's start */
     char *fault; /* what was wrong, after INPUT_FAULT */
 
     VEC(char) text; /* of the report being read */

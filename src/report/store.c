@@ -121,8 +121,8 @@ static bool rotate_if_full(const char *path, size_t coming)
         return true;
 
     /* ENOENT: another writer has just done it. */
-    AUTO_FREE char *older = alloc_format("%s.1", path);
-    return rename(path, older) == 0 || errno == ENOENT;
+    AUTO_FREE char *rotated = alloc_format("%s.1", path);
+    return rename(path, rotated) == 0 || errno == ENOENT;
 }
 
 static bool ends_in_torn_line(int fd, off_t size)
