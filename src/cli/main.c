@@ -10,7 +10,7 @@
 
 #define USAGE_STATUS 2
 
-static const struct command *const commands[] = {};
+static const struct command *const commands[] = { &show_command };
 
 /*
  * A closed standard stream must not be taken by the next file that is opened. Its stand-in refuses

@@ -21,6 +21,8 @@ static const struct row {
     char letter;
     const char *bare; /* the value if none is given, for an option that allows that */
 } rows[OPTION_END] = {
+    [OPTION_ALL_STACKS] = { "all-stacks", NULL, VALUE_FLAG, FIELD(all_stacks),
+                            .help = "print every stack in full, not only the culprits'" },
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
     [OPTION_DONE_IF] = { "done-if", "COMMAND", VALUE_COMMAND, FIELD(act.done_if),
                          .help = "after ending a job that hung in its exit, exit 0 if COMMAND "

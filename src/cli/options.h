@@ -10,6 +10,7 @@
 
 enum option_id {
     OPTION_NONE,
+    OPTION_ALL_STACKS,
     OPTION_COUNT,
     OPTION_DONE_IF,
     OPTION_FOLLOW,
@@ -46,7 +47,7 @@ struct options {
     enum format format;
     duration timeout;
     int count;
-    bool follow, tree, no_lines;
+    bool all_stacks, follow, tree, no_lines;
 
     bool given[OPTION_END];
     char **operands; /* at least one if the command has any, and then NULL */
