@@ -75,8 +75,8 @@ apt_install() (
         trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
         printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$policy"
     fi
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 -o DPkg::Use-Pty=0 "$@" >/dev/null
     for package; do
         case $package in
         gridengine-exec | gridengine-master) as_root update-rc.d "$package" disable ;;
