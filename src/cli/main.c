@@ -10,7 +10,10 @@
 
 #define USAGE_STATUS 2
 
-static const struct command *const commands[] = { &show_command };
+static const struct command *const commands[] = {
+    /* Once watch.h is implemented, add: &run_command, &check_command, &stacks_command, */
+    &show_command,
+};
 
 /*
  * A closed standard stream must not be taken by the next file that is opened. Its stand-in refuses

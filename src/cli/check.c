@@ -1,0 +1,140 @@
+/* hangdog check: judge running processes, with their descendants. */
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/targets.h"
+#include "watch/aside.h"
+
+/* The statuses of a Nagios plugin. */
+enum check_status {
+    CHECK_FINE,
+    CHECK_SUSPECT,
+    CHECK_HUNG,
+    CHECK_UNKNOWN,
+};
+
+#define FOLLOW_INTERVAL (5 * SECOND)
+#define FOLLOW_PATIENCE (10 * MINUTE)
+
+struct check {
+    const struct options *options;
+    struct targets targets;
+    enum check_status status;
+    bool printed;
+};
+
+/* Of several processes the worst counts, and a known hang is worse than an unknown. */
+static void note_verdict(struct check *check, enum verdict verdict)
+{
+    if (verdict == VERDICT_HUNG || verdict == VERDICT_CRASHED)
+        check->status = CHECK_HUNG;
+    else if (verdict == VERDICT_SUSPECT && check->status != CHECK_HUNG)
+        check->status = CHECK_SUSPECT;
+    else if (verdict == VERDICT_UNKNOWN && check->status == CHECK_FINE)
+        check->status = CHECK_UNKNOWN;
+}
+
+static void show(struct subject *subject, void *context)
+{
+    struct check *check = context;
+    struct report *report = watch_report(subject->watch);
+
+    if (subject->looks == 0) {
+        diag_say("process %d ended before it could be read", subject->job.root);
+        return;
+    }
+    if (subject->ended) {
+        /* Whatever was thought of it, it was not stuck for good. */
+        report_clear_findings(report);
+        report->verdict = VERDICT_WORKING;
+        report->quiet_for = 0;
+        report_warn(report, "process %d has ended since this look", subject->job.root);
+        subject->actor.saved = false;
+    }
+    if (check->options->given[OPTION_REPORT])
+        act_save(&subject->actor, report);
+    note_verdict(check, report->verdict);
+
+    if (check->printed && check->options->format == FORMAT_TEXT)
+        putchar('\n');
+    check->printed = true;
+    render_report(stdout, report, check->options->format);
+    fflush(stdout);
+}
+
+static struct loop_plan make_plan(struct check *check)
+{
+    const struct options *options = check->options;
+    struct loop_plan plan = { LOOP_TO_VERDICT, options->watch, options->act, .context = check };
+
+    /* A kill must leave its evidence behind, and a hook is promised a report. */
+    if (!plan.act.report && (plan.act.kill || plan.act.on_hang))
+        plan.act.report = "./";
+    if (options->follow) {
+        plan.goal = LOOP_TO_HANG;
+        plan.show = show;
+        if (!options->given[OPTION_INTERVAL])
+            plan.watch.interval = FOLLOW_INTERVAL;
+        if (!options->given[OPTION_PATIENCE])
+            plan.watch.patience = FOLLOW_PATIENCE;
+    }
+    return plan;
+}
+
+static int judge(const struct guard *guard, void *context)
+{
+    struct check *check = context;
+    struct loop_plan plan = make_plan(check);
+
+    if (!targets_start(&check->targets, JOB_TREE, &plan))
+        note_verdict(check, VERDICT_UNKNOWN);
+    loop_run(&plan, guard, check->targets.subjects.items, check->targets.subjects.count, -1);
+
+    /* Unless each was shown as it came, they are shown in the order given. */
+    VEC_EACH (subject, &check->targets.subjects) {
+        if (!plan.show)
+            show(subject, check);
+    }
+    return (int)check->status;
+}
+
+static int run(const struct options *options)
+{
+    struct check check = { .options = options };
+    int status = CHECK_UNKNOWN;
+
+    if (options->act.kill && !options->follow && !options->given[OPTION_PATIENCE])
+        diag_say("--kill needs --patience or --follow: a healthy job can be quiet for %s",
+                 duration_format(options->watch.patience).text);
+    else if (targets_read(&check.targets, options))
+        status = aside_run(judge, &check, CHECK_UNKNOWN);
+    targets_clear(&check.targets);
+    return status;
+}
+
+static const struct option_use uses[] = {
+    { .id = OPTION_FOLLOW },
+    { OPTION_INTERVAL, "0.25s", "time between looks; 5s with --follow, or else" },
+    { OPTION_PATIENCE, "3s",
+      "quiet time before a likely or possible finding; 10m with --follow, or else" },
+    { OPTION_FORMAT, .preset = "text" },
+    { .id = OPTION_KILL },
+    { OPTION_SIGNAL, .preset = "TERM" },
+    { OPTION_KILL_AFTER, .preset = "5s" },
+    { .id = OPTION_ON_HANG },
+    { .id = OPTION_REPORT },
+    { .id = OPTION_RECORD },
+    { OPTION_STOP, .preset = "safe" },
+    { .id = OPTION_NO_LINES },
+    { 0 },
+};
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "PID...",
+    .purpose = "Judge running processes, with their descendants",
+    .details = "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
+    .failure_status = CHECK_UNKNOWN,
+    .options = uses,
+    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
+    .run = run,
+};

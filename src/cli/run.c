@@ -1,0 +1,72 @@
+/* hangdog run: run a job and watch all its processes. */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "cli/command.h"
+#include "watch/front.h"
+
+static bool avoids_output(const char *option, const char *path)
+{
+    bool is_output = path && strcmp(path, "/dev/stdout") == 0;
+
+    if (is_output)
+        diag_say("%s '%s': standard output is the job's alone; give a file", option, path);
+    return !is_output;
+}
+
+static bool make_sense(const struct options *options)
+{
+    if (options->act.done_if && !options->act.kill) {
+        diag_say("--done-if needs --kill: it is asked only after hangdog has ended a hung job");
+        return false;
+    }
+    return avoids_output("--report", options->act.report) &&
+           avoids_output("--record", options->act.record);
+}
+
+static int run(const struct options *options)
+{
+    const char *name = options->operands[0];
+    AUTO_FREE char *hint = NULL;
+
+    if (!make_sense(options))
+        return LAUNCH_FAILED;
+    if (options->given[OPTION_KILL] && names_find(&confidence_names, name) >= 0)
+        hint = alloc_format("if that is the level for --kill, write --kill=%s", name);
+
+    return front_run(&(struct launch){ .argv = options->operands, .hint = hint },
+                     &(struct loop_plan){ .goal = LOOP_TO_END,
+                                          .watch = options->watch,
+                                          .act = options->act,
+                                          .timeout = options->timeout });
+}
+
+static const struct option_use uses[] = {
+    { OPTION_INTERVAL, .preset = "5s" },
+    { OPTION_PATIENCE, .preset = "10m" },
+    { .id = OPTION_KILL },
+    { .id = OPTION_TIMEOUT },
+    { OPTION_SIGNAL, .preset = "TERM" },
+    { OPTION_KILL_AFTER, .preset = "5s" },
+    { OPTION_HANG_STATUS, .preset = "124" },
+    { .id = OPTION_DONE_IF },
+    { .id = OPTION_ON_HANG },
+    { OPTION_REPORT, "./", "on a finding, write the JSON report to this file or directory" },
+    { .id = OPTION_RECORD },
+    { OPTION_STOP, .preset = "safe" },
+    { .id = OPTION_NO_LINES },
+    { 0 },
+};
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[--] COMMAND [ARG]...",
+    .purpose = "Run a job and watch all its processes",
+    .details = "The exit status is the job's own, or: 124 hangdog ended the job, 125 hangdog\n"
+               "failed before starting it, 126 COMMAND cannot be run, 127 it was not found.\n",
+    .failure_status = LAUNCH_FAILED,
+    .options = uses,
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,104 @@
+/* hangdog stacks: print each thread's state, wait and stack. */
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/targets.h"
+#include "watch/aside.h"
+
+enum stacks_status {
+    STACKS_COMPLETE,
+    STACKS_PARTIAL,
+    STACKS_NOTHING,
+};
+
+struct stacks {
+    const struct options *options;
+    struct targets targets;
+    bool printed, read_some, missed_some;
+};
+
+static void note_coverage(struct stacks *stacks, const struct snapshot *snapshot)
+{
+    THREAD_EACH (process, thread, snapshot) {
+        if (thread->state == THREAD_ZOMBIE)
+            continue;
+        stacks->read_some |= thread->stack || thread->gap != GAP_REFUSED;
+        stacks->missed_some |= !thread->stack || !thread->stack->complete;
+    }
+}
+
+static void show(struct subject *subject, void *context)
+{
+    struct stacks *stacks = context;
+    const struct options *options = stacks->options;
+    const struct report *report = watch_report(subject->watch);
+
+    if (subject->ended) {
+        diag_say("process %d ended after %u of %d samples", subject->job.root, subject->looks,
+                 options->count);
+        stacks->missed_some |= subject->looks == 0;
+    } else {
+        note_coverage(stacks, &report->snapshot);
+        if (stacks->printed && options->format == FORMAT_TEXT)
+            putchar('\n');
+        stacks->printed = true;
+        render_stacks(stdout, report, options->format);
+        fflush(stdout);
+    }
+    if (subject->done && subject->looks > 0)
+        act_save(&subject->actor, report);
+}
+
+static int sample(const struct guard *guard, void *context)
+{
+    struct stacks *stacks = context;
+    const struct options *options = stacks->options;
+    struct loop_plan plan = {
+        .goal = LOOP_TO_COUNT,
+        .watch = options->watch,
+        .act = options->act,
+        .count = (unsigned)options->count,
+        .show = show,
+        .context = stacks,
+    };
+
+    plan.watch.patience = DURATION_MAX;
+    if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &plan))
+        stacks->missed_some = true;
+    loop_run(&plan, guard, stacks->targets.subjects.items, stacks->targets.subjects.count, -1);
+    if (!stacks->read_some)
+        return STACKS_NOTHING;
+    return stacks->missed_some ? STACKS_PARTIAL : STACKS_COMPLETE;
+}
+
+static int run(const struct options *options)
+{
+    struct stacks stacks = { .options = options };
+    int status = STACKS_NOTHING;
+
+    if (targets_read(&stacks.targets, options))
+        status = aside_run(sample, &stacks, STACKS_NOTHING);
+    targets_clear(&stacks.targets);
+    return status;
+}
+
+static const struct option_use uses[] = {
+    { OPTION_COUNT, .preset = "1" },
+    { OPTION_INTERVAL, "0.25s", "time between samples" },
+    { .id = OPTION_TREE },
+    { .id = OPTION_NO_LINES },
+    { OPTION_FORMAT, .preset = "text" },
+    { OPTION_REPORT, .help = "also write the last sample to this file or directory, as JSON" },
+    { OPTION_STOP, .preset = "safe" },
+    { 0 },
+};
+
+const struct command stacks_command = {
+    .name = "stacks",
+    .operands = "PID...",
+    .purpose = "Print each thread's state, wait and stack",
+    .details = "Exit status: 0 complete, 1 partial, 2 nothing read or bad usage.\n",
+    .failure_status = STACKS_NOTHING,
+    .options = uses,
+    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
+    .run = run,
+};

@@ -1,0 +1,114 @@
+#include "cli/targets.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "base/text.h"
+#include "cli/value.h"
+#include "sample/proc.h"
+
+#define SEPARATORS ", \t\r\n"
+
+static bool add_pid(pid_vec *pids, const char *word, const struct options *options)
+{
+    int pid;
+
+    if (!value_number(word, 1, INT_MAX, &pid)) {
+        if (options->given[OPTION_KILL] && names_find(&confidence_names, word) >= 0)
+            diag_say("'%s' is not a process id; write --kill=%s, with the '='", word, word);
+        else
+            diag_say("'%s' is not a process id, which is a number from 1 up", word);
+        return false;
+    }
+    VEC_EACH (earlier, pids) {
+        if (*earlier == pid)
+            return true;
+    }
+    VEC_PUSH(pids, pid);
+    return true;
+}
+
+static bool add_list(pid_vec *pids, const char *operand, const struct options *options)
+{
+    AUTO_FREE char *list = alloc_string(operand);
+    char *rest, *word = strtok_r(list, SEPARATORS, &rest);
+
+    if (!word)
+        return add_pid(pids, operand, options);
+    while (word && add_pid(pids, word, options))
+        word = strtok_r(NULL, SEPARATORS, &rest);
+    return !word;
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+
+    return text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+bool targets_read(struct targets *targets, const struct options *options)
+{
+    const char *report = options->act.report;
+
+    for (char **operand = options->operands; *operand; operand++) {
+        if (!add_list(&targets->pids, *operand, options))
+            return false;
+    }
+    if (targets->pids.count > 1 && report && !text_starts_with(report, "/dev/std") &&
+        !is_directory(report)) {
+        diag_say("--report '%s': each PID has its own report, so give a directory, such as '%s/'",
+                 report, report);
+        return false;
+    }
+    return true;
+}
+
+static bool find_root(struct job *job, pid_t pid)
+{
+    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
+
+    if (!status || !job_set_root(job, pid)) {
+        if (errno == ENOENT || errno == ESRCH)
+            diag_say("there is no process %d", pid);
+        else
+            diag_say("cannot read process %d: %s", pid, strerror(errno));
+        return false;
+    }
+
+    /* /proc answers for any thread, though it lists only processes. */
+    pid_t process = (pid_t)proc_number(status, "Tgid:", 10);
+    if (process != pid)
+        diag_say("%d is a thread of process %d; give %d instead", pid, process, process);
+    else if (job_has_ended(job))
+        diag_say("process %d has exited, and only waits for its parent to notice", pid);
+    else
+        return true;
+    return false;
+}
+
+bool targets_start(struct targets *targets, enum job_extent extent, const struct loop_plan *plan)
+{
+    VEC_EACH (pid, &targets->pids) {
+        struct job job = { .extent = extent };
+
+        if (find_root(&job, *pid))
+            VEC_PUSH(&targets->subjects, (struct subject){ .job = job });
+    }
+    VEC_EACH (subject, &targets->subjects)
+        subject_start(subject, plan);
+    return targets->subjects.count == targets->pids.count;
+}
+
+void targets_clear(struct targets *targets)
+{
+    VEC_EACH (subject, &targets->subjects)
+        subject_clear(subject);
+    VEC_FREE(&targets->subjects);
+    VEC_FREE(&targets->pids);
+}

@@ -1,0 +1,19 @@
+/*
+ * Letting go of what the job was given open. A copy held by hangdog would put off the end-of-file
+ * or the SIGPIPE that the job's close() owes to the other end.
+ */
+#pragma once
+
+#include "job/job.h"
+
+/* Fills job->inherited with what a command started from this process would have open. */
+void descriptors_note_inherited(struct job *job);
+
+/* Closes all descriptors above standard error, but for the `count` that are listed. */
+void descriptors_keep(const int *kept, size_t count);
+
+/* Puts /dev/null in the place of a standard stream. */
+void descriptors_silence(int fd);
+
+/* Keeps only those listed, and a standard error that is parked (see notice.h). */
+void descriptors_let_go(const int *kept, size_t count);

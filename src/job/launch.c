@@ -1,0 +1,31 @@
+#include "job/launch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/diag.h"
+
+void launch_hold_signals(struct launch *launch)
+{
+    sigset_t all;
+
+    /* A blocked signal is queued even if it is ignored, so only SIGCHLD needs a change. */
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &launch->mask);
+    launch->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+void launch_exec(const struct launch *launch)
+{
+    if (launch->ignores_children)
+        signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &launch->mask, NULL);
+    execvp(launch->argv[0], launch->argv);
+
+    int error = errno;
+    diag_say("cannot run '%s': %s", launch->argv[0], strerror(error));
+    if (launch->hint)
+        diag_say("%s", launch->hint);
+    _exit(error == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN);
+}

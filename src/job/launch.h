@@ -1,0 +1,25 @@
+/* Starting the command just as it would have started without hangdog. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* The exit statuses of timeout(1) and the shell. */
+#define LAUNCH_FAILED 125
+#define LAUNCH_CANNOT_RUN 126
+#define LAUNCH_NOT_FOUND 127
+
+struct launch {
+    char **argv;
+    const char *hint; /* said if there is no such command; may be NULL */
+
+    /* What launch_hold_signals() found. */
+    sigset_t mask;
+    bool ignores_children;
+};
+
+/* Blocks every signal and lets children be waited for. Nothing else may change before the exec. */
+void launch_hold_signals(struct launch *launch);
+
+/* Undoes that, and becomes the command. */
+_Noreturn void launch_exec(const struct launch *launch);

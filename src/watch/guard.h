@@ -1,0 +1,56 @@
+/*
+ * The watcher, and the guard that is its parent. On a sick node any read can block for ever, so
+ * the watcher keeps promising when it will be heard from, and is abandoned if it breaks its word.
+ * The promise is a timer that the two share: the guard is not woken while all is well.
+ */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/duration.h"
+
+#define GUARD_GRACE (2 * SECOND) /* in case it is late only because both were suspended */
+#define GUARD_NO_STATUS (-1)
+
+enum guard_state {
+    GUARD_WATCHING,
+    GUARD_FINISHED, /* the watcher has done its work */
+    GUARD_LOST,     /* it died or was abandoned */
+};
+
+/* Written by the watcher, in memory that both see. */
+struct guard_notes {
+    _Atomic int status;  /* for hangdog to exit with, or GUARD_NO_STATUS */
+    _Atomic bool acting; /* it is acting on a finding, and is worth waiting for */
+};
+
+struct guard {
+    pid_t watcher;
+    int timer;
+    struct guard_notes *notes;
+    enum guard_state state;
+    duration give_up_at; /* 0 unless the promise has run out */
+    char fate[96];       /* GUARD_LOST: "was killed by signal 9 (Killed)" */
+};
+
+/* Like fork(). The watcher starts with a promise of WATCH_LOOK_LIMIT. */
+pid_t guard_fork(struct guard *guard);
+
+/* In the watcher, once any job has been started: sets its signals, limits and OOM score. */
+void guard_settle_in(void);
+
+/* In the watcher: the next promise, or its exit, will come within this time. */
+void guard_promise(const struct guard *guard, duration within);
+
+/*
+ * In the guard: poll() until `deadline` (0 for none), which also ends when the watcher is lost.
+ * The last of `events` is left for this function to fill in. One of the others must wake the
+ * caller on SIGCHLD, and the caller passes the watcher's wait status to guard_note_exit().
+ */
+void guard_poll(struct guard *guard, struct pollfd *events, size_t count, duration deadline);
+void guard_note_exit(struct guard *guard, int status);
+
+/* Kills the watcher, if it is still there. */
+void guard_abandon(struct guard *guard);

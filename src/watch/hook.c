@@ -1,0 +1,29 @@
+#include "watch/hook.h"
+
+#include "base/alloc.h"
+#include "job/errand.h"
+#include "job/notice.h"
+
+/* What is not known is empty, so that nothing is inherited from an outer hangdog. */
+static void set(string_vec *variables, const char *name, const char *value)
+{
+    VEC_PUSH(variables, alloc_format("HANGDOG_%s=%s", name, value ? value : ""));
+}
+
+bool hook_run(const char *option, const char *command, const struct hook_facts *facts)
+{
+    AUTO(string_vec_clear) string_vec variables = { 0 };
+    AUTO_FREE char *pid = alloc_format("%d", facts->job->root);
+
+    set(&variables, "REPORT", facts->path);
+    set(&variables, "PID", pid);
+    set(&variables, "KIND", finding_kind_names.items[facts->finding->kind]);
+    set(&variables, "CONFIDENCE", confidence_names.items[facts->finding->confidence]);
+    set(&variables, "JOB", facts->report->job.id);
+    set(&variables, "USER", facts->report->job.user);
+
+    AUTO_FREE char *failure = errand_shell(command, &variables, HOOK_LIMIT);
+    if (failure)
+        notice_say("the %s command %s", option, failure);
+    return !failure;
+}

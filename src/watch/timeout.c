@@ -1,0 +1,116 @@
+#include "watch/timeout.h"
+
+#include <signal.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "sample/proc.h"
+
+/* A suspension is measured to within a slice. */
+#define SLICES 20
+#define SHORTEST_SLICE (10 * MILLISECOND)
+#define LONGEST_SLICE (5 * SECOND)
+
+/* How late a busy machine may wake the watcher before it counts as having been frozen. */
+#define LATENESS (500 * MILLISECOND)
+
+static duration full_slice(const struct timeout *timeout)
+{
+    return MIN(MAX(timeout->limit / SLICES, SHORTEST_SLICE), LONGEST_SLICE);
+}
+
+duration timeout_slice(const struct timeout *timeout)
+{
+    return timeout->limit ? MIN(full_slice(timeout), timeout->limit - timeout->used) : DURATION_MAX;
+}
+
+static char state_of(pid_t pid)
+{
+    struct proc_stat stat;
+
+    return proc_read_stat(pid, pid, &stat) ? stat.state : (char)'X';
+}
+
+static bool is_stopped(const struct job *job)
+{
+    job_member_vec members = { 0 };
+    bool stopped = state_of(job->root) == 'T';
+
+    if (stopped)
+        job_list(job, &members);
+    VEC_EACH (member, &members) {
+        char state = state_of(member->pid);
+        stopped &= state == 'T' || state == 'Z' || state == 'X';
+    }
+    VEC_FREE(&members);
+    return stopped;
+}
+
+/* The watcher blocks SIGCONT, which so stays as proof that it was stopped along with the job. */
+static bool was_continued(void)
+{
+    sigset_t wanted;
+
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCONT);
+    return sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) == SIGCONT;
+}
+
+void timeout_count(struct timeout *timeout, const struct job *job, duration planned)
+{
+    if (!timeout->limit)
+        return;
+
+    duration now = duration_now(), passed = timeout->counted_at ? now - timeout->counted_at : 0;
+    if (was_continued() || passed > planned + LATENESS)
+        passed = MIN(passed, full_slice(timeout));
+    if (!is_stopped(job))
+        timeout->used += passed;
+    timeout->counted_at = now;
+}
+
+bool timeout_is_up(const struct timeout *timeout)
+{
+    return timeout->limit && timeout->used >= timeout->limit;
+}
+
+static const char *advise(const struct report *report)
+{
+    if (report->findings.count)
+        return "More time is unlikely to help: see the finding above.";
+    if (report->verdict == VERDICT_WORKING)
+        return "It was still working. Give it a longer --timeout, or see in the report's stacks "
+               "whether it was going round in circles.";
+    return "The report shows what each thread was waiting for. If that is as it should be, give "
+           "the job a longer --timeout.";
+}
+
+void timeout_add_finding(const struct timeout *timeout, const struct job *job,
+                         struct report *report)
+{
+    const struct process *root = snapshot_process(&report->snapshot, job->root);
+    const char *name = root ? root->name : "the job";
+    struct finding finding = {
+        .kind = FINDING_TIMEOUT,
+        .confidence = CONFIDENCE_CERTAIN,
+        .fingerprint =
+            hash_string(hash_string(HASH_START, finding_kind_names.items[FINDING_TIMEOUT]), name),
+        .summary = alloc_format("%s (%d) has reached its time limit of %s", name, job->root,
+                                duration_format(timeout->limit).text),
+        .advice = alloc_string(advise(report)),
+    };
+
+    VEC_PUSH(&finding.evidence,
+             alloc_format("the verdict at the limit was %s", verdict_names.items[report->verdict]));
+
+    /* The threads that were using the time, or else the one whose end the job awaits. */
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (thread->state == THREAD_ACTIVE)
+            VEC_PUSH(&finding.threads, thread->tid);
+    }
+    if (root && !finding.threads.count)
+        VEC_PUSH(&finding.threads, root->pid);
+    finding.culprits = finding.threads.count;
+    VEC_PUSH(&report->findings, finding);
+}
