@@ -26,22 +26,16 @@ bool job_has_ended(const struct job *job)
            ((stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1);
 }
 
-struct relative {
-    pid_t ppid;
-    struct job_member member;
-};
-typedef VEC(struct relative) relative_vec;
-
-static void add_relative(relative_vec *relatives, pid_t pid)
+static void add_relative(job_member_vec *relatives, pid_t pid)
 {
     struct proc_stat stat;
 
     if (pid != getpid() && proc_read_stat(pid, pid, &stat))
-        VEC_PUSH(relatives, (struct relative){ stat.ppid, { pid, stat.start_time } });
+        VEC_PUSH(relatives, (struct job_member){ pid, stat.start_time, stat.ppid });
 }
 
 /* The kernel lists children by the thread that forked them. */
-static void list_children(pid_t parent, relative_vec *children)
+static void list_children(pid_t parent, job_member_vec *children)
 {
     pid_vec tids = { 0 };
 
@@ -57,7 +51,7 @@ static void list_children(pid_t parent, relative_vec *children)
     VEC_FREE(&tids);
 }
 
-static void list_everyone(relative_vec *everyone)
+static void list_everyone(job_member_vec *everyone)
 {
     pid_vec pids = { 0 };
 
@@ -71,7 +65,7 @@ static void add_descendants(job_member_vec *members)
 {
     /* The `children` files are an option of the kernel's build. */
     bool listed = access("/proc/thread-self/children", R_OK) == 0;
-    relative_vec relatives = { 0 };
+    job_member_vec relatives = { 0 };
 
     if (!listed)
         list_everyone(&relatives);
@@ -84,8 +78,8 @@ static void add_descendants(job_member_vec *members)
         }
         /* A pid may have changed hands since it was listed, so ask the child itself. */
         VEC_EACH (relative, &relatives) {
-            if (relative->ppid == parent.pid && relative->member.start_time >= parent.start_time)
-                VEC_PUSH(members, relative->member);
+            if (relative->ppid == parent.pid && relative->start_time >= parent.start_time)
+                VEC_PUSH(members, *relative);
         }
     }
     VEC_FREE(&relatives);
@@ -97,7 +91,7 @@ void job_list(const struct job *job, job_member_vec *members)
     if (job->extent == JOB_KEPT)
         VEC_PUSH(members, (struct job_member){ .pid = job->keeper });
     else if (!job_has_ended(job))
-        VEC_PUSH(members, (struct job_member){ job->root, job->root_start_time });
+        add_relative(members, job->root);
     if (job->extent != JOB_PROCESS)
         add_descendants(members);
 

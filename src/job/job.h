@@ -30,6 +30,7 @@ struct job {
 struct job_member {
     pid_t pid;
     uint64_t start_time;
+    pid_t ppid;
 };
 typedef VEC(struct job_member) job_member_vec;
 

@@ -7,7 +7,7 @@ const struct names thread_state_names =
 
 const struct names thread_role_names =
     NAMES([ROLE_APPLICATION] = "application", [ROLE_BYSTANDER] = "bystander",
-          [ROLE_SERVICE] = "service", [ROLE_FINALIZER] = "finalizer");
+          [ROLE_SERVICE] = "service", [ROLE_DELEGATE] = "delegate", [ROLE_FINALIZER] = "finalizer");
 
 const struct names stack_gap_names = NAMES([GAP_REFUSED] = "refused", [GAP_UNSAFE] = "unsafe",
                                            [GAP_MOVED] = "moved", [GAP_LOST] = "lost");
@@ -70,4 +70,14 @@ struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struc
             return thread;
     }
     return NULL;
+}
+
+bool thread_is_live(const struct thread *thread)
+{
+    return thread->sample.state != 'Z' && thread->sample.state != 'X';
+}
+
+bool thread_is_asleep(const struct thread *thread)
+{
+    return thread->sample.call.status == CALL_BLOCKED || thread->sample.call.status == CALL_FAULTED;
 }

@@ -8,6 +8,7 @@
 #include "base/duration.h"
 #include "base/names.h"
 #include "base/vec.h"
+#include "model/sample.h"
 #include "model/stack.h"
 #include "model/wait.h"
 
@@ -29,6 +30,7 @@ enum thread_role {
     ROLE_APPLICATION,
     ROLE_BYSTANDER, /* its deadline counts, but once it merely ticks, it does not */
     ROLE_SERVICE,   /* a runtime's or library's own: only real computing counts */
+    ROLE_DELEGATE,  /* it keeps the application's timers or sockets: counted, but never blamed */
     ROLE_FINALIZER, /* a runtime's own, but in the application's code, so it counts in full */
 };
 extern const struct names thread_role_names;
@@ -52,6 +54,8 @@ struct thread {
     struct wait wait;
     const struct stack *stack; /* NULL if there is none; `gap` then says why, if one was wanted */
     enum stack_gap gap;
+    struct thread_sample sample;
+    struct thread_history history;
 };
 
 enum process_phase {
@@ -68,13 +72,19 @@ struct process {
     char name[NAME_SIZE];
     const char *runtime; /* in the catalog: "mono", "native"; NULL until it is known */
     enum process_phase phase;
-    int rank;                   /* in MPI_COMM_WORLD, or NO_RANK */
-    int world_size;             /* 0 if not known */
+    int rank;             /* in MPI_COMM_WORLD, or NO_RANK */
+    int world_size;       /* 0 if not known */
+    pid_t exiting_thread; /* the one that carries out the exit, if any does */
+    bool may_spin;        /* its running threads may be waiting all the same */
+    bool may_have_alarm;  /* a timer that cannot be seen from outside may wake it */
+    bool takes_signals;   /* it has handlers by which another process could wake it */
+    struct process_sample sample;
     VEC(struct thread) threads; /* by tid */
 };
 
 struct snapshot {
     VEC(struct process) processes; /* by pid */
+    bool lost_process;             /* one has ended since the previous look */
     struct catalog *catalog;       /* owns the stacks */
 };
 
@@ -94,3 +104,9 @@ void snapshot_sort(struct snapshot *snapshot);
 struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid);
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner);
 struct thread *process_thread(const struct process *process, pid_t tid);
+
+/* Whether it has yet to exit. */
+bool thread_is_live(const struct thread *thread);
+
+/* Whether it is known to sleep in the kernel, so that its `call` has a position. */
+bool thread_is_asleep(const struct thread *thread);

@@ -43,13 +43,22 @@ void wait_clear(struct wait *wait)
     free(wait->call);
     free(wait->object);
     VEC_FREE(&wait->holders);
-    VEC_FREE(&wait->fds);
     *wait = (struct wait){ 0 };
 }
 
-void wait_add_holder(struct wait *wait, enum holder_kind kind, pid_t id)
+struct holder *wait_add_holder(struct wait *wait, struct holder holder)
 {
-    VEC_PUSH(&wait->holders, (struct holder){ .kind = kind, .id = id });
+    VEC_EACH (known, &wait->holders) {
+        if (known->kind == holder.kind && known->id == holder.id && known->group == holder.group)
+            return known;
+    }
+    return VEC_PUSH(&wait->holders, holder);
+}
+
+void wait_widen(struct wait *wait, enum reach reach)
+{
+    if (wait->reach < reach)
+        wait->reach = reach;
 }
 
 bool wait_is_for_lock(const struct wait *wait)

@@ -62,13 +62,8 @@ struct holder {
     enum holder_kind kind;
     pid_t id; /* a tid or a pid, as `kind` says; 0 if there is none to name */
     unsigned group;
-    bool stray; /* it has the other end of a pipe, but is no stage of the pipeline */
-};
-
-/* One of the descriptors that a wait is on. */
-struct awaited_fd {
-    int fd;
-    bool reading, writing;
+    bool by_channel; /* it has the other end of a pipe or socket */
+    bool stray;      /* it has that end by accident, being no stage of the pipeline */
 };
 
 struct wait {
@@ -78,17 +73,17 @@ struct wait {
     char *call;           /* "futex", "read", "MPI_Recv"; NULL if not known */
     char *object;         /* for people: "mutex 0x55d0c0de4040", "/data/a.lock"; or NULL */
     pid_t vanished_owner; /* the lock's owner, if it has exited or was left behind by fork */
+    uint64_t call_site;   /* for a spinning wait: the caller's offset in its module */
     VEC(struct holder) holders;
-
-    /* What the thread's memory said, for the step that looks for holders across processes. */
-    VEC(struct awaited_fd) fds;
-    uint64_t shared_device, shared_inode; /* the file under a futex that processes share */
-    uint64_t range_start, range_length;   /* of a record lock; a length of 0 is "to the end" */
-    bool exclusive;                       /* a file lock that is wanted for writing */
 };
 
 void wait_clear(struct wait *wait);
-void wait_add_holder(struct wait *wait, enum holder_kind kind, pid_t id);
+
+/* Adds it unless it is there. The result is good until the next one is added. */
+struct holder *wait_add_holder(struct wait *wait, struct holder holder);
+
+/* Raises the wait's reach to at least `reach`. */
+void wait_widen(struct wait *wait, enum reach reach);
 
 /* Whether it is for something that one party takes and must give back. */
 bool wait_is_for_lock(const struct wait *wait);

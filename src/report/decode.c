@@ -131,7 +131,7 @@ static const struct stack *decode_stack(const struct field *json, const struct s
 static void add_holders(struct wait *wait, enum holder_kind kind, struct field array)
 {
     FIELD_EACH (item, &array)
-        wait_add_holder(wait, kind, field_natural(item));
+        wait_add_holder(wait, (struct holder){ .kind = kind, .id = field_natural(item) });
 }
 
 static void decode_wait(const struct field *json, struct wait *wait)

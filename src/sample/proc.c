@@ -38,9 +38,11 @@ char *proc_slurp(int dir, size_t *length, const char *format, ...)
     FORMAT_PATH(path, format);
 
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
+    return fd < 0 ? NULL : proc_slurp_fd(fd, length);
+}
 
+char *proc_slurp_fd(int fd, size_t *length)
+{
     size_t used = 0, size = 4096;
     AUTO_FREE char *text = alloc_resize(NULL, size, 1);
     for (ssize_t got; (got = read(fd, text + used, size - used - 1)) != 0;) {

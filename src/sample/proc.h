@@ -16,6 +16,7 @@ ssize_t proc_read(int dir, char *buffer, size_t size, const char *format, ...)
 /* A whole file, or a link's target. The caller owns the result, which is NULL on failure. */
 char *proc_slurp(int dir, size_t *length, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+char *proc_slurp_fd(int fd, size_t *length);
 char *proc_link(int dir, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Appends a directory's numeric entries (pids, tids or descriptors) in ascending order. */

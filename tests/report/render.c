@@ -77,13 +77,13 @@ static void holders_are_listed_once_and_strangers_apart(void **state)
     struct wait *wait = &add_thread(*state, NULL)->wait;
 
     wait->kind = WAIT_PIPE_READ;
-    wait_add_holder(wait, HOLDER_PROCESS, 9);
-    wait_add_holder(wait, HOLDER_THREAD, 5);
-    wait_add_holder(wait, HOLDER_THREAD, 9);
-    wait_add_holder(wait, HOLDER_SHARER, 6);
-    wait_add_holder(wait, HOLDER_ANYONE, 0);
-    wait_add_holder(wait, HOLDER_OUTSIDE, 0);
-    wait_add_holder(wait, HOLDER_OUTSIDE, 7);
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_PROCESS, .id = 9 });
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_THREAD, .id = 5 });
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_THREAD, .id = 9 });
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_SHARER, .id = 6 });
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_ANYONE, .id = 0 });
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_OUTSIDE, .id = 0 });
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_OUTSIDE, .id = 7 });
 
     AUTO_FREE char *json = rendered(render_report, *state, FORMAT_JSON);
     assert_count(json, "\"holders\":[5,9],\"outside_holders\":[7]", 1);

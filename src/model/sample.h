@@ -1,0 +1,82 @@
+/* What the kernel says of a thread or process, and what is remembered of it. Never in reports. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/duration.h"
+
+enum call_status {
+    CALL_RUNNING, /* on a CPU, or waiting for one */
+    CALL_BLOCKED, /* asleep in the system call `number` */
+    CALL_FAULTED, /* asleep outside any call: in a page fault, or stopped */
+    CALL_REFUSED, /* no permission to ask */
+    CALL_GONE,
+};
+
+#define CALL_UNKNOWN (-1L) /* a `number` that cannot be interpreted */
+
+struct call {
+    enum call_status status;
+    long number;
+    uint64_t args[6];
+    uint64_t sp, pc;
+};
+
+/* Totals over a thread's life. */
+struct counters {
+    duration on_cpu;
+    duration queued; /* ready to run, but kept off the CPU */
+    uint64_t runs;   /* how often it was given a CPU */
+};
+
+/* How much of a thread has been examined since it last moved. */
+enum detail {
+    DETAIL_OUTLINE, /* what the call's number and arguments say */
+    DETAIL_WAIT,    /* the wait's object and holders */
+    DETAIL_STACK,   /* a stack that is good enough to judge by */
+    DETAIL_SHOWN,   /* one to show: with source lines, and a stop where that helps */
+};
+
+struct thread_sample {
+    uint64_t start_time;
+    char state; /* the letter in ps(1) */
+    struct counters counters;
+    uint64_t io_bytes;
+    uint64_t reaped_faults;
+    struct call call;
+    struct call last_wait; /* the latest `call` that was asleep */
+    bool in_filesystem;    /* asleep in the kernel until a disk or a file server answers */
+
+    /* Since the previous look: */
+    bool is_new;
+    bool ran;
+    bool stirred; /* it moved data, reaped a process or went on to another wait */
+    bool nudged;  /* hangdog stopped it, which makes it run a little */
+
+    enum detail detail;
+    bool stale;         /* it has run since it was examined, if only back into the same call */
+    uint64_t spin_mark; /* changes when a thread that spins in a wait gets out of it */
+};
+
+/* Times are on the watch's clock, which leaves out suspensions. */
+struct thread_history {
+    duration worked_at;  /* when it last used the CPU in earnest */
+    duration stirred_at; /* when it last made progress of any kind */
+    duration woke_at;    /* when it last ran at all */
+    duration period;     /* between its last two wake-ups without progress, or 0 */
+    unsigned still_looks;
+    bool was_runnable;
+    duration window_start; /* CPU use is measured over a window that may span looks */
+    struct counters window;
+    uint64_t spin_mark;
+};
+
+struct process_sample {
+    uint64_t start_time;
+    pid_t live_tid; /* a thread to read the process through; 0 if all have exited */
+    duration cpu;   /* of all its threads, past and present */
+    bool ran;
+    bool lost_thread; /* an application thread has ended since the previous look */
+};

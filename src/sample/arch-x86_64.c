@@ -1,0 +1,143 @@
+#include "sample/arch.h"
+
+#include <asm/perf_regs.h>
+#include <string.h>
+#include <ucontext.h>
+
+#include "base/vec.h"
+#include "sample/memory.h"
+
+#define ALL_REGISTERS ((UINT64_C(1) << ARCH_REGISTERS) - 1)
+
+struct registers arch_from_ptrace(const struct user_regs_struct *user)
+{
+    return (struct registers){
+        { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp, user->rsp,
+          user->r8, user->r9, user->r10, user->r11, user->r12, user->r13, user->r14, user->r15,
+          user->rip },
+        ALL_REGISTERS,
+    };
+}
+
+uint64_t arch_thread_pointer(const struct user_regs_struct *user)
+{
+    return user->fs_base;
+}
+
+uint64_t arch_perf_mask(void)
+{
+    return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;
+}
+
+struct registers arch_from_perf(const uint64_t *values)
+{
+    static const unsigned numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15 };
+    struct registers registers = { 0 };
+
+    ARRAY_EACH (number, numbers)
+        registers_set(&registers, *number, *values++);
+    return registers;
+}
+
+bool arch_is_signal_return(struct memory *memory, uint64_t pc)
+{
+    /* mov $SYS_rt_sigreturn, %rax; syscall: the same in glibc, musl and Go. */
+    static const uint8_t trampoline[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
+    uint8_t code[sizeof trampoline];
+
+    return memory_read(memory, pc, code, sizeof code) && memcmp(code, trampoline, sizeof code) == 0;
+}
+
+bool arch_read_signal_frame(struct memory *memory, uint64_t sp, struct signal_frame *frame)
+{
+    static const int places[ARCH_REGISTERS] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+    };
+    /* The kernel's ucontext has a shorter signal mask than libc's. The siginfo follows it. */
+    struct {
+        uint64_t flags, link;
+        stack_t stack;
+        mcontext_t machine;
+        uint64_t blocked;
+        int signal;
+    } pushed;
+
+    if (!memory_read(memory, sp, &pushed, sizeof pushed))
+        return false;
+    *frame =
+        (struct signal_frame){ .blocked_before = pushed.blocked, .claimed_signal = pushed.signal };
+    for (unsigned i = 0; i < ARCH_REGISTERS; i++)
+        registers_set(&frame->interrupted, i, (uint64_t)pushed.machine.gregs[places[i]]);
+    return true;
+}
+
+static const uint8_t *skip(const uint8_t *code, const char *instruction)
+{
+    size_t length = strlen(instruction);
+    return memcmp(code, instruction, length) == 0 ? code + length : code;
+}
+
+static uint64_t relative_to(uint64_t next_instruction, const uint8_t *displacement)
+{
+    int32_t offset;
+
+    memcpy(&offset, displacement, sizeof offset);
+    return next_instruction + (uint64_t)(int64_t)offset;
+}
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+
+/* The length of the instruction at `code` if it is `call *operand`, else 0. */
+static size_t indirect_call_length(const uint8_t *code)
+{
+    unsigned mode = code[1] >> 6, base = code[1] & 7;
+
+    if (code[0] != 0xff || (code[1] >> 3 & 7) != 2)
+        return 0;
+    if (mode == 3)
+        return 2;
+
+    bool indexed = base == 4;
+    bool absolute = mode == 0 && (indexed ? code[2] & 7 : base) == 5;
+    return 2U + indexed + (mode == 1 ? 1 : 0) + (mode == 2 || absolute ? 4 : 0);
+}
+
+enum call_site arch_call_site(struct memory *memory, uint64_t return_address, uint64_t *target)
+{
+    enum {
+        LONGEST = 7,
+        DIRECT = 5
+    };
+    uint8_t code[LONGEST + 1] = { 0 }, callee[8];
+
+    if (!memory_read(memory, return_address - LONGEST, code, LONGEST))
+        return SITE_NONE;
+
+    *target = relative_to(return_address, code + LONGEST - sizeof(int32_t));
+    if (code[LONGEST - DIRECT] == 0xe8 && memory_read(memory, *target, callee, sizeof callee)) {
+        const uint8_t *first = skip(skip(callee, ENDBR64), "\xf2");
+        return first[0] == 0xff && first[1] == 0x25 ? SITE_INDIRECT : SITE_DIRECT;
+    }
+    for (size_t length = 2; length <= LONGEST; length++) {
+        if (indirect_call_length(code + LONGEST - length) == length)
+            return SITE_INDIRECT;
+    }
+    return SITE_NONE;
+}
+
+uint64_t arch_getter_variable(struct memory *memory, uint64_t function)
+{
+    enum {
+        LOAD = 6
+    }; /* mov offset(%rip), %eax */
+    uint8_t code[16];
+
+    if (!memory_read(memory, function, code, sizeof code))
+        return 0;
+
+    const uint8_t *load = skip(skip(skip(code, ENDBR64), "\x55"), "\x48\x89\xe5");
+    if (load[0] != 0x8b || load[1] != 0x05)
+        return 0;
+    return relative_to(function + (uint64_t)(load + LOAD - code), load + 2);
+}

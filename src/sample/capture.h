@@ -1,0 +1,31 @@
+/* A thread's registers, and the top of its stack, at one instant. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "sample/arch.h"
+#include "sample/policy.h"
+
+#define CAPTURE_STACK_SIZE 61440 /* perf_event_open takes less than 64 KiB */
+
+struct capture {
+    struct registers registers;
+    uint64_t stack_address;
+    size_t stack_size; /* 0 for a thread that sleeps, whose stack can be read in place */
+    uint8_t stack[CAPTURE_STACK_SIZE];
+};
+
+enum capture_need {
+    NEED_POSITION,  /* sp and pc, which is all that the kernel tells of a blocked thread */
+    NEED_REGISTERS, /* the others too */
+};
+
+/* The two registers that a blocked thread's call gives. */
+struct registers capture_position(const struct call *call);
+
+/*
+ * Samples the thread afresh and captures it in the least intrusive way that meets the need and the
+ * policy. `memory_fd` is the process's `mem`. Returns GAP_NONE, or why it could not.
+ */
+enum stack_gap capture_thread(const struct process *process, struct thread *thread, int memory_fd,
+                              enum capture_need need, enum stop_policy policy,
+                              struct capture *capture);

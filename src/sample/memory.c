@@ -1,0 +1,114 @@
+#include "sample/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+/* No page is smaller, so a block is readable either whole or not at all. */
+#define BLOCK_SIZE 4096
+#define BLOCKS 127
+
+struct block {
+    uint64_t address;
+    unsigned generation;
+    bool readable;
+    uint8_t *bytes;
+};
+
+struct memory {
+    int fd;
+    unsigned generation; /* blocks of any other are empty */
+    uint64_t copy_address;
+    const uint8_t *copy;
+    size_t copy_size;
+    struct block blocks[BLOCKS];
+};
+
+struct memory *memory_new(int fd)
+{
+    struct memory *memory = alloc_zeroed(1, sizeof *memory);
+
+    memory->fd = fd;
+    memory->generation = 1;
+    return memory;
+}
+
+void memory_free(struct memory *memory)
+{
+    for (size_t i = 0; i < BLOCKS; i++)
+        free(memory->blocks[i].bytes);
+    free(memory);
+}
+
+void memory_forget(struct memory *memory)
+{
+    memory->generation++;
+}
+
+void memory_overlay(struct memory *memory, uint64_t address, const void *copy, size_t size)
+{
+    memory->copy_address = address;
+    memory->copy = copy;
+    memory->copy_size = size;
+}
+
+static const uint8_t *fetch(struct memory *memory, uint64_t address)
+{
+    struct block *block = &memory->blocks[address / BLOCK_SIZE % BLOCKS];
+
+    if (block->address != address || block->generation != memory->generation) {
+        if (!block->bytes)
+            block->bytes = alloc_resize(NULL, BLOCK_SIZE, 1);
+        block->address = address;
+        block->generation = memory->generation;
+        block->readable = pread(memory->fd, block->bytes, BLOCK_SIZE, (off_t)address) == BLOCK_SIZE;
+    }
+    return block->readable ? block->bytes : NULL;
+}
+
+bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+    uint64_t into_copy = address - memory->copy_address;
+
+    if (into_copy < memory->copy_size && size <= memory->copy_size - into_copy) {
+        memcpy(buffer, memory->copy + into_copy, size);
+        return true;
+    }
+    while (size > 0) {
+        size_t skipped = address % BLOCK_SIZE, part = MIN(size, BLOCK_SIZE - skipped);
+        const uint8_t *bytes = fetch(memory, address - skipped);
+
+        if (!bytes)
+            return false;
+        buffer = mempcpy(buffer, bytes + skipped, part);
+        address += part;
+        size -= part;
+    }
+    return true;
+}
+
+uint32_t memory_u32(struct memory *memory, uint64_t address)
+{
+    uint32_t value;
+    return memory_read(memory, address, &value, sizeof value) ? value : 0;
+}
+
+uint64_t memory_u64(struct memory *memory, uint64_t address)
+{
+    uint64_t value;
+    return memory_read(memory, address, &value, sizeof value) ? value : 0;
+}
+
+char *memory_string(struct memory *memory, uint64_t address, size_t limit)
+{
+    AUTO_FREE char *text = alloc_zeroed(limit + 1, 1);
+
+    for (size_t i = 0; i < limit && (i == 0 || text[i - 1]); i++) {
+        if (!memory_read(memory, address + i, &text[i], 1))
+            return NULL;
+    }
+    return TAKE(text);
+}

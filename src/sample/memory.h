@@ -1,0 +1,28 @@
+/* Another process's memory, through a cache. A read can block for ever: only a worker may read. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct memory;
+
+/* `fd` is the process's open `mem` file, which stays the caller's. */
+struct memory *memory_new(int fd);
+void memory_free(struct memory *memory);
+
+/* False unless all of it could be read. */
+bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);
+
+/* 0 if it cannot be read. */
+uint32_t memory_u32(struct memory *memory, uint64_t address);
+uint64_t memory_u64(struct memory *memory, uint64_t address);
+
+/* A C string, cut at `limit` bytes. The caller owns it; NULL if it cannot be read. */
+char *memory_string(struct memory *memory, uint64_t address, size_t limit);
+
+/* Drops the cache, since the process has moved. */
+void memory_forget(struct memory *memory);
+
+/* Until the next call, reads at `address` come from `copy`, a stack saved at one instant. */
+void memory_overlay(struct memory *memory, uint64_t address, const void *copy, size_t size);

@@ -1,0 +1,153 @@
+#include "sample/sample.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "base/alloc.h"
+#include "sample/proc.h"
+
+void sample_begin_look(struct snapshot *snapshot)
+{
+    snapshot->lost_process = false;
+    VEC_EACH (process, &snapshot->processes) {
+        process->sample.ran = process->sample.lost_thread = false;
+        VEC_EACH (thread, &process->threads)
+            thread->sample.is_new = thread->sample.ran = thread->sample.stirred = false;
+    }
+}
+
+/* One system call says whether any thread of a process has run. */
+static void read_process_clock(struct process *process)
+{
+    clockid_t clock;
+    struct timespec time;
+    duration cpu = -1;
+
+    if (clock_getcpuclockid(process->pid, &clock) == 0 && clock_gettime(clock, &time) == 0)
+        cpu = duration_from_timespec(time);
+    process->sample.ran |= cpu < 0 || cpu != process->sample.cpu;
+    process->sample.cpu = cpu;
+
+    /* The clock stands still for a thread that is starved of the CPU. */
+    VEC_EACH (thread, &process->threads)
+        process->sample.ran |= thread->sample.state == 'R';
+}
+
+static void drop_thread(struct process *process, struct thread *thread)
+{
+    process->sample.lost_thread |= thread->role != ROLE_SERVICE && thread->sample.start_time;
+    wait_clear(&thread->wait);
+}
+
+/* Makes the process's threads those of `tids`, keeping what is known of each. */
+static void merge_threads(struct process *process, const pid_vec *tids)
+{
+    __typeof__(process->threads) threads = { 0 };
+
+    VEC_EACH (thread, &process->threads) {
+        if (!VEC_FIND(tids, &thread->tid, proc_compare_pids))
+            drop_thread(process, thread);
+    }
+    VEC_EACH (tid, tids) {
+        const struct thread *known = process_thread(process, *tid);
+        VEC_PUSH(&threads, known ? *known : (struct thread){ .tid = *tid });
+    }
+    VEC_FREE(&process->threads);
+    process->threads = threads;
+}
+
+static bool has_threads(const struct process *process, const pid_vec *tids)
+{
+    for (size_t i = 0; i < tids->count && i < process->threads.count; i++) {
+        if (tids->items[i] != process->threads.items[i].tid)
+            return false;
+    }
+    return tids->count == process->threads.count;
+}
+
+static void sample_process(struct process *process, enum thoroughness thoroughness)
+{
+    AUTO_CLOSE int tasks = thread_open_tasks(process->pid);
+    pid_vec tids = { 0 };
+    size_t kept = 0;
+
+    proc_list(tasks, &tids, ".");
+    if (!has_threads(process, &tids))
+        merge_threads(process, &tids);
+    VEC_FREE(&tids);
+
+    process->sample.live_tid = 0;
+    VEC_EACH (thread, &process->threads) {
+        if (!thread_sample(tasks, thread, thoroughness)) {
+            drop_thread(process, thread);
+            continue;
+        }
+        if (thread->tid == process->pid)
+            memcpy(process->name, thread->name, sizeof process->name);
+        if (thread_is_live(thread) && (!process->sample.live_tid || thread->tid == process->pid))
+            process->sample.live_tid = thread->tid;
+        process->threads.items[kept++] = *thread;
+    }
+    process->threads.count = kept;
+}
+
+static void merge_processes(struct snapshot *snapshot, const job_member_vec *members)
+{
+    __typeof__(snapshot->processes) processes = { 0 };
+
+    VEC_EACH (process, &snapshot->processes) {
+        const struct job_member *member = VEC_FIND(members, &process->pid, proc_compare_pids);
+        if (!member || member->start_time != process->sample.start_time) {
+            process_clear(process);
+            snapshot->lost_process = true;
+        }
+    }
+    VEC_EACH (member, members) {
+        const struct process *known = snapshot_process(snapshot, member->pid);
+        struct process process = {
+            .pid = member->pid,
+            .rank = NO_RANK,
+            .sample.start_time = member->start_time,
+        };
+
+        if (known && known->sample.start_time == member->start_time)
+            process = *known;
+        else
+            read_process_clock(&process);
+        process.ppid = member->ppid;
+        VEC_PUSH(&processes, process);
+    }
+    VEC_FREE(&snapshot->processes);
+    snapshot->processes = processes;
+}
+
+void sample_job(struct snapshot *snapshot, const struct job *job, enum thoroughness thoroughness)
+{
+    bool changed = thoroughness == READ_ALL || snapshot->processes.count == 0;
+
+    /* The clocks come first, so that a fork during the listing shows at the next look. */
+    VEC_EACH (process, &snapshot->processes) {
+        read_process_clock(process);
+        changed |= process->sample.ran;
+    }
+    if (!changed)
+        return;
+
+    job_member_vec members = { 0 };
+    job_list(job, &members);
+    merge_processes(snapshot, &members);
+    VEC_FREE(&members);
+
+    size_t kept = 0;
+    VEC_EACH (process, &snapshot->processes) {
+        if (process->sample.ran || process->threads.count == 0 || thoroughness == READ_ALL)
+            sample_process(process, thoroughness);
+        if (process->threads.count > 0) {
+            snapshot->processes.items[kept++] = *process;
+        } else {
+            process_clear(process);
+            snapshot->lost_process = true;
+        }
+    }
+    snapshot->processes.count = kept;
+}

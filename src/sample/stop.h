@@ -1,0 +1,15 @@
+/* Stopping one thread for an instant. This is the only code that calls ptrace. */
+#pragma once
+
+#include "sample/capture.h"
+
+struct stop_order {
+    pid_t pid, tid;
+    uint64_t start_time; /* the thread's, in case its id has changed hands */
+    int tasks;           /* see thread_open_tasks() */
+    int memory_fd;
+    const struct counters *only_if_still; /* unless NULL, give up if it has run since */
+};
+
+/* Returns within a deadline, and never leaves the thread stopped or takes a signal from it. */
+enum stack_gap stop_capture(const struct stop_order *order, struct capture *capture);

@@ -1,0 +1,116 @@
+#include "sample/target.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "sample/proc.h"
+#include "sample/thread.h"
+
+#define COMMAND_LIMIT 8192
+
+static int open_file(pid_t tid, const char *name)
+{
+    AUTO_FREE char *path = alloc_format("/proc/%d/%s", tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool target_open(struct target *target, struct process *process)
+{
+    pid_t tid = process->sample.live_tid;
+    struct proc_stat stat;
+
+    *target = (struct target){
+        .process = process,
+        .tid = tid,
+        .tasks = thread_open_tasks(process->pid),
+        .memory_fd = open_file(tid, "mem"),
+        .maps_fd = open_file(tid, "maps"),
+        .status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", tid),
+    };
+    if (target->tasks >= 0 && target->memory_fd >= 0 && target->maps_fd >= 0 && target->status &&
+        proc_number(target->status, "Tgid:", 10) == (uint64_t)process->pid &&
+        proc_read_stat(process->pid, process->pid, &stat) &&
+        stat.start_time == process->sample.start_time)
+        return true;
+    target_close(target);
+    return false;
+}
+
+void target_load(struct target *target)
+{
+    target->memory = memory_new(target->memory_fd);
+    maps_parse(&target->maps, proc_slurp_fd(target->maps_fd, NULL));
+    target->program = proc_link(AT_FDCWD, "/proc/%d/exe", target->tid) ?: alloc_string("");
+    maps_strip_deleted(target->program);
+}
+
+void target_close(struct target *target)
+{
+    alloc_cleanup_fd(&target->tasks);
+    alloc_cleanup_fd(&target->memory_fd);
+    alloc_cleanup_fd(&target->maps_fd);
+    if (target->memory)
+        memory_free(target->memory);
+    maps_clear(&target->maps);
+    free(target->status);
+    free(target->program);
+}
+
+void target_read_command(const struct target *target, string_vec *command)
+{
+    char text[COMMAND_LIMIT];
+    ssize_t length = proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/cmdline", target->tid);
+
+    for (const char *word = text; word < text + length; word += strlen(word) + 1)
+        VEC_PUSH(command, alloc_string(word));
+}
+
+/* NSpid lists an id for each namespace, from hangdog's inwards. Returns how many there are. */
+static size_t read_ids(const char *status, size_t wanted, pid_t *id)
+{
+    const char *at = proc_field(status, "NSpid:");
+    size_t count = 0;
+
+    for (char *end; at && *at != '\n' && *at; at = end, count++) {
+        pid_t number = (pid_t)strtol(at, &end, 10);
+        if (end == at)
+            break;
+        if (count == wanted)
+            *id = number;
+    }
+    return count;
+}
+
+static size_t namespace_depth(const struct target *target)
+{
+    pid_t ignored;
+    size_t count = read_ids(target->status, 0, &ignored);
+
+    return count ? count - 1 : 0;
+}
+
+pid_t target_inner_id(const struct target *target, pid_t id)
+{
+    size_t depth = namespace_depth(target);
+    if (depth == 0)
+        return id;
+
+    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", id);
+    pid_t inner = 0;
+    if (status)
+        read_ids(status, depth, &inner);
+    return inner;
+}
+
+pid_t target_find_thread(const struct target *target, const struct process *process, pid_t inner)
+{
+    if (namespace_depth(target) == 0)
+        return process_thread(process, inner) ? inner : 0;
+    VEC_EACH (thread, &process->threads) {
+        if (target_inner_id(target, thread->tid) == inner)
+            return thread->tid;
+    }
+    return 0;
+}

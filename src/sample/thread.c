@@ -1,0 +1,232 @@
+#include "sample/thread.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "sample/proc.h"
+
+/* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
+#define RUNS_OF_A_STOP 4
+
+int thread_open_tasks(pid_t pid)
+{
+    char path[32];
+
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool read_stat(int tasks, pid_t tid, struct proc_stat *stat)
+{
+    char text[1024];
+    return proc_read(tasks, text, sizeof text, "%d/stat", tid) > 0 && proc_parse_stat(text, stat);
+}
+
+/* For kernels that keep no scheduler statistics. */
+static bool read_coarse_counters(int tasks, pid_t tid, struct counters *counters)
+{
+    char status[8192];
+    struct proc_stat stat;
+
+    if (!read_stat(tasks, tid, &stat) ||
+        proc_read(tasks, status, sizeof status, "%d/status", tid) <= 0)
+        return false;
+    *counters = (struct counters){
+        .on_cpu = (duration)(stat.user_ticks + stat.system_ticks) * (SECOND / sysconf(_SC_CLK_TCK)),
+        .runs = proc_number(status, "voluntary_ctxt_switches:", 10) +
+                proc_number(status, "nonvoluntary_ctxt_switches:", 10),
+    };
+    return true;
+}
+
+bool thread_read_counters(int tasks, pid_t tid, struct counters *counters)
+{
+    char text[96], *at = text;
+
+    proc_read(tasks, text, sizeof text, "%d/schedstat", tid);
+    counters->on_cpu = strtoll(at, &at, 10);
+    counters->queued = strtoll(at, &at, 10);
+    counters->runs = strtoull(at, &at, 10);
+    return counters->runs > 0 || read_coarse_counters(tasks, tid, counters);
+}
+
+static bool same_counters(const struct counters *a, const struct counters *b)
+{
+    return a->runs == b->runs && a->on_cpu == b->on_cpu;
+}
+
+bool thread_is_still(int tasks, pid_t tid, const struct counters *counters)
+{
+    struct counters now;
+    return thread_read_counters(tasks, tid, &now) && same_counters(&now, counters);
+}
+
+struct call thread_parse_call(const char *text)
+{
+    struct call call = { .status = CALL_RUNNING, .number = CALL_UNKNOWN };
+    char *at;
+    long number = strtol(text, &at, 10);
+
+    if (at == text)
+        return call;
+    for (size_t i = 0; number >= 0 && i < ARRAY_COUNT(call.args); i++)
+        call.args[i] = strtoull(at, &at, 16);
+    call.sp = strtoull(at, &at, 16);
+    call.pc = strtoull(at, &at, 16);
+    call.status = call.pc == 0 ? CALL_GONE : number < 0 ? CALL_FAULTED : CALL_BLOCKED;
+
+    /* A 32-bit process numbers its calls differently. No 64-bit one lives wholly down there. */
+    if (number >= 0 && (call.sp > UINT32_MAX || call.pc > UINT32_MAX))
+        call.number = number;
+    return call;
+}
+
+static struct call read_call(int tasks, pid_t tid)
+{
+    char text[256];
+
+    if (proc_read(tasks, text, sizeof text, "%d/syscall", tid) > 0)
+        return thread_parse_call(text);
+    return (struct call){
+        .status = errno == EPERM || errno == EACCES ? CALL_REFUSED : CALL_GONE,
+        .number = CALL_UNKNOWN,
+    };
+}
+
+/* After any stop, three calls resume as restart_syscall, with their arguments unchanged. */
+static long restarted_number(const struct thread_sample *sample, const char *wchan)
+{
+    if (sample->call.sp == sample->last_wait.sp && sample->call.pc == sample->last_wait.pc)
+        return sample->last_wait.number;
+    if (strstr(wchan, "futex"))
+        return SYS_futex;
+    if (strstr(wchan, "nanosleep"))
+        return SYS_clock_nanosleep;
+    return strstr(wchan, "poll") ? SYS_poll : CALL_UNKNOWN;
+}
+
+static bool is_fork(long number)
+{
+    return number == SYS_vfork || number == SYS_clone || number == SYS_clone3;
+}
+
+/* Asks where in the kernel the thread sleeps, when its call leaves that open. */
+static void locate_sleep(int tasks, pid_t tid, struct thread_sample *sample)
+{
+    long number = sample->call.number;
+    char wchan[128] = "";
+
+    if (number != SYS_futex && number != SYS_clock_nanosleep && number != SYS_wait4)
+        proc_read(tasks, wchan, sizeof wchan, "%d/wchan", tid);
+    if (number == SYS_restart_syscall)
+        sample->call.number = restarted_number(sample, wchan);
+
+    /* A request to a FUSE daemon sleeps interruptibly, and the parent of a vfork does not. */
+    sample->in_filesystem = text_matches(wchan, "request_wait_answer*|fuse_get_req*") ||
+                            (sample->state == 'D' && !is_fork(number));
+}
+
+static bool same_wait(const struct call *a, const struct call *b)
+{
+    /* A condition variable alternates between two neighbouring futex words. */
+    uint64_t significant = a->number == SYS_futex ? ~UINT64_C(7) : UINT64_MAX;
+
+    return a->number == b->number && a->sp == b->sp && a->pc == b->pc &&
+           ((a->args[0] ^ b->args[0]) & significant) == 0;
+}
+
+static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
+{
+    char text[512];
+
+    if (proc_read(tasks, text, sizeof text, "%d/io", tid) <= 0)
+        return;
+
+    /* The last two also count pages of mapped files. */
+    uint64_t bytes = proc_number(text, "rchar:", 10) + proc_number(text, "wchar:", 10) +
+                     proc_number(text, "read_bytes:", 10) + proc_number(text, "write_bytes:", 10);
+    sample->stirred |= bytes != sample->io_bytes;
+    sample->io_bytes = bytes;
+}
+
+static void forget_examination(struct thread *thread)
+{
+    wait_clear(&thread->wait);
+    thread->stack = NULL;
+    thread->gap = GAP_NONE;
+    thread->in_crash_handler = false;
+    thread->sample.detail = DETAIL_OUTLINE;
+    thread->sample.spin_mark = 0;
+}
+
+/* Returns whether it is asleep in the call that it was last seen in. */
+static bool read_position(int tasks, struct thread *thread, enum thoroughness thoroughness)
+{
+    struct thread_sample *sample = &thread->sample;
+
+    /* Yama writes every refusal to the kernel's log. */
+    if (sample->call.status != CALL_REFUSED || thoroughness == READ_ALL)
+        sample->call = read_call(tasks, thread->tid);
+    sample->in_filesystem = false;
+    if (sample->call.status != CALL_BLOCKED && sample->call.status != CALL_FAULTED)
+        return false;
+    if (sample->state == 'R')
+        sample->state = 'S';
+    locate_sleep(tasks, thread->tid, sample);
+
+    bool same = same_wait(&sample->call, &sample->last_wait);
+    sample->last_wait = sample->call;
+    /* A thread that spins in a wait passes through many calls, and its spin_mark speaks for it. */
+    sample->stirred |= !same && !sample->spin_mark;
+    return same;
+}
+
+bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughness)
+{
+    struct thread_sample *sample = &thread->sample;
+    struct counters before = sample->counters;
+    struct proc_stat stat;
+
+    if (!thread_read_counters(tasks, thread->tid, &sample->counters))
+        return false;
+
+    bool ran = !same_counters(&before, &sample->counters);
+    if (!ran && thoroughness == READ_CHANGES && sample->call.status != CALL_RUNNING &&
+        sample->state != 'R')
+        return true;
+    if (!read_stat(tasks, thread->tid, &stat))
+        return false;
+    if (stat.start_time != sample->start_time) {
+        wait_clear(&thread->wait);
+        *thread = (struct thread){
+            .tid = thread->tid,
+            .sample = { .start_time = stat.start_time,
+                        .counters = sample->counters,
+                        .is_new = true },
+        };
+    }
+    memcpy(thread->name, stat.name, sizeof thread->name);
+    sample->state = stat.state;
+
+    bool same = read_position(tasks, thread, thoroughness);
+    if (sample->call.status == CALL_RUNNING && sample->state == 'S')
+        sample->state = 'R';
+    if (sample->nudged && same && sample->counters.runs - before.runs <= RUNS_OF_A_STOP)
+        ran = false;
+    sample->nudged &= sample->call.status == CALL_RUNNING;
+    if (ran) {
+        read_io(tasks, thread->tid, sample);
+        sample->stirred |= stat.reaped_faults != sample->reaped_faults;
+        sample->ran = sample->stale = true;
+    }
+    sample->reaped_faults = stat.reaped_faults;
+
+    /* One that is caught awake keeps its wait only if its runtime says that it spins there. */
+    if (!same && !sample->spin_mark && (ran || sample->call.status != CALL_REFUSED))
+        forget_examination(thread);
+    return true;
+}

@@ -1,0 +1,27 @@
+/* One thread's counters and system call, read without stopping it. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* Opens the directory that the functions below take as `tasks`. Returns -1 on failure. */
+int thread_open_tasks(pid_t pid);
+
+/* False if the thread has gone. */
+bool thread_read_counters(int tasks, pid_t tid, struct counters *counters);
+
+/* Whether the thread has not run since it had these counters. */
+bool thread_is_still(int tasks, pid_t tid, const struct counters *counters);
+
+/* Parses a `syscall` file. */
+struct call thread_parse_call(const char *text);
+
+enum thoroughness {
+    READ_CHANGES, /* trust that a thread which has not run is as it was */
+    READ_ALL,     /* it may have been woken, and still wait for a CPU */
+};
+
+/*
+ * Brings thread->sample and the name up to date. If the thread has gone on to something else, its
+ * wait and stack are dropped. False if it has ended.
+ */
+bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughness);
