@@ -1,0 +1,37 @@
+/* The machine code of one process: all that is worked out once per address. */
+#pragma once
+
+#include "stack/rule.h"
+
+struct code {
+    const struct target *target;
+    struct library *library;
+    struct images images;
+    struct rulebook *rulebook;
+    void *sites; /* a tsearch tree */
+};
+
+/* A place where a thread is, or will return to. */
+struct site {
+    uint64_t pc;
+    bool is_return; /* then the instruction that matters is the call before `pc` */
+    bool is_code;   /* it lies in executable memory */
+    bool is_signal_return;
+    struct rule rule;
+    bool named;
+    struct frame frame;
+};
+
+/* `code` must not move afterwards. */
+void code_init(struct code *code, const struct target *target, struct library *library,
+               struct catalog *catalog);
+void code_clear(struct code *code);
+
+/* The result belongs to `code`. */
+struct site *code_site(struct code *code, uint64_t pc, bool is_return);
+
+/* The site's frame. A `code` must always be asked with the same `lines`. */
+struct frame code_frame(struct code *code, struct site *site, bool lines);
+
+/* Where a symbol of the file behind `mapping` is in the process, or 0. */
+uint64_t code_find_symbol(struct code *code, const struct mapping *mapping, const char *name);

@@ -1,0 +1,113 @@
+/* Memory is the only copy that is sure to be right: the file may have been deleted or rebuilt. */
+#include "stack/image.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#define MAX_SEGMENTS 64
+#define MAX_NOTES_SIZE 4096
+#define MAX_BUILD_ID 64
+
+char *image_format_build_id(const uint8_t *bytes, size_t size)
+{
+    char *text = alloc_zeroed(size + 1, 2);
+
+    for (size_t i = 0; i < size; i++)
+        sprintf(text + 2 * i, "%02x", bytes[i]);
+    return text;
+}
+
+static char *find_build_id(struct memory *memory, uint64_t at, const Elf64_Phdr *segment)
+{
+    uint64_t end = at + MIN(segment->p_memsz, MAX_NOTES_SIZE),
+             align = segment->p_align == 8 ? 8 : 4;
+    Elf64_Nhdr note;
+    uint8_t id[MAX_BUILD_ID];
+
+    while (at + sizeof note <= end && memory_read(memory, at, &note, sizeof note)) {
+        uint64_t contents = roundup(at + sizeof note + note.n_namesz, align);
+
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            note.n_descsz <= sizeof id && memory_read(memory, contents, id, note.n_descsz))
+            return image_format_build_id(id, note.n_descsz);
+        at = roundup(contents + note.n_descsz, align);
+    }
+    return NULL;
+}
+
+/* Fills in the image from its program headers, and returns its build id. */
+static char *read_headers(struct memory *memory, struct image *image)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MAX_SEGMENTS];
+    char *build_id = NULL;
+
+    if (!memory_read(memory, image->head->start, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_phnum > MAX_SEGMENTS ||
+        !memory_read(memory, image->head->start + header.e_phoff, segments,
+                     header.e_phnum * sizeof *segments))
+        return NULL;
+
+    for (size_t i = 0; i < header.e_phnum && !image->is_elf; i++) {
+        image->is_elf = segments[i].p_type == PT_LOAD;
+        if (image->is_elf)
+            image->bias = image->head->start - (segments[i].p_vaddr - segments[i].p_offset);
+    }
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        uint64_t address = image->bias + segments[i].p_vaddr;
+
+        if (segments[i].p_type == PT_GNU_EH_FRAME)
+            image->unwind_index = address;
+        if (segments[i].p_type == PT_NOTE && !build_id)
+            build_id = find_build_id(memory, address, &segments[i]);
+    }
+    return build_id;
+}
+
+static const struct mapping *find_head(const struct maps *maps, const struct mapping *mapping)
+{
+    const struct mapping *head = mapping;
+
+    /* With some linkers, later segments also begin in the file's first page. */
+    for (const struct mapping *at = mapping; mapping->inode && at-- > maps->mappings.items;) {
+        if (at->inode == mapping->inode && at->device == mapping->device && !at->shared &&
+            (head->offset != 0 || (at->end == head->start && at->end - at->start <= 4096)))
+            head = at;
+        else if (at->inode || head->offset == 0)
+            break;
+    }
+    return head;
+}
+
+struct image *images_at(struct images *images, uint64_t address)
+{
+    const struct mapping *mapping = maps_at(&images->target->maps, address);
+    if (!mapping || mapping->shared || (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0))
+        return NULL;
+
+    const struct mapping *head = find_head(&images->target->maps, mapping);
+    VEC_EACH (known, &images->known) {
+        if ((*known)->head == head)
+            return *known;
+    }
+
+    struct image *image = alloc_zeroed(1, sizeof *image);
+    *image = (struct image){ .head = head, .bias = head->start - head->offset };
+
+    AUTO_FREE char *build_id = read_headers(images->target->memory, image);
+    image->module = catalog_module(images->catalog, head->path, build_id);
+    VEC_PUSH(&images->known, image);
+    return image;
+}
+
+void images_clear(struct images *images)
+{
+    VEC_EACH (image, &images->known)
+        free(*image);
+    VEC_FREE(&images->known);
+}

@@ -1,0 +1,29 @@
+/* The ELF files that a process has loaded, as its own memory describes them. */
+#pragma once
+
+#include "sample/target.h"
+
+struct symbols;
+
+struct image {
+    const struct mapping *head; /* the mapping that holds its ELF header */
+    bool is_elf;
+    uint64_t bias;         /* an address in the process, less the one in the file */
+    uint64_t unwind_index; /* where .eh_frame_hdr is; 0 if it has none */
+    const struct module *module;
+    struct symbols *symbols; /* see symbols_of() */
+    bool symbols_tried;
+};
+
+struct images {
+    const struct target *target;
+    struct catalog *catalog;
+    VEC(struct image *) known;
+};
+
+/* The image that `address` lies in; NULL in anonymous memory, where runtimes put their code. */
+struct image *images_at(struct images *images, uint64_t address);
+void images_clear(struct images *images);
+
+/* In hex. The caller owns it. */
+char *image_format_build_id(const uint8_t *bytes, size_t size);

@@ -1,0 +1,42 @@
+/* What the unwind tables say at one address: how to get from a frame's registers to its caller's.
+ */
+#pragma once
+
+#include "sample/arch.h"
+#include "stack/symbols.h"
+
+#define RULE_CFA ARCH_REGISTERS /* as a base: the caller's stack pointer */
+
+/* base + offset, or what is stored there. */
+struct recipe {
+    bool defined;
+    bool stored;
+    uint8_t base;
+    int32_t offset;
+};
+
+enum rule_kind {
+    RULE_NONE, /* no table covers the address */
+    RULE_STEP,
+    RULE_OUTERMOST,
+};
+
+struct rule {
+    enum rule_kind kind;
+    uint64_t function_start;               /* 0 if not known */
+    struct recipe recipes[ARCH_REGISTERS]; /* the stack pointer's gives the CFA */
+};
+
+struct rulebook;
+
+struct rulebook *rulebook_new(struct images *images, struct library *library);
+void rulebook_free(struct rulebook *rulebook);
+
+/* Works the rule out, which is slow: remember it. */
+struct rule rulebook_rule(struct rulebook *rulebook, uint64_t address);
+
+/*
+ * Turns `registers` into the caller's. False, leaving them as they were, if that needs a register
+ * that is not known or memory that cannot be read.
+ */
+bool rule_apply(const struct rule *rule, struct memory *memory, struct registers *registers);
