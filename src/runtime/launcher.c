@@ -1,0 +1,60 @@
+/* Shells and the like, which only start the job and wait. Their handlers and alarms do not count.
+ */
+#include <sys/syscall.h>
+
+#include "runtime/runtime.h"
+
+#define SHELLS "sh|ash|bash|dash|ksh|ksh93|mksh|zsh|zsh-*|csh|bsd-csh|tcsh|busybox"
+#define WRAPPERS "timeout|time|make|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
+
+static bool recognise(const struct subject *subject)
+{
+    return runtime_program_is(subject, SHELLS "|" WRAPPERS "|sleep");
+}
+
+/* `read -t` sets an alarm, and is the only builtin to read byte by byte or from standard input. */
+static bool is_read_builtin(const struct call *call)
+{
+    return call->number == SYS_read && (call->args[0] == 0 || call->args[2] == 1);
+}
+
+/* It waits for its children, whatever other signals it is ready for. */
+static void narrow_to_children(struct wait *wait)
+{
+    size_t kept = 0;
+
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->kind == HOLDER_PROCESS)
+            wait->holders.items[kept++] = *holder;
+    }
+    if (kept > 0) {
+        wait->holders.count = kept;
+        wait->reach = REACH_HOLDERS;
+    }
+}
+
+static void annotate(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    struct thread *thread = process->threads.items;
+    bool is_awaited =
+        process->pid == subject->job->root || snapshot_process(subject->snapshot, process->ppid);
+
+    /* `sleep infinity` keeps an allocation open on purpose. */
+    if (runtime_program_is(subject, "sleep")) {
+        if (is_awaited && (thread->wait.kind == WAIT_SIGNAL || thread->wait.kind == WAIT_SLEEP))
+            thread->wait.deadline = DEADLINE_APPLICATION;
+        return;
+    }
+
+    process->takes_signals = false;
+    if (!is_read_builtin(&thread->sample.call))
+        process->may_have_alarm = false;
+    if (thread->wait.kind == WAIT_CHILD)
+        narrow_to_children(&thread->wait);
+}
+
+const struct runtime launcher_runtime = {
+    .recognise = recognise,
+    .annotate = annotate,
+};

@@ -1,0 +1,72 @@
+/* What holds for every process: exit(), signal handlers and timers. */
+#include <fcntl.h>
+
+#include "runtime/runtime.h"
+#include "sample/proc.h"
+
+static bool recognise(const struct subject *subject)
+{
+    (void)subject;
+    return true;
+}
+
+/* The kernel records no signal number in the frame, but blocks the signal during its handler. */
+static bool handles_fault(const struct subject *subject, const struct thread *thread,
+                          const struct step *trampoline)
+{
+    char status[8192];
+    struct signal_frame frame;
+
+    if (!arch_read_signal_frame(subject->target->memory, trampoline->registers.value[ARCH_SP],
+                                &frame))
+        return false;
+    proc_read(subject->target->tasks, status, sizeof status, "%d/status", thread->tid);
+
+    uint64_t blocked = proc_number(status, "SigBlk:", 16) & ~frame.blocked_before;
+    if (blocked != 0 && (blocked & (blocked - 1)) == 0)
+        return blocked & FATAL_FAULTS;
+    if (frame.claimed_signal > 0 && frame.claimed_signal < NSIG)
+        return SIGNAL_BIT(frame.claimed_signal) & FATAL_FAULTS;
+
+    /* Without either clue, it is a fault if those are the only signals that it handles. */
+    uint64_t caught = proc_number(status, "SigCgt:", 16) & ~(SIGNAL_BIT(32) | SIGNAL_BIT(33));
+    return (caught & ~FATAL_FAULTS) == 0;
+}
+
+static void inspect(const struct subject *subject, struct thread *thread, const struct trace *trace)
+{
+    const struct frame *handler = stack_find_kind(thread->stack, FRAME_SIGNAL);
+
+    thread->in_crash_handler =
+        handler && stack_find_function(thread->stack, "abort|__GI_abort") > handler;
+    for (size_t i = 0; i < trace->count; i++) {
+        if (trace->steps[i].site->is_signal_return && !trace->steps[i].guessed)
+            thread->in_crash_handler |= handles_fault(subject, thread, &trace->steps[i]);
+    }
+}
+
+static void annotate(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    uint64_t caught = proc_number(subject->target->status, "SigCgt:", 16);
+    char timers[8];
+
+    process->takes_signals = caught & ~INCIDENTAL_SIGNALS;
+    process->may_have_alarm =
+        (caught & SIGNAL_BIT(SIGALRM)) ||
+        proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", subject->target->tid) > 0;
+
+    VEC_EACH (thread, &process->threads) {
+        if (thread->tid == process->pid && !thread_is_live(thread))
+            runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
+        if (stack_find_function(thread->stack, "exit|__GI_exit|quick_exit|__run_exit_handlers"))
+            runtime_set_exiting(process, PHASE_EXITING, thread);
+    }
+}
+
+const struct runtime native_runtime = {
+    .name = "native",
+    .recognise = recognise,
+    .inspect = inspect,
+    .annotate = annotate,
+};

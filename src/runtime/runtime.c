@@ -1,0 +1,112 @@
+#include "runtime/runtime.h"
+
+#include "base/text.h"
+
+/* From the general to the particular: later ones correct earlier ones, and name the process. */
+static const struct runtime *const runtimes[] = {
+    &native_runtime,
+    &launcher_runtime,
+    &mono_runtime,
+    &service_runtime,
+};
+
+static bool applies(const struct subject *subject, const struct runtime *const *runtime)
+{
+    return subject->runtimes >> (runtime - runtimes) & 1;
+}
+
+void runtime_survey(struct subject *subject)
+{
+    subject->runtimes = 0;
+    subject->process->may_spin = false;
+    ARRAY_EACH (runtime, runtimes) {
+        if (!(*runtime)->recognise(subject))
+            continue;
+        subject->runtimes |= 1U << (runtime - runtimes);
+        if ((*runtime)->name)
+            subject->process->runtime =
+                catalog_string(subject->snapshot->catalog, (*runtime)->name);
+        if ((*runtime)->survey)
+            (*runtime)->survey(subject);
+    }
+}
+
+void runtime_inspect(const struct subject *subject, struct thread *thread,
+                     const struct trace *trace)
+{
+    ARRAY_EACH (runtime, runtimes) {
+        if (applies(subject, runtime) && (*runtime)->inspect)
+            (*runtime)->inspect(subject, thread, trace);
+    }
+}
+
+void runtime_annotate(const struct subject *subject)
+{
+    subject->process->phase = PHASE_RUNNING;
+    subject->process->exiting_thread = 0;
+
+    /* A thread that has no stack just now keeps the role that its last one gave it. */
+    VEC_EACH (thread, &subject->process->threads) {
+        if (thread->stack)
+            thread->role = ROLE_APPLICATION;
+    }
+    ARRAY_EACH (runtime, runtimes) {
+        if (applies(subject, runtime) && (*runtime)->annotate)
+            (*runtime)->annotate(subject);
+    }
+}
+
+bool runtime_program_is(const struct subject *subject, const char *patterns)
+{
+    return text_matches(text_basename(subject->target->program), patterns);
+}
+
+const struct frame *runtime_inner_frame(const struct stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (!frame_is_system(&stack->frames[i]))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+const struct frame *runtime_root_frame(const struct stack *stack)
+{
+    for (size_t i = stack && stack->complete ? stack->count : 0; i-- > 0;) {
+        if (!frame_is_system(&stack->frames[i]))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+void runtime_set_exiting(struct process *process, enum process_phase phase, const struct thread *by)
+{
+    process->phase = phase;
+    process->exiting_thread = by->tid;
+}
+
+/* Whether a managed thread is inside the library, and so may be waiting for the library's thread.
+ */
+static bool is_called_into(const struct process *process, const struct module *library,
+                           bool (*is_managed)(const struct stack *stack))
+{
+    VEC_EACH (thread, &process->threads) {
+        const struct frame *inner = runtime_inner_frame(thread->stack);
+
+        if (inner && inner->module == library && is_managed(thread->stack))
+            return true;
+    }
+    return false;
+}
+
+void runtime_mark_bystanders(struct process *process, bool (*is_managed)(const struct stack *stack))
+{
+    VEC_EACH (thread, &process->threads) {
+        const struct frame *root = runtime_root_frame(thread->stack);
+
+        if (root && thread->role == ROLE_APPLICATION && thread->tid != process->pid &&
+            thread->tid != process->exiting_thread && !is_managed(thread->stack) &&
+            !is_called_into(process, root->module, is_managed))
+            thread->role = ROLE_BYSTANDER;
+    }
+}

@@ -1,0 +1,58 @@
+/*
+ * What language runtimes and libraries mean by their waits. Several may apply to one process, as
+ * with MPI under Python. Each corrects the picture in the model's own terms, so that the judge
+ * need know none of them.
+ */
+#pragma once
+
+#include "job/job.h"
+#include "stack/unwind.h"
+
+struct subject {
+    struct process *process;
+    const struct target *target;
+    struct code *code;
+    const struct snapshot *snapshot;
+    const struct job *job;
+    unsigned runtimes; /* a bit for each one that applies */
+};
+
+/* Any hook but the first may be NULL. */
+struct runtime {
+    const char *name; /* for reports; NULL for one that does not define the process */
+    bool (*recognise)(const struct subject *subject);
+
+    /* Before any stack is taken: may set process->may_spin. */
+    void (*survey)(const struct subject *subject);
+
+    /* Just after a thread was unwound, while its registers are at hand. */
+    void (*inspect)(const struct subject *subject, struct thread *thread,
+                    const struct trace *trace);
+
+    /* Last: roles, deadlines and the phase. It runs again and again, and stacks may be missing. */
+    void (*annotate)(const struct subject *subject);
+};
+
+extern const struct runtime native_runtime, launcher_runtime, service_runtime, mono_runtime;
+
+/* These call the hooks of every runtime that applies. */
+void runtime_survey(struct subject *subject);
+void runtime_inspect(const struct subject *subject, struct thread *thread,
+                     const struct trace *trace);
+void runtime_annotate(const struct subject *subject);
+
+/* For the runtimes' files. */
+
+/* Whether the executable's file name matches (see text_matches). */
+bool runtime_program_is(const struct subject *subject, const char *patterns);
+
+/* The innermost or outermost frame that is not the system's, or NULL. */
+const struct frame *runtime_inner_frame(const struct stack *stack);
+const struct frame *runtime_root_frame(const struct stack *stack);
+
+void runtime_set_exiting(struct process *process, enum process_phase phase,
+                         const struct thread *by);
+
+/* Marks the process's native threads that no managed thread is calling into as bystanders. */
+void runtime_mark_bystanders(struct process *process,
+                             bool (*is_managed)(const struct stack *stack));

@@ -1,0 +1,67 @@
+#include "wait/channel.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+mode_t channel_access(pid_t tid, int fd)
+{
+    char path[64];
+    struct stat link;
+
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, fd);
+    return lstat(path, &link) == 0 ? link.st_mode & (S_IRUSR | S_IWUSR) : S_IRUSR | S_IWUSR;
+}
+
+static bool is_orphan(const struct scene *scene, pid_t pid)
+{
+    return pid != scene->job->root &&
+           !snapshot_process(scene->snapshot, snapshot_process(scene->snapshot, pid)->ppid);
+}
+
+/* A process whose descriptors cannot be read may hold anything. */
+static bool job_has_secrets(const struct scene *scene)
+{
+    VEC_EACH (process, &scene->snapshot->processes) {
+        if (process->threads.items->sample.call.status == CALL_REFUSED)
+            return true;
+    }
+    return false;
+}
+
+static size_t add_openers(const struct waiter *waiter, const struct channel_end *end,
+                          enum circle circle)
+{
+    struct handles openers = scene_openers(waiter->scene, end->id, circle);
+    size_t added = 0;
+
+    /* Descriptors come in ascending order, so a holder's first says whether it is a stream. */
+    VEC_EACH (opener, &openers) {
+        if (!(channel_access(opener->tid, opener->fd) & end->access))
+            continue;
+        wait_add_holder(waiter->wait,
+                        (struct holder){
+                            .kind = opener->stranger ? HOLDER_OUTSIDE : HOLDER_PROCESS,
+                            .id = opener->pid,
+                            .by_channel = true,
+                            .stray = !opener->stranger && (opener->fd > STDERR_FILENO ||
+                                                           is_orphan(waiter->scene, opener->pid)),
+                        });
+        added++;
+    }
+    return added;
+}
+
+void channel_add_holders(const struct waiter *waiter, const struct channel_end *end)
+{
+    enum circle circle = scene_circle(waiter->scene, end->id, end->named);
+
+    /* If nobody had it, the wait would have ended. */
+    if (add_openers(waiter, end, CIRCLE_JOB) == 0 || circle == CIRCLE_OPEN ||
+        job_has_secrets(waiter->scene)) {
+        wait_add_holder(waiter->wait,
+                        (struct holder){ .kind = HOLDER_OUTSIDE, .by_channel = true });
+    } else if (circle == CIRCLE_MACHINE) {
+        add_openers(waiter, end, circle);
+        wait_widen(waiter->wait, REACH_JOB);
+    }
+}

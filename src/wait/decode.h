@@ -1,0 +1,10 @@
+/* What a blocked thread waits for: from its system call and memory first, from names second. */
+#pragma once
+
+#include "wait/scene.h"
+
+/* Only what the call's number and arguments say. It leaves open who could end the wait. */
+void decode_outline(struct thread *thread);
+
+/* The whole of thread->wait. It reads the job's memory, so only a worker may call it. */
+void decode_wait(struct scene *scene, const struct target *target, struct thread *thread);

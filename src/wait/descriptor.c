@@ -1,0 +1,190 @@
+/* Waits on one descriptor: who could make it ready. */
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "sample/proc.h"
+#include "wait/channel.h"
+
+struct descriptor {
+    int fd;
+    struct file_id id;
+    const char *link; /* "pipe:[77]", "anon_inode:[eventfd]" or a path */
+};
+
+static char *read_fdinfo(pid_t tid, int fd)
+{
+    return proc_slurp(AT_FDCWD, NULL, "/proc/%d/fdinfo/%d", tid, fd) ?: alloc_string("");
+}
+
+static void name_descriptor(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    static const char *const streams[] = { "input", "output", "error" };
+
+    if ((size_t)descriptor->fd < ARRAY_COUNT(streams))
+        waiter_name_object(waiter, "standard %s: %s", streams[descriptor->fd], descriptor->link);
+    else
+        waiter_name_object(waiter, "%s", descriptor->link);
+}
+
+static enum wait_kind add_pipe(const struct waiter *waiter, const struct descriptor *descriptor,
+                               enum direction direction)
+{
+    mode_t access = channel_access(waiter->target->tid, descriptor->fd);
+    bool writing = direction == DIRECTION_EITHER ? !(access & S_IRUSR) : direction == DIRECTION_OUT;
+    bool named = descriptor->link[0] == '/';
+
+    channel_add_holders(
+        waiter, &(struct channel_end){ descriptor->id, named, writing ? S_IRUSR : S_IWUSR });
+
+    /* A server holds both ends of its FIFO so that it can outlast clients that come and go. */
+    VEC_EACH (holder, &waiter->wait->holders) {
+        if (named && holder->kind == HOLDER_PROCESS && holder->id == waiter->target->process->pid)
+            wait_widen(waiter->wait, REACH_OUTSIDE);
+    }
+    if (named)
+        wait_add_holder(waiter->wait, (struct holder){ .kind = HOLDER_ANYONE });
+    return writing ? WAIT_PIPE_WRITE : WAIT_PIPE_READ;
+}
+
+/* Asynchronous I/O and device drivers signal an eventfd from inside the kernel. */
+static bool kernel_may_signal(const struct target *target)
+{
+    VEC_EACH (mapping, &target->maps.mappings) {
+        if (mapping->shared && text_matches(mapping->path, "/\\[aio]|anon_inode:*|/dev/*") &&
+            !text_matches(mapping->path, "/dev/zero|/dev/shm/*"))
+            return true;
+    }
+    return false;
+}
+
+/* All eventfds share one inode. Before Linux 5.2 they have no id either, and all count as one. */
+static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    AUTO_FREE char *own = read_fdinfo(waiter->target->tid, descriptor->fd);
+    struct handles openers = scene_openers(waiter->scene, descriptor->id, CIRCLE_JOB);
+
+    waiter_depend_on_own_process(waiter);
+    VEC_EACH (opener, &openers) {
+        if (opener->pid == waiter->target->process->pid || opener->stranger)
+            continue;
+
+        AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
+        if (proc_field(info, "eventfd-count:") &&
+            proc_number(info, "eventfd-id:", 10) == proc_number(own, "eventfd-id:", 10))
+            wait_add_holder(waiter->wait,
+                            (struct holder){ .kind = HOLDER_SHARER, .id = opener->pid });
+    }
+    if (kernel_may_signal(waiter->target) ||
+        scene_circle(waiter->scene, descriptor->id, false) != CIRCLE_JOB)
+        wait_widen(waiter->wait, REACH_OUTSIDE);
+    return WAIT_OTHER;
+}
+
+static enum wait_kind add_timerfd(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
+
+    if (!strstr(info, "it_value: (0, 0)") || !strstr(info, "it_interval: (0, 0)"))
+        waiter->wait->deadline = DEADLINE_APPLICATION;
+    waiter_depend_on_own_process(waiter);
+    return WAIT_SLEEP;
+}
+
+static enum wait_kind add_signalfd(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
+
+    signal_add_senders(waiter, proc_number(info, "sigmask:", 16));
+    return WAIT_SIGNAL;
+}
+
+static enum wait_kind add_pidfd(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
+    pid_t pid = (pid_t)proc_number(info, "Pid:", 10);
+    bool in_job = snapshot_process(waiter->scene->snapshot, pid);
+
+    wait_add_holder(waiter->wait,
+                    (struct holder){ .kind = in_job ? HOLDER_PROCESS : HOLDER_OUTSIDE, .id = pid });
+    return WAIT_CHILD;
+}
+
+static enum wait_kind add_terminal(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    (void)descriptor;
+    waiter_depend_on_anyone(waiter);
+    return WAIT_TTY;
+}
+
+static const struct special_file {
+    const char *links;
+    enum wait_kind (*add)(const struct waiter *waiter, const struct descriptor *descriptor);
+} special_files[] = {
+    { "anon_inode:\\[eventfd]", add_eventfd },
+    { "anon_inode:\\[timerfd]", add_timerfd },
+    { "anon_inode:\\[signalfd]", add_signalfd },
+    { "anon_inode:\\[pidfd]|pidfd:*", add_pidfd },
+    { "/dev/tty*|/dev/pts/*|/dev/ptmx|/dev/console", add_terminal },
+};
+
+enum wait_kind descriptor_add(const struct waiter *waiter, int fd, enum direction direction)
+{
+    AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/fd/%d", waiter->target->tid, fd);
+    struct descriptor descriptor = { .fd = fd, .link = link };
+    struct statx file;
+
+    if (!link || !scene_stat_fd(waiter->target->tid, fd, &descriptor.id, &file)) {
+        waiter_depend_on_anyone(waiter);
+        return WAIT_OTHER;
+    }
+    if (S_ISSOCK(file.stx_mode)) {
+        socket_add(waiter, fd, descriptor.id, direction);
+        return WAIT_SOCKET;
+    }
+
+    name_descriptor(waiter, &descriptor);
+    if (S_ISFIFO(file.stx_mode))
+        return add_pipe(waiter, &descriptor, direction);
+    ARRAY_EACH (special, special_files) {
+        if (text_matches(link, special->links))
+            return special->add(waiter, &descriptor);
+    }
+    waiter_depend_on_anyone(waiter);
+    return link[0] == '/' && S_ISREG(file.stx_mode) ? WAIT_FILESYSTEM : WAIT_OTHER;
+}
+
+void descriptor_decode_read(const struct waiter *waiter)
+{
+    waiter->wait->kind = descriptor_add(waiter, (int)waiter->args[0], DIRECTION_IN);
+}
+
+void descriptor_decode_write(const struct waiter *waiter)
+{
+    waiter->wait->kind = descriptor_add(waiter, (int)waiter->args[0], DIRECTION_OUT);
+}
+
+/* Either side may be the one that holds it up. */
+void descriptor_decode_splice(const struct waiter *waiter)
+{
+    descriptor_add(waiter, (int)waiter->args[0], DIRECTION_IN);
+    descriptor_add(waiter, (int)waiter->args[2], DIRECTION_OUT);
+    waiter->wait->kind = WAIT_POLL;
+}
+
+/* Opening a FIFO waits for its other end, which anyone may open. */
+void descriptor_decode_open(const struct waiter *waiter)
+{
+    const uint64_t *args = waiter->args + text_ends_with(waiter->wait->call, "at");
+    AUTO_FREE char *path = memory_string(waiter->target->memory, args[0], PATH_MAX);
+    char wchan[64];
+
+    proc_read(waiter->target->tasks, wchan, sizeof wchan, "%d/wchan", waiter->thread->tid);
+    if (text_matches(wchan, "fifo_open*|wait_for_partner*|pipe_wait*"))
+        waiter->wait->kind = (args[1] & O_ACCMODE) == O_RDONLY ? WAIT_PIPE_READ : WAIT_PIPE_WRITE;
+    if (path)
+        waiter_name_object(waiter, "%s", path);
+    waiter_depend_on_anyone(waiter);
+}

@@ -1,0 +1,63 @@
+/* The job around a waiter: which processes have which files open or mapped. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "job/job.h"
+#include "sample/target.h"
+
+/* One process's hold on a file. */
+struct handle {
+    struct file_id id;
+    pid_t pid;
+    pid_t tid; /* for paths under /proc */
+    int fd;    /* -1 for a mapping */
+    bool stranger;
+};
+
+/* A view into the scene's tables, good until the scene is next asked. */
+struct handles {
+    const struct handle *items;
+    size_t count;
+};
+
+/* Where the holders of a file must be looked for. */
+enum circle {
+    CIRCLE_JOB,     /* only the job can have it */
+    CIRCLE_MACHINE, /* strangers may have it too */
+    CIRCLE_OPEN,    /* strangers are known to have it */
+};
+
+struct handle_table {
+    bool has_job, has_strangers;
+    VEC(struct handle) handles; /* by id, then pid */
+};
+
+struct tcp_table;
+
+struct scene {
+    const struct snapshot *snapshot;
+    const struct job *job;
+
+    /* Searching the whole machine is slow, so it is done only to confirm a finding. */
+    bool meet_strangers;
+
+    /* Whether a socket has SO_RCVTIMEO or SO_SNDTIMEO, or may have. Only the watcher can ask. */
+    bool (*socket_may_time_out)(void *context, pid_t pid, int fd, int option);
+    void *context;
+
+    /* Filled when first needed. */
+    struct handle_table open_files, mapped_files;
+    struct tcp_table *tcp;
+};
+
+void scene_clear(struct scene *scene);
+
+/* `named` says that the file can be reached by a path, and not only by inheritance. */
+enum circle scene_circle(const struct scene *scene, struct file_id id, bool named);
+
+struct handles scene_openers(struct scene *scene, struct file_id id, enum circle circle);
+struct handles scene_mappers(struct scene *scene, struct file_id id, enum circle circle);
+
+/* What a descriptor is, without asking its file system, which may never answer. */
+bool scene_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file);

@@ -1,0 +1,76 @@
+#include "wait/shared.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "sample/proc.h"
+
+/* sem_open links a temporary file to the name, so its creator sees a deleted file all the same. */
+static bool has_other_name(const struct target *target, const struct mapping *mapping)
+{
+    if (!text_starts_with(mapping->path, "/dev/shm/"))
+        return false;
+
+    AUTO_FREE char *path = alloc_format("/proc/%d/root/dev/shm", target->tid);
+    AUTO_CLOSEDIR DIR *dir = opendir(path);
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        if (entry->d_ino == mapping->inode)
+            return true;
+    }
+    return !dir;
+}
+
+/* A System V segment is always shown as deleted. Its name holds its key, which is 0 if private. */
+static bool can_be_opened(const struct target *target, const struct mapping *mapping)
+{
+    if (text_starts_with(mapping->path, "/SYSV"))
+        return strcmp(mapping->path, "/SYSV00000000") != 0;
+    return !mapping->deleted || has_other_name(target, mapping);
+}
+
+bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers)
+{
+    const struct mapping *mapping = maps_at(&waiter->target->maps, address);
+    pid_t own = waiter->target->process->pid;
+
+    VEC_PUSH(sharers, own);
+    if (!mapping || !mapping->shared)
+        return true;
+
+    struct file_id id = { mapping->device, mapping->inode };
+    bool closed = !can_be_opened(waiter->target, mapping);
+    enum circle circle =
+        scene_circle(waiter->scene, id, !text_starts_with(mapping->path, "/dev/zero"));
+    struct handles users = scene_mappers(waiter->scene, id, closed ? circle : CIRCLE_JOB);
+
+    VEC_EACH (user, &users) {
+        closed &= !user->stranger;
+        if (!user->stranger && user->pid != sharers->items[sharers->count - 1] && user->pid != own)
+            VEC_PUSH(sharers, user->pid);
+    }
+    return closed && circle != CIRCLE_OPEN;
+}
+
+/* A System V semaphore set: anyone who knows its key can use it. */
+void semaphore_decode(const struct waiter *waiter)
+{
+    AUTO_FREE char *table = proc_slurp(AT_FDCWD, NULL, "/proc/sysvipc/sem");
+    AUTO_FREE char *ours = proc_link(AT_FDCWD, "/proc/self/ns/ipc");
+    AUTO_FREE char *theirs = proc_link(AT_FDCWD, "/proc/%d/ns/ipc", waiter->target->tid);
+    int id = (int)waiter->args[0];
+    bool keyless = false;
+
+    for (char *line = table; line && (line = strchr(line, '\n'));) {
+        long key = strtol(++line, &line, 10);
+        keyless |= *line && strtol(line, &line, 10) == id && key == 0;
+    }
+    waiter_name_object(waiter, "System V set %d", id);
+    waiter_depend_on_anyone(waiter);
+
+    /* Nothing records who uses a set, so only a job that nothing can leave is known to be all. */
+    if (keyless && ours && theirs && strcmp(ours, theirs) == 0 &&
+        waiter->scene->job->extent == JOB_KEPT)
+        waiter->wait->reach = REACH_JOB;
+}

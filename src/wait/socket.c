@@ -1,0 +1,222 @@
+/* Waits on sockets: where the peer is. */
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/alloc.h"
+#include "sample/proc.h"
+#include "wait/channel.h"
+
+struct endpoint {
+    struct in6_addr address; /* IPv4 in its mapped form, since either end may see it so */
+    uint32_t port;
+};
+
+struct tcp_socket {
+    struct endpoint local, remote;
+    bool listening;
+    uint64_t inode; /* 0 until it is accepted */
+};
+
+/* The sockets of one network namespace. */
+struct tcp_table {
+    uint64_t namespace;
+    size_t count;
+    struct tcp_socket sockets[];
+};
+
+/* "0100007F:1F90": the address is 32-bit words in the machine's order. */
+static bool parse_endpoint(const char *text, struct endpoint *endpoint)
+{
+    enum {
+        WORD_DIGITS = 8
+    };
+    size_t words = text ? strcspn(text, ":") / WORD_DIGITS : 0;
+
+    if ((words != 1 && words != 4) || text[words * WORD_DIGITS] != ':')
+        return false;
+    *endpoint = (struct endpoint){ .address.s6_addr32[2] = htonl(UINT16_MAX) };
+    for (size_t i = 4 - words; i < 4; i++, text += WORD_DIGITS) {
+        char word[WORD_DIGITS + 1] = "";
+        endpoint->address.s6_addr32[i] =
+            (uint32_t)strtoul(memcpy(word, text, WORD_DIGITS), NULL, 16);
+    }
+    endpoint->port = (uint32_t)strtoul(text + 1, NULL, 16);
+    return true;
+}
+
+static bool parse_tcp_line(char *line, struct tcp_socket *socket)
+{
+    enum {
+        LOCAL = 1,
+        REMOTE = 2,
+        STATE = 3,
+        INODE = 9
+    };
+    char *fields[INODE + 1], *rest;
+
+    ARRAY_EACH (field, fields)
+        *field = strtok_r(field == fields ? line : NULL, " ", &rest);
+    if (!fields[INODE])
+        return false;
+    socket->listening = strtol(fields[STATE], NULL, 16) == TCP_LISTEN;
+    socket->inode = strtoull(fields[INODE], NULL, 10);
+    return parse_endpoint(fields[LOCAL], &socket->local) &&
+           parse_endpoint(fields[REMOTE], &socket->remote);
+}
+
+static const struct tcp_table *load_tcp_table(struct scene *scene, pid_t tid)
+{
+    static const char *const files[] = { "tcp", "tcp6" };
+    AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/ns/net", tid);
+    uint64_t namespace = link ? strtoull(link + strcspn(link, "0123456789"), NULL, 10) : 0;
+
+    if (scene->tcp && scene->tcp->namespace == namespace)
+        return scene->tcp;
+
+    VEC(struct tcp_socket) sockets = { 0 };
+    ARRAY_EACH (file, files) {
+        AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "/proc/%d/net/%s", tid, *file);
+        struct tcp_socket socket;
+
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+            if (parse_tcp_line(line, &socket))
+                VEC_PUSH(&sockets, socket);
+        }
+    }
+    free(scene->tcp);
+    scene->tcp = alloc_zeroed(1, sizeof *scene->tcp + sockets.count * sizeof *sockets.items);
+    scene->tcp->namespace = namespace;
+    VEC_EACH (socket, &sockets)
+        scene->tcp->sockets[scene->tcp->count++] = *socket;
+    VEC_FREE(&sockets);
+    return scene->tcp;
+}
+
+static void name_endpoint(const struct waiter *waiter, const char *what, const struct endpoint *end)
+{
+    char text[INET6_ADDRSTRLEN];
+
+    if (IN6_IS_ADDR_V4MAPPED(&end->address))
+        waiter_name_object(waiter, "%s %s:%" PRIu32, what,
+                           inet_ntop(AF_INET, &end->address.s6_addr32[3], text, sizeof text),
+                           end->port);
+    else
+        waiter_name_object(waiter, "%s [%s]:%" PRIu32, what,
+                           inet_ntop(AF_INET6, &end->address, text, sizeof text), end->port);
+}
+
+static bool same_endpoint(const struct endpoint *a, const struct endpoint *b)
+{
+    return a->port == b->port && IN6_ARE_ADDR_EQUAL(&a->address, &b->address);
+}
+
+/* A connection that has not been accepted is its listener's. */
+static uint64_t tcp_peer(const struct tcp_table *table, const struct tcp_socket *own)
+{
+    const struct tcp_socket *peer = NULL, *listener = NULL;
+
+    for (const struct tcp_socket *other = table->sockets; other < table->sockets + table->count;
+         other++) {
+        if (same_endpoint(&other->local, &own->remote) &&
+            same_endpoint(&other->remote, &own->local))
+            peer = other;
+        if (other->listening && other->local.port == own->remote.port)
+            listener = other;
+    }
+    return !peer ? 0 : peer->inode ?: listener ? listener->inode : 0;
+}
+
+/* Each of these two names the socket and finds its peer, if the socket is of its family. */
+
+static bool find_tcp(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
+{
+    const struct tcp_table *table = load_tcp_table(waiter->scene, waiter->target->tid);
+
+    for (const struct tcp_socket *own = table->sockets; own < table->sockets + table->count;
+         own++) {
+        if (own->inode != inode)
+            continue;
+        if (own->listening) {
+            name_endpoint(waiter, "TCP listener on", &own->local);
+        } else {
+            name_endpoint(waiter, "TCP connection to", &own->remote);
+            *peer = tcp_peer(table, own);
+        }
+        return true;
+    }
+    return false;
+}
+
+static bool find_unix(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
+{
+    struct {
+        struct nlmsghdr header;
+        struct unix_diag_req body;
+    } request = {
+        { .nlmsg_len = sizeof request,
+          .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+          .nlmsg_flags = NLM_F_REQUEST },
+        { .sdiag_family = AF_UNIX,
+          .udiag_states = UINT32_MAX,
+          .udiag_ino = (uint32_t)inode,
+          .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
+          .udiag_cookie = { UINT32_MAX, UINT32_MAX } },
+    };
+    struct {
+        struct nlmsghdr header;
+        struct unix_diag_msg body;
+        char attributes[512];
+    } reply;
+    AUTO_CLOSE int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+
+    if (kernel < 0 || send(kernel, &request, sizeof request, 0) < 0)
+        return false;
+
+    ssize_t left = recv(kernel, &reply, sizeof reply, MSG_DONTWAIT) -
+                   (ssize_t)offsetof(__typeof__(reply), attributes);
+    if (left < 0 || reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
+        return false;
+
+    AUTO_FREE char *name = NULL;
+    for (struct rtattr *at = (void *)reply.attributes; RTA_OK(at, left); at = RTA_NEXT(at, left)) {
+        const char *data = RTA_DATA(at);
+        int size = (int)RTA_PAYLOAD(at);
+
+        /* An abstract name starts with a NUL, and anyone may send datagrams to any name. */
+        if (at->rta_type == UNIX_DIAG_NAME && size > 0)
+            alloc_replace(&name, alloc_format("%c%.*s", *data ?: '@', size - 1, data + 1));
+        if (at->rta_type == UNIX_DIAG_PEER && size == sizeof(uint32_t))
+            *peer = *(const uint32_t *)data;
+    }
+    if (name)
+        waiter_name_object(waiter, "Unix socket %s", name);
+    else
+        waiter_name_object(waiter, "Unix socket:[%" PRIu64 "]", inode);
+    return true;
+}
+
+void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
+{
+    struct scene *scene = waiter->scene;
+    uint64_t peer = 0;
+
+    if (!find_unix(waiter, id.inode, &peer) && !find_tcp(waiter, id.inode, &peer))
+        waiter_name_object(waiter, "socket:[%" PRIu64 "]", id.inode);
+    if (!peer) {
+        waiter_depend_on_anyone(waiter);
+        return;
+    }
+    wait_widen(waiter->wait, REACH_JOB);
+    channel_add_holders(waiter, &(struct channel_end){ { id.device, peer }, false, S_IRUSR });
+    if (direction != DIRECTION_EITHER &&
+        scene->socket_may_time_out(scene->context, waiter->target->process->pid, fd,
+                                   direction == DIRECTION_IN ? SO_RCVTIMEO : SO_SNDTIMEO))
+        wait_widen(waiter->wait, REACH_OUTSIDE);
+}
