@@ -11,7 +11,9 @@
 #define USAGE_STATUS 2
 
 static const struct command *const commands[] = {
-    /* Once watch.h is implemented, add: &run_command, &check_command, &stacks_command, */
+    &run_command,
+    &check_command,
+    &stacks_command,
     &show_command,
 };
 

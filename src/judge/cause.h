@@ -1,0 +1,24 @@
+/* Why a node of the wait-for graph cannot move: the kind of hang, and the threads to blame. */
+#pragma once
+
+#include "judge/web.h"
+#include "model/report.h"
+
+struct cause {
+    enum finding_kind kind;
+    node_vec chain;    /* the threads that the node depends on, nearest first */
+    node_vec culprits; /* some of those; the one to look at comes first */
+};
+
+/* `start` must depend on at least one thread. */
+struct cause cause_find(const struct web *web, size_t start);
+void cause_clear(struct cause *cause);
+
+/* Whether the thread is in a deadlock, or waits for an abandoned lock. */
+bool cause_is_deadlocked(const struct web *web, size_t node);
+
+/* The holder by which the thread's wait leads round a cycle, or NULL. */
+const struct holder *cause_holder_in_cycle(const struct web *web, size_t node);
+
+/* The first process on the chain that is trying to exit, or NULL. */
+const struct process *cause_exiting_process(const struct web *web, const struct cause *cause);

@@ -1,0 +1,10 @@
+/* A finding's summary, evidence and advice. */
+#pragma once
+
+#include "judge/cause.h"
+
+/* Fills in the words of a finding whose kind and confidence are set. */
+void explain_finding(struct finding *finding, const struct web *web, const struct cause *cause);
+
+/* Adds that the job's end may not depend on what was found. */
+void explain_aside(struct finding *finding);

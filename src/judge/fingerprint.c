@@ -1,0 +1,72 @@
+/*
+ * Left out, because they vary between runs or nodes: ids and addresses; the order and number of
+ * alike threads; the system's libraries; and all that comes from debug files.
+ */
+#include "judge/fingerprint.h"
+
+#include <ctype.h>
+
+#include "base/hash.h"
+
+/* "pool-1-thread-7" and "pool-1-thread-12" are alike. */
+static uint64_t hash_name(uint64_t hash, const char *name)
+{
+    for (; *name; name++) {
+        if (!isdigit((unsigned char)*name))
+            hash = hash_bytes(hash, name, 1);
+    }
+    return hash_number(hash, 0);
+}
+
+static uint64_t hash_stack(uint64_t hash, const struct stack *stack)
+{
+    bool under_managed = false;
+
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+
+        /* Guesses below a runtime's code pick up whatever its compiler left on the stack. */
+        if (frame->inlined || frame_is_system(frame) || (frame->guessed && under_managed))
+            continue;
+        under_managed |= frame->kind == FRAME_MANAGED;
+        if (frame->module)
+            hash = hash_number(hash_string(hash, frame_module_name(frame)), frame->offset);
+        else if (frame->file)
+            hash = hash_number(hash_string(hash, frame->function), frame->line);
+    }
+    return hash;
+}
+
+static uint64_t hash_thread(struct party party)
+{
+    const struct thread *thread = party.thread;
+    uint64_t hash = hash_name(hash_name(HASH_START, party.process->name), thread->name);
+
+    /* Where a stopped or spinning thread happens to be is chance. */
+    if (thread->state == THREAD_STOPPED)
+        return hash;
+    if (thread->sample.spin_mark)
+        return hash_number(hash_string(hash, thread->wait.call), thread->wait.call_site);
+    return hash_stack(hash, thread->stack);
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t fingerprint_cause(const struct web *web, const struct cause *cause)
+{
+    uint64_t hash = hash_string(HASH_START, finding_kind_names.items[cause->kind]);
+    VEC(uint64_t) threads = { 0 };
+
+    VEC_EACH (node, &cause->culprits)
+        VEC_PUSH(&threads, hash_thread(web_party(web, *node)));
+    VEC_SORT(&threads, compare_hashes);
+    VEC_EACH (thread, &threads) {
+        if (thread == threads.items || thread[-1] != *thread)
+            hash = hash_number(hash, *thread);
+    }
+    VEC_FREE(&threads);
+    return hash;
+}

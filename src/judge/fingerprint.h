@@ -1,0 +1,6 @@
+/* A number that is the same for the same bug in the same build of a job, on any run or node. */
+#pragma once
+
+#include "judge/cause.h"
+
+uint64_t fingerprint_cause(const struct web *web, const struct cause *cause);

@@ -1,0 +1,161 @@
+#include "judge/graph.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+size_t graph_add(struct graph *graph, enum hope own_hope, enum need need)
+{
+    VEC_PUSH(&graph->nodes, (struct node){ .own_hope = own_hope, .need = need, .cycle = NO_NODE });
+    return graph->nodes.count - 1;
+}
+
+void graph_link(struct graph *graph, size_t from, size_t to, enum bond bond)
+{
+    VEC_PUSH(&graph->nodes.items[from].edges, (struct edge){ to, bond });
+}
+
+void graph_clear(struct graph *graph)
+{
+    VEC_EACH (node, &graph->nodes)
+        VEC_FREE(&node->edges);
+    VEC_FREE(&graph->nodes);
+}
+
+/* Spreads each level of hope backwards along the edges, the highest first. */
+static void spread_hope(struct graph *graph)
+{
+    struct node *nodes = graph->nodes.items;
+    size_t count = graph->nodes.count;
+    AUTO_FREE node_vec *waiters = alloc_zeroed(count, sizeof *waiters);
+    AUTO_FREE size_t *missing = alloc_zeroed(count, sizeof *missing);
+    node_vec pending = { 0 };
+
+    for (size_t i = 0; i < count; i++) {
+        nodes[i].hope = HOPE_NONE;
+        missing[i] = nodes[i].need == NEED_ALL ? nodes[i].edges.count : 1;
+        VEC_EACH (edge, &nodes[i].edges)
+            VEC_PUSH(&waiters[edge->to], i);
+    }
+    for (enum hope level = HOPE_ALIVE; level > HOPE_NONE; level--) {
+        for (size_t i = 0; i < count; i++) {
+            if (nodes[i].own_hope == level)
+                VEC_PUSH(&pending, i);
+        }
+        while (pending.count > 0) {
+            size_t next = pending.items[--pending.count];
+
+            if (nodes[next].hope != HOPE_NONE)
+                continue;
+            nodes[next].hope = level;
+            VEC_EACH (waiter, &waiters[next]) {
+                if (missing[*waiter] > 0 && --missing[*waiter] == 0)
+                    VEC_PUSH(&pending, *waiter);
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        VEC_FREE(&waiters[i]);
+    VEC_FREE(&pending);
+}
+
+/* Tarjan's algorithm, with a stack of its own: a chain can be as long as the job has threads. */
+struct search {
+    struct node *nodes;
+    struct visit {
+        size_t order, lowest; /* 0: not yet met */
+        size_t next_edge;
+        bool open, waits_for_itself;
+    } * visits;
+    size_t met;
+    node_vec path, open;
+};
+
+static void enter(struct search *search, size_t node)
+{
+    search->met++;
+    search->visits[node] =
+        (struct visit){ .order = search->met, .lowest = search->met, .open = true };
+    VEC_PUSH(&search->path, node);
+    VEC_PUSH(&search->open, node);
+}
+
+static void close_component(struct search *search, size_t root)
+{
+    bool is_cycle =
+        search->open.items[search->open.count - 1] != root || search->visits[root].waits_for_itself;
+
+    for (size_t member = NO_NODE; member != root;) {
+        member = search->open.items[--search->open.count];
+        search->visits[member].open = false;
+        search->nodes[member].cycle = is_cycle ? root : NO_NODE;
+    }
+}
+
+static void advance(struct search *search)
+{
+    size_t node = search->path.items[search->path.count - 1];
+    struct visit *visit = &search->visits[node];
+
+    if (visit->next_edge == search->nodes[node].edges.count) {
+        search->path.count--;
+        if (visit->lowest == visit->order)
+            close_component(search, node);
+        return;
+    }
+
+    /* An edge is looked at again on the way back from the node that it led to. */
+    const struct edge *edge = &search->nodes[node].edges.items[visit->next_edge];
+    const struct visit *other = &search->visits[edge->to];
+    if (edge->bond == BOND_OWNED && !other->order) {
+        enter(search, edge->to);
+        return;
+    }
+    if (edge->bond == BOND_OWNED && other->open) {
+        visit->lowest = MIN(visit->lowest, other->lowest);
+        visit->waits_for_itself |= edge->to == node;
+    }
+    visit->next_edge++;
+}
+
+static void find_cycles(struct graph *graph)
+{
+    AUTO_FREE struct visit *visits = alloc_zeroed(graph->nodes.count, sizeof *visits);
+    struct search search = { .nodes = graph->nodes.items, .visits = visits };
+
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        if (!visits[i].order)
+            enter(&search, i);
+        while (search.path.count > 0)
+            advance(&search);
+    }
+    VEC_FREE(&search.path);
+    VEC_FREE(&search.open);
+}
+
+void graph_solve(struct graph *graph)
+{
+    spread_hope(graph);
+    find_cycles(graph);
+}
+
+node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest)
+{
+    const struct node *nodes = graph->nodes.items;
+    AUTO_FREE bool *seen = alloc_zeroed(graph->nodes.count, sizeof *seen);
+    node_vec order = { 0 };
+
+    seen[start] = true;
+    VEC_PUSH(&order, start);
+    for (size_t i = 0; i < order.count; i++) {
+        const struct node *node = &nodes[order.items[i]];
+
+        VEC_EACH (edge, &node->edges) {
+            if (seen[edge->to] || edge->bond > loosest || nodes[edge->to].hope > node->hope)
+                continue;
+            seen[edge->to] = true;
+            VEC_PUSH(&order, edge->to);
+        }
+    }
+    return order;
+}

@@ -1,0 +1,66 @@
+/* A wait-for graph, and what follows from it. Everything here takes time linear in its size. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/vec.h"
+
+/* How much reason there is to think that a node will move. */
+enum hope {
+    HOPE_NONE,   /* provably none */
+    HOPE_SLIGHT, /* only if the job does something that it shows no sign of */
+    HOPE_SOME,   /* something unseen could move it */
+    HOPE_ALIVE,
+};
+
+/* How much an edge says about the cause of a wait. Hope flows along all alike. */
+enum bond {
+    BOND_OWNED,  /* the other node has what this one needs */
+    BOND_SHARED, /* it could supply it */
+    BOND_REMOTE, /* it could interrupt the wait */
+};
+
+enum need {
+    NEED_ANY,
+    NEED_ALL,
+};
+
+#define NO_NODE ((size_t)-1)
+
+struct edge {
+    size_t to;
+    enum bond bond;
+};
+
+struct node {
+    enum hope own_hope; /* what it has without any other node */
+    enum need need;
+    VEC(struct edge) edges;
+
+    /* Set by graph_solve(). */
+    enum hope hope;
+    size_t cycle; /* the same for nodes that reach each other by owned edges; else NO_NODE */
+};
+
+struct graph {
+    VEC(struct node) nodes;
+};
+
+size_t graph_add(struct graph *graph, enum hope own_hope, enum need need);
+void graph_link(struct graph *graph, size_t from, size_t to, enum bond bond);
+void graph_clear(struct graph *graph);
+
+/*
+ * Gives each node the greater of its own hope and that of the best (or for NEED_ALL the worst) of
+ * the nodes it waits for. A cycle gives itself none.
+ */
+void graph_solve(struct graph *graph);
+
+typedef VEC(size_t) node_vec;
+
+/*
+ * The nodes that `start` depends on by bonds no looser than `loosest`, nearest first. Of those that
+ * a NEED_ALL node waits for, only the most hopeless count.
+ */
+node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest);

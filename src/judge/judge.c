@@ -1,0 +1,208 @@
+#include "judge/judge.h"
+
+#include "base/alloc.h"
+#include "judge/explain.h"
+#include "judge/fingerprint.h"
+
+#define MAX_FINDINGS 8
+
+struct trial {
+    struct report *report;
+    const struct web *web;
+    pid_t root;
+    bool *told; /* by node: it is part of a finding, or of one just like it */
+};
+
+static bool is_stuck_in_exit(const struct trial *trial, const struct cause *cause)
+{
+    const struct process *exiting = cause_exiting_process(trial->web, cause);
+
+    VEC_EACH (node, &cause->chain) {
+        if (web_party(trial->web, *node).thread->in_crash_handler)
+            return false;
+    }
+    return exiting && exiting->pid == trial->root;
+}
+
+static void list_threads(struct finding *finding, const struct trial *trial,
+                         const struct cause *cause)
+{
+    AUTO_FREE bool *blamed = alloc_zeroed(trial->web->graph.nodes.count, sizeof *blamed);
+
+    VEC_EACH (node, &cause->culprits) {
+        blamed[*node] = true;
+        VEC_PUSH(&finding->threads, web_party(trial->web, *node).thread->tid);
+    }
+    finding->culprits = finding->threads.count;
+    VEC_EACH (node, &cause->chain) {
+        const struct thread *thread = web_party(trial->web, *node).thread;
+
+        if (!blamed[*node] && (thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED))
+            VEC_PUSH(&finding->threads, thread->tid);
+    }
+}
+
+/* Returns NULL if an alike finding is there already. */
+static struct finding *add_finding(const struct trial *trial, const struct cause *cause,
+                                   enum confidence confidence)
+{
+    struct finding finding = {
+        .kind = cause->kind,
+        .confidence = confidence,
+        .fingerprint = fingerprint_cause(trial->web, cause),
+    };
+
+    VEC_EACH (node, &cause->chain)
+        trial->told[*node] = true;
+    VEC_EACH (earlier, &trial->report->findings) {
+        if (earlier->fingerprint == finding.fingerprint)
+            return NULL;
+    }
+    list_threads(&finding, trial, cause);
+    explain_finding(&finding, trial->web, cause);
+    return VEC_PUSH(&trial->report->findings, finding);
+}
+
+static bool is_refused(const struct web *web, const struct cause *cause)
+{
+    VEC_EACH (node, &cause->chain) {
+        if (web_party(web, *node).thread->sample.call.status == CALL_REFUSED)
+            return true;
+    }
+    return false;
+}
+
+/* A thread off the chain cannot end the wait, but it can kill the child that is waited for. */
+static bool has_watchdog(const struct web *web, const struct cause *cause)
+{
+    const struct process *last = NULL;
+
+    VEC_EACH (node, &cause->chain) {
+        struct party party = web_party(web, *node);
+
+        if (party.process == last || party.thread->wait.kind != WAIT_CHILD)
+            continue;
+        last = party.process;
+        VEC_EACH (thread, &party.process->threads) {
+            if (web_counts(thread) && thread->wait.deadline == DEADLINE_APPLICATION)
+                return true;
+        }
+    }
+    return false;
+}
+
+static enum confidence confidence_of(const struct web *web, size_t start, const struct cause *cause)
+{
+    enum hope hope = web_node(web, start)->hope;
+
+    if (hope == HOPE_SOME || has_watchdog(web, cause))
+        return CONFIDENCE_POSSIBLE;
+    return hope == HOPE_NONE ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
+}
+
+/* The chain starts at the command's main thread or, once that has exited, at all the others. */
+static size_t chain_start(const struct web *web, pid_t root)
+{
+    size_t main_thread = web_thread_node(web, root);
+
+    if (main_thread != NO_NODE && web_party(web, main_thread).thread->state != THREAD_ZOMBIE)
+        return main_thread;
+
+    size_t process = web_process_node(web, root);
+    return process != NO_NODE && web_node(web, process)->edges.count > 0 ? process : NO_NODE;
+}
+
+static void try_chain(const struct trial *trial, size_t start)
+{
+    const struct web *web = trial->web;
+    enum hope hope = web_node(web, start)->hope;
+    bool out_of_patience = web->progress->quiet_for >= web->progress->patience;
+
+    if (hope == HOPE_ALIVE || (hope != HOPE_NONE && !out_of_patience))
+        return;
+
+    AUTO(cause_clear) struct cause cause = cause_find(web, start);
+    enum confidence confidence = confidence_of(web, start, &cause);
+    if (is_refused(web, &cause))
+        trial->report->verdict = VERDICT_UNKNOWN;
+    else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
+        add_finding(trial, &cause, confidence)->in_exit = is_stuck_in_exit(trial, &cause);
+}
+
+/* Something hopeless that the job's end may not depend on. */
+static void try_aside(const struct trial *trial, size_t start)
+{
+    const struct web *web = trial->web;
+    AUTO(cause_clear) struct cause cause = cause_find(web, start);
+    bool is_old = true, is_new = true;
+
+    VEC_EACH (node, &cause.chain)
+        is_old &= progress_still_for(web->progress, web_party(web, *node).thread) >=
+                  web->progress->patience;
+    VEC_EACH (node, &cause.culprits)
+        is_new &= !trial->told[*node];
+    VEC_EACH (node, &cause.chain)
+        trial->told[*node] = true;
+
+    struct finding *finding =
+        is_old && is_new ? add_finding(trial, &cause, CONFIDENCE_POSSIBLE) : NULL;
+    if (finding)
+        explain_aside(finding);
+}
+
+static bool is_candidate(const struct trial *trial, size_t node)
+{
+    const struct web *web = trial->web;
+    const struct thread *thread = web_party(web, node).thread;
+
+    return thread && !trial->told[node] && web_node(web, node)->hope <= HOPE_SLIGHT &&
+           progress_still_for(web->progress, thread) >= web->progress->patience &&
+           trial->report->findings.count < MAX_FINDINGS;
+}
+
+static void try_asides(const struct trial *trial, size_t start)
+{
+    const struct web *web = trial->web;
+
+    for (size_t node = 0; node < web->parties.count; node++) {
+        if (is_candidate(trial, node) && cause_is_deadlocked(web, node))
+            try_aside(trial, node);
+    }
+
+    /* A shell that waits for any child may be waiting for another than the hopeless one. */
+    node_vec chain = graph_walk(&web->graph, start, BOND_SHARED);
+    VEC_EACH (node, &chain) {
+        struct party party = web_party(web, *node);
+        const struct node *process = web_node(web, *node);
+
+        if (party.process && !party.thread && process->hope <= HOPE_SLIGHT &&
+            process->edges.count > 0 && is_candidate(trial, process->edges.items->to))
+            try_aside(trial, *node);
+    }
+    VEC_FREE(&chain);
+}
+
+void judge_report(struct report *report, const struct progress *progress, pid_t root)
+{
+    report_clear_findings(report);
+    report->quiet_for = progress->quiet_for;
+    report->verdict = progress->active ? VERDICT_WORKING : VERDICT_WAITING;
+    if (progress->suspended)
+        return;
+
+    AUTO(web_clear) struct web web;
+    web_build(&web, &report->snapshot, progress);
+
+    size_t start = chain_start(&web, root);
+    if (start == NO_NODE)
+        return;
+
+    AUTO_FREE bool *told = alloc_zeroed(web.graph.nodes.count, sizeof *told);
+    const struct trial trial = { report, &web, root, told };
+    try_chain(&trial, start);
+    try_asides(&trial, start);
+    if (report->findings.count > 0)
+        report->verdict = report->findings.items->confidence > CONFIDENCE_POSSIBLE
+                              ? VERDICT_HUNG
+                              : VERDICT_SUSPECT;
+}

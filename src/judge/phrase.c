@@ -1,0 +1,240 @@
+#include "judge/phrase.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define MAX_LINKS 4
+#define MAX_NAMED_HOLDERS 3
+
+/* Libraries and templates that wait on someone's behalf. */
+#define WAITING_FUNCTIONS                                                                          \
+    "_*|std::*|void std::*|*pthread_*|sem_*|futex_*|syscall|mono_*|monoeg_*|ves_icall*|wrapper_*|" \
+    "Py*|os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|runtime.*"
+
+static void phrase_process(FILE *out, const struct process *process)
+{
+    if (process->rank != NO_RANK)
+        fprintf(out, "rank %d (%d)", process->rank, process->pid);
+    else
+        fprintf(out, "%s (%d)", process->name, process->pid);
+}
+
+void phrase_party(FILE *out, const struct web *web, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    if (!thread || thread->tid == party.process->pid) {
+        phrase_process(out, party.process);
+        return;
+    }
+    if (strcmp(thread->name, party.process->name) == 0)
+        fprintf(out, "thread %d", thread->tid);
+    else
+        fprintf(out, "thread \"%s\" (%d)", thread->name, thread->tid);
+    if (web->snapshot->processes.count > 1) {
+        fputs(" of ", out);
+        phrase_process(out, party.process);
+    }
+}
+
+void phrase_place(FILE *out, const struct thread *thread)
+{
+    for (size_t i = 0; thread->stack && i < thread->stack->count; i++) {
+        const struct frame *frame = &thread->stack->frames[i];
+
+        if (frame->guessed && stack_find_kind(thread->stack, FRAME_MANAGED))
+            return;
+        if (!frame->function || frame_is_system(frame) ||
+            text_matches(frame->function, WAITING_FUNCTIONS))
+            continue;
+        fprintf(out, " in %s", frame->function);
+        if (frame->file)
+            fprintf(out, " (%s:%u)", text_basename(frame->file), frame->line);
+        return;
+    }
+}
+
+static bool is_nameable(const struct web *web, const struct holder *holder)
+{
+    return holder->kind == HOLDER_OUTSIDE ||
+           (holder->kind != HOLDER_SHARER && web_holder_node(web, holder) != NO_NODE);
+}
+
+static size_t count_holders(const struct web *web, const struct wait *wait)
+{
+    size_t count = 0;
+
+    VEC_EACH (holder, &wait->holders)
+        count += is_nameable(web, holder);
+    return count;
+}
+
+static void phrase_holder(FILE *out, const struct web *web, const struct holder *holder,
+                          pid_t waiter)
+{
+    if (holder->kind == HOLDER_OUTSIDE && holder->id)
+        fprintf(out, "process %d outside the job", holder->id);
+    else if (holder->kind == HOLDER_OUTSIDE)
+        fputs("a process outside the job", out);
+    else if (holder->id == waiter)
+        fputs("itself", out);
+    else
+        phrase_party(out, web, web_party(web, web_holder_node(web, holder)));
+}
+
+static void phrase_holders(FILE *out, const struct web *web, const struct thread *thread)
+{
+    size_t count = count_holders(web, &thread->wait), named = 0;
+    const char *conjunction = thread->wait.kind == WAIT_FILE_LOCK ? " and " : " or ";
+
+    VEC_EACH (holder, &thread->wait.holders) {
+        if (!is_nameable(web, holder))
+            continue;
+        if (named == MAX_NAMED_HOLDERS) {
+            fprintf(out, "%s%zu more", conjunction, count - named);
+            return;
+        }
+        if (named++ > 0)
+            fputs(named == count ? conjunction : ", ", out);
+        phrase_holder(out, web, holder, thread->tid);
+    }
+}
+
+static void phrase_vanished_owner(FILE *out, const struct web *web, struct party party)
+{
+    pid_t owner = party.thread->wait.vanished_owner;
+    struct party elsewhere = web_party(web, web_thread_node(web, owner));
+
+    if (elsewhere.process && elsewhere.process != party.process) {
+        fputs(" that was copied by fork while ", out);
+        phrase_party(out, web, elsewhere);
+        fputs(" held it", out);
+    } else {
+        fprintf(out, " whose owner, thread %d, has exited or was left behind by fork", owner);
+    }
+}
+
+/* The words before and after the holders. */
+static const struct link {
+    const char *before, *after;
+} links[WAIT_OTHER + 1] = {
+    [WAIT_MUTEX] = { "waits for a mutex held by ", "" },
+    [WAIT_RWLOCK] = { "waits for a read-write lock held by ", "" },
+    [WAIT_LIBC_LOCK] = { "waits for a lock inside the C library held by ", "" },
+    [WAIT_FILE_LOCK] = { "waits for a file lock held by ", "" },
+    [WAIT_JOIN] = { "waits to join ", "" },
+    [WAIT_CHILD] = { "waits for child ", "" },
+    [WAIT_PIPE_READ] = { "is reading an empty pipe that only ", " can write to" },
+    [WAIT_PIPE_WRITE] = { "is writing to a full pipe that only ", " can read" },
+    [WAIT_SOCKET] = { "waits on a socket whose other end belongs to ", "" },
+    [WAIT_POLL] = { "waits for descriptors that depend on ", "" },
+};
+
+static bool has_link(const struct web *web, const struct thread *thread)
+{
+    return thread->state != THREAD_STOPPED && links[thread->wait.kind].before &&
+           count_holders(web, &thread->wait) > 0;
+}
+
+static void phrase_deadline(FILE *out, const struct thread *thread)
+{
+    if (thread->wait.deadline == DEADLINE_GIVE_UP)
+        fputs(" until the runtime gives up", out);
+    else if (thread->state == THREAD_TICKING && thread->wait.deadline == DEADLINE_APPLICATION)
+        fputs(" again and again", out);
+    else if (thread->wait.deadline != DEADLINE_APPLICATION)
+        fputs(" with no timeout", out);
+}
+
+void phrase_wait(FILE *out, const struct web *web, size_t node)
+{
+    struct party party = web_party(web, node);
+    const struct wait *wait = &party.thread->wait;
+
+    if (party.thread->state == THREAD_STOPPED) {
+        fputs("is stopped by a signal", out);
+    } else if (has_link(web, party.thread)) {
+        fputs(links[wait->kind].before, out);
+        phrase_holders(out, web, party.thread);
+        fputs(links[wait->kind].after, out);
+    } else if (wait->vanished_owner) {
+        fputs(wait_phrase(wait->kind), out);
+        phrase_vanished_owner(out, web, party);
+    } else if (wait->kind == WAIT_FILESYSTEM && wait->object) {
+        fprintf(out, "is stuck in %s: %s", wait->call ?: "the kernel", wait->object);
+    } else if (party.thread->sample.spin_mark && wait->call) {
+        fprintf(out, "spins in %s", wait->call);
+    } else if (wait->call && text_matches(wait->call, "open|openat") && wait->object) {
+        fprintf(out, "waits for someone to open the other end of %s", wait->object);
+    } else {
+        fputs(wait_phrase(wait->kind), out);
+        if (wait->kind != WAIT_FILESYSTEM && wait->kind != WAIT_NONE)
+            phrase_deadline(out, party.thread);
+    }
+}
+
+/* A process stands for its thread on the same cycle, or else for its first. */
+static size_t leading_thread(const struct web *web, size_t node)
+{
+    const struct node *process = web_node(web, node);
+
+    if (web_party(web, node).thread)
+        return node;
+    VEC_EACH (edge, &process->edges) {
+        if (web_node(web, edge->to)->cycle == process->cycle)
+            return edge->to;
+    }
+    return process->edges.count > 0 ? process->edges.items->to : NO_NODE;
+}
+
+/* The node of the holder that the story goes on with. */
+static size_t next_holder(const struct web *web, size_t node)
+{
+    const struct thread *thread = web_party(web, node).thread;
+    const struct holder *holder = cause_holder_in_cycle(web, node);
+
+    if (!has_link(web, thread))
+        return NO_NODE;
+    VEC_EACH (other, &thread->wait.holders) {
+        if (!holder && is_nameable(web, other) && other->id != web_party(web, node).process->pid)
+            holder = other;
+    }
+    if (!holder && thread->wait.holders.items->kind == HOLDER_THREAD)
+        holder = thread->wait.holders.items;
+    return holder ? web_holder_node(web, holder) : NO_NODE;
+}
+
+void phrase_chain(FILE *out, const struct web *web, size_t node)
+{
+    size_t told[MAX_LINKS];
+
+    phrase_party(out, web, web_party(web, node));
+    for (size_t count = 0;;) {
+        const struct thread *thread = web_party(web, node).thread;
+        size_t holder = next_holder(web, node);
+
+        fputc(' ', out);
+        phrase_wait(out, web, node);
+        told[count++] = node;
+        node = holder == NO_NODE ? NO_NODE : leading_thread(web, holder);
+        for (size_t i = 0; i < count; i++)
+            node = told[i] == node ? NO_NODE : node;
+        if (node == NO_NODE)
+            return;
+        if (count == MAX_LINKS) {
+            fputs(", and so on", out);
+            return;
+        }
+
+        /* "Which" must follow the very name that it stands for. */
+        struct party next = web_party(web, node);
+        if (count_holders(web, &thread->wait) == 1 && !*links[thread->wait.kind].after &&
+            (holder == node || next.thread->tid == next.process->pid)) {
+            fputs(", which", out);
+        } else {
+            fputs(", and ", out);
+            phrase_party(out, web, next);
+        }
+    }
+}

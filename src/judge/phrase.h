@@ -1,0 +1,18 @@
+/* Threads and their waits, in the words that a person would use. */
+#pragma once
+
+#include <stdio.h>
+
+#include "judge/cause.h"
+
+/* `mono (4100)`, `rank 3 (4100)` or `thread "collector" (4104)`. */
+void phrase_party(FILE *out, const struct web *web, struct party party);
+
+/* What follows the thread's name: `waits for a mutex held by thread 4105`. */
+void phrase_wait(FILE *out, const struct web *web, size_t node);
+
+/* ` in load_batch (job.c:31)`, or nothing if no frame of the job's own has a name. */
+void phrase_place(FILE *out, const struct thread *thread);
+
+/* The thread, its wait, and so on through those it waits for: "A waits for B, which ...". */
+void phrase_chain(FILE *out, const struct web *web, size_t node);

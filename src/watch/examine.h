@@ -1,0 +1,20 @@
+/* The worker's side: waits, stacks and runtimes for some of the job's processes. */
+#pragma once
+
+#include "job/job.h"
+#include "sample/policy.h"
+#include "sample/target.h"
+#include "watch/plan.h"
+
+struct examination {
+    struct report *report;
+    const struct job *job;
+    struct plan plan;
+    enum stop_policy stop;
+    bool lines;
+    bool avoid_files;           /* an earlier worker is still stuck on one */
+    VEC(struct target) targets; /* all of one user */
+};
+
+/* Sends its results down `socket` as it gets them, so that all before a mishap are kept. */
+void examine_targets(struct examination *examination, int socket);

@@ -1,0 +1,65 @@
+#include "watch/plan.h"
+
+struct plan plan_make(const struct snapshot *snapshot, enum pass pass)
+{
+    struct plan plan = { .pass = pass };
+
+    THREAD_EACH (process, thread, snapshot) {
+        plan.job_is_busy |=
+            thread->sample.state == 'R' && thread->history.was_runnable && !process->may_spin;
+    }
+    return plan;
+}
+
+static enum detail plan_routine(const struct process *process, const struct thread *thread)
+{
+    const struct thread_sample *sample = &thread->sample;
+
+    if (!thread_is_asleep(thread) || sample->ran || sample->spin_mark)
+        return DETAIL_OUTLINE;
+
+    /* A lock can change hands while its waiter sleeps. */
+    bool may_differ = sample->detail == DETAIL_OUTLINE || sample->stale ||
+                      (process->sample.ran && wait_is_for_lock(&thread->wait));
+    return may_differ ? DETAIL_WAIT : DETAIL_OUTLINE;
+}
+
+static enum detail plan_survey(const struct plan *plan, const struct process *process,
+                               const struct thread *thread)
+{
+    bool asleep = thread_is_asleep(thread);
+
+    if (thread->sample.spin_mark || (process->may_spin && (!asleep || thread->sample.stale)))
+        return DETAIL_STACK;
+    if (!asleep)
+        return DETAIL_OUTLINE;
+    return plan->job_is_busy || thread->sample.detail >= DETAIL_STACK ? DETAIL_WAIT : DETAIL_STACK;
+}
+
+enum detail plan_thread(const struct plan *plan, const struct process *process,
+                        const struct thread *thread)
+{
+    const struct thread_sample *sample = &thread->sample;
+
+    if (!thread_is_live(thread) || sample->call.status == CALL_REFUSED ||
+        sample->call.status == CALL_GONE)
+        return DETAIL_OUTLINE;
+    if (plan->pass == PASS_ROUTINE)
+        return plan_routine(process, thread);
+    if (plan->pass == PASS_SURVEY)
+        return plan_survey(plan, process, thread);
+
+    bool is_current = sample->detail == DETAIL_SHOWN && !sample->stale && !sample->spin_mark;
+    return is_current && thread_is_asleep(thread) ? DETAIL_WAIT : DETAIL_SHOWN;
+}
+
+bool plan_includes(const struct plan *plan, const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        /* Only a survey can learn that a process whose threads all run may be spinning. */
+        if (plan_thread(plan, process, thread) != DETAIL_OUTLINE ||
+            (plan->pass == PASS_SURVEY && thread->sample.call.status == CALL_RUNNING))
+            return true;
+    }
+    return false;
+}

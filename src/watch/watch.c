@@ -1,0 +1,179 @@
+#include "watch/watch.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "judge/judge.h"
+#include "sample/freezer.h"
+#include "sample/proc.h"
+#include "sample/sample.h"
+#include "watch/inquiry.h"
+
+#define SURVEYS_PER_PATIENCE 8
+#define PASS_LIMIT (WATCH_LOOK_LIMIT * 2 / 5) /* a look has two at most */
+#define CATALOG_LIMIT ((size_t)32 << 20)
+
+struct watch {
+    const struct job *job;
+    struct watch_settings settings;
+    struct report report;
+    struct inquiry inquiry;
+    struct progress progress;
+    duration clocked_at; /* when progress.now was last advanced; 0 before the first look */
+    duration surveyed_at;
+    uint64_t confirmed; /* the outline of the findings that were last confirmed */
+};
+
+struct watch *watch_new(const struct job *job, const struct watch_settings *settings)
+{
+    struct watch *watch = alloc_zeroed(1, sizeof *watch);
+    struct utsname system;
+
+    watch->job = job;
+    watch->settings = *settings;
+    watch->inquiry =
+        (struct inquiry){ .report = &watch->report, .job = job, .settings = &watch->settings };
+    watch->progress.patience = settings->patience;
+    report_init(&watch->report);
+    watch->report.version = alloc_string(PACKAGE_VERSION);
+    watch->report.host = alloc_string(uname(&system) == 0 ? system.nodename : "");
+    return watch;
+}
+
+void watch_free(struct watch *watch)
+{
+    if (!watch)
+        return;
+    workers_clear(&watch->inquiry.workers);
+    report_clear(&watch->report);
+    free(watch);
+}
+
+struct report *watch_report(struct watch *watch)
+{
+    return &watch->report;
+}
+
+/* From the file alone: asking a directory server could block. */
+static char *name_user(uid_t uid)
+{
+    AUTO_FCLOSE FILE *users = fopen("/etc/passwd", "re");
+
+    for (const struct passwd *user; users && (user = fgetpwent(users));) {
+        if (user->pw_uid == uid)
+            return alloc_string(user->pw_name);
+    }
+    return alloc_format("%u", uid);
+}
+
+static void identify_user(struct watch *watch)
+{
+    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", watch->job->root);
+
+    if (status)
+        watch->report.job.user = name_user((uid_t)proc_number(status, "Uid:", 10));
+}
+
+/* If hangdog was suspended with the job, or starved with it, that time was not quiet time. */
+static void advance_clock(struct watch *watch)
+{
+    duration now = duration_now();
+
+    if (watch->clocked_at)
+        watch->progress.now +=
+            MAX(1, MIN(now - watch->clocked_at, 2 * watch->settings.interval + SECOND));
+    watch->clocked_at = now;
+}
+
+/* Only something outside the job can continue the command itself, so it is waiting, not hung. */
+static bool is_suspended(const struct watch *watch)
+{
+    const struct process *root = snapshot_process(&watch->report.snapshot, watch->job->root);
+    const struct thread *thread = root ? process_thread(root, root->sample.live_tid) : NULL;
+
+    if (!thread || thread->sample.state == 'R')
+        return false;
+    return thread->sample.state == 'T' ||
+           (watch->progress.quiet_for > 0 || watch->progress.suspended ? freezer_holds(root->pid)
+                                                                       : false);
+}
+
+/* A week of ever new stacks must not grow without bound. */
+static void renew_catalog(struct snapshot *snapshot)
+{
+    struct catalog *old = snapshot->catalog;
+
+    snapshot->catalog = catalog_new();
+    VEC_EACH (process, &snapshot->processes) {
+        process->runtime = catalog_string(snapshot->catalog, process->runtime);
+        VEC_EACH (thread, &process->threads) {
+            thread->stack = NULL;
+            thread->sample.detail = MIN(thread->sample.detail, DETAIL_WAIT);
+        }
+    }
+    catalog_free(old);
+}
+
+static void make_pass(struct watch *watch, enum pass pass)
+{
+    struct report *report = &watch->report;
+
+    advance_clock(watch);
+    clock_gettime(CLOCK_REALTIME, &report->time);
+    sample_begin_look(&report->snapshot);
+    sample_job(&report->snapshot, watch->job, pass == PASS_ROUTINE ? READ_CHANGES : READ_ALL);
+    if (pass != PASS_ROUTINE) {
+        watch->surveyed_at = watch->progress.now;
+        string_vec_clear(&report->warnings);
+    }
+    inquiry_pass(&watch->inquiry, pass, duration_now() + PASS_LIMIT);
+    watch->progress.suspended = is_suspended(watch);
+    progress_update(&watch->progress, &report->snapshot);
+    judge_report(report, &watch->progress, watch->job->root);
+}
+
+static enum pass choose_pass(const struct watch *watch, enum look_depth depth)
+{
+    duration since_survey = watch->progress.now + watch->settings.interval - watch->surveyed_at;
+
+    if (depth == LOOK_STACKS)
+        return PASS_SHOW;
+    return watch->clocked_at && since_survey >= watch->settings.patience / SURVEYS_PER_PATIENCE
+               ? PASS_SURVEY
+               : PASS_ROUTINE;
+}
+
+/* Changes whenever the findings do, or a culprit loses the stack that it is to be shown with. */
+static uint64_t outline_findings(const struct report *report)
+{
+    uint64_t hash = HASH_START;
+
+    VEC_EACH (finding, &report->findings) {
+        hash = hash_number(hash_number(hash, finding->fingerprint), finding->confidence);
+        hash = hash_bytes(hash, finding->threads.items, finding->culprits * sizeof(pid_t));
+    }
+    return hash;
+}
+
+bool watch_look(struct watch *watch, enum look_depth depth)
+{
+    struct report *report = &watch->report;
+
+    if (job_has_ended(watch->job))
+        return false;
+    if (!report->job.user)
+        identify_user(watch);
+    if (catalog_size(report->snapshot.catalog) > CATALOG_LIMIT)
+        renew_catalog(&report->snapshot);
+    make_pass(watch, choose_pass(watch, depth));
+
+    /* What was remembered is enough to suspect a job. To accuse it, everything is read afresh. */
+    if (report->findings.count > 0 && outline_findings(report) != watch->confirmed)
+        make_pass(watch, PASS_CONFIRM);
+    watch->confirmed = outline_findings(report);
+    return true;
+}
