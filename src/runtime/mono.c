@@ -5,7 +5,9 @@
  *
  * Distributions strip the binary, so only exported names are used.
  */
+#include <linux/futex.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -13,6 +15,8 @@
 
 #define RUNTIME_FILES "mono|mono-sgen*|mono-boehm|libmono*-2.0.so*|libmono.so*"
 #define PRECOMPILED_FILES "*.dll.so|*.exe.so"
+#define CLEANUP "mono_runtime_cleanup|mono_domain_finalize"
+#define EXIT_CALL "Environment.Exit"
 
 /* mkbundle links the runtime into a program of any name. */
 static const struct mapping *find_runtime(const struct subject *subject)
@@ -50,6 +54,68 @@ static bool is_managed(const struct stack *stack)
 static bool is_in_runtime(const struct subject *subject, const struct frame *frame)
 {
     return frame && frame->module && strcmp(frame->module->path, find_runtime(subject)->path) == 0;
+}
+
+/* The thread's own code: what lies under the handlers of the runtime's signals. */
+static size_t first_own_step(const struct trace *trace)
+{
+    size_t first = 0;
+
+    for (size_t i = 0; i < trace->count && !trace->steps[i].guessed; i++) {
+        if (trace->steps[i].site->is_signal_return)
+            first = i + 1;
+    }
+    return first;
+}
+
+/* Whether the thread sleeps on a futex with no timeout, or did until a signal came. */
+static bool is_in_endless_futex(const struct subject *subject, const struct thread *thread,
+                                const struct step *own, bool interrupted)
+{
+    struct memory *memory = subject->target->memory;
+    struct call call = thread->sample.call;
+
+    if (interrupted || call.number != SYS_futex) {
+        if (!arch_call_arguments(memory, &own->registers, call.args))
+            return false;
+    }
+
+    uint64_t command = call.args[1] & (uint64_t)FUTEX_CMD_MASK;
+    return (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && call.args[3] == 0 &&
+           call.args[0] != 0 && memory_u32(memory, call.args[0]) == (uint32_t)call.args[2];
+}
+
+/*
+ * Environment.Exit suspends the other threads, again and again until each is outside native code.
+ * If one never is, both burn CPU for ever: the one in the runtime, the other in signal handlers.
+ */
+static void inspect(const struct subject *subject, struct thread *thread, const struct trace *trace)
+{
+    const struct stack *stack = thread->stack;
+    const struct frame *managed = stack_find_kind(stack, FRAME_MANAGED);
+    size_t own = first_own_step(trace), caller = own;
+
+    while (caller < stack->count && frame_is_system(&stack->frames[caller]))
+        caller++;
+    if (!subject->process->may_spin || !managed || caller == stack->count || !thread->sample.ran ||
+        strcmp(thread->name, "Finalizer") == 0)
+        return;
+
+    if (!is_in_runtime(subject, &stack->frames[caller])) {
+        /* A sample may catch it between two tries, but not outside the function that tries. */
+        uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[caller]);
+        bool is_harried = own > 0 || !thread_is_asleep(thread) || thread->history.spin_mark;
+
+        if (is_harried && (mark == thread->history.spin_mark ||
+                           is_in_endless_futex(subject, thread, &trace->steps[own], own > 0)))
+            runtime_declare_spin(subject, thread,
+                                 (struct spin){ WAIT_FUTEX, NULL, mark, &stack->frames[caller] });
+    } else if (own == 0 && managed > stack->frames && !stack_find_function(stack, CLEANUP) &&
+               (!thread_is_asleep(thread) || thread->wait.kind == WAIT_SEMAPHORE)) {
+        uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[managed - 1 - stack->frames]);
+        runtime_declare_spin(subject, thread,
+                             (struct spin){ WAIT_OTHER, EXIT_CALL, mark, managed - 1 });
+    }
 }
 
 /* The crash handler leaves no signal frame and unblocks the signal. Then it waits for a debugger.
@@ -90,7 +156,7 @@ static enum thread_role role_of(const struct subject *subject, const struct thre
 /* Main runs under mono_jit_exec. What follows it runs directly under mono_main. */
 static bool has_left_main(const struct stack *stack)
 {
-    return stack_find_function(stack, "mono_main") && stack->complete &&
+    return stack_find_function(stack, "mono_main") &&
            !stack_find_function(stack, "mono_jit_exec|mono_runtime_run_main");
 }
 
@@ -116,8 +182,10 @@ static void annotate(const struct subject *subject)
         /* The Finalizer exists only once start-up, which also runs under mono_main, is over. */
         if (has_left_main(thread->stack) && has_finalizer(process))
             runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
+        if (text_matches(thread->wait.call, EXIT_CALL))
+            runtime_set_exiting(process, PHASE_EXITING, thread);
         if (thread->wait.deadline == DEADLINE_APPLICATION && process->may_spin &&
-            stack_find_function(thread->stack, "mono_runtime_cleanup|mono_domain_finalize")) {
+            stack_find_function(thread->stack, CLEANUP)) {
             thread->wait.deadline = DEADLINE_GIVE_UP;
             if (process->phase == PHASE_RUNNING)
                 runtime_set_exiting(process, PHASE_EXITING, thread);
@@ -131,5 +199,6 @@ const struct runtime mono_runtime = {
     .name = "mono",
     .recognise = recognise,
     .survey = survey,
+    .inspect = inspect,
     .annotate = annotate,
 };

@@ -1,5 +1,7 @@
 #include "runtime/runtime.h"
 
+#include "base/alloc.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 /* From the general to the particular: later ones correct earlier ones, and name the process. */
@@ -109,4 +111,25 @@ void runtime_mark_bystanders(struct process *process, bool (*is_managed)(const s
             !is_called_into(process, root->module, is_managed))
             thread->role = ROLE_BYSTANDER;
     }
+}
+
+void runtime_declare_spin(const struct subject *subject, struct thread *thread, struct spin spin)
+{
+    struct wait wait = {
+        .kind = spin.kind,
+        .deadline = DEADLINE_RETRY,
+        .reach = REACH_JOB,
+        .call = spin.call ? alloc_string(spin.call) : NULL,
+        .call_site = spin.caller ? spin.caller->offset : 0,
+    };
+
+    wait_add_holder(&wait, (struct holder){ .kind = HOLDER_SHARER, .id = subject->process->pid });
+    wait_clear(&thread->wait);
+    thread->wait = wait;
+    thread->sample.spin_mark = spin.mark ?: 1;
+}
+
+uint64_t runtime_mark_step(uint64_t mark, const struct step *step)
+{
+    return hash_number(hash_number(mark, step->site->pc), step->registers.value[ARCH_SP]);
 }

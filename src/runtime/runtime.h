@@ -56,3 +56,17 @@ void runtime_set_exiting(struct process *process, enum process_phase phase,
 /* Marks the process's native threads that no managed thread is calling into as bystanders. */
 void runtime_mark_bystanders(struct process *process,
                              bool (*is_managed)(const struct stack *stack));
+
+/* A loop that only tries again and again, and so is a wait however much CPU it takes. */
+struct spin {
+    enum wait_kind kind;
+    const char *call;           /* its name for people, or NULL */
+    uint64_t mark;              /* anything that would differ if the thread had left the loop */
+    const struct frame *caller; /* the innermost frame that stays the same, or NULL */
+};
+
+/* Makes that the thread's wait. Any thread of its process could end it. */
+void runtime_declare_spin(const struct subject *subject, struct thread *thread, struct spin spin);
+
+/* Adds where a frame is, in the code and on the stack, to a mark. */
+uint64_t runtime_mark_step(uint64_t mark, const struct step *step);

@@ -141,3 +141,19 @@ uint64_t arch_getter_variable(struct memory *memory, uint64_t function)
         return 0;
     return relative_to(function + (uint64_t)(load + LOAD - code), load + 2);
 }
+
+bool arch_call_arguments(struct memory *memory, const struct registers *registers, uint64_t args[6])
+{
+    static const unsigned numbers[] = { 5, 4, 1, 10, 8, 9 };
+    static const uint8_t instruction[] = { 0x0f, 0x05 };
+    uint8_t code[2 * sizeof instruction];
+
+    /* A call that is to be restarted has been wound back to before the instruction. */
+    if (registers->known != ALL_REGISTERS ||
+        !memory_read(memory, registers->value[ARCH_PC] - sizeof instruction, code, sizeof code) ||
+        !memmem(code, sizeof code, instruction, sizeof instruction))
+        return false;
+    ARRAY_EACH (number, numbers)
+        *args++ = registers->value[*number];
+    return true;
+}

@@ -71,3 +71,7 @@ enum call_site arch_call_site(struct memory *memory, uint64_t return_address, ui
 
 /* If `function` only returns a static int, that variable's address; otherwise 0. */
 uint64_t arch_getter_variable(struct memory *memory, uint64_t function);
+
+/* If the registers are those of a thread on its way into or out of a system call, its arguments. */
+bool arch_call_arguments(struct memory *memory, const struct registers *registers,
+                         uint64_t args[6]);
