@@ -1,5 +1,7 @@
 #include "judge/cause.h"
 
+#include "judge/ranks.h"
+
 static const struct thread *thread_at(const struct web *web, size_t node)
 {
     return web_party(web, node).thread;
@@ -174,8 +176,11 @@ static struct cause find_within(const struct web *web, size_t start, enum bond l
     VEC_FREE(&nodes);
 
     ARRAY_EACH (rule, rules) {
-        if (apply_rule(web, rule, &cause))
-            return cause;
+        if (!apply_rule(web, rule, &cause))
+            continue;
+        if (cause.kind == FINDING_MPI_STALL)
+            ranks_blame(web, &cause);
+        return cause;
     }
     blame_dead_ends(web, &cause);
     return cause;

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/phrase.h"
+#include "judge/ranks.h"
 
 #define MAX_THREADS_TOLD 8
 
@@ -111,6 +112,8 @@ static const char *doubt_about(struct party party)
         return "will give up waiting in the end";
     if (thread->state == THREAD_TICKING)
         return "keeps waking, and may yet release the others";
+    if (thread->wait.reach == REACH_OUTSIDE && thread->wait.kind == WAIT_MPI)
+        return "may depend on ranks or messages that cannot be seen from here";
     if (thread->wait.reach == REACH_OUTSIDE)
         return "may yet be answered by something outside the job, or by a timeout that cannot be "
                "seen";
@@ -139,17 +142,26 @@ static void tell_doubt(struct finding *finding, const struct web *web, const str
     }
 }
 
-void explain_finding(struct finding *finding, const struct web *web, const struct cause *cause)
+static void tell_threads(struct finding *finding, const struct web *web)
 {
-    finding->summary = summarise(web, cause);
-    finding->advice = alloc_string(advice[cause->kind]);
-
     for (size_t i = 0; i < finding->threads.count && i < MAX_THREADS_TOLD; i++)
         VEC_PUSH(&finding->evidence,
                  tell_thread(web, web_thread_node(web, finding->threads.items[i])));
     if (finding->threads.count > MAX_THREADS_TOLD)
         VEC_PUSH(&finding->evidence, alloc_format("%zu more threads wait with them",
                                                   finding->threads.count - MAX_THREADS_TOLD));
+}
+
+void explain_finding(struct finding *finding, const struct web *web, const struct cause *cause)
+{
+    finding->advice = alloc_string(advice[cause->kind]);
+    if (cause->kind == FINDING_MPI_STALL) {
+        finding->summary = ranks_summarise(web, cause);
+        ranks_tell(web, cause, MAX_THREADS_TOLD, &finding->evidence);
+    } else {
+        finding->summary = summarise(web, cause);
+        tell_threads(finding, web);
+    }
     if (web->progress->quiet_for >= web->progress->patience)
         VEC_PUSH(&finding->evidence, alloc_format("nothing in the job has made progress for %s",
                                                   duration_format(web->progress->quiet_for).text));

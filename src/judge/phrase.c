@@ -9,8 +9,10 @@
 
 /* Libraries and templates that wait on someone's behalf. */
 #define WAITING_FUNCTIONS                                                                          \
-    "_*|std::*|void std::*|*pthread_*|sem_*|futex_*|syscall|mono_*|monoeg_*|ves_icall*|wrapper_*|" \
-    "Py*|os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|runtime.*"
+    "_[_sP]*|std::*|void "                                                                         \
+    "std::*|*pthread_*|sem_*|futex_*|syscall|mono_*|monoeg_*|ves_icall*|wrapper_*|"                \
+    "Py*|os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|runtime.*|JVM_*|"         \
+    "PosixSemaphore::*|Monitor::*|uv_*|node::*"
 
 static void phrase_process(FILE *out, const struct process *process)
 {
@@ -40,9 +42,14 @@ void phrase_party(FILE *out, const struct web *web, struct party party)
 
 void phrase_place(FILE *out, const struct thread *thread)
 {
+    bool below_spin = !thread->wait.call_site;
+
     for (size_t i = 0; thread->stack && i < thread->stack->count; i++) {
         const struct frame *frame = &thread->stack->frames[i];
 
+        below_spin |= frame->offset == thread->wait.call_site;
+        if (!below_spin)
+            continue;
         if (frame->guessed && stack_find_kind(thread->stack, FRAME_MANAGED))
             return;
         if (!frame->function || frame_is_system(frame) ||
@@ -164,7 +171,7 @@ void phrase_wait(FILE *out, const struct web *web, size_t node)
     } else if (wait->kind == WAIT_FILESYSTEM && wait->object) {
         fprintf(out, "is stuck in %s: %s", wait->call ?: "the kernel", wait->object);
     } else if (party.thread->sample.spin_mark && wait->call) {
-        fprintf(out, "spins in %s", wait->call);
+        fprintf(out, "does not return from %s", wait->call);
     } else if (wait->call && text_matches(wait->call, "open|openat") && wait->object) {
         fprintf(out, "waits for someone to open the other end of %s", wait->object);
     } else {

@@ -60,7 +60,7 @@ static enum hope hope_of_waiter(const struct web *web, struct party party)
     /* Where ownership is proof, it does not matter how recently the thread was last let through. */
     if (wait->reach == REACH_HOLDERS)
         return progress_has_settled(web->progress, thread) ? HOPE_NONE : HOPE_SOME;
-    return thread->state == THREAD_TICKING ? HOPE_SOME : HOPE_SLIGHT;
+    return thread->state == THREAD_TICKING && web_counts(thread) ? HOPE_SOME : HOPE_SLIGHT;
 }
 
 static enum hope own_hope(const struct web *web, struct party party)
@@ -99,18 +99,20 @@ static void add_process(struct web *web, const struct process *process)
         size_t member = add_party(web, party, own_hope(web, party));
 
         VEC_PUSH(&web->threads, (struct web_id){ thread->tid, member });
-        if (web_counts(thread) && thread->state != THREAD_ZOMBIE)
+
+        /* Even if all its threads are the runtime's own, one must stand for the process. */
+        if ((web_counts(thread) || thread->tid == process->sample.live_tid) &&
+            thread->state != THREAD_ZOMBIE)
             graph_link(&web->graph, node, member, BOND_OWNED);
     }
-
-    /* Its runtime's threads are not enough to prove anything of it. */
-    if (web_node(web, node)->edges.count == 0 && process->sample.live_tid)
-        web->graph.nodes.items[node].own_hope = HOPE_SOME;
 }
 
 static void link_holder(struct web *web, size_t from, const struct holder *holder)
 {
     size_t to = web_holder_node(web, holder);
+
+    if (holder->by_channel && to != NO_NODE && web_party(web, to).process->relays)
+        to = NO_NODE;
 
     /* One that has vanished since the wait was read is as unknown as a stranger. */
     graph_link(&web->graph, from, to == NO_NODE ? NODE_OUTSIDE : to,

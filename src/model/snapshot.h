@@ -76,6 +76,8 @@ struct process {
     int world_size;       /* 0 if not known */
     pid_t exiting_thread; /* the one that carries out the exit, if any does */
     bool may_spin;        /* its running threads may be waiting all the same */
+    uint64_t pulse;       /* a checksum of what its spinning threads poll, or 0 */
+    bool relays;          /* it passes its children's streams on to the world outside */
     bool may_have_alarm;  /* a timer that cannot be seen from outside may wake it */
     bool takes_signals;   /* it has handlers by which another process could wake it */
     struct process_sample sample;

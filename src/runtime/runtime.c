@@ -6,10 +6,8 @@
 
 /* From the general to the particular: later ones correct earlier ones, and name the process. */
 static const struct runtime *const runtimes[] = {
-    &native_runtime,
-    &launcher_runtime,
-    &mono_runtime,
-    &service_runtime,
+    &native_runtime, &launcher_runtime, &mono_runtime, &jvm_runtime,    &cpython_runtime,
+    &node_runtime,   &go_runtime,       &mpi_runtime,  &mpirun_runtime, &service_runtime,
 };
 
 static bool applies(const struct subject *subject, const struct runtime *const *runtime)
@@ -46,6 +44,7 @@ void runtime_annotate(const struct subject *subject)
 {
     subject->process->phase = PHASE_RUNNING;
     subject->process->exiting_thread = 0;
+    subject->process->relays = false;
 
     /* A thread that has no stack just now keeps the role that its last one gave it. */
     VEC_EACH (thread, &subject->process->threads) {
@@ -79,6 +78,30 @@ const struct frame *runtime_root_frame(const struct stack *stack)
             return &stack->frames[i];
     }
     return NULL;
+}
+
+bool runtime_stays_within(const struct stack *stack, const char *files)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (!frame_is_system(&stack->frames[i]) &&
+            !text_matches(frame_module_name(&stack->frames[i]), files))
+            return false;
+    }
+    return runtime_inner_frame(stack);
+}
+
+bool runtime_is_called_from(const struct stack *stack, const char *functions)
+{
+    enum {
+        NEAR = 3
+    };
+    const struct frame *inner = runtime_inner_frame(stack);
+    const struct frame *found = stack_find_function(stack, functions);
+    size_t calls = 0;
+
+    for (const struct frame *frame = inner; inner && found && frame < found; frame++)
+        calls += !frame->inlined;
+    return inner && found && calls < NEAR;
 }
 
 void runtime_set_exiting(struct process *process, enum process_phase phase, const struct thread *by)

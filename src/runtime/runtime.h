@@ -33,7 +33,8 @@ struct runtime {
     void (*annotate)(const struct subject *subject);
 };
 
-extern const struct runtime native_runtime, launcher_runtime, service_runtime, mono_runtime;
+extern const struct runtime native_runtime, launcher_runtime, service_runtime, mono_runtime,
+    jvm_runtime, cpython_runtime, node_runtime, go_runtime, mpi_runtime, mpirun_runtime;
 
 /* These call the hooks of every runtime that applies. */
 void runtime_survey(struct subject *subject);
@@ -49,6 +50,12 @@ bool runtime_program_is(const struct subject *subject, const char *patterns);
 /* The innermost or outermost frame that is not the system's, or NULL. */
 const struct frame *runtime_inner_frame(const struct stack *stack);
 const struct frame *runtime_root_frame(const struct stack *stack);
+
+/* Whether it has frames in these files, and none elsewhere but in the system's. */
+bool runtime_stays_within(const struct stack *stack, const char *files);
+
+/* Whether one of these functions made the thread's present wait, directly or nearly so. */
+bool runtime_is_called_from(const struct stack *stack, const char *functions);
 
 void runtime_set_exiting(struct process *process, enum process_phase phase,
                          const struct thread *by);

@@ -7,9 +7,12 @@
 
 #define LIBRARIES "libdrmaa*|libpmix*|libpmi.so*|libpmi2.so*|libslurm*"
 
+/* The idle workers of these are in most numerical programs, and never the cause of a hang. */
+#define POOLS "lib*openblas*|libgomp*|libomp*|libiomp5*|libtbb*|libmkl_*"
+
 static bool recognise(const struct subject *subject)
 {
-    return maps_find_code(&subject->target->maps, LIBRARIES);
+    return maps_find_code(&subject->target->maps, LIBRARIES "|" POOLS);
 }
 
 static void annotate(const struct subject *subject)
@@ -19,8 +22,10 @@ static void annotate(const struct subject *subject)
 
         if (root && text_matches(frame_module_name(root), LIBRARIES))
             thread->role = ROLE_SERVICE;
+        else if (runtime_stays_within(thread->stack, POOLS) && thread->role == ROLE_APPLICATION)
+            thread->role = ROLE_DELEGATE;
         /* A caller of drmaa_wait sleeps on a condition, but it is the server that it waits for. */
-        else if (thread->wait.kind != WAIT_MPI && thread->wait.reach == REACH_JOB &&
+        else if (thread->wait.deadline != DEADLINE_RETRY && thread->wait.reach == REACH_JOB &&
                  stack_find_module(thread->stack, LIBRARIES))
             thread->wait.reach = REACH_OUTSIDE;
     }

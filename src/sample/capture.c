@@ -99,7 +99,10 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
 
     if (!thread_sample(tasks, thread, READ_ALL))
         return GAP_MOVED;
-    if (sample->call.status == CALL_RUNNING) {
+
+    /* A thread that spins through short sleeps never holds still, and is taken as it runs. */
+    bool restless = process->may_spin && sample->ran && need == NEED_REGISTERS;
+    if (sample->call.status == CALL_RUNNING || restless) {
         if (perf_capture(thread->tid, capture))
             return GAP_NONE;
         if (policy != STOP_ALWAYS)
@@ -128,7 +131,7 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
             .start_time = sample->start_time,
             .tasks = tasks,
             .memory_fd = memory_fd,
-            .only_if_still = thread_is_asleep(thread) ? &sample->counters : NULL,
+            .only_if_still = thread_is_asleep(thread) && !restless ? &sample->counters : NULL,
         },
         capture);
 }

@@ -11,7 +11,7 @@
 #include "base/alloc.h"
 
 #define PERIOD (20 * MICROSECOND)
-#define PATIENCE_MS 40
+#define PATIENCE_MS 100
 #define RING_SIZE ((size_t)64 * 1024)
 
 struct record {

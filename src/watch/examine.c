@@ -145,17 +145,36 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct subje
     return GAP_MOVED;
 }
 
+static bool is_restless(const struct subject *subject, const struct thread *thread)
+{
+    return subject->process->may_spin && thread->sample.ran;
+}
+
+static enum stack_gap trace_as_needed(struct examiner *examiner, const struct subject *subject,
+                                      struct thread *thread, enum detail detail)
+{
+    enum stack_gap gap = GAP_MOVED;
+
+    if (!is_restless(subject, thread) || !thread->sample.spin_mark)
+        gap = trace_thread(examiner, subject, thread, NEED_POSITION);
+
+    /* Guesses are good enough to judge by. For a stack that is shown, a safe stop is worth it. */
+    bool wants_registers = gap == GAP_NONE
+                               ? examiner->trace.lacked_registers && detail == DETAIL_SHOWN &&
+                                     examiner->examination->stop != STOP_NEVER
+                               : gap == GAP_MOVED && is_restless(subject, thread);
+    if (!wants_registers)
+        return gap;
+    if (trace_thread(examiner, subject, thread, NEED_REGISTERS) == GAP_NONE)
+        return GAP_NONE;
+    return trace_thread(examiner, subject, thread, NEED_POSITION);
+}
+
 static void take_stack(struct examiner *examiner, const struct subject *subject,
                        struct thread *thread, enum detail detail)
 {
     const struct examination *examination = examiner->examination;
-    enum stack_gap gap = trace_thread(examiner, subject, thread, NEED_POSITION);
-
-    /* Guesses are good enough to judge by. For a stack that is shown, a safe stop is worth it. */
-    if (gap == GAP_NONE && examiner->trace.lacked_registers && detail == DETAIL_SHOWN &&
-        examination->stop != STOP_NEVER &&
-        trace_thread(examiner, subject, thread, NEED_REGISTERS) != GAP_NONE)
-        gap = trace_thread(examiner, subject, thread, NEED_POSITION);
+    enum stack_gap gap = trace_as_needed(examiner, subject, thread, detail);
 
     thread->gap = gap;
     thread->stack = gap == GAP_NONE ? unwind_name(subject->code, &examiner->trace,

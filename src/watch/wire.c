@@ -136,6 +136,8 @@ void wire_process(struct wire *wire, struct process *process)
     WIRE(wire, process->world_size, INT32_MAX);
     WIRE(wire, process->exiting_thread, INT32_MAX);
     WIRE(wire, process->may_spin, true);
+    WIRE(wire, process->pulse, UINT64_MAX);
+    WIRE(wire, process->relays, true);
     WIRE(wire, process->may_have_alarm, true);
     WIRE(wire, process->takes_signals, true);
 }

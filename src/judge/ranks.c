@@ -1,0 +1,127 @@
+#include "judge/ranks.h"
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "base/ranges.h"
+#include "base/text.h"
+#include "judge/phrase.h"
+
+struct standing {
+    uint64_t place;
+    size_t alike; /* how many ranks are in the same place */
+    bool in_mpi;
+    size_t node;
+};
+
+static uint64_t place_of(const struct web *web, size_t node)
+{
+    const struct thread *thread = web_party(web, node).thread;
+
+    if (thread->wait.kind != WAIT_MPI)
+        return hash_number(HASH_START, (uintptr_t)thread->stack);
+    return hash_number(hash_string(HASH_START, thread->wait.call), thread->wait.call_site);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct standing *a = left, *b = right;
+    return COMPARE(a->place, b->place);
+}
+
+/* A rank that is not even in MPI is the one that the others wait for. */
+static int compare_oddness(const void *left, const void *right)
+{
+    const struct standing *a = left, *b = right;
+    return COMPARE(a->in_mpi, b->in_mpi) ?: COMPARE(a->alike, b->alike) ?: COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
+}
+
+static bool speaks_for_rank(struct party party)
+{
+    if (party.thread->wait.kind == WAIT_MPI)
+        return true;
+    VEC_EACH (thread, &party.process->threads) {
+        if (thread->wait.kind == WAIT_MPI)
+            return false;
+    }
+    return party.process->rank != NO_RANK && party.thread->tid == party.process->pid;
+}
+
+void ranks_blame(const struct web *web, struct cause *cause)
+{
+    VEC(struct standing) standings = { 0 };
+
+    VEC_EACH (node, &cause->chain) {
+        struct party party = web_party(web, *node);
+
+        if (speaks_for_rank(party))
+            VEC_PUSH(&standings, (struct standing){ place_of(web, *node), 0,
+                                                    party.thread->wait.kind == WAIT_MPI, *node });
+    }
+    VEC_SORT(&standings, compare_places);
+    for (size_t first = 0, end = 0; first < standings.count; first = end) {
+        while (end < standings.count && standings.items[end].place == standings.items[first].place)
+            end++;
+        for (size_t i = first; i < end; i++)
+            standings.items[i].alike = end - first;
+    }
+    VEC_SORT(&standings, compare_oddness);
+
+    cause->culprits.count = 0;
+    VEC_EACH (standing, &standings)
+        VEC_PUSH(&cause->culprits, standing->node);
+    VEC_FREE(&standings);
+}
+
+/* Tells of the group that begins at culprit `first`, and returns where the next begins. */
+static size_t tell_group(FILE *out, const struct web *web, const struct cause *cause, size_t first)
+{
+    size_t node = cause->culprits.items[first], end = first;
+    struct party party = web_party(web, node);
+    VEC(int) ranks = { 0 };
+
+    for (; end < cause->culprits.count &&
+           place_of(web, cause->culprits.items[end]) == place_of(web, node);
+         end++)
+        VEC_PUSH(&ranks, web_party(web, cause->culprits.items[end]).process->rank);
+    if (ranks.count == 1 || party.process->rank == NO_RANK) {
+        phrase_party(out, web, party);
+    } else {
+        fputs("each of ranks ", out);
+        ranges_print(out, ranks.items, ranks.count);
+    }
+    VEC_FREE(&ranks);
+    phrase_place(out, party.thread);
+    fputc(' ', out);
+    phrase_wait(out, web, node);
+    return end;
+}
+
+char *ranks_summarise(const struct web *web, const struct cause *cause)
+{
+    struct text text;
+    size_t next = tell_group(text_begin(&text), web, cause, 0);
+
+    if (next < cause->culprits.count) {
+        fputs(", while ", text.out);
+        next = tell_group(text.out, web, cause, next);
+    }
+    fputs(next < cause->culprits.count ? ", and no other rank moves" : ", and no message moves",
+          text.out);
+    return text_end(&text);
+}
+
+void ranks_tell(const struct web *web, const struct cause *cause, size_t limit,
+                string_vec *evidence)
+{
+    size_t next = 0;
+
+    while (next < cause->culprits.count && evidence->count < limit) {
+        struct text text;
+
+        next = tell_group(text_begin(&text), web, cause, next);
+        VEC_PUSH(evidence, text_end(&text));
+    }
+    if (next < cause->culprits.count)
+        VEC_PUSH(evidence,
+                 alloc_format("%zu more ranks wait elsewhere", cause->culprits.count - next));
+}

@@ -1,0 +1,14 @@
+/* The ranks of a stalled MPI job, grouped by where they are. */
+#pragma once
+
+#include "judge/cause.h"
+
+/* Makes one thread of each rank on the chain a culprit: the smallest group first. */
+void ranks_blame(const struct web *web, struct cause *cause);
+
+/* The odd rank out, and where the others are. The caller owns it. */
+char *ranks_summarise(const struct web *web, const struct cause *cause);
+
+/* A line for each group, up to `limit` of them. */
+void ranks_tell(const struct web *web, const struct cause *cause, size_t limit,
+                string_vec *evidence);

@@ -1,0 +1,70 @@
+/* HotSpot. A hung JVM keeps waking many times a second, on threads that only keep house. */
+#include <string.h>
+
+#include "base/text.h"
+#include "runtime/runtime.h"
+
+#define RUNTIME_FILE "libjvm.so"
+
+static bool recognise(const struct subject *subject)
+{
+    return maps_find_code(&subject->target->maps, RUNTIME_FILE);
+}
+
+static bool is_managed(const struct stack *stack)
+{
+    return stack_find_kind(stack, FRAME_MANAGED);
+}
+
+static enum thread_role role_of(const struct thread *thread)
+{
+    const struct stack *stack = thread->stack;
+    bool is_idle = thread->wait.kind == WAIT_COND && thread->wait.deadline != DEADLINE_RETRY &&
+                   !stack_find_function(stack, "JVM_Sleep*");
+
+    /* These are written in Java. The first two also run the application's code. */
+    if (strcmp(thread->name, "Finalizer") == 0)
+        return is_idle && thread->wait.deadline == DEADLINE_NONE ? ROLE_SERVICE : ROLE_FINALIZER;
+    if (text_matches(thread->name, "Common-Cleaner|Cleaner-*|Reference Handl*|process reaper*"))
+        return is_idle ? ROLE_SERVICE : ROLE_DELEGATE;
+    return stack->complete && runtime_stays_within(stack, RUNTIME_FILE) ? ROLE_SERVICE
+                                                                        : ROLE_APPLICATION;
+}
+
+static void annotate(const struct subject *subject)
+{
+    struct process *process = subject->process;
+
+    VEC_EACH (thread, &process->threads) {
+        if (!thread->stack)
+            continue;
+
+        /* A thread that is blocked on a monitor wakes once a second, in case it missed its turn. */
+        if (runtime_is_called_from(
+                thread->stack,
+                "ObjectMonitor::EnterI*|ObjectMonitor::ReenterI*|ObjectMonitor::*enter*")) {
+            thread->wait.kind = WAIT_MUTEX;
+            if (thread->wait.deadline == DEADLINE_APPLICATION)
+                thread->wait.deadline = DEADLINE_RETRY;
+        }
+        thread->role = role_of(thread);
+        thread->in_crash_handler |=
+            stack_find_function(thread->stack, "VMError::report_and_die*") != NULL;
+
+        /* The launcher's thread runs main, and then waits in the JVM for the other threads. */
+        const struct frame *root = runtime_root_frame(thread->stack);
+        if (stack_find_function(thread->stack, "jni_DestroyJavaVM*") ||
+            (root && thread->tid != process->pid &&
+             text_matches(frame_module_name(root), "libjli.so") && thread->wait.kind == WAIT_COND &&
+             !is_managed(thread->stack)))
+            runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
+    }
+    if (process->phase != PHASE_RUNNING)
+        runtime_mark_bystanders(process, is_managed);
+}
+
+const struct runtime jvm_runtime = {
+    .name = "jvm",
+    .recognise = recognise,
+    .annotate = annotate,
+};

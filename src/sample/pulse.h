@@ -1,0 +1,7 @@
+/* Whether anything is going on in a process's shared memory. */
+#pragma once
+
+#include "sample/target.h"
+
+/* A checksum of the segments that are large enough to carry messages; 0 if there are none. */
+uint64_t pulse_of_shared_memory(const struct target *target);
