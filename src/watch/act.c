@@ -57,10 +57,10 @@ void act_save(struct actor *actor, const struct report *report)
 
     allow(actor, SAVE_LIMIT);
     AUTO_FREE char *written = save_report(report, path);
-    if (written)
-        notice_say("the report is in %s", written);
-    else
+    if (!written)
         notice_say("cannot write the report to %s: %s", path, strerror(errno));
+    else if (memo || strcmp(written, path) != 0)
+        notice_say("the report is in %s", written);
     if (memo)
         alloc_replace(&memo->path, TAKE(written));
 }

@@ -23,6 +23,7 @@ struct front {
     int link;                /* to the keeper; -1 once that has gone */
     struct keeper_news news; /* the latest; no `job` until it has started */
     duration ended_at;       /* 0 while the job lives */
+    bool interrupted;        /* someone has asked for an end, and will not wait for a hook */
     bool warned;             /* that the job is no longer watched */
 };
 
@@ -131,16 +132,19 @@ static void pass_on(const struct front *front, const struct signalfd_siginfo *in
     struct relay_request request = { (int)info->ssi_signo, info->ssi_code == SI_QUEUE,
                                      info->ssi_ptr, duration_now() };
 
-    /* The whole group may have been stopped, and only the front continued. */
-    if (request.number == SIGCONT && front->guard.state == GUARD_WATCHING)
-        kill(front->guard.watcher, SIGCONT);
-    if (request.number == SIGCONT && front->link >= 0 && front->news.keeper)
-        kill(front->news.keeper, SIGCONT);
-
     if (front->link >= 0)
         send(front->link, &request, sizeof request, MSG_NOSIGNAL);
     else if (front->news.job && !front->ended_at && info->ssi_code != SI_KERNEL)
         kill(front->news.job, request.number); /* a terminal's signal has reached it already */
+
+    /*
+     * The whole group may have been stopped, and only the front continued. This comes last, since
+     * the keeper will stop the front again until it has passed the request on.
+     */
+    if (request.number == SIGCONT && front->guard.state == GUARD_WATCHING)
+        kill(front->guard.watcher, SIGCONT);
+    if (request.number == SIGCONT && front->link >= 0 && front->news.keeper)
+        kill(front->news.keeper, SIGCONT);
 }
 
 static void take_signals(struct front *front)
@@ -148,6 +152,7 @@ static void take_signals(struct front *front)
     for (struct signalfd_siginfo info; relay_read_signal(front->signals, &info);) {
         pid_t sender = (pid_t)info.ssi_pid;
 
+        front->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM;
         hear_keeper(front);
         if (sender == 0 || (sender != front->news.keeper && sender != getpid()))
             pass_on(front, &info);
@@ -162,9 +167,11 @@ static bool has_ended_job(const struct front *front)
 /* When to stop waiting for the watcher, or 0. Its own promises bound the time that it acts. */
 static duration parting_deadline(const struct front *front)
 {
+    bool awaited = front->guard.notes->acting && (has_ended_job(front) || !front->interrupted);
+
     if (!front->ended_at)
         return 0;
-    return (front->guard.notes->acting ? duration_now() : front->ended_at) + PARTING_TIME;
+    return (awaited ? duration_now() : front->ended_at) + PARTING_TIME;
 }
 
 static bool is_over(const struct front *front)

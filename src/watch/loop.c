@@ -142,7 +142,10 @@ static void visit(struct loop *loop, struct subject *subject)
     enum look_depth depth = shown ? LOOK_STACKS : LOOK_JUDGE;
 
     guard_promise(loop->guard, WATCH_LOOK_LIMIT);
-    if (!watch_look(subject->watch, depth)) {
+
+    /* A job that ends in the middle of a look leaves nothing to be seen. */
+    if (!watch_look(subject->watch, depth) ||
+        (report->verdict == VERDICT_UNKNOWN && job_has_ended(&subject->job))) {
         subject->ended = true;
         finish(loop, subject);
         return;

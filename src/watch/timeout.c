@@ -29,7 +29,9 @@ static char state_of(pid_t pid)
 {
     struct proc_stat stat;
 
-    return proc_read_stat(pid, pid, &stat) ? stat.state : (char)'X';
+    if (!proc_read_stat(pid, pid, &stat))
+        return 'X';
+    return stat.state;
 }
 
 static bool is_stopped(const struct job *job)
