@@ -184,10 +184,9 @@ int keeper_start(const struct launch *launch, pid_t front, int front_link, struc
     return link[0];
 }
 
-void keeper_dismiss(const struct job *job, int link)
+void keeper_dismiss(int link)
 {
     /* Closing alone would not do while an abandoned child has a copy. */
     shutdown(link, SHUT_WR);
     close(link);
-    waitpid(job->keeper, NULL, 0);
 }

@@ -21,5 +21,8 @@ struct keeper_news {
  */
 int keeper_start(const struct launch *launch, pid_t front, int front_link, struct job *job);
 
-/* The keeper holds on to orphans until this call, which closes that descriptor and reaps it. */
-void keeper_dismiss(const struct job *job, int link);
+/*
+ * The keeper holds on to orphans until this call, which closes that descriptor. It stays for as
+ * long as the command does, which may be past killing, so reaping it is left to the front.
+ */
+void keeper_dismiss(int link);

@@ -45,7 +45,7 @@ static _Noreturn void become_watcher(const struct front *front, const struct lau
         VEC_PUSH(&watch_report(subject.watch)->job.command, alloc_string(*word));
 
     loop_run(plan, &front->guard, &subject, 1, link);
-    keeper_dismiss(&subject.job, link);
+    keeper_dismiss(link);
     _exit(EXIT_SUCCESS);
 }
 
