@@ -52,6 +52,30 @@ static void summarise_exit(FILE *out, const struct web *web, const struct cause 
           out);
 }
 
+/* Follows the first culprit's wait. No ownership singles it out, so the others are named too. */
+static void summarise_dead_ends(FILE *out, const struct web *web, const struct cause *cause)
+{
+    const struct thread *first = web_party(web, cause->culprits.items[0]).thread;
+    size_t others = cause->culprits.count - 1;
+
+    if (!phrase_leads_on(web, cause->culprits.items[0]))
+        phrase_place(out, first);
+    if (others == 0 && cause->kind == FINDING_ALL_BLOCKED)
+        fputs(", and nothing in the job makes progress", out);
+    if (others == 0)
+        return;
+
+    fputs(", and ", out);
+    phrase_party(out, web, web_party(web, cause->culprits.items[1]));
+    if (others == 2) {
+        fputs(" and ", out);
+        phrase_party(out, web, web_party(web, cause->culprits.items[2]));
+    } else if (others > 2) {
+        fprintf(out, " and %zu more threads", others - 1);
+    }
+    fputs(others == 1 ? " waits too" : " wait too", out);
+}
+
 static char *summarise(const struct web *web, const struct cause *cause)
 {
     size_t first = cause->culprits.items[0];
@@ -69,15 +93,10 @@ static char *summarise(const struct web *web, const struct cause *cause)
         fputs(" is held up by a finalizer: ", out);
     }
     phrase_chain(out, web, first);
-    if (web_node(web, first)->cycle == NO_NODE &&
-        !web_party(web, first).thread->wait.vanished_owner &&
-        web_party(web, first).thread->wait.holders.count <= 1 &&
-        (cause->kind == FINDING_SHUTDOWN_HANG || cause->kind == FINDING_ALL_BLOCKED))
-        phrase_place(out, web_party(web, first).thread);
+    if (cause->kind == FINDING_SHUTDOWN_HANG || cause->kind == FINDING_ALL_BLOCKED)
+        summarise_dead_ends(out, web, cause);
     if (cause->kind == FINDING_STOPPED)
         fputs(", and the rest of the job waits for it", out);
-    if (cause->kind == FINDING_ALL_BLOCKED)
-        fputs(", and nothing in the job is making progress", out);
     return text_end(&text);
 }
 

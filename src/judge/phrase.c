@@ -12,7 +12,7 @@
     "_[_sP]*|std::*|void "                                                                         \
     "std::*|*pthread_*|sem_*|futex_*|syscall|mono_*|monoeg_*|ves_icall*|wrapper_*|"                \
     "Py*|os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|runtime.*|JVM_*|"         \
-    "PosixSemaphore::*|Monitor::*|uv_*|node::*"
+    "PosixSemaphore::*|Monitor::*|Threads::*|CallJavaMain*|Perl_*|uv_*|node::*"
 
 static void phrase_process(FILE *out, const struct process *process)
 {
@@ -22,15 +22,23 @@ static void phrase_process(FILE *out, const struct process *process)
         fprintf(out, "%s (%d)", process->name, process->pid);
 }
 
+/* Between processes, a main thread goes by its process's name. */
+static bool names_threads(const struct web *web, const struct process *process)
+{
+    return web->snapshot->processes.count == 1 && process->threads.count > 1;
+}
+
 void phrase_party(FILE *out, const struct web *web, struct party party)
 {
     const struct thread *thread = party.thread;
 
-    if (!thread || thread->tid == party.process->pid) {
+    if (!thread || (thread->tid == party.process->pid && !names_threads(web, party.process))) {
         phrase_process(out, party.process);
         return;
     }
-    if (strcmp(thread->name, party.process->name) == 0)
+    if (thread->tid == party.process->pid)
+        fprintf(out, "the main thread (%d)", thread->tid);
+    else if (strcmp(thread->name, party.process->name) == 0)
         fprintf(out, "thread %d", thread->tid);
     else
         fprintf(out, "thread \"%s\" (%d)", thread->name, thread->tid);
@@ -210,6 +218,11 @@ static size_t next_holder(const struct web *web, size_t node)
     if (!holder && thread->wait.holders.items->kind == HOLDER_THREAD)
         holder = thread->wait.holders.items;
     return holder ? web_holder_node(web, holder) : NO_NODE;
+}
+
+bool phrase_leads_on(const struct web *web, size_t node)
+{
+    return has_link(web, web_party(web, node).thread);
 }
 
 void phrase_chain(FILE *out, const struct web *web, size_t node)

@@ -14,5 +14,8 @@ void phrase_wait(FILE *out, const struct web *web, size_t node);
 /* ` in load_batch (job.c:31)`, or nothing if no frame of the job's own has a name. */
 void phrase_place(FILE *out, const struct thread *thread);
 
+/* Whether phrase_wait() names someone that the thread waits for. */
+bool phrase_leads_on(const struct web *web, size_t node);
+
 /* The thread, its wait, and so on through those it waits for: "A waits for B, which ...". */
 void phrase_chain(FILE *out, const struct web *web, size_t node);

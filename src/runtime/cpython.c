@@ -1,10 +1,10 @@
 /* CPython. It has no threads of its own, and its locks are semaphores with no owner. */
 #include "runtime/runtime.h"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return runtime_program_is(subject, "python|python[23]*|platform-python*") ||
-           maps_find_code(&subject->target->maps, "libpython[23]*");
+    return runtime_program_is(specimen, "python|python[23]*|platform-python*") ||
+           maps_find_code(&specimen->target->maps, "libpython[23]*");
 }
 
 static bool is_managed(const struct stack *stack)
@@ -12,9 +12,9 @@ static bool is_managed(const struct stack *stack)
     return stack_find_function(stack, "*PyEval_EvalFrame*");
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
+    struct process *process = specimen->process;
 
     VEC_EACH (thread, &process->threads) {
         /* A thread that wants the interpreter lock asks again every 5 ms. */

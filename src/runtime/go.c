@@ -7,28 +7,28 @@
 #include "runtime/runtime.h"
 
 /* The linker puts this first in the program's data, and stripping keeps it. */
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
     static const char magic[] = "\xff Go buildinf:";
     char page[4096];
 
-    VEC_EACH (mapping, &subject->target->maps.mappings) {
-        if (!mapping->writable || strcmp(mapping->path, subject->target->program) != 0)
+    VEC_EACH (mapping, &specimen->target->maps.mappings) {
+        if (!mapping->writable || strcmp(mapping->path, specimen->target->program) != 0)
             continue;
-        return memory_read(subject->target->memory, mapping->start, page, sizeof page) &&
+        return memory_read(specimen->target->memory, mapping->start, page, sizeof page) &&
                memmem(page, sizeof page, magic, sizeof magic - 1);
     }
     return false;
 }
 
-static enum thread_role role_of(const struct subject *subject, const struct thread *thread)
+static enum thread_role role_of(const struct specimen *specimen, const struct thread *thread)
 {
     const struct stack *stack = thread->stack;
 
     if (stack_find_function(stack, "runtime.sysmon"))
         return ROLE_SERVICE;
     if (thread->wait.kind != WAIT_FUTEX || stack->count == 0 || !stack->frames->module ||
-        strcmp(stack->frames->module->path, subject->target->program) != 0)
+        strcmp(stack->frames->module->path, specimen->target->program) != 0)
         return ROLE_APPLICATION;
 
     /* No other part of the runtime sleeps on a futex for a time, so this is sysmon, stripped. */
@@ -40,13 +40,13 @@ static enum thread_role role_of(const struct subject *subject, const struct thre
     return thread->sample.ran ? ROLE_DELEGATE : ROLE_SERVICE;
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
     /* The runtime catches every signal, wanted or not. */
-    subject->process->may_have_alarm = false;
-    VEC_EACH (thread, &subject->process->threads) {
+    specimen->process->may_have_alarm = false;
+    VEC_EACH (thread, &specimen->process->threads) {
         if (thread->stack)
-            thread->role = role_of(subject, thread);
+            thread->role = role_of(specimen, thread);
     }
 }
 

@@ -6,9 +6,9 @@
 
 #define RUNTIME_FILE "libjvm.so"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return maps_find_code(&subject->target->maps, RUNTIME_FILE);
+    return maps_find_code(&specimen->target->maps, RUNTIME_FILE);
 }
 
 static bool is_managed(const struct stack *stack)
@@ -31,9 +31,9 @@ static enum thread_role role_of(const struct thread *thread)
                                                                         : ROLE_APPLICATION;
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
+    struct process *process = specimen->process;
 
     VEC_EACH (thread, &process->threads) {
         if (!thread->stack)

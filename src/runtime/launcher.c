@@ -7,9 +7,9 @@
 #define SHELLS "sh|ash|bash|dash|ksh|ksh93|mksh|zsh|zsh-*|csh|bsd-csh|tcsh|busybox"
 #define WRAPPERS "timeout|time|make|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return runtime_program_is(subject, SHELLS "|" WRAPPERS "|sleep");
+    return runtime_program_is(specimen, SHELLS "|" WRAPPERS "|sleep");
 }
 
 /* `read -t` sets an alarm, and is the only builtin to read byte by byte or from standard input. */
@@ -33,15 +33,15 @@ static void narrow_to_children(struct wait *wait)
     }
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
+    struct process *process = specimen->process;
     struct thread *thread = process->threads.items;
     bool is_awaited =
-        process->pid == subject->job->root || snapshot_process(subject->snapshot, process->ppid);
+        process->pid == specimen->job->root || snapshot_process(specimen->snapshot, process->ppid);
 
     /* `sleep infinity` keeps an allocation open on purpose. */
-    if (runtime_program_is(subject, "sleep")) {
+    if (runtime_program_is(specimen, "sleep")) {
         if (is_awaited && (thread->wait.kind == WAIT_SIGNAL || thread->wait.kind == WAIT_SLEEP))
             thread->wait.deadline = DEADLINE_APPLICATION;
         return;

@@ -19,31 +19,31 @@
 #define EXIT_CALL "Environment.Exit"
 
 /* mkbundle links the runtime into a program of any name. */
-static const struct mapping *find_runtime(const struct subject *subject)
+static const struct mapping *find_runtime(const struct specimen *specimen)
 {
-    const struct maps *maps = &subject->target->maps;
+    const struct maps *maps = &specimen->target->maps;
     const struct mapping *runtime = maps_find_code(maps, RUNTIME_FILES);
 
-    VEC_EACH (thread, &subject->process->threads) {
+    VEC_EACH (thread, &specimen->process->threads) {
         if (!runtime && strcmp(thread->name, "SGen worker") == 0)
             runtime = maps_find_code(maps, "*");
     }
     return runtime;
 }
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return find_runtime(subject);
+    return find_runtime(specimen);
 }
 
-static void survey(const struct subject *subject)
+static void survey(const struct specimen *specimen)
 {
-    struct memory *memory = subject->target->memory;
+    struct memory *memory = specimen->target->memory;
     uint64_t getter =
-        code_find_symbol(subject->code, find_runtime(subject), "mono_runtime_is_shutting_down");
+        code_find_symbol(specimen->code, find_runtime(specimen), "mono_runtime_is_shutting_down");
     uint64_t flag = getter ? arch_getter_variable(memory, getter) : 0;
 
-    subject->process->may_spin = flag && memory_u32(memory, flag) == 1;
+    specimen->process->may_spin = flag && memory_u32(memory, flag) == 1;
 }
 
 static bool is_managed(const struct stack *stack)
@@ -51,9 +51,9 @@ static bool is_managed(const struct stack *stack)
     return stack_find_kind(stack, FRAME_MANAGED) || stack_find_module(stack, PRECOMPILED_FILES);
 }
 
-static bool is_in_runtime(const struct subject *subject, const struct frame *frame)
+static bool is_in_runtime(const struct specimen *specimen, const struct frame *frame)
 {
-    return frame && frame->module && strcmp(frame->module->path, find_runtime(subject)->path) == 0;
+    return frame && frame->module && strcmp(frame->module->path, find_runtime(specimen)->path) == 0;
 }
 
 /* The thread's own code: what lies under the handlers of the runtime's signals. */
@@ -69,10 +69,10 @@ static size_t first_own_step(const struct trace *trace)
 }
 
 /* Whether the thread sleeps on a futex with no timeout, or did until a signal came. */
-static bool is_in_endless_futex(const struct subject *subject, const struct thread *thread,
+static bool is_in_endless_futex(const struct specimen *specimen, const struct thread *thread,
                                 const struct step *own, bool interrupted)
 {
-    struct memory *memory = subject->target->memory;
+    struct memory *memory = specimen->target->memory;
     struct call call = thread->sample.call;
 
     if (interrupted || call.number != SYS_futex) {
@@ -89,7 +89,8 @@ static bool is_in_endless_futex(const struct subject *subject, const struct thre
  * Environment.Exit suspends the other threads, again and again until each is outside native code.
  * If one never is, both burn CPU for ever: the one in the runtime, the other in signal handlers.
  */
-static void inspect(const struct subject *subject, struct thread *thread, const struct trace *trace)
+static void inspect(const struct specimen *specimen, struct thread *thread,
+                    const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
     const struct frame *managed = stack_find_kind(stack, FRAME_MANAGED);
@@ -97,36 +98,36 @@ static void inspect(const struct subject *subject, struct thread *thread, const 
 
     while (caller < stack->count && frame_is_system(&stack->frames[caller]))
         caller++;
-    if (!subject->process->may_spin || !managed || caller == stack->count || !thread->sample.ran ||
+    if (!specimen->process->may_spin || !managed || caller == stack->count || !thread->sample.ran ||
         strcmp(thread->name, "Finalizer") == 0)
         return;
 
-    if (!is_in_runtime(subject, &stack->frames[caller])) {
+    if (!is_in_runtime(specimen, &stack->frames[caller])) {
         /* A sample may catch it between two tries, but not outside the function that tries. */
         uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[caller]);
         bool is_harried = own > 0 || !thread_is_asleep(thread) || thread->history.spin_mark;
 
         if (is_harried && (mark == thread->history.spin_mark ||
-                           is_in_endless_futex(subject, thread, &trace->steps[own], own > 0)))
-            runtime_declare_spin(subject, thread,
+                           is_in_endless_futex(specimen, thread, &trace->steps[own], own > 0)))
+            runtime_declare_spin(specimen, thread,
                                  (struct spin){ WAIT_FUTEX, NULL, mark, &stack->frames[caller] });
     } else if (own == 0 && managed > stack->frames && !stack_find_function(stack, CLEANUP) &&
                (!thread_is_asleep(thread) || thread->wait.kind == WAIT_SEMAPHORE)) {
         uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[managed - 1 - stack->frames]);
-        runtime_declare_spin(subject, thread,
+        runtime_declare_spin(specimen, thread,
                              (struct spin){ WAIT_OTHER, EXIT_CALL, mark, managed - 1 });
     }
 }
 
 /* The crash handler leaves no signal frame and unblocks the signal. Then it waits for a debugger.
  */
-static bool awaits_debugger(const struct subject *subject, const struct thread *thread)
+static bool awaits_debugger(const struct specimen *specimen, const struct thread *thread)
 {
     if (thread->wait.kind != WAIT_CHILD ||
-        !is_in_runtime(subject, runtime_inner_frame(thread->stack)))
+        !is_in_runtime(specimen, runtime_inner_frame(thread->stack)))
         return false;
     VEC_EACH (holder, &thread->wait.holders) {
-        const struct process *child = snapshot_process(subject->snapshot, holder->id);
+        const struct process *child = snapshot_process(specimen->snapshot, holder->id);
 
         if (child &&
             (text_matches(child->name, "gdb*|lldb*") || strcmp(child->name, thread->name) == 0))
@@ -135,7 +136,7 @@ static bool awaits_debugger(const struct subject *subject, const struct thread *
     return false;
 }
 
-static enum thread_role role_of(const struct subject *subject, const struct thread *thread)
+static enum thread_role role_of(const struct specimen *specimen, const struct thread *thread)
 {
     bool managed = is_managed(thread->stack);
 
@@ -144,9 +145,9 @@ static enum thread_role role_of(const struct subject *subject, const struct thre
     /* Threads inherit their names, so the pool's native monitor may be called this too. */
     if (strcmp(thread->name, "Timer-Scheduler") == 0 && managed)
         return ROLE_DELEGATE;
-    if (managed || thread->tid == subject->process->pid ||
-        !is_in_runtime(subject, runtime_root_frame(thread->stack)) ||
-        !is_in_runtime(subject, runtime_inner_frame(thread->stack)))
+    if (managed || thread->tid == specimen->process->pid ||
+        !is_in_runtime(specimen, runtime_root_frame(thread->stack)) ||
+        !is_in_runtime(specimen, runtime_inner_frame(thread->stack)))
         return ROLE_APPLICATION;
 
     /* The pool's selector polls the application's sockets. The rest only keep house. */
@@ -169,15 +170,15 @@ static bool has_finalizer(const struct process *process)
     return false;
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
+    struct process *process = specimen->process;
 
     VEC_EACH (thread, &process->threads) {
         if (!thread->stack)
             continue;
-        thread->role = role_of(subject, thread);
-        thread->in_crash_handler |= awaits_debugger(subject, thread);
+        thread->role = role_of(specimen, thread);
+        thread->in_crash_handler |= awaits_debugger(specimen, thread);
 
         /* The Finalizer exists only once start-up, which also runs under mono_main, is over. */
         if (has_left_main(thread->stack) && has_finalizer(process))

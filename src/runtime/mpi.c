@@ -33,9 +33,9 @@ static const struct launcher {
     { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
 };
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return maps_find_code(&subject->target->maps, INTERFACES);
+    return maps_find_code(&specimen->target->maps, INTERFACES);
 }
 
 static int find_number(const char *environment, size_t length, const char *name)
@@ -62,12 +62,12 @@ static void identify(struct process *process, pid_t tid)
 }
 
 /* While messages flow there is no stall, and no need to look at the ranks' registers. */
-static void survey(const struct subject *subject)
+static void survey(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
-    uint64_t pulse = pulse_of_shared_memory(subject->target);
+    struct process *process = specimen->process;
+    uint64_t pulse = pulse_of_shared_memory(specimen->target);
 
-    identify(process, subject->target->tid);
+    identify(process, specimen->target->tid);
     process->may_spin = pulse == process->pulse || process->pulse == 0;
     process->pulse = pulse;
 }
@@ -91,10 +91,11 @@ static char *name_call(const struct stack *stack, const struct frame *entry)
     return call;
 }
 
-static uint64_t mark_caller(const struct subject *subject, const struct trace *trace, size_t caller)
+static uint64_t mark_caller(const struct specimen *specimen, const struct trace *trace,
+                            size_t caller)
 {
     const struct registers *registers = &trace->steps[caller].registers;
-    uint64_t mark = runtime_mark_step(subject->process->pulse, &trace->steps[caller]);
+    uint64_t mark = runtime_mark_step(specimen->process->pulse, &trace->steps[caller]);
     uint64_t sp = registers->value[ARCH_SP];
     uint8_t frames[MAX_CALLER_BYTES];
     size_t size = MIN(sizeof frames, trace->steps[trace->count - 1].registers.value[ARCH_SP] - sp);
@@ -103,22 +104,23 @@ static uint64_t mark_caller(const struct subject *subject, const struct trace *t
         if ((ARCH_CALLEE_SAVED >> i & 1) && registers_have(registers, i))
             mark = hash_number(mark, registers->value[i]);
     }
-    return memory_read(subject->target->memory, sp, frames, size) ? hash_bytes(mark, frames, size)
-                                                                  : mark;
+    return memory_read(specimen->target->memory, sp, frames, size) ? hash_bytes(mark, frames, size)
+                                                                   : mark;
 }
 
 /* Whether all ranks are in sight, and their messages would show. Open MPI's TCP counts as I/O. */
-static bool sees_everything(const struct subject *subject)
+static bool sees_everything(const struct specimen *specimen)
 {
     int ranks = 0;
 
-    VEC_EACH (process, &subject->snapshot->processes)
-        ranks += process->rank != NO_RANK && process->world_size == subject->process->world_size;
-    return subject->process->world_size > 0 && ranks >= subject->process->world_size &&
-           (subject->process->pulse || maps_find_code(&subject->target->maps, "mca_btl_tcp.so"));
+    VEC_EACH (process, &specimen->snapshot->processes)
+        ranks += process->rank != NO_RANK && process->world_size == specimen->process->world_size;
+    return specimen->process->world_size > 0 && ranks >= specimen->process->world_size &&
+           (specimen->process->pulse || maps_find_code(&specimen->target->maps, "mca_btl_tcp.so"));
 }
 
-static void inspect(const struct subject *subject, struct thread *thread, const struct trace *trace)
+static void inspect(const struct specimen *specimen, struct thread *thread,
+                    const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
     size_t caller = stack->count;
@@ -132,18 +134,18 @@ static void inspect(const struct subject *subject, struct thread *thread, const 
     AUTO_FREE char *call = name_call(stack, &stack->frames[caller - 1]);
     if (text_matches(call, CALLS_THAT_RETURN))
         return;
-    runtime_declare_spin(subject, thread,
-                         (struct spin){ WAIT_MPI, call, mark_caller(subject, trace, caller),
+    runtime_declare_spin(specimen, thread,
+                         (struct spin){ WAIT_MPI, call, mark_caller(specimen, trace, caller),
                                         &stack->frames[caller] });
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    if (!sees_everything(subject) || text_matches(call, CALLS_TO_OUTSIDE "|MPI"))
+    if (!sees_everything(specimen) || text_matches(call, CALLS_TO_OUTSIDE "|MPI"))
         thread->wait.reach = REACH_OUTSIDE;
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    VEC_EACH (thread, &subject->process->threads) {
-        if (thread->tid != subject->process->pid && runtime_stays_within(thread->stack, INTERNALS))
+    VEC_EACH (thread, &specimen->process->threads) {
+        if (thread->tid != specimen->process->pid && runtime_stays_within(thread->stack, INTERNALS))
             thread->role = ROLE_SERVICE;
     }
 }

@@ -1,19 +1,19 @@
 /* MPI's launchers. They poll listeners, pipes and timers, but all they wait for is their ranks. */
 #include "runtime/runtime.h"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return runtime_program_is(subject,
+    return runtime_program_is(specimen,
                               "orterun|orted|prterun|prte|prted|mpirun*|mpiexec*|hydra_pmi_proxy");
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
+    struct process *process = specimen->process;
     struct thread *main_thread = process_thread(process, process->pid);
     struct wait children = { .kind = WAIT_CHILD, .deadline = DEADLINE_RETRY, .reach = REACH_JOB };
 
-    VEC_EACH (child, &subject->snapshot->processes) {
+    VEC_EACH (child, &specimen->snapshot->processes) {
         if (child->ppid == process->pid && child->sample.live_tid)
             wait_add_holder(&children, (struct holder){ .kind = HOLDER_PROCESS, .id = child->pid });
     }

@@ -4,23 +4,23 @@
 #include "runtime/runtime.h"
 #include "sample/proc.h"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    (void)subject;
+    (void)specimen;
     return true;
 }
 
 /* The kernel records no signal number in the frame, but blocks the signal during its handler. */
-static bool handles_fault(const struct subject *subject, const struct thread *thread,
+static bool handles_fault(const struct specimen *specimen, const struct thread *thread,
                           const struct step *trampoline)
 {
     char status[8192];
     struct signal_frame frame;
 
-    if (!arch_read_signal_frame(subject->target->memory, trampoline->registers.value[ARCH_SP],
+    if (!arch_read_signal_frame(specimen->target->memory, trampoline->registers.value[ARCH_SP],
                                 &frame))
         return false;
-    proc_read(subject->target->tasks, status, sizeof status, "%d/status", thread->tid);
+    proc_read(specimen->target->tasks, status, sizeof status, "%d/status", thread->tid);
 
     uint64_t blocked = proc_number(status, "SigBlk:", 16) & ~frame.blocked_before;
     if (blocked != 0 && (blocked & (blocked - 1)) == 0)
@@ -33,7 +33,8 @@ static bool handles_fault(const struct subject *subject, const struct thread *th
     return (caught & ~FATAL_FAULTS) == 0;
 }
 
-static void inspect(const struct subject *subject, struct thread *thread, const struct trace *trace)
+static void inspect(const struct specimen *specimen, struct thread *thread,
+                    const struct trace *trace)
 {
     const struct frame *handler = stack_find_kind(thread->stack, FRAME_SIGNAL);
 
@@ -41,20 +42,20 @@ static void inspect(const struct subject *subject, struct thread *thread, const 
         handler && stack_find_function(thread->stack, "abort|__GI_abort") > handler;
     for (size_t i = 0; i < trace->count; i++) {
         if (trace->steps[i].site->is_signal_return && !trace->steps[i].guessed)
-            thread->in_crash_handler |= handles_fault(subject, thread, &trace->steps[i]);
+            thread->in_crash_handler |= handles_fault(specimen, thread, &trace->steps[i]);
     }
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    struct process *process = subject->process;
-    uint64_t caught = proc_number(subject->target->status, "SigCgt:", 16);
+    struct process *process = specimen->process;
+    uint64_t caught = proc_number(specimen->target->status, "SigCgt:", 16);
     char timers[8];
 
     process->takes_signals = caught & ~INCIDENTAL_SIGNALS;
     process->may_have_alarm =
         (caught & SIGNAL_BIT(SIGALRM)) ||
-        proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", subject->target->tid) > 0;
+        proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", specimen->target->tid) > 0;
 
     VEC_EACH (thread, &process->threads) {
         if (thread->tid == process->pid && !thread_is_live(thread))

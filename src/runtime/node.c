@@ -7,10 +7,10 @@
 #define PROGRAMS "node|nodejs"
 #define RUNTIME_FILES PROGRAMS "|libnode.so*|libuv.so*"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return runtime_program_is(subject, PROGRAMS) ||
-           maps_find_code(&subject->target->maps, "libnode.so*");
+    return runtime_program_is(specimen, PROGRAMS) ||
+           maps_find_code(&specimen->target->maps, "libnode.so*");
 }
 
 static enum thread_role role_of(const struct thread *thread)
@@ -29,10 +29,10 @@ static enum thread_role role_of(const struct thread *thread)
                : ROLE_APPLICATION;
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    VEC_EACH (thread, &subject->process->threads) {
-        if (thread->stack && thread->tid != subject->process->pid)
+    VEC_EACH (thread, &specimen->process->threads) {
+        if (thread->stack && thread->tid != specimen->process->pid)
             thread->role = role_of(thread);
     }
 }

@@ -10,56 +10,56 @@ static const struct runtime *const runtimes[] = {
     &node_runtime,   &go_runtime,       &mpi_runtime,  &mpirun_runtime, &service_runtime,
 };
 
-static bool applies(const struct subject *subject, const struct runtime *const *runtime)
+static bool applies(const struct specimen *specimen, const struct runtime *const *runtime)
 {
-    return subject->runtimes >> (runtime - runtimes) & 1;
+    return specimen->runtimes >> (runtime - runtimes) & 1;
 }
 
-void runtime_survey(struct subject *subject)
+void runtime_survey(struct specimen *specimen)
 {
-    subject->runtimes = 0;
-    subject->process->may_spin = false;
+    specimen->runtimes = 0;
+    specimen->process->may_spin = false;
     ARRAY_EACH (runtime, runtimes) {
-        if (!(*runtime)->recognise(subject))
+        if (!(*runtime)->recognise(specimen))
             continue;
-        subject->runtimes |= 1U << (runtime - runtimes);
+        specimen->runtimes |= 1U << (runtime - runtimes);
         if ((*runtime)->name)
-            subject->process->runtime =
-                catalog_string(subject->snapshot->catalog, (*runtime)->name);
+            specimen->process->runtime =
+                catalog_string(specimen->snapshot->catalog, (*runtime)->name);
         if ((*runtime)->survey)
-            (*runtime)->survey(subject);
+            (*runtime)->survey(specimen);
     }
 }
 
-void runtime_inspect(const struct subject *subject, struct thread *thread,
+void runtime_inspect(const struct specimen *specimen, struct thread *thread,
                      const struct trace *trace)
 {
     ARRAY_EACH (runtime, runtimes) {
-        if (applies(subject, runtime) && (*runtime)->inspect)
-            (*runtime)->inspect(subject, thread, trace);
+        if (applies(specimen, runtime) && (*runtime)->inspect)
+            (*runtime)->inspect(specimen, thread, trace);
     }
 }
 
-void runtime_annotate(const struct subject *subject)
+void runtime_annotate(const struct specimen *specimen)
 {
-    subject->process->phase = PHASE_RUNNING;
-    subject->process->exiting_thread = 0;
-    subject->process->relays = false;
+    specimen->process->phase = PHASE_RUNNING;
+    specimen->process->exiting_thread = 0;
+    specimen->process->relays = false;
 
     /* A thread that has no stack just now keeps the role that its last one gave it. */
-    VEC_EACH (thread, &subject->process->threads) {
+    VEC_EACH (thread, &specimen->process->threads) {
         if (thread->stack)
             thread->role = ROLE_APPLICATION;
     }
     ARRAY_EACH (runtime, runtimes) {
-        if (applies(subject, runtime) && (*runtime)->annotate)
-            (*runtime)->annotate(subject);
+        if (applies(specimen, runtime) && (*runtime)->annotate)
+            (*runtime)->annotate(specimen);
     }
 }
 
-bool runtime_program_is(const struct subject *subject, const char *patterns)
+bool runtime_program_is(const struct specimen *specimen, const char *patterns)
 {
-    return text_matches(text_basename(subject->target->program), patterns);
+    return text_matches(text_basename(specimen->target->program), patterns);
 }
 
 const struct frame *runtime_inner_frame(const struct stack *stack)
@@ -136,7 +136,7 @@ void runtime_mark_bystanders(struct process *process, bool (*is_managed)(const s
     }
 }
 
-void runtime_declare_spin(const struct subject *subject, struct thread *thread, struct spin spin)
+void runtime_declare_spin(const struct specimen *specimen, struct thread *thread, struct spin spin)
 {
     struct wait wait = {
         .kind = spin.kind,
@@ -146,7 +146,7 @@ void runtime_declare_spin(const struct subject *subject, struct thread *thread, 
         .call_site = spin.caller ? spin.caller->offset : 0,
     };
 
-    wait_add_holder(&wait, (struct holder){ .kind = HOLDER_SHARER, .id = subject->process->pid });
+    wait_add_holder(&wait, (struct holder){ .kind = HOLDER_SHARER, .id = specimen->process->pid });
     wait_clear(&thread->wait);
     thread->wait = wait;
     thread->sample.spin_mark = spin.mark ?: 1;

@@ -8,7 +8,8 @@
 #include "job/job.h"
 #include "stack/unwind.h"
 
-struct subject {
+/* One process under examination. */
+struct specimen {
     struct process *process;
     const struct target *target;
     struct code *code;
@@ -20,32 +21,32 @@ struct subject {
 /* Any hook but the first may be NULL. */
 struct runtime {
     const char *name; /* for reports; NULL for one that does not define the process */
-    bool (*recognise)(const struct subject *subject);
+    bool (*recognise)(const struct specimen *specimen);
 
     /* Before any stack is taken: may set process->may_spin. */
-    void (*survey)(const struct subject *subject);
+    void (*survey)(const struct specimen *specimen);
 
     /* Just after a thread was unwound, while its registers are at hand. */
-    void (*inspect)(const struct subject *subject, struct thread *thread,
+    void (*inspect)(const struct specimen *specimen, struct thread *thread,
                     const struct trace *trace);
 
     /* Last: roles, deadlines and the phase. It runs again and again, and stacks may be missing. */
-    void (*annotate)(const struct subject *subject);
+    void (*annotate)(const struct specimen *specimen);
 };
 
 extern const struct runtime native_runtime, launcher_runtime, service_runtime, mono_runtime,
     jvm_runtime, cpython_runtime, node_runtime, go_runtime, mpi_runtime, mpirun_runtime;
 
 /* These call the hooks of every runtime that applies. */
-void runtime_survey(struct subject *subject);
-void runtime_inspect(const struct subject *subject, struct thread *thread,
+void runtime_survey(struct specimen *specimen);
+void runtime_inspect(const struct specimen *specimen, struct thread *thread,
                      const struct trace *trace);
-void runtime_annotate(const struct subject *subject);
+void runtime_annotate(const struct specimen *specimen);
 
 /* For the runtimes' files. */
 
 /* Whether the executable's file name matches (see text_matches). */
-bool runtime_program_is(const struct subject *subject, const char *patterns);
+bool runtime_program_is(const struct specimen *specimen, const char *patterns);
 
 /* The innermost or outermost frame that is not the system's, or NULL. */
 const struct frame *runtime_inner_frame(const struct stack *stack);
@@ -73,7 +74,7 @@ struct spin {
 };
 
 /* Makes that the thread's wait. Any thread of its process could end it. */
-void runtime_declare_spin(const struct subject *subject, struct thread *thread, struct spin spin);
+void runtime_declare_spin(const struct specimen *specimen, struct thread *thread, struct spin spin);
 
 /* Adds where a frame is, in the code and on the stack, to a mark. */
 uint64_t runtime_mark_step(uint64_t mark, const struct step *step);

@@ -10,14 +10,14 @@
 /* The idle workers of these are in most numerical programs, and never the cause of a hang. */
 #define POOLS "lib*openblas*|libgomp*|libomp*|libiomp5*|libtbb*|libmkl_*"
 
-static bool recognise(const struct subject *subject)
+static bool recognise(const struct specimen *specimen)
 {
-    return maps_find_code(&subject->target->maps, LIBRARIES "|" POOLS);
+    return maps_find_code(&specimen->target->maps, LIBRARIES "|" POOLS);
 }
 
-static void annotate(const struct subject *subject)
+static void annotate(const struct specimen *specimen)
 {
-    VEC_EACH (thread, &subject->process->threads) {
+    VEC_EACH (thread, &specimen->process->threads) {
         const struct frame *root = runtime_root_frame(thread->stack);
 
         if (root && text_matches(frame_module_name(root), LIBRARIES))

@@ -112,20 +112,20 @@ static enum stack_gap ask_for_capture(struct examiner *examiner, const struct ta
 }
 
 /* Unwinds the capture, and says whether the trace is of one instant. */
-static bool trace_capture(struct examiner *examiner, const struct subject *subject,
+static bool trace_capture(struct examiner *examiner, const struct specimen *specimen,
                           const struct thread *thread)
 {
     const struct capture *capture = &examiner->answer.capture;
-    const struct target *target = subject->target;
+    const struct target *target = specimen->target;
 
     memory_overlay(target->memory, capture->stack_address, capture->stack, capture->stack_size);
-    unwind_trace(subject->code, capture->registers, &examiner->trace);
+    unwind_trace(specimen->code, capture->registers, &examiner->trace);
     memory_overlay(target->memory, 0, NULL, 0);
     return capture->stack_size > 0 ||
            thread_is_still(target->tasks, thread->tid, &thread->sample.counters);
 }
 
-static enum stack_gap trace_thread(struct examiner *examiner, const struct subject *subject,
+static enum stack_gap trace_thread(struct examiner *examiner, const struct specimen *specimen,
                                    struct thread *thread, enum capture_need need)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -135,9 +135,9 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct subje
             examiner->answer.capture.registers = capture_position(&thread->sample.call);
             examiner->answer.capture.stack_size = 0;
         } else {
-            gap = ask_for_capture(examiner, subject->target, thread, need);
+            gap = ask_for_capture(examiner, specimen->target, thread, need);
         }
-        if (gap == GAP_NONE && trace_capture(examiner, subject, thread))
+        if (gap == GAP_NONE && trace_capture(examiner, specimen, thread))
             return GAP_NONE;
         if (gap != GAP_NONE && gap != GAP_MOVED)
             return gap;
@@ -145,47 +145,47 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct subje
     return GAP_MOVED;
 }
 
-static bool is_restless(const struct subject *subject, const struct thread *thread)
+static bool is_restless(const struct specimen *specimen, const struct thread *thread)
 {
-    return subject->process->may_spin && thread->sample.ran;
+    return specimen->process->may_spin && thread->sample.ran;
 }
 
-static enum stack_gap trace_as_needed(struct examiner *examiner, const struct subject *subject,
+static enum stack_gap trace_as_needed(struct examiner *examiner, const struct specimen *specimen,
                                       struct thread *thread, enum detail detail)
 {
     enum stack_gap gap = GAP_MOVED;
 
-    if (!is_restless(subject, thread) || !thread->sample.spin_mark)
-        gap = trace_thread(examiner, subject, thread, NEED_POSITION);
+    if (!is_restless(specimen, thread) || !thread->sample.spin_mark)
+        gap = trace_thread(examiner, specimen, thread, NEED_POSITION);
 
     /* Guesses are good enough to judge by. For a stack that is shown, a safe stop is worth it. */
     bool wants_registers = gap == GAP_NONE
                                ? examiner->trace.lacked_registers && detail == DETAIL_SHOWN &&
                                      examiner->examination->stop != STOP_NEVER
-                               : gap == GAP_MOVED && is_restless(subject, thread);
+                               : gap == GAP_MOVED && is_restless(specimen, thread);
     if (!wants_registers)
         return gap;
-    if (trace_thread(examiner, subject, thread, NEED_REGISTERS) == GAP_NONE)
+    if (trace_thread(examiner, specimen, thread, NEED_REGISTERS) == GAP_NONE)
         return GAP_NONE;
-    return trace_thread(examiner, subject, thread, NEED_POSITION);
+    return trace_thread(examiner, specimen, thread, NEED_POSITION);
 }
 
-static void take_stack(struct examiner *examiner, const struct subject *subject,
+static void take_stack(struct examiner *examiner, const struct specimen *specimen,
                        struct thread *thread, enum detail detail)
 {
     const struct examination *examination = examiner->examination;
-    enum stack_gap gap = trace_as_needed(examiner, subject, thread, detail);
+    enum stack_gap gap = trace_as_needed(examiner, specimen, thread, detail);
 
     thread->gap = gap;
-    thread->stack = gap == GAP_NONE ? unwind_name(subject->code, &examiner->trace,
+    thread->stack = gap == GAP_NONE ? unwind_name(specimen->code, &examiner->trace,
                                                   examination->lines && detail == DETAIL_SHOWN)
                                     : NULL;
     thread->sample.detail = gap == GAP_NONE ? detail : DETAIL_WAIT;
     thread->sample.stale = false;
     thread->sample.spin_mark = 0;
-    decode_wait(&examiner->scene, subject->target, thread);
+    decode_wait(&examiner->scene, specimen->target, thread);
     if (thread->stack)
-        runtime_inspect(subject, thread, &examiner->trace);
+        runtime_inspect(specimen, thread, &examiner->trace);
 }
 
 static void take_wait(struct examiner *examiner, const struct target *target, struct thread *thread)
@@ -220,20 +220,20 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     AUTO(code_clear) struct code code;
 
     code_init(&code, target, &examiner->library, snapshot->catalog);
-    struct subject subject = { process, target, &code, snapshot, examination->job, 0 };
-    runtime_survey(&subject);
+    struct specimen specimen = { process, target, &code, snapshot, examination->job, 0 };
+    runtime_survey(&specimen);
     send_process(examiner, process);
 
     VEC_EACH (thread, &process->threads) {
         enum detail detail = plan_thread(&examination->plan, process, thread);
 
         if (detail >= DETAIL_STACK)
-            take_stack(examiner, &subject, thread, detail);
+            take_stack(examiner, &specimen, thread, detail);
         else if (detail == DETAIL_WAIT)
             take_wait(examiner, target, thread);
     }
 
-    runtime_annotate(&subject);
+    runtime_annotate(&specimen);
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
     send_process(examiner, process);

@@ -97,9 +97,7 @@ static bool is_suspended(const struct watch *watch)
 
     if (!thread || thread->sample.state == 'R')
         return false;
-    return thread->sample.state == 'T' ||
-           (watch->progress.quiet_for > 0 || watch->progress.suspended ? freezer_holds(root->pid)
-                                                                       : false);
+    return thread->sample.state == 'T' || (!watch->progress.active && freezer_holds(root->pid));
 }
 
 /* A week of ever new stacks must not grow without bound. */
