@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -21,8 +22,9 @@ bool job_has_ended(const struct job *job)
 {
     struct proc_stat stat;
 
-    return !proc_read_stat(job->root, job->root, &stat) ||
-           stat.start_time != job->root_start_time ||
+    if (!proc_read_stat(job->root, job->root, &stat))
+        return errno == ENOENT || errno == ESRCH;
+    return stat.start_time != job->root_start_time ||
            ((stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1);
 }
 
@@ -30,7 +32,7 @@ static void add_relative(job_member_vec *relatives, pid_t pid)
 {
     struct proc_stat stat;
 
-    if (pid != getpid() && proc_read_stat(pid, pid, &stat))
+    if (pid != getpid() && pid != getppid() && proc_read_stat(pid, pid, &stat))
         VEC_PUSH(relatives, (struct job_member){ pid, stat.start_time, stat.ppid });
 }
 

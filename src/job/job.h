@@ -41,8 +41,9 @@ bool job_set_root(struct job *job, pid_t root);
 bool job_has_ended(const struct job *job);
 
 /*
- * Replaces `members` with the job's processes, zombies included, in order of pid. hangdog's own
- * process is never one. A process that is being born or re-parented may be missed by one call.
+ * Replaces `members` with the job's processes, zombies included, in order of pid. The watcher and
+ * its guard are never among them. A process that is being born or re-parented may be missed by one
+ * call.
  */
 void job_list(const struct job *job, job_member_vec *members);
 
