@@ -52,6 +52,10 @@ static void annotate(const struct specimen *specimen)
         process->may_have_alarm = false;
     if (thread->wait.kind == WAIT_CHILD)
         narrow_to_children(&thread->wait);
+
+    /* Its alarm is no hope of success, but a short one deserves the patience to go off. */
+    if (runtime_program_is(specimen, "timeout"))
+        wait_widen(&thread->wait, REACH_JOB);
 }
 
 const struct runtime launcher_runtime = {
