@@ -63,19 +63,29 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+/* fnmatch is slow in a UTF-8 locale, and most patterns are a plain word with a star at an end. */
+static bool matches_one(const char *text, const char *pattern)
+{
+    const char *word = pattern + (*pattern == '*');
+    size_t length = strcspn(word, "*?[\\|");
+
+    if (word == pattern ? strncmp(text, word, length) != 0
+                        : !memmem(text, strlen(text), word, length))
+        return false;
+    if (word == pattern && (word[length] == '|' || !word[length]))
+        return !text[length];
+
+    char whole[128];
+    snprintf(whole, sizeof whole, "%.*s", (int)strcspn(pattern, "|"), pattern);
+    return fnmatch(whole, text, 0) == 0;
+}
+
 bool text_matches(const char *text, const char *patterns)
 {
-    while (text && *patterns) {
-        char pattern[128];
-        int length = (int)strcspn(patterns, "|");
-
-        /* Most patterns fail on their first letter, and fnmatch is slow in a UTF-8 locale. */
-        if (*patterns == *text || strchr("*?[\\", *patterns)) {
-            snprintf(pattern, sizeof pattern, "%.*s", length, patterns);
-            if (fnmatch(pattern, text, 0) == 0)
-                return true;
-        }
-        patterns += length + (patterns[length] == '|');
+    for (const char *pattern = patterns; text && pattern; pattern = strchr(pattern, '|')) {
+        pattern += *pattern == '|';
+        if (matches_one(text, pattern))
+            return true;
     }
     return false;
 }

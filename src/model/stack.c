@@ -7,6 +7,10 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+#define SYSTEM_FILES                                                                               \
+    "libc.so*|libc-2.*|libpthread[.-]*|librt[.-]*|ld-linux*|ld-2.*|ld-musl*|"                      \
+    "libstdc++.so*|libc++.so*|libgcc_s.so*|\\[vdso]"
+
 const struct names frame_kind_names =
     NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
 
@@ -40,9 +44,11 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static int compare_modules(const void *a, const void *b)
+static int compare_modules(const void *left, const void *right)
 {
-    return memcmp(a, b, sizeof(struct module));
+    const struct module *a = left, *b = right;
+    return COMPARE((uintptr_t)a->path, (uintptr_t)b->path)
+               ?: COMPARE((uintptr_t)a->build_id, (uintptr_t)b->build_id);
 }
 
 static int compare_frames(const struct frame *a, const struct frame *b)
@@ -97,9 +103,13 @@ const struct module *catalog_module(struct catalog *catalog, const char *path, c
     if (!path)
         return NULL;
 
-    struct module key = { catalog_string(catalog, path), catalog_string(catalog, build_id) };
-    return find(&catalog->modules, &key, compare_modules)
-               ?: add(catalog, &catalog->modules, &key, sizeof key, 0, compare_modules);
+    struct module key = { .path = catalog_string(catalog, path),
+                          .build_id = catalog_string(catalog, build_id) };
+    const struct module *known = find(&catalog->modules, &key, compare_modules);
+    if (known)
+        return known;
+    key.is_system = text_matches(text_basename(path), SYSTEM_FILES);
+    return add(catalog, &catalog->modules, &key, sizeof key, 0, compare_modules);
 }
 
 const struct stack *catalog_stack(struct catalog *catalog, const struct stack *stack)
@@ -150,7 +160,5 @@ const char *frame_module_name(const struct frame *frame)
 
 bool frame_is_system(const struct frame *frame)
 {
-    return text_matches(frame_module_name(frame),
-                        "libc.so*|libc-2.*|libpthread[.-]*|librt[.-]*|ld-linux*|ld-2.*|ld-musl*|"
-                        "libstdc++.so*|libc++.so*|libgcc_s.so*|\\[vdso]");
+    return frame->module && frame->module->is_system;
 }

@@ -13,6 +13,7 @@
 struct module {
     const char *path;
     const char *build_id; /* in hex; NULL if it has none */
+    bool is_system;       /* see frame_is_system() */
 };
 
 enum frame_kind {
