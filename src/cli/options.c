@@ -24,6 +24,10 @@ static const struct row {
     [OPTION_ALL_STACKS] = { "all-stacks", NULL, VALUE_FLAG, FIELD(all_stacks),
                             .help = "print every stack in full, not only the culprits'" },
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
+    [OPTION_DEBUG_DIR] = { "debug-dir", "DIR", VALUE_PATH, FIELD(debug_dir),
+                           .help = "with --symbolize, look for the files in DIR first" },
+    [OPTION_DEBUGINFOD] = { "debuginfod", "URLS", VALUE_COMMAND, FIELD(watch.debuginfod),
+                            .help = "ask these debuginfod servers for missing debug files" },
     [OPTION_DONE_IF] = { "done-if", "COMMAND", VALUE_COMMAND, FIELD(act.done_if),
                          .help = "after ending a job that hung in its exit, exit 0 if COMMAND "
                                  "succeeds" },
@@ -54,6 +58,9 @@ static const struct row {
     [OPTION_STOP] = { "stop", "WHEN", VALUE_POLICY, FIELD(watch.stop),
                       .help = "when a thread may be stopped to read its registers: never, safe or "
                               "always" },
+    [OPTION_SYMBOLIZE] = { "symbolize", NULL, VALUE_FLAG, FIELD(symbolize),
+                           .help = "add names and lines from this machine's debug files, found by "
+                                   "build id" },
     [OPTION_TIMEOUT] = { "timeout", "D", VALUE_PERIOD, FIELD(timeout),
                          .help = "also end the job after this much running time" },
     [OPTION_TREE] = { "tree", NULL, VALUE_FLAG, FIELD(tree), .help = "add all descendants" },

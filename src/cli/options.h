@@ -12,6 +12,8 @@ enum option_id {
     OPTION_NONE,
     OPTION_ALL_STACKS,
     OPTION_COUNT,
+    OPTION_DEBUG_DIR,
+    OPTION_DEBUGINFOD,
     OPTION_DONE_IF,
     OPTION_FOLLOW,
     OPTION_FORMAT,
@@ -26,6 +28,7 @@ enum option_id {
     OPTION_REPORT,
     OPTION_SIGNAL,
     OPTION_STOP,
+    OPTION_SYMBOLIZE,
     OPTION_TIMEOUT,
     OPTION_TREE,
     OPTION_END,
@@ -47,6 +50,8 @@ struct options {
     enum format format;
     duration timeout;
     int count;
+    const char *debug_dir;
+    bool symbolize;
     bool all_stacks, follow, tree, no_lines;
 
     bool given[OPTION_END];

@@ -56,6 +56,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_RECORD },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },
+    { .id = OPTION_DEBUGINFOD },
     { 0 },
 };
 

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "report/input.h"
 #include "report/render.h"
+#include "stack/symbolizer.h"
 
 enum status {
     STATUS_ALL_SHOWN,
@@ -16,6 +17,7 @@ enum status {
 struct showing {
     enum format format;
     bool all_stacks;
+    struct symbolizer *symbolizer; /* NULL unless asked for */
     size_t shown, faults;
 };
 
@@ -38,6 +40,8 @@ static void show_stream(struct showing *showing, FILE *file, const char *name)
 
     while (!ferror(stdout) && (result = input_next(&input, &report)) != INPUT_END) {
         if (result == INPUT_REPORT) {
+            if (showing->symbolizer)
+                symbolizer_apply(showing->symbolizer, &report);
             show_report(showing, &report);
             report_clear(&report);
         } else {
@@ -71,8 +75,11 @@ static int show(const struct options *options)
 {
     struct showing showing = { .format = options->format, .all_stacks = options->all_stacks };
 
+    if (options->symbolize || options->debug_dir || options->watch.debuginfod)
+        showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.debuginfod);
     for (size_t i = 0; i < options->operand_count && !ferror(stdout); i++)
         show_path(&showing, options->operands[i]);
+    symbolizer_free(showing.symbolizer);
     if (showing.shown == 0)
         return STATUS_NONE_SHOWN;
     return showing.faults > 0 ? STATUS_SOME_SHOWN : STATUS_ALL_SHOWN;
@@ -80,6 +87,9 @@ static int show(const struct options *options)
 
 static const struct option_use show_options[] = {
     { .id = OPTION_ALL_STACKS },
+    { .id = OPTION_SYMBOLIZE },
+    { .id = OPTION_DEBUG_DIR },
+    { .id = OPTION_DEBUGINFOD },
     { .id = OPTION_FORMAT, .preset = "text" },
     { 0 },
 };

@@ -86,6 +86,7 @@ static const struct option_use uses[] = {
     { OPTION_INTERVAL, "0.25s", "time between samples" },
     { .id = OPTION_TREE },
     { .id = OPTION_NO_LINES },
+    { .id = OPTION_DEBUGINFOD },
     { OPTION_FORMAT, .preset = "text" },
     { OPTION_REPORT, .help = "also write the last sample to this file or directory, as JSON" },
     { OPTION_STOP, .preset = "safe" },

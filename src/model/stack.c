@@ -126,6 +126,24 @@ const struct stack *catalog_stack(struct catalog *catalog, const struct stack *s
     return copy;
 }
 
+const struct stack *catalog_import(struct catalog *catalog, const struct stack *stack)
+{
+    if (!stack)
+        return NULL;
+
+    AUTO_FREE struct frame *frames = alloc_zeroed(stack->count, sizeof *frames);
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct module *module = stack->frames[i].module;
+
+        frames[i] = stack->frames[i];
+        frames[i].function = catalog_string(catalog, frames[i].function);
+        frames[i].file = catalog_string(catalog, frames[i].file);
+        frames[i].module = module ? catalog_module(catalog, module->path, module->build_id) : NULL;
+    }
+    return catalog_stack(
+        catalog, &(struct stack){ frames, stack->count, stack->complete, stack->truncated });
+}
+
 const struct frame *stack_find_function(const struct stack *stack, const char *patterns)
 {
     for (size_t i = 0; stack && i < stack->count; i++) {

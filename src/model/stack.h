@@ -53,6 +53,9 @@ const struct module *catalog_module(struct catalog *catalog, const char *path,
                                     const char *build_id);
 const struct stack *catalog_stack(struct catalog *catalog, const struct stack *stack);
 
+/* The same for a stack whose names and modules belong to another catalog. */
+const struct stack *catalog_import(struct catalog *catalog, const struct stack *stack);
+
 /* Roughly how many bytes it holds. */
 size_t catalog_size(const struct catalog *catalog);
 

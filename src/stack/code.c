@@ -1,6 +1,7 @@
 #include "stack/code.h"
 
 #include <search.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -34,6 +35,18 @@ static uint64_t instruction_of(const struct site *site)
     return site->pc - (site->is_return && !site->is_signal_return);
 }
 
+/* Old start-up code has no unwind table to say that nothing called it. */
+static bool is_entry_point(struct code *code, uint64_t pc)
+{
+    enum {
+        START_SIZE = 48
+    };
+    const struct image *image = images_at(&code->images, pc);
+
+    return image && image->is_elf && strcmp(image->head->path, code->target->program) == 0 &&
+           pc - image->entry < START_SIZE;
+}
+
 struct site *code_site(struct code *code, uint64_t pc, bool is_return)
 {
     struct site key;
@@ -51,11 +64,13 @@ struct site *code_site(struct code *code, uint64_t pc, bool is_return)
     site->is_signal_return = site->is_code && arch_is_signal_return(code->target->memory, pc);
     if (site->is_code && !site->is_signal_return)
         site->rule = rulebook_rule(code->rulebook, instruction_of(site));
+    if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
+        site->rule.kind = RULE_OUTERMOST;
     alloc_checked(tsearch(site, &code->sites, compare_sites));
     return site;
 }
 
-static struct frame name_site(struct code *code, const struct site *site, bool lines)
+static struct frame name_site(struct code *code, const struct site *site)
 {
     struct catalog *catalog = code->images.catalog;
     struct image *image = images_at(&code->images, instruction_of(site));
@@ -68,21 +83,16 @@ static struct frame name_site(struct code *code, const struct site *site, bool l
     frame.module = image->module;
     frame.offset = site->pc - image->bias;
 
-    struct symbols *symbols = symbols_of(code->library, code->target, image);
-    uint64_t address = instruction_of(site) - image->bias;
-    if (symbols) {
-        AUTO_FREE char *function = symbols_function(symbols, address);
-        frame.function = catalog_string(catalog, function);
-    }
-    if (symbols && lines)
-        frame.file = catalog_string(catalog, symbols_line(symbols, address, &frame.line));
+    struct symbols *symbols = library_for_image(code->library, code->target, image);
+    if (symbols)
+        frame.function = symbols_function(symbols, instruction_of(site) - image->bias, catalog);
     return frame;
 }
 
-struct frame code_frame(struct code *code, struct site *site, bool lines)
+struct frame code_frame(struct code *code, struct site *site)
 {
     if (!site->named)
-        site->frame = name_site(code, site, lines);
+        site->frame = name_site(code, site);
     site->named = true;
     return site->frame;
 }
@@ -90,7 +100,7 @@ struct frame code_frame(struct code *code, struct site *site, bool lines)
 uint64_t code_find_symbol(struct code *code, const struct mapping *mapping, const char *name)
 {
     struct image *image = mapping ? images_at(&code->images, mapping->start) : NULL;
-    struct symbols *symbols = image ? symbols_of(code->library, code->target, image) : NULL;
+    struct symbols *symbols = image ? library_for_image(code->library, code->target, image) : NULL;
     uint64_t address = symbols ? symbols_find(symbols, name) : 0;
 
     return address ? address + image->bias : 0;

@@ -30,8 +30,8 @@ void code_clear(struct code *code);
 /* The result belongs to `code`. */
 struct site *code_site(struct code *code, uint64_t pc, bool is_return);
 
-/* The site's frame. A `code` must always be asked with the same `lines`. */
-struct frame code_frame(struct code *code, struct site *site, bool lines);
+/* The site's frame. It has no source line yet. */
+struct frame code_frame(struct code *code, struct site *site);
 
 /* Where a symbol of the file behind `mapping` is in the process, or 0. */
 uint64_t code_find_symbol(struct code *code, const struct mapping *mapping, const char *name);

@@ -3,7 +3,9 @@
 
 #include <elf.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -11,6 +13,7 @@
 #define MAX_SEGMENTS 64
 #define MAX_NOTES_SIZE 4096
 #define MAX_BUILD_ID 64
+#define MAX_COPY_SIZE ((size_t)32 << 20)
 
 char *image_format_build_id(const uint8_t *bytes, size_t size)
 {
@@ -39,6 +42,16 @@ static char *find_build_id(struct memory *memory, uint64_t at, const Elf64_Phdr 
     return NULL;
 }
 
+static bool read_segments(struct memory *memory, uint64_t start, Elf64_Ehdr *header,
+                          Elf64_Phdr *segments)
+{
+    return memory_read(memory, start, header, sizeof *header) &&
+           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_phnum <= MAX_SEGMENTS &&
+           memory_read(memory, start + header->e_phoff, segments,
+                       header->e_phnum * sizeof *segments);
+}
+
 /* Fills in the image from its program headers, and returns its build id. */
 static char *read_headers(struct memory *memory, struct image *image)
 {
@@ -46,13 +59,8 @@ static char *read_headers(struct memory *memory, struct image *image)
     Elf64_Phdr segments[MAX_SEGMENTS];
     char *build_id = NULL;
 
-    if (!memory_read(memory, image->head->start, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_phnum > MAX_SEGMENTS ||
-        !memory_read(memory, image->head->start + header.e_phoff, segments,
-                     header.e_phnum * sizeof *segments))
+    if (!read_segments(memory, image->head->start, &header, segments))
         return NULL;
-
     for (size_t i = 0; i < header.e_phnum && !image->is_elf; i++) {
         image->is_elf = segments[i].p_type == PT_LOAD;
         if (image->is_elf)
@@ -66,7 +74,52 @@ static char *read_headers(struct memory *memory, struct image *image)
         if (segments[i].p_type == PT_NOTE && !build_id)
             build_id = find_build_id(memory, address, &segments[i]);
     }
+    image->entry = image->bias + header.e_entry;
     return build_id;
+}
+
+/* The loader has turned the dynamic section's offsets into addresses. */
+static void unrelocate(Elf64_Dyn *entries, size_t count, uint64_t bias)
+{
+    for (Elf64_Dyn *entry = entries; entry < entries + count; entry++) {
+        if ((entry->d_tag == DT_SYMTAB || entry->d_tag == DT_STRTAB || entry->d_tag == DT_HASH ||
+             entry->d_tag == DT_GNU_HASH) &&
+            entry->d_un.d_ptr >= bias)
+            entry->d_un.d_ptr -= bias;
+    }
+}
+
+static bool copy_segment(struct memory *memory, const struct image *image,
+                         const Elf64_Phdr *segment, int file)
+{
+    size_t size = MIN(segment->p_filesz, MAX_COPY_SIZE);
+    AUTO_FREE void *bytes = alloc_zeroed(size, 1);
+
+    if (!memory_read(memory, image->bias + segment->p_vaddr, bytes, size))
+        return false;
+    if (segment->p_type == PT_DYNAMIC)
+        unrelocate(bytes, size / sizeof(Elf64_Dyn), image->bias);
+    return pwrite(file, bytes, size, (off_t)segment->p_offset) == (ssize_t)size;
+}
+
+int image_copy(struct memory *memory, const struct image *image)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MAX_SEGMENTS];
+    int file = memfd_create("image", MFD_CLOEXEC);
+    bool copied = file >= 0 && read_segments(memory, image->head->start, &header, segments);
+
+    /* The first segment holds the symbols. Section headers are never loaded. */
+    for (size_t i = 0; copied && i < header.e_phnum; i++) {
+        if (segments[i].p_type == PT_DYNAMIC ||
+            (segments[i].p_type == PT_LOAD && segments[i].p_offset == 0))
+            copied = copy_segment(memory, image, &segments[i], file);
+    }
+    header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+    if (copied && pwrite(file, &header, sizeof header, 0) == sizeof header)
+        return file;
+    alloc_cleanup_fd(&file);
+    return -1;
 }
 
 static const struct mapping *find_head(const struct maps *maps, const struct mapping *mapping)

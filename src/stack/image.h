@@ -9,9 +9,10 @@ struct image {
     const struct mapping *head; /* the mapping that holds its ELF header */
     bool is_elf;
     uint64_t bias;         /* an address in the process, less the one in the file */
+    uint64_t entry;        /* where a program starts */
     uint64_t unwind_index; /* where .eh_frame_hdr is; 0 if it has none */
     const struct module *module;
-    struct symbols *symbols; /* see symbols_of() */
+    struct symbols *symbols; /* see library_for_image() */
     bool symbols_tried;
 };
 
@@ -24,6 +25,9 @@ struct images {
 /* The image that `address` lies in; NULL in anonymous memory, where runtimes put their code. */
 struct image *images_at(struct images *images, uint64_t address);
 void images_clear(struct images *images);
+
+/* A file in memory with as much of the image as names its exported functions; or -1. */
+int image_copy(struct memory *memory, const struct image *image);
 
 /* In hex. The caller owns it. */
 char *image_format_build_id(const uint8_t *bytes, size_t size);

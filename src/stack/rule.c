@@ -217,7 +217,8 @@ struct rule rulebook_rule(struct rulebook *rulebook, uint64_t address)
     struct image *image = images_at(rulebook->images, address);
 
     if (image && image->is_elf && !image->unwind_index) {
-        struct symbols *symbols = symbols_of(rulebook->library, rulebook->images->target, image);
+        struct symbols *symbols =
+            library_for_image(rulebook->library, rulebook->images->target, image);
         return symbols ? ask_libdw(symbols, address - image->bias) : (struct rule){ RULE_NONE };
     }
     return ask_libunwind(rulebook, address);

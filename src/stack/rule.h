@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sample/arch.h"
-#include "stack/symbols.h"
+#include "stack/library.h"
 
 #define RULE_CFA ARCH_REGISTERS /* as a base: the caller's stack pointer */
 

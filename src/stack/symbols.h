@@ -1,29 +1,25 @@
-/* Names and source lines from ELF files, through libdw. */
+/* The symbols and unwind tables of one ELF file. All addresses are as the file counts them. */
 #pragma once
 
 #include <elfutils/libdwfl.h>
 
-#include "stack/image.h"
+#include "model/stack.h"
 
-/* The files that have been opened. Processes that load the same file share one entry. */
-struct library {
-    bool closed; /* open no more: an earlier worker is still stuck on one */
-    VEC(struct symbols *) files;
+struct symbols {
+    const struct module *module;
+    uint64_t inode;
+    char *root; /* the way into its process's mount namespace, or NULL */
+    Dwfl *session;
+    Dwfl_Module *file; /* NULL if it could not be opened */
 };
 
-void library_clear(struct library *library);
+void symbols_free(struct symbols *symbols);
 
-/* The file that the image was loaded from, or NULL. Never a newer file of the same name. */
-struct symbols *symbols_of(struct library *library, const struct target *target,
-                           struct image *image);
+/* The name of the function that holds `address`, or NULL. It belongs to the catalog. */
+const char *symbols_function(struct symbols *symbols, uint64_t address, struct catalog *catalog);
 
-/* All addresses are as the file counts them. */
-
-/* The demangled name of the function that holds `address`, or NULL. The caller owns it. */
-char *symbols_function(struct symbols *symbols, uint64_t address);
-
-/* The source file, which belongs to `symbols`, or NULL. */
-const char *symbols_line(struct symbols *symbols, uint64_t address, unsigned *line);
+/* A symbol as its programmer wrote it: demangled, and without the linker's and compiler's tags. */
+const char *symbols_plain_name(const char *symbol, struct catalog *catalog);
 
 /* The address of a named function or variable, or 0. */
 uint64_t symbols_find(struct symbols *symbols, const char *name);

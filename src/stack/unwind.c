@@ -69,12 +69,12 @@ void unwind_trace(struct code *code, struct registers registers, struct trace *t
     }
 }
 
-const struct stack *unwind_name(struct code *code, const struct trace *trace, bool lines)
+const struct stack *unwind_name(struct code *code, const struct trace *trace)
 {
     struct frame frames[STACK_MAX_FRAMES];
 
     for (size_t i = 0; i < trace->count; i++) {
-        frames[i] = code_frame(code, trace->steps[i].site, lines);
+        frames[i] = code_frame(code, trace->steps[i].site);
         frames[i].guessed = trace->steps[i].guessed;
     }
     return catalog_stack(

@@ -21,5 +21,5 @@ struct trace {
  */
 void unwind_trace(struct code *code, struct registers registers, struct trace *trace);
 
-/* The result belongs to the catalog. */
-const struct stack *unwind_name(struct code *code, const struct trace *trace, bool lines);
+/* One frame for each step. The result belongs to the catalog. */
+const struct stack *unwind_name(struct code *code, const struct trace *trace);

@@ -231,12 +231,14 @@ static enum wait_kind kind_by_name(const struct stack *stack)
         DEPTH = 4
     };
 
-    for (size_t i = 0; stack && i < stack->count && i < DEPTH; i++) {
+    for (size_t i = 0, depth = 0; stack && i < stack->count && depth < DEPTH; i++) {
+        if (stack->frames[i].inlined)
+            continue;
         ARRAY_EACH (named, named_waits) {
             if (text_matches(stack->frames[i].function, named->functions))
                 return named->kind;
         }
-        if (i > 0 && !frame_is_system(&stack->frames[i]))
+        if (depth++ > 0 && !frame_is_system(&stack->frames[i]))
             break;
     }
     return WAIT_NONE;

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "runtime/runtime.h"
 #include "sample/thread.h"
+#include "stack/source.h"
 #include "wait/decode.h"
 #include "watch/wire.h"
 
@@ -20,6 +21,7 @@ struct examiner {
     VEC(const struct stack *) sent_stacks;
     struct scene scene;
     struct library library;
+    struct source source;
     struct capture_answer answer;
     struct trace trace;
 };
@@ -177,15 +179,15 @@ static void take_stack(struct examiner *examiner, const struct specimen *specime
     enum stack_gap gap = trace_as_needed(examiner, specimen, thread, detail);
 
     thread->gap = gap;
-    thread->stack = gap == GAP_NONE ? unwind_name(specimen->code, &examiner->trace,
-                                                  examination->lines && detail == DETAIL_SHOWN)
-                                    : NULL;
+    thread->stack = gap == GAP_NONE ? unwind_name(specimen->code, &examiner->trace) : NULL;
     thread->sample.detail = gap == GAP_NONE ? detail : DETAIL_WAIT;
     thread->sample.stale = false;
     thread->sample.spin_mark = 0;
     decode_wait(&examiner->scene, specimen->target, thread);
     if (thread->stack)
         runtime_inspect(specimen, thread, &examiner->trace);
+    if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
+        thread->stack = source_enrich(&examiner->source, thread->stack);
 }
 
 static void take_wait(struct examiner *examiner, const struct target *target, struct thread *thread)
@@ -252,6 +254,9 @@ void examine_targets(struct examination *examination, int socket)
     examiner->examination = examination;
     examiner->socket = socket;
     examiner->library.closed = examination->avoid_files;
+    examiner->library.debuginfod = examination->debuginfod;
+    examiner->source = (struct source){ .library = &examiner->library,
+                                        .catalog = examination->report->snapshot.catalog };
     examiner->scene = (struct scene){
         .snapshot = &examination->report->snapshot,
         .job = examination->job,
@@ -269,6 +274,7 @@ void examine_targets(struct examination *examination, int socket)
     flush(examiner);
 
     scene_clear(&examiner->scene);
+    source_clear(&examiner->source);
     library_clear(&examiner->library);
     VEC_FREE(&examiner->sent_stacks);
     free(examiner->wire.data);

@@ -12,6 +12,7 @@ struct examination {
     struct plan plan;
     enum stop_policy stop;
     bool lines;
+    const char *debuginfod;
     bool avoid_files;           /* an earlier worker is still stuck on one */
     VEC(struct target) targets; /* all of one user */
 };

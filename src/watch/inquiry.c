@@ -99,6 +99,7 @@ void inquiry_pass(struct inquiry *inquiry, enum pass pass, duration deadline)
         .plan = plan_make(snapshot, pass),
         .stop = inquiry->settings->stop,
         .lines = inquiry->settings->lines,
+        .debuginfod = inquiry->settings->debuginfod,
     };
 
     examine_all(inquiry, &examination, deadline);

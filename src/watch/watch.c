@@ -108,10 +108,8 @@ static void renew_catalog(struct snapshot *snapshot)
     snapshot->catalog = catalog_new();
     VEC_EACH (process, &snapshot->processes) {
         process->runtime = catalog_string(snapshot->catalog, process->runtime);
-        VEC_EACH (thread, &process->threads) {
-            thread->stack = NULL;
-            thread->sample.detail = MIN(thread->sample.detail, DETAIL_WAIT);
-        }
+        VEC_EACH (thread, &process->threads)
+            thread->stack = catalog_import(snapshot->catalog, thread->stack);
     }
     catalog_free(old);
 }

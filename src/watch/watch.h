@@ -10,7 +10,8 @@ struct watch_settings {
     duration interval; /* a much longer gap between looks means that hangdog was suspended too */
     duration patience;
     enum stop_policy stop;
-    bool lines; /* look up source lines for the stacks that are shown */
+    bool lines;             /* look up source lines for the stacks that are shown */
+    const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
 };
 
 enum look_depth {

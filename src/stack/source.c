@@ -1,0 +1,188 @@
+#include "stack/source.h"
+
+#include <dwarf.h>
+#include <search.h>
+
+#include "base/alloc.h"
+
+#define MAX_INLINED 32
+
+/* The frames at one address: the inlined calls, innermost first, and then the function. */
+struct place {
+    const struct module *module;
+    uint64_t address;
+    size_t count;
+    struct frame frames[];
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    return COMPARE(a->address, b->address) ?: COMPARE((uintptr_t)a->module, (uintptr_t)b->module);
+}
+
+/* clang and rustc leave out the index of addresses that libdw goes by. */
+static Dwarf_Die *find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(file, address, bias);
+
+    if (unit && dwarf_haspc(unit, address - *bias) > 0)
+        return unit;
+    for (unit = NULL; (unit = dwfl_module_nextcu(file, unit, bias));) {
+        if (dwarf_haspc(unit, address - *bias) > 0)
+            return unit;
+    }
+    return NULL;
+}
+
+/* Lists the function and the inlined calls that hold `address`, outermost first. */
+// NOLINTNEXTLINE(misc-no-recursion): scopes nest, to a limit
+static size_t find_calls(Dwarf_Die *scope, Dwarf_Addr address, unsigned depth, Dwarf_Die *calls,
+                         size_t room)
+{
+    Dwarf_Die child;
+
+    if (depth == 4 * MAX_INLINED || room == 0 || dwarf_child(scope, &child) != 0)
+        return 0;
+    do {
+        int tag = dwarf_tag(&child);
+        bool holds = dwarf_haspc(&child, address) > 0;
+        size_t own = holds && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine);
+
+        /* Functions are declared inside these: lambdas and Fortran's even inside functions. */
+        if (!holds && tag != DW_TAG_namespace && tag != DW_TAG_module &&
+            tag != DW_TAG_structure_type && tag != DW_TAG_class_type && tag != DW_TAG_subprogram)
+            continue;
+        if (own)
+            calls[0] = child;
+
+        size_t count = own + find_calls(&child, address, depth + 1, calls + own, room - own);
+        if (count > 0)
+            return count;
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return 0;
+}
+
+static const char *name_call(Dwarf_Die *call, struct catalog *catalog)
+{
+    Dwarf_Attribute attribute;
+    const char *mangled =
+        dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+
+    /* In C, a linkage name is only an alias, such as glibc's __GI_ ones. */
+    if (mangled && mangled[0] == '_' && (mangled[1] == 'Z' || mangled[1] == 'R'))
+        return symbols_plain_name(mangled, catalog);
+    return catalog_string(catalog, dwarf_diename(call));
+}
+
+static void set_line(struct frame *frame, const char *file, uint64_t line, struct catalog *catalog)
+{
+    if (file && line > 0 && line <= UINT32_MAX) {
+        frame->file = catalog_string(catalog, file);
+        frame->line = (unsigned)line;
+    }
+}
+
+static void set_line_of_address(struct frame *frame, Dwarf_Die *unit, Dwarf_Addr address,
+                                struct catalog *catalog)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    int line;
+
+    if (row && dwarf_lineno(row, &line) == 0)
+        set_line(frame, dwarf_linesrc(row, NULL, NULL), (uint64_t)line, catalog);
+}
+
+static void set_line_of_call(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *call,
+                             struct catalog *catalog)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Files *files;
+    Dwarf_Word file, line;
+
+    if (dwarf_getsrcfiles(unit, &files, NULL) == 0 &&
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0)
+        set_line(frame, dwarf_filesrc(files, file, NULL, NULL), line, catalog);
+}
+
+/* Fills in names and lines, and returns how many frames there are. */
+static size_t describe(struct symbols *symbols, uint64_t address, struct catalog *catalog,
+                       struct frame *frames)
+{
+    Dwarf_Die calls[MAX_INLINED];
+    Dwarf_Addr bias;
+    Dwarf_Die *unit = find_unit(symbols->file, address, &bias);
+    size_t depth = unit ? find_calls(unit, address - bias, 0, calls, MAX_INLINED) : 0;
+    struct frame *frame = frames;
+
+    if (unit)
+        set_line_of_address(frame, unit, address - bias, catalog);
+    for (; depth > 1; depth--) {
+        frame->function = name_call(&calls[depth - 1], catalog);
+        frame->inlined = true;
+        set_line_of_call(++frame, unit, &calls[depth - 1], catalog);
+    }
+    frame->function = symbols_function(symbols, address, catalog)
+                          ?: depth ? name_call(calls, catalog)
+                                   : NULL;
+    return (size_t)(frame - frames) + 1;
+}
+
+static const struct place *find_place(struct source *source, const struct module *module,
+                                      uint64_t address)
+{
+    struct place *const *known =
+        tfind(&(struct place){ module, address, 0 }, &source->places, compare_places);
+    if (known)
+        return *known;
+
+    struct symbols *symbols = library_for_module(source->library, module);
+    struct place *place = alloc_zeroed(1, sizeof *place + MAX_INLINED * sizeof *place->frames);
+    place->module = module;
+    place->address = address;
+    place->count = symbols ? describe(symbols, address, source->catalog, place->frames) : 0;
+    place = alloc_resize(place, 1, sizeof *place + place->count * sizeof *place->frames);
+    alloc_checked(tsearch(place, &source->places, compare_places));
+    return place;
+}
+
+const struct stack *source_enrich(struct source *source, const struct stack *stack)
+{
+    struct frame frames[STACK_MAX_FRAMES];
+    struct stack rich = { frames, 0, stack->complete, stack->truncated };
+    bool is_return = false;
+
+    for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
+        const struct place *place =
+            frame->module && !frame->file && !frame->inlined && frame->kind != FRAME_SIGNAL
+                ? find_place(source, frame->module, frame->offset - is_return)
+                : NULL;
+        size_t count = place && place->count ? place->count : 1;
+
+        if (rich.count + count > STACK_MAX_FRAMES) {
+            rich.complete = false;
+            rich.truncated = true;
+            break;
+        }
+        for (size_t i = 0; i < count; i++) {
+            struct frame *out = &frames[rich.count++];
+
+            *out = *frame;
+            if (place && place->count) {
+                out->inlined = place->frames[i].inlined;
+                out->function = out->inlined ? place->frames[i].function : frame->function ?: place->frames[i].function;
+                out->file = place->frames[i].file;
+                out->line = place->frames[i].line;
+            }
+        }
+        is_return = frame->inlined ? is_return : frame->kind != FRAME_SIGNAL;
+    }
+    return catalog_stack(source->catalog, &rich);
+}
+
+void source_clear(struct source *source)
+{
+    tdestroy(source->places, free);
+    source->places = NULL;
+}

@@ -1,0 +1,16 @@
+/* Source lines and inlined calls, from debug information. */
+#pragma once
+
+#include "stack/library.h"
+
+/* What has been looked up so far. Set the first two members, and zero the rest. */
+struct source {
+    struct library *library;
+    struct catalog *catalog;
+    void *places; /* a tsearch tree */
+};
+
+/* The stack with all that the library's files can add to it. The result belongs to the catalog. */
+const struct stack *source_enrich(struct source *source, const struct stack *stack);
+
+void source_clear(struct source *source);
