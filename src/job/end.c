@@ -71,6 +71,11 @@ static void add_members(const struct job *job, job_member_vec *members)
     VEC_FREE(&listed);
 }
 
+static bool can_lose_orphans(const struct job *job)
+{
+    return job->extent == JOB_TREE || job->extent == JOB_FOREST;
+}
+
 /* Brings `members` up to date. With no keeper, an orphan is known only by having been seen. */
 static void gather(const struct job *job, job_member_vec *members)
 {
@@ -81,7 +86,7 @@ static void gather(const struct job *job, job_member_vec *members)
     VEC_EACH (member, &earlier) {
         struct job tree = tree_of(member);
 
-        if (job->extent == JOB_TREE && !VEC_FIND(members, member, compare_ages))
+        if (can_lose_orphans(job) && !VEC_FIND(members, member, compare_ages))
             add_members(&tree, members);
     }
     VEC_FREE(&earlier);
@@ -92,7 +97,7 @@ static void strike(const struct job *job, job_member_vec *members, int signal)
 {
     gather(job, members);
     for (size_t round = 0, frozen = 0;
-         job->extent == JOB_TREE && members->count != frozen && round < FREEZE_ROUNDS; round++) {
+         can_lose_orphans(job) && members->count != frozen && round < FREEZE_ROUNDS; round++) {
         signal_all(members, SIGSTOP);
         frozen = members->count;
         gather(job, members);

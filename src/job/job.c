@@ -63,7 +63,8 @@ static void list_everyone(job_member_vec *everyone)
     VEC_FREE(&pids);
 }
 
-static void add_descendants(job_member_vec *members)
+/* `known` is sorted, and holds those that need not be added again. */
+static void add_descendants(job_member_vec *members, const job_member_vec *known)
 {
     /* The `children` files are an option of the kernel's build. */
     bool listed = access("/proc/thread-self/children", R_OK) == 0;
@@ -80,11 +81,23 @@ static void add_descendants(job_member_vec *members)
         }
         /* A pid may have changed hands since it was listed, so ask the child itself. */
         VEC_EACH (relative, &relatives) {
-            if (relative->ppid == parent.pid && relative->start_time >= parent.start_time)
+            if (relative->ppid == parent.pid && relative->start_time >= parent.start_time &&
+                !VEC_FIND(known, relative, proc_compare_pids))
                 VEC_PUSH(members, *relative);
         }
     }
     VEC_FREE(&relatives);
+}
+
+static void add_listed(const struct job *job, job_member_vec *members)
+{
+    VEC_EACH (member, &job->listed) {
+        size_t count = members->count;
+
+        add_relative(members, member->pid);
+        if (members->count > count && members->items[count].start_time != member->start_time)
+            members->count = count;
+    }
 }
 
 void job_list(const struct job *job, job_member_vec *members)
@@ -92,10 +105,17 @@ void job_list(const struct job *job, job_member_vec *members)
     members->count = 0;
     if (job->extent == JOB_KEPT)
         VEC_PUSH(members, (struct job_member){ .pid = job->keeper });
+    else if (job->extent == JOB_LISTED || job->extent == JOB_FOREST)
+        add_listed(job, members);
     else if (!job_has_ended(job))
         add_relative(members, job->root);
-    if (job->extent != JOB_PROCESS)
-        add_descendants(members);
+
+    job_member_vec first = { 0 };
+    VEC_EACH (member, members)
+        VEC_PUSH(&first, *member);
+    if (job->extent != JOB_PROCESS && job->extent != JOB_LISTED)
+        add_descendants(members, &first);
+    VEC_FREE(&first);
 
     /* One that is re-parented during the walk can be met twice. */
     size_t kept = 0;
@@ -110,4 +130,6 @@ void job_list(const struct job *job, job_member_vec *members)
 void job_clear(struct job *job)
 {
     VEC_FREE(&job->inherited);
+    VEC_FREE(&job->listed);
+    VEC_FREE(&job->leads);
 }

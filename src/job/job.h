@@ -11,10 +11,19 @@ struct file_id {
     uint64_t device, inode;
 };
 
+struct job_member {
+    pid_t pid;
+    uint64_t start_time;
+    pid_t ppid;
+};
+typedef VEC(struct job_member) job_member_vec;
+
 enum job_extent {
     JOB_PROCESS, /* the root alone */
     JOB_TREE,    /* the root and its descendants; orphans leave the job */
     JOB_KEPT,    /* all descendants of `keeper`, a subreaper: nothing can leave */
+    JOB_LISTED,  /* those of `listed` that are still there */
+    JOB_FOREST,  /* the same, and their descendants */
 };
 
 struct job {
@@ -25,14 +34,10 @@ struct job {
 
     /* JOB_KEPT: what the command was given open. Strangers may hold these too. */
     VEC(struct file_id) inherited;
-};
 
-struct job_member {
-    pid_t pid;
-    uint64_t start_time;
-    pid_t ppid;
+    job_member_vec listed; /* by pid */
+    pid_vec leads;         /* those of them that a scheduler or a wrapper started and waits for */
 };
-typedef VEC(struct job_member) job_member_vec;
 
 /* Sets the root and its start time. False, with errno, if there is no such process. */
 bool job_set_root(struct job *job, pid_t root);

@@ -45,6 +45,16 @@ void finding_clear(struct finding *finding)
     VEC_FREE(&finding->threads);
 }
 
+void job_identity_clear(struct job_identity *job)
+{
+    free(job->scheduler);
+    free(job->id);
+    free(job->task);
+    free(job->user);
+    string_vec_clear(&job->command);
+    *job = (struct job_identity){ 0 };
+}
+
 void report_init(struct report *report)
 {
     *report = (struct report){ 0 };
@@ -62,11 +72,7 @@ void report_clear(struct report *report)
 {
     free(report->version);
     free(report->host);
-    free(report->job.scheduler);
-    free(report->job.id);
-    free(report->job.task);
-    free(report->job.user);
-    string_vec_clear(&report->job.command);
+    job_identity_clear(&report->job);
     report_clear_findings(report);
     snapshot_clear(&report->snapshot);
     string_vec_clear(&report->warnings);

@@ -91,4 +91,5 @@ void report_warn(struct report *report, const char *format, ...)
 
 const char *finding_kind_name(const struct finding *finding);
 void finding_clear(struct finding *finding);
+void job_identity_clear(struct job_identity *job);
 void string_vec_clear(string_vec *strings);
