@@ -76,8 +76,13 @@ static int find_debug_file(Dwfl_Module *file, void **data, const char *name, Dwa
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
     const struct symbols *symbols = *data;
-    int fd = dwfl_standard_find_debuginfo(file, data, name, base, path, link, checksum, found);
     Dwarf_Addr bias;
+
+    /* With neither a build id nor a link's checksum, libdw would take any file of that name. */
+    if (!symbols->module->build_id && !link)
+        return -1;
+
+    int fd = dwfl_standard_find_debuginfo(file, data, name, base, path, link, checksum, found);
 
     /* It is called a second time for the file that several debug files share. */
     dwfl_module_info(file, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
