@@ -38,6 +38,8 @@ static const struct row {
                              .help = "exit with N after ending a hung job" },
     [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
                           .help = "time between looks" },
+    [OPTION_JIT_SYMBOLS] = { "jit-symbols", NULL, VALUE_FLAG, FIELD(jit_symbols),
+                             .help = "have Mono, Java and Node help to name their frames" },
     [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(act.kill), .bare = "likely",
                       .help = "end the job on a finding that is at least certain, likely (bare "
                               "--kill) or possible" },

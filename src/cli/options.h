@@ -19,6 +19,7 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_HANG_STATUS,
     OPTION_INTERVAL,
+    OPTION_JIT_SYMBOLS,
     OPTION_KILL,
     OPTION_KILL_AFTER,
     OPTION_NO_LINES,
@@ -52,6 +53,7 @@ struct options {
     int count;
     const char *debug_dir;
     bool symbolize;
+    bool jit_symbols;
     bool all_stacks, follow, tree, no_lines;
 
     bool given[OPTION_END];

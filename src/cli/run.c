@@ -35,7 +35,9 @@ static int run(const struct options *options)
     if (options->given[OPTION_KILL] && names_find(&confidence_names, name) >= 0)
         hint = alloc_format("if that is the level for --kill, write --kill=%s", name);
 
-    return front_run(&(struct launch){ .argv = options->operands, .hint = hint },
+    return front_run(&(struct launch){ .argv = options->operands,
+                                       .hint = hint,
+                                       .jit_symbols = options->jit_symbols },
                      &(struct loop_plan){ .goal = LOOP_TO_END,
                                           .watch = options->watch,
                                           .act = options->act,
@@ -56,6 +58,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_RECORD },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },
+    { .id = OPTION_JIT_SYMBOLS },
     { .id = OPTION_DEBUGINFOD },
     { 0 },
 };

@@ -18,6 +18,8 @@ void launch_hold_signals(struct launch *launch)
 
 void launch_exec(const struct launch *launch)
 {
+    VEC_EACH (variable, &launch->variables)
+        putenv(*variable);
     if (launch->ignores_children)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &launch->mask, NULL);

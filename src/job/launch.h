@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "model/report.h"
+
 /* The exit statuses of timeout(1) and the shell. */
 #define LAUNCH_FAILED 125
 #define LAUNCH_CANNOT_RUN 126
@@ -12,6 +14,8 @@
 struct launch {
     char **argv;
     const char *hint; /* said if there is no such command; may be NULL */
+    bool jit_symbols;
+    string_vec variables; /* NAME=VALUE, for the command alone */
 
     /* What launch_hold_signals() found. */
     sigset_t mask;

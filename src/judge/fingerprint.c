@@ -34,7 +34,11 @@ static uint64_t hash_stack(uint64_t hash, const struct stack *stack)
         else if (frame->file)
             hash = hash_number(hash_string(hash, frame->function), frame->line);
     }
-    return hash;
+
+    /* Compiled methods are found by guessing, but without one all of a program's waits look alike.
+     */
+    const struct frame *own = stack_find_application(stack);
+    return own ? hash_string(hash, own->function) : hash;
 }
 
 static uint64_t hash_thread(struct party party)

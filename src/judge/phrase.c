@@ -48,7 +48,7 @@ void phrase_party(FILE *out, const struct web *web, struct party party)
     }
 }
 
-void phrase_place(FILE *out, const struct thread *thread)
+static const struct frame *find_native_place(const struct thread *thread)
 {
     bool below_spin = !thread->wait.call_site;
 
@@ -59,15 +59,22 @@ void phrase_place(FILE *out, const struct thread *thread)
         if (!below_spin)
             continue;
         if (frame->guessed && stack_find_kind(thread->stack, FRAME_MANAGED))
-            return;
-        if (!frame->function || frame_is_system(frame) ||
-            text_matches(frame->function, WAITING_FUNCTIONS))
-            continue;
-        fprintf(out, " in %s", frame->function);
-        if (frame->file)
-            fprintf(out, " (%s:%u)", text_basename(frame->file), frame->line);
-        return;
+            break;
+        if (frame->function && !frame_is_system(frame) &&
+            !text_matches(frame->function, WAITING_FUNCTIONS))
+            return frame;
     }
+    return NULL;
+}
+
+void phrase_place(FILE *out, const struct thread *thread)
+{
+    const struct frame *frame = stack_find_application(thread->stack) ?: find_native_place(thread);
+
+    if (frame)
+        fprintf(out, " in %s", frame->function);
+    if (frame && frame->file)
+        fprintf(out, " (%s:%u)", text_basename(frame->file), frame->line);
 }
 
 static bool is_nameable(const struct web *web, const struct holder *holder)

@@ -70,7 +70,8 @@ extern const struct names process_phase_names;
 struct process {
     pid_t pid, ppid;
     char name[NAME_SIZE];
-    const char *runtime; /* in the catalog: "mono", "native"; NULL until it is known */
+    const char *runtime;      /* in the catalog: "mono", "native"; NULL until it is known */
+    const char *untranslated; /* in the catalog: why its stacks lack managed frames; or NULL */
     enum process_phase phase;
     int rank;             /* in MPI_COMM_WORLD, or NO_RANK */
     int world_size;       /* 0 if not known */

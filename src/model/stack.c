@@ -11,6 +11,13 @@
     "libc.so*|libc-2.*|libpthread[.-]*|librt[.-]*|ld-linux*|ld-2.*|ld-musl*|"                      \
     "libstdc++.so*|libc++.so*|libgcc_s.so*|\\[vdso]"
 
+/* What comes with Python and Node, by source file; and with Mono and the JVM, by name. */
+#define STANDARD_SOURCES "*/lib/python3*/*|*/lib64/python3*/*|<frozen *|node:*|internal/*"
+#define INSTALLED_SOURCES "*/site-packages/*|*/dist-packages/*"
+#define STANDARD_METHODS                                                                           \
+    "(wrapper *|wrapper_*|System[._]*|Mono[._]*|Microsoft[._]*|Interop[._/:]*|"                    \
+    "object:*|string:*|java.*|javax.*|jdk.*|sun.*"
+
 const struct names frame_kind_names =
     NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
 
@@ -147,7 +154,8 @@ const struct stack *catalog_import(struct catalog *catalog, const struct stack *
 const struct frame *stack_find_function(const struct stack *stack, const char *patterns)
 {
     for (size_t i = 0; stack && i < stack->count; i++) {
-        if (text_matches(stack->frames[i].function, patterns))
+        if (stack->frames[i].kind != FRAME_MANAGED &&
+            text_matches(stack->frames[i].function, patterns))
             return &stack->frames[i];
     }
     return NULL;
@@ -166,6 +174,29 @@ const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind k
 {
     for (size_t i = 0; stack && i < stack->count; i++) {
         if (stack->frames[i].kind == kind)
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+static bool is_application(const struct frame *frame)
+{
+    if (frame->kind != FRAME_MANAGED || !frame->function)
+        return false;
+    if (frame->file && !frame->module)
+        return !text_matches(frame->file, STANDARD_SOURCES) ||
+               text_matches(frame->file, INSTALLED_SOURCES);
+
+    /* A method has a class, unlike a runtime's stubs. Precompiled ones are named as in C. */
+    return (frame->module ? !text_matches(frame_module_name(frame), "mscorlib.*")
+                          : strpbrk(frame->function, ":.") != NULL) &&
+           !text_matches(frame->function, STANDARD_METHODS);
+}
+
+const struct frame *stack_find_application(const struct stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (is_application(&stack->frames[i]))
             return &stack->frames[i];
     }
     return NULL;

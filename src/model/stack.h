@@ -59,10 +59,13 @@ const struct stack *catalog_import(struct catalog *catalog, const struct stack *
 /* Roughly how many bytes it holds. */
 size_t catalog_size(const struct catalog *catalog);
 
-/* The innermost frame whose function, or whose module's file name, matches (see text_matches). */
+/* The innermost frame whose native function, or whose file's name, matches (see text_matches). */
 const struct frame *stack_find_function(const struct stack *stack, const char *patterns);
 const struct frame *stack_find_module(const struct stack *stack, const char *patterns);
 const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind kind);
+
+/* The innermost named managed frame that is not of a runtime or its standard library, or NULL. */
+const struct frame *stack_find_application(const struct stack *stack);
 
 /* The file name of the frame's module, or NULL. */
 const char *frame_module_name(const struct frame *frame);

@@ -172,7 +172,7 @@ char *describe_place(const struct stack *stack)
     if (!stack || stack->count == 0)
         return NULL;
 
-    const struct frame *frame = find_telling_frame(stack);
+    const struct frame *frame = stack_find_application(stack) ?: find_telling_frame(stack);
     struct text text;
     FILE *out = text_begin(&text);
 

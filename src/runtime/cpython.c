@@ -1,5 +1,6 @@
 /* CPython. It has no threads of its own, and its locks are semaphores with no owner. */
 #include "runtime/runtime.h"
+#include "stack/python.h"
 
 static bool recognise(const struct specimen *specimen)
 {
@@ -9,7 +10,14 @@ static bool recognise(const struct specimen *specimen)
 
 static bool is_managed(const struct stack *stack)
 {
-    return stack_find_function(stack, "*PyEval_EvalFrame*");
+    return stack_find_function(stack, PYTHON_EVALUATORS);
+}
+
+static void translate(const struct specimen *specimen, struct thread *thread,
+                      const struct trace *trace)
+{
+    specimen->process->untranslated = pylayout_of(specimen->code)->obstacle;
+    thread->stack = python_merge(specimen->code, thread, trace);
 }
 
 static void annotate(const struct specimen *specimen)
@@ -33,5 +41,6 @@ static void annotate(const struct specimen *specimen)
 const struct runtime cpython_runtime = {
     .name = "cpython",
     .recognise = recognise,
+    .translate = translate,
     .annotate = annotate,
 };

@@ -31,6 +31,22 @@ static enum thread_role role_of(const struct thread *thread)
                                                                         : ROLE_APPLICATION;
 }
 
+/* "void Job.main(java.lang.String[])", or one of the JVM's own, such as "StubRoutines (1)". */
+static void read_name(char *name, struct frame *frame, struct catalog *catalog)
+{
+    if (text_matches(name, "* *.*(*)")) {
+        name = strchr(name, ' ') + 1;
+        *strchr(name, '(') = '\0';
+    }
+    frame->function = catalog_string(catalog, name);
+}
+
+static void translate(const struct specimen *specimen, struct thread *thread,
+                      const struct trace *trace)
+{
+    runtime_name_compiled(specimen, thread, trace, read_name, NULL);
+}
+
 static void annotate(const struct specimen *specimen)
 {
     struct process *process = specimen->process;
@@ -66,5 +82,6 @@ static void annotate(const struct specimen *specimen)
 const struct runtime jvm_runtime = {
     .name = "jvm",
     .recognise = recognise,
+    .translate = translate,
     .annotate = annotate,
 };

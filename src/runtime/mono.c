@@ -170,6 +170,22 @@ static bool has_finalizer(const struct process *process)
     return false;
 }
 
+/* "Job:Main (string[])", or "(wrapper managed-to-native) System.GC:WaitForPendingFinalizers ()". */
+static void read_name(char *name, struct frame *frame, struct catalog *catalog)
+{
+    char *parameters = strstr(name, " (");
+
+    if (parameters)
+        *parameters = '\0';
+    frame->function = catalog_string(catalog, name);
+}
+
+static void translate(const struct specimen *specimen, struct thread *thread,
+                      const struct trace *trace)
+{
+    runtime_name_compiled(specimen, thread, trace, read_name, PRECOMPILED_FILES);
+}
+
 static void annotate(const struct specimen *specimen)
 {
     struct process *process = specimen->process;
@@ -201,5 +217,6 @@ const struct runtime mono_runtime = {
     .recognise = recognise,
     .survey = survey,
     .inspect = inspect,
+    .translate = translate,
     .annotate = annotate,
 };

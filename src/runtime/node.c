@@ -2,6 +2,9 @@
  * Node. The application's timers and descriptors are those of an event loop's epoll call. It exits
  * when the loop has nothing left, so there is no phase in which it waits for threads.
  */
+#include <string.h>
+
+#include "base/text.h"
 #include "runtime/runtime.h"
 
 #define PROGRAMS "node|nodejs"
@@ -29,6 +32,41 @@ static enum thread_role role_of(const struct thread *thread)
                : ROLE_APPLICATION;
 }
 
+/* Cuts ":12" from the end of `text`, and returns the number; or 0. */
+static unsigned cut_number(char *text)
+{
+    char *colon = strrchr(text, ':');
+
+    if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+        return 0;
+    *colon = '\0';
+    return (unsigned)strtoul(colon + 1, NULL, 10);
+}
+
+/* "JS:*work /srv/job.js:3:14": the kind of code, its tier, and the function and where it begins. */
+static void read_name(char *name, struct frame *frame, struct catalog *catalog)
+{
+    if (text_matches(name, "[A-Z]*:* *:[1-9]*")) {
+        name = strchr(name, ':') + 1;
+        name += strspn(name, "~^+*'");
+
+        /* Both may hold spaces, as in "get size", but most files have a full path. */
+        char *file = strstr(name, " /") ?: strstr(name, " file:") ?: strrchr(name, ' ');
+        unsigned last = cut_number(file);
+
+        *file++ = '\0';
+        frame->line = cut_number(file) ?: last;
+        frame->file = frame->line ? catalog_string(catalog, file) : NULL;
+    }
+    frame->function = catalog_string(catalog, *name ? name : "<anonymous>");
+}
+
+static void translate(const struct specimen *specimen, struct thread *thread,
+                      const struct trace *trace)
+{
+    runtime_name_compiled(specimen, thread, trace, read_name, NULL);
+}
+
 static void annotate(const struct specimen *specimen)
 {
     VEC_EACH (thread, &specimen->process->threads) {
@@ -40,5 +78,6 @@ static void annotate(const struct specimen *specimen)
 const struct runtime node_runtime = {
     .name = "node",
     .recognise = recognise,
+    .translate = translate,
     .annotate = annotate,
 };

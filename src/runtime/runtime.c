@@ -40,6 +40,19 @@ void runtime_inspect(const struct specimen *specimen, struct thread *thread,
     }
 }
 
+void runtime_translate(const struct specimen *specimen, struct thread *thread,
+                       const struct trace *trace)
+{
+    specimen->process->untranslated = NULL;
+
+    /* Each needs a frame for every step, which no longer holds once one has added frames. */
+    ARRAY_EACH (runtime, runtimes) {
+        if (applies(specimen, runtime) && (*runtime)->translate &&
+            thread->stack->count == trace->count)
+            (*runtime)->translate(specimen, thread, trace);
+    }
+}
+
 void runtime_annotate(const struct specimen *specimen)
 {
     specimen->process->phase = PHASE_RUNNING;
@@ -102,6 +115,32 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions)
     for (const struct frame *frame = inner; inner && found && frame < found; frame++)
         calls += !frame->inlined;
     return inner && found && calls < NEAR;
+}
+
+void runtime_name_compiled(const struct specimen *specimen, struct thread *thread,
+                           const struct trace *trace, runtime_name_reader *read_name,
+                           const char *precompiled)
+{
+    struct catalog *catalog = specimen->snapshot->catalog;
+    struct frame frames[STACK_MAX_FRAMES];
+    struct stack named = *thread->stack;
+
+    for (size_t i = 0; i < named.count; i++) {
+        const struct site *site = trace->steps[i].site;
+        const char *name = NULL;
+
+        frames[i] = named.frames[i];
+        if (frames[i].kind == FRAME_MANAGED && !frames[i].function)
+            name = perfmap_name(specimen->code, site->pc - site->is_return);
+        else if (precompiled && text_matches(frame_module_name(&frames[i]), precompiled))
+            frames[i].kind = FRAME_MANAGED;
+        if (name) {
+            AUTO_FREE char *copy = alloc_string(name);
+            read_name(copy, &frames[i], catalog);
+        }
+    }
+    named.frames = frames;
+    thread->stack = catalog_stack(catalog, &named);
 }
 
 void runtime_set_exiting(struct process *process, enum process_phase phase, const struct thread *by)

@@ -30,6 +30,10 @@ struct runtime {
     void (*inspect)(const struct specimen *specimen, struct thread *thread,
                     const struct trace *trace);
 
+    /* Next, if the stack is to be shown: adds the names and frames of the runtime's language. */
+    void (*translate)(const struct specimen *specimen, struct thread *thread,
+                      const struct trace *trace);
+
     /* Last: roles, deadlines and the phase. It runs again and again, and stacks may be missing. */
     void (*annotate)(const struct specimen *specimen);
 };
@@ -41,6 +45,8 @@ extern const struct runtime native_runtime, launcher_runtime, service_runtime, m
 void runtime_survey(struct specimen *specimen);
 void runtime_inspect(const struct specimen *specimen, struct thread *thread,
                      const struct trace *trace);
+void runtime_translate(const struct specimen *specimen, struct thread *thread,
+                       const struct trace *trace);
 void runtime_annotate(const struct specimen *specimen);
 
 /* For the runtimes' files. */
@@ -57,6 +63,15 @@ bool runtime_stays_within(const struct stack *stack, const char *files);
 
 /* Whether one of these functions made the thread's present wait, directly or nearly so. */
 bool runtime_is_called_from(const struct stack *stack, const char *functions);
+
+/* Fills in a frame from its name in a perf map, which it may change. */
+typedef void runtime_name_reader(char *name, struct frame *frame, struct catalog *catalog);
+
+/* Names compiled code from the perf map. Code in `precompiled` files, unless NULL, is managed too.
+ */
+void runtime_name_compiled(const struct specimen *specimen, struct thread *thread,
+                           const struct trace *trace, runtime_name_reader *read_name,
+                           const char *precompiled);
 
 void runtime_set_exiting(struct process *process, enum process_phase phase,
                          const struct thread *by);

@@ -1,6 +1,8 @@
 /* The machine code of one process: all that is worked out once per address. */
 #pragma once
 
+#include "stack/perfmap.h"
+#include "stack/pylayout.h"
 #include "stack/rule.h"
 
 struct code {
@@ -9,6 +11,8 @@ struct code {
     struct images images;
     struct rulebook *rulebook;
     void *sites; /* a tsearch tree */
+    struct perfmap perfmap;
+    struct pylayout pylayout;
 };
 
 /* A place where a thread is, or will return to. */

@@ -176,7 +176,9 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
                 out->line = place->frames[i].line;
             }
         }
-        is_return = frame->inlined ? is_return : frame->kind != FRAME_SIGNAL;
+        /* An inlined or interpreted call has no return address of its own. */
+        if (!frame->inlined && (frame->module || !frame->file))
+            is_return = frame->kind != FRAME_SIGNAL;
     }
     return catalog_stack(source->catalog, &rich);
 }

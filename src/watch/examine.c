@@ -186,6 +186,8 @@ static void take_stack(struct examiner *examiner, const struct specimen *specime
     decode_wait(&examiner->scene, specimen->target, thread);
     if (thread->stack)
         runtime_inspect(specimen, thread, &examiner->trace);
+    if (thread->stack && detail == DETAIL_SHOWN)
+        runtime_translate(specimen, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
         thread->stack = source_enrich(&examiner->source, thread->stack);
 }

@@ -11,6 +11,8 @@
 #include "base/diag.h"
 #include "job/descriptors.h"
 #include "job/errand.h"
+#include "job/janitor.h"
+#include "job/jit.h"
 #include "job/keeper.h"
 #include "job/notice.h"
 #include "job/relay.h"
@@ -222,6 +224,10 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
     int link[2];
 
     launch_hold_signals(launch);
+    if (launch->jit_symbols)
+        jit_add_variables(&launch->variables, launch->argv[0]);
+
+    pid_t janitor = launch->jit_symbols ? janitor_start() : -1;
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (front.signals = relay_open_signals()) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 ||
         guard_fork(&front.guard) < 0) {
@@ -234,7 +240,9 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
 
     close(link[1]);
     descriptors_let_go((int[]){ front.signals, front.link, front.guard.timer }, 3);
+    string_vec_clear(&launch->variables);
     stand_in(&front);
+    janitor_finish(janitor);
     if (!front.news.job)
         return LAUNCH_FAILED;
     return has_ended_job(&front) ? front.guard.notes->status : end_like_job(&front.news);

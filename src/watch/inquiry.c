@@ -82,6 +82,9 @@ static void warn_of_gaps(struct report *report, const struct process *process)
         AUTO_FREE char *why = access_explain_refusal(process->pid);
         report_warn(report, "cannot read process %d: %s", process->pid, why);
     }
+    if (process->untranslated && report->warnings.count < MAX_WARNINGS)
+        report_warn(report, "only native frames for process %d: %s", process->pid,
+                    process->untranslated);
     if (unsafe > 0 && report->warnings.count < MAX_WARNINGS)
         report_warn(
             report,

@@ -108,6 +108,7 @@ static void renew_catalog(struct snapshot *snapshot)
     snapshot->catalog = catalog_new();
     VEC_EACH (process, &snapshot->processes) {
         process->runtime = catalog_string(snapshot->catalog, process->runtime);
+        process->untranslated = catalog_string(snapshot->catalog, process->untranslated);
         VEC_EACH (thread, &process->threads)
             thread->stack = catalog_import(snapshot->catalog, thread->stack);
     }

@@ -131,6 +131,7 @@ void wire_thread(struct wire *wire, struct thread *thread)
 void wire_process(struct wire *wire, struct process *process)
 {
     catalogued_string(wire, &process->runtime);
+    catalogued_string(wire, &process->untranslated);
     WIRE(wire, process->phase, process_phase_names.count - 1);
     WIRE(wire, process->rank, UINT64_MAX);
     WIRE(wire, process->world_size, INT32_MAX);

@@ -1,0 +1,13 @@
+/*
+ * The janitor: a process that removes the perf maps of the caller's descendants. Many live too
+ * briefly for any look to see them, so it notes whose each map is at the moment that it appears.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+/* Returns its pid, or -1 with a message. All signals must be blocked. */
+pid_t janitor_start(void);
+
+/* Has it remove the maps, and waits briefly for that. It does the same if the caller is killed. */
+void janitor_finish(pid_t janitor);

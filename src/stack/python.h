@@ -1,0 +1,14 @@
+/* A thread's Python calls, put into its native stack. */
+#pragma once
+
+#include "stack/unwind.h"
+
+/* The native functions that run Python code. */
+#define PYTHON_EVALUATORS "*PyEval_EvalFrame*"
+
+/*
+ * The thread's stack, which must have a frame for each step of `trace`, with each call just inside
+ * the native frame that evaluates it. The result belongs to the catalog.
+ */
+const struct stack *python_merge(struct code *code, const struct thread *thread,
+                                 const struct trace *trace);

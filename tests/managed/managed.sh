@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# For the tests of managed frames.
+
+# Private PID and mount namespaces, with a /tmp that has only the test's own folders.
+private_tmp() {
+    need_root
+    private_pids
+    local dir root=$SCRATCH/.tmp
+    mkdir -m 1777 "$root"
+    for dir in "$SRCDIR" "$BUILDDIR" "$SCRATCH"; do
+        [[ $dir != /tmp/* ]] || mount --bind -o X-mount.mkdir "$dir" "$root/${dir#/tmp/}"
+    done
+    mount --rbind "$root" /tmp
+}
+
+# catch REPORT [OPTION]... -- COMMAND...: runs a job that hangs, until hangdog ends it.
+catch() {
+    expect_status 124 "$HANGDOG" run --interval 0.2s --patience 1s --kill=possible --report "$@"
+    expect_valid "$1"
+}
+
+# managed_names REPORT: the functions of all its managed frames.
+managed_names() {
+    jq -r '.. | objects | select(.kind == "managed") | .function // empty' "$1"
+}
+
+# all_asleep PID
+all_asleep() {
+    ! grep -qv '^[^)]*) S' "/proc/$1"/task/*/stat
+}
+
+# expect_true_tracebacks PYTHON [OPTION]...: `stacks` agrees with the interpreter on every thread.
+expect_true_tracebacks() {
+    rm -f want.json
+    "$1" "$HERE/parked.py" &
+    local job=$!
+    await test -e want.json
+    await has_only_parked_threads "$job"
+    "$HANGDOG" stacks --format json "${@:2}" "$job" >report.json
+    kill "$job"
+
+    jq -S . want.json >want
+    jq -S '[.processes[].threads[] | {key: "\(.tid)", value: [$stacks[.stack].frames[]
+        | select(.kind == "managed") | [.function, .file, .line]]}] | from_entries' \
+        --argjson stacks "$(jq -c '[.stacks[] | .frames |= map(select(.kind == "managed"))]' report.json)" \
+        report.json >got
+    diff want got || fail "$1: the frames are not the interpreter's"
+
+    # Calls that are made from C have native frames between them, and each runs in an evaluator.
+    expect_json report.json '[.stacks[].frames | map(select(.inlined | not)
+        | if .kind == "managed" then .function elif .function == "_PyEval_EvalFrameDefault"
+          then "EVAL" else "C" end) | join(" ") | select(test("through_c"))]
+        | length == 1 and (.[0] | test("C park (EVAL|C) (C )+\\S*<lambda> (EVAL|C) (C )+through_c"))'
+    expect_json report.json '.warnings == [] and .processes[0].phase == null'
+}
+
+has_only_parked_threads() {
+    local tasks=("/proc/$1"/task/*)
+    ((${#tasks[@]} == $(jq length want.json))) && all_asleep "$1"
+}
