@@ -4,34 +4,15 @@
 #include "cli/targets.h"
 #include "watch/aside.h"
 
-/* The statuses of a Nagios plugin. */
-enum check_status {
-    CHECK_FINE,
-    CHECK_SUSPECT,
-    CHECK_HUNG,
-    CHECK_UNKNOWN,
-};
-
 #define FOLLOW_INTERVAL (5 * SECOND)
 #define FOLLOW_PATIENCE (10 * MINUTE)
 
 struct check {
     const struct options *options;
     struct targets targets;
-    enum check_status status;
+    struct roll roll;
     bool printed;
 };
-
-/* Of several processes the worst counts, and a known hang is worse than an unknown. */
-static void note_verdict(struct check *check, enum verdict verdict)
-{
-    if (verdict == VERDICT_HUNG || verdict == VERDICT_CRASHED)
-        check->status = CHECK_HUNG;
-    else if (verdict == VERDICT_SUSPECT && check->status != CHECK_HUNG)
-        check->status = CHECK_SUSPECT;
-    else if (verdict == VERDICT_UNKNOWN && check->status == CHECK_FINE)
-        check->status = CHECK_UNKNOWN;
-}
 
 static void show(struct subject *subject, void *context)
 {
@@ -52,7 +33,7 @@ static void show(struct subject *subject, void *context)
     }
     if (check->options->given[OPTION_REPORT])
         act_save(&subject->actor, report);
-    note_verdict(check, report->verdict);
+    VEC_PUSH(&check->roll.entries, (struct roll_entry){ report, subject->job.root });
 
     if (check->printed && check->options->format == FORMAT_TEXT)
         putchar('\n');
@@ -85,8 +66,7 @@ static int judge(const struct guard *guard, void *context)
     struct check *check = context;
     struct loop_plan plan = make_plan(check);
 
-    if (!targets_start(&check->targets, JOB_TREE, &plan))
-        note_verdict(check, VERDICT_UNKNOWN);
+    check->roll.incomplete = !targets_start(&check->targets, JOB_TREE, &plan);
     loop_run(&plan, guard, check->targets.subjects.items, check->targets.subjects.count, -1);
 
     /* Unless each was shown as it came, they are shown in the order given. */
@@ -94,19 +74,20 @@ static int judge(const struct guard *guard, void *context)
         if (!plan.show)
             show(subject, check);
     }
-    return (int)check->status;
+    render_roll(stdout, &check->roll, check->options->format);
+    return (int)roll_status(&check->roll);
 }
 
 static int run(const struct options *options)
 {
     struct check check = { .options = options };
-    int status = CHECK_UNKNOWN;
+    int status = ROLL_UNKNOWN;
 
     if (options->act.kill && !options->follow && !options->given[OPTION_PATIENCE])
         diag_say("--kill needs --patience or --follow: a healthy job can be quiet for %s",
                  duration_format(options->watch.patience).text);
     else if (targets_read(&check.targets, options))
-        status = aside_run(judge, &check, CHECK_UNKNOWN);
+        status = aside_run(judge, &check, ROLL_UNKNOWN);
     targets_clear(&check.targets);
     return status;
 }
@@ -134,8 +115,9 @@ const struct command check_command = {
     .operands = "PID...",
     .purpose = "Judge running processes, with their descendants",
     .details = "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
-    .failure_status = CHECK_UNKNOWN,
+    .failure_status = ROLL_UNKNOWN,
     .options = uses,
-    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
+    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
+               FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),
     .run = run,
 };

@@ -18,4 +18,4 @@ struct command {
     int (*run)(const struct options *options);
 };
 
-extern const struct command check_command, run_command, show_command, stacks_command;
+extern const struct command check_command, run_command, show_command, stacks_command, sweep_command;

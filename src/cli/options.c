@@ -21,6 +21,8 @@ static const struct row {
     char letter;
     const char *bare; /* the value if none is given, for an option that allows that */
 } rows[OPTION_END] = {
+    [OPTION_ALL] = { "all", NULL, VALUE_FLAG, FIELD(sweep.choice.all),
+                     .help = "look at every process, not only schedulers' jobs" },
     [OPTION_ALL_STACKS] = { "all-stacks", NULL, VALUE_FLAG, FIELD(all_stacks),
                             .help = "print every stack in full, not only the culprits'" },
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
@@ -31,6 +33,14 @@ static const struct row {
     [OPTION_DONE_IF] = { "done-if", "COMMAND", VALUE_COMMAND, FIELD(act.done_if),
                          .help = "after ending a job that hung in its exit, exit 0 if COMMAND "
                                  "succeeds" },
+    [OPTION_DRY_RUN] = { "dry-run", NULL, VALUE_FLAG, FIELD(sweep.dry_run),
+                         .help = "only say what --kill would end" },
+    [OPTION_EXCLUDE_NAME] = { "exclude-name", "LIST", VALUE_LIST,
+                              FIELD(sweep.choice.excluded_names),
+                              .help = "skip jobs with a process of such a name" },
+    [OPTION_EXCLUDE_USER] = { "exclude-user", "LIST", VALUE_LIST,
+                              FIELD(sweep.choice.excluded_users),
+                              .help = "skip these users' jobs" },
     [OPTION_FOLLOW] = { "follow", NULL, VALUE_FLAG, FIELD(follow),
                         .help = "go on until the processes hang or end" },
     [OPTION_FORMAT] = { "format", "F", VALUE_FORMAT, FIELD(format), .help = "print" },
@@ -40,13 +50,19 @@ static const struct row {
                           .help = "time between looks" },
     [OPTION_JIT_SYMBOLS] = { "jit-symbols", NULL, VALUE_FLAG, FIELD(jit_symbols),
                              .help = "have Mono, Java and Node help to name their frames" },
+    [OPTION_KEEP] = { "keep", "N", VALUE_COUNT, FIELD(sweep.keep),
+                      .help = "keep the N newest reports" },
     [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(act.kill), .bare = "likely",
                       .help = "end the job on a finding that is at least certain, likely (bare "
                               "--kill) or possible" },
     [OPTION_KILL_AFTER] = { "kill-after", "D", VALUE_DURATION, FIELD(act.kill_after), .letter = 'k',
                             .help = "time between that signal and SIGKILL" },
+    [OPTION_NAME] = { "name", "LIST", VALUE_LIST, FIELD(sweep.choice.names),
+                      .help = "look at programs of these names, in a job or not" },
     [OPTION_NO_LINES] = { "no-lines", NULL, VALUE_FLAG, FIELD(no_lines),
                           .help = "skip source lines, which is faster" },
+    [OPTION_NO_OPT_OUT] = { "no-opt-out", NULL, VALUE_FLAG, FIELD(sweep.no_opt_out),
+                            .help = "ignore jobs' HANGDOG_PATIENCE and HANGDOG_KILL" },
     [OPTION_ON_HANG] = { "on-hang", "COMMAND", VALUE_COMMAND, FIELD(act.on_hang),
                          .help = "run COMMAND with sh once per finding, before any kill" },
     [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.patience),
@@ -57,6 +73,8 @@ static const struct row {
                         .help = "write the JSON report to this file or directory" },
     [OPTION_SIGNAL] = { "signal", "SIG", VALUE_SIGNAL, FIELD(act.signal), .letter = 's',
                         .help = "the signal that ends the job" },
+    [OPTION_STATE_DIR] = { "state-dir", "DIR", VALUE_PATH, FIELD(sweep.state_dir),
+                           .help = "where to remember; /run/hangdog for root" },
     [OPTION_STOP] = { "stop", "WHEN", VALUE_POLICY, FIELD(watch.stop),
                       .help = "when a thread may be stopped to read its registers: never, safe or "
                               "always" },
@@ -66,6 +84,8 @@ static const struct row {
     [OPTION_TIMEOUT] = { "timeout", "D", VALUE_PERIOD, FIELD(timeout),
                          .help = "also end the job after this much running time" },
     [OPTION_TREE] = { "tree", NULL, VALUE_FLAG, FIELD(tree), .help = "add all descendants" },
+    [OPTION_USER] = { "user", "LIST", VALUE_LIST, FIELD(sweep.choice.users),
+                      .help = "look at these users' processes, in a job or not" },
 };
 
 #define USE_EACH(use, command)                                                                     \

@@ -6,32 +6,42 @@
 
 #include "report/render.h"
 #include "watch/act.h"
+#include "watch/sweep.h"
 #include "watch/watch.h"
 
 enum option_id {
     OPTION_NONE,
+    OPTION_ALL,
     OPTION_ALL_STACKS,
     OPTION_COUNT,
     OPTION_DEBUG_DIR,
     OPTION_DEBUGINFOD,
     OPTION_DONE_IF,
+    OPTION_DRY_RUN,
+    OPTION_EXCLUDE_NAME,
+    OPTION_EXCLUDE_USER,
     OPTION_FOLLOW,
     OPTION_FORMAT,
     OPTION_HANG_STATUS,
     OPTION_INTERVAL,
     OPTION_JIT_SYMBOLS,
+    OPTION_KEEP,
     OPTION_KILL,
     OPTION_KILL_AFTER,
+    OPTION_NAME,
     OPTION_NO_LINES,
+    OPTION_NO_OPT_OUT,
     OPTION_ON_HANG,
     OPTION_PATIENCE,
     OPTION_RECORD,
     OPTION_REPORT,
     OPTION_SIGNAL,
+    OPTION_STATE_DIR,
     OPTION_STOP,
     OPTION_SYMBOLIZE,
     OPTION_TIMEOUT,
     OPTION_TREE,
+    OPTION_USER,
     OPTION_END,
 };
 
@@ -48,6 +58,7 @@ struct option_use {
 struct options {
     struct watch_settings watch;
     struct act_settings act;
+    struct sweep_settings sweep;
     enum format format;
     duration timeout;
     int count;

@@ -125,6 +125,24 @@ static char *read_string(const char *text, const char *what, const char **field)
     return expect(text[strspn(text, " \t\n")] && !is_option, what);
 }
 
+static char *read_list(const char *text, string_vec *words)
+{
+    size_t before = words->count;
+
+    for (const char *at = text; *at; at += *at == ',') {
+        at += strspn(at, " \t\r\n");
+
+        size_t span = strcspn(at, ",\n"), length = span;
+        while (length > 0 && isspace((unsigned char)at[length - 1]))
+            length--;
+        if (length > 0)
+            VEC_PUSH(words, alloc_format("%.*s", (int)length, at));
+        at += span;
+    }
+    return expect(words->count > before && !text_starts_with(text, "--"),
+                  "names, with commas between");
+}
+
 char *value_read(enum value_type type, const char *text, unsigned formats, void *field)
 {
     switch (type) {
@@ -137,6 +155,8 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         if (text_matches(text, "/dev/fd/*|/proc/self/fd/*"))
             return expect(false, "a file's own name: hangdog keeps no descriptor that it inherits");
         return read_string(text, "a path", field);
+    case VALUE_LIST:
+        return read_list(text, field);
     case VALUE_DURATION:
         return read_duration(text, 0, field);
     case VALUE_PERIOD:

@@ -10,6 +10,7 @@ enum value_type {
     VALUE_FLAG,       /* bool */
     VALUE_COMMAND,    /* const char * */
     VALUE_PATH,       /* const char * */
+    VALUE_LIST,       /* string_vec: words between commas, added to those of earlier uses */
     VALUE_DURATION,   /* duration */
     VALUE_PERIOD,     /* duration, not zero */
     VALUE_COUNT,      /* int */

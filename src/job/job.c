@@ -127,9 +127,19 @@ void job_list(const struct job *job, job_member_vec *members)
     members->count = kept;
 }
 
+bool job_awaits(const struct job *job, pid_t pid)
+{
+    VEC_EACH (proxy, &job->proxies) {
+        if (proxy->lead == pid)
+            return true;
+    }
+    return pid == job->root || VEC_FIND(&job->leads, &pid, proc_compare_pids);
+}
+
 void job_clear(struct job *job)
 {
     VEC_FREE(&job->inherited);
     VEC_FREE(&job->listed);
     VEC_FREE(&job->leads);
+    VEC_FREE(&job->proxies);
 }

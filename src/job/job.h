@@ -18,6 +18,12 @@ struct job_member {
 };
 typedef VEC(struct job_member) job_member_vec;
 
+/* A process that waits for one that is not its child, as srun does for a task. */
+struct job_proxy {
+    pid_t pid;
+    pid_t lead; /* 0 if that one is out of sight */
+};
+
 enum job_extent {
     JOB_PROCESS, /* the root alone */
     JOB_TREE,    /* the root and its descendants; orphans leave the job */
@@ -37,6 +43,7 @@ struct job {
 
     job_member_vec listed; /* by pid */
     pid_vec leads;         /* those of them that a scheduler or a wrapper started and waits for */
+    VEC(struct job_proxy) proxies; /* a row for each lead, and the rows of one proxy together */
 };
 
 /* Sets the root and its start time. False, with errno, if there is no such process. */
@@ -51,5 +58,8 @@ bool job_has_ended(const struct job *job);
  * call.
  */
 void job_list(const struct job *job, job_member_vec *members);
+
+/* Whether the process is the root, or is waited for by a scheduler or a proxy. */
+bool job_awaits(const struct job *job, pid_t pid);
 
 void job_clear(struct job *job);

@@ -5,6 +5,8 @@
 /* Over less than this, one timer tick of an idle runtime would look like work. */
 #define CPU_WINDOW SECOND
 #define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
+#define BURST_TOTAL (50 * MILLISECOND)
+#define BURST_RUN MILLISECOND /* far more than a timer's thread uses each time that it wakes */
 #define SETTLING_LOOKS 3
 #define SETTLING_TIME SECOND
 
@@ -20,6 +22,10 @@ static bool has_worked(struct thread *thread, duration now)
     bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
     bool worked = used * BUSY_SHARE > MAX(elapsed - queued, CPU_WINDOW) || starved ||
                   (runnable && history->was_runnable);
+
+    /* Between looks that are minutes apart, a spell of real work can be a small share. */
+    worked |=
+        used > BURST_TOTAL && (uint64_t)used / BURST_RUN > counters->runs - history->window.runs;
 
     /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
     if (thread->sample.spin_mark)

@@ -5,10 +5,14 @@
 
 #include "base/names.h"
 #include "model/report.h"
+#include "report/roll.h"
 
 enum format {
     FORMAT_TEXT,
     FORMAT_JSON, /* one line */
+    FORMAT_BRIEF,
+    FORMAT_NAGIOS,
+    FORMAT_PROMETHEUS,
 };
 extern const struct names format_names;
 
@@ -23,3 +27,6 @@ void render_stacks(FILE *out, const struct report *report, enum format format);
 
 /* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
 void render_findings(FILE *out, const struct report *report);
+
+/* Several jobs at once. A format that has this view prints nothing in render_report(). */
+void render_roll(FILE *out, const struct roll *roll, enum format format);

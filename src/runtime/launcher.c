@@ -37,8 +37,8 @@ static void annotate(const struct specimen *specimen)
 {
     struct process *process = specimen->process;
     struct thread *thread = process->threads.items;
-    bool is_awaited =
-        process->pid == specimen->job->root || snapshot_process(specimen->snapshot, process->ppid);
+    bool is_awaited = job_awaits(specimen->job, process->pid) ||
+                      snapshot_process(specimen->snapshot, process->ppid);
 
     /* `sleep infinity` keeps an allocation open on purpose. */
     if (runtime_program_is(specimen, "sleep")) {

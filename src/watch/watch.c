@@ -11,7 +11,9 @@
 #include "sample/freezer.h"
 #include "sample/proc.h"
 #include "sample/sample.h"
+#include "wait/decode.h"
 #include "watch/inquiry.h"
+#include "watch/standin.h"
 
 #define SURVEYS_PER_PATIENCE 8
 #define PASS_LIMIT (WATCH_LOOK_LIMIT * 2 / 5) /* a look has two at most */
@@ -56,6 +58,36 @@ void watch_free(struct watch *watch)
 struct report *watch_report(struct watch *watch)
 {
     return &watch->report;
+}
+
+void watch_set_patience(struct watch *watch, duration patience)
+{
+    watch->settings.patience = watch->progress.patience = patience;
+}
+
+struct watch_clock watch_clock(const struct watch *watch)
+{
+    const struct progress *progress = &watch->progress;
+
+    return (struct watch_clock){ progress->now, progress->active_at, watch->clocked_at,
+                                 progress->suspended };
+}
+
+void watch_resume(struct watch *watch, struct report *earlier, struct watch_clock clock)
+{
+    struct report *report = &watch->report, empty = *report;
+
+    report->job = earlier->job;
+    report->findings = earlier->findings;
+    report->snapshot = earlier->snapshot;
+    earlier->job = empty.job;
+    earlier->findings = empty.findings;
+    earlier->snapshot = empty.snapshot;
+    watch->progress.now = clock.now;
+    watch->progress.active_at = clock.active_at;
+
+    /* Nothing says when a suspension ended, so none of the gap is quiet time. */
+    watch->clocked_at = clock.suspended ? duration_now() : clock.read_at;
 }
 
 /* From the file alone: asking a directory server could block. */
@@ -115,21 +147,48 @@ static void renew_catalog(struct snapshot *snapshot)
     catalog_free(old);
 }
 
-static void make_pass(struct watch *watch, enum pass pass)
+static void take_sample(struct watch *watch, enum thoroughness thoroughness)
 {
     struct report *report = &watch->report;
 
     advance_clock(watch);
     clock_gettime(CLOCK_REALTIME, &report->time);
     sample_begin_look(&report->snapshot);
-    sample_job(&report->snapshot, watch->job, pass == PASS_ROUTINE ? READ_CHANGES : READ_ALL);
+    sample_job(&report->snapshot, watch->job, thoroughness);
+}
+
+static void note_progress(struct watch *watch)
+{
+    standin_rewire(&watch->report.snapshot, watch->job);
+    watch->progress.suspended = is_suspended(watch);
+    progress_update(&watch->progress, &watch->report.snapshot);
+}
+
+static void read_counters(struct watch *watch)
+{
+    struct report *report = &watch->report;
+
+    take_sample(watch, READ_ALL);
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (thread->wait.kind == WAIT_NONE)
+            decode_outline(thread);
+    }
+    note_progress(watch);
+    report->quiet_for = watch->progress.quiet_for;
+    report->verdict = watch->progress.active ? VERDICT_WORKING : VERDICT_WAITING;
+}
+
+static void make_pass(struct watch *watch, enum pass pass)
+{
+    struct report *report = &watch->report;
+
+    take_sample(watch, pass == PASS_ROUTINE ? READ_CHANGES : READ_ALL);
     if (pass != PASS_ROUTINE) {
         watch->surveyed_at = watch->progress.now;
         string_vec_clear(&report->warnings);
     }
     inquiry_pass(&watch->inquiry, pass, duration_now() + PASS_LIMIT);
-    watch->progress.suspended = is_suspended(watch);
-    progress_update(&watch->progress, &report->snapshot);
+    note_progress(watch);
     judge_report(report, &watch->progress, watch->job->root);
 }
 
@@ -139,6 +198,8 @@ static enum pass choose_pass(const struct watch *watch, enum look_depth depth)
 
     if (depth == LOOK_STACKS)
         return PASS_SHOW;
+    if (depth == LOOK_SURVEY)
+        return PASS_SURVEY;
     return watch->clocked_at && since_survey >= watch->settings.patience / SURVEYS_PER_PATIENCE
                ? PASS_SURVEY
                : PASS_ROUTINE;
@@ -164,6 +225,10 @@ bool watch_look(struct watch *watch, enum look_depth depth)
         return false;
     if (!report->job.user)
         identify_user(watch);
+    if (depth == LOOK_COUNTERS) {
+        read_counters(watch);
+        return true;
+    }
     if (catalog_size(report->snapshot.catalog) > CATALOG_LIMIT)
         renew_catalog(&report->snapshot);
     make_pass(watch, choose_pass(watch, depth));

@@ -15,8 +15,10 @@ struct watch_settings {
 };
 
 enum look_depth {
-    LOOK_JUDGE,  /* only what the verdict needs; a look with a finding has all stacks even so */
-    LOOK_STACKS, /* every thread's wait and stack, to be shown */
+    LOOK_JUDGE,    /* only what the verdict needs; a look with a finding has all stacks even so */
+    LOOK_STACKS,   /* every thread's wait and stack, to be shown */
+    LOOK_SURVEY,   /* as LOOK_JUDGE, but every wait is read, however recently it was */
+    LOOK_COUNTERS, /* no worker: it says working or waiting, and leaves the findings as they are */
 };
 
 /*
@@ -42,3 +44,17 @@ bool watch_look(struct watch *watch, enum look_depth depth);
  * command if the caller has not. Findings that the caller adds last until the next look.
  */
 struct report *watch_report(struct watch *watch);
+
+void watch_set_patience(struct watch *watch, duration patience);
+
+/* With the snapshot's samples and histories, this is all that a watch remembers. */
+struct watch_clock {
+    duration now, active_at; /* see struct progress */
+    duration read_at;        /* the duration_now() of the latest look */
+    bool suspended;
+};
+
+struct watch_clock watch_clock(const struct watch *watch);
+
+/* Makes a new watch go on from another's last look. It takes the job, findings and snapshot. */
+void watch_resume(struct watch *watch, struct report *earlier, struct watch_clock clock);

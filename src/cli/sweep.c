@@ -1,0 +1,65 @@
+/* hangdog sweep: judge every job on this node, remembering earlier sweeps. */
+#include "watch/sweep.h"
+
+#include "base/diag.h"
+#include "cli/command.h"
+
+static const char *find_conflict(const struct options *options)
+{
+    const struct choice *choice = &options->sweep.choice;
+
+    if (choice->all && options->act.kill)
+        return "--all refuses --kill: name what may be killed with --user or --name";
+    if (choice->all && (choice->users.count || choice->names.count))
+        return "--all takes no --user or --name; narrow it with --exclude-user or --exclude-name";
+    if (options->sweep.dry_run && !options->act.kill)
+        return "--dry-run needs --kill: without it a sweep ends no job";
+    return NULL;
+}
+
+static int run(const struct options *options)
+{
+    const char *conflict = find_conflict(options);
+
+    if (conflict) {
+        diag_say("%s", conflict);
+        return ROLL_UNKNOWN;
+    }
+    return (int)sweep_run(
+        (struct sweep_plan){ &options->sweep, options->watch, options->act, options->format });
+}
+
+static const struct option_use uses[] = {
+    { OPTION_PATIENCE, "10m", "quiet time, over any number of sweeps, before a finding" },
+    { OPTION_INTERVAL, "0.25s", "time between the few looks of one sweep" },
+    { OPTION_FORMAT, .preset = "text" },
+    { .id = OPTION_USER },
+    { .id = OPTION_NAME },
+    { .id = OPTION_ALL },
+    { .id = OPTION_EXCLUDE_USER },
+    { .id = OPTION_EXCLUDE_NAME },
+    { .id = OPTION_KILL },
+    { .id = OPTION_DRY_RUN },
+    { OPTION_SIGNAL, .preset = "TERM" },
+    { OPTION_KILL_AFTER, .preset = "5s" },
+    { .id = OPTION_NO_OPT_OUT },
+    { .id = OPTION_ON_HANG },
+    { .id = OPTION_STATE_DIR },
+    { OPTION_REPORT, .help = "write reports to this directory, not to reports/ in the state's" },
+    { OPTION_KEEP, .preset = "200" },
+    { OPTION_STOP, .preset = "safe" },
+    { .id = OPTION_NO_LINES },
+    { 0 },
+};
+
+const struct command sweep_command = {
+    .name = "sweep",
+    .purpose = "Judge every job on this node, remembering earlier sweeps",
+    .details = "As text, each finding is printed once. The other formats give the present state.\n"
+               "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
+    .failure_status = ROLL_UNKNOWN,
+    .options = uses,
+    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
+               FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),
+    .run = run,
+};

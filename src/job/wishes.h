@@ -1,0 +1,18 @@
+/* What a job's environment asks of a sweep. Its owner wrote it, so it can only hold a sweep back.
+ */
+#pragma once
+
+#include "job/job.h"
+
+#define WISHES_LIMIT (2 * SECOND)
+
+struct wishes {
+    duration patience; /* the longest HANGDOG_PATIENCE of any process, or 0 */
+    bool spare;        /* it opts out of the kill, or might: see `fault` */
+    char fault[160];   /* why its wishes are not known, or empty */
+    char array_id[16]; /* Slurm's, or empty */
+    char array_task[16];
+};
+
+/* An environment is in the job's memory, so a child reads it, within WISHES_LIMIT. */
+struct wishes wishes_read(const struct job *job);

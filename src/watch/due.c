@@ -1,0 +1,82 @@
+#include "watch/due.h"
+
+#include "base/text.h"
+
+struct moment {
+    duration now, examined_at, patience;
+};
+
+/* Whether the patience, counted from `start`, has run out since the last examination. */
+static bool has_just_run_out(const struct moment *moment, duration start)
+{
+    duration end = start + moment->patience;
+
+    return moment->examined_at < end && end <= moment->now;
+}
+
+bool due_to_spinning(const struct snapshot *snapshot)
+{
+    THREAD_EACH (process, thread, snapshot) {
+        if (thread->sample.spin_mark || (process->may_spin && thread->sample.ran))
+            return true;
+    }
+    return false;
+}
+
+/* Only a worker can learn a process's runtime, and that is worth it for one that stays. */
+static bool could_be_spinning(const struct moment *moment, const struct process *process,
+                              const struct thread *thread)
+{
+    if (thread->sample.is_new || thread->history.worked_at != moment->now ||
+        moment->now - moment->examined_at < moment->patience)
+        return false;
+    return !process->runtime || process->pulse || text_matches(process->runtime, "mpi|mono");
+}
+
+static bool has_moved(const struct moment *moment, const struct report *report,
+                      const struct finding *finding)
+{
+    VEC_EACH (tid, &finding->threads) {
+        const struct thread *thread = snapshot_thread(&report->snapshot, *tid, NULL);
+
+        if (!thread || thread->history.stirred_at > moment->examined_at ||
+            (finding->kind == FINDING_STOPPED && thread->history.woke_at > moment->examined_at))
+            return true;
+    }
+    return finding->confidence != CONFIDENCE_CERTAIN &&
+           moment->now - report->quiet_for > moment->examined_at;
+}
+
+bool due_for_examination(const struct dossier *dossier, struct watch *watch, duration patience)
+{
+    const struct report *report = watch_report(watch);
+    const struct watch_clock clock = watch_clock(watch);
+    struct moment moment = { clock.now, dossier->examined_at, patience };
+
+    if (clock.suspended)
+        return false;
+    if (dossier->examined_at &&
+        (dossier->verdict == VERDICT_UNKNOWN || patience != dossier->patience))
+        return true;
+    if (due_to_spinning(&report->snapshot))
+        return true;
+    VEC_EACH (finding, &report->findings) {
+        if (has_moved(&moment, report, finding))
+            return true;
+    }
+    if (report->findings.count && dossier->verdict == VERDICT_HUNG)
+        return false;
+
+    /* In a long quiet spell, a thread that wakes may have begun to tick. */
+    bool is_stale = report->findings.count == 0 && report->quiet_for >= patience &&
+                    moment.now - moment.examined_at >= patience;
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (could_be_spinning(&moment, process, thread))
+            return true;
+        if (thread->role != ROLE_SERVICE &&
+            (has_just_run_out(&moment, thread->history.woke_at) ||
+             (is_stale && thread->history.woke_at > moment.examined_at)))
+            return true;
+    }
+    return has_just_run_out(&moment, moment.now - report->quiet_for);
+}

@@ -1,0 +1,10 @@
+/* Whether a job's counters call for reading its waits and stacks, which takes a worker. */
+#pragma once
+
+#include "watch/dossier.h"
+
+/* Call it after a LOOK_COUNTERS. If it is false, the dossier's verdict and findings still stand. */
+bool due_for_examination(const struct dossier *dossier, struct watch *watch, duration patience);
+
+/* Whether a thread that uses the CPU may be waiting all the same, as only its stack can tell. */
+bool due_to_spinning(const struct snapshot *snapshot);

@@ -1,0 +1,231 @@
+#include "watch/respond.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <syslog.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "base/text.h"
+#include "job/end.h"
+#include "job/errand.h"
+#include "report/line.h"
+#include "watch/hook.h"
+#include "watch/save.h"
+#include "watch/vault.h"
+
+#define LOG_LIMIT (2 * SECOND)
+
+static struct dossier_memo *recall(struct visit *visit, const struct finding *finding)
+{
+    VEC_EACH (memo, &visit->dossier.memos) {
+        if (memo->fingerprint == finding->fingerprint)
+            return memo;
+    }
+    return VEC_PUSH(&visit->dossier.memos,
+                    (struct dossier_memo){ .fingerprint = finding->fingerprint });
+}
+
+static void send_to_log(void *line)
+{
+    openlog("hangdog", 0, LOG_DAEMON);
+    syslog(LOG_WARNING, "%s", *(char **)line);
+}
+
+/* Logs a line about the job, and prints it if `aloud`. A stuck log daemon blocks its writers. */
+__attribute__((format(printf, 3, 4))) static void tell(const struct visit *visit, bool aloud,
+                                                       const char *format, ...)
+{
+    AUTO_FREE char *name = roll_name_job(watch_report(visit->watch));
+    struct text text;
+    va_list arguments;
+
+    fprintf(text_begin(&text), "%s (process %d): ", name, visit->view.root);
+    va_start(arguments, format);
+    vfprintf(text.out, format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *words = text_end(&text);
+    AUTO_FREE char *line = text_clean(words, TEXT_FOR_TERMINAL);
+    errand_call(send_to_log, (void *)&line, sizeof line, LOG_LIMIT);
+    if (aloud)
+        diag_say("%s", words);
+}
+
+/* The stacks of a process that has become someone else are not the owner's to read. */
+static bool is_all_owners(const struct visit *visit)
+{
+    VEC_EACH (member, &visit->view.listed) {
+        const struct census_process *process = census_process(visit->census, member->pid);
+
+        if (process->uid != visit->entry->owner || process->effective_uid != process->uid)
+            return false;
+    }
+    return true;
+}
+
+static void save(struct visit *visit)
+{
+    const char *directory = visit->plan->act.report;
+
+    guard_promise(visit->guard, SAVE_LIMIT + WATCH_LOOK_LIMIT);
+    char *path = save_report(watch_report(visit->watch), directory);
+    if (!path)
+        diag_say("cannot write a report to %s: %s", directory, strerror(errno));
+    else if (is_all_owners(visit) && !vault_share(path, visit->entry->owner))
+        diag_say("cannot let the job's owner read %s: %s; use a file system that has ACLs", path,
+                 strerror(errno));
+    alloc_replace(&visit->dossier.report_path, path);
+}
+
+static bool is_unannounced(struct visit *visit, const struct finding *finding)
+{
+    return finding->confidence > recall(visit, finding)->announced;
+}
+
+static bool is_unprinted(struct visit *visit, const struct finding *finding)
+{
+    return visit->plan->format == FORMAT_TEXT &&
+           finding->confidence > recall(visit, finding)->printed;
+}
+
+static bool is_fatal(struct visit *visit, const struct finding *finding)
+{
+    return visit->plan->act.kill && finding->confidence >= visit->plan->act.kill;
+}
+
+static const struct finding *find(struct visit *visit,
+                                  bool (*test)(struct visit *, const struct finding *))
+{
+    VEC_EACH (finding, &watch_report(visit->watch)->findings) {
+        if (test(visit, finding))
+            return finding;
+    }
+    return NULL;
+}
+
+/* Why the job is not to be killed, or NULL. */
+static const char *find_reprieve(const struct visit *visit)
+{
+    if (visit->wishes.spare && !visit->plan->sweep->no_opt_out)
+        return *visit->wishes.fault ? "it may have opted out"
+                                    : "it has opted out with HANGDOG_KILL";
+    THREAD_EACH (process, thread, &watch_report(visit->watch)->snapshot) {
+        if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
+            return "some of its threads cannot be read";
+    }
+    return NULL;
+}
+
+bool respond_is_pending(struct visit *visit)
+{
+    const struct finding *cause = find(visit, is_fatal);
+    const struct dossier_memo *memo = cause ? recall(visit, cause) : NULL;
+    bool is_settled = !memo || memo->killed ||
+                      (memo->spared && (visit->plan->sweep->dry_run || find_reprieve(visit)));
+
+    return !is_settled || find(visit, is_unprinted);
+}
+
+static void print(struct visit *visit)
+{
+    const struct report *report = watch_report(visit->watch);
+
+    render_report(stdout, report, FORMAT_TEXT);
+    if (report->findings.count && visit->dossier.report_path)
+        line_print(stdout, "\nThe report is in %s", visit->dossier.report_path);
+    putchar('\n');
+    fflush(stdout);
+    VEC_EACH (finding, &report->findings) {
+        if (is_unprinted(visit, finding))
+            recall(visit, finding)->printed = finding->confidence;
+    }
+}
+
+/* True if a hook ran. */
+static bool announce(struct visit *visit, const struct finding *finding)
+{
+    const struct report *report = watch_report(visit->watch);
+    const char *hook = visit->plan->act.on_hang, *path = visit->dossier.report_path;
+    struct dossier_memo *memo = recall(visit, finding);
+    bool is_first = memo->announced == CONFIDENCE_NONE;
+
+    memo->announced = finding->confidence;
+    tell(visit, false, "%s (%s), fingerprint %016" PRIx64 ", report %s: %s",
+         finding_kind_name(finding), confidence_names.items[finding->confidence],
+         finding->fingerprint, path ?: "not written", finding->summary ?: "");
+    if (!hook || !is_first)
+        return false;
+    guard_promise(visit->guard, HOOK_LIMIT + WATCH_LOOK_LIMIT);
+    hook_run("--on-hang", hook, &(struct hook_facts){ &visit->view, report, finding, path });
+    return true;
+}
+
+static void kill_job(struct visit *visit, const struct finding *cause)
+{
+    const struct act_settings *act = &visit->plan->act;
+    struct dossier_memo *memo = recall(visit, cause);
+    const char *reprieve = find_reprieve(visit);
+    pid_vec survivors = { 0 };
+
+    if (reprieve || visit->plan->sweep->dry_run) {
+        if (!memo->spared)
+            tell(visit, true, "not ended: %s", reprieve ?: "it would be, but for --dry-run");
+        memo->spared = true;
+        return;
+    }
+    if (memo->killed)
+        return;
+    memo->killed = true;
+    tell(visit, true, "ending it with signal %d (%s) for its %s", act->signal,
+         strsignal(act->signal), finding_kind_name(cause));
+    guard_promise(visit->guard, act->kill_after + END_KILL_LIMIT + WATCH_LOOK_LIMIT);
+    end_job(&visit->entry->job, act->signal, act->kill_after, &survivors);
+    if (survivors.count)
+        tell(visit, true, "cannot end process %d: it is stuck in the kernel, or is another user's",
+             survivors.items[0]);
+    VEC_FREE(&survivors);
+}
+
+/* A job that hangs again after it has recovered is news. One that is suspect on and off is not. */
+static void withdraw_passed(struct visit *visit)
+{
+    VEC_EACH (memo, &visit->dossier.memos) {
+        if (memo->announced > CONFIDENCE_POSSIBLE) {
+            tell(visit, false, "finding %016" PRIx64 " is withdrawn: the job has moved on",
+                 memo->fingerprint);
+            *memo = (struct dossier_memo){ .fingerprint = memo->fingerprint };
+        }
+    }
+}
+
+void respond_to_findings(struct visit *visit)
+{
+    const struct report *report = watch_report(visit->watch);
+    bool is_blind = report->verdict == VERDICT_UNKNOWN && visit->plan->format == FORMAT_TEXT;
+    bool hooked = false;
+
+    if (report->verdict == VERDICT_WORKING)
+        withdraw_passed(visit);
+    visit->guard->notes->acting = true;
+    if (find(visit, is_unannounced) || (report->findings.count && !visit->dossier.report_path))
+        save(visit);
+    if (find(visit, is_unprinted) || (is_blind && !visit->dossier.told_blind))
+        print(visit);
+    visit->dossier.told_blind |= is_blind;
+    VEC_EACH (finding, &report->findings) {
+        if (is_unannounced(visit, finding))
+            hooked |= announce(visit, finding);
+    }
+
+    /* The hook may have cured it. */
+    if (hooked && find(visit, is_fatal))
+        visit_examine(visit);
+
+    const struct finding *cause = visit->ended ? NULL : find(visit, is_fatal);
+    if (cause)
+        kill_job(visit, cause);
+    visit->guard->notes->acting = false;
+}

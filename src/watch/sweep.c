@@ -1,0 +1,210 @@
+#include "watch/sweep.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "report/input.h"
+#include "watch/aside.h"
+#include "watch/respond.h"
+#include "watch/vault.h"
+
+#define ROOT_STATE_DIR "/run/hangdog"
+#define GLANCES 3
+#define MAX_PASSED_OVER 8
+#define UNFINISHED (-1)
+
+struct sweep {
+    struct sweep_plan plan;
+    const char *state_dir;
+    _Atomic pid_t *visiting; /* the root of the job that the watcher is at; shared with the guard */
+    pid_vec passed_over;     /* those at which an earlier watcher was lost */
+    VEC(struct visit) visits;
+    int save_error;
+};
+
+static bool is_passed_over(const struct sweep *sweep, const struct visit *visit)
+{
+    return VEC_FIND(&sweep->passed_over, &visit->entry->job.root, proc_compare_pids);
+}
+
+static void remember(struct sweep *sweep, struct visit *visit)
+{
+    if (!visit->ended && !dossier_save(visit->path, &visit->dossier, visit->watch))
+        sweep->save_error = errno;
+}
+
+/* Returns whether any job is due. */
+static bool begin_visits(struct sweep *sweep)
+{
+    bool any = false;
+
+    VEC_EACH (visit, &sweep->visits) {
+        *sweep->visiting = visit->entry->job.root;
+        if (is_passed_over(sweep, visit)) {
+            visit_pass_over(visit);
+            diag_say("%s", *watch_report(visit->watch)->warnings.items);
+            continue;
+        }
+        visit_begin(visit, sweep->state_dir);
+        if (!visit->due)
+            remember(sweep, visit);
+        any |= visit->due;
+    }
+    return any;
+}
+
+/* The pauses are shared, so that a sweep of many jobs waits no longer than one of a single job. */
+static void examine_due(struct sweep *sweep, const struct guard *guard)
+{
+    struct timespec pause = duration_to_timespec(sweep->plan.watch.interval);
+
+    for (int round = 1; round <= GLANCES; round++) {
+        guard_promise(guard, sweep->plan.watch.interval + WATCH_LOOK_LIMIT);
+        nanosleep(&pause, NULL);
+        VEC_EACH (visit, &sweep->visits) {
+            if (!visit->due)
+                continue;
+            *sweep->visiting = visit->entry->job.root;
+            if (round < GLANCES) {
+                visit_glance(visit);
+                continue;
+            }
+            visit_examine(visit);
+            if (!visit->ended)
+                respond_to_findings(visit);
+            remember(sweep, visit);
+        }
+    }
+}
+
+/* The stacks of a finding that still stands are in its saved report, and are not read again. */
+static void print_json(const struct visit *visit)
+{
+    const struct report *report = watch_report(visit->watch);
+    const char *path = !visit->due && report->findings.count ? visit->dossier.report_path : NULL;
+    AUTO_FCLOSE FILE *file = path ? fopen(path, "re") : NULL;
+    AUTO(input_clear) struct input input = { .file = file };
+    struct report saved, shown = *report;
+    bool loaded = file && input_next(&input, &saved) == INPUT_REPORT;
+
+    if (loaded)
+        shown.snapshot = saved.snapshot;
+    render_report(stdout, &shown, FORMAT_JSON);
+    if (loaded)
+        report_clear(&saved);
+}
+
+static enum roll_status call_roll(const struct sweep *sweep, bool complete)
+{
+    struct roll roll = { .incomplete = !complete };
+
+    VEC_EACH (visit, &sweep->visits) {
+        if (visit->ended)
+            continue;
+        VEC_PUSH(&roll.entries,
+                 (struct roll_entry){ watch_report(visit->watch), visit->view.root });
+        if (sweep->plan.format == FORMAT_JSON)
+            print_json(visit);
+    }
+    render_roll(stdout, &roll, sweep->plan.format);
+
+    enum roll_status status = roll_status(&roll);
+    VEC_FREE(&roll.entries);
+    return status;
+}
+
+static void tidy_up(const struct sweep *sweep)
+{
+    dossier_prune(sweep->state_dir);
+    vault_prune(sweep->plan.act.report, "hangdog-*.json", (size_t)sweep->plan.sweep->keep);
+    if (sweep->save_error)
+        diag_say("cannot save the state in %s: %s; findings may be late or repeated",
+                 sweep->state_dir, strerror(sweep->save_error));
+}
+
+static int sweep_node(const struct guard *guard, void *context)
+{
+    struct sweep *sweep = context;
+    AUTO(census_clear) struct census census;
+    census_job_vec chosen = { 0 };
+
+    census_take(&census, NULL);
+    VEC_EACH (warning, &census.warnings)
+        diag_say("%s", *warning);
+
+    bool complete = choice_apply(&sweep->plan.sweep->choice, &census, &chosen);
+    VEC_EACH (entry, &chosen)
+        VEC_PUSH(&sweep->visits,
+                 (struct visit){
+                     .plan = &sweep->plan, .guard = guard, .census = &census, .entry = *entry });
+    VEC_FREE(&chosen);
+    if (begin_visits(sweep))
+        examine_due(sweep, guard);
+    *sweep->visiting = 0;
+    guard_promise(guard, WATCH_LOOK_LIMIT);
+
+    enum roll_status status =
+        call_roll(sweep, complete && census.warnings.count == 0 && !sweep->save_error);
+    tidy_up(sweep);
+    VEC_EACH (visit, &sweep->visits)
+        visit_clear(visit);
+    VEC_FREE(&sweep->visits);
+    return (int)status;
+}
+
+/* A job that blocks the watcher costs only its own result: the next watcher goes round it. */
+static int sweep_with_retries(struct sweep *sweep)
+{
+    int status = UNFINISHED;
+
+    sweep->visiting = mmap(NULL, sizeof *sweep->visiting, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (sweep->visiting == MAP_FAILED)
+        diag_out_of_memory();
+    while (sweep->passed_over.count <= MAX_PASSED_OVER) {
+        *sweep->visiting = 0;
+        status = aside_run(sweep_node, sweep, UNFINISHED);
+        if (status != UNFINISHED || !*sweep->visiting || ferror(stdout))
+            break;
+        VEC_PUSH(&sweep->passed_over, *sweep->visiting);
+        VEC_SORT(&sweep->passed_over, proc_compare_pids);
+    }
+    VEC_FREE(&sweep->passed_over);
+    return status;
+}
+
+/* Not XDG_RUNTIME_DIR: cron has none, and a user's sweeps must all find the same state. */
+static char *choose_state_dir(const struct sweep_settings *settings)
+{
+    if (settings->state_dir)
+        return alloc_string(settings->state_dir);
+    return geteuid() == 0 ? alloc_string(ROOT_STATE_DIR)
+                          : alloc_format("/tmp/hangdog-%u", geteuid());
+}
+
+static int sweep_in(struct sweep_plan plan, const char *state_dir)
+{
+    AUTO_FREE char *usual = alloc_format("%s/reports", state_dir);
+    AUTO_FREE char *reports = vault_prepare(plan.act.report ?: usual);
+    AUTO_CLOSE int lock = reports ? vault_lock(state_dir) : -1;
+
+    plan.act.report = reports;
+    return lock < 0 ? UNFINISHED
+                    : sweep_with_retries(&(struct sweep){ .plan = plan, .state_dir = state_dir });
+}
+
+enum roll_status sweep_run(struct sweep_plan plan)
+{
+    AUTO_FREE char *wanted = choose_state_dir(plan.sweep);
+    AUTO_FREE char *state_dir = vault_prepare(wanted);
+    int status = state_dir ? sweep_in(plan, state_dir) : UNFINISHED;
+
+    if (status != UNFINISHED)
+        return (enum roll_status)status;
+    render_roll(stdout, &(struct roll){ .incomplete = true }, plan.format);
+    return ROLL_UNKNOWN;
+}

@@ -1,0 +1,24 @@
+/* The directories that a sweep writes. Nobody else may write them, or any directory above them. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/duration.h"
+
+#define VAULT_WAIT (10 * SECOND) /* for an earlier sweep */
+
+/* Creates it if need be. Returns its real path, which the caller owns; or NULL, with a message. */
+char *vault_prepare(const char *path);
+
+/* A descriptor that keeps other sweeps out, and that no child inherits; or -1, with a message. */
+int vault_lock(const char *directory);
+
+/* Replaces a file, whole or not at all. False with errno. */
+bool vault_write(const char *path, const char *text);
+
+/* Lets one more user read the file, who still cannot alter it. False with errno. */
+bool vault_share(const char *path, uid_t reader);
+
+/* Removes all but the `keep` newest of the files that match a shell pattern. */
+void vault_prune(const char *directory, const char *pattern, size_t keep);

@@ -1,0 +1,189 @@
+#include "watch/visit.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "job/proxy.h"
+#include "watch/due.h"
+#include "watch/respond.h"
+
+/* Reading counters takes microseconds, unless the process holds one of the kernel's locks. */
+#define COUNTERS_LIMIT (5 * SECOND)
+
+static void open_watch(struct visit *visit)
+{
+    struct watch_settings settings = visit->plan->watch;
+
+    /* The counters vouch for a gap of any length: a thread whose own are unchanged was still. */
+    settings.interval = DURATION_MAX;
+    proxy_make_view(visit->census, visit->entry, &visit->view);
+    visit->watch = watch_new(&visit->view, &settings);
+}
+
+static char *copy(const char *text)
+{
+    return text && *text ? alloc_string(text) : NULL;
+}
+
+static void identify(struct visit *visit)
+{
+    const struct job_identity *known = &visit->entry->identity;
+    const struct wishes *wishes = &visit->wishes;
+    bool is_array = *wishes->array_id && *wishes->array_task;
+
+    watch_report(visit->watch)->job = (struct job_identity){
+        .scheduler = copy(known->scheduler),
+        .id = copy(is_array ? wishes->array_id : known->id),
+        .task = copy(is_array ? wishes->array_task : known->task),
+        .user = copy(known->user),
+    };
+}
+
+static duration settle_patience(struct visit *visit)
+{
+    duration wished = visit->plan->sweep->no_opt_out ? 0 : visit->dossier.wished;
+    duration patience = MAX(visit->plan->watch.patience, wished);
+
+    watch_set_patience(visit->watch, patience);
+    return patience;
+}
+
+static bool look(struct visit *visit, enum look_depth depth)
+{
+    guard_promise(visit->guard, depth == LOOK_COUNTERS ? COUNTERS_LIMIT : WATCH_LOOK_LIMIT);
+    visit->ended = visit->ended || !watch_look(visit->watch, depth);
+    return !visit->ended;
+}
+
+static bool is_due(struct visit *visit)
+{
+    return due_for_examination(&visit->dossier, visit->watch, settle_patience(visit)) ||
+           respond_is_pending(visit);
+}
+
+void visit_begin(struct visit *visit, const char *state_dir)
+{
+    struct dossier *dossier = &visit->dossier;
+
+    open_watch(visit);
+    visit->path = dossier_path(state_dir, &visit->view);
+    if (!dossier_load(visit->path, dossier, visit->watch)) {
+        if (text_matches(visit->entry->identity.scheduler, CENSUS_SLURM))
+            visit->wishes = wishes_read(&visit->view);
+        identify(visit);
+    }
+    settle_patience(visit);
+    if (!look(visit, LOOK_COUNTERS))
+        return;
+
+    struct report *report = watch_report(visit->watch);
+    struct watch_clock clock = watch_clock(visit->watch);
+    visit->began_at = clock.now;
+    if (clock.suspended) {
+        report_clear_findings(report);
+        return;
+    }
+
+    visit->due = is_due(visit);
+    if (visit->due && !visit->plan->sweep->no_opt_out) {
+        visit->wishes = wishes_read(&visit->view);
+        dossier->wished = visit->wishes.patience;
+        visit->due = is_due(visit);
+    }
+    if (!visit->due && report->findings.count)
+        report->verdict = dossier->verdict;
+}
+
+void visit_glance(struct visit *visit)
+{
+    look(visit,
+         due_to_spinning(&watch_report(visit->watch)->snapshot) ? LOOK_SURVEY : LOOK_COUNTERS);
+}
+
+static bool is_interactive(const struct job *job)
+{
+    VEC_EACH (member, &job->listed) {
+        AUTO_FREE char *input = proc_link(AT_FDCWD, "/proc/%d/fd/0", member->pid);
+
+        if (text_matches(input, "/dev/pts/*|/dev/tty*"))
+            return true;
+    }
+    return false;
+}
+
+/* Outside a batch job, waiting for a client, a key or a signal is what a program is there for. */
+static bool is_mere_idleness(const struct visit *visit, const struct finding *finding)
+{
+    bool is_batch = visit->entry->identity.scheduler && !is_interactive(&visit->view);
+
+    if (is_batch || finding->confidence == CONFIDENCE_CERTAIN)
+        return false;
+    if (finding->kind == FINDING_STOPPED)
+        return true;
+    if (finding->confidence == CONFIDENCE_POSSIBLE)
+        return finding->kind == FINDING_ALL_BLOCKED || finding->kind == FINDING_SHUTDOWN_HANG;
+    return finding->kind == FINDING_ALL_BLOCKED && visit->plan->sweep->choice.names.count == 0;
+}
+
+static void sift_findings(const struct visit *visit, struct report *report)
+{
+    size_t kept = 0;
+
+    if (report->findings.count == 0)
+        return;
+    VEC_EACH (finding, &report->findings) {
+        /* A script on another node may be about to end this step. */
+        if (!visit->entry->has_script && finding->confidence == CONFIDENCE_LIKELY)
+            finding->confidence = CONFIDENCE_POSSIBLE;
+        if (is_mere_idleness(visit, finding))
+            finding_clear(finding);
+        else
+            report->findings.items[kept++] = *finding;
+    }
+    report->findings.count = kept;
+    if (kept == 0)
+        report->verdict = VERDICT_WAITING;
+    else if (report->findings.items->confidence == CONFIDENCE_POSSIBLE)
+        report->verdict = VERDICT_SUSPECT;
+}
+
+void visit_examine(struct visit *visit)
+{
+    struct report *report = watch_report(visit->watch);
+
+    if (!look(visit, LOOK_SURVEY))
+        return;
+
+    duration now = watch_clock(visit->watch).now;
+    sift_findings(visit, report);
+    if (report->verdict == VERDICT_WAITING && now - report->quiet_for >= visit->began_at &&
+        !watch_clock(visit->watch).suspended)
+        report->verdict = VERDICT_WORKING;
+    if (*visit->wishes.fault && !visit->plan->sweep->no_opt_out)
+        report_warn(report, "cannot tell what the job asks of a sweep: %s", visit->wishes.fault);
+    visit->ended = job_has_ended(&visit->view);
+    visit->dossier.examined_at = now;
+    visit->dossier.patience = settle_patience(visit);
+    visit->dossier.verdict = report->verdict;
+}
+
+void visit_pass_over(struct visit *visit)
+{
+    open_watch(visit);
+    identify(visit);
+
+    struct report *report = watch_report(visit->watch);
+    clock_gettime(CLOCK_REALTIME, &report->time);
+    report_warn(report, "reading the job of process %d blocks, so it was passed over",
+                visit->view.root);
+}
+
+void visit_clear(struct visit *visit)
+{
+    watch_free(visit->watch);
+    job_clear(&visit->view);
+    dossier_clear(&visit->dossier);
+    free(visit->path);
+}
