@@ -15,6 +15,7 @@ noinst_LIBRARIES = libhangdog.a
 libhangdog_a_SOURCES =
 
 check_PROGRAMS =
+CLEANFILES =
 dist_man_MANS =
 dist_pkgdata_DATA =
 EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc docs scripts
@@ -31,5 +32,6 @@ include src/sample/Makemodule.am
 include src/stack/Makemodule.am
 include src/wait/Makemodule.am
 include src/watch/Makemodule.am
+include cluster/sweep.am
 include man/Makemodule.am
 include tests/Makemodule.am

@@ -134,9 +134,11 @@ static void print(struct visit *visit)
     const struct report *report = watch_report(visit->watch);
 
     render_report(stdout, report, FORMAT_TEXT);
-    if (report->findings.count && visit->dossier.report_path)
-        line_print(stdout, "\nThe report is in %s", visit->dossier.report_path);
     putchar('\n');
+    if (report->findings.count && visit->dossier.report_path) {
+        line_print(stdout, "The report is in %s", visit->dossier.report_path);
+        putchar('\n');
+    }
     fflush(stdout);
     VEC_EACH (finding, &report->findings) {
         if (is_unprinted(visit, finding))

@@ -123,7 +123,8 @@ static bool is_mere_idleness(const struct visit *visit, const struct finding *fi
     if (finding->kind == FINDING_STOPPED)
         return true;
     if (finding->confidence == CONFIDENCE_POSSIBLE)
-        return finding->kind == FINDING_ALL_BLOCKED || finding->kind == FINDING_SHUTDOWN_HANG;
+        return finding->kind == FINDING_ALL_BLOCKED || finding->kind == FINDING_SHUTDOWN_HANG ||
+               finding->kind == FINDING_PIPE_DEADLOCK;
     return finding->kind == FINDING_ALL_BLOCKED && visit->plan->sweep->choice.names.count == 0;
 }
 
