@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "job/descriptors.h"
 #include "job/errand.h"
+#include "job/v8log.h"
 #include "sample/proc.h"
 
 #define JANITOR_NAME "hd-janitor"
@@ -24,10 +25,17 @@
 #define MAX_GENERATIONS 4096
 #define TIDYING_TIME (2 * SECOND)
 
+/* A process of the job whose map is there. */
+struct owner {
+    pid_t pid;
+    uint64_t start_time;
+    char *log_directory; /* see v8log.h; or NULL */
+};
+
 struct janitor {
     pid_t ancestor;
     int changes, signals;
-    job_member_vec owners; /* those of the job whose maps are there */
+    VEC(struct owner) owners;
 };
 
 static bool descends_from(pid_t pid, pid_t ancestor)
@@ -42,6 +50,31 @@ static bool descends_from(pid_t pid, pid_t ancestor)
     return false;
 }
 
+static void forget(struct janitor *janitor, pid_t pid)
+{
+    VEC_EACH (owner, &janitor->owners) {
+        if (owner->pid == pid) {
+            free(owner->log_directory);
+            *owner = janitor->owners.items[--janitor->owners.count];
+            return;
+        }
+    }
+}
+
+static void note_owner(struct janitor *janitor, pid_t pid)
+{
+    struct proc_stat stat;
+
+    if (!proc_read_stat(pid, pid, &stat) || !descends_from(pid, janitor->ancestor))
+        return;
+
+    /* A log goes at once, before the job can take it for one of its own files. */
+    char *log_directory = v8log_find_unwanted(pid);
+    if (log_directory)
+        v8log_remove(log_directory, pid);
+    VEC_PUSH(&janitor->owners, (struct owner){ pid, stat.start_time, log_directory });
+}
+
 static void note_change(struct janitor *janitor, const struct inotify_event *event)
 {
     if (event->len == 0 || !text_matches(event->name, MAP_PREFIX "[1-9]*.map"))
@@ -52,26 +85,22 @@ static void note_change(struct janitor *janitor, const struct inotify_event *eve
     if (number > INT_MAX || strcmp(end, ".map") != 0)
         return;
 
-    pid_t pid = (pid_t)number;
-    VEC_EACH (owner, &janitor->owners) {
-        if (owner->pid == pid)
-            *owner = janitor->owners.items[--janitor->owners.count];
-    }
-
-    struct proc_stat stat;
-    if (event->mask & IN_CREATE && proc_read_stat(pid, pid, &stat) &&
-        descends_from(pid, janitor->ancestor))
-        VEC_PUSH(&janitor->owners, (struct job_member){ pid, stat.start_time, stat.ppid });
+    forget(janitor, (pid_t)number);
+    if (event->mask & IN_CREATE)
+        note_owner(janitor, (pid_t)number);
 }
 
-/* A later process with the same id may have taken the file over. */
-static void remove_map(const struct job_member *owner)
+/* A later process with the same id may have taken the files over. */
+static void clean_up_after(const struct owner *owner)
 {
     AUTO_FREE char *path = alloc_format(MAP_DIR "/" MAP_PREFIX "%d.map", owner->pid);
     struct proc_stat stat;
 
-    if (!proc_read_stat(owner->pid, owner->pid, &stat) || stat.start_time == owner->start_time)
-        unlink(path);
+    if (proc_read_stat(owner->pid, owner->pid, &stat) && stat.start_time != owner->start_time)
+        return;
+    unlink(path);
+    if (owner->log_directory)
+        v8log_remove(owner->log_directory, owner->pid);
 }
 
 static void read_changes(struct janitor *janitor)
@@ -115,7 +144,7 @@ static _Noreturn void become_janitor(struct janitor *janitor)
     }
     read_changes(janitor);
     VEC_EACH (owner, &janitor->owners)
-        remove_map(owner);
+        clean_up_after(owner);
     _exit(EXIT_SUCCESS);
 }
 

@@ -5,45 +5,81 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "job/errand.h"
+#include "job/v8log.h"
 
 #define PROBE_LIMIT (5 * SECOND)
 
-/* Plain --perf-basic-prof would leave a log in the working directory. */
-#define NODE_MAP "--perf-basic-prof-only-functions"
-#define NODE_ALL NODE_MAP " --interpreted-frames-native-stack"
+/*
+ * Node will not start with an option that is newer than it. And in most versions a map brings a
+ * log with it, which goes to standard output if the working directory cannot be written. Only an
+ * argument can send that elsewhere. So options are first tried out, in such a directory.
+ */
+#define NODE_OPTIONS "--perf-basic-prof-only-functions --interpreted-frames-native-stack"
+#define NODE_ARGUMENTS                                                                             \
+    "--perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate "                \
+    "--logfile=/dev/null"
+#define NODE_PROBE                                                                                 \
+    "exec </dev/null 2>/dev/null; node=$(command -v \"$HANGDOG_NODE\") || exit; "                  \
+    "case $node in /*) ;; *) node=$PWD/$node; esac; cd /proc && "                                  \
+    "output=$(\"$node\" $HANGDOG_ARGUMENTS -e "                                                    \
+    "'require(\"fs\").unlinkSync(\"/tmp/perf-\" + process.pid + \".map\")') && "                   \
+    "[ -z \"$output\" ]"
 
 /* The user's own come last, where they win. */
-static void add(string_vec *variables, const char *name, const char *ours, const char *separator)
+static void add_variable(struct launch *launch, const char *name, const char *ours,
+                         const char *separator)
 {
     const char *theirs = getenv(name) ?: "";
 
-    VEC_PUSH(variables, alloc_format("%s=%s%s%s", name, ours, *theirs ? separator : "", theirs));
+    VEC_PUSH(&launch->variables,
+             alloc_format("%s=%s%s%s", name, ours, *theirs ? separator : "", theirs));
 }
 
-/* Node will not start if NODE_OPTIONS has an option that is newer than it. */
-static bool node_refuses(const char *node, const char *options)
+static bool node_maps_quietly(const char *node, const char *options, const char *arguments)
 {
     string_vec variables = { 0 };
 
     VEC_PUSH(&variables, alloc_format("HANGDOG_NODE=%s", node));
+    VEC_PUSH(&variables, alloc_format("HANGDOG_ARGUMENTS=%s", arguments));
     VEC_PUSH(&variables, alloc_format("NODE_OPTIONS=%s", options));
 
-    AUTO_FREE char *failure = errand_shell(
-        "\"$HANGDOG_NODE\" --version >/dev/null 2>&1; [ $? != 9 ]", &variables, PROBE_LIMIT);
+    AUTO_FREE char *failure = errand_shell(NODE_PROBE, &variables, PROBE_LIMIT);
     string_vec_clear(&variables);
-    return failure;
+    return !failure;
 }
 
-void jit_add_variables(string_vec *variables, const char *command)
+static bool asks_for_log(char **argv)
 {
-    const char *node = text_matches(text_basename(command), "node|nodejs") ? command : "node";
+    while (*argv && !v8log_is_asked_for(*argv))
+        argv++;
+    return *argv;
+}
 
-    add(variables, "MONO_ENV_OPTIONS", "--jitmap", " ");
-    add(variables, "MONO_DEBUG", "disable_omit_fp", ",");
-    add(variables, "JAVA_TOOL_OPTIONS",
-        "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer", " ");
-    if (!node_refuses(node, NODE_ALL))
-        add(variables, "NODE_OPTIONS", NODE_ALL, " ");
-    else if (!node_refuses(node, NODE_MAP))
-        add(variables, "NODE_OPTIONS", NODE_MAP, " ");
+static void insert_arguments(struct launch *launch, const char *arguments)
+{
+    AUTO_FREE char *ours = alloc_string(arguments);
+
+    VEC_PUSH(&launch->words, alloc_string(launch->argv[0]));
+    for (char *rest = ours; rest;)
+        VEC_PUSH(&launch->words, alloc_string(strsep(&rest, " ")));
+    for (char **word = launch->argv + 1; *word; word++)
+        VEC_PUSH(&launch->words, alloc_string(*word));
+    VEC_PUSH(&launch->words, NULL);
+    launch->argv = launch->words.items;
+}
+
+void jit_prepare(struct launch *launch)
+{
+    const char *command = launch->argv[0];
+    bool is_node = text_matches(text_basename(command), "node|nodejs");
+
+    add_variable(launch, "MONO_ENV_OPTIONS", "--jitmap", " ");
+    add_variable(launch, "MONO_DEBUG", "disable_omit_fp", ",");
+    add_variable(launch, "JAVA_TOOL_OPTIONS",
+                 "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer", " ");
+    if (node_maps_quietly(is_node ? command : "node", NODE_OPTIONS, ""))
+        add_variable(launch, "NODE_OPTIONS", NODE_OPTIONS, " ");
+    else if (is_node && !asks_for_log(launch->argv) &&
+             node_maps_quietly(command, "", NODE_ARGUMENTS))
+        insert_arguments(launch, NODE_ARGUMENTS);
 }

@@ -1,7 +1,7 @@
 /* Asking runtimes to name the code that they compile. */
 #pragma once
 
-#include "model/report.h"
+#include "job/launch.h"
 
-/* Appends the NAME=VALUE settings for that, each with what the user has set already. */
-void jit_add_variables(string_vec *variables, const char *command);
+/* Adds to the command's variables, keeping what the user has set, and at need to its arguments. */
+void jit_prepare(struct launch *launch);

@@ -16,6 +16,7 @@ struct launch {
     const char *hint; /* said if there is no such command; may be NULL */
     bool jit_symbols;
     string_vec variables; /* NAME=VALUE, for the command alone */
+    string_vec words;     /* owns `argv`, if that has been added to */
 
     /* What launch_hold_signals() found. */
     sigset_t mask;

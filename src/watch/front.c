@@ -225,7 +225,7 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
 
     launch_hold_signals(launch);
     if (launch->jit_symbols)
-        jit_add_variables(&launch->variables, launch->argv[0]);
+        jit_prepare(launch);
 
     pid_t janitor = launch->jit_symbols ? janitor_start() : -1;
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (front.signals = relay_open_signals()) < 0 ||
@@ -241,6 +241,7 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
     close(link[1]);
     descriptors_let_go((int[]){ front.signals, front.link, front.guard.timer }, 3);
     string_vec_clear(&launch->variables);
+    string_vec_clear(&launch->words);
     stand_in(&front);
     janitor_finish(janitor);
     if (!front.news.job)
