@@ -119,5 +119,6 @@ const struct command check_command = {
     .options = uses,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
                FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),
+    .needs = PRIVILEGE_WATCH,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "job/privilege.h"
 
 struct command {
     const char *name;
@@ -13,6 +14,12 @@ struct command {
     const struct option_use *options; /* in the order of --help, up to a row of zeroes */
     unsigned formats;                 /* the FORMAT_BIT of each value that --format takes */
     bool takes_command;               /* its options end at the first operand */
+
+    /*
+     * Its enum privilege_need bits, to which --kill, --report and --record add theirs. A command
+     * that states none keeps all that any command can use.
+     */
+    unsigned needs;
 
     /* Returns the exit status. main() then checks that standard output was written. */
     int (*run)(const struct options *options);

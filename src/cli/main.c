@@ -44,13 +44,23 @@ static int finish(int status, int failure_status)
     return failure_status;
 }
 
+static unsigned find_needs(const struct command *command, const struct options *options)
+{
+    if (!command->needs)
+        return PRIVILEGE_WATCH | PRIVILEGE_WRITE | PRIVILEGE_GIVE | PRIVILEGE_KILL;
+    return command->needs | act_needs(&options->act);
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
     struct options options;
 
     diag_set_failure_status(command->failure_status);
+    if (!privilege_check_executable())
+        return command->failure_status;
+
     enum options_result result = options_read(command, argc, argv, &options);
-    if (result == OPTIONS_REFUSED)
+    if (result == OPTIONS_REFUSED || !privilege_limit(find_needs(command, &options)))
         return command->failure_status;
     return finish(result == OPTIONS_READ ? command->run(&options) : 0, command->failure_status);
 }
@@ -58,7 +68,7 @@ static int run(const struct command *command, int argc, char **argv)
 int main(int argc, char **argv)
 {
     plug_closed_streams();
-    text_init();
+    privilege_start_libc(text_init);
     if (argc < 2) {
         diag_say("usage: hangdog COMMAND [OPTION]... [ARG]...; see 'hangdog --help'");
         return USAGE_STATUS;

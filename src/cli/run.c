@@ -72,5 +72,6 @@ const struct command run_command = {
     .failure_status = LAUNCH_FAILED,
     .options = uses,
     .takes_command = true,
+    .needs = PRIVILEGE_LATER,
     .run = run,
 };

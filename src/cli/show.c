@@ -75,6 +75,7 @@ static int show(const struct options *options)
 {
     struct showing showing = { .format = options->format, .all_stacks = options->all_stacks };
 
+    privilege_forget_environment();
     if (options->symbolize || options->debug_dir || options->watch.debuginfod)
         showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.debuginfod);
     for (size_t i = 0; i < options->operand_count && !ferror(stdout); i++)
@@ -103,5 +104,6 @@ const struct command show_command = {
     .failure_status = STATUS_NONE_SHOWN,
     .options = show_options,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
+    .needs = PRIVILEGE_READ,
     .run = show,
 };

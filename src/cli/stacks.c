@@ -101,5 +101,6 @@ const struct command stacks_command = {
     .failure_status = STACKS_NOTHING,
     .options = uses,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
+    .needs = PRIVILEGE_WATCH,
     .run = run,
 };

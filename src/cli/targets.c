@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -10,6 +11,7 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "cli/value.h"
+#include "sample/access.h"
 #include "sample/proc.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -74,10 +76,16 @@ static bool find_root(struct job *job, pid_t pid)
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
 
     if (!status || !job_set_root(job, pid)) {
-        if (errno == ENOENT || errno == ESRCH)
+        int error = errno;
+        bool exists = kill(pid, 0) == 0 || errno == EPERM;
+        AUTO_FREE char *hiding = exists ? access_explain_hiding() : NULL;
+
+        if (hiding)
+            diag_say("cannot read process %d: %s", pid, hiding);
+        else if (error == ENOENT || error == ESRCH)
             diag_say("there is no process %d", pid);
         else
-            diag_say("cannot read process %d: %s", pid, strerror(errno));
+            diag_say("cannot read process %d: %s", pid, strerror(error));
         return false;
     }
 

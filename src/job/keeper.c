@@ -11,6 +11,7 @@
 
 #include "base/diag.h"
 #include "job/descriptors.h"
+#include "job/privilege.h"
 #include "job/relay.h"
 
 /* Not "hangdog": a pkill that reached the keeper too would pass for a signal to the whole group. */
@@ -149,6 +150,8 @@ static _Noreturn void become_keeper(struct keeper *keeper, const struct launch *
         say_not_started();
         _exit(LAUNCH_FAILED);
     }
+
+    privilege_limit(PRIVILEGE_KILL);
 
     const int kept[] = { keeper->front, keeper->watcher, keeper->relay.signals };
     descriptors_let_go(kept, ARRAY_COUNT(kept));

@@ -8,8 +8,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "job/privilege.h"
 #include "report/encode.h"
 #include "report/outlet.h"
+#include "report/place.h"
 
 #define FILE_MODE 0600
 #define DIRECTORY_MODE 0700
@@ -98,18 +100,46 @@ static char *store_in_directory(const struct report *report, const char *path, c
     return publish(draft, name);
 }
 
-char *store_report(const struct report *report, const char *path)
+/* In an `exposed` place another user can swap the name at any moment, so it is only replaced. */
+static char *store_at(const struct report *report, const char *path, bool exposed)
 {
     AUTO_FREE char *line = encode_line(report);
     struct stat status;
 
-    if (text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+    if (text_ends_with(path, "/") ||
+        (!exposed && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         return store_in_directory(report, path, line);
-    if (outlet_is_stream(path))
+    if (!exposed && outlet_is_stream(path))
         return outlet_write_stream(path, line) ? alloc_string(path) : NULL;
 
     AUTO_FREE char *draft = write_draft(path, line);
     return draft ? publish(draft, path) : NULL;
+}
+
+char *store_report(const struct report *report, const char *path)
+{
+    if (!privilege_is_held())
+        return store_at(report, path, false);
+
+    AUTO(place_clear) struct place place;
+    struct stat status;
+    if (!place_find(&place, path))
+        return NULL;
+
+    /* A link to a file is itself replaced, as it is for an ordinary user. */
+    if (lstat(place.path, &status) == 0 && S_ISREG(status.st_mode)) {
+        place_clear(&place);
+        if (!place_find_name(&place, path))
+            return NULL;
+    }
+
+    AUTO_FREE char *written = store_at(report, place.path, place.exposed);
+    if (!written)
+        return NULL;
+    if (!text_ends_with(place.path, "/"))
+        return alloc_string(path);
+    return alloc_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
+                        text_basename(written));
 }
 
 static bool rotate_if_full(const char *path, size_t coming)
@@ -131,22 +161,40 @@ static bool ends_in_torn_line(int fd, off_t size)
     return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
 }
 
-bool store_append(const struct report *report, const char *path)
+static bool append_at(const struct report *report, const char *path, bool exposed)
 {
     AUTO_FREE char *line = encode_line(report);
     struct stat status;
 
-    if (outlet_is_stream(path))
+    if (!exposed && outlet_is_stream(path))
         return outlet_write_stream(path, line);
     if (!rotate_if_full(path, strlen(line)))
         return false;
 
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, FILE_MODE);
+    AUTO_CLOSE int fd =
+        open(path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC | (exposed ? O_NOFOLLOW : 0),
+             FILE_MODE);
     if (fd < 0 || fstat(fd, &status) < 0)
         return false;
+
+    /* A hard link can be planted too, and so can a file that its planter may read. */
+    if (exposed &&
+        (!S_ISREG(status.st_mode) || status.st_nlink > 1 || status.st_uid != geteuid())) {
+        errno = EPERM;
+        return false;
+    }
     if (S_ISREG(status.st_mode) && status.st_size == 0)
         fchmod(fd, FILE_MODE);
     if (ends_in_torn_line(fd, status.st_size))
         alloc_replace(&line, alloc_format("\n%s", line));
     return outlet_write(fd, line);
+}
+
+bool store_append(const struct report *report, const char *path)
+{
+    if (!privilege_is_held())
+        return append_at(report, path, false);
+
+    AUTO(place_clear) struct place place;
+    return place_find(&place, path) && append_at(report, place.path, place.exposed);
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "job/end.h"
 #include "job/notice.h"
+#include "job/privilege.h"
 #include "report/render.h"
 #include "watch/hook.h"
 #include "watch/save.h"
@@ -223,4 +224,11 @@ void act_clear(struct actor *actor)
     VEC_EACH (memo, &actor->memos)
         free(memo->path);
     VEC_FREE(&actor->memos);
+}
+
+unsigned act_needs(const struct act_settings *settings)
+{
+    bool writes = settings->report || settings->record || settings->kill || settings->on_hang;
+
+    return (writes ? PRIVILEGE_WRITE : 0U) | (settings->kill ? PRIVILEGE_KILL : 0U);
 }

@@ -18,6 +18,9 @@ struct act_settings {
     int hang_status;
 };
 
+/* The enum privilege_need bits that these settings call for. */
+unsigned act_needs(const struct act_settings *settings);
+
 /* A finding that has been announced. */
 struct act_memo {
     uint64_t fingerprint;

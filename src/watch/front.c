@@ -15,6 +15,7 @@
 #include "job/jit.h"
 #include "job/keeper.h"
 #include "job/notice.h"
+#include "job/privilege.h"
 #include "job/relay.h"
 
 #define PARTING_TIME SECOND /* for the watcher to finish a look at a job that has ended */
@@ -40,6 +41,9 @@ static _Noreturn void become_watcher(const struct front *front, const struct lau
     if (link < 0)
         _exit(LAUNCH_FAILED);
 
+    if (!privilege_limit(PRIVILEGE_WATCH | act_needs(&plan->act) |
+                         (plan->timeout ? PRIVILEGE_KILL : 0U)))
+        _exit(LAUNCH_FAILED);
     descriptors_let_go((int[]){ link, front->guard.timer }, 2);
     guard_settle_in();
     subject_start(&subject, plan);
@@ -239,6 +243,7 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
         become_watcher(&front, launch, plan, link[1]);
 
     close(link[1]);
+    privilege_limit(PRIVILEGE_KILL); /* to relay signals to a job that has changed its user */
     descriptors_let_go((int[]){ front.signals, front.link, front.guard.timer }, 3);
     string_vec_clear(&launch->variables);
     string_vec_clear(&launch->words);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/alloc.h"
+#include "job/privilege.h"
 #include "sample/access.h"
 #include "sample/proc.h"
 #include "wait/decode.h"
@@ -37,11 +38,6 @@ static void run_batch(struct inquiry *inquiry, struct examination *examination, 
     examination->targets.count = 0;
 }
 
-static bool same_user(const struct target *a, const struct target *b)
-{
-    return proc_number(a->status, "Uid:", 10) == proc_number(b->status, "Uid:", 10);
-}
-
 static void examine_all(struct inquiry *inquiry, struct examination *examination, duration deadline)
 {
     VEC_EACH (process, &inquiry->report->snapshot.processes) {
@@ -55,13 +51,19 @@ static void examine_all(struct inquiry *inquiry, struct examination *examination
             run_batch(inquiry, examination, deadline);
             opened = target_open(&target, process);
         }
+        if (opened && !privilege_can_serve(&target)) {
+            target_close(&target);
+            opened = false;
+            errno = EPERM;
+        }
         if (!opened) {
             mark_unread(&examination->plan, process,
                         errno == EACCES || errno == EPERM ? GAP_REFUSED : GAP_MOVED);
             continue;
         }
         if (examination->targets.count == PROCESSES_PER_WORKER ||
-            (examination->targets.count > 0 && !same_user(examination->targets.items, &target)))
+            (examination->targets.count > 0 &&
+             !privilege_may_share(examination->targets.items, &target)))
             run_batch(inquiry, examination, deadline);
         VEC_PUSH(&examination->targets, target);
     }

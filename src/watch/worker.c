@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "job/errand.h"
 #include "job/privilege.h"
 #include "sample/proc.h"
 #include "sample/sockopt.h"
@@ -24,7 +25,7 @@
 struct worker {
     struct examination *examination;
     pid_t pid;
-    int socket;
+    int socket, lifeline;
     duration deadline;
     struct wire wire;
     VEC(const struct stack *) stacks;
@@ -43,13 +44,13 @@ static bool is_needed(const struct examination *examination, int fd)
 }
 
 /* An abandoned worker must not keep anyone's pipe open. */
-static void close_others(const struct examination *examination, int socket)
+static void close_others(const struct examination *examination, int socket, int lifeline)
 {
     pid_vec fds = { 0 };
 
     proc_list(AT_FDCWD, &fds, "/proc/self/fd");
     VEC_EACH (fd, &fds) {
-        if (*fd != socket && !is_needed(examination, *fd))
+        if (*fd != socket && *fd != lifeline && !is_needed(examination, *fd))
             close(*fd);
     }
     VEC_FREE(&fds);
@@ -59,13 +60,23 @@ static void close_others(const struct examination *examination, int socket)
         fd = open("/dev/null", O_RDWR);
 }
 
-static _Noreturn void become_worker(struct examination *examination, int socket)
+/*
+ * Without cap_kill the watcher cannot signal a worker of another user, not even by its own death.
+ * So the worker has the kernel kill it when the watcher's end of a pipe is closed.
+ */
+static bool hang_on(int lifeline)
 {
-    close_others(examination, socket);
+    return fcntl(lifeline, F_SETOWN, getpid()) == 0 && fcntl(lifeline, F_SETSIG, SIGKILL) == 0 &&
+           fcntl(lifeline, F_SETFL, O_ASYNC) == 0 &&
+           poll(&(struct pollfd){ lifeline, POLLIN, 0 }, 1, 0) == 0;
+}
+
+static _Noreturn void become_worker(struct examination *examination, int socket, int lifeline)
+{
+    close_others(examination, socket, lifeline);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-    if (!privilege_become_owner(examination->targets.items->status))
+    if (!privilege_become_worker(examination->targets.items) || !hang_on(lifeline))
         _exit(EXIT_FAILURE);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     examine_targets(examination, socket);
     _exit(EXIT_SUCCESS);
 }
@@ -230,16 +241,16 @@ static void dismiss(struct workers *workers, const struct worker *worker)
 {
     struct pollfd hangup = { worker->socket, 0, 0 };
 
+    close(worker->lifeline);
     kill(worker->pid, SIGKILL);
-    if (poll(&hangup, 1, worker->done ? 4 * PULSE_MS : PULSE_MS) == 1 && worker->done)
-        waitpid(worker->pid, NULL, 0);
-    else
+    if (poll(&hangup, 1, worker->done ? 4 * PULSE_MS : PULSE_MS) != 1 || !worker->done ||
+        !errand_reap(worker->pid, NULL, SECOND))
         VEC_PUSH(&workers->abandoned, worker->pid);
 }
 
 const char *worker_run(struct workers *workers, struct examination *examination, duration deadline)
 {
-    int sockets[2];
+    int sockets[2], lifeline[2];
 
     reap(workers);
     examination->avoid_files = workers->abandoned.count > 0;
@@ -249,17 +260,26 @@ const char *worker_run(struct workers *workers, struct examination *examination,
         return "could not be started for want of descriptors";
 
     AUTO_CLOSE int socket = sockets[0];
+    if (pipe2(lifeline, O_CLOEXEC) < 0) {
+        close(sockets[1]);
+        return "could not be started for want of descriptors";
+    }
+
     pid_t pid = fork();
     if (pid == 0)
-        become_worker(examination, sockets[1]);
+        become_worker(examination, sockets[1], lifeline[0]);
     close(sockets[1]);
-    if (pid < 0)
+    close(lifeline[0]);
+    if (pid < 0) {
+        close(lifeline[1]);
         return "could not be started for want of memory or processes";
+    }
 
     AUTO_FREE struct worker *worker = alloc_zeroed(1, sizeof *worker);
     worker->examination = examination;
     worker->pid = pid;
     worker->socket = socket;
+    worker->lifeline = lifeline[1];
     worker->deadline = deadline;
     worker->wire =
         (struct wire){ .reading = true, .catalog = examination->report->snapshot.catalog };
