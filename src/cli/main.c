@@ -12,6 +12,7 @@
 
 static const struct command *const commands[] = {
     &run_command, &check_command, &stacks_command, &sweep_command, &show_command,
+    &run_command, &check_command, &stacks_command, &show_command, &doctor_command,
 };
 
 /*

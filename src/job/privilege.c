@@ -224,10 +224,15 @@ static bool take_groups(const char *status)
     return result == 0;
 }
 
+static bool become_nobody(uid_t nobody)
+{
+    return cap_setgroups(NOBODY, 0, NULL) == 0 && cap_setuid(nobody) == 0;
+}
+
 static bool change_user(const struct target *target)
 {
     if (is_secret(target))
-        return cap_setgroups(NOBODY, 0, NULL) == 0 && cap_setuid(NOBODY) == 0;
+        return become_nobody(NOBODY);
     return take_groups(target->status) && cap_setuid(owner_of(target)) == 0;
 }
 
@@ -249,4 +254,9 @@ bool privilege_become_worker(const struct target *target)
      */
     return chdir("/") == 0 && prctl(PR_SET_DUMPABLE, 0) == 0 && keep_only(kept) &&
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+}
+
+bool privilege_become_stranger(void)
+{
+    return become_nobody(geteuid() == NOBODY ? NOBODY - 1 : NOBODY) && keep_only(0);
 }

@@ -38,3 +38,6 @@ bool privilege_may_share(const struct target *a, const struct target *b);
 
 /* Makes this process a worker for `target`. False if that failed: it must then not go on. */
 bool privilege_become_worker(const struct target *target);
+
+/* Becomes some other user, with no capabilities. False if this process may not. */
+bool privilege_become_stranger(void);

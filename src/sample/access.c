@@ -129,3 +129,14 @@ char *access_explain_call(const char *call, int error)
     return alloc_format("%s failed: %s; see the audit log for a security module", call,
                         strerror(error));
 }
+
+char *access_explain_strangers(void)
+{
+    AUTO_FREE char *missing = privilege_name_missing();
+
+    if (!missing)
+        return alloc_string(
+            "hangdog cannot change its user here; run it outside this user namespace");
+    return access_explain_hiding()
+               ?: alloc_format("hangdog lacks %s; use root, or a service with those", missing);
+}

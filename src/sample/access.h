@@ -11,3 +11,6 @@ char *access_explain_hiding(void);
 
 /* The same, for a system call that failed with `error`. */
 char *access_explain_call(const char *call, int error);
+
+/* The same, for a process that cannot become another user. */
+char *access_explain_strangers(void);
