@@ -126,8 +126,13 @@ char *store_report(const struct report *report, const char *path)
     if (!place_find(&place, path))
         return NULL;
 
-    /* A link to a file is itself replaced, as it is for an ordinary user. */
-    if (lstat(place.path, &status) == 0 && S_ISREG(status.st_mode)) {
+    /* As for an ordinary user, a link to nothing is refused, and one to a file is replaced. */
+    bool exists = lstat(place.path, &status) == 0;
+    if (!exists && lstat(path, &status) == 0) {
+        errno = ENOENT;
+        return NULL;
+    }
+    if (exists && S_ISREG(status.st_mode)) {
         place_clear(&place);
         if (!place_find_name(&place, path))
             return NULL;
