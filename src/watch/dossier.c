@@ -42,6 +42,7 @@ static const struct slot memo_slots[] = {
     SLOT_UP_TO(struct dossier_memo, announced, CONFIDENCE_CERTAIN),
     SLOT_UP_TO(struct dossier_memo, printed, CONFIDENCE_CERTAIN),
     SLOT_UP_TO(struct dossier_memo, spared, true),
+    SLOT_UP_TO(struct dossier_memo, hooked, true),
     SLOT_UP_TO(struct dossier_memo, killed, true),
     { 0 },
 };

@@ -8,10 +8,10 @@
 /* What has been done about a finding. */
 struct dossier_memo {
     uint64_t fingerprint;
-    enum confidence announced; /* saved, logged and hooked */
+    enum confidence announced; /* saved and logged */
     enum confidence printed;   /* as text: a monitor's sweep must not use up cron's news */
     bool spared;               /* it has been said that the job is not killed for it */
-    bool killed;
+    bool hooked, killed;
 };
 
 /* Times are on the watch's clock. All zeroes is a job that has not been met. */

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <syslog.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/diag.h"
@@ -91,6 +92,11 @@ static bool is_unprinted(struct visit *visit, const struct finding *finding)
            finding->confidence > recall(visit, finding)->printed;
 }
 
+static bool is_unhooked(struct visit *visit, const struct finding *finding)
+{
+    return visit->plan->act.on_hang && !recall(visit, finding)->hooked;
+}
+
 static bool is_fatal(struct visit *visit, const struct finding *finding)
 {
     return visit->plan->act.kill && finding->confidence >= visit->plan->act.kill;
@@ -126,7 +132,7 @@ bool respond_is_pending(struct visit *visit)
     bool is_settled = !memo || memo->killed ||
                       (memo->spared && (visit->plan->sweep->dry_run || find_reprieve(visit)));
 
-    return !is_settled || find(visit, is_unprinted);
+    return !is_settled || find(visit, is_unprinted) || find(visit, is_unhooked);
 }
 
 static void print(struct visit *visit)
@@ -146,23 +152,29 @@ static void print(struct visit *visit)
     }
 }
 
-/* True if a hook ran. */
-static bool announce(struct visit *visit, const struct finding *finding)
+static void announce(struct visit *visit, const struct finding *finding)
 {
-    const struct report *report = watch_report(visit->watch);
-    const char *hook = visit->plan->act.on_hang, *path = visit->dossier.report_path;
-    struct dossier_memo *memo = recall(visit, finding);
-    bool is_first = memo->announced == CONFIDENCE_NONE;
-
-    memo->announced = finding->confidence;
+    recall(visit, finding)->announced = finding->confidence;
     tell(visit, false, "%s (%s), fingerprint %016" PRIx64 ", report %s: %s",
          finding_kind_name(finding), confidence_names.items[finding->confidence],
-         finding->fingerprint, path ?: "not written", finding->summary ?: "");
-    if (!hook || !is_first)
-        return false;
+         finding->fingerprint, visit->dossier.report_path ?: "not written", finding->summary ?: "");
+}
+
+static void run_hook(struct visit *visit, const struct finding *finding)
+{
+    recall(visit, finding)->hooked = true;
     guard_promise(visit->guard, HOOK_LIMIT + WATCH_LOOK_LIMIT);
-    hook_run("--on-hang", hook, &(struct hook_facts){ &visit->view, report, finding, path });
-    return true;
+    hook_run("--on-hang", visit->plan->act.on_hang,
+             &(struct hook_facts){ &visit->view, watch_report(visit->watch), finding,
+                                   visit->dossier.report_path });
+}
+
+/* The report may have been pruned, or written elsewhere by a sweep with other options. */
+static bool has_report(const struct visit *visit)
+{
+    const char *path = visit->dossier.report_path;
+
+    return path && text_starts_with(path, visit->plan->act.report) && access(path, F_OK) == 0;
 }
 
 static void kill_job(struct visit *visit, const struct finding *cause)
@@ -207,27 +219,30 @@ void respond_to_findings(struct visit *visit)
 {
     const struct report *report = watch_report(visit->watch);
     bool is_blind = report->verdict == VERDICT_UNKNOWN && visit->plan->format == FORMAT_TEXT;
-    bool hooked = false;
 
     if (report->verdict == VERDICT_WORKING)
         withdraw_passed(visit);
     visit->guard->notes->acting = true;
-    if (find(visit, is_unannounced) || (report->findings.count && !visit->dossier.report_path))
+    if (find(visit, is_unannounced) || (respond_is_pending(visit) && !has_report(visit)))
         save(visit);
     if (find(visit, is_unprinted) || (is_blind && !visit->dossier.told_blind))
         print(visit);
     visit->dossier.told_blind |= is_blind;
     VEC_EACH (finding, &report->findings) {
         if (is_unannounced(visit, finding))
-            hooked |= announce(visit, finding);
+            announce(visit, finding);
     }
+
+    bool hooked = false;
+    for (const struct finding *finding; (finding = find(visit, is_unhooked)); hooked = true)
+        run_hook(visit, finding);
 
     /* The hook may have cured it. */
     if (hooked && find(visit, is_fatal))
         visit_examine(visit);
 
     const struct finding *cause = visit->ended ? NULL : find(visit, is_fatal);
-    if (cause)
+    if (cause && !is_unannounced(visit, cause))
         kill_job(visit, cause);
     visit->guard->notes->acting = false;
 }

@@ -17,6 +17,7 @@
 
 #define SURVEYS_PER_PATIENCE 8
 #define PASS_LIMIT (WATCH_LOOK_LIMIT * 2 / 5) /* a look has two at most */
+#define PASSING_WORK (50 * MILLISECOND)
 #define CATALOG_LIMIT ((size_t)32 << 20)
 
 struct watch {
@@ -164,11 +165,28 @@ static void note_progress(struct watch *watch)
     progress_update(&watch->progress, &watch->report.snapshot);
 }
 
+/* What threads have used that are no longer there. */
+static duration count_departed_cpu(const struct snapshot *snapshot)
+{
+    duration total = 0;
+
+    VEC_EACH (process, &snapshot->processes) {
+        total += process->sample.cpu;
+        VEC_EACH (thread, &process->threads)
+            total -= thread->sample.counters.on_cpu;
+    }
+    return total;
+}
+
 static void read_counters(struct watch *watch)
 {
     struct report *report = &watch->report;
+    duration departed = count_departed_cpu(&report->snapshot);
 
+    /* Between looks that are minutes apart, a thread can come, work and go. */
     take_sample(watch, READ_ALL);
+    report->snapshot.lost_process |=
+        count_departed_cpu(&report->snapshot) - departed > PASSING_WORK;
     THREAD_EACH (process, thread, &report->snapshot) {
         if (thread->wait.kind == WAIT_NONE)
             decode_outline(thread);
