@@ -9,6 +9,8 @@
 
 #define ALL_REGISTERS ((UINT64_C(1) << ARCH_REGISTERS) - 1)
 
+static const unsigned argument_registers[] = { 5, 4, 1, 10, 8, 9 };
+
 struct registers arch_from_ptrace(const struct user_regs_struct *user)
 {
     return (struct registers){
@@ -144,7 +146,6 @@ uint64_t arch_getter_variable(struct memory *memory, uint64_t function)
 
 bool arch_call_arguments(struct memory *memory, const struct registers *registers, uint64_t args[6])
 {
-    static const unsigned numbers[] = { 5, 4, 1, 10, 8, 9 };
     static const uint8_t instruction[] = { 0x0f, 0x05 };
     uint8_t code[2 * sizeof instruction];
 
@@ -153,7 +154,23 @@ bool arch_call_arguments(struct memory *memory, const struct registers *register
         !memory_read(memory, registers->value[ARCH_PC] - sizeof instruction, code, sizeof code) ||
         !memmem(code, sizeof code, instruction, sizeof instruction))
         return false;
-    ARRAY_EACH (number, numbers)
+    ARRAY_EACH (number, argument_registers)
         *args++ = registers->value[*number];
     return true;
+}
+
+void arch_set_arguments(struct registers *registers, const uint64_t args[6])
+{
+    ARRAY_EACH (number, argument_registers)
+        registers_set(registers, *number, *args++);
+}
+
+bool arch_is_generic_call(struct memory *memory, uint64_t pc)
+{
+    /* mov %r9, %r8; mov 8(%rsp), %r9; syscall */
+    static const uint8_t ending[] = { 0x4d, 0x89, 0xc8, 0x4c, 0x8b, 0x4c, 0x24, 0x08, 0x0f, 0x05 };
+    uint8_t code[sizeof ending];
+
+    return memory_read(memory, pc - sizeof code, code, sizeof code) &&
+           memcmp(code, ending, sizeof code) == 0;
 }

@@ -75,3 +75,9 @@ uint64_t arch_getter_variable(struct memory *memory, uint64_t function);
 /* If the registers are those of a thread on its way into or out of a system call, its arguments. */
 bool arch_call_arguments(struct memory *memory, const struct registers *registers,
                          uint64_t args[6]);
+
+/* Fills in the registers that hold a system call's arguments. */
+void arch_set_arguments(struct registers *registers, const uint64_t args[6]);
+
+/* Whether the system call that returns to `pc` was made by glibc's syscall(3). */
+bool arch_is_generic_call(struct memory *memory, uint64_t pc);

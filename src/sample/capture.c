@@ -30,6 +30,10 @@ struct registers capture_position(const struct call *call)
 
     registers_set(&registers, ARCH_SP, call->sp);
     registers_set(&registers, ARCH_PC, call->pc);
+
+    /* vfork keeps its return address in one of these. */
+    if (call->status == CALL_BLOCKED)
+        arch_set_arguments(&registers, call->args);
     return registers;
 }
 
@@ -123,6 +127,10 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
     if (policy == STOP_NEVER || (policy == STOP_SAFE && !safe))
         return GAP_UNSAFE;
 
+    /* Being seized makes a stopped thread run, so its counters prove nothing. */
+    bool is_stopped = sample->state == 'T';
+    bool must_be_still = thread_is_asleep(thread) && !restless && !is_stopped;
+
     thread->sample.nudged = true;
     return stop_capture(
         &(struct stop_order){
@@ -131,7 +139,8 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
             .start_time = sample->start_time,
             .tasks = tasks,
             .memory_fd = memory_fd,
-            .only_if_still = thread_is_asleep(thread) && !restless ? &sample->counters : NULL,
+            .is_stopped = is_stopped,
+            .only_if_still = must_be_still ? &sample->counters : NULL,
         },
         capture);
 }

@@ -15,11 +15,11 @@ struct capture {
 };
 
 enum capture_need {
-    NEED_POSITION,  /* sp and pc, which is all that the kernel tells of a blocked thread */
+    NEED_POSITION,  /* sp, pc and arguments: all that the kernel tells of a blocked thread */
     NEED_REGISTERS, /* the others too */
 };
 
-/* The two registers that a blocked thread's call gives. */
+/* The registers that a blocked thread's call gives. */
 struct registers capture_position(const struct call *call);
 
 /*

@@ -87,7 +87,11 @@ static void *trace(void *argument)
         tracer->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
         return NULL;
     }
-    if (!is_as_ordered(tracer->order) || ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) < 0 ||
+    if (!is_as_ordered(tracer->order))
+        return NULL;
+
+    /* A stopped thread reports by itself. If it has just been continued, it is left alone. */
+    if ((!tracer->order->is_stopped && ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) < 0) ||
         !await_stop(tid, &stop))
         return NULL;
     if (copy_thread(tracer->order, tracer->capture))

@@ -8,6 +8,7 @@ struct stop_order {
     uint64_t start_time; /* the thread's, in case its id has changed hands */
     int tasks;           /* see thread_open_tasks() */
     int memory_fd;
+    bool is_stopped;                      /* already, by a signal */
     const struct counters *only_if_still; /* unless NULL, give up if it has run since */
 };
 

@@ -104,9 +104,13 @@ static long restarted_number(const struct thread_sample *sample, const char *wch
         return sample->last_wait.number;
     if (strstr(wchan, "futex"))
         return SYS_futex;
-    if (strstr(wchan, "nanosleep"))
-        return SYS_clock_nanosleep;
-    return strstr(wchan, "poll") ? SYS_poll : CALL_UNKNOWN;
+    if (strstr(wchan, "poll"))
+        return SYS_poll;
+    if (!*wchan || strcmp(wchan, "0") == 0)
+        return CALL_UNKNOWN;
+
+    /* wchan skips all of a resumed sleep's functions. Its first argument is a clock, or a time. */
+    return (int64_t)sample->call.args[0] < getpagesize() ? SYS_clock_nanosleep : SYS_nanosleep;
 }
 
 static bool is_fork(long number)

@@ -32,9 +32,10 @@ static enum advance advance(struct code *code, const struct site *site, struct r
     if (lacks_base(site, registers))
         return guess_frame_pointer(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
 
-    /* vfork keeps its return address in a register, and so has no frame at all. */
     if (!rule_apply(&site->rule, memory, registers))
         return guess_caller(code, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
+
+    /* vfork keeps its return address in a register, and so has no frame at all. */
     return registers->value[ARCH_SP] >= sp + site->is_return ? ADVANCE_BY_TABLE : ADVANCE_STUCK;
 }
 

@@ -20,7 +20,8 @@ struct futex {
     uint64_t address;
     unsigned command;
     bool is_private, is_timed;
-    uint32_t value; /* what the thread expects the word to hold */
+    bool is_foreign; /* it came through syscall(), which libc's own locks never do */
+    uint32_t value;  /* what the thread expects the word to hold */
 };
 
 struct object {
@@ -186,10 +187,30 @@ static struct object musl_lock(const struct futex *futex)
 
 static struct object musl_join(const struct futex *futex)
 {
-    if (futex->command != FUTEX_WAIT || !is_thread(futex, futex->address - ARCH_MUSL_JOIN_OFFSET))
+    enum {
+        NEXT_THREAD = 24
+    };
+
+    /* Other things point to themselves too, such as an empty list. */
+    if (futex->command != FUTEX_WAIT || !is_thread(futex, futex->address - ARCH_MUSL_JOIN_OFFSET) ||
+        !is_thread(futex, u64_at(futex, NEXT_THREAD - ARCH_MUSL_JOIN_OFFSET)))
         return unrecognised;
     return found(futex, WAIT_JOIN, -ARCH_MUSL_JOIN_OFFSET,
                  u32_at(futex, ARCH_MUSL_TID_OFFSET - ARCH_MUSL_JOIN_OFFSET));
+}
+
+/* musl's FILE: the owner's tid and a flag, followed by the character that flushes a line. */
+static struct object musl_stream(const struct futex *futex)
+{
+    enum {
+        CONTENDED = 0x40000000
+    };
+    uint32_t owner = futex->value - CONTENDED, line_end = u32_at(futex, 4);
+
+    if (futex->command != FUTEX_WAIT || futex->is_timed || futex->address % 8 != 4 ||
+        owner - 1 >= PID_LIMIT || (line_end != '\n' && line_end != UINT32_MAX))
+        return unrecognised;
+    return found(futex, WAIT_LIBC_LOCK, 0, owner);
 }
 
 /* musl's condition waiter sleeps on a node in its own frame. */
@@ -205,9 +226,9 @@ static struct object musl_cond(const struct futex *futex)
     return found(futex, WAIT_COND, 0, 0);
 }
 
-static struct object (*const recognisers[])(const struct futex *) = {
-    priority_inheritance, glibc_join,    glibc_mutex, glibc_stream, glibc_rwlock, glibc_cond,
-    glibc_semaphore,      glibc_barrier, musl_join,   musl_lock,    musl_cond,
+static struct object (*const libc_layouts[])(const struct futex *) = {
+    glibc_join,    glibc_mutex, glibc_stream, glibc_rwlock, glibc_cond, glibc_semaphore,
+    glibc_barrier, musl_join,   musl_lock,    musl_stream,  musl_cond,
 };
 
 static const struct named_wait {
@@ -251,17 +272,17 @@ static enum wait_kind bare_glibc_word(const struct futex *futex)
 
     if (!stack || stack->count == 0 || futex->command != FUTEX_WAIT || futex->is_timed ||
         !text_matches(frame_module_name(stack->frames), "libc.so.6|libc-2.*|libpthread[.-]*") ||
-        text_matches(stack->frames->function, "syscall"))
+        futex->is_foreign)
         return WAIT_FUTEX;
     return (futex->value & 3) == 1 ? WAIT_ONCE : futex->value == 2 ? WAIT_LIBC_LOCK : WAIT_FUTEX;
 }
 
 static struct object recognise(const struct futex *futex)
 {
-    struct object object = unrecognised;
+    struct object object = priority_inheritance(futex);
 
-    for (size_t i = 0; i < ARRAY_COUNT(recognisers) && object.kind == WAIT_NONE; i++)
-        object = recognisers[i](futex);
+    for (size_t i = 0; i < ARRAY_COUNT(libc_layouts) && object.kind == WAIT_NONE; i++)
+        object = futex->is_foreign ? unrecognised : libc_layouts[i](futex);
     if (object.owner)
         return object;
 
@@ -291,6 +312,7 @@ void futex_decode(const struct waiter *waiter)
         .command = (unsigned)waiter->args[1] & (unsigned)FUTEX_CMD_MASK,
         .is_private = waiter->args[1] & FUTEX_PRIVATE_FLAG,
         .is_timed = waiter->args[3] != 0,
+        .is_foreign = arch_is_generic_call(waiter->target->memory, waiter->thread->sample.call.pc),
         .value = (uint32_t)waiter->args[2],
     };
     struct object object = recognise(&futex);
