@@ -1,0 +1,272 @@
+/* Verdicts on a made-up process of three threads, which is looked at once a second. */
+#include "judge/judge.h"
+
+#include "base/alloc.h"
+#include "unit.h"
+
+#define PATIENCE 30 /* seconds */
+#define ROOT 100
+
+struct trial {
+    struct report report;
+    struct progress progress;
+    struct thread *main, *second, *third;
+};
+
+static void set_wait(struct thread *thread, enum wait_kind kind, enum reach reach)
+{
+    wait_clear(&thread->wait);
+    thread->wait = (struct wait){ .kind = kind, .reach = reach };
+    thread->sample.state = 'S';
+    thread->sample.call.status = CALL_BLOCKED;
+}
+
+static void wait_for_mutex(struct thread *thread, const struct thread *owner)
+{
+    set_wait(thread, WAIT_MUTEX, REACH_HOLDERS);
+    wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_THREAD, .id = owner->tid });
+}
+
+static void sleep_for_a_time(struct thread *thread)
+{
+    set_wait(thread, WAIT_SLEEP, REACH_HOLDERS);
+    thread->wait.deadline = DEADLINE_APPLICATION;
+}
+
+static void make_runnable(struct thread *thread)
+{
+    set_wait(thread, WAIT_NONE, REACH_HOLDERS);
+    thread->sample.state = 'R';
+    thread->sample.call.status = CALL_RUNNING;
+}
+
+static void judge(struct trial *trial)
+{
+    progress_update(&trial->progress, &trial->report.snapshot);
+    judge_report(&trial->report, &trial->progress, ROOT);
+    THREAD_EACH (process, thread, &trial->report.snapshot)
+        thread->sample.is_new = thread->sample.ran = thread->sample.stirred = false;
+}
+
+/* All three begin on a condition variable. */
+static void begin(struct trial *trial)
+{
+    struct process process = {
+        .pid = ROOT,
+        .name = "job",
+        .rank = NO_RANK,
+        .sample.live_tid = ROOT,
+    };
+
+    *trial = (struct trial){ .progress.patience = PATIENCE * SECOND };
+    report_init(&trial->report);
+    for (pid_t tid = ROOT; tid < ROOT + 3; tid++) {
+        struct thread *thread =
+            VEC_PUSH(&process.threads, (struct thread){ .tid = tid, .sample.is_new = true });
+
+        set_wait(thread, WAIT_COND, REACH_JOB);
+        wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_SHARER, .id = ROOT });
+    }
+    VEC_PUSH(&trial->report.snapshot.processes, process);
+    trial->main = process.threads.items;
+    trial->second = trial->main + 1;
+    trial->third = trial->main + 2;
+    judge(trial);
+}
+
+static void end(struct trial *trial)
+{
+    report_clear(&trial->report);
+}
+
+#define TRIAL(name)                                                                                \
+    AUTO(end) struct trial name;                                                                   \
+    begin(&name)
+
+/* Lets time pass. Each second `mover`, unless it is NULL, runs for `cpu`. */
+static enum verdict pass(struct trial *trial, int seconds, struct thread *mover, duration cpu)
+{
+    while (seconds-- > 0) {
+        trial->progress.now += SECOND;
+        if (mover) {
+            mover->sample.ran = true;
+            mover->sample.counters.runs++;
+            mover->sample.counters.on_cpu += cpu;
+        }
+        judge(trial);
+    }
+    return trial->report.verdict;
+}
+
+static enum verdict idle(struct trial *trial, int seconds)
+{
+    return pass(trial, seconds, NULL, 0);
+}
+
+static enum verdict tick(struct trial *trial, int seconds, struct thread *thread)
+{
+    return pass(trial, seconds, thread, 50 * MICROSECOND);
+}
+
+static void assert_finding(const struct trial *trial, enum finding_kind kind,
+                           enum confidence confidence)
+{
+    assert_int_equal(trial->report.findings.count, 1);
+    VEC_EACH (finding, &trial->report.findings) {
+        assert_int_equal(finding->kind, kind);
+        assert_int_equal(finding->confidence, confidence);
+    }
+}
+
+TEST(each_thread_gets_its_state)
+{
+    TRIAL(t);
+
+    sleep_for_a_time(t.second);
+    sleep_for_a_time(t.third);
+    tick(&t, 1, t.third);
+    assert_int_equal(t.third->state, THREAD_TIMED);
+    tick(&t, 1, t.third);
+    assert_int_equal(t.main->state, THREAD_PARKED);
+    assert_int_equal(t.second->state, THREAD_TIMED);
+    assert_int_equal(t.third->state, THREAD_TICKING);
+
+    set_wait(t.main, WAIT_NONE, REACH_OUTSIDE);
+    t.second->sample.state = 'T';
+    t.third->sample.state = 'Z';
+    idle(&t, 1);
+    assert_int_equal(t.main->state, THREAD_UNKNOWN);
+    assert_int_equal(t.second->state, THREAD_STOPPED);
+    assert_int_equal(t.third->state, THREAD_ZOMBIE);
+}
+
+TEST(a_lock_cycle_is_certain_before_the_patience_ends_though_others_work)
+{
+    TRIAL(t);
+
+    wait_for_mutex(t.main, t.second);
+    wait_for_mutex(t.second, t.main);
+    assert_int_equal(pass(&t, 1, t.third, SECOND / 2), VERDICT_WORKING);
+    assert_int_equal(pass(&t, 3, t.third, SECOND / 2), VERDICT_HUNG);
+    assert_int_equal(t.third->state, THREAD_ACTIVE);
+    assert_finding(&t, FINDING_LOCK_CYCLE, CONFIDENCE_CERTAIN);
+    assert_int_equal(t.report.findings.items->culprits, 2);
+}
+
+TEST(a_cycle_with_a_deadline_is_no_hang)
+{
+    TRIAL(t);
+
+    wait_for_mutex(t.main, t.second);
+    wait_for_mutex(t.second, t.main);
+    t.second->wait.deadline = DEADLINE_APPLICATION;
+    assert_int_equal(idle(&t, 3 * PATIENCE), VERDICT_WAITING);
+}
+
+TEST(a_cycle_that_main_does_not_wait_for_is_only_possible)
+{
+    TRIAL(t);
+
+    wait_for_mutex(t.second, t.third);
+    wait_for_mutex(t.third, t.second);
+    make_runnable(t.main);
+    assert_int_equal(pass(&t, PATIENCE, t.main, SECOND), VERDICT_SUSPECT);
+    assert_finding(&t, FINDING_LOCK_CYCLE, CONFIDENCE_POSSIBLE);
+}
+
+TEST(silence_is_likely_a_hang_once_the_patience_ends)
+{
+    TRIAL(t);
+
+    assert_int_equal(idle(&t, PATIENCE - 1), VERDICT_WAITING);
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+    assert_finding(&t, FINDING_ALL_BLOCKED, CONFIDENCE_LIKELY);
+}
+
+TEST(a_wait_on_the_outside_is_only_possibly_a_hang)
+{
+    TRIAL(t);
+
+    set_wait(t.second, WAIT_SOCKET, REACH_OUTSIDE);
+    assert_int_equal(idle(&t, PATIENCE), VERDICT_SUSPECT);
+    assert_finding(&t, FINDING_ALL_BLOCKED, CONFIDENCE_POSSIBLE);
+}
+
+TEST(a_long_sleep_is_waiting_and_a_heartbeat_is_suspect)
+{
+    TRIAL(t);
+
+    sleep_for_a_time(t.second);
+    assert_int_equal(idle(&t, 3 * PATIENCE), VERDICT_WAITING);
+    assert_int_equal(tick(&t, PATIENCE, t.second), VERDICT_SUSPECT);
+}
+
+TEST(a_thread_that_is_starved_of_the_cpu_is_working)
+{
+    TRIAL(t);
+
+    wait_for_mutex(t.main, t.second);
+    make_runnable(t.second);
+    assert_int_equal(idle(&t, 3 * PATIENCE), VERDICT_WORKING);
+
+    /* This one is always caught asleep, but spends its time in the run queue. */
+    sleep_for_a_time(t.second);
+    for (int i = 0; i < 3 * PATIENCE; i++) {
+        t.second->sample.counters.queued += SECOND * 9 / 10;
+        assert_int_equal(tick(&t, 1, t.second), VERDICT_WORKING);
+    }
+}
+
+TEST(a_suspension_is_no_hang_and_starts_the_patience_again)
+{
+    TRIAL(t);
+
+    idle(&t, PATIENCE - 1);
+    t.progress.suspended = true;
+    assert_int_equal(idle(&t, 3 * PATIENCE), VERDICT_WAITING);
+    t.progress.suspended = false;
+    assert_int_equal(idle(&t, PATIENCE - 1), VERDICT_WAITING);
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+}
+
+TEST(a_service_thread_hides_no_hang_by_stirring)
+{
+    TRIAL(t);
+
+    sleep_for_a_time(t.third);
+    t.third->role = ROLE_SERVICE;
+    for (int i = 0; i < PATIENCE; i++) {
+        t.third->sample.stirred = true;
+        tick(&t, 1, t.third);
+    }
+    assert_finding(&t, FINDING_ALL_BLOCKED, CONFIDENCE_LIKELY);
+}
+
+TEST(a_service_thread_that_computes_is_progress)
+{
+    TRIAL(t);
+
+    make_runnable(t.third);
+    t.third->role = ROLE_SERVICE;
+    assert_int_not_equal(pass(&t, 3 * PATIENCE, t.third, SECOND), VERDICT_HUNG);
+    assert_int_equal(t.report.quiet_for, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_thread_gets_its_state),
+        cmocka_unit_test(a_lock_cycle_is_certain_before_the_patience_ends_though_others_work),
+        cmocka_unit_test(a_cycle_with_a_deadline_is_no_hang),
+        cmocka_unit_test(a_cycle_that_main_does_not_wait_for_is_only_possible),
+        cmocka_unit_test(silence_is_likely_a_hang_once_the_patience_ends),
+        cmocka_unit_test(a_wait_on_the_outside_is_only_possibly_a_hang),
+        cmocka_unit_test(a_long_sleep_is_waiting_and_a_heartbeat_is_suspect),
+        cmocka_unit_test(a_thread_that_is_starved_of_the_cpu_is_working),
+        cmocka_unit_test(a_suspension_is_no_hang_and_starts_the_patience_again),
+        cmocka_unit_test(a_service_thread_hides_no_hang_by_stirring),
+        cmocka_unit_test(a_service_thread_that_computes_is_progress),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,116 @@
+/* The parsers of files under /proc. */
+#include "sample/proc.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/alloc.h"
+#include "sample/maps.h"
+#include "sample/thread.h"
+#include "unit.h"
+
+#define FIELDS " S 7 8 9 0 -1 4194304 100 101 2 3 14 15 0 0 20 -5 6 0 2222"
+
+TEST(stat_survives_any_name)
+{
+    static const char *const names[] = { "sh", "", "a) R 1 (b", "two\nlines", ")" };
+
+    ARRAY_EACH (name, names) {
+        AUTO_FREE char *text = alloc_format("42 (%s)" FIELDS " 1 2\n", *name);
+        struct proc_stat stat;
+
+        assert_true(proc_parse_stat(text, &stat));
+        assert_string_equal(stat.name, *name);
+        assert_int_equal(stat.state, 'S');
+        assert_int_equal(stat.ppid, 7);
+        assert_int_equal(stat.reaped_faults, 101);
+        assert_int_equal(stat.user_ticks, 14);
+        assert_int_equal(stat.system_ticks, 15);
+        assert_int_equal(stat.threads, 6);
+        assert_int_equal(stat.start_time, 2222);
+    }
+}
+
+TEST(stat_that_is_cut_short_is_refused)
+{
+    static const char whole[] = "42 (sh)" FIELDS;
+
+    for (int length = 0; length <= strrchr(whole, ' ') - whole; length++) {
+        AUTO_FREE char *text = alloc_format("%.*s", length, whole);
+        assert_false(proc_parse_stat(text, &(struct proc_stat){ 0 }));
+    }
+}
+
+TEST(call_has_arguments_and_a_position)
+{
+    struct call call =
+        thread_parse_call("202 0x1 0x80 0x2 0x0 0x5 0xffffffffffffffff 0x7ffc00000010 0x401000\n");
+
+    assert_int_equal(call.status, CALL_BLOCKED);
+    assert_int_equal(call.number, 202);
+    assert_memory_equal(call.args, ((uint64_t[]){ 1, 0x80, 2, 0, 5, UINT64_MAX }),
+                        sizeof call.args);
+    assert_int_equal(call.sp, 0x7ffc00000010);
+    assert_int_equal(call.pc, 0x401000);
+}
+
+TEST(call_may_be_no_call)
+{
+    struct call fault = thread_parse_call("-1 0x7ffc00000010 0x401000\n");
+
+    assert_int_equal(fault.status, CALL_FAULTED);
+    assert_int_equal(fault.pc, 0x401000);
+    assert_int_equal(thread_parse_call("running\n").status, CALL_RUNNING);
+    assert_int_equal(thread_parse_call("-1 0x0 0x0\n").status, CALL_GONE);
+}
+
+TEST(call_of_a_32_bit_process_is_not_interpreted)
+{
+    struct call call = thread_parse_call("7 0x1 0x0 0x0 0x0 0x0 0x0 0xffd01000 0xf7f00549\n");
+
+    assert_int_equal(call.status, CALL_BLOCKED);
+    assert_int_equal(call.number, CALL_UNKNOWN);
+}
+
+TEST(maps_are_read_and_nonsense_is_skipped)
+{
+    struct maps maps;
+
+    maps_parse(&maps, alloc_string("1000-3000 r-xp 0000a000 103:1f 77     /my dir/a.so (deleted)\n"
+                                   "2000-3000 rw-p 00000000 00:00 0\n"
+                                   "nonsense\n"
+                                   "3000-4000 rw-s 00000000 00:00 0 \n"
+                                   "6000-5000 rw-p 00000000 00:00 0\n"
+                                   "7000-8000 r"));
+    assert_int_equal(maps.mappings.count, 2);
+
+    const struct mapping *code = maps_at(&maps, 0x2fff), *data = maps_at(&maps, 0x3000);
+    assert_string_equal(code->path, "/my dir/a.so");
+    assert_true(code->deleted && code->executable && !code->writable && !code->shared);
+    assert_int_equal(code->offset, 0xa000);
+    assert_int_equal(code->device, makedev(0x103, 0x1f));
+    assert_int_equal(code->inode, 77);
+    assert_string_equal(data->path, "");
+    assert_true(data->writable && data->shared);
+    assert_null(maps_at(&maps, 0xfff));
+    assert_null(maps_at(&maps, 0x4000));
+    assert_ptr_equal(maps_find_code(&maps, "*.so"), code);
+    maps_clear(&maps);
+
+    maps_parse(&maps, NULL);
+    assert_null(maps_at(&maps, 0x1000));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stat_survives_any_name),
+        cmocka_unit_test(stat_that_is_cut_short_is_refused),
+        cmocka_unit_test(call_has_arguments_and_a_position),
+        cmocka_unit_test(call_may_be_no_call),
+        cmocka_unit_test(call_of_a_32_bit_process_is_not_interpreted),
+        cmocka_unit_test(maps_are_read_and_nonsense_is_skipped),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,56 @@
+#include "base/text.h"
+
+#include "base/alloc.h"
+#include "unit.h"
+
+static void assert_cleaned(const char *bytes, enum text_use use, const char *want)
+{
+    AUTO_FREE char *clean = text_clean(bytes, use);
+    assert_string_equal(clean, want);
+}
+
+TEST(printable_text_is_kept)
+{
+    assert_cleaned("", TEXT_FOR_TERMINAL, "");
+    assert_cleaned("Grüße <日本> 🐕", TEXT_FOR_TERMINAL, "Grüße <日本> 🐕");
+}
+
+TEST(controls_never_reach_a_terminal)
+{
+    assert_cleaned("\033[2J\n\177", TEXT_FOR_TERMINAL, "\\x1b[2J\\x0a\\x7f");
+    assert_cleaned("\033\n", TEXT_FOR_JSON, "\033\n");
+    assert_cleaned("\xc2\x9b", TEXT_FOR_JSON, "\\xc2\\x9b");
+    assert_cleaned((const char[]){ '\xe2', '\x80', '\xae', 0 }, TEXT_FOR_JSON, "\\xe2\\x80\\xae");
+}
+
+TEST(bad_utf8_is_spelt_out)
+{
+    assert_cleaned("caf\xe9!", TEXT_FOR_JSON, "caf\\xe9!");
+    assert_cleaned("cut\xe6\x97", TEXT_FOR_JSON, "cut\\xe6\\x97");
+    assert_cleaned("\xc0\xaf", TEXT_FOR_JSON, "\\xc0\\xaf");
+    assert_cleaned("\xed\xa0\x80", TEXT_FOR_JSON, "\\xed\\xa0\\x80");
+    assert_cleaned("\xf4\x90\x80\x80", TEXT_FOR_JSON, "\\xf4\\x90\\x80\\x80");
+}
+
+TEST(patterns_match_whole_names)
+{
+    assert_true(text_matches("exit", "abort|exit"));
+    assert_true(text_matches("__new_sem_wait_slow", "x|*sem_*wait*"));
+    assert_true(text_matches("libc-2.17.so", "libc[.-]*"));
+    assert_false(text_matches("exit_group", "exit|abort"));
+    assert_false(text_matches("atexit", "exit*"));
+    assert_false(text_matches(NULL, "*"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(printable_text_is_kept),
+        cmocka_unit_test(controls_never_reach_a_terminal),
+        cmocka_unit_test(bad_utf8_is_spelt_out),
+        cmocka_unit_test(patterns_match_whole_names),
+    };
+
+    text_init();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
