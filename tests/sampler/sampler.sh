@@ -34,7 +34,7 @@ take_stacks() {
     "$HANGDOG" stacks --format json "$@" "$victim" >report.json || (($? == 1))
 }
 
-# expect_waits [SED-SCRIPT [UNCHECKED]]: waits.c waits as in waits.txt, after these edits.
+# expect_waits SED-SCRIPT [UNCHECKED]: waits.c waits as in waits.txt, after these edits.
 # A line is a thread's name, its kind of wait, whether that is timed, and its holders' names.
 expect_waits() {
     await all_in_state S
@@ -45,7 +45,7 @@ expect_waits() {
         | .[] | [.name, .wait.kind, if .wait.timed then "timed" else "untimed" end,
             (.wait.holders[]? | $names["\(.)"] // .)] | join(" ")' report.json |
         grep -Ev "^(${2:-}) " | sort >got
-    sed -E "${1:-}" "$HERE/waits.txt" | grep -Ev "^(${2:-}) " | sort | diff - got >difference ||
+    sed -E "$1" "$HERE/waits.txt" | grep -Ev "^(${2:-}) " | sort | diff - got >difference ||
         fail_showing difference "the waits differ"
 }
 
