@@ -58,6 +58,7 @@ const struct command sweep_command = {
     .details = "As text, each finding is printed once. The other formats give the present state.\n"
                "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
     .failure_status = ROLL_UNKNOWN,
+    .needs = PRIVILEGE_WATCH,
     .options = uses,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
                FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),
