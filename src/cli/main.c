@@ -11,8 +11,7 @@
 #define USAGE_STATUS 2
 
 static const struct command *const commands[] = {
-    &run_command, &check_command, &stacks_command, &sweep_command, &show_command,
-    &run_command, &check_command, &stacks_command, &show_command, &doctor_command,
+    &run_command, &check_command, &stacks_command, &sweep_command, &show_command, &doctor_command,
 };
 
 /*
