@@ -16,14 +16,22 @@
  */
 #define NODE_OPTIONS "--perf-basic-prof-only-functions --interpreted-frames-native-stack"
 #define NODE_ARGUMENTS                                                                             \
-    "--perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate "                \
-    "--logfile=/dev/null"
-#define NODE_PROBE                                                                                 \
-    "exec </dev/null 2>/dev/null; node=$(command -v \"$HANGDOG_NODE\") || exit; "                  \
-    "case $node in /*) ;; *) node=$PWD/$node; esac; cd /proc && "                                  \
-    "output=$(\"$node\" $HANGDOG_ARGUMENTS -e "                                                    \
-    "'require(\"fs\").unlinkSync(\"/tmp/perf-\" + process.pid + \".map\")') && "                   \
-    "[ -z \"$output\" ]"
+    "--perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate"
+
+/* Newer versions want a regular file, and take "+" for a temporary one that has no name. */
+static const char *const node_arguments[] = { NODE_ARGUMENTS " --logfile=/dev/null",
+                                              NODE_ARGUMENTS " --logfile=+" };
+
+/* It succeeds if Node prints nothing, and its map names a function that was only interpreted. */
+static const char node_probe[] =
+    "exec </dev/null 2>/dev/null\n"
+    "node=$(command -v \"$HANGDOG_NODE\") || exit\n"
+    "case $node in /*) ;; *) node=$PWD/$node; esac\n"
+    "cd /proc && output=$(\"$node\" $HANGDOG_ARGUMENTS -e '\n"
+    "    const map = `/tmp/perf-${process.pid}.map`;\n"
+    "    (function hangdog() {})();\n"
+    "    process.exitCode = fs.readFileSync(map).includes(`hangdog`) ? 0 : 1;\n"
+    "    fs.unlinkSync(map)') && [ -z \"$output\" ]";
 
 /* The user's own come last, where they win. */
 static void add_variable(struct launch *launch, const char *name, const char *ours,
@@ -43,7 +51,7 @@ static bool node_maps_quietly(const char *node, const char *options, const char 
     VEC_PUSH(&variables, alloc_format("HANGDOG_ARGUMENTS=%s", arguments));
     VEC_PUSH(&variables, alloc_format("NODE_OPTIONS=%s", options));
 
-    AUTO_FREE char *failure = errand_shell(NODE_PROBE, &variables, PROBE_LIMIT);
+    AUTO_FREE char *failure = errand_shell(node_probe, &variables, PROBE_LIMIT);
     string_vec_clear(&variables);
     return !failure;
 }
@@ -68,18 +76,30 @@ static void insert_arguments(struct launch *launch, const char *arguments)
     launch->argv = launch->words.items;
 }
 
-void jit_prepare(struct launch *launch)
+static void prepare_node(struct launch *launch)
 {
     const char *command = launch->argv[0];
     bool is_node = text_matches(text_basename(command), "node|nodejs");
 
+    if (node_maps_quietly(is_node ? command : "node", NODE_OPTIONS, "")) {
+        add_variable(launch, "NODE_OPTIONS", NODE_OPTIONS, " ");
+        return;
+    }
+    if (!is_node || asks_for_log(launch->argv))
+        return;
+    ARRAY_EACH (arguments, node_arguments) {
+        if (node_maps_quietly(command, "", *arguments)) {
+            insert_arguments(launch, *arguments);
+            return;
+        }
+    }
+}
+
+void jit_prepare(struct launch *launch)
+{
     add_variable(launch, "MONO_ENV_OPTIONS", "--jitmap", " ");
     add_variable(launch, "MONO_DEBUG", "disable_omit_fp", ",");
     add_variable(launch, "JAVA_TOOL_OPTIONS",
                  "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer", " ");
-    if (node_maps_quietly(is_node ? command : "node", NODE_OPTIONS, ""))
-        add_variable(launch, "NODE_OPTIONS", NODE_OPTIONS, " ");
-    else if (is_node && !asks_for_log(launch->argv) &&
-             node_maps_quietly(command, "", NODE_ARGUMENTS))
-        insert_arguments(launch, NODE_ARGUMENTS);
+    prepare_node(launch);
 }

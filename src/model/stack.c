@@ -11,12 +11,12 @@
     "libc.so*|libc-2.*|libpthread[.-]*|librt[.-]*|ld-linux*|ld-2.*|ld-musl*|"                      \
     "libstdc++.so*|libc++.so*|libgcc_s.so*|\\[vdso]"
 
-/* What comes with Python and Node, by source file; and with Mono and the JVM, by name. */
+/* What comes with Python and Node, by source file; and with the others, by name. */
 #define STANDARD_SOURCES "*/lib/python3*/*|*/lib64/python3*/*|<frozen *|node:*|internal/*"
 #define INSTALLED_SOURCES "*/site-packages/*|*/dist-packages/*"
 #define STANDARD_METHODS                                                                           \
     "(wrapper *|wrapper_*|System[._]*|Mono[._]*|Microsoft[._]*|Interop[._/:]*|"                    \
-    "object:*|string:*|java.*|javax.*|jdk.*|sun.*"
+    "object:*|string:*|java.*|javax.*|jdk.*|sun.*|Builtin:*|Stub:*|RegExp:*"
 
 const struct names frame_kind_names =
     NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
