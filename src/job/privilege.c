@@ -7,6 +7,7 @@
 #include "job/privilege.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -131,6 +132,15 @@ void privilege_forget_environment(void)
         reset_environment();
 }
 
+/* Above 2, a level that Debian and Ubuntu add, cap_perfmon is not enough for perf events. */
+static bool perf_needs_admin(void)
+{
+    char level[16] = "";
+
+    proc_read(AT_FDCWD, level, sizeof level, "/proc/sys/kernel/perf_event_paranoid");
+    return strtol(level, NULL, 10) > 2;
+}
+
 bool privilege_limit(unsigned needs)
 {
     uint64_t wanted = 0;
@@ -139,6 +149,8 @@ bool privilege_limit(unsigned needs)
         return true;
     ARRAY_EACH (grant, grants)
         wanted |= needs & grant->need ? grant->capabilities : 0;
+    if (needs & PRIVILEGE_WATCH && perf_needs_admin())
+        wanted |= BIT(CAP_SYS_ADMIN);
     if (keep_only(needs & PRIVILEGE_WATCH ? enough_to_inspect(wanted) : wanted))
         return true;
     diag_say("cannot give up capabilities: %s", strerror(errno));

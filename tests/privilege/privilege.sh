@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # the variables are for the tests
 # What the tests of privilege share.
 . "$(dirname "${BASH_SOURCE[0]}")/../cli/cli.sh"
 
