@@ -32,6 +32,7 @@ include src/sample/Makemodule.am
 include src/stack/Makemodule.am
 include src/wait/Makemodule.am
 include src/watch/Makemodule.am
+include cluster/hooks.am
 include cluster/sweep.am
 include man/Makemodule.am
 include tests/Makemodule.am

@@ -25,6 +25,8 @@ static const struct row {
                      .help = "look at every process, not only schedulers' jobs" },
     [OPTION_ALL_STACKS] = { "all-stacks", NULL, VALUE_FLAG, FIELD(all_stacks),
                             .help = "print every stack in full, not only the culprits'" },
+    [OPTION_ARGV0] = { "argv0", "NAME", VALUE_NAME, FIELD(argv0),
+                       .help = "give the command this name, such as -bash for a login shell" },
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
     [OPTION_DEBUG_DIR] = { "debug-dir", "DIR", VALUE_PATH, FIELD(debug_dir),
                            .help = "with --symbolize, look for the files in DIR first" },
@@ -59,6 +61,9 @@ static const struct row {
                             .help = "time between that signal and SIGKILL" },
     [OPTION_NAME] = { "name", "LIST", VALUE_LIST, FIELD(sweep.choice.names),
                       .help = "look at programs of these names, in a job or not" },
+    [OPTION_MAX_RERUNS] = { "max-reruns", "N", VALUE_COUNT, FIELD(max_reruns),
+                            .help = "exit with 124, not with --hang-status 99, once the job has "
+                                    "been rerun N times" },
     [OPTION_NO_LINES] = { "no-lines", NULL, VALUE_FLAG, FIELD(no_lines),
                           .help = "skip source lines, which is faster" },
     [OPTION_NO_OPT_OUT] = { "no-opt-out", NULL, VALUE_FLAG, FIELD(sweep.no_opt_out),
@@ -71,6 +76,8 @@ static const struct row {
                         .help = "append every look to FILE, with all stacks" },
     [OPTION_REPORT] = { "report", "PATH", VALUE_PATH, FIELD(act.report),
                         .help = "write the JSON report to this file or directory" },
+    [OPTION_REPORT_ON] = { "report-on", "SIG", VALUE_SIGNAL, FIELD(report_signal),
+                           .help = "on this signal write a report, and do not pass it on" },
     [OPTION_SIGNAL] = { "signal", "SIG", VALUE_SIGNAL, FIELD(act.signal), .letter = 's',
                         .help = "the signal that ends the job" },
     [OPTION_STATE_DIR] = { "state-dir", "DIR", VALUE_PATH, FIELD(sweep.state_dir),
@@ -81,6 +88,9 @@ static const struct row {
     [OPTION_SYMBOLIZE] = { "symbolize", NULL, VALUE_FLAG, FIELD(symbolize),
                            .help = "add names and lines from this machine's debug files, found by "
                                    "build id" },
+    [OPTION_TERMINATE] = { "terminate", "PID", VALUE_PID, FIELD(terminate),
+                           .help =
+                               "instead, save the stacks of the job that PID leads, then kill it" },
     [OPTION_TIMEOUT] = { "timeout", "D", VALUE_PERIOD, FIELD(timeout),
                          .help = "also end the job after this much running time" },
     [OPTION_TREE] = { "tree", NULL, VALUE_FLAG, FIELD(tree), .help = "add all descendants" },

@@ -13,6 +13,7 @@ enum option_id {
     OPTION_NONE,
     OPTION_ALL,
     OPTION_ALL_STACKS,
+    OPTION_ARGV0,
     OPTION_COUNT,
     OPTION_DEBUG_DIR,
     OPTION_DEBUGINFOD,
@@ -29,16 +30,19 @@ enum option_id {
     OPTION_KILL,
     OPTION_KILL_AFTER,
     OPTION_NAME,
+    OPTION_MAX_RERUNS,
     OPTION_NO_LINES,
     OPTION_NO_OPT_OUT,
     OPTION_ON_HANG,
     OPTION_PATIENCE,
     OPTION_RECORD,
     OPTION_REPORT,
+    OPTION_REPORT_ON,
     OPTION_SIGNAL,
     OPTION_STATE_DIR,
     OPTION_STOP,
     OPTION_SYMBOLIZE,
+    OPTION_TERMINATE,
     OPTION_TIMEOUT,
     OPTION_TREE,
     OPTION_USER,
@@ -61,6 +65,9 @@ struct options {
     struct sweep_settings sweep;
     enum format format;
     duration timeout;
+    const char *argv0;
+    int max_reruns, report_signal;
+    pid_t terminate;
     int count;
     const char *debug_dir;
     bool symbolize;

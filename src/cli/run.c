@@ -1,10 +1,14 @@
 /* hangdog run: run a job and watch all its processes. */
+#include <signal.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
+#include "job/posting.h"
 #include "watch/front.h"
+
+#define RERUN_STATUS 99 /* Grid Engine runs the job again */
 
 static bool avoids_output(const char *option, const char *path)
 {
@@ -21,8 +25,27 @@ static bool make_sense(const struct options *options)
         diag_say("--done-if needs --kill: it is asked only after hangdog has ended a hung job");
         return false;
     }
+    if (options->report_signal == SIGKILL || options->report_signal == SIGSTOP ||
+        options->report_signal == SIGCONT) {
+        diag_say("--report-on cannot take KILL, STOP or CONT; choose a signal such as USR1");
+        return false;
+    }
     return avoids_output("--report", options->act.report) &&
            avoids_output("--record", options->act.record);
+}
+
+/* A job that always hangs must not go round for ever. */
+static struct act_settings cap_reruns(const struct options *options)
+{
+    struct act_settings act = options->act;
+
+    if ((act.hang_status == RERUN_STATUS || options->given[OPTION_MAX_RERUNS]) &&
+        posting_count_reruns() >= options->max_reruns) {
+        diag_say("this is the job's last rerun: if it hangs, the status will be %d, not %d",
+                 ACT_ENDED_STATUS, act.hang_status);
+        act.hang_status = ACT_ENDED_STATUS;
+    }
+    return act;
 }
 
 static int run(const struct options *options)
@@ -36,11 +59,13 @@ static int run(const struct options *options)
         hint = alloc_format("if that is the level for --kill, write --kill=%s", name);
 
     return front_run(&(struct launch){ .argv = options->operands,
+                                       .argv0 = options->argv0,
+                                       .report_signal = options->report_signal,
                                        .hint = hint,
                                        .jit_symbols = options->jit_symbols },
                      &(struct loop_plan){ .goal = LOOP_TO_END,
                                           .watch = options->watch,
-                                          .act = options->act,
+                                          .act = cap_reruns(options),
                                           .timeout = options->timeout });
 }
 
@@ -52,14 +77,17 @@ static const struct option_use uses[] = {
     { OPTION_SIGNAL, .preset = "TERM" },
     { OPTION_KILL_AFTER, .preset = "5s" },
     { OPTION_HANG_STATUS, .preset = "124" },
+    { OPTION_MAX_RERUNS, .preset = "1" },
     { .id = OPTION_DONE_IF },
     { .id = OPTION_ON_HANG },
     { OPTION_REPORT, "./", "on a finding, write the JSON report to this file or directory" },
+    { .id = OPTION_REPORT_ON },
     { .id = OPTION_RECORD },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_JIT_SYMBOLS },
     { .id = OPTION_DEBUGINFOD },
+    { .id = OPTION_ARGV0 },
     { 0 },
 };
 

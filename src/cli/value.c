@@ -151,6 +151,10 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         break;
     case VALUE_COMMAND:
         return read_string(text, "a shell command", field);
+    case VALUE_NAME:
+        return read_string(text, "a name", field);
+    case VALUE_PID: /* as a group, 1 means everyone */
+        return expect(value_number(text, 2, INT_MAX, field), "a process id, 2 or more");
     case VALUE_PATH:
         if (text_matches(text, "/dev/fd/*|/proc/self/fd/*"))
             return expect(false, "a file's own name: hangdog keeps no descriptor that it inherits");

@@ -9,6 +9,8 @@
 enum value_type {
     VALUE_FLAG,       /* bool */
     VALUE_COMMAND,    /* const char * */
+    VALUE_NAME,       /* const char * */
+    VALUE_PID,        /* pid_t, not 1 */
     VALUE_PATH,       /* const char * */
     VALUE_LIST,       /* string_vec: words between commas, added to those of earlier uses */
     VALUE_DURATION,   /* duration */

@@ -20,7 +20,7 @@ struct census_job {
     uid_t owner;
     unsigned steps;  /* parallel steps that have tasks on this node */
     bool has_script; /* the root is the batch script */
-    bool has_caller; /* the caller runs inside this job */
+    bool has_caller; /* the caller runs inside this job, or is its shepherd's hook */
 };
 
 struct census_process {

@@ -78,6 +78,7 @@ static void claim_job(struct census *census, const struct census_process *shephe
         return;
 
     struct census_job *job = census_enter(census, CENSUS_GRIDENGINE, id, task, trace.st_uid);
+    job->has_caller |= shepherd->is_caller;
     if (!job->identity.user)
         job->identity.user = read_setting(config, "job_owner=");
     if (group)

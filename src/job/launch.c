@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/diag.h"
 
 void launch_hold_signals(struct launch *launch)
@@ -23,10 +24,14 @@ void launch_exec(const struct launch *launch)
     if (launch->ignores_children)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &launch->mask, NULL);
-    execvp(launch->argv[0], launch->argv);
+
+    const char *command = launch->argv[0];
+    if (launch->argv0)
+        launch->argv[0] = alloc_string(launch->argv0);
+    execvp(command, launch->argv);
 
     int error = errno;
-    diag_say("cannot run '%s': %s", launch->argv[0], strerror(error));
+    diag_say("cannot run '%s': %s", command, strerror(error));
     if (launch->hint)
         diag_say("%s", launch->hint);
     _exit(error == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN);

@@ -13,7 +13,9 @@
 
 struct launch {
     char **argv;
-    const char *hint; /* said if there is no such command; may be NULL */
+    const char *argv0; /* the name that the command is told, or NULL for its own */
+    int report_signal; /* asks hangdog for a report, and is not the job's; or 0 */
+    const char *hint;  /* said if there is no such command; may be NULL */
     bool jit_symbols;
     string_vec variables; /* NAME=VALUE, for the command alone */
     string_vec words;     /* owns `argv`, if that has been added to */

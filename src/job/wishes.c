@@ -50,6 +50,7 @@ static void take_environment(struct wishes *wishes, pid_t pid, bool is_root)
     for (const char *at = text; text && at < text + size; at += strlen(at) + 1) {
         take_wish(wishes, at);
         if (is_root) {
+            sscanf(at, "SLURM_JOB_ID=%15[0-9]", wishes->job_id);
             sscanf(at, "SLURM_ARRAY_JOB_ID=%15[0-9]", wishes->array_id);
             sscanf(at, "SLURM_ARRAY_TASK_ID=%15[0-9]", wishes->array_task);
         }

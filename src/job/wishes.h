@@ -11,7 +11,7 @@ struct wishes {
     bool spare;        /* it opts out of the kill, or might: see `fault` */
     char fault[160];   /* why its wishes are not known, or empty */
     char array_id[16]; /* Slurm's, or empty */
-    char array_task[16];
+    char array_task[16], job_id[16];
 };
 
 /* An environment is in the job's memory, so a child reads it, within WISHES_LIMIT. */

@@ -13,7 +13,7 @@ struct examination {
     enum stop_policy stop;
     bool lines;
     const char *debuginfod;
-    bool avoid_files;           /* an earlier worker is still stuck on one */
+    bool avoid_files;           /* an earlier worker is still stuck on one, or died of one */
     VEC(struct target) targets; /* all of one user */
 };
 

@@ -15,14 +15,17 @@
 #include "job/jit.h"
 #include "job/keeper.h"
 #include "job/notice.h"
+#include "job/posting.h"
 #include "job/privilege.h"
 #include "job/relay.h"
+#include "watch/request.h"
 
 #define PARTING_TIME SECOND /* for the watcher to finish a look at a job that has ended */
 
 struct front {
     struct guard guard;
     int signals;
+    int report_signal;
     int link;                /* to the keeper; -1 once that has gone */
     struct keeper_news news; /* the latest; no `job` until it has started */
     duration ended_at;       /* 0 while the job lives */
@@ -47,10 +50,11 @@ static _Noreturn void become_watcher(const struct front *front, const struct lau
     descriptors_let_go((int[]){ link, front->guard.timer }, 2);
     guard_settle_in();
     subject_start(&subject, plan);
+    posting_identify(&watch_report(subject.watch)->job);
     for (char **word = launch->argv; *word; word++)
         VEC_PUSH(&watch_report(subject.watch)->job.command, alloc_string(*word));
 
-    loop_run(plan, &front->guard, &subject, 1, link);
+    request_loop(plan, &front->guard, &subject, link);
     keeper_dismiss(link);
     _exit(EXIT_SUCCESS);
 }
@@ -158,6 +162,11 @@ static void take_signals(struct front *front)
     for (struct signalfd_siginfo info; relay_read_signal(front->signals, &info);) {
         pid_t sender = (pid_t)info.ssi_pid;
 
+        if ((int)info.ssi_signo == front->report_signal) {
+            if (front->guard.state == GUARD_WATCHING)
+                request_send(front->guard.watcher, REQUEST_REPORT);
+            continue;
+        }
         front->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM;
         hear_keeper(front);
         if (sender == 0 || (sender != front->news.keeper && sender != getpid()))
@@ -224,7 +233,7 @@ static int end_like_job(const struct keeper_news *news)
 
 int front_run(struct launch *launch, const struct loop_plan *plan)
 {
-    struct front front = { 0 };
+    struct front front = { .report_signal = launch->report_signal };
     int link[2];
 
     launch_hold_signals(launch);

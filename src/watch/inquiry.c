@@ -21,12 +21,28 @@ static void mark_unread(const struct plan *plan, struct process *process, enum s
     }
 }
 
+/* Under a tight limit on memory, debug files may not fit, and then symbol tables may not. */
+static const char *run_worker(struct inquiry *inquiry, struct examination examination,
+                              duration deadline)
+{
+    const char *mishap = worker_run(&inquiry->workers, &examination, deadline);
+
+    while (mishap == worker_crashed && !examination.avoid_files) {
+        examination.avoid_files = !examination.lines;
+        examination.lines = false;
+        report_warn(inquiry->report, "some frames may lack their %s: the worker that reads them %s",
+                    examination.avoid_files ? "names" : "source lines", mishap);
+        mishap = worker_run(&inquiry->workers, &examination, deadline);
+    }
+    return mishap;
+}
+
 static void run_batch(struct inquiry *inquiry, struct examination *examination, duration deadline)
 {
     if (examination->targets.count == 0)
         return;
 
-    const char *mishap = worker_run(&inquiry->workers, examination, deadline);
+    const char *mishap = run_worker(inquiry, *examination, deadline);
     if (mishap)
         report_warn(inquiry->report,
                     "some waits and stacks are missing: the worker that reads them %s", mishap);

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "sample/proc.h"
+#include "watch/event.h"
 
 /* A suspension is measured to within a slice. */
 #define SLICES 20
@@ -91,28 +91,12 @@ static const char *advise(const struct report *report)
 void timeout_add_finding(const struct timeout *timeout, const struct job *job,
                          struct report *report)
 {
-    const struct process *root = snapshot_process(&report->snapshot, job->root);
-    const char *name = root ? root->name : "the job";
-    struct finding finding = {
-        .kind = FINDING_TIMEOUT,
-        .confidence = CONFIDENCE_CERTAIN,
-        .fingerprint =
-            hash_string(hash_string(HASH_START, finding_kind_names.items[FINDING_TIMEOUT]), name),
-        .summary = alloc_format("%s (%d) has reached its time limit of %s", name, job->root,
-                                duration_format(timeout->limit).text),
-        .advice = alloc_string(advise(report)),
-    };
+    const char *advice = advise(report);
+    AUTO_FREE char *what =
+        alloc_format("has reached its time limit of %s", duration_format(timeout->limit).text);
+    struct finding *finding = event_add(report, FINDING_TIMEOUT, job->root, what);
 
-    VEC_PUSH(&finding.evidence,
+    finding->advice = alloc_string(advice);
+    VEC_PUSH(&finding->evidence,
              alloc_format("the verdict at the limit was %s", verdict_names.items[report->verdict]));
-
-    /* The threads that were using the time, or else the one whose end the job awaits. */
-    THREAD_EACH (process, thread, &report->snapshot) {
-        if (thread->state == THREAD_ACTIVE)
-            VEC_PUSH(&finding.threads, thread->tid);
-    }
-    if (root && !finding.threads.count)
-        VEC_PUSH(&finding.threads, root->pid);
-    finding.culprits = finding.threads.count;
-    VEC_PUSH(&report->findings, finding);
 }

@@ -92,7 +92,7 @@ void watch_resume(struct watch *watch, struct report *earlier, struct watch_cloc
 }
 
 /* From the file alone: asking a directory server could block. */
-static char *name_user(uid_t uid)
+char *watch_name_user(uid_t uid)
 {
     AUTO_FCLOSE FILE *users = fopen("/etc/passwd", "re");
 
@@ -108,7 +108,7 @@ static void identify_user(struct watch *watch)
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", watch->job->root);
 
     if (status)
-        watch->report.job.user = name_user((uid_t)proc_number(status, "Uid:", 10));
+        watch->report.job.user = watch_name_user((uid_t)proc_number(status, "Uid:", 10));
 }
 
 /* If hangdog was suspended with the job, or starved with it, that time was not quiet time. */

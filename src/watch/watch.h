@@ -58,3 +58,6 @@ struct watch_clock watch_clock(const struct watch *watch);
 
 /* Makes a new watch go on from another's last look. It takes the job, findings and snapshot. */
 void watch_resume(struct watch *watch, struct report *earlier, struct watch_clock clock);
+
+/* The name in /etc/passwd, or else the number. The caller owns it. */
+char *watch_name_user(uid_t uid);

@@ -22,6 +22,8 @@
 #define PULSE_MS 250
 #define MAX_ABANDONED 3
 
+const char worker_crashed[] = "crashed or ran out of memory";
+
 struct worker {
     struct examination *examination;
     pid_t pid;
@@ -105,7 +107,7 @@ static bool exchange(struct worker *worker, short event, void *bytes, size_t siz
             bytes = (char *)bytes + moved;
             size -= (size_t)moved;
         } else if (moved == 0 || errno != EAGAIN) {
-            worker->mishap = "crashed or ran out of memory";
+            worker->mishap = worker_crashed;
         } else if (poll(&(struct pollfd){ worker->socket, event, 0 }, 1, PULSE_MS) == 0) {
             idle = has_run(worker, &counters) ? 0 : idle + PULSE_MS * MILLISECOND;
         }
@@ -253,7 +255,7 @@ const char *worker_run(struct workers *workers, struct examination *examination,
     int sockets[2], lifeline[2];
 
     reap(workers);
-    examination->avoid_files = workers->abandoned.count > 0;
+    examination->avoid_files |= workers->abandoned.count > 0;
     if (workers->abandoned.count >= MAX_ABANDONED)
         return "was not started, as earlier ones are still stuck";
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)

@@ -17,4 +17,7 @@ struct workers {
  */
 const char *worker_run(struct workers *workers, struct examination *examination, duration deadline);
 
+/* The one such reason that a retry with less to read may get past. */
+extern const char worker_crashed[];
+
 void workers_clear(struct workers *workers);

@@ -10,6 +10,6 @@ class Job
         if (args[0] == "3" || args[0] == "7")
             new Thread(() => new ManualResetEvent(false).WaitOne()) { Name = "collector" }.Start();
         if (args[0] == "5")
-            Thread.Sleep(1000 * 1000);
+            Thread.Sleep(1000 * (args.Length > 1 ? int.Parse(args[1]) : 1000));
     }
 }

@@ -24,7 +24,7 @@ own_syslog() {
 log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 log.bind("/dev/log")
 while True:
-    print(log.recv(65536).decode())' >syslog &
+    print(log.recv(65536).decode())' >>syslog &
     await test -S /dev/log
 }
 

@@ -1,0 +1,21 @@
+/*
+ * Asking the watcher of `hangdog run` for a report out of turn. A request is a queued SIGURG, which
+ * a process that does not expect it ignores.
+ */
+#pragma once
+
+#include "watch/loop.h"
+
+enum request {
+    REQUEST_REPORT = 1,
+    REQUEST_LAST_REPORT, /* the scheduler is about to kill the job */
+};
+
+void request_send(pid_t watcher, enum request request);
+
+/* The same, and waits until the report is written. False if that took longer than `limit`. */
+bool request_and_wait(pid_t watcher, enum request request, duration limit);
+
+/* In the watcher: loop_run() for one subject, serving requests meanwhile. */
+void request_loop(const struct loop_plan *plan, const struct guard *guard, struct subject *subject,
+                  int alarm);

@@ -1,0 +1,163 @@
+#include "watch/terminate.h"
+
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "base/text.h"
+#include "job/proxy.h"
+#include "watch/event.h"
+#include "watch/request.h"
+
+#define INTERVAL (SECOND / 4)
+#define PATIENCE (2 * SECOND)
+#define WATCH_TIME (PATIENCE + 4 * INTERVAL)
+
+static const char *advise(const struct report *report)
+{
+    if (report->findings.count)
+        return "See the finding above.";
+    if (report->verdict == VERDICT_WORKING)
+        return "It was still working. If it reached its time limit, ask for more time, or see in "
+               "the report's stacks whether it was going round in circles.";
+    return "The report shows what each thread was waiting for, as far as that could be read.";
+}
+
+void terminate_add_finding(const struct job *job, struct report *report)
+{
+    const char *advice = advise(report);
+    struct finding *finding =
+        event_add(report, FINDING_TERMINATED, job->root, "is being killed by the scheduler");
+
+    finding->advice = alloc_string(advice);
+    VEC_PUSH(&finding->evidence, alloc_format("the verdict before the kill was %s",
+                                              verdict_names.items[report->verdict]));
+}
+
+/* A proof holds however short the look. What rests on patience is worth one grade less. */
+static void discount_findings(struct report *report)
+{
+    size_t kept = 0;
+
+    if (report->findings.count)
+        report->verdict = VERDICT_WAITING;
+    VEC_EACH (finding, &report->findings) {
+        if (finding->confidence == CONFIDENCE_POSSIBLE) {
+            finding_clear(finding);
+            continue;
+        }
+        if (finding->confidence == CONFIDENCE_LIKELY) {
+            finding->confidence = CONFIDENCE_POSSIBLE;
+            VEC_PUSH(&finding->evidence,
+                     alloc_string("it was watched only for its last seconds, too few to be sure"));
+        }
+        if (kept == 0)
+            report->verdict =
+                finding->confidence == CONFIDENCE_CERTAIN ? VERDICT_HUNG : VERDICT_SUSPECT;
+        report->findings.items[kept++] = *finding;
+    }
+    report->findings.count = kept;
+}
+
+static bool is_hooks(const struct census *census, const struct census_process *process,
+                     const struct census_process *lead)
+{
+    for (; process && process != lead && process->job; process = census_parent(census, process)) {
+        if (process->is_caller)
+            return true;
+    }
+    return false;
+}
+
+/* The hook has the job's group id, so the census counts its other processes as the job's. */
+static void drop_hooks_own(const struct census *census, const struct census_process *lead)
+{
+    job_member_vec *listed = &lead->job->job.listed;
+    size_t kept = 0;
+
+    VEC_EACH (member, listed) {
+        if (!is_hooks(census, census_process(census, member->pid), lead))
+            listed->items[kept++] = *member;
+    }
+    listed->count = kept;
+}
+
+static bool was_refused(const struct report *report)
+{
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (thread->gap == GAP_REFUSED)
+            return true;
+    }
+    return false;
+}
+
+/* Under Yama only an ancestor can read the job, and the watcher of `hangdog run` is one. */
+static bool defer_to_wrappers(const struct parting *parting, const struct census_job *entry)
+{
+    const struct census *census = &parting->census;
+    bool answered = false;
+
+    VEC_EACH (process, &census->processes) {
+        const struct census_process *parent = census_parent(census, process);
+
+        if (process->job == entry && text_matches(process->stat.name, "hd-watcher") && parent &&
+            !proxy_is_helper(parent) && !is_hooks(census, process, NULL))
+            answered |= request_and_wait(process->pid, REQUEST_LAST_REPORT, parting->limit / 2);
+    }
+    return answered;
+}
+
+/* Stacks come first, in case the job ends meanwhile. False if it had ended already. */
+static bool observe(struct watch *watch)
+{
+    if (!watch_look(watch, LOOK_STACKS))
+        return false;
+    for (duration end = duration_now() + WATCH_TIME; duration_now() < end;) {
+        usleep(INTERVAL / MICROSECOND);
+        if (watch_report(watch)->findings.count || !watch_look(watch, LOOK_JUDGE))
+            break;
+    }
+    watch_look(watch, LOOK_STACKS);
+    return true;
+}
+
+static void examine(const struct parting *parting, const struct census_job *entry)
+{
+    struct watch_settings settings = parting->watch;
+    AUTO(job_clear) struct job view;
+
+    settings.interval = INTERVAL;
+    settings.patience = PATIENCE;
+    proxy_make_view(&parting->census, entry, &view);
+
+    struct watch *watch = parting_watch(entry, &view, &settings);
+    struct report *report = watch_report(watch);
+    if (!observe(watch)) {
+        diag_say("process %d has ended already", view.root);
+    } else if (was_refused(report) && defer_to_wrappers(parting, entry)) {
+        diag_say("process %d cannot be read from here, so 'hangdog run' has made the report",
+                 view.root);
+    } else {
+        discount_findings(report);
+        terminate_add_finding(&view, report);
+        parting_publish(parting, entry, report);
+    }
+    watch_free(watch);
+}
+
+void terminate_examine(struct parting *parting, pid_t pid)
+{
+    struct census_process *lead = census_process(&parting->census, pid);
+
+    if (!lead || lead->is_caller) {
+        diag_say("there is no process %d to examine", pid);
+        return;
+    }
+    if (!lead->job) {
+        lead->job = census_enter(&parting->census, NULL, NULL, NULL, lead->uid);
+        VEC_PUSH(&lead->job->job.leads, pid);
+        census_settle(&parting->census);
+    }
+    drop_hooks_own(&parting->census, lead);
+    examine(parting, lead->job);
+}
