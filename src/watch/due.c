@@ -47,6 +47,22 @@ static bool has_moved(const struct moment *moment, const struct report *report,
            moment->now - report->quiet_for > moment->examined_at;
 }
 
+static bool has_due_thread(const struct moment *moment, const struct report *report)
+{
+    /* In a long quiet spell, a thread that wakes may have begun to tick. */
+    bool is_stale = report->findings.count == 0 && report->quiet_for >= moment->patience &&
+                    moment->now - moment->examined_at >= moment->patience;
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (could_be_spinning(moment, process, thread))
+            return true;
+        if (thread->role != ROLE_SERVICE &&
+            (has_just_run_out(moment, thread->history.woke_at) ||
+             (is_stale && thread->history.woke_at > moment->examined_at)))
+            return true;
+    }
+    return false;
+}
+
 bool due_for_examination(const struct dossier *dossier, struct watch *watch, duration patience)
 {
     const struct report *report = watch_report(watch);
@@ -66,17 +82,6 @@ bool due_for_examination(const struct dossier *dossier, struct watch *watch, dur
     }
     if (report->findings.count && dossier->verdict == VERDICT_HUNG)
         return false;
-
-    /* In a long quiet spell, a thread that wakes may have begun to tick. */
-    bool is_stale = report->findings.count == 0 && report->quiet_for >= patience &&
-                    moment.now - moment.examined_at >= patience;
-    THREAD_EACH (process, thread, &report->snapshot) {
-        if (could_be_spinning(&moment, process, thread))
-            return true;
-        if (thread->role != ROLE_SERVICE &&
-            (has_just_run_out(&moment, thread->history.woke_at) ||
-             (is_stale && thread->history.woke_at > moment.examined_at)))
-            return true;
-    }
-    return has_just_run_out(&moment, moment.now - report->quiet_for);
+    return has_due_thread(&moment, report) ||
+           has_just_run_out(&moment, moment.now - report->quiet_for);
 }
