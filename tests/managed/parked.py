@@ -1,31 +1,35 @@
 """Parks threads in many kinds of call, and writes the interpreter's own tracebacks to want.json."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 import threading
 import time
 import traceback
+from types import FrameType
+from typing import Iterator
 
 gate = threading.Lock()
 gate.acquire()
 arrived = threading.Semaphore(0)
 
 
-def park(*_):
+def park(*_: object) -> int:
     arrived.release()
-    gate.acquire()
+    return gate.acquire()
 
 
-def through_c():
+def through_c() -> None:
     sorted([1], key=lambda item: list(map(park, [item])))
 
 
-def generator():
+def generator() -> Iterator[int]:
     yield park()
 
 
-async def coroutine():
+async def coroutine() -> None:
     try:
         raise ValueError
     except ValueError:
@@ -36,21 +40,21 @@ async def coroutine():
 
 
 class Made:
-    def __init__(self, wait):
+    def __init__(self, wait: bool) -> None:
         if wait:
             park()
 
 
-def in_specialised_constructor():
+def in_specialised_constructor() -> None:
     for count in range(200, -1, -1):
         Made(count == 0)
 
 
-def recurse(depth):
+def recurse(depth: int) -> int:
     return recurse(depth - 1) if depth else park()
 
 
-def from_source(name, file):
+def from_source(name: str, file: str) -> None:
     """It has a long line, a long gap and a jump back, each of which the line table spells apart."""
     long_line = "x = " + " + ".join(["len('a')"] * 200)
     gap = "\n" * 700
@@ -58,26 +62,26 @@ def from_source(name, file):
     exec(compile(source, file, "exec"), {"park": park})
 
 
-def describe(frame):
+def describe(frame: FrameType) -> list[list[object]]:
     return [
         [getattr(f.f_code, "co_qualname", f.f_code.co_name), f.f_code.co_filename, line]
         for f, line in traceback.walk_stack(frame)
     ]
 
 
-def is_parked(frame):
+def is_parked(frame: FrameType) -> bool:
     return frame.f_code is park.__code__ and frame.f_lineno == park.__code__.co_firstlineno + 2
 
 
-def write_tracebacks():
+def write_tracebacks() -> None:
     for _ in range(len(threads) + 1):
         arrived.acquire()
-    parked = [*threads, threading.main_thread()]
-    while not all(is_parked(sys._current_frames()[thread.ident]) for thread in parked):
+    parked = {thread.ident or 0: thread.native_id for thread in [*threads, threading.main_thread()]}
+    while not all(is_parked(sys._current_frames()[ident]) for ident in parked):
         time.sleep(0.01)
     frames = sys._current_frames()
     with open("want.tmp", "w") as out:
-        json.dump({thread.native_id: describe(frames[thread.ident]) for thread in parked}, out)
+        json.dump({tid: describe(frames[ident]) for ident, tid in parked.items()}, out)
     os.rename("want.tmp", "want.json")
 
 
