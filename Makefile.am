@@ -14,6 +14,7 @@ hangdog_LDADD = libhangdog.a \
 noinst_LIBRARIES = libhangdog.a
 libhangdog_a_SOURCES =
 
+BUILT_SOURCES =
 check_PROGRAMS =
 CLEANFILES =
 dist_man_MANS =
@@ -25,6 +26,7 @@ include src/base/Makemodule.am
 include src/cli/Makemodule.am
 include src/job/Makemodule.am
 include src/judge/Makemodule.am
+include src/merge/Makemodule.am
 include src/model/Makemodule.am
 include src/report/Makemodule.am
 include src/runtime/Makemodule.am

@@ -2,6 +2,7 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
+#include "report/line.h"
 #include "watch/aside.h"
 
 #define FOLLOW_INTERVAL (5 * SECOND)
@@ -19,6 +20,7 @@ static void show(struct subject *subject, void *context)
     struct check *check = context;
     struct report *report = watch_report(subject->watch);
 
+    line_end_progress();
     if (subject->looks == 0) {
         diag_say("process %d ended before it could be read", subject->job.root);
         return;
@@ -42,10 +44,22 @@ static void show(struct subject *subject, void *context)
     fflush(stdout);
 }
 
+static void show_progress(const struct subject *subject, const struct report *report)
+{
+    if (report->findings.count > 0 || report->verdict == VERDICT_UNKNOWN)
+        line_end_progress();
+    else if (report->verdict == VERDICT_WORKING)
+        line_progress("process %d is working", subject->job.root);
+    else
+        line_progress("process %d has been quiet for %s", subject->job.root,
+                      duration_format(report->quiet_for).text);
+}
+
 static struct loop_plan make_plan(struct check *check)
 {
     const struct options *options = check->options;
-    struct loop_plan plan = { LOOP_TO_VERDICT, options->watch, options->act, .context = check };
+    struct loop_plan plan = { LOOP_TO_VERDICT, options->watch, options->act, .context = check,
+                              .looked = show_progress };
 
     /* A kill must leave its evidence behind, and a hook is promised a report. */
     if (!plan.act.report && (plan.act.kill || plan.act.on_hang))

@@ -7,6 +7,7 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "report/line.h"
 
 #define USAGE_STATUS 2
 
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
 {
     plug_closed_streams();
     privilege_start_libc(text_init);
+    line_init();
     if (argc < 2) {
         diag_say("usage: hangdog COMMAND [OPTION]... [ARG]...; see 'hangdog --help'");
         return USAGE_STATUS;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "merge/filter.h"
 #include "report/render.h"
 #include "watch/act.h"
 #include "watch/sweep.h"
@@ -21,6 +22,7 @@ enum option_id {
     OPTION_DRY_RUN,
     OPTION_EXCLUDE_NAME,
     OPTION_EXCLUDE_USER,
+    OPTION_EACH,
     OPTION_FOLLOW,
     OPTION_FORMAT,
     OPTION_HANG_STATUS,
@@ -33,19 +35,25 @@ enum option_id {
     OPTION_MAX_RERUNS,
     OPTION_NO_LINES,
     OPTION_NO_OPT_OUT,
+    OPTION_OF_JOB,
+    OPTION_OF_KIND,
+    OPTION_OF_USER,
     OPTION_ON_HANG,
     OPTION_PATIENCE,
     OPTION_RECORD,
+    OPTION_REDACT,
     OPTION_REPORT,
     OPTION_REPORT_ON,
     OPTION_SIGNAL,
     OPTION_STATE_DIR,
+    OPTION_SINCE,
     OPTION_STOP,
     OPTION_SYMBOLIZE,
     OPTION_TERMINATE,
     OPTION_TIMEOUT,
     OPTION_TREE,
     OPTION_USER,
+    OPTION_UNTIL,
     OPTION_END,
 };
 
@@ -70,8 +78,9 @@ struct options {
     pid_t terminate;
     int count;
     const char *debug_dir;
-    bool symbolize;
     bool jit_symbols;
+    struct filter filter;
+    bool symbolize, each, redact;
     bool all_stacks, follow, tree, no_lines;
 
     bool given[OPTION_END];

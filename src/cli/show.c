@@ -1,11 +1,11 @@
-#include <errno.h>
-#include <string.h>
-
+/* hangdog show: print one saved report, or merge many. */
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
-#include "report/input.h"
-#include "report/render.h"
+#include "cli/sources.h"
+#include "cli/value.h"
+#include "merge/redact.h"
+#include "report/overview.h"
 #include "stack/symbolizer.h"
 
 enum status {
@@ -15,95 +15,139 @@ enum status {
 };
 
 struct showing {
-    enum format format;
-    bool all_stacks;
+    const struct options *options;
     struct symbolizer *symbolizer; /* NULL unless asked for */
-    size_t shown, faults;
+    struct labels hosts;           /* those that have been redacted */
+    struct digest digest;
+    struct report first; /* a report that turns out to be alone is shown in full */
 };
 
-static void show_report(struct showing *showing, const struct report *report)
+static bool shows_each(const struct options *options)
 {
-    if (showing->shown++ > 0 && showing->format == FORMAT_TEXT)
+    return options->format == FORMAT_JSON || (options->format == FORMAT_TEXT && options->each);
+}
+
+static void print_report(const struct showing *showing, const struct report *report)
+{
+    const struct options *options = showing->options;
+
+    if (showing->digest.reports > 1 && options->format == FORMAT_TEXT)
         putchar('\n');
-    (showing->all_stacks ? render_in_full : render_report)(stdout, report, showing->format);
+    (options->all_stacks ? render_in_full : render_report)(stdout, report, options->format);
 
     /* The input may be a pipe that is still being fed. */
     fflush(stdout);
 }
 
-static void show_stream(struct showing *showing, FILE *file, const char *name)
+static void take(struct report *report, void *context)
 {
-    AUTO(input_clear) struct input input = { .file = file };
-    size_t found_before = showing->shown + showing->faults;
-    struct report report;
-    enum input_result result;
+    struct showing *showing = context;
 
-    while (!ferror(stdout) && (result = input_next(&input, &report)) != INPUT_END) {
-        if (result == INPUT_REPORT) {
-            if (showing->symbolizer)
-                symbolizer_apply(showing->symbolizer, &report);
-            show_report(showing, &report);
-            report_clear(&report);
-        } else {
-            diag_say("%s:%zu: %s", name, input.line, input.fault);
-            showing->faults++;
-        }
-    }
-    if (showing->shown + showing->faults == found_before) {
-        diag_say("%s: no report in it", name);
-        showing->faults++;
+    if (!filter_apply(&showing->options->filter, report))
+        return;
+    if (showing->symbolizer)
+        symbolizer_apply(showing->symbolizer, report);
+    if (showing->options->redact)
+        redact_report(report, &showing->hosts);
+    digest_add(&showing->digest, report);
+    if (shows_each(showing->options)) {
+        print_report(showing, report);
+    } else if (showing->digest.reports == 1) {
+        showing->first = *report;
+        report_init(report);
     }
 }
 
-static void show_path(struct showing *showing, const char *path)
+static void print_merged(struct showing *showing)
 {
-    if (strcmp(path, "-") == 0) {
-        show_stream(showing, stdin, "standard input");
-        return;
-    }
+    const struct options *options = showing->options;
+    struct digest *digest = &showing->digest;
 
-    AUTO_FCLOSE FILE *file = fopen(path, "re");
-    if (file) {
-        show_stream(showing, file, path);
-    } else {
-        diag_say("%s: cannot open: %s", path, strerror(errno));
-        showing->faults++;
+    digest_conclude(digest);
+    if (options->format == FORMAT_JSON) {
+        VEC_EACH (span, &digest->spans) {
+            AUTO(report_clear) struct report report = span_report(*span);
+            print_report(showing, &report);
+        }
+    } else if (options->format != FORMAT_TEXT) {
+        render_digest(stdout, digest, options->format);
+    } else if (digest->reports == 1 && !options->each) {
+        print_report(showing, &showing->first);
+    } else if (!options->each) {
+        overview_print(stdout, digest);
+        if (!digest->many_runs) {
+            putchar('\n');
+            overview_print_shares(stdout, digest);
+        }
+        if (options->all_stacks)
+            overview_print_stacks(stdout, digest);
     }
+}
+
+static bool make_sense(const struct options *options)
+{
+    const char *kind = filter_unknown_kind(&options->filter);
+    AUTO_FREE char *kinds = value_list_names(&finding_kind_names, ~(1U << FINDING_UNKNOWN));
+
+    if (kind)
+        diag_say("--kind '%s': expected %s", kind, kinds);
+    return !kind;
 }
 
 static int show(const struct options *options)
 {
-    struct showing showing = { .format = options->format, .all_stacks = options->all_stacks };
+    struct showing showing = { .options = options };
+    struct sources sources = { .take = take, .context = &showing };
 
     privilege_forget_environment();
+    if (!make_sense(options))
+        return STATUS_NONE_SHOWN;
+    digest_init(&showing.digest);
     if (options->symbolize || options->debug_dir || options->watch.debuginfod)
         showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.debuginfod);
     for (size_t i = 0; i < options->operand_count && !ferror(stdout); i++)
-        show_path(&showing, options->operands[i]);
+        sources_read(&sources, options->operands[i]);
+
+    if (showing.digest.reports > 0)
+        print_merged(&showing);
+    else if (sources.reports > 0)
+        diag_say("none of the %zu reports passes the filters", sources.reports);
+
     symbolizer_free(showing.symbolizer);
-    if (showing.shown == 0)
+    labels_clear(&showing.hosts);
+    digest_clear(&showing.digest);
+    report_clear(&showing.first);
+    if (sources.reports == 0)
         return STATUS_NONE_SHOWN;
-    return showing.faults > 0 ? STATUS_SOME_SHOWN : STATUS_ALL_SHOWN;
+    return sources.faults > 0 ? STATUS_SOME_SHOWN : STATUS_ALL_SHOWN;
 }
 
 static const struct option_use show_options[] = {
+    { OPTION_FORMAT, .preset = "text" },
+    { .id = OPTION_EACH },
     { .id = OPTION_ALL_STACKS },
+    { .id = OPTION_SINCE },
+    { .id = OPTION_UNTIL },
+    { .id = OPTION_OF_USER },
+    { .id = OPTION_OF_JOB },
+    { .id = OPTION_OF_KIND },
+    { .id = OPTION_REDACT },
     { .id = OPTION_SYMBOLIZE },
     { .id = OPTION_DEBUG_DIR },
     { .id = OPTION_DEBUGINFOD },
-    { .id = OPTION_FORMAT, .preset = "text" },
     { 0 },
 };
 
 const struct command show_command = {
     .name = "show",
-    .operands = "REPORT...",
-    .purpose = "Print saved reports",
-    .details = "A REPORT is a file of one report or many, or - for standard input.\n"
-               "Exit status: 0 all shown, 1 some input unreadable, 2 none readable or bad usage.",
+    .operands = "REPORT|DIR|-...",
+    .purpose = "Print a saved report, or merge many",
+    .details = "A REPORT is a file of one report or many, and - is standard input.\n"
+               "Exit status: 0 all read, 1 some input unreadable, 2 none readable or bad usage.\n",
     .failure_status = STATUS_NONE_SHOWN,
     .options = show_options,
-    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
     .needs = PRIVILEGE_READ,
+    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |
+               FORMAT_BIT(FORMAT_HTML),
     .run = show,
 };

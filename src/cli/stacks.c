@@ -2,6 +2,8 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
+#include "report/line.h"
+#include "report/overview.h"
 #include "watch/aside.h"
 
 enum stacks_status {
@@ -13,6 +15,7 @@ enum stacks_status {
 struct stacks {
     const struct options *options;
     struct targets targets;
+    struct digest digest;
     bool printed, read_some, missed_some;
 };
 
@@ -26,26 +29,58 @@ static void note_coverage(struct stacks *stacks, const struct snapshot *snapshot
     }
 }
 
-static void show(struct subject *subject, void *context)
+static bool prints_each(const struct options *options)
 {
-    struct stacks *stacks = context;
-    const struct options *options = stacks->options;
-    const struct report *report = watch_report(subject->watch);
+    return options->format == FORMAT_JSON ||
+           (options->format == FORMAT_TEXT && (options->count == 1 || options->each));
+}
 
-    if (subject->ended) {
-        diag_say("process %d ended after %u of %d samples", subject->job.root, subject->looks,
-                 options->count);
-        stacks->missed_some |= subject->looks == 0;
-    } else {
-        note_coverage(stacks, &report->snapshot);
+static void take(struct stacks *stacks, const struct subject *subject, const struct report *report)
+{
+    const struct options *options = stacks->options;
+
+    note_coverage(stacks, &report->snapshot);
+    if (prints_each(options)) {
         if (stacks->printed && options->format == FORMAT_TEXT)
             putchar('\n');
         stacks->printed = true;
         render_stacks(stdout, report, options->format);
         fflush(stdout);
+    } else {
+        digest_add(&stacks->digest, report);
+    }
+    if (!subject->done)
+        line_progress("sample %u of %d", subject->looks, options->count);
+}
+
+static void show(struct subject *subject, void *context)
+{
+    struct stacks *stacks = context;
+    const struct report *report = watch_report(subject->watch);
+
+    line_end_progress();
+    if (subject->ended) {
+        diag_say("process %d ended after %u of %d samples", subject->job.root, subject->looks,
+                 stacks->options->count);
+        stacks->missed_some |= subject->looks == 0;
+    } else {
+        take(stacks, subject, report);
     }
     if (subject->done && subject->looks > 0)
         act_save(&subject->actor, report);
+}
+
+static void print_profile(struct digest *digest, enum format format)
+{
+    digest_conclude(digest);
+    if (format != FORMAT_TEXT) {
+        render_digest(stdout, digest, format);
+        return;
+    }
+    overview_print_shares(stdout, digest);
+    overview_print_stacks(stdout, digest);
+    VEC_EACH (warning, &digest->warnings.names)
+        line_wrap(stdout, "warning: ", "%s", *warning);
 }
 
 static int sample(const struct guard *guard, void *context)
@@ -62,9 +97,14 @@ static int sample(const struct guard *guard, void *context)
     };
 
     plan.watch.patience = DURATION_MAX;
+    digest_init(&stacks->digest);
+    stacks->digest.is_profile = true;
     if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &plan))
         stacks->missed_some = true;
     loop_run(&plan, guard, stacks->targets.subjects.items, stacks->targets.subjects.count, -1);
+    if (stacks->digest.reports > 0)
+        print_profile(&stacks->digest, options->format);
+    digest_clear(&stacks->digest);
     if (!stacks->read_some)
         return STACKS_NOTHING;
     return stacks->missed_some ? STACKS_PARTIAL : STACKS_COMPLETE;
@@ -84,6 +124,7 @@ static int run(const struct options *options)
 static const struct option_use uses[] = {
     { OPTION_COUNT, .preset = "1" },
     { OPTION_INTERVAL, "0.25s", "time between samples" },
+    { OPTION_EACH, .help = "print every sample, instead of a profile of them all" },
     { .id = OPTION_TREE },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },
@@ -100,7 +141,8 @@ const struct command stacks_command = {
     .details = "Exit status: 0 complete, 1 partial, 2 nothing read or bad usage.\n",
     .failure_status = STACKS_NOTHING,
     .options = uses,
-    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON),
     .needs = PRIVILEGE_WATCH,
+    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |
+               FORMAT_BIT(FORMAT_HTML),
     .run = run,
 };

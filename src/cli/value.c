@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -143,6 +144,41 @@ static char *read_list(const char *text, string_vec *words)
                   "names, with commas between");
 }
 
+/* A bare number could as well be a year, and 16:00:00 a time of day. */
+static bool read_time_ago(const char *text, time_t *field)
+{
+    duration ago;
+
+    if (strchr(text, ':') || !text[strspn(text, "0123456789. ")] || duration_parse(text, &ago))
+        return false;
+    *field = time(NULL) - ago / SECOND;
+    return true;
+}
+
+static bool read_time(const char *text, bool end_of_day, time_t *field)
+{
+    enum {
+        EPOCH_YEAR = 70
+    };
+    static const char *const forms[] = { " %FT%T", " %F %T", " %FT%R", " %F %R", " %F" };
+
+    ARRAY_EACH (form, forms) {
+        struct tm moment = { .tm_isdst = -1 };
+        const char *zone = strptime(text, *form, &moment);
+
+        if (!zone || moment.tm_year < EPOCH_YEAR)
+            continue;
+        zone += strspn(zone, " ");
+        if (*zone && !text_matches(zone, "Z|UTC"))
+            continue;
+        if (end_of_day && strcmp(*form, " %F") == 0)
+            strptime("23:59:59", "%T", &moment);
+        *field = *zone ? timegm(&moment) : mktime(&moment);
+        return true;
+    }
+    return read_time_ago(text, field);
+}
+
 char *value_read(enum value_type type, const char *text, unsigned formats, void *field)
 {
     switch (type) {
@@ -161,6 +197,13 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         return read_string(text, "a path", field);
     case VALUE_LIST:
         return read_list(text, field);
+    case VALUE_WORDS:
+        return read_string(text, "one or more values", field);
+    case VALUE_START:
+    case VALUE_FINISH:
+        return expect(read_time(text, type == VALUE_FINISH, field),
+                      "a date such as 2026-12-25, a time such as '2026-12-25 16:00' (add Z for "
+                      "UTC), or how long ago, such as 12h");
     case VALUE_DURATION:
         return read_duration(text, 0, field);
     case VALUE_PERIOD:

@@ -13,6 +13,9 @@ enum value_type {
     VALUE_PID,        /* pid_t, not 1 */
     VALUE_PATH,       /* const char * */
     VALUE_LIST,       /* string_vec: words between commas, added to those of earlier uses */
+    VALUE_WORDS,      /* const char * */
+    VALUE_START,      /* time_t: a date, a date and time, or a duration before now */
+    VALUE_FINISH,     /* the same, but a bare date means the end of that day */
     VALUE_DURATION,   /* duration */
     VALUE_PERIOD,     /* duration, not zero */
     VALUE_COUNT,      /* int */

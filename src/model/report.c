@@ -55,6 +55,37 @@ void job_identity_clear(struct job_identity *job)
     *job = (struct job_identity){ 0 };
 }
 
+static char *copy_if_any(const char *text)
+{
+    return text ? alloc_string(text) : NULL;
+}
+
+struct finding finding_copy_words(const struct finding *finding)
+{
+    struct finding copy = {
+        .kind = finding->kind,
+        .later_kind = copy_if_any(finding->later_kind),
+        .confidence = finding->confidence,
+        .fingerprint = finding->fingerprint,
+        .summary = copy_if_any(finding->summary),
+        .advice = copy_if_any(finding->advice),
+    };
+
+    VEC_EACH (line, &finding->evidence)
+        VEC_PUSH(&copy.evidence, alloc_string(*line));
+    return copy;
+}
+
+struct job_identity job_identity_copy_names(const struct job_identity *job)
+{
+    return (struct job_identity){
+        .scheduler = copy_if_any(job->scheduler),
+        .id = copy_if_any(job->id),
+        .task = copy_if_any(job->task),
+        .user = copy_if_any(job->user),
+    };
+}
+
 void report_init(struct report *report)
 {
     *report = (struct report){ 0 };

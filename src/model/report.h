@@ -90,6 +90,13 @@ void report_warn(struct report *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 const char *finding_kind_name(const struct finding *finding);
+
+/* A copy without the threads, which mean nothing outside their report. */
+struct finding finding_copy_words(const struct finding *finding);
+
+/* A copy without the command. */
+struct job_identity job_identity_copy_names(const struct job_identity *job);
+
 void finding_clear(struct finding *finding);
 void job_identity_clear(struct job_identity *job);
 void string_vec_clear(string_vec *strings);

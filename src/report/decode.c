@@ -171,6 +171,7 @@ static void decode_process(const struct field *json, struct process *process,
 
     process->pid = field_natural(field_required(json, "pid"));
     process->ppid = field_natural(field_optional(json, "ppid"));
+    process->sample.start_time = (uint64_t)field_number(field_optional(json, "start_time"), 0x1p53);
     copy_name(process->name, field_optional(json, "name"));
     process->runtime =
         catalog_string(shared->catalog, field_string(field_optional(json, "runtime")));

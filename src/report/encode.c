@@ -146,6 +146,8 @@ static void encode_process(cJSON *json, const struct process *process, struct sh
 {
     add_integer(json, "pid", process->pid);
     add_integer(json, "ppid", process->ppid);
+    if (process->sample.start_time)
+        cJSON_AddNumberToObject(json, "start_time", (double)process->sample.start_time);
     add_string(json, "name", process->name);
     add_string(json, "runtime", process->runtime);
     add_unless_default(json, "phase", &process_phase_names, process->phase);

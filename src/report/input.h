@@ -1,11 +1,14 @@
-/* The reports in a stream, one at a time: each on one line or on many, and any number of them. */
+/*
+ * The reports in a stream, one at a time. Each may be on one line or on many, under the "node1: "
+ * of clush and pdsh or the "0: " of srun --label, and among other programs' messages.
+ */
 #pragma once
 
 #include <stdio.h>
 
 #include "model/report.h"
 
-/* For each report. A stream can be of any length. */
+/* For each report, and for all that are unfinished at once. A stream can be of any length. */
 #define INPUT_MAX_MIB 64
 #define INPUT_MAX_DEPTH 64
 
@@ -13,17 +16,23 @@
 struct input {
     FILE *file;
     size_t line; /* of the last fault, or else of its report's start */
-    char *fault; /* what was wrong, after INPUT_FAULT */
+    char *fault; /* what was wrong after INPUT_FAULT; the line itself after INPUT_CHATTER */
 
-    VEC(char) text; /* of the report being read */
+    VEC(char) text;  /* the line being read */
+    size_t position; /* in it */
     size_t lines_read;
-    bool adrift; /* after damage: passing over all up to a line that begins a report */
+    struct speaker *speaker; /* whose line it is */
+    VEC(struct speaker *) speakers;
+    size_t pending;  /* the bytes of all unfinished reports */
+    bool restarting; /* the line ended one report, and is to be read again as the start of the next
+                      */
     bool ended;
 };
 
 enum input_result {
-    INPUT_REPORT, /* the caller clears it */
-    INPUT_FAULT,  /* what follows may still be readable */
+    INPUT_REPORT,  /* the caller clears it */
+    INPUT_CHATTER, /* a line that is plainly no part of any report */
+    INPUT_FAULT,   /* what follows may still be readable */
     INPUT_END,
 };
 

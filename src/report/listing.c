@@ -46,6 +46,12 @@ static void print_ending(FILE *out, const struct stack *stack)
         line_print(out, "    (incomplete: no further caller could be found)");
 }
 
+void listing_stack(FILE *out, const struct stack *stack)
+{
+    print_frames(out, stack, 0, stack->count);
+    print_ending(out, stack);
+}
+
 void listing_full(FILE *out, group_vec *groups)
 {
     group_gather_by_stack(groups);
@@ -57,10 +63,8 @@ void listing_full(FILE *out, group_vec *groups)
             fputc('\n', out);
         print_heading(out, "", group);
         print_all_members(out, group);
-        if (stack && (i + 1 == groups->count || group[1].first->stack != stack)) {
-            print_frames(out, stack, 0, stack->count);
-            print_ending(out, stack);
-        }
+        if (stack && (i + 1 == groups->count || group[1].first->stack != stack))
+            listing_stack(out, stack);
     }
 }
 

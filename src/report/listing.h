@@ -5,6 +5,9 @@
 
 #include "report/group.h"
 
+/* One stack in full. */
+void listing_stack(FILE *out, const struct stack *stack);
+
 /* Each distinct stack in full, under the groups that have it. Reorders `groups`. */
 void listing_full(FILE *out, group_vec *groups);
 

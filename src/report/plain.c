@@ -12,13 +12,14 @@
 static const struct verdict_words {
     const char *meaning;
     bool is_quiet;
+    enum tone tone;
 } verdict_words[] = {
-    [VERDICT_UNKNOWN] = { "hangdog could not see enough to tell", false },
-    [VERDICT_WORKING] = { "the job is making progress", false },
-    [VERDICT_WAITING] = { "nothing shows that the job is stuck", true },
-    [VERDICT_SUSPECT] = { "the job may be stuck", true },
-    [VERDICT_HUNG] = { "the job is stuck", true },
-    [VERDICT_CRASHED] = { "the job got a fatal signal", false },
+    [VERDICT_UNKNOWN] = { "hangdog could not see enough to tell", false, TONE_DOUBT },
+    [VERDICT_WORKING] = { "the job is making progress", false, TONE_GOOD },
+    [VERDICT_WAITING] = { "nothing shows that the job is stuck", true, TONE_GOOD },
+    [VERDICT_SUSPECT] = { "the job may be stuck", true, TONE_DOUBT },
+    [VERDICT_HUNG] = { "the job is stuck", true, TONE_BAD },
+    [VERDICT_CRASHED] = { "the job got a fatal signal", false, TONE_BAD },
 };
 
 static void print_verdict(FILE *out, const struct report *report)
@@ -27,10 +28,10 @@ static void print_verdict(FILE *out, const struct report *report)
     const char *name = verdict_names.items[report->verdict];
 
     if (words->is_quiet && report->quiet_for > 0)
-        line_print(out, "%s: %s; quiet for %s", name, words->meaning,
-                   duration_format(report->quiet_for).text);
+        line_stress(out, words->tone, "%s: %s; quiet for %s", name, words->meaning,
+                    duration_format(report->quiet_for).text);
     else
-        line_print(out, "%s: %s", name, words->meaning);
+        line_stress(out, words->tone, "%s: %s", name, words->meaning);
 }
 
 static void print_moment(FILE *out, const char *lead, const struct report *report)
@@ -58,20 +59,25 @@ static void print_job(FILE *out, const struct job_identity *job)
         line_print(out, "  user:    %s", job->user);
 }
 
-static void print_finding(FILE *out, const char *lead, const struct finding *finding)
+enum tone plain_tone(enum confidence confidence)
+{
+    return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
+}
+
+void plain_finding(FILE *out, const char *lead, const struct finding *finding)
 {
     const char *confidence = confidence_names.items[finding->confidence];
 
-    line_print(out, "%s%s%s%s%s, fingerprint %016" PRIx64, lead, finding_kind_name(finding),
-               confidence ? " (" : "", confidence ?: "", confidence ? ")" : "",
-               finding->fingerprint);
+    line_stress(out, plain_tone(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64, lead,
+                finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
+                confidence ? ")" : "", finding->fingerprint);
     if (finding->summary)
         line_wrap(out, "  ", "%s", finding->summary);
     VEC_EACH (evidence, &finding->evidence)
         line_wrap(out, "  - ", "%s", *evidence);
 }
 
-static void print_advice(FILE *out, const struct finding *finding)
+void plain_advice(FILE *out, const struct finding *finding)
 {
     if (finding->advice)
         line_wrap(out, "  Advice: ", "%s", finding->advice);
@@ -84,8 +90,8 @@ static void print_judgement(FILE *out, const struct report *report)
     print_moment(out, "  seen:    ", report);
     VEC_EACH (finding, &report->findings) {
         fputc('\n', out);
-        print_finding(out, "", finding);
-        print_advice(out, finding);
+        plain_finding(out, "", finding);
+        plain_advice(out, finding);
     }
 }
 
@@ -160,8 +166,8 @@ void plain_findings(FILE *out, const struct report *report)
         ids_sort(&tids);
 
         AUTO(group_vec_clear) group_vec culprits = group_these(&report->snapshot, &tids);
-        print_finding(out, "hangdog: ", finding);
+        plain_finding(out, "hangdog: ", finding);
         listing_short(out, &culprits);
-        print_advice(out, finding);
+        plain_advice(out, finding);
     }
 }

@@ -4,8 +4,14 @@
 #include <stdio.h>
 
 #include "model/report.h"
+#include "report/line.h"
 
 void plain_report(FILE *out, const struct report *report);
 void plain_in_full(FILE *out, const struct report *report);
 void plain_stacks(FILE *out, const struct report *report);
 void plain_findings(FILE *out, const struct report *report);
+
+/* The parts of one finding. `lead` goes before its heading. */
+void plain_finding(FILE *out, const char *lead, const struct finding *finding);
+void plain_advice(FILE *out, const struct finding *finding);
+enum tone plain_tone(enum confidence confidence);

@@ -2,17 +2,25 @@
 
 #include "base/alloc.h"
 #include "report/encode.h"
+#include "report/folded.h"
+#include "report/html.h"
 #include "report/plain.h"
 #include "report/prometheus.h"
 
 const struct names format_names =
     NAMES([FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_BRIEF] = "brief",
-          [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus");
+          [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus",
+          [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html");
 
 static void print_json(FILE *out, const struct report *report)
 {
     AUTO_FREE char *json = encode_report(report);
     fprintf(out, "%s\n", json);
+}
+
+void render_digest(FILE *out, const struct digest *digest, enum format format)
+{
+    (format == FORMAT_HTML ? html_print : folded_print)(out, digest);
 }
 
 typedef void view(FILE *out, const struct report *report);

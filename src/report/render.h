@@ -13,6 +13,8 @@ enum format {
     FORMAT_BRIEF,
     FORMAT_NAGIOS,
     FORMAT_PROMETHEUS,
+    FORMAT_FOLDED,
+    FORMAT_HTML,
 };
 extern const struct names format_names;
 
@@ -24,6 +26,11 @@ void render_in_full(FILE *out, const struct report *report, enum format format);
 
 /* Every distinct stack in full, with its threads. Text has no verdict; JSON is the same report. */
 void render_stacks(FILE *out, const struct report *report, enum format format);
+
+struct digest;
+
+/* The formats that merge all that they are given: folded and html. */
+void render_digest(FILE *out, const struct digest *digest, enum format format);
 
 /* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
 void render_findings(FILE *out, const struct report *report);

@@ -47,11 +47,15 @@ static void annotate(const struct specimen *specimen)
         return;
     }
 
-    process->takes_signals = false;
     if (!is_read_builtin(&thread->sample.call))
         process->may_have_alarm = false;
-    if (thread->wait.kind == WAIT_CHILD)
-        narrow_to_children(&thread->wait);
+
+    /* make polls its jobserver's pipe, but a token comes back only when a recipe ends. */
+    if (thread->wait.kind == WAIT_CHILD ||
+        (runtime_program_is(specimen, "make") && thread->wait.deadline == DEADLINE_NONE &&
+         (thread->wait.kind == WAIT_POLL || thread->wait.kind == WAIT_PIPE_READ) &&
+         has_children(specimen)))
+        narrow_to_children(specimen, &thread->wait);
 
     /* Its alarm is no hope of success, but a short one deserves the patience to go off. */
     if (runtime_program_is(specimen, "timeout"))

@@ -11,18 +11,17 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "model/mpi.h"
 #include "runtime/runtime.h"
 #include "sample/proc.h"
 #include "sample/pulse.h"
 
-#define INTERFACES "libmpi.so*|libmpi_*|libmpich*|libmpifort*"
 #define INTERNALS                                                                                  \
-    INTERFACES "|libopen-pal*|libopen-rte*|mca_*|libmca_*|libpmix*|libevent*|libuc[mpst]*|"        \
-               "libfabric*|libpsm*|libibverbs*|librdmacm*"
+    MPI_LIBRARIES "|libopen-pal*|libopen-rte*|mca_*|libmca_*|libpmix*|libevent*|libuc[mpst]*|"     \
+                  "libfabric*|libpsm*|libibverbs*|librdmacm*"
 #define CALLS_THAT_RETURN                                                                          \
     "MPI_Test*|MPI_I[!n]*|MPI_Info*|MPI_Wtime|MPI_Request_*|MPI_Comm_rank|MPI_Comm_size|MPI_*ack|" \
     "MPI_Reduce_local"
-#define CALLS_TO_OUTSIDE "MPI_Init*|MPI_File_*|MPI_Comm_accept|MPI_Comm_connect|MPI_Comm_spawn*"
 #define MAX_CALLER_BYTES 8192
 
 static const struct launcher {
@@ -35,7 +34,7 @@ static const struct launcher {
 
 static bool recognise(const struct specimen *specimen)
 {
-    return maps_find_code(&specimen->target->maps, INTERFACES);
+    return maps_find_code(&specimen->target->maps, MPI_LIBRARIES);
 }
 
 static int find_number(const char *environment, size_t length, const char *name)
@@ -125,7 +124,8 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
     const struct stack *stack = thread->stack;
     size_t caller = stack->count;
 
-    while (caller > 0 && !text_matches(frame_module_name(&stack->frames[caller - 1]), INTERFACES))
+    while (caller > 0 &&
+           !text_matches(frame_module_name(&stack->frames[caller - 1]), MPI_LIBRARIES))
         caller--;
     if (caller == 0 || caller == stack->count || runtime_stays_within(stack, INTERNALS) ||
         thread->wait.kind == WAIT_FILESYSTEM || wait_is_for_lock(&thread->wait))
@@ -138,7 +138,7 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
                          (struct spin){ WAIT_MPI, call, mark_caller(specimen, trace, caller),
                                         &stack->frames[caller] });
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    if (!sees_everything(specimen) || text_matches(call, CALLS_TO_OUTSIDE "|MPI"))
+    if (!sees_everything(specimen) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;
 }
 

@@ -151,6 +151,8 @@ static void visit(struct loop *loop, struct subject *subject)
         return;
     }
     tally(subject, report);
+    if (plan->looked)
+        plan->looked(subject, report);
     if (timed_out)
         timeout_add_finding(&subject->timeout, &subject->job, report);
     act_record(&subject->actor, report);

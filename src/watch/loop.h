@@ -39,6 +39,9 @@ struct loop_plan {
     /* Unless NULL, it is given each job's last look, or each look that is counted. */
     void (*show)(struct subject *subject, void *context);
     void *context;
+
+    /* Unless NULL, it is called after each look, before anything is said of it. */
+    void (*looked)(const struct subject *subject, const struct report *report);
 };
 
 void subject_start(struct subject *subject, const struct loop_plan *plan);

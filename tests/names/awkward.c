@@ -28,7 +28,8 @@ KEEP static void own_altstack(void)
     static char room[1 << 16];
 
     sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof room }, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = own_handler, .sa_flags = SA_ONSTACK }, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = own_handler, .sa_flags = SA_ONSTACK },
+              NULL);
     raise(SIGUSR1);
     no_tail_call++;
 }

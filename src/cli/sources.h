@@ -1,0 +1,14 @@
+/* The reports in the files, directories and standard input that a command is given. */
+#pragma once
+
+#include "model/report.h"
+
+struct sources {
+    void (*take)(struct report *report, void *context); /* the report is cleared afterwards */
+    void *context;
+
+    size_t reports, faults, chatter;
+};
+
+/* Says on standard error what it cannot read, and goes on. */
+void sources_read(struct sources *sources, const char *path);
