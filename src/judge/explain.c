@@ -78,7 +78,8 @@ static char *tell_thread(const struct web *web, size_t node)
         phrase_place(out, thread);
     fputc(' ', out);
     phrase_wait(out, web, node);
-    if (thread->wait.object && thread->wait.kind != WAIT_FILESYSTEM)
+    if (thread->wait.object && thread->wait.kind != WAIT_FILESYSTEM &&
+        thread->wait.kind != WAIT_FILE_LOCK)
         fprintf(out, " [%s]", thread->wait.object);
     if (thread->state == THREAD_PARKED)
         fprintf(out, "; it has not moved for %s",
@@ -157,5 +158,5 @@ void explain_finding(struct finding *finding, const struct web *web, const struc
 void explain_aside(struct finding *finding)
 {
     VEC_PUSH(&finding->evidence,
-             alloc_string("the rest of the job can still move, and may end without these threads"));
+             alloc_string("this may not be a hang: the rest of the job has moved, or still can"));
 }

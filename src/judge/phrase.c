@@ -12,7 +12,8 @@
     "_[_sP]*|std::*|void "                                                                         \
     "std::*|*pthread_*|sem_*|futex_*|syscall|mono_*|monoeg_*|ves_icall*|wrapper_*|"                \
     "Py*|os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|runtime.*|JVM_*|"         \
-    "PosixSemaphore::*|Monitor::*|Threads::*|CallJavaMain*|Perl_*|uv_*|node::*"
+    "PosixSemaphore::*|Monitor::*|Threads::*|InterpreterRuntime::*|SharedRuntime::*|"              \
+    "ContinueInNewThread|JLI_*|CallJavaMain*|Perl_*|uv_*|node::*"
 
 static void phrase_process(FILE *out, const struct process *process)
 {
@@ -77,18 +78,23 @@ void phrase_place(FILE *out, const struct thread *thread)
         fprintf(out, " (%s:%u)", text_basename(frame->file), frame->line);
 }
 
-static bool is_nameable(const struct web *web, const struct holder *holder)
+/* A process that merely shares the open file with the real holder would only confuse. */
+static bool is_nameable(const struct web *web, const struct thread *thread,
+                        const struct holder *holder)
 {
+    if (holder->kind == HOLDER_PROCESS && holder->id == thread->tid &&
+        thread->wait.holders.count > 1 && thread->wait.kind == WAIT_FILE_LOCK)
+        return false;
     return holder->kind == HOLDER_OUTSIDE ||
            (holder->kind != HOLDER_SHARER && web_holder_node(web, holder) != NO_NODE);
 }
 
-static size_t count_holders(const struct web *web, const struct wait *wait)
+static size_t count_holders(const struct web *web, const struct thread *thread)
 {
     size_t count = 0;
 
-    VEC_EACH (holder, &wait->holders)
-        count += is_nameable(web, holder);
+    VEC_EACH (holder, &thread->wait.holders)
+        count += is_nameable(web, thread, holder);
     return count;
 }
 
@@ -107,11 +113,11 @@ static void phrase_holder(FILE *out, const struct web *web, const struct holder 
 
 static void phrase_holders(FILE *out, const struct web *web, const struct thread *thread)
 {
-    size_t count = count_holders(web, &thread->wait), named = 0;
+    size_t count = count_holders(web, thread), named = 0;
     const char *conjunction = thread->wait.kind == WAIT_FILE_LOCK ? " and " : " or ";
 
     VEC_EACH (holder, &thread->wait.holders) {
-        if (!is_nameable(web, holder))
+        if (!is_nameable(web, thread, holder))
             continue;
         if (named == MAX_NAMED_HOLDERS) {
             fprintf(out, "%s%zu more", conjunction, count - named);
@@ -156,7 +162,7 @@ static const struct link {
 static bool has_link(const struct web *web, const struct thread *thread)
 {
     return thread->state != THREAD_STOPPED && links[thread->wait.kind].before &&
-           count_holders(web, &thread->wait) > 0;
+           count_holders(web, thread) > 0;
 }
 
 static void phrase_deadline(FILE *out, const struct thread *thread)
@@ -177,7 +183,10 @@ void phrase_wait(FILE *out, const struct web *web, size_t node)
     if (party.thread->state == THREAD_STOPPED) {
         fputs("is stopped by a signal", out);
     } else if (has_link(web, party.thread)) {
-        fputs(links[wait->kind].before, out);
+        if (wait->kind == WAIT_FILE_LOCK && wait->object)
+            fprintf(out, "waits for a lock on %s held by ", wait->object);
+        else
+            fputs(links[wait->kind].before, out);
         phrase_holders(out, web, party.thread);
         fputs(links[wait->kind].after, out);
     } else if (wait->vanished_owner) {
@@ -219,7 +228,8 @@ static size_t next_holder(const struct web *web, size_t node)
     if (!has_link(web, thread))
         return NO_NODE;
     VEC_EACH (other, &thread->wait.holders) {
-        if (!holder && is_nameable(web, other) && other->id != web_party(web, node).process->pid)
+        if (!holder && is_nameable(web, thread, other) &&
+            other->id != web_party(web, node).process->pid)
             holder = other;
     }
     if (!holder && thread->wait.holders.items->kind == HOLDER_THREAD)
@@ -256,7 +266,7 @@ void phrase_chain(FILE *out, const struct web *web, size_t node)
 
         /* "Which" must follow the very name that it stands for. */
         struct party next = web_party(web, node);
-        if (count_holders(web, &thread->wait) == 1 && !*links[thread->wait.kind].after &&
+        if (count_holders(web, thread) == 1 && !*links[thread->wait.kind].after &&
             (holder == node || next.thread->tid == next.process->pid)) {
             fputs(", which", out);
         } else {

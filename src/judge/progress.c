@@ -21,7 +21,7 @@ static bool has_worked(struct thread *thread, duration now)
     bool runnable = thread->sample.state == 'R';
     bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
     bool worked = used * BUSY_SHARE > MAX(elapsed - queued, CPU_WINDOW) || starved ||
-                  (runnable && history->was_runnable);
+                  (runnable && history->was_runnable && !thread->sample.ran);
 
     /* Between looks that are minutes apart, a spell of real work can be a small share. */
     worked |=
@@ -131,6 +131,12 @@ void progress_update(struct progress *progress, struct snapshot *snapshot)
     progress->quiet_for = progress->now - MAX(latest, progress->active_at);
     progress->active =
         !progress->suspended && (progress->now > 0 ? progress->quiet_for == 0 : running);
+}
+
+bool progress_has_worked(const struct progress *progress, const struct thread *thread)
+{
+    return thread->history.worked_at > 0 &&
+           progress->now - thread->history.worked_at < progress->patience;
 }
 
 bool progress_has_settled(const struct progress *progress, const struct thread *thread)

@@ -17,6 +17,9 @@ struct progress {
 /* Takes in what the snapshot says of the time since the last call, and sets each thread's state. */
 void progress_update(struct progress *progress, struct snapshot *snapshot);
 
+/* Whether the thread has used the CPU in earnest within the patience. */
+bool progress_has_worked(const struct progress *progress, const struct thread *thread);
+
 /* Whether the thread has been asleep for long enough that its lock's owner is no accident. */
 bool progress_has_settled(const struct progress *progress, const struct thread *thread);
 

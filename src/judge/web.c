@@ -99,6 +99,8 @@ static void add_process(struct web *web, const struct process *process)
         size_t member = add_party(web, party, own_hope(web, party));
 
         VEC_PUSH(&web->threads, (struct web_id){ thread->tid, member });
+        if (!web_counts(thread) && progress_has_worked(web->progress, thread))
+            web->graph.nodes.items[node].own_hope = HOPE_ALIVE;
 
         /* Even if all its threads are the runtime's own, one must stand for the process. */
         if ((web_counts(thread) || thread->tid == process->sample.live_tid) &&

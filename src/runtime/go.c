@@ -42,8 +42,6 @@ static enum thread_role role_of(const struct specimen *specimen, const struct th
 
 static void annotate(const struct specimen *specimen)
 {
-    /* The runtime catches every signal, wanted or not. */
-    specimen->process->may_have_alarm = false;
     VEC_EACH (thread, &specimen->process->threads) {
         if (thread->stack)
             thread->role = role_of(specimen, thread);

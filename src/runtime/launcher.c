@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "runtime/runtime.h"
+#include "sample/proc.h"
 
 #define SHELLS "sh|ash|bash|dash|ksh|ksh93|mksh|zsh|zsh-*|csh|bsd-csh|tcsh|busybox"
 #define WRAPPERS "timeout|time|make|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
@@ -18,19 +19,21 @@ static bool is_read_builtin(const struct call *call)
     return call->number == SYS_read && (call->args[0] == 0 || call->args[2] == 1);
 }
 
-/* It waits for its children, whatever other signals it is ready for. */
-static void narrow_to_children(struct wait *wait)
+/* make also polls its jobserver's pipe, but a token comes back only when a recipe ends. */
+static bool may_await_children(const struct specimen *specimen, const struct wait *wait)
 {
-    size_t kept = 0;
+    return wait->kind == WAIT_CHILD ||
+           (runtime_program_is(specimen, "make") && wait->deadline == DEADLINE_NONE &&
+            (wait->kind == WAIT_POLL || wait->kind == WAIT_PIPE_READ));
+}
 
-    VEC_EACH (holder, &wait->holders) {
-        if (holder->kind == HOLDER_PROCESS)
-            wait->holders.items[kept++] = *holder;
-    }
-    if (kept > 0) {
-        wait->holders.count = kept;
-        wait->reach = REACH_HOLDERS;
-    }
+/* It waits for its children, whatever other signals it is ready for. */
+static void narrow_to_children(const struct specimen *specimen, struct wait *wait)
+{
+    bool knows_which = wait->kind == WAIT_CHILD && wait->reach == REACH_HOLDERS;
+
+    if (knows_which || runtime_await_children(specimen, wait))
+        specimen->process->takes_signals = false;
 }
 
 static void annotate(const struct specimen *specimen)
@@ -47,14 +50,10 @@ static void annotate(const struct specimen *specimen)
         return;
     }
 
-    if (!is_read_builtin(&thread->sample.call))
-        process->may_have_alarm = false;
-
-    /* make polls its jobserver's pipe, but a token comes back only when a recipe ends. */
-    if (thread->wait.kind == WAIT_CHILD ||
-        (runtime_program_is(specimen, "make") && thread->wait.deadline == DEADLINE_NONE &&
-         (thread->wait.kind == WAIT_POLL || thread->wait.kind == WAIT_PIPE_READ) &&
-         has_children(specimen)))
+    process->may_have_alarm =
+        is_read_builtin(&thread->sample.call) &&
+        (proc_number(specimen->target->status, "SigCgt:", 16) & SIGNAL_BIT(SIGALRM));
+    if (may_await_children(specimen, &thread->wait))
         narrow_to_children(specimen, &thread->wait);
 
     /* Its alarm is no hope of success, but a short one deserves the patience to go off. */

@@ -4,6 +4,11 @@
 #include "runtime/runtime.h"
 #include "sample/proc.h"
 
+/* A program that catches all of these, as sort(1) and Go do, is only ready to tidy up on any
+ * signal. */
+#define ALL_TIMERS                                                                                 \
+    (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
+
 static bool recognise(const struct specimen *specimen)
 {
     (void)specimen;
@@ -54,7 +59,7 @@ static void annotate(const struct specimen *specimen)
 
     process->takes_signals = caught & ~INCIDENTAL_SIGNALS;
     process->may_have_alarm =
-        (caught & SIGNAL_BIT(SIGALRM)) ||
+        ((caught & SIGNAL_BIT(SIGALRM)) && (caught & ALL_TIMERS) != ALL_TIMERS) ||
         proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", specimen->target->tid) > 0;
 
     VEC_EACH (thread, &process->threads) {

@@ -195,3 +195,19 @@ uint64_t runtime_mark_step(uint64_t mark, const struct step *step)
 {
     return hash_number(hash_number(mark, step->site->pc), step->registers.value[ARCH_SP]);
 }
+
+bool runtime_await_children(const struct specimen *specimen, struct wait *wait)
+{
+    struct wait children = { .kind = WAIT_CHILD };
+
+    VEC_EACH (child, &specimen->snapshot->processes) {
+        if (child->ppid == specimen->process->pid && child->sample.live_tid)
+            wait_add_holder(&children, (struct holder){ .kind = HOLDER_PROCESS, .id = child->pid });
+    }
+    if (children.holders.count == 0)
+        return false;
+    children.call = TAKE(wait->call);
+    wait_clear(wait);
+    *wait = children;
+    return true;
+}

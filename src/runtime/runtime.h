@@ -93,3 +93,6 @@ void runtime_declare_spin(const struct specimen *specimen, struct thread *thread
 
 /* Adds where a frame is, in the code and on the stack, to a mark. */
 uint64_t runtime_mark_step(uint64_t mark, const struct step *step);
+
+/* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
+bool runtime_await_children(const struct specimen *specimen, struct wait *wait);

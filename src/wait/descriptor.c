@@ -87,7 +87,7 @@ static enum wait_kind add_timerfd(const struct waiter *waiter, const struct desc
 {
     AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
 
-    if (!strstr(info, "it_value: (0, 0)") || !strstr(info, "it_interval: (0, 0)"))
+    if (!strstr(info, "it_value: (0, 0)") || proc_number(info, "ticks:", 10) > 0)
         waiter->wait->deadline = DEADLINE_APPLICATION;
     waiter_depend_on_own_process(waiter);
     return WAIT_SLEEP;

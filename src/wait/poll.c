@@ -51,6 +51,7 @@ void poll_decode_epoll(const struct waiter *waiter)
 /* With no descriptors, both calls are a way to sleep. */
 static void finish(const struct waiter *waiter, size_t count)
 {
+    wait_widen(waiter->wait, REACH_JOB);
     if (count == 0) {
         waiter->wait->kind = WAIT_SLEEP;
         signal_decode_pause(waiter);

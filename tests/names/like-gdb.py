@@ -2,7 +2,7 @@
 
 import json
 
-import gdb  # type: ignore
+import gdb
 
 threads = {}
 for thread in gdb.selected_inferior().threads():

@@ -18,6 +18,7 @@ start_job() {
     await in_state "$job" S
 }
 
+# shellcheck disable=SC2120 # most callers need no option
 # sample [OPTION]...: the stacks of $job, in stacks.json. A partial result is for the test to judge.
 sample() {
     "$HANGDOG" stacks --format json "$@" "$job" >stacks.json || (($? == 1))
