@@ -27,6 +27,8 @@ static const struct row {
                             .help = "print every stack in full, not only the culprits'" },
     [OPTION_ARGV0] = { "argv0", "NAME", VALUE_NAME, FIELD(argv0),
                        .help = "give the command this name, such as -bash for a login shell" },
+    [OPTION_CATCH_CRASHES] = { "catch-crashes", NULL, VALUE_FLAG, FIELD(catch_crashes),
+                               .help = "stay attached, and report where any process crashes" },
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
     [OPTION_DEBUG_DIR] = { "debug-dir", "DIR", VALUE_PATH, FIELD(debug_dir),
                            .help = "with --symbolize, look for the files in DIR first" },

@@ -15,6 +15,7 @@ enum option_id {
     OPTION_ALL,
     OPTION_ALL_STACKS,
     OPTION_ARGV0,
+    OPTION_CATCH_CRASHES,
     OPTION_COUNT,
     OPTION_DEBUG_DIR,
     OPTION_DEBUGINFOD,
@@ -78,6 +79,7 @@ struct options {
     pid_t terminate;
     int count;
     const char *debug_dir;
+    bool catch_crashes;
     bool jit_symbols;
     struct filter filter;
     bool symbolize, each, redact;

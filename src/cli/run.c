@@ -66,6 +66,7 @@ static int run(const struct options *options)
                      &(struct loop_plan){ .goal = LOOP_TO_END,
                                           .watch = options->watch,
                                           .act = cap_reruns(options),
+                                          .catch_crashes = options->catch_crashes,
                                           .timeout = options->timeout });
 }
 
@@ -84,6 +85,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_REPORT_ON },
     { .id = OPTION_RECORD },
     { OPTION_STOP, .preset = "safe" },
+    { .id = OPTION_CATCH_CRASHES },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_JIT_SYMBOLS },
     { .id = OPTION_DEBUGINFOD },

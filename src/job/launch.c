@@ -1,6 +1,7 @@
 #include "job/launch.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,8 +18,16 @@ void launch_hold_signals(struct launch *launch)
     launch->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 }
 
+static void await_gate(const int *gate)
+{
+    close(gate[1]);
+    poll(&(struct pollfd){ gate[0], POLLIN, 0 }, 1, -1);
+}
+
 void launch_exec(const struct launch *launch)
 {
+    if (launch->gate)
+        await_gate(launch->gate);
     VEC_EACH (variable, &launch->variables)
         putenv(*variable);
     if (launch->ignores_children)

@@ -16,6 +16,7 @@ struct launch {
     const char *argv0; /* the name that the command is told, or NULL for its own */
     int report_signal; /* asks hangdog for a report, and is not the job's; or 0 */
     const char *hint;  /* said if there is no such command; may be NULL */
+    const int *gate;   /* a pipe, or NULL: the command starts when all its writers have closed it */
     bool jit_symbols;
     string_vec variables; /* NAME=VALUE, for the command alone */
     string_vec words;     /* owns `argv`, if that has been added to */

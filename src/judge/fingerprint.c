@@ -74,3 +74,26 @@ uint64_t fingerprint_cause(const struct web *web, const struct cause *cause)
     VEC_FREE(&threads);
     return hash;
 }
+
+/* Where in a recursion the stack runs out is chance, so one frame of the cycle stands for all. */
+static uint64_t hash_recursion(uint64_t hash, const struct stack *stack)
+{
+    uint64_t least = UINT64_MAX;
+
+    for (size_t i = stack->count / 2; i < stack->count; i++) {
+        uint64_t one = hash_stack(hash, &(struct stack){ .frames = &stack->frames[i], .count = 1 });
+
+        if (one != hash && one < least)
+            least = one;
+    }
+    return hash_number(hash, least);
+}
+
+uint64_t fingerprint_crash(struct party culprit, int signal)
+{
+    const struct stack *stack = culprit.thread->stack;
+    uint64_t hash = hash_string(HASH_START, finding_kind_names.items[FINDING_CRASH]);
+
+    hash = hash_number(hash_name(hash, culprit.process->name), (uint64_t)signal);
+    return stack && stack->truncated ? hash_recursion(hash, stack) : hash_stack(hash, stack);
+}

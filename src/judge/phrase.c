@@ -29,6 +29,27 @@ static bool names_threads(const struct web *web, const struct process *process)
     return web->snapshot->processes.count == 1 && process->threads.count > 1;
 }
 
+static void phrase_thread(FILE *out, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    if (thread->tid == party.process->pid)
+        fprintf(out, "the main thread (%d)", thread->tid);
+    else if (strcmp(thread->name, party.process->name) == 0)
+        fprintf(out, "thread %d", thread->tid);
+    else
+        fprintf(out, "thread \"%s\" (%d)", thread->name, thread->tid);
+}
+
+void phrase_thread_of(FILE *out, struct party party)
+{
+    if (party.thread->tid != party.process->pid) {
+        phrase_thread(out, party);
+        fputs(" of ", out);
+    }
+    phrase_process(out, party.process);
+}
+
 void phrase_party(FILE *out, const struct web *web, struct party party)
 {
     const struct thread *thread = party.thread;
@@ -37,12 +58,7 @@ void phrase_party(FILE *out, const struct web *web, struct party party)
         phrase_process(out, party.process);
         return;
     }
-    if (thread->tid == party.process->pid)
-        fprintf(out, "the main thread (%d)", thread->tid);
-    else if (strcmp(thread->name, party.process->name) == 0)
-        fprintf(out, "thread %d", thread->tid);
-    else
-        fprintf(out, "thread \"%s\" (%d)", thread->name, thread->tid);
+    phrase_thread(out, party);
     if (web->snapshot->processes.count > 1) {
         fputs(" of ", out);
         phrase_process(out, party.process);

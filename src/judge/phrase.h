@@ -8,6 +8,9 @@
 /* `mono (4100)`, `rank 3 (4100)` or `thread "collector" (4104)`. */
 void phrase_party(FILE *out, const struct web *web, struct party party);
 
+/* The same without regard to the rest of the job: `thread 4104 of rank 3 (4100)`. */
+void phrase_thread_of(FILE *out, struct party party);
+
 /* What follows the thread's name: `waits for a mutex held by thread 4105`. */
 void phrase_wait(FILE *out, const struct web *web, size_t node);
 

@@ -41,6 +41,9 @@ void finding_clear(struct finding *finding)
     free(finding->later_kind);
     free(finding->summary);
     free(finding->advice);
+    free(finding->crash.signal);
+    free(finding->crash.code);
+    free(finding->crash.fatal_signal);
     string_vec_clear(&finding->evidence);
     VEC_FREE(&finding->threads);
 }

@@ -50,6 +50,14 @@ extern const struct names finding_kind_names;
 typedef VEC(char *) string_vec;
 typedef VEC(pid_t) pid_vec;
 
+/* Signals and codes go by their names in <signal.h>. NULL: not known. */
+struct crash {
+    char *signal, *code; /* of the original fault; no `signal` in any other kind of finding */
+    char *fatal_signal;  /* the one that ended the process */
+    bool has_address;
+    uint64_t address;
+};
+
 struct finding {
     enum finding_kind kind;
     char *later_kind; /* what a later release calls its FINDING_UNKNOWN; otherwise NULL */
@@ -61,6 +69,7 @@ struct finding {
     pid_vec threads; /* the culprits, then those that wait for them */
     size_t culprits; /* how many of `threads` are culprits */
     bool in_exit;    /* the command itself, not a step inside it, is stuck in its exit */
+    struct crash crash;
 };
 
 /* NULL: not known, or not under a scheduler. */

@@ -58,6 +58,7 @@ struct thread_sample {
     enum detail detail;
     bool stale;         /* it has run since it was examined, if only back into the same call */
     uint64_t spin_mark; /* changes when a thread that spins in a wait gets out of it */
+    unsigned fault;     /* in a crash: which of its faults the stack is of */
 };
 
 /* Times are on the watch's clock, which leaves out suspensions. */

@@ -218,6 +218,17 @@ static void decode_blame(const struct field *json, struct finding *finding)
     }
 }
 
+static void decode_crash(struct field json, struct crash *crash)
+{
+    struct field address = field_optional(&json, "address");
+
+    crash->signal = copy_string(field_optional(&json, "signal"));
+    crash->code = copy_string(field_optional(&json, "code"));
+    crash->fatal_signal = copy_string(field_optional(&json, "fatal_signal"));
+    crash->has_address = field_string(address) != NULL;
+    crash->address = field_hex(address);
+}
+
 static void decode_finding(const struct field *json, struct finding *finding)
 {
     struct field kind = field_required(json, "kind");
@@ -232,6 +243,7 @@ static void decode_finding(const struct field *json, struct finding *finding)
     copy_strings(&finding->evidence, field_optional(json, "evidence"));
     finding->advice = copy_string(field_optional(json, "advice"));
     finding->in_exit = field_bool(field_optional(json, "in_exit"));
+    decode_crash(field_optional(json, "crash"), &finding->crash);
     decode_blame(json, finding);
 }
 

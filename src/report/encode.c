@@ -93,6 +93,16 @@ static void encode_job(cJSON *json, const struct job_identity *job)
         add_strings(json, "command", &job->command);
 }
 
+static void encode_crash(cJSON *json, const struct crash *crash)
+{
+    AUTO_FREE char *address = alloc_format("0x%" PRIx64, crash->address);
+
+    add_string(json, "signal", crash->signal);
+    add_string(json, "code", crash->code);
+    add_string(json, "address", crash->has_address ? address : NULL);
+    add_string(json, "fatal_signal", crash->fatal_signal);
+}
+
 static void encode_finding(cJSON *json, const struct finding *finding)
 {
     AUTO_FREE char *fingerprint = alloc_format("%016" PRIx64, finding->fingerprint);
@@ -107,6 +117,8 @@ static void encode_finding(cJSON *json, const struct finding *finding)
     if (finding->culprits > 0)
         add_ids(json, "culprits", finding->threads.items, finding->culprits);
     add_if_true(json, "in_exit", finding->in_exit);
+    if (finding->crash.signal)
+        encode_crash(add(json, "crash", cJSON_CreateObject()), &finding->crash);
 }
 
 static void encode_wait(cJSON *json, const struct wait *wait)

@@ -1,7 +1,9 @@
 #include "sample/arch.h"
 
 #include <asm/perf_regs.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include "base/vec.h"
@@ -24,6 +26,38 @@ struct registers arch_from_ptrace(const struct user_regs_struct *user)
 uint64_t arch_thread_pointer(const struct user_regs_struct *user)
 {
     return user->fs_base;
+}
+
+/* A timeout would start again, and under a stream of signals never run out. */
+static bool is_endless_wait(const struct user_regs_struct *user)
+{
+    switch (user->orig_rax) {
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+        return (int)user->r10 < 0;
+    case SYS_semop:
+        return true;
+    case SYS_semtimedop:
+        return !user->r10;
+    case SYS_rt_sigtimedwait:
+        return !user->rdx;
+    case SYS_io_getevents:
+        return !user->r8;
+    default:
+        return false;
+    }
+}
+
+bool arch_restart_endless_wait(struct user_regs_struct *user)
+{
+    enum {
+        RESTART_UNLESS_HANDLED = 514
+    }; /* the kernel's ERESTARTNOHAND */
+
+    if ((int64_t)user->rax != -EINTR || !is_endless_wait(user))
+        return false;
+    user->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    return true;
 }
 
 uint64_t arch_perf_mask(void)

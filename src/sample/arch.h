@@ -44,6 +44,9 @@ struct memory;
 struct registers arch_from_ptrace(const struct user_regs_struct *user);
 uint64_t arch_thread_pointer(const struct user_regs_struct *user);
 
+/* If a wait without a timeout has failed with EINTR, makes it go on unless a handler runs. */
+bool arch_restart_endless_wait(struct user_regs_struct *user);
+
 /* What to ask perf_event_open for, and the values that it then gives, in its order. */
 uint64_t arch_perf_mask(void);
 struct registers arch_from_perf(const uint64_t *values);

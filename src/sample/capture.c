@@ -95,7 +95,7 @@ static bool observe(const struct process *process, int tasks, struct thread *thr
 
 enum stack_gap capture_thread(const struct process *process, struct thread *thread, int memory_fd,
                               enum capture_need need, enum stop_policy policy,
-                              struct capture *capture)
+                              struct tracer *tracer, struct capture *capture)
 {
     AUTO_CLOSE int tasks = thread_open_tasks(process->pid);
     const struct thread_sample *sample = &thread->sample;
@@ -141,6 +141,7 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
             .memory_fd = memory_fd,
             .is_stopped = is_stopped,
             .only_if_still = must_be_still ? &sample->counters : NULL,
+            .tracer = tracer,
         },
         capture);
 }

@@ -28,4 +28,4 @@ struct registers capture_position(const struct call *call);
  */
 enum stack_gap capture_thread(const struct process *process, struct thread *thread, int memory_fd,
                               enum capture_need need, enum stop_policy policy,
-                              struct capture *capture);
+                              struct tracer *tracer, struct capture *capture);

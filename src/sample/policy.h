@@ -9,3 +9,5 @@ enum stop_policy {
     STOP_ALWAYS,
 };
 extern const struct names stop_policy_names;
+
+struct tracer; /* see tracer.h: while there is one, all stops go through it */

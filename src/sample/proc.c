@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -109,6 +111,25 @@ uint64_t proc_number(const char *text, const char *key, int base)
     return value ? strtoull(value, NULL, base) : 0;
 }
 
+/*
+ * Job control leaves a traced thread in state t, as a debugger does. The exit code in `stat` tells
+ * them apart, for as long as the tracer leaves the stop uncollected.
+ */
+static char untraced_state(char state, const char *fields_from_23)
+{
+    enum {
+        EXIT_CODE = 52
+    };
+    char *at = (char *)fields_from_23;
+    uint64_t code = 0;
+
+    for (int i = 23; state == 't' && i <= EXIT_CODE; i++)
+        code = strtoull(at, &at, 10);
+    if (code >> 8 == PTRACE_EVENT_STOP && (code & 0xff) != SIGTRAP)
+        return 'T';
+    return state;
+}
+
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
     /* Numbered as in proc(5). */
@@ -136,7 +157,7 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         at = end;
     }
     *stat = (struct proc_stat){
-        .state = close[2],
+        .state = untraced_state(close[2], at),
         .ppid = (pid_t)field[PPID],
         .reaped_faults = field[CMINFLT],
         .user_ticks = field[UTIME],

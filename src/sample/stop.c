@@ -6,40 +6,34 @@
  */
 #include "sample/stop.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/param.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sample/proc.h"
 #include "sample/thread.h"
+#include "sample/tracee.h"
+#include "sample/tracer.h"
 
 #define STOP_DEADLINE (500 * MILLISECOND)
 #define EAGER_TIME (300 * MICROSECOND)
 #define TRACER_STACK_SIZE ((size_t)256 * 1024)
 
-struct tracer {
+struct stopper {
     const struct stop_order *order;
     struct capture *capture;
     enum stack_gap result;
 };
 
-/* Leaves the stop uncollected: a tracer that dies after collecting a signal's stop loses it. */
-static bool await_stop(pid_t tid, siginfo_t *stop)
+static bool await_stop(pid_t tid, struct tracee_stop *stop)
 {
     duration start = duration_now();
 
     for (duration waited = 0; waited < STOP_DEADLINE; waited = duration_now() - start) {
-        stop->si_pid = 0;
-        if (waitid(P_PID, (id_t)tid, stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
-            return false;
-        if (stop->si_pid)
-            return stop->si_code == CLD_TRAPPED;
+        if (tracee_poll(tid, stop))
+            return stop->event != TRACEE_ENDED;
         if (waited < EAGER_TIME)
             sched_yield();
         else
@@ -48,23 +42,16 @@ static bool await_stop(pid_t tid, siginfo_t *stop)
     return false;
 }
 
-static bool copy_thread(const struct stop_order *order, struct capture *capture)
+static void copy_thread(const struct stop_order *order, const struct user_regs_struct *user,
+                        struct capture *capture)
 {
-    struct user_regs_struct user;
-    struct iovec buffer = { &user, sizeof user };
-
-    /* A 32-bit thread has a smaller set. */
-    if (ptrace(PTRACE_GETREGSET, order->tid, (long)NT_PRSTATUS, &buffer) < 0 ||
-        buffer.iov_len != sizeof user)
-        return false;
-    capture->registers = arch_from_ptrace(&user);
+    capture->registers = arch_from_ptrace(user);
     capture->stack_address = capture->registers.value[ARCH_SP] - ARCH_RED_ZONE;
 
     /* A thread's stack ends at its control block. Beyond may lie a file on a dead server. */
-    size_t size = MIN(sizeof capture->stack, arch_thread_pointer(&user) - capture->stack_address);
+    size_t size = MIN(sizeof capture->stack, arch_thread_pointer(user) - capture->stack_address);
     ssize_t copied = pread(order->memory_fd, capture->stack, size, (off_t)capture->stack_address);
     capture->stack_size = copied < 0 ? 0 : (size_t)copied;
-    return true;
 }
 
 static bool is_as_ordered(const struct stop_order *order)
@@ -78,45 +65,60 @@ static bool is_as_ordered(const struct stop_order *order)
 
 static void *trace(void *argument)
 {
-    struct tracer *tracer = argument;
-    pid_t tid = tracer->order->tid;
-    siginfo_t stop;
+    struct stopper *stopper = argument;
+    pid_t tid = stopper->order->tid;
+    struct tracee_stop stop;
+    struct user_regs_struct user;
 
-    /* Unlike PTRACE_ATTACH, this sends no SIGSTOP that could outlive the tracer. */
-    if (ptrace(PTRACE_SEIZE, tid, 0L, 0L) < 0) {
-        tracer->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
+    if (!tracee_seize(tid, TRACEE_ALONE)) {
+        stopper->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
         return NULL;
     }
-    if (!is_as_ordered(tracer->order))
+    if (!is_as_ordered(stopper->order))
         return NULL;
 
     /* A stopped thread reports by itself. If it has just been continued, it is left alone. */
-    if ((!tracer->order->is_stopped && ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) < 0) ||
-        !await_stop(tid, &stop))
+    if ((!stopper->order->is_stopped && !tracee_interrupt(tid)) || !await_stop(tid, &stop))
         return NULL;
-    if (copy_thread(tracer->order, tracer->capture))
-        tracer->result = GAP_NONE;
-
-    /* A signal may have stopped it first, and must be passed on. Our own stop has an event code. */
-    ptrace(PTRACE_DETACH, tid, 0L, stop.si_status >> 8 ? 0L : (long)stop.si_status);
+    if (tracee_read_registers(tid, &user)) {
+        copy_thread(stopper->order, &user, stopper->capture);
+        stopper->result = GAP_NONE;
+    }
+    tracee_detach(&stop);
     return NULL;
+}
+
+static enum stack_gap capture_through_tracer(const struct stop_order *order,
+                                             struct capture *capture)
+{
+    struct user_regs_struct user;
+
+    /* Holding a thread that job control has stopped would make it look debugged afterwards. */
+    if (order->is_stopped || !is_as_ordered(order))
+        return GAP_MOVED;
+    if (tracer_pause(order->tracer, order->tid, STOP_DEADLINE, &user))
+        copy_thread(order, &user, capture);
+    return tracer_unpause(order->tracer) ? GAP_NONE : GAP_MOVED;
 }
 
 enum stack_gap stop_capture(const struct stop_order *order, struct capture *capture)
 {
-    struct tracer tracer = { order, capture, GAP_MOVED };
+    struct stopper stopper = { order, capture, GAP_MOVED };
     pthread_attr_t attributes;
     pthread_t thread;
     sigset_t all, before;
+
+    if (order->tracer)
+        return capture_through_tracer(order, capture);
 
     /* Ctrl-Z must not suspend hangdog while it holds a thread. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, TRACER_STACK_SIZE);
-    if (pthread_create(&thread, &attributes, trace, &tracer) == 0)
+    if (pthread_create(&thread, &attributes, trace, &stopper) == 0)
         pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return tracer.result;
+    return stopper.result;
 }

@@ -1,4 +1,4 @@
-/* Stopping one thread for an instant. This is the only code that calls ptrace. */
+/* Stopping one thread for an instant. */
 #pragma once
 
 #include "sample/capture.h"
@@ -9,6 +9,7 @@ struct stop_order {
     int tasks;           /* see thread_open_tasks() */
     int memory_fd;
     bool is_stopped;                      /* already, by a signal */
+    struct tracer *tracer;                /* the one that follows the job, or NULL */
     const struct counters *only_if_still; /* unless NULL, give up if it has run since */
 };
 

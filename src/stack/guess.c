@@ -98,7 +98,12 @@ bool guess_caller(struct code *code, struct registers *registers)
     struct registers caller = { 0 };
     bool found = false;
 
-    if (registers_have(registers, ARCH_FP) && fp >= sp && fp < end && fp % WORD == 0) {
+    /* A call through a bad pointer has done nothing yet but push its return address. */
+    if (!code_site(code, registers->value[ARCH_PC], false)->is_code) {
+        caller = *registers;
+        found = try_return_slot(code, sp, &caller);
+    }
+    if (!found && registers_have(registers, ARCH_FP) && fp >= sp && fp < end && fp % WORD == 0) {
         registers_set(&caller, ARCH_FP, memory_u64(code->target->memory, fp));
         found = try_return_slot(code, fp + WORD, &caller);
     }

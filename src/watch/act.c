@@ -18,7 +18,8 @@
 /* The next step takes no longer than this, but for its messages. */
 static void allow(const struct actor *actor, duration limit)
 {
-    guard_promise(actor->guard, limit + WATCH_LOOK_LIMIT);
+    if (actor->guard)
+        guard_promise(actor->guard, limit + WATCH_LOOK_LIMIT);
 }
 
 void act_record(struct actor *actor, const struct report *report)
@@ -99,7 +100,7 @@ static bool note_news(struct actor *actor, const struct report *report)
     return news;
 }
 
-static void say_findings(const struct report *report)
+void act_say_findings(const struct report *report)
 {
     struct text text;
 
@@ -210,7 +211,7 @@ enum act_result act_on_findings(struct actor *actor, const struct report *report
     bool was_parked = notice_unpark();
     actor->guard->notes->acting = true;
     if (news && voice == ACT_ALOUD)
-        say_findings(report);
+        act_say_findings(report);
 
     enum act_result result = respond(actor, report, cause);
     actor->guard->notes->acting = false;

@@ -35,7 +35,7 @@ struct act_memo {
 struct actor {
     const struct act_settings *settings;
     const struct job *job;
-    const struct guard *guard;
+    const struct guard *guard; /* may be NULL for act_record() and act_save() */
 
     VEC(struct act_memo) memos;
     bool saved;       /* a report of the latest look has been attempted */
@@ -59,6 +59,9 @@ void act_record(struct actor *actor, const struct report *report);
 /* Announces what is new in this look, withdraws what has passed, and ends the job if it should. */
 enum act_result act_on_findings(struct actor *actor, const struct report *report,
                                 enum act_voice voice);
+
+/* Prints the findings on standard error. */
+void act_say_findings(const struct report *report);
 
 /* Writes this look's report, unless that is done. A failure is only a message. */
 void act_save(struct actor *actor, const struct report *report);

@@ -9,6 +9,7 @@
 #include "sample/thread.h"
 #include "stack/source.h"
 #include "wait/decode.h"
+#include "watch/origin.h"
 #include "watch/wire.h"
 
 #define ATTEMPTS 3
@@ -176,7 +177,9 @@ static void take_stack(struct examiner *examiner, const struct specimen *specime
                        struct thread *thread, enum detail detail)
 {
     const struct examination *examination = examiner->examination;
-    enum stack_gap gap = trace_as_needed(examiner, specimen, thread, detail);
+    enum stack_gap gap = examination->death ? origin_trace(examination->death, specimen->code,
+                                                           thread, &examiner->trace)
+                                            : trace_as_needed(examiner, specimen, thread, detail);
 
     thread->gap = gap;
     thread->stack = gap == GAP_NONE ? unwind_name(specimen->code, &examiner->trace) : NULL;

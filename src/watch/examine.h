@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "sample/death.h"
 #include "sample/policy.h"
 #include "sample/target.h"
 #include "watch/plan.h"
@@ -11,6 +12,8 @@ struct examination {
     const struct job *job;
     struct plan plan;
     enum stop_policy stop;
+    struct tracer *tracer;
+    const struct death *death; /* unless NULL, the one target is held in its exit */
     bool lines;
     const char *debuginfod;
     bool avoid_files;           /* an earlier worker is still stuck on one, or died of one */

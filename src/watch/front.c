@@ -1,6 +1,7 @@
 #include "watch/front.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -18,6 +19,7 @@
 #include "job/posting.h"
 #include "job/privilege.h"
 #include "job/relay.h"
+#include "watch/coroner.h"
 #include "watch/request.h"
 
 #define PARTING_TIME SECOND /* for the watcher to finish a look at a job that has ended */
@@ -31,30 +33,42 @@ struct front {
     duration ended_at;       /* 0 while the job lives */
     bool interrupted;        /* someone has asked for an end, and will not wait for a hook */
     bool warned;             /* that the job is no longer watched */
+    bool traced;             /* the job cannot do without a watcher that runs */
 };
 
-static _Noreturn void become_watcher(const struct front *front, const struct launch *launch,
-                                     const struct loop_plan *plan, int keeper_link)
+static _Noreturn void become_watcher(const struct front *front, struct launch *launch,
+                                     struct loop_plan plan, int keeper_link)
 {
     struct subject subject = { 0 };
+    int gate[2] = { -1, -1 }; /* holds the job until it is traced */
 
     close(front->link);
     close(front->signals);
+    if (plan.catch_crashes && pipe2(gate, O_CLOEXEC) == 0)
+        launch->gate = gate;
     int link = keeper_start(launch, getppid(), keeper_link, &subject.job);
     if (link < 0)
         _exit(LAUNCH_FAILED);
 
-    if (!privilege_limit(PRIVILEGE_WATCH | act_needs(&plan->act) |
-                         (plan->timeout ? PRIVILEGE_KILL : 0U)))
+    if (!privilege_limit(PRIVILEGE_WATCH | act_needs(&plan.act) |
+                         (plan.timeout ? PRIVILEGE_KILL : 0U)))
         _exit(LAUNCH_FAILED);
-    descriptors_let_go((int[]){ link, front->guard.timer }, 2);
+    descriptors_let_go((int[]){ link, front->guard.timer, gate[1] }, 3);
     guard_settle_in();
-    subject_start(&subject, plan);
+
+    struct coroner *coroner =
+        plan.catch_crashes ? coroner_start(&plan, &front->guard, &subject.job, launch->argv) : NULL;
+    if (coroner)
+        plan.watch.tracer = coroner_tracer(coroner);
+    alloc_cleanup_fd(&gate[1]);
+    subject_start(&subject, &plan);
     posting_identify(&watch_report(subject.watch)->job);
     for (char **word = launch->argv; *word; word++)
         VEC_PUSH(&watch_report(subject.watch)->job.command, alloc_string(*word));
 
-    request_loop(plan, &front->guard, &subject, link);
+    request_loop(&plan, &front->guard, &subject, link);
+    if (coroner)
+        coroner_finish(coroner);
     keeper_dismiss(link);
     _exit(EXIT_SUCCESS);
 }
@@ -125,6 +139,8 @@ static void reap(struct front *front)
 
         if (child == front->guard.watcher && !WIFSTOPPED(status)) {
             guard_note_exit(&front->guard, status);
+        } else if (child == front->guard.watcher && front->traced) {
+            kill(child, SIGCONT);
         } else if (child == news.job && !front->ended_at) {
             news.code = WIFSTOPPED(status) ? CLD_STOPPED : CLD_KILLED;
             news.status = WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status);
@@ -182,7 +198,8 @@ static bool has_ended_job(const struct front *front)
 /* When to stop waiting for the watcher, or 0. Its own promises bound the time that it acts. */
 static duration parting_deadline(const struct front *front)
 {
-    bool awaited = front->guard.notes->acting && (has_ended_job(front) || !front->interrupted);
+    bool awaited = (front->guard.notes->acting || front->guard.notes->reporting_crash) &&
+                   (has_ended_job(front) || !front->interrupted);
 
     if (!front->ended_at)
         return 0;
@@ -219,6 +236,16 @@ static void stand_in(struct front *front)
         errand_reap(front->news.keeper, NULL, PARTING_TIME);
 }
 
+static void suggest_catching(const struct front *front)
+{
+    const struct keeper_news *news = &front->news;
+
+    if (!front->traced && !has_ended_job(front) && news->code != CLD_EXITED &&
+        death_is_crash(news->status))
+        notice_say("the job died of signal %d (%s); to see where, run it with --catch-crashes",
+                   news->status, strsignal(news->status));
+}
+
 static int end_like_job(const struct keeper_news *news)
 {
     if (news->code == CLD_EXITED)
@@ -233,7 +260,7 @@ static int end_like_job(const struct keeper_news *news)
 
 int front_run(struct launch *launch, const struct loop_plan *plan)
 {
-    struct front front = { .report_signal = launch->report_signal };
+    struct front front = { .report_signal = launch->report_signal, .traced = plan->catch_crashes };
     int link[2];
 
     launch_hold_signals(launch);
@@ -249,7 +276,7 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
     }
     front.link = link[0];
     if (front.guard.watcher == 0)
-        become_watcher(&front, launch, plan, link[1]);
+        become_watcher(&front, launch, *plan, link[1]);
 
     close(link[1]);
     privilege_limit(PRIVILEGE_KILL); /* to relay signals to a job that has changed its user */
@@ -260,5 +287,6 @@ int front_run(struct launch *launch, const struct loop_plan *plan)
     janitor_finish(janitor);
     if (!front.news.job)
         return LAUNCH_FAILED;
+    suggest_catching(&front);
     return has_ended_job(&front) ? front.guard.notes->status : end_like_job(&front.news);
 }

@@ -22,8 +22,9 @@ enum guard_state {
 
 /* Written by the watcher, in memory that both see. */
 struct guard_notes {
-    _Atomic int status;  /* for hangdog to exit with, or GUARD_NO_STATUS */
-    _Atomic bool acting; /* it is acting on a finding, and is worth waiting for */
+    _Atomic int status;           /* for hangdog to exit with, or GUARD_NO_STATUS */
+    _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
+    _Atomic bool reporting_crash; /* the same, for its coroner */
 };
 
 struct guard {

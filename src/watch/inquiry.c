@@ -119,6 +119,8 @@ void inquiry_pass(struct inquiry *inquiry, enum pass pass, duration deadline)
         .job = inquiry->job,
         .plan = plan_make(snapshot, pass),
         .stop = inquiry->settings->stop,
+        .tracer = inquiry->settings->tracer,
+        .death = inquiry->death,
         .lines = inquiry->settings->lines,
         .debuginfod = inquiry->settings->debuginfod,
     };

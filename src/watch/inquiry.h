@@ -8,6 +8,7 @@ struct inquiry {
     struct report *report;
     const struct job *job;
     const struct watch_settings *settings;
+    const struct death *death; /* see struct examination */
     struct workers workers;
 };
 

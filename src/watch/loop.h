@@ -34,7 +34,8 @@ struct loop_plan {
     struct watch_settings watch;
     struct act_settings act;
     duration timeout; /* 0 for none */
-    unsigned count;   /* for LOOP_TO_COUNT */
+    bool catch_crashes;
+    unsigned count; /* for LOOP_TO_COUNT */
 
     /* Unless NULL, it is given each job's last look, or each look that is counted. */
     void (*show)(struct subject *subject, void *context);

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "judge/judge.h"
 #include "sample/freezer.h"
+#include "sample/morgue.h"
 #include "sample/proc.h"
 #include "sample/sample.h"
 #include "wait/decode.h"
@@ -256,4 +257,24 @@ bool watch_look(struct watch *watch, enum look_depth depth)
         make_pass(watch, PASS_CONFIRM);
     watch->confirmed = outline_findings(report);
     return true;
+}
+
+void watch_look_at_death(struct watch *watch, const struct death *death)
+{
+    struct report *report = &watch->report;
+
+    if (!report->job.user)
+        identify_user(watch);
+    clock_gettime(CLOCK_REALTIME, &report->time);
+    string_vec_clear(&report->warnings);
+    sample_job(&report->snapshot, watch->job, READ_ALL);
+
+    /* After a jump to address 0, a thread looks like one that has gone. */
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (thread->sample.call.status == CALL_GONE && death_registers(death, thread->tid))
+            thread->sample.call.status = CALL_FAULTED;
+    }
+    watch->inquiry.death = death;
+    inquiry_pass(&watch->inquiry, PASS_SHOW, duration_now() + MORGUE_LIMIT);
+    watch->inquiry.death = NULL;
 }

@@ -4,12 +4,14 @@
 #include "base/duration.h"
 #include "job/job.h"
 #include "model/report.h"
+#include "sample/death.h"
 #include "sample/policy.h"
 
 struct watch_settings {
     duration interval; /* a much longer gap between looks means that hangdog was suspended too */
     duration patience;
     enum stop_policy stop;
+    struct tracer *tracer;  /* NULL unless crashes are being caught */
     bool lines;             /* look up source lines for the stacks that are shown */
     const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
 };
@@ -38,6 +40,9 @@ void watch_free(struct watch *watch);
  * that of the last look. It forks, and reaps only the children that it made.
  */
 bool watch_look(struct watch *watch, enum look_depth depth);
+
+/* Reads the stacks of the job, which is one process held in its exit. It judges nothing. */
+void watch_look_at_death(struct watch *watch, const struct death *death);
 
 /*
  * The watch's report, which every look rewrites but for `job`. A look fills in the user and the

@@ -122,6 +122,7 @@ void wire_thread(struct wire *wire, struct thread *thread)
     WIRE(wire, thread->role, thread_role_names.count - 1);
     WIRE(wire, thread->gap, stack_gap_names.count - 1);
     WIRE(wire, thread->in_crash_handler, true);
+    WIRE(wire, thread->sample.fault, UINT32_MAX);
     WIRE(wire, thread->sample.detail, DETAIL_SHOWN);
     WIRE(wire, thread->sample.stale, true);
     WIRE(wire, thread->sample.spin_mark, UINT64_MAX);

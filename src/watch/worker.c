@@ -179,8 +179,9 @@ static void answer_capture(struct worker *worker)
     if (!thread)
         return;
     answer->capture.stack_size = 0;
-    answer->gap = capture_thread(target->process, thread, target->memory_fd, need,
-                                 worker->examination->stop, &answer->capture);
+    answer->gap =
+        capture_thread(target->process, thread, target->memory_fd, need, worker->examination->stop,
+                       worker->examination->tracer, &answer->capture);
     answer->sample = thread->sample;
     exchange(worker, POLLOUT, answer,
              offsetof(struct capture_answer, capture.stack) + answer->capture.stack_size);

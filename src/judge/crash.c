@@ -1,0 +1,212 @@
+#include "judge/crash.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "judge/fingerprint.h"
+#include "judge/phrase.h"
+
+#define NULL_PAGES 65536  /* nothing is mapped below vm.mmap_min_addr */
+#define STACK_REACH 65536 /* how far from the stack pointer a frame's first access may be */
+#define ANY_SIGNAL 0
+
+#define CODE(signal, code, meaning)                                                                \
+    {                                                                                              \
+        signal, code, #code, meaning                                                               \
+    }
+
+static const struct code_words {
+    int signal, code;
+    const char *name, *meaning;
+} code_words[] = {
+    CODE(SIGSEGV, SEGV_MAPERR, "nothing is mapped at the address"),
+    CODE(SIGSEGV, SEGV_ACCERR, "the mapping does not allow that access"),
+    CODE(SIGSEGV, SEGV_PKUERR, "a protection key forbids that access"),
+    CODE(SIGBUS, BUS_ADRALN, "the address is misaligned"),
+    CODE(SIGBUS, BUS_ADRERR, "a mapped file has no data at the address"),
+    CODE(SIGBUS, BUS_OBJERR, "the hardware reported an error"),
+    CODE(SIGBUS, BUS_MCEERR_AR, "the memory has failed"),
+    CODE(SIGBUS, BUS_MCEERR_AO, "the memory has failed"),
+    CODE(SIGILL, ILL_ILLOPC, "the processor does not have this instruction"),
+    CODE(SIGILL, ILL_ILLOPN, "the instruction is a trap, or the processor does not have it"),
+    CODE(SIGFPE, FPE_INTDIV, "an integer division by zero, or one that overflows"),
+    CODE(SIGFPE, FPE_INTOVF, "an integer overflow"),
+    CODE(SIGFPE, FPE_FLTDIV, "a floating-point division by zero"),
+    CODE(SIGFPE, FPE_FLTOVF, "a floating-point overflow"),
+    CODE(SIGFPE, FPE_FLTUND, "a floating-point underflow"),
+    CODE(SIGFPE, FPE_FLTRES, "an inexact floating-point result"),
+    CODE(SIGFPE, FPE_FLTINV, "an invalid floating-point operation"),
+    CODE(ANY_SIGNAL, SI_KERNEL, "a protection fault, as from a wild pointer; it has no address"),
+    CODE(ANY_SIGNAL, SI_USER, "it was sent with kill"),
+    CODE(ANY_SIGNAL, SI_QUEUE, "it was sent with sigqueue"),
+    CODE(ANY_SIGNAL, SI_TKILL, "it was sent to the thread, as by abort or raise"),
+};
+
+static const struct code_words *find_words(const siginfo_t *info)
+{
+    ARRAY_EACH (words, code_words) {
+        if (words->code == info->si_code &&
+            (words->signal == info->si_signo || words->signal == ANY_SIGNAL))
+            return words;
+    }
+    return NULL;
+}
+
+static const char *signal_name(int signal)
+{
+    static const char *const names[] = { [SIGSEGV] = "SIGSEGV",
+                                         [SIGBUS] = "SIGBUS",
+                                         [SIGILL] = "SIGILL",
+                                         [SIGFPE] = "SIGFPE",
+                                         [SIGABRT] = "SIGABRT" };
+    return names[signal];
+}
+
+static bool has_address(const siginfo_t *info)
+{
+    return info->si_code > SI_USER && info->si_code != SI_KERNEL;
+}
+
+static const char *advise_on_access(const struct fault *fault)
+{
+    uint64_t address = (uintptr_t)fault->info.si_addr, sp = fault->registers.value[ARCH_SP];
+
+    if (has_address(&fault->info) && address == fault->registers.value[ARCH_PC])
+        return "The thread jumped to where there is no code. Look for a null or stale function "
+               "pointer in the caller, or for a buffer that overran a return address.";
+    if (has_address(&fault->info) && address < NULL_PAGES)
+        return "The address suggests a null pointer. Follow it up the stack to where it was set.";
+    if (has_address(&fault->info) && address - sp + STACK_REACH < 2 * (uint64_t)STACK_REACH)
+        return "The stack has probably overflowed. Look for endless recursion or a large local "
+               "array; if the depth is intended, raise 'ulimit -s' or the thread's stack size.";
+    return "Look for an index out of bounds or memory that was freed. The mistake may lie well "
+           "before the fault: -fsanitize=address or valgrind can find it.";
+}
+
+static const char *advise(const struct fault *fault)
+{
+    int signal = fault->info.si_signo;
+
+    if (fault->info.si_code == SI_USER || fault->info.si_code == SI_QUEUE)
+        return "The signal was sent, so the stack may show only where the thread happened to be. "
+               "Find out why it was sent.";
+    if (fault->info.si_code <= SI_USER)
+        return "The program gave up by itself. Its last lines on standard error usually say why.";
+    if (signal == SIGBUS)
+        return "See whether a mapped file, library or executable was cut short or rewritten while "
+               "the job ran, or whether its file system, such as /dev/shm, is full.";
+    if (signal == SIGILL)
+        return "If it was built for another processor (-march=native), build it for this one. "
+               "Otherwise it has reached a trap that the compiler put there.";
+    if (signal == SIGFPE)
+        return "Check the operands of the arithmetic in the innermost frame.";
+    return advise_on_access(fault);
+}
+
+static void describe_fault(struct finding *finding, const struct death *death,
+                           const struct fault *fault)
+{
+    const struct code_words *words = find_words(&fault->info);
+    const char *name = signal_name(fault->info.si_signo);
+
+    finding->crash.code =
+        words ? alloc_string(words->name) : alloc_format("%d", fault->info.si_code);
+    finding->crash.has_address = has_address(&fault->info);
+    finding->crash.address = (uintptr_t)fault->info.si_addr;
+    finding->advice = alloc_string(advise(fault));
+
+    VEC_PUSH(&finding->evidence, alloc_format("%s, code %s%s%s", name, finding->crash.code,
+                                              words ? ": " : "", words ? words->meaning : ""));
+    if (finding->crash.has_address)
+        VEC_PUSH(&finding->evidence,
+                 alloc_format("the address is 0x%" PRIx64, finding->crash.address));
+    else if (fault->info.si_code <= SI_USER && fault->info.si_pid != death->pid)
+        VEC_PUSH(&finding->evidence, alloc_format("the sender was process %d", fault->info.si_pid));
+    if (fault != &death->faults.items[death->faults.count - 1])
+        VEC_PUSH(&finding->evidence,
+                 alloc_format("a handler caught it, and the process then died of %s",
+                              signal_name(death->signal)));
+}
+
+/* Whatever could not be read, the finding has a thread to point to. */
+static struct party find_culprit(struct report *report, const struct death *death)
+{
+    struct snapshot *snapshot = &report->snapshot;
+
+    if (!snapshot->processes.count) {
+        struct process lost = { .pid = death->pid, .ppid = death->was.ppid, .rank = NO_RANK };
+
+        memcpy(lost.name, death->was.name, sizeof lost.name);
+        VEC_PUSH(&snapshot->processes, lost);
+    }
+
+    struct process *process = snapshot->processes.items;
+    if (!process_thread(process, death->culprit)) {
+        struct thread lost = { .tid = death->culprit,
+                               .gap = GAP_MOVED,
+                               .sample.fault = UINT32_MAX };
+
+        memcpy(lost.name, process->name, sizeof lost.name);
+        VEC_PUSH(&process->threads, lost);
+        snapshot_sort(snapshot);
+    }
+    return (struct party){ .process = process, .thread = process_thread(process, death->culprit) };
+}
+
+/* A single look cannot tell more than whether each thread was in a call. */
+static void set_states(struct process *process, pid_t culprit)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->tid == culprit)
+            wait_clear(&thread->wait);
+        if (thread->sample.state == 'Z')
+            thread->state = THREAD_ZOMBIE;
+        else if (thread->wait.kind == WAIT_NONE)
+            thread->state = THREAD_ACTIVE;
+        else
+            thread->state = thread->wait.deadline ? THREAD_TIMED : THREAD_PARKED;
+    }
+}
+
+static char *summarise(struct party culprit, int signal)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    phrase_thread_of(out, culprit);
+    fprintf(out, " crashed with %s", signal_name(signal));
+    phrase_place(out, culprit.thread);
+    return text_end(&text);
+}
+
+void crash_judge(struct report *report, const struct death *death)
+{
+    struct party culprit = find_culprit(report, death);
+    const struct fault *fault = NULL;
+
+    if (death->faults.count) {
+        size_t last = death->faults.count - 1, original = culprit.thread->sample.fault;
+        fault = &death->faults.items[culprit.thread->stack && original < last ? original : last];
+    }
+    set_states(report->snapshot.processes.items, death->culprit);
+
+    int signal = fault ? fault->info.si_signo : death->signal;
+    struct finding finding = {
+        .kind = FINDING_CRASH,
+        .confidence = CONFIDENCE_CERTAIN,
+        .fingerprint = fingerprint_crash(culprit, signal),
+        .summary = summarise(culprit, signal),
+        .culprits = 1,
+        .crash.signal = alloc_string(signal_name(signal)),
+        .crash.fatal_signal = alloc_string(signal_name(death->signal)),
+    };
+
+    VEC_PUSH(&finding.threads, death->culprit);
+    if (fault)
+        describe_fault(&finding, death, fault);
+    report_clear_findings(report);
+    VEC_PUSH(&report->findings, finding);
+    report->verdict = VERDICT_CRASHED;
+}

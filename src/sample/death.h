@@ -1,0 +1,50 @@
+/* A process that is dying of a fault, and the faults that may have led to that. */
+#pragma once
+
+#include <signal.h>
+
+#include "model/report.h"
+#include "sample/arch.h"
+
+#define FAULTS_KEPT 32 /* for each thread: a crash handler may probe memory, and fault again */
+
+/* One of SIGSEGV, SIGBUS, SIGILL, SIGFPE and SIGABRT, as a thread was about to take it. */
+struct fault {
+    siginfo_t info;
+    struct registers registers; /* none are known of a 32-bit thread */
+    duration time;
+};
+typedef VEC(struct fault) fault_vec; /* the latest last */
+
+struct dying_thread {
+    pid_t tid;
+    struct registers registers;
+};
+
+struct death {
+    pid_t pid;
+    struct {
+        pid_t ppid;
+        char name[NAME_SIZE];
+    } was;
+    int signal;
+    pid_t culprit;    /* the thread that took it */
+    fault_vec faults; /* the culprit's, of which the last was fatal; empty if that went unseen */
+    VEC(struct dying_thread) threads;
+};
+
+bool death_is_crash(int signal);
+
+/* Adds the signal at which this tracee has stopped. It does not touch the job's memory. */
+void death_note_fault(fault_vec *faults, pid_t tid);
+
+/* Adds a tracee that has stopped in its exit. */
+void death_add_thread(struct death *death, pid_t tid);
+
+/* Makes this thread the culprit, if it has the best claim so far. */
+void death_suspect(struct death *death, pid_t tid, const fault_vec *faults);
+
+/* Where the thread was at the end, or NULL. */
+const struct registers *death_registers(const struct death *death, pid_t tid);
+
+void death_clear(struct death *death);

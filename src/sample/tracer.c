@@ -1,0 +1,259 @@
+#include "sample/tracer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "sample/morgue.h"
+
+#define BATCH 64      /* stops in a row, before anything else gets a turn */
+#define TENDING_MS 20 /* between looks at the clock while anything is held */
+
+enum pause_state {
+    PAUSE_NONE,
+    PAUSE_WANTED,
+    PAUSE_COMING,
+    PAUSE_HELD,
+};
+
+struct pause {
+    enum pause_state state;
+    struct tracee_stop stop;
+    duration until;
+    struct user_regs_struct user;
+};
+
+struct tracer {
+    pid_t root;
+    int stops, bell; /* readable when a tracee, or another thread, wants something */
+    roster threads;
+
+    pthread_mutex_t lock; /* over the rest */
+    pthread_cond_t changed;
+    bool started, telling;
+    int error;
+    morgue cases;
+    struct pause pause;
+};
+
+static bool hold_if_wanted(struct tracer *tracer, const struct tracee_stop *stop)
+{
+    struct pause *pause = &tracer->pause;
+
+    if (pause->state != PAUSE_COMING || pause->stop.tid != stop->tid)
+        return false;
+    pause->state = tracee_read_registers(stop->tid, &pause->user) ? PAUSE_HELD : PAUSE_NONE;
+    pause->stop = *stop;
+    if (pause->state == PAUSE_HELD)
+        tracee_collect(stop);
+    return pause->state == PAUSE_HELD;
+}
+
+static void serve(struct tracer *tracer, const struct tracee_stop *stop)
+{
+    struct roster_entry *entry = roster_get(&tracer->threads, stop->tid);
+
+    if (death_is_crash(stop->signal))
+        death_note_fault(&entry->faults, stop->tid);
+
+    if (stop->event == TRACEE_ENDED) {
+        roster_remove(&tracer->threads, stop->tid);
+        tracee_collect(stop);
+    } else if (stop->event == TRACEE_EXITING) {
+        morgue_note_exit(&tracer->cases, &tracer->threads, stop);
+    } else if (entry->leaving) {
+        entry->leaving = false;
+        tracee_detach(stop);
+    } else if (stop->event == TRACEE_EXECUTED) {
+        roster_note_exec(&tracer->threads, stop);
+    } else if (stop->event != TRACEE_PAUSED || !hold_if_wanted(tracer, stop)) {
+        tracee_resume(stop);
+    }
+}
+
+/* False if there may be more. */
+static bool serve_batch(struct tracer *tracer)
+{
+    struct tracee_stop stop;
+
+    for (int i = 0; i < BATCH; i++) {
+        if (!tracee_poll(0, &stop))
+            return true;
+        serve(tracer, &stop);
+    }
+
+    /* The kernel always looks in the same order, so threads that keep stopping hide the rest. */
+    for (size_t i = 0; i < tracer->threads.count; i++) {
+        if (tracee_poll(tracer->threads.items[i].tid, &stop))
+            serve(tracer, &stop);
+    }
+    return false;
+}
+
+static bool tend_pause(struct pause *pause)
+{
+    if (pause->state == PAUSE_WANTED)
+        pause->state = tracee_interrupt(pause->stop.tid) ? PAUSE_COMING : PAUSE_NONE;
+    if (pause->state != PAUSE_NONE && duration_now() >= pause->until) {
+        if (pause->state == PAUSE_HELD)
+            tracee_resume(&pause->stop);
+        pause->state = PAUSE_NONE;
+    }
+    return pause->state != PAUSE_NONE;
+}
+
+/* Returns how long it may sleep afterwards, as poll() counts. */
+static int work(struct tracer *tracer)
+{
+    pthread_mutex_lock(&tracer->lock);
+
+    bool awaited = tracer->pause.state != PAUSE_NONE;
+    bool idle = serve_batch(tracer);
+    bool pausing = tend_pause(&tracer->pause);
+    bool holding = morgue_tend(&tracer->cases, &tracer->threads);
+
+    if (awaited || tracer->cases.count)
+        pthread_cond_broadcast(&tracer->changed);
+    pthread_mutex_unlock(&tracer->lock);
+    return !idle ? 0 : pausing || holding ? TENDING_MS : -1;
+}
+
+static void *trace(void *argument)
+{
+    struct tracer *tracer = argument;
+    int error = tracee_seize(tracer->root, TRACEE_FAMILY) ? 0 : errno;
+
+    roster_get(&tracer->threads, tracer->root);
+    pthread_mutex_lock(&tracer->lock);
+    tracer->started = true;
+    tracer->error = error;
+    pthread_cond_broadcast(&tracer->changed);
+    pthread_mutex_unlock(&tracer->lock);
+
+    while (!error) {
+        struct pollfd events[] = { { tracer->stops, POLLIN, 0 }, { tracer->bell, POLLIN, 0 } };
+        struct signalfd_siginfo ignored;
+
+        poll(events, ARRAY_COUNT(events), work(tracer));
+        ARRAY_EACH (event, events) {
+            if (event->revents && read(event->fd, &ignored, sizeof ignored) < 0)
+                break;
+        }
+    }
+    return NULL;
+}
+
+static int launch(struct tracer *tracer)
+{
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, trace, tracer);
+
+    if (error)
+        return error;
+    pthread_mutex_lock(&tracer->lock);
+    while (!tracer->started)
+        pthread_cond_wait(&tracer->changed, &tracer->lock);
+    pthread_mutex_unlock(&tracer->lock);
+    if (tracer->error)
+        pthread_join(thread, NULL);
+    return tracer->error;
+}
+
+struct tracer *tracer_start(pid_t root)
+{
+    struct tracer *tracer = alloc_zeroed(1, sizeof *tracer);
+    sigset_t children;
+
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    *tracer = (struct tracer){
+        .root = root,
+        .stops = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK),
+        .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .telling = true,
+    };
+
+    int error = tracer->stops < 0 || tracer->bell < 0 ? errno : launch(tracer);
+    if (!error)
+        return tracer;
+    alloc_cleanup_fd(&tracer->stops);
+    alloc_cleanup_fd(&tracer->bell);
+    VEC_FREE(&tracer->threads);
+    free(tracer);
+    errno = error;
+    return NULL;
+}
+
+static struct morgue_case *next_case(const struct tracer *tracer)
+{
+    VEC_EACH (held, &tracer->cases) {
+        if (!(*held)->taken)
+            return *held;
+    }
+    return NULL;
+}
+
+const struct death *tracer_await_death(struct tracer *tracer)
+{
+    struct morgue_case *held;
+
+    pthread_mutex_lock(&tracer->lock);
+    while ((held = next_case(tracer)) ? !held->complete : tracer->telling)
+        pthread_cond_wait(&tracer->changed, &tracer->lock);
+    if (held)
+        held->taken = true;
+    pthread_mutex_unlock(&tracer->lock);
+    return held ? &held->death : NULL;
+}
+
+void tracer_release(struct tracer *tracer, const struct death *death)
+{
+    pthread_mutex_lock(&tracer->lock);
+    VEC_EACH (held, &tracer->cases)
+        (*held)->closed |= &(*held)->death == death;
+    pthread_mutex_unlock(&tracer->lock);
+    eventfd_write(tracer->bell, 1);
+}
+
+void tracer_stop_telling(struct tracer *tracer)
+{
+    pthread_mutex_lock(&tracer->lock);
+    tracer->telling = false;
+    pthread_cond_broadcast(&tracer->changed);
+    pthread_mutex_unlock(&tracer->lock);
+}
+
+bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_regs_struct *user)
+{
+    struct pause *pause = &tracer->pause;
+
+    pthread_mutex_lock(&tracer->lock);
+    *pause = (struct pause){ PAUSE_WANTED, .stop.tid = tid, .until = duration_now() + limit };
+    eventfd_write(tracer->bell, 1);
+    while (pause->state == PAUSE_WANTED || pause->state == PAUSE_COMING)
+        pthread_cond_wait(&tracer->changed, &tracer->lock);
+
+    bool held = pause->state == PAUSE_HELD;
+    *user = pause->user;
+    pthread_mutex_unlock(&tracer->lock);
+    return held;
+}
+
+bool tracer_unpause(struct tracer *tracer)
+{
+    pthread_mutex_lock(&tracer->lock);
+
+    bool held = tracer->pause.state == PAUSE_HELD;
+    tracer->pause.until = 0;
+    eventfd_write(tracer->bell, 1);
+    while (tracer->pause.state != PAUSE_NONE)
+        pthread_cond_wait(&tracer->changed, &tracer->lock);
+    pthread_mutex_unlock(&tracer->lock);
+    return held;
+}
