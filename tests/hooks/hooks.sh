@@ -48,6 +48,7 @@ inside_gridengine() {
     inside "$SRCDIR/tests/rigs/with-gridengine"
 }
 
+# inside_slurm LINES: more for slurm.conf.
 inside_slurm() {
     heavy
     need sbatch ip
