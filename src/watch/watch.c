@@ -269,8 +269,12 @@ void watch_look_at_death(struct watch *watch, const struct death *death)
     string_vec_clear(&report->warnings);
     sample_job(&report->snapshot, watch->job, READ_ALL);
 
-    /* After a jump to address 0, a thread looks like one that has gone. */
     THREAD_EACH (process, thread, &report->snapshot) {
+        /* What counts is the call that the thread was in, not that the tracer holds it. */
+        if (thread->sample.state == 't')
+            thread->sample.state = 'S';
+
+        /* After a jump to address 0, a thread looks like one that has gone. */
         if (thread->sample.call.status == CALL_GONE && death_registers(death, thread->tid))
             thread->sample.call.status = CALL_FAULTED;
     }

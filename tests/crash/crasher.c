@@ -4,11 +4,13 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int *volatile nowhere = (int *)8;
@@ -16,6 +18,7 @@ static void (*volatile no_function)(void);
 static volatile int zero, counter;
 static sigjmp_buf recovery;
 static pthread_barrier_t started;
+static pid_t idler;
 
 void store(void)
 {
@@ -107,6 +110,7 @@ static void survive_then_check(void)
 
 static void *idle(void *unused)
 {
+    idler = gettid();
     survive();
     pthread_barrier_wait(&started);
     pause();
@@ -119,6 +123,19 @@ static void *store_in_thread(void *unused)
     return unused;
 }
 
+static bool is_asleep(pid_t tid)
+{
+    char path[64], text[32] = "";
+
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tid);
+    FILE *file = fopen(path, "r");
+    if (!file)
+        exit(EXIT_FAILURE);
+    bool asleep = fgets(text, sizeof text, file) && strtol(text, NULL, 10) == SYS_pause;
+    fclose(file);
+    return asleep;
+}
+
 static void among_threads(void)
 {
     pthread_t thread;
@@ -126,6 +143,8 @@ static void among_threads(void)
     pthread_barrier_init(&started, NULL, 2);
     pthread_create(&thread, NULL, idle, NULL);
     pthread_barrier_wait(&started);
+    while (!is_asleep(idler))
+        usleep(1000);
     signal(SIGSEGV, SIG_DFL);
     pthread_create(&thread, NULL, store_in_thread, NULL);
     pthread_join(thread, NULL);
