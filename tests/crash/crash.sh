@@ -5,7 +5,7 @@ ulimit -S -c 0
 
 build_crasher() {
     need cc
-    cc -O0 -g -pthread -o crasher "$HERE/crasher.c"
+    cc -D_GNU_SOURCE -O0 -g -pthread -o crasher "$HERE/crasher.c"
 }
 
 # catch STATUS COMMAND [ARG]...: runs it with --catch-crashes; fills report.json, out and err.

@@ -1,5 +1,4 @@
 /* crasher MODE: crashes, or nearly does, in the way that MODE names. The tests compile it. */
-#define _GNU_SOURCE
 #include <assert.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -30,7 +29,7 @@ static void check(void)
     assert(zero == 1); /* line: check */
 }
 
-static void recurse(void)
+static void recurse(void) /* NOLINT(misc-no-recursion) */
 {
     if (!zero)
         recurse();
@@ -54,7 +53,7 @@ static void trap(void)
 
 static void read_past_file(void)
 {
-    const char *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
+    const int *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
     counter = *page; /* line: read_past_file */
 }
 
