@@ -56,12 +56,17 @@ void channel_add_holders(const struct waiter *waiter, const struct channel_end *
     enum circle circle = scene_circle(waiter->scene, end->id, end->named);
 
     /* If nobody had it, the wait would have ended. */
-    if (add_openers(waiter, end, CIRCLE_JOB) == 0 || circle == CIRCLE_OPEN ||
-        job_has_secrets(waiter->scene)) {
+    bool leads_outside = add_openers(waiter, end, CIRCLE_JOB) == 0 || circle == CIRCLE_OPEN ||
+                         job_has_secrets(waiter->scene);
+    if (!leads_outside && circle == CIRCLE_JOB)
+        return;
+
+    bool is_named = false;
+    add_openers(waiter, end, CIRCLE_MACHINE);
+    wait_widen(waiter->wait, REACH_JOB);
+    VEC_EACH (holder, &waiter->wait->holders)
+        is_named |= holder->kind == HOLDER_OUTSIDE;
+    if (leads_outside && !is_named)
         wait_add_holder(waiter->wait,
                         (struct holder){ .kind = HOLDER_OUTSIDE, .by_channel = true });
-    } else if (circle == CIRCLE_MACHINE) {
-        add_openers(waiter, end, circle);
-        wait_widen(waiter->wait, REACH_JOB);
-    }
 }
