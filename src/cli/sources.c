@@ -17,6 +17,7 @@ static void read_stream(struct sources *sources, FILE *file, const char *name)
 {
     AUTO(input_clear) struct input input = { .file = file };
     size_t found_before = sources->reports + sources->faults;
+    AUTO(string_vec_clear) string_vec chatter = { 0 };
     struct report report;
     enum input_result result;
 
@@ -28,15 +29,19 @@ static void read_stream(struct sources *sources, FILE *file, const char *name)
         } else if (result == INPUT_FAULT) {
             diag_say("%s:%zu: %s", name, input.line, input.fault);
             sources->faults++;
-        } else if (sources->chatter++ < MAX_CHATTER_TOLD) {
-            /* It may be ssh's word that a node is down. */
-            diag_say("%s:%zu: not a report: %.200s", name, input.line, input.fault);
+        } else if (chatter.count < MAX_CHATTER_TOLD) {
+            VEC_PUSH(&chatter,
+                     alloc_format("%s:%zu: not a report: %.200s", name, input.line, input.fault));
         }
     }
-    if (sources->reports + sources->faults == found_before) {
+
+    /* It may be ssh's word that a node is down. If it is all that there is, one line will do. */
+    bool found_none = sources->reports + sources->faults == found_before;
+    for (size_t i = 0; i < chatter.count && (i == 0 || !found_none); i++)
+        diag_say("%s", chatter.items[i]);
+    if (found_none && chatter.count == 0)
         diag_say("%s: no report in it", name);
-        sources->faults++;
-    }
+    sources->faults += found_none;
 }
 
 static void refuse(struct sources *sources, const char *path, int error)

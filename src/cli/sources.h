@@ -7,7 +7,7 @@ struct sources {
     void (*take)(struct report *report, void *context); /* the report is cleared afterwards */
     void *context;
 
-    size_t reports, faults, chatter;
+    size_t reports, faults;
 };
 
 /* Says on standard error what it cannot read, and goes on. */

@@ -126,6 +126,9 @@ static void tell_doubt(struct finding *finding, const struct web *web, const str
         VEC_PUSH(&finding->evidence, text_end(&text));
         return;
     }
+    VEC_PUSH(&finding->evidence,
+             alloc_string(
+                 "this may not be a hang: another part of the job has moved lately, or still can"));
 }
 
 static void tell_threads(struct finding *finding, const struct web *web)
@@ -153,10 +156,4 @@ void explain_finding(struct finding *finding, const struct web *web, const struc
                                                   duration_format(web->progress->quiet_for).text));
     if (finding->confidence == CONFIDENCE_POSSIBLE)
         tell_doubt(finding, web, cause);
-}
-
-void explain_aside(struct finding *finding)
-{
-    VEC_PUSH(&finding->evidence,
-             alloc_string("this may not be a hang: the rest of the job has moved, or still can"));
 }

@@ -5,6 +5,3 @@
 
 /* Fills in the words of a finding whose kind and confidence are set. */
 void explain_finding(struct finding *finding, const struct web *web, const struct cause *cause);
-
-/* Adds that the job's end may not depend on what was found. */
-void explain_aside(struct finding *finding);

@@ -72,19 +72,33 @@ static bool is_refused(const struct web *web, const struct cause *cause)
     return false;
 }
 
-/* A thread off the chain cannot end the wait, but it can kill the child that is waited for. */
+static bool waits_for_other_process(struct party party)
+{
+    VEC_EACH (holder, &party.thread->wait.holders) {
+        if (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid)
+            return true;
+    }
+    return false;
+}
+
+/* A timer off the chain cannot end a wait for a process, but it can kill that process. */
 static bool has_watchdog(const struct web *web, const struct cause *cause)
 {
-    const struct process *last = NULL;
+    AUTO_FREE bool *is_waiter = alloc_zeroed(web->graph.nodes.count, sizeof *is_waiter);
 
     VEC_EACH (node, &cause->chain) {
         struct party party = web_party(web, *node);
+        is_waiter[web_process_node(web, party.process->pid)] |= waits_for_other_process(party);
+    }
+    VEC_EACH (process, &web->snapshot->processes) {
+        size_t node = web_process_node(web, process->pid),
+               parent = web_process_node(web, process->ppid);
 
-        if (party.process == last || party.thread->wait.kind != WAIT_CHILD)
-            continue;
-        last = party.process;
-        VEC_EACH (thread, &party.process->threads) {
-            if (web_counts(thread) && thread->wait.deadline == DEADLINE_APPLICATION)
+        if (parent != NO_NODE && is_waiter[parent] && web_node(web, node)->hope == HOPE_ALIVE)
+            return true;
+        VEC_EACH (thread, &process->threads) {
+            if (is_waiter[node] && web_counts(thread) &&
+                thread->wait.deadline == DEADLINE_APPLICATION)
                 return true;
         }
     }
@@ -144,10 +158,8 @@ static void try_aside(const struct trial *trial, size_t start)
     VEC_EACH (node, &cause.chain)
         trial->told[*node] = true;
 
-    struct finding *finding =
-        is_old && is_new ? add_finding(trial, &cause, CONFIDENCE_POSSIBLE) : NULL;
-    if (finding)
-        explain_aside(finding);
+    if (is_old && is_new)
+        add_finding(trial, &cause, CONFIDENCE_POSSIBLE);
 }
 
 static bool is_candidate(const struct trial *trial, size_t node)

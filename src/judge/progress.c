@@ -7,6 +7,8 @@
 #define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
 #define BURST_TOTAL (50 * MILLISECOND)
 #define BURST_RUN MILLISECOND /* far more than a timer's thread uses each time that it wakes */
+#define SPINNING_SHARE 20     /* one that yields gets little of the CPU, but many turns */
+#define SPINNING_TURNS 5
 #define SETTLING_LOOKS 3
 #define SETTLING_TIME SECOND
 
@@ -29,8 +31,8 @@ static bool has_worked(struct thread *thread, duration now)
 
     /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
     if (thread->sample.spin_mark)
-        worked = runnable && elapsed >= CPU_WINDOW && used * 20 < elapsed &&
-                 (starved || counters->runs == history->window.runs);
+        worked = runnable && elapsed >= CPU_WINDOW && used * SPINNING_SHARE < elapsed &&
+                 counters->runs - history->window.runs < SPINNING_TURNS;
     if (worked || elapsed >= CPU_WINDOW) {
         history->window_start = now;
         history->window = *counters;

@@ -58,7 +58,8 @@ static enum hope hope_of_waiter(const struct web *web, struct party party)
         return HOPE_SOME;
 
     /* Where ownership is proof, it does not matter how recently the thread was last let through. */
-    if (wait->reach == REACH_HOLDERS)
+    if (wait->reach == REACH_HOLDERS &&
+        !(party.process->takes_signals && web_is_interruptible(wait)))
         return progress_has_settled(web->progress, thread) ? HOPE_NONE : HOPE_SOME;
     return thread->state == THREAD_TICKING && web_counts(thread) ? HOPE_SOME : HOPE_SLIGHT;
 }

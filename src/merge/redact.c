@@ -54,12 +54,22 @@ static void blank_paths(char **prose)
     alloc_replace(prose, text_end(&text));
 }
 
+static int compare_lengths(const void *a, const void *b)
+{
+    return COMPARE(strlen(*(char *const *)b), strlen(*(char *const *)a));
+}
+
 static void blank_all(char **prose, const struct labels *secrets)
 {
     if (!*prose)
         return;
-    VEC_EACH (secret, &secrets->names)
-        blank_word(prose, *secret);
+
+    /* The longest first, as one may be the start of another. */
+    AUTO_FREE char **order = alloc_zeroed(secrets->names.count, sizeof *order);
+    memcpy(order, secrets->names.items, secrets->names.count * sizeof *order);
+    qsort(order, secrets->names.count, sizeof *order, compare_lengths);
+    for (size_t i = 0; i < secrets->names.count; i++)
+        blank_word(prose, order[i]);
     blank_paths(prose);
 }
 
@@ -127,8 +137,11 @@ void redact_report(struct report *report, struct labels *hosts)
     AUTO(labels_clear) struct labels people = { 0 };
     AUTO(labels_clear) struct labels secrets = { 0 };
     struct job_identity *job = &report->job;
+    AUTO_FREE char *short_host =
+        alloc_format("%.*s", (int)strcspn(report->host, "."), report->host);
 
     labels_add(&people, report->host);
+    labels_add(&people, short_host);
     if (job->user)
         labels_add(&people, job->user);
     redact_threads(&report->snapshot, &people, &secrets);

@@ -54,7 +54,7 @@ static bool is_stalled(const struct report *report, const struct process *proces
             (thread->state != THREAD_PARKED || !is_private))
             return false;
     }
-    return report->verdict == VERDICT_SUSPECT && speaker->wait.kind == WAIT_MPI &&
+    return report->verdict == VERDICT_SUSPECT &&
            !text_matches(speaker->wait.call, MPI_CALLS_TO_OUTSIDE);
 }
 

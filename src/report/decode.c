@@ -5,6 +5,8 @@
 #include "base/alloc.h"
 #include "report/field.h"
 
+#define MAX_FRAMES 4096
+
 #define EXCERPT_SIZE 20
 
 typedef VEC(const void *) entry_vec;
@@ -116,6 +118,8 @@ static const struct stack *decode_stack(const struct field *json, const struct s
 
     FIELD_EACH (item, &array)
         VEC_PUSH(&frames, decode_frame(&item, shared));
+    if (frames.count > MAX_FRAMES)
+        field_fail(&array, "has more than the limit of %d", MAX_FRAMES);
 
     struct stack stack = {
         .frames = frames.items,
@@ -131,7 +135,7 @@ static const struct stack *decode_stack(const struct field *json, const struct s
 static void add_holders(struct wait *wait, enum holder_kind kind, struct field array)
 {
     FIELD_EACH (item, &array)
-        wait_add_holder(wait, (struct holder){ .kind = kind, .id = field_natural(item) });
+        VEC_PUSH(&wait->holders, (struct holder){ .kind = kind, .id = field_natural(item) });
 }
 
 static void decode_wait(const struct field *json, struct wait *wait)
@@ -283,7 +287,7 @@ static duration decode_seconds(struct field field)
 static void decode_fields(const struct field *json, struct report *report)
 {
     report->version = copy_string(field_optional(json, "version"));
-    report->host = copy_string(field_optional(json, "host"));
+    report->host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
     decode_time(json, &report->time);
     decode_job(field_optional(json, "job"), &report->job);
     report->verdict = field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);

@@ -48,6 +48,15 @@ static enum input_result abandon(struct input *input, struct speaker *speaker, c
     return fail(input, speaker->first_line, fault);
 }
 
+static enum input_result give_up(struct input *input, char *fault)
+{
+    VEC_EACH (speaker, &input->speakers)
+        drop_report(input, *speaker);
+    input->ended = true;
+    alloc_replace(&fault, alloc_format("%s; the rest is not read", fault));
+    return fail(input, input->lines_read, fault);
+}
+
 static const char *rest_of_line(const struct input *input)
 {
     return input->text.items + input->position;
@@ -91,15 +100,9 @@ static enum input_result read_line(struct input *input)
     input->text.count = input->position = 0;
     input->lines_read++;
     while ((byte = getc_unlocked(input->file)) != EOF && byte != '\n') {
-        if (input->text.count + input->pending >= MAX_SIZE) {
-            VEC_EACH (speaker, &input->speakers)
-                drop_report(input, *speaker);
-            input->ended = true;
-            return fail(
-                input, input->lines_read,
-                alloc_format("the report is larger than the limit of %d MiB; the rest is not read",
-                             INPUT_MAX_MIB));
-        }
+        if (input->text.count + input->pending >= MAX_SIZE)
+            return give_up(input, alloc_format("the report is larger than the limit of %d MiB",
+                                               INPUT_MAX_MIB));
         VEC_PUSH(&input->text, (char)byte);
     }
     if (byte == EOF && input->text.count == 0) {
@@ -119,6 +122,10 @@ static enum input_result read_line(struct input *input)
     size_t length = label_length(rest_of_line(input));
     input->speaker = find_speaker(input, rest_of_line(input), length);
     input->position += length;
+    if (input->speakers.count > INPUT_MAX_SPEAKERS)
+        return give_up(input,
+                       alloc_format("more nodes than the limit of %d have unfinished reports",
+                                    INPUT_MAX_SPEAKERS));
     return MORE;
 }
 

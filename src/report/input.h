@@ -11,6 +11,7 @@
 /* For each report, and for all that are unfinished at once. A stream can be of any length. */
 #define INPUT_MAX_MIB 64
 #define INPUT_MAX_DEPTH 64
+#define INPUT_MAX_SPEAKERS 4096 /* nodes or tasks that are in the middle of a report at once */
 
 /* Set `file`, and leave the rest zero. */
 struct input {

@@ -98,7 +98,8 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
 
     while (caller < stack->count && frame_is_system(&stack->frames[caller]))
         caller++;
-    if (!specimen->process->may_spin || !managed || caller == stack->count || !thread->sample.ran ||
+    if (!specimen->process->may_spin || !managed || caller == stack->count ||
+        !(thread->sample.ran || thread->history.spin_mark) ||
         strcmp(thread->name, "Finalizer") == 0)
         return;
 
@@ -149,6 +150,10 @@ static enum thread_role role_of(const struct specimen *specimen, const struct th
         !is_in_runtime(specimen, runtime_root_frame(thread->stack)) ||
         !is_in_runtime(specimen, runtime_inner_frame(thread->stack)))
         return ROLE_APPLICATION;
+
+    /* At exit the main thread may have to wait until an idle pool thread's timeout runs out. */
+    if (specimen->process->may_spin && thread->wait.deadline == DEADLINE_APPLICATION)
+        return ROLE_DELEGATE;
 
     /* The pool's selector polls the application's sockets. The rest only keep house. */
     return thread->wait.kind == WAIT_POLL ? ROLE_DELEGATE : ROLE_SERVICE;

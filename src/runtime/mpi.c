@@ -118,6 +118,20 @@ static bool sees_everything(const struct specimen *specimen)
            (specimen->process->pulse || maps_find_code(&specimen->target->maps, "mca_btl_tcp.so"));
 }
 
+/* MPI runs the application's reductions and attribute callbacks, which take as long as they take.
+ */
+static bool is_called_back(const struct specimen *specimen, const struct stack *stack,
+                           size_t caller)
+{
+    for (const struct frame *frame = stack->frames; frame < stack->frames + caller; frame++) {
+        if (frame->module && !frame->guessed &&
+            (frame->module == stack->frames[caller].module ||
+             strcmp(frame->module->path, specimen->target->program) == 0))
+            return true;
+    }
+    return false;
+}
+
 static void inspect(const struct specimen *specimen, struct thread *thread,
                     const struct trace *trace)
 {
@@ -132,7 +146,7 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
         return;
 
     AUTO_FREE char *call = name_call(stack, &stack->frames[caller - 1]);
-    if (text_matches(call, CALLS_THAT_RETURN))
+    if (text_matches(call, CALLS_THAT_RETURN) || is_called_back(specimen, stack, caller))
         return;
     runtime_declare_spin(specimen, thread,
                          (struct spin){ WAIT_MPI, call, mark_caller(specimen, trace, caller),

@@ -1,6 +1,7 @@
 /* What holds for every process: exit(), signal handlers and timers. */
 #include <fcntl.h>
 
+#include "base/text.h"
 #include "runtime/runtime.h"
 #include "sample/proc.h"
 
@@ -51,12 +52,28 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
     }
 }
 
+/* A handler that writes to a pipe is how an event loop, asyncio's for one, awaits a signal. */
+static void allow_for_signal_pipe(const struct process *process, uint64_t caught)
+{
+    struct thread *thread = process_thread(process, process->pid);
+
+    /* The other runtimes keep these two for themselves. */
+    if (!thread || !(caught & (SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2))) ||
+        !text_matches(process->runtime, "native|cpython"))
+        return;
+    VEC_EACH (holder, &thread->wait.holders) {
+        if (holder->by_channel && holder->id == process->pid)
+            wait_widen(&thread->wait, REACH_OUTSIDE);
+    }
+}
+
 static void annotate(const struct specimen *specimen)
 {
     struct process *process = specimen->process;
     uint64_t caught = proc_number(specimen->target->status, "SigCgt:", 16);
     char timers[8];
 
+    allow_for_signal_pipe(process, caught);
     process->takes_signals = caught & ~INCIDENTAL_SIGNALS;
     process->may_have_alarm =
         ((caught & SIGNAL_BIT(SIGALRM)) && (caught & ALL_TIMERS) != ALL_TIMERS) ||

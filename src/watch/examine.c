@@ -181,6 +181,10 @@ static void take_stack(struct examiner *examiner, const struct specimen *specime
                                                            thread, &examiner->trace)
                                             : trace_as_needed(examiner, specimen, thread, detail);
 
+    /* To miss a spinning thread once says nothing. The look that confirms a finding must not. */
+    if (gap != GAP_NONE && detail == DETAIL_STACK && thread->sample.spin_mark &&
+        specimen->process->may_spin)
+        return;
     thread->gap = gap;
     thread->stack = gap == GAP_NONE ? unwind_name(specimen->code, &examiner->trace) : NULL;
     thread->sample.detail = gap == GAP_NONE ? detail : DETAIL_WAIT;

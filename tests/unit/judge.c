@@ -248,7 +248,7 @@ TEST(a_service_thread_that_computes_is_progress)
 
     make_runnable(t.third);
     t.third->role = ROLE_SERVICE;
-    assert_int_not_equal(pass(&t, 3 * PATIENCE, t.third, SECOND), VERDICT_HUNG);
+    assert_int_equal(pass(&t, 3 * PATIENCE, t.third, SECOND), VERDICT_WORKING);
     assert_int_equal(t.report.quiet_for, 0);
 }
 
