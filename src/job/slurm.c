@@ -76,13 +76,18 @@ static bool is_work(const struct step *step)
     return !text_matches(step->name, "extern|interactive|4294967295|4294967292|4294967290");
 }
 
+static bool is_batch(const struct step *step)
+{
+    return text_matches(step->name, "batch|4294967294|4294967291");
+}
+
 static void claim_lead(struct census *census, struct census_process *lead, struct stepd *stepd)
 {
     struct census_job *job = census_enter(census, CENSUS_SLURM, stepd->title.job, NULL, lead->uid);
 
     lead->job = job;
     VEC_PUSH(&job->job.leads, lead->pid);
-    if (!text_matches(stepd->title.name, "batch|4294967294|4294967291")) {
+    if (!is_batch(&stepd->title)) {
         job->steps += !stepd->counted;
     } else if (!job->has_script || lead->stat.start_time < job->job.root_start_time) {
         job->job.root = lead->pid;
@@ -120,9 +125,10 @@ void slurm_claim(struct census *census)
 
         if (process->is_schedulers || process->job)
             continue;
+        /* A step that `srun --overlap` started for hangdog is a visitor, not part of the job. */
         if (!stepd)
             claim_by_cgroup(census, process, &stepds);
-        else if (is_work(&stepd->title))
+        else if (is_work(&stepd->title) && (!process->is_caller || is_batch(&stepd->title)))
             claim_lead(census, process, stepd);
     }
     VEC_FREE(&stepds);

@@ -1,5 +1,7 @@
 #include "merge/sketch.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 
 struct member {
@@ -51,6 +53,8 @@ static char *name_member(struct member member)
         return alloc_format("rank %d (%d)", member.process->rank, member.thread->tid);
     if (member.thread->tid == member.process->pid)
         return alloc_format("%s (%d)", member.process->name, member.process->pid);
+    if (strcmp(member.thread->name, member.process->name) == 0)
+        return alloc_format("thread %d of %s", member.thread->tid, member.process->name);
     return alloc_format("thread \"%s\" (%d) of %s", member.thread->name, member.thread->tid,
                         member.process->name);
 }
@@ -61,8 +65,13 @@ static char *name_activity(const struct thread *thread)
         return alloc_string("is stopped");
     if (thread->wait.kind == WAIT_MPI && thread->wait.call)
         return alloc_format("waits in %s", thread->wait.call);
-    return alloc_format("%s%s", wait_phrase(thread->wait.kind),
-                        thread->wait.vanished_owner ? " whose owner is gone" : "");
+
+    const struct frame *place =
+        stack_find_application(thread->stack) ?: stack_find_outside_system(thread->stack);
+    bool is_placed = place && place->file && place->function;
+    return alloc_format("%s%s%s%s", wait_phrase(thread->wait.kind),
+                        thread->wait.vanished_owner ? " whose owner is gone" : "",
+                        is_placed ? " in " : "", is_placed ? place->function : "");
 }
 
 /* A report gives a process as a holder by its main thread's id, which may be off the chain. */

@@ -202,6 +202,15 @@ const struct frame *stack_find_application(const struct stack *stack)
     return NULL;
 }
 
+const struct frame *stack_find_outside_system(const struct stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (!frame_is_system(&stack->frames[i]))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
 const char *frame_module_name(const struct frame *frame)
 {
     return frame->module ? text_basename(frame->module->path) : NULL;

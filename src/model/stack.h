@@ -67,6 +67,9 @@ const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind k
 /* The innermost named managed frame that is not of a runtime or its standard library, or NULL. */
 const struct frame *stack_find_application(const struct stack *stack);
 
+/* The innermost frame that is not the system's (see frame_is_system), or NULL. */
+const struct frame *stack_find_outside_system(const struct stack *stack);
+
 /* The file name of the frame's module, or NULL. */
 const char *frame_module_name(const struct frame *frame);
 

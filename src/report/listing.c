@@ -72,11 +72,9 @@ void listing_full(FILE *out, group_vec *groups)
  */
 static size_t find_entry_to_system(const struct stack *stack)
 {
-    for (size_t i = 0; i < stack->count; i++) {
-        if (!frame_is_system(&stack->frames[i]))
-            return i > 0 ? i - 1 : 0;
-    }
-    return 0;
+    const struct frame *own = stack_find_outside_system(stack);
+
+    return own && own > stack->frames ? (size_t)(own - stack->frames) - 1 : 0;
 }
 
 static void print_top_frames(FILE *out, const struct stack *stack)

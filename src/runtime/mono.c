@@ -125,7 +125,7 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
 static bool awaits_debugger(const struct specimen *specimen, const struct thread *thread)
 {
     if (thread->wait.kind != WAIT_CHILD ||
-        !is_in_runtime(specimen, runtime_inner_frame(thread->stack)))
+        !is_in_runtime(specimen, stack_find_outside_system(thread->stack)))
         return false;
     VEC_EACH (holder, &thread->wait.holders) {
         const struct process *child = snapshot_process(specimen->snapshot, holder->id);
@@ -148,7 +148,7 @@ static enum thread_role role_of(const struct specimen *specimen, const struct th
         return ROLE_DELEGATE;
     if (managed || thread->tid == specimen->process->pid ||
         !is_in_runtime(specimen, runtime_root_frame(thread->stack)) ||
-        !is_in_runtime(specimen, runtime_inner_frame(thread->stack)))
+        !is_in_runtime(specimen, stack_find_outside_system(thread->stack)))
         return ROLE_APPLICATION;
 
     /* At exit the main thread may have to wait until an idle pool thread's timeout runs out. */

@@ -75,15 +75,6 @@ bool runtime_program_is(const struct specimen *specimen, const char *patterns)
     return text_matches(text_basename(specimen->target->program), patterns);
 }
 
-const struct frame *runtime_inner_frame(const struct stack *stack)
-{
-    for (size_t i = 0; stack && i < stack->count; i++) {
-        if (!frame_is_system(&stack->frames[i]))
-            return &stack->frames[i];
-    }
-    return NULL;
-}
-
 const struct frame *runtime_root_frame(const struct stack *stack)
 {
     for (size_t i = stack && stack->complete ? stack->count : 0; i-- > 0;) {
@@ -100,7 +91,7 @@ bool runtime_stays_within(const struct stack *stack, const char *files)
             !text_matches(frame_module_name(&stack->frames[i]), files))
             return false;
     }
-    return runtime_inner_frame(stack);
+    return stack_find_outside_system(stack);
 }
 
 bool runtime_is_called_from(const struct stack *stack, const char *functions)
@@ -108,7 +99,7 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions)
     enum {
         NEAR = 3
     };
-    const struct frame *inner = runtime_inner_frame(stack);
+    const struct frame *inner = stack_find_outside_system(stack);
     const struct frame *found = stack_find_function(stack, functions);
     size_t calls = 0;
 
@@ -155,7 +146,7 @@ static bool is_called_into(const struct process *process, const struct module *l
                            bool (*is_managed)(const struct stack *stack))
 {
     VEC_EACH (thread, &process->threads) {
-        const struct frame *inner = runtime_inner_frame(thread->stack);
+        const struct frame *inner = stack_find_outside_system(thread->stack);
 
         if (inner && inner->module == library && is_managed(thread->stack))
             return true;

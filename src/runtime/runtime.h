@@ -54,8 +54,7 @@ void runtime_annotate(const struct specimen *specimen);
 /* Whether the executable's file name matches (see text_matches). */
 bool runtime_program_is(const struct specimen *specimen, const char *patterns);
 
-/* The innermost or outermost frame that is not the system's, or NULL. */
-const struct frame *runtime_inner_frame(const struct stack *stack);
+/* The outermost frame that is not the system's, or NULL. */
 const struct frame *runtime_root_frame(const struct stack *stack);
 
 /* Whether it has frames in these files, and none elsewhere but in the system's. */

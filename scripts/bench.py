@@ -1,0 +1,222 @@
+"""The measurements of scripts/bench, which runs this in a private PID namespace."""
+
+import contextlib
+import json
+import os
+import pathlib
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+TOP = pathlib.Path(__file__).resolve().parent.parent
+HANGDOG = str(TOP / "build/hangdog")
+PARKED, FLOOR, BUSY = (str(TOP / "build/tests/yardsticks" / n) for n in ("parked", "floor", "busy"))
+MEGABYTE = 1 << 20
+
+# A hundred times as fast as by default, with as many looks to a patience.
+INTERVAL = 0.05
+HASTE = ["--interval", str(INTERVAL), "--patience", "6"]
+
+Command = Sequence[object]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+
+
+def cost(command: Command) -> Cost:
+    start = time.perf_counter()
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    words = [str(word) for word in command]
+    pid = os.posix_spawnp(words[0], words, os.environ, file_actions=quiet)
+    _, status, usage = os.wait4(pid, 0)
+    if not 0 <= os.waitstatus_to_exitcode(status) <= 2:
+        sys.exit(f"bench: {' '.join(words)} failed")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+
+
+def race(rounds: int, *commands: Command) -> list[float]:
+    """The median wall time of each. They take turns, so that noise falls on all alike."""
+    times = [[cost(command).wall for command in commands] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times)]
+
+
+def peak(command: Command) -> float:
+    """In MB. A process starts with its parent's peak, so a small parent must measure it."""
+    words = ["/usr/bin/time", "-q", "-f", "%M", *map(str, command)]
+    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    return int(done.stderr.split()[-1]) * 1024 / MEGABYTE
+
+
+@contextlib.contextmanager
+def running(*command: object) -> Iterator["subprocess.Popen[bytes]"]:
+    words = [str(word) for word in command]
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as job:
+        assert job.stdout
+        job.stdout.readline()
+        try:
+            yield job
+        finally:
+            os.killpg(job.pid, signal.SIGKILL)
+
+
+def tell(work: str, figures: str, value: float, relation: str, target: float, unit: str) -> None:
+    met = value >= target if relation == ">=" else value <= target
+    print(f"{'ok  ' if met else 'MISS'} {work}: {value:.3g}{unit} ({relation} {target:g}); {figures}")
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def stacks(pid: int, *options: str) -> Command:
+    return [HANGDOG, "stacks", *options, pid]
+
+
+def bench_stacks() -> None:
+    with running(PARKED, 8) as job:
+        ours, theirs = race(31, stacks(job.pid, "--no-lines"), ["eu-stack", "-p", job.pid])
+    tell("8 threads, against eu-stack", f"{ms(ours)}, {ms(theirs)}", ours / theirs, "<=", 1, " x")
+
+    with running(PARKED, 1000) as job:
+        bare, floor, full = race(21, stacks(job.pid, "--no-lines"), [FLOOR, job.pid], stacks(job.pid))
+        eu_bare, eu_full = race(3, ["eu-stack", "-p", job.pid], ["eu-stack", "-s", "-p", job.pid])
+    tell("1,000 threads, against floor", f"{ms(bare)}, {ms(floor)}", bare / floor, "<=", 2, " x")
+    tell("1,000 threads, faster than eu-stack", ms(eu_bare), eu_bare / bare, ">=", 15, " x")
+    tell("the same with lines", f"{ms(full)}, {ms(eu_full)}", eu_full / full, ">=", 8, " x")
+
+    with running(PARKED, 10000) as job:
+        (many,) = race(5, stacks(job.pid, "--no-lines"))
+        memory = peak(stacks(job.pid, "--no-lines"))
+    tell("10,000 threads, against 1,000", ms(many), many / bare, "<=", 12, " x")
+    tell("10,000 threads, memory", "its largest process", memory, "<=", 100, " MB")
+
+
+def switches(pid: int) -> int:
+    files = pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(file.read_text().split()[2]) for file in files)
+
+
+def longest_gap(job: "subprocess.Popen[bytes]", command: Command) -> int:
+    def ask() -> int:
+        assert job.stdout
+        job.send_signal(signal.SIGUSR1)
+        return int(job.stdout.readline())
+
+    ask()
+    cost(command)
+    return ask()
+
+
+def bench_stops() -> None:
+    with running(PARKED, 100) as job:
+        before = switches(job.pid)
+        cost(stacks(job.pid))
+        tell("blocked threads woken", "of 101", switches(job.pid) - before, "<=", 0, "")
+
+    cpus = sorted(os.sched_getaffinity(0))
+    with running("taskset", "-c", cpus[-1], BUSY, 1) as job:
+        pinned = ["taskset", "-c", cpus[0]]
+        ours, theirs, idle = (
+            statistics.median(longest_gap(job, [*pinned, *command]) for _ in range(31))
+            for command in (stacks(job.pid, "--no-lines"), ["eu-stack", "-p", job.pid], ["true"])
+        )
+    figures = f"{theirs} us under eu-stack, {idle} us left alone"
+    tell("a running thread held up", figures, ours, "<=", min(200, theirs), " us")
+
+
+def own_processes(front: int) -> list[pathlib.Path]:
+    """The front, the watcher and the keeper: each the first child of the one before."""
+    found = [pathlib.Path(f"/proc/{front}")]
+    for _ in range(2):
+        children = (found[-1] / "task" / found[-1].name / "children").read_text().split()
+        found.append(pathlib.Path("/proc", children[0]))
+    return found
+
+
+def cost_of_watching(*job: object) -> tuple[float, float]:
+    """CPU seconds per look, its workers' included, and the least PSS in MB."""
+
+    def cpu() -> float:
+        fields = [(each / "stat").read_text().rsplit(")", 1)[1].split() for each in processes]
+        return sum(int(tick) for own in fields for tick in own[11:15]) / os.sysconf("SC_CLK_TCK")
+
+    def pss() -> float:
+        texts = [(each / "smaps_rollup").read_text() for each in processes]
+        return sum(int(text.split("Pss:")[1].split()[0]) for text in texts) * 1024 / MEGABYTE
+
+    with running(HANGDOG, "run", *HASTE, "--report", os.devnull, "--", *job) as front:
+        time.sleep(8)
+        processes = own_processes(front.pid)
+        before, start = cpu(), time.monotonic()
+        time.sleep(15)
+        return (cpu() - before) / ((time.monotonic() - start) / INTERVAL), pss()
+
+
+def bench_run() -> None:
+    ours, theirs = race(201, [HANGDOG, "run", "--", "true"], ["timeout", 10, "true"])
+    tell("run -- true, against timeout", f"{ms(ours)}, {ms(theirs)}", ours / theirs, "<=", 4, " x")
+
+    look, memory = cost_of_watching(BUSY, 16)
+    tell("a look at 16 threads, one busy", "CPU", look * 1000, "<=", 1, " ms")
+    tell("memory between looks", "PSS of all three processes", memory, "<=", 6, " MB")
+
+    look, _ = cost_of_watching(PARKED, 1000)
+    with running(PARKED, 1000) as job:
+        (floor,) = race(11, [FLOOR, job.pid])
+    tell("a look at 1,000 parked threads, against floor", ms(look), look / floor, "<=", 0.25, " x")
+
+
+def bench_sweep() -> None:
+    with contextlib.ExitStack() as stack:
+        state = stack.enter_context(tempfile.TemporaryDirectory())
+        for _ in range(200):
+            stack.enter_context(running(PARKED, 9))
+        sweep = [HANGDOG, "sweep", "--name", "parked", "--state-dir", state]
+        costs = [cost(sweep) for _ in range(5)]
+        hung = cost([*sweep, "--patience", "0.1"])
+    figures = f"{ms(hung.cpu)} if all hang at once"
+    tell("a sweep of 200 jobs, CPU", figures, max(each.cpu for each in costs), "<=", 1, " s")
+    figures = f"{ms(hung.wall)} if all hang at once"
+    tell("a sweep of 200 jobs, in all", figures, max(each.wall for each in costs), "<=", 5, " s")
+
+
+def bench_merge() -> None:
+    report = json.loads((TOP / "tests/report/format-1.json").read_text())
+    times = []
+    with tempfile.NamedTemporaryFile("w") as file:
+        for count in (1000, 10000):
+            file.seek(0)
+            for task in range(count):
+                report["host"] = f"node{task % 500:03}"
+                report["job"].update(scheduler="slurm", id="42", task=str(task))
+                print(json.dumps(report), file=file)
+            file.flush()
+            times += race(3, [HANGDOG, "show", file.name])
+        memory, size = peak([HANGDOG, "show", file.name]), file.tell() / MEGABYTE
+    figures = f"{ms(times[1])} for {size:.0f} MB"
+    tell("merging 10,000 reports, against 1,000", figures, times[1] / times[0], "<=", 12, " x")
+    tell("merging 10,000 reports, memory", "peak", memory, "<=", 100, " MB")
+
+
+BENCHES: dict[str, Callable[[], None]] = {
+    "stacks": bench_stacks,
+    "stops": bench_stops,
+    "run": bench_run,
+    "sweep": bench_sweep,
+    "merge": bench_merge,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(BENCHES):
+        sys.exit(f"bench: no benchmark {unknown.pop()}; there are {', '.join(BENCHES)}")
+    for name in sys.argv[1:] or BENCHES:
+        BENCHES[name]()
