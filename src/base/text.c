@@ -29,9 +29,10 @@ char *text_clean(const char *bytes, enum text_use use)
 
     for (size_t left = strlen(bytes), length; left > 0; bytes += length, left -= length) {
         wchar_t character;
+        bool is_plain = *bytes >= ' ' && *bytes <= '~';
 
-        length = mbrtowc(&character, bytes, left, &(mbstate_t){ 0 });
-        if (length <= left && is_fit(character, use)) {
+        length = is_plain ? 1 : mbrtowc(&character, bytes, left, &(mbstate_t){ 0 });
+        if (is_plain || (length <= left && is_fit(character, use))) {
             end = mempcpy(end, bytes, length);
         } else {
             end += sprintf(end, "\\x%02x", (unsigned char)*bytes);

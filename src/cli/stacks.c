@@ -97,6 +97,7 @@ static int sample(const struct guard *guard, void *context)
     };
 
     plan.watch.patience = DURATION_MAX;
+    plan.watch.once = options->count == 1;
     digest_init(&stacks->digest);
     stacks->digest.is_profile = true;
     if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &plan))

@@ -35,8 +35,7 @@ static uint64_t hash_stack(uint64_t hash, const struct stack *stack)
             hash = hash_number(hash_string(hash, frame->function), frame->line);
     }
 
-    /* Compiled methods are found by guessing, but without one all of a program's waits look alike.
-     */
+    /* Compiled methods are only guessed, but without one all of a program's waits look alike. */
     const struct frame *own = stack_find_application(stack);
     return own ? hash_string(hash, own->function) : hash;
 }
@@ -63,9 +62,20 @@ uint64_t fingerprint_cause(const struct web *web, const struct cause *cause)
 {
     uint64_t hash = hash_string(HASH_START, finding_kind_names.items[cause->kind]);
     VEC(uint64_t) threads = { 0 };
+    bool is_in_glue = false;
 
-    VEC_EACH (node, &cause->culprits)
-        VEC_PUSH(&threads, hash_thread(web_party(web, *node)));
+    VEC_EACH (node, &cause->culprits) {
+        struct party party = web_party(web, *node);
+
+        VEC_PUSH(&threads, hash_number(hash_thread(party), party.process->program_mark));
+        is_in_glue |=
+            party.thread->state == THREAD_STOPPED || party.thread->wait.kind == WAIT_FILE_LOCK;
+    }
+
+    /* A stopped shell or flock(1) is the same in every script. The programs around it are not. */
+    for (size_t i = 0; is_in_glue && i < cause->chain.count; i++)
+        VEC_PUSH(&threads,
+                 hash_name(HASH_START, web_party(web, cause->chain.items[i]).process->name));
     VEC_SORT(&threads, compare_hashes);
     VEC_EACH (thread, &threads) {
         if (thread == threads.items || thread[-1] != *thread)

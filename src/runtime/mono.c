@@ -7,8 +7,10 @@
  */
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
+#include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "runtime/runtime.h"
@@ -36,6 +38,33 @@ static bool recognise(const struct specimen *specimen)
     return find_runtime(specimen);
 }
 
+/*
+ * Compiled methods have no names, so the names in the program's own assembly must tell one job's
+ * hang from another's. Unlike the file as a whole, they are the same after a rebuild.
+ */
+static uint64_t mark_assembly(struct memory *memory, const struct mapping *assembly)
+{
+    enum {
+        MAX_SIZE = 8 << 20
+    };
+    size_t size = MIN(assembly->end - assembly->start, MAX_SIZE);
+    AUTO_FREE char *file = alloc_zeroed(size, 1);
+    struct {
+        uint32_t offset, size;
+    } names;
+
+    const char *root =
+        memory_read(memory, assembly->start, file, size) ? memmem(file, size, "BSJB", 4) : NULL;
+    size_t left = root ? size - (size_t)(root - file) : 0;
+    const char *heading = root ? memmem(root, left, "#Strings", sizeof "#Strings") : NULL;
+    if (!heading || heading < root + sizeof names)
+        return 0;
+    memcpy(&names, heading - sizeof names, sizeof names);
+    return names.offset < left
+               ? hash_bytes(HASH_START, root + names.offset, MIN(names.size, left - names.offset))
+               : 0;
+}
+
 static void survey(const struct specimen *specimen)
 {
     struct memory *memory = specimen->target->memory;
@@ -44,6 +73,11 @@ static void survey(const struct specimen *specimen)
     uint64_t flag = getter ? arch_getter_variable(memory, getter) : 0;
 
     specimen->process->may_spin = flag && memory_u32(memory, flag) == 1;
+    VEC_EACH (mapping, &specimen->target->maps.mappings) {
+        if (!specimen->process->program_mark && mapping->offset == 0 &&
+            text_ends_with(mapping->path, ".exe"))
+            specimen->process->program_mark = mark_assembly(memory, mapping);
+    }
 }
 
 static bool is_managed(const struct stack *stack)

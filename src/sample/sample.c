@@ -123,7 +123,7 @@ static void merge_processes(struct snapshot *snapshot, const job_member_vec *mem
 
 void sample_job(struct snapshot *snapshot, const struct job *job, enum thoroughness thoroughness)
 {
-    bool changed = thoroughness == READ_ALL || snapshot->processes.count == 0;
+    bool changed = thoroughness != READ_CHANGES || snapshot->processes.count == 0;
 
     /* The clocks come first, so that a fork during the listing shows at the next look. */
     VEC_EACH (process, &snapshot->processes) {
@@ -140,7 +140,7 @@ void sample_job(struct snapshot *snapshot, const struct job *job, enum thoroughn
 
     size_t kept = 0;
     VEC_EACH (process, &snapshot->processes) {
-        if (process->sample.ran || process->threads.count == 0 || thoroughness == READ_ALL)
+        if (process->sample.ran || process->threads.count == 0 || thoroughness != READ_CHANGES)
             sample_process(process, thoroughness);
         if (process->threads.count > 0) {
             snapshot->processes.items[kept++] = *process;

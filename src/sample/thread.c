@@ -173,7 +173,7 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
     struct thread_sample *sample = &thread->sample;
 
     /* Yama writes every refusal to the kernel's log. */
-    if (sample->call.status != CALL_REFUSED || thoroughness == READ_ALL)
+    if (sample->call.status != CALL_REFUSED || thoroughness != READ_CHANGES)
         sample->call = read_call(tasks, thread->tid);
     sample->in_filesystem = false;
     if (sample->call.status != CALL_BLOCKED && sample->call.status != CALL_FAULTED)
@@ -223,7 +223,8 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
         ran = false;
     sample->nudged &= sample->call.status == CALL_RUNNING;
     if (ran) {
-        read_io(tasks, thread->tid, sample);
+        if (thoroughness != READ_ONCE)
+            read_io(tasks, thread->tid, sample);
         sample->stirred |= stat.reaped_faults != sample->reaped_faults;
         sample->ran = sample->stale = true;
     }

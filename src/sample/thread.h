@@ -18,6 +18,7 @@ struct call thread_parse_call(const char *text);
 enum thoroughness {
     READ_CHANGES, /* trust that a thread which has not run is as it was */
     READ_ALL,     /* it may have been woken, and still wait for a CPU */
+    READ_ONCE,    /* the same, but no later look will compare its I/O */
 };
 
 /*

@@ -24,6 +24,16 @@ static enum detail plan_routine(const struct process *process, const struct thre
     return may_differ ? DETAIL_WAIT : DETAIL_OUTLINE;
 }
 
+static bool is_private(const struct process *process, const struct wait *wait)
+{
+    VEC_EACH (holder, &wait->holders) {
+        if (!(holder->kind == HOLDER_SHARER && holder->id == process->pid) &&
+            !(holder->kind == HOLDER_THREAD && process_thread(process, holder->id)))
+            return false;
+    }
+    return wait->kind != WAIT_POLL && wait->reach != REACH_OUTSIDE;
+}
+
 static enum detail plan_survey(const struct plan *plan, const struct process *process,
                                const struct thread *thread)
 {
@@ -33,7 +43,15 @@ static enum detail plan_survey(const struct plan *plan, const struct process *pr
         return DETAIL_STACK;
     if (!asleep)
         return DETAIL_OUTLINE;
-    return plan->job_is_busy || thread->sample.detail >= DETAIL_STACK ? DETAIL_WAIT : DETAIL_STACK;
+    if (!plan->job_is_busy && thread->sample.detail < DETAIL_STACK)
+        return DETAIL_STACK;
+
+    /* Another process can open or close a file while this one sleeps, but cannot touch its memory.
+     */
+    bool is_settled = thread->sample.detail >= DETAIL_WAIT && !thread->sample.stale &&
+                      !process->sample.ran && !process->may_spin &&
+                      is_private(process, &thread->wait);
+    return is_settled ? DETAIL_OUTLINE : DETAIL_WAIT;
 }
 
 enum detail plan_thread(const struct plan *plan, const struct process *process,

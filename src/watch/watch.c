@@ -197,11 +197,23 @@ static void read_counters(struct watch *watch)
     report->verdict = watch->progress.active ? VERDICT_WORKING : VERDICT_WAITING;
 }
 
+static enum thoroughness choose_thoroughness(const struct watch *watch, enum pass pass)
+{
+    if (watch->settings.once)
+        return READ_ONCE;
+
+    /* What could not be read is tried again at each survey. */
+    if (pass == PASS_SURVEY && watch->report.warnings.count == 0 &&
+        watch->job->extent != JOB_FOREST)
+        return READ_CHANGES;
+    return pass == PASS_ROUTINE ? READ_CHANGES : READ_ALL;
+}
+
 static void make_pass(struct watch *watch, enum pass pass)
 {
     struct report *report = &watch->report;
 
-    take_sample(watch, pass == PASS_ROUTINE ? READ_CHANGES : READ_ALL);
+    take_sample(watch, choose_thoroughness(watch, pass));
     if (pass != PASS_ROUTINE) {
         watch->surveyed_at = watch->progress.now;
         string_vec_clear(&report->warnings);

@@ -12,6 +12,7 @@ struct watch_settings {
     duration patience;
     enum stop_policy stop;
     struct tracer *tracer;  /* NULL unless crashes are being caught */
+    bool once;              /* there will be only one look */
     bool lines;             /* look up source lines for the stacks that are shown */
     const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
 };
