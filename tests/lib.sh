@@ -34,6 +34,9 @@
 
 set -eEu
 
+# A job under test must not join the make that runs the tests.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
 TEST_FILE=$(realpath "$0")
 HERE=${TEST_FILE%/*}
 SRCDIR=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")

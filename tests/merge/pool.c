@@ -1,9 +1,9 @@
 /* A deadlock of two threads among a pool whose size and order change from run to run. */
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <stdio.h>
 
 static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER, journal = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t both_hold_one;
@@ -44,7 +44,9 @@ static void *idle(void *number)
 
 int main(int argc, char **argv)
 {
-    enum { MOST = 16 };
+    enum {
+        MOST = 16
+    };
     static int numbers[MOST];
     int seed = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
     int size = 2 + seed % (MOST - 2), first = seed / 2 % size, second = (first + 1) % size;
@@ -54,7 +56,11 @@ int main(int argc, char **argv)
     sem_init(&no_work, 0, 0);
     for (int i = 0; i < size; i++) {
         numbers[i] = i;
-        pthread_create(&pool[i], NULL, i == first ? debit : i == second ? credit : idle, &numbers[i]);
+        pthread_create(&pool[i], NULL,
+                       i == first    ? debit
+                       : i == second ? credit
+                                     : idle,
+                       &numbers[i]);
     }
     return pthread_join(pool[seed % 2 ? first : second], NULL);
 }
