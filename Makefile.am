@@ -38,3 +38,6 @@ include cluster/hooks.am
 include cluster/sweep.am
 include man/Makemodule.am
 include tests/Makemodule.am
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = data/completions/hangdog
