@@ -17,12 +17,13 @@ static void bind_wrapper(const struct census *census, const struct census_proces
                          struct job *view)
 {
     const struct census_process *front = keeper;
+    pid_t parent = keeper->pid;
     const struct job_member *command = NULL;
 
     while (front && proxy_is_helper(front))
         front = census_parent(census, front);
     VEC_EACH (member, &view->listed) {
-        if (member->ppid == keeper->pid && (!command || member->start_time < command->start_time))
+        if (member->ppid == parent && (!command || member->start_time < command->start_time))
             command = member;
     }
     if (front)

@@ -22,41 +22,51 @@ void graph_clear(struct graph *graph)
     VEC_FREE(&graph->nodes);
 }
 
+/* The edges backwards, and for each node how many more of those it waits for must have hope. */
+struct backlink {
+    node_vec waiters;
+    size_t missing;
+};
+
+static void spread_level(struct graph *graph, struct backlink *links, enum hope level)
+{
+    struct node *nodes = graph->nodes.items;
+    node_vec pending = { 0 };
+
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        if (nodes[i].own_hope == level)
+            VEC_PUSH(&pending, i);
+    }
+    while (pending.count > 0) {
+        size_t next = pending.items[--pending.count];
+
+        if (nodes[next].hope != HOPE_NONE)
+            continue;
+        nodes[next].hope = level;
+        VEC_EACH (waiter, &links[next].waiters) {
+            if (links[*waiter].missing > 0 && --links[*waiter].missing == 0)
+                VEC_PUSH(&pending, *waiter);
+        }
+    }
+    VEC_FREE(&pending);
+}
+
 /* Spreads each level of hope backwards along the edges, the highest first. */
 static void spread_hope(struct graph *graph)
 {
     struct node *nodes = graph->nodes.items;
-    size_t count = graph->nodes.count;
-    AUTO_FREE node_vec *waiters = alloc_zeroed(count, sizeof *waiters);
-    AUTO_FREE size_t *missing = alloc_zeroed(count, sizeof *missing);
-    node_vec pending = { 0 };
+    AUTO_FREE struct backlink *links = alloc_zeroed(graph->nodes.count, sizeof *links);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
         nodes[i].hope = HOPE_NONE;
-        missing[i] = nodes[i].need == NEED_ALL ? nodes[i].edges.count : 1;
+        links[i].missing = nodes[i].need == NEED_ALL ? nodes[i].edges.count : 1;
         VEC_EACH (edge, &nodes[i].edges)
-            VEC_PUSH(&waiters[edge->to], i);
+            VEC_PUSH(&links[edge->to].waiters, i);
     }
-    for (enum hope level = HOPE_ALIVE; level > HOPE_NONE; level--) {
-        for (size_t i = 0; i < count; i++) {
-            if (nodes[i].own_hope == level)
-                VEC_PUSH(&pending, i);
-        }
-        while (pending.count > 0) {
-            size_t next = pending.items[--pending.count];
-
-            if (nodes[next].hope != HOPE_NONE)
-                continue;
-            nodes[next].hope = level;
-            VEC_EACH (waiter, &waiters[next]) {
-                if (missing[*waiter] > 0 && --missing[*waiter] == 0)
-                    VEC_PUSH(&pending, *waiter);
-            }
-        }
-    }
-    for (size_t i = 0; i < count; i++)
-        VEC_FREE(&waiters[i]);
-    VEC_FREE(&pending);
+    for (enum hope level = HOPE_ALIVE; level > HOPE_NONE; level--)
+        spread_level(graph, links, level);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        VEC_FREE(&links[i].waiters);
 }
 
 /* Tarjan's algorithm, with a stack of its own: a chain can be as long as the job has threads. */

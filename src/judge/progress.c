@@ -6,8 +6,8 @@
 #define CPU_WINDOW SECOND
 #define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
 #define BURST_TOTAL (50 * MILLISECOND)
-#define BURST_RUN MILLISECOND /* far more than a timer's thread uses each time that it wakes */
-#define SPINNING_SHARE 20     /* one that yields gets little of the CPU, but many turns */
+#define BURST_RUN (250 * MICROSECOND) /* more than a timer takes to wake; less than a busy turn */
+#define SPINNING_SHARE 20             /* one that yields gets little of the CPU, but many turns */
 #define SPINNING_TURNS 5
 #define SETTLING_LOOKS 3
 #define SETTLING_TIME SECOND

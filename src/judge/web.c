@@ -12,6 +12,11 @@ static int compare_ids(const void *a, const void *b)
     return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
+struct party web_party(const struct web *web, size_t node)
+{
+    return node < web->parties.count ? web->parties.items[node] : (struct party){ 0 };
+}
+
 size_t web_process_node(const struct web *web, pid_t pid)
 {
     const struct web_id *entry = VEC_FIND(&web->processes, &pid, compare_ids);
@@ -113,8 +118,9 @@ static void add_process(struct web *web, const struct process *process)
 static void link_holder(struct web *web, size_t from, const struct holder *holder)
 {
     size_t to = web_holder_node(web, holder);
+    const struct process *process = web_party(web, to).process;
 
-    if (holder->by_channel && to != NO_NODE && web_party(web, to).process->relays)
+    if (holder->by_channel && process && process->relays)
         to = NO_NODE;
 
     /* One that has vanished since the wait was read is as unknown as a stranger. */

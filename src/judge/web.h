@@ -37,10 +37,7 @@ static inline const struct node *web_node(const struct web *web, size_t node)
     return &web->graph.nodes.items[node];
 }
 
-static inline struct party web_party(const struct web *web, size_t node)
-{
-    return node < web->parties.count ? web->parties.items[node] : (struct party){ 0 };
-}
+struct party web_party(const struct web *web, size_t node);
 
 /* Whether the thread's stirring or deadline says anything of the job. */
 bool web_counts(const struct thread *thread);

@@ -66,7 +66,8 @@ static void blank_all(char **prose, const struct labels *secrets)
 
     /* The longest first, as one may be the start of another. */
     AUTO_FREE char **order = alloc_zeroed(secrets->names.count, sizeof *order);
-    memcpy(order, secrets->names.items, secrets->names.count * sizeof *order);
+    for (size_t i = 0; i < secrets->names.count; i++)
+        order[i] = secrets->names.items[i];
     qsort(order, secrets->names.count, sizeof *order, compare_lengths);
     for (size_t i = 0; i < secrets->names.count; i++)
         blank_word(prose, order[i]);

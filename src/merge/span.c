@@ -164,8 +164,11 @@ static char *tell_party(const struct span *span, const struct party *party)
 {
     AUTO(labels_clear) struct labels hosts = { 0 };
 
-    VEC_EACH (number, &party->leaf->ranks)
-        labels_add(&hosts, VEC_FIND(&span->sightings, number, compare_number)->host);
+    VEC_EACH (number, &party->leaf->ranks) {
+        const struct span_rank *rank = VEC_FIND(&span->sightings, number, compare_number);
+        if (rank)
+            labels_add(&hosts, rank->host);
+    }
 
     AUTO_FREE char *ranks = tree_name_ranks(party->leaf);
     AUTO_FREE char *where = labels_fold(&hosts, LABELS_AS_HOSTS);

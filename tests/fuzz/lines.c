@@ -1,0 +1,47 @@
+/* Any bytes as a duration, as a file of /proc, and as a worker's message. */
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "sample/maps.h"
+#include "sample/proc.h"
+#include "sample/thread.h"
+#include "watch/wire.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void read_message(const uint8_t *data, size_t size)
+{
+    struct wire wire = {
+        .reading = true, .data = (uint8_t *)data, .size = size, .catalog = catalog_new()
+    };
+    struct process process = { 0 };
+    struct thread thread = { 0 };
+
+    wire_thread(&wire, &thread);
+    wire_stack(&wire, &thread.stack);
+    wire_process(&wire, &process);
+    wait_clear(&thread.wait);
+    catalog_free(wire.catalog);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = alloc_format("%.*s", (int)size, (const char *)data);
+    struct proc_stat stat;
+    struct maps maps;
+    duration length;
+
+    text_init();
+    free(text_clean(text, TEXT_FOR_JSON));
+    if (!duration_parse(text, &length) && (length < 0 || length > DURATION_MAX))
+        abort();
+    proc_parse_stat(text, &stat);
+    proc_number(text, "SigCgt:", 16);
+    thread_parse_call(text);
+    maps_parse(&maps, text);
+    maps_at(&maps, size);
+    maps_clear(&maps);
+    read_message(data, size);
+    return 0;
+}
