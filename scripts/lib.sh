@@ -70,17 +70,16 @@ apt_update() {
 # Debian starts a daemon on installing it, and at every boot. The rigs start their own copies.
 apt_install() (
     local policy=/usr/sbin/policy-rc.d package
+    local daemons='gridengine-exec|gridengine-master|munge|prometheus|slurmctld|slurmd'
     apt_update
-    if [[ $* == *gridengine* && ! -e $policy ]]; then
+    if [[ $* =~ $daemons && ! -e $policy ]]; then
         trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
         printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$policy"
     fi
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
         -o DPkg::Lock::Timeout=300 -o DPkg::Use-Pty=0 "$@" >/dev/null
     for package; do
-        case $package in
-        gridengine-exec | gridengine-master) as_root update-rc.d "$package" disable ;;
-        esac
+        [[ ! $package =~ ^($daemons)$ ]] || as_root update-rc.d "$package" disable
     done
 )
 
