@@ -36,11 +36,11 @@ uint64_t wire_number(struct wire *wire, uint64_t value, uint64_t limit)
 static char *transfer_string(struct wire *wire, const char *text)
 {
     size_t size = wire_number(wire, text ? strnlen(text, MAX_STRING) + 1 : 0, MAX_STRING + 1);
-    if (size == 0)
-        return NULL;
+    char *copy = wire->reading && size > 0 ? alloc_zeroed(size, 1) : NULL;
+    char *bytes = wire->reading ? copy : (char *)text;
 
-    char *copy = wire->reading ? alloc_zeroed(size, 1) : NULL;
-    transfer(wire, copy ?: (char *)text, size - 1);
+    if (bytes)
+        transfer(wire, bytes, size - 1);
     return copy;
 }
 
