@@ -105,7 +105,10 @@ static void add_process(struct web *web, const struct process *process)
         size_t member = add_party(web, party, own_hope(web, party));
 
         VEC_PUSH(&web->threads, (struct web_id){ thread->tid, member });
-        if (!web_counts(thread) && progress_has_worked(web->progress, thread))
+
+        /* A runtime's thread that is awake may be passing on a child's exit or a timer. */
+        if (!web_counts(thread) &&
+            (thread->sample.state == 'R' || progress_has_worked(web->progress, thread)))
             web->graph.nodes.items[node].own_hope = HOPE_ALIVE;
 
         /* Even if all its threads are the runtime's own, one must stand for the process. */
