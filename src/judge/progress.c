@@ -108,6 +108,16 @@ static enum thread_state state_of(const struct thread *thread, const struct prog
     return thread->wait.deadline == DEADLINE_NONE ? THREAD_PARKED : THREAD_TIMED;
 }
 
+/* A zombie is still listed, but its exit is news that someone is about to act on. */
+static bool has_lost_thread(const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (!thread_is_live(thread) && thread->state != THREAD_ZOMBIE)
+            return true;
+    }
+    return process->sample.lost_thread;
+}
+
 void progress_update(struct progress *progress, struct snapshot *snapshot)
 {
     duration latest = 0;
@@ -116,7 +126,7 @@ void progress_update(struct progress *progress, struct snapshot *snapshot)
     if (snapshot->lost_process || progress->suspended)
         progress->active_at = progress->now;
     VEC_EACH (process, &snapshot->processes) {
-        if (process->sample.lost_thread)
+        if (has_lost_thread(process))
             progress->active_at = progress->now;
         VEC_EACH (thread, &process->threads) {
             remember(thread, progress);

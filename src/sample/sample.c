@@ -65,12 +65,6 @@ static bool has_threads(const struct process *process, const pid_vec *tids)
     return tids->count == process->threads.count;
 }
 
-static bool has_live_thread(const struct process *process, pid_t tid)
-{
-    const struct thread *thread = process_thread(process, tid);
-    return thread && thread_is_live(thread);
-}
-
 static void sample_process(struct process *process, enum thoroughness thoroughness)
 {
     AUTO_CLOSE int tasks = thread_open_tasks(process->pid);
@@ -82,7 +76,6 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
         merge_threads(process, &tids);
     VEC_FREE(&tids);
 
-    pid_t was_read_through = process->sample.live_tid;
     process->sample.live_tid = 0;
     VEC_EACH (thread, &process->threads) {
         if (!thread_sample(tasks, thread, thoroughness)) {
@@ -96,9 +89,6 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
         process->threads.items[kept++] = *thread;
     }
     process->threads.count = kept;
-
-    /* A zombie is still listed, but its exit is news that someone may be about to act on. */
-    process->sample.lost_thread |= was_read_through && !has_live_thread(process, was_read_through);
 }
 
 static void merge_processes(struct snapshot *snapshot, const job_member_vec *members)
