@@ -112,7 +112,10 @@ static enum thread_state state_of(const struct thread *thread, const struct prog
 static bool has_lost_thread(const struct process *process)
 {
     VEC_EACH (thread, &process->threads) {
-        if (!thread_is_live(thread) && thread->state != THREAD_ZOMBIE)
+        /* Between sweeps, counters are remembered and states are not. */
+        bool was_live = thread->state != THREAD_ZOMBIE && thread->state != THREAD_UNKNOWN;
+
+        if (!thread_is_live(thread) && (was_live || thread->sample.ran))
             return true;
     }
     return process->sample.lost_thread;
