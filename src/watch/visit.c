@@ -99,7 +99,7 @@ void visit_begin(struct visit *visit, const char *state_dir)
 void visit_glance(struct visit *visit)
 {
     look(visit,
-         due_to_spinning(&watch_report(visit->watch)->snapshot) ? LOOK_SURVEY : LOOK_COUNTERS);
+         due_to_spinning(&watch_report(visit->watch)->snapshot) ? LOOK_SPINS : LOOK_COUNTERS);
 }
 
 static bool is_interactive(const struct job *job)

@@ -172,6 +172,9 @@ static duration count_departed_cpu(const struct snapshot *snapshot)
     duration total = 0;
 
     VEC_EACH (process, &snapshot->processes) {
+        /* A spinning thread runs on between the reading of its process's clock and of its own. */
+        if (process->may_spin)
+            continue;
         total += process->sample.cpu;
         VEC_EACH (thread, &process->threads)
             total -= thread->sample.counters.on_cpu;
@@ -229,14 +232,14 @@ static enum pass choose_pass(const struct watch *watch, enum look_depth depth)
 
     if (depth == LOOK_STACKS)
         return PASS_SHOW;
-    if (depth == LOOK_SURVEY)
+    if (depth == LOOK_SURVEY || depth == LOOK_SPINS)
         return PASS_SURVEY;
     return watch->clocked_at && since_survey >= watch->settings.patience / SURVEYS_PER_PATIENCE
                ? PASS_SURVEY
                : PASS_ROUTINE;
 }
 
-/* Changes whenever the findings do, or a culprit loses the stack that it is to be shown with. */
+/* Changes whenever the findings or their culprits do. */
 static uint64_t outline_findings(const struct report *report)
 {
     uint64_t hash = HASH_START;
@@ -263,9 +266,12 @@ bool watch_look(struct watch *watch, enum look_depth depth)
     if (catalog_size(report->snapshot.catalog) > CATALOG_LIMIT)
         renew_catalog(&report->snapshot);
     make_pass(watch, choose_pass(watch, depth));
+    if (depth == LOOK_SPINS)
+        return true;
 
     /* What was remembered is enough to suspect a job. To accuse it, everything is read afresh. */
-    if (report->findings.count > 0 && outline_findings(report) != watch->confirmed)
+    if (report->findings.count > 0 &&
+        (depth == LOOK_SURVEY || outline_findings(report) != watch->confirmed))
         make_pass(watch, PASS_CONFIRM);
     watch->confirmed = outline_findings(report);
     return true;

@@ -20,7 +20,8 @@ struct watch_settings {
 enum look_depth {
     LOOK_JUDGE,    /* only what the verdict needs; a look with a finding has all stacks even so */
     LOOK_STACKS,   /* every thread's wait and stack, to be shown */
-    LOOK_SURVEY,   /* as LOOK_JUDGE, but every wait is read, however recently it was */
+    LOOK_SURVEY,   /* every wait, however recently it was read; any finding is confirmed afresh */
+    LOOK_SPINS,    /* the same, but no finding is confirmed: a LOOK_SURVEY must follow */
     LOOK_COUNTERS, /* no worker: it says working or waiting, and leaves the findings as they are */
 };
 

@@ -49,7 +49,9 @@ sweep() {
 sweeps_to() {
     local status=0
     sweep "${@:2}" >>out 2>>err || status=$?
-    ((status == $1))
+    ((status == $1)) && return
+    echo "a sweep gave $status, not $1" >&2
+    return 1
 }
 
 # have_been_quiet SECONDS COUNT [OPTION]...: one sweep finds so many jobs quiet for so long.
