@@ -1,7 +1,6 @@
 #include "base/alloc.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,15 +29,20 @@ char *alloc_string(const char *text)
     return alloc_checked(strdup(text));
 }
 
-char *alloc_format(const char *format, ...)
+char *alloc_format_list(const char *format, va_list arguments)
 {
     char *text;
+    return alloc_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *alloc_format(const char *format, ...)
+{
     va_list arguments;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = alloc_format_list(format, arguments);
     va_end(arguments);
-    return alloc_checked(length < 0 ? NULL : text);
+    return text;
 }
 
 void alloc_replace(char **slot, char *text)

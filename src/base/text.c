@@ -64,17 +64,30 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+static bool is_special(char c)
+{
+    return c == '\0' || c == '|' || c == '*' || c == '?' || c == '[' || c == '\\';
+}
+
 /* fnmatch is slow in a UTF-8 locale, and most patterns are a plain word with a star at an end. */
 static bool matches_one(const char *text, const char *pattern)
 {
     const char *word = pattern + (*pattern == '*');
-    size_t length = strcspn(word, "*?[\\|");
+    size_t length = 0;
 
-    if (word == pattern ? strncmp(text, word, length) != 0
-                        : !memmem(text, strlen(text), word, length))
+    for (; !is_special(word[length]); length++) {
+        if (word == pattern && text[length] != word[length])
+            return false;
+    }
+
+    bool has_star = word[length] == '*';
+    bool is_plain = !word[length + has_star] || word[length + has_star] == '|';
+    if (word == pattern && is_plain)
+        return has_star || !text[length];
+    if (word != pattern && !memmem(text, strlen(text), word, length))
         return false;
-    if (word == pattern && (word[length] == '|' || !word[length]))
-        return !text[length];
+    if (is_plain && has_star)
+        return true;
 
     char whole[128];
     snprintf(whole, sizeof whole, "%.*s", (int)strcspn(pattern, "|"), pattern);

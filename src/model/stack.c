@@ -69,10 +69,17 @@ static int compare_frames(const struct frame *a, const struct frame *b)
                ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined);
 }
 
+/* The stacks of one program share long beginnings, so a digest tells them apart sooner. */
+struct filed_stack {
+    struct stack stack;
+    uint64_t digest;
+};
+
 static int compare_stacks(const void *left, const void *right)
 {
-    const struct stack *a = left, *b = right;
-    int order = COMPARE(a->count, b->count)
+    const struct filed_stack *first = left, *second = right;
+    const struct stack *a = &first->stack, *b = &second->stack;
+    int order = COMPARE(first->digest, second->digest) ?: COMPARE(a->count, b->count)
                     ?: COMPARE(a->complete, b->complete) ?: COMPARE(a->truncated, b->truncated);
 
     for (size_t i = 0; order == 0 && i < a->count; i++)
@@ -124,13 +131,17 @@ const struct stack *catalog_stack(struct catalog *catalog, const struct stack *s
     if (!stack)
         return NULL;
 
-    struct stack *copy = find(&catalog->stacks, stack, compare_stacks);
+    struct filed_stack key = { *stack, 0 };
+    for (size_t i = 0; i < stack->count; i++)
+        key.digest = key.digest * 31 + stack->frames[i].offset;
+
+    struct filed_stack *copy = find(&catalog->stacks, &key, compare_stacks);
     if (!copy) {
         size_t size = stack->count * sizeof *stack->frames;
-        copy = add(catalog, &catalog->stacks, stack, sizeof *stack, size, compare_stacks);
-        copy->frames = size ? memcpy(copy + 1, stack->frames, size) : NULL;
+        copy = add(catalog, &catalog->stacks, &key, sizeof key, size, compare_stacks);
+        copy->stack.frames = size ? memcpy(copy + 1, stack->frames, size) : NULL;
     }
-    return copy;
+    return &copy->stack;
 }
 
 const struct stack *catalog_import(struct catalog *catalog, const struct stack *stack)

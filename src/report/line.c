@@ -27,10 +27,8 @@ void line_init(void)
 __attribute__((format(printf, 1, 0))) static char *format_clean(const char *format,
                                                                 va_list arguments)
 {
-    struct text text;
+    AUTO_FREE char *bytes = alloc_format_list(format, arguments);
 
-    vfprintf(text_begin(&text), format, arguments);
-    AUTO_FREE char *bytes = text_end(&text);
     return text_clean(bytes, TEXT_FOR_TERMINAL);
 }
 

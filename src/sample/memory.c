@@ -69,7 +69,9 @@ static const uint8_t *fetch(struct memory *memory, uint64_t address)
     return block->readable ? block->bytes : NULL;
 }
 
-bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
+/* Inlined, so that a copy of a constant size becomes one move. */
+__attribute__((always_inline)) static inline bool copy_out(struct memory *memory, uint64_t address,
+                                                           void *buffer, size_t size)
 {
     uint64_t into_copy = address - memory->copy_address;
 
@@ -77,17 +79,26 @@ bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t s
         memcpy(buffer, memory->copy + into_copy, size);
         return true;
     }
-    while (size > 0) {
-        size_t skipped = address % BLOCK_SIZE, part = MIN(size, BLOCK_SIZE - skipped);
+    for (;;) {
+        size_t skipped = address % BLOCK_SIZE, room = BLOCK_SIZE - skipped;
         const uint8_t *bytes = fetch(memory, address - skipped);
 
         if (!bytes)
             return false;
-        buffer = mempcpy(buffer, bytes + skipped, part);
-        address += part;
-        size -= part;
+        if (size <= room) {
+            memcpy(buffer, bytes + skipped, size);
+            return true;
+        }
+        buffer = mempcpy(buffer, bytes + skipped, room);
+        address += room;
+        size -= room;
     }
-    return true;
+}
+
+bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+    return size == sizeof(uint64_t) ? copy_out(memory, address, buffer, sizeof(uint64_t))
+                                    : size == 0 || copy_out(memory, address, buffer, size);
 }
 
 uint32_t memory_u32(struct memory *memory, uint64_t address)

@@ -141,6 +141,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         THREADS = 20,
         START_TIME = 22
     };
+    const unsigned wanted =
+        1U << PPID | 1U << CMINFLT | 1U << UTIME | 1U << STIME | 1U << THREADS | 1U << START_TIME;
     uint64_t field[START_TIME + 1];
 
     /* The name may hold anything, parentheses and newlines included. */
@@ -150,11 +152,11 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 
     const char *at = close + 3;
     for (int i = PPID; i <= START_TIME; i++) {
-        char *end;
-        field[i] = strtoull(at, &end, 10);
-        if (end == at)
+        if (at[0] != ' ' || !at[1])
             return false;
-        at = end;
+        if (wanted >> i & 1)
+            field[i] = strtoull(at, NULL, 10);
+        at = strchrnul(at + 1, ' ');
     }
     *stat = (struct proc_stat){
         .state = untraced_state(close[2], at),

@@ -48,7 +48,7 @@ static bool is_entry_point(struct code *code, uint64_t pc)
            pc - image->entry < START_SIZE;
 }
 
-struct site *code_site(struct code *code, uint64_t pc, bool is_return)
+static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
 {
     struct site key;
     key.pc = pc;
@@ -69,6 +69,15 @@ struct site *code_site(struct code *code, uint64_t pc, bool is_return)
         site->rule.kind = RULE_OUTERMOST;
     alloc_checked(tsearch(site, &code->sites, compare_sites));
     return site;
+}
+
+struct site *code_site(struct code *code, uint64_t pc, bool is_return)
+{
+    struct site **recent = &code->recent_sites[pc % RECENT_SITES];
+
+    if (!*recent || (*recent)->pc != pc || (*recent)->is_return != is_return)
+        *recent = find_site(code, pc, is_return);
+    return *recent;
 }
 
 static struct frame name_site(struct code *code, const struct site *site)

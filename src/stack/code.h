@@ -5,12 +5,15 @@
 #include "stack/pylayout.h"
 #include "stack/rule.h"
 
+#define RECENT_SITES 251
+
 struct code {
     const struct target *target;
     struct library *library;
     struct images images;
     struct rulebook *rulebook;
-    void *sites; /* a tsearch tree */
+    void *sites;                             /* a tsearch tree */
+    struct site *recent_sites[RECENT_SITES]; /* by address; they spare most searches of it */
     struct perfmap perfmap;
     struct pylayout pylayout;
 };

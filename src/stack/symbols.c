@@ -10,11 +10,21 @@
 #endif
 
 #include "base/alloc.h"
-#include "base/vec.h"
+
+struct extent {
+    uint64_t start, size;
+    const char *name;
+    enum {
+        RENOWN_LOCAL,
+        RENOWN_WEAK,
+        RENOWN_GLOBAL
+    } renown;
+};
 
 void symbols_free(struct symbols *symbols)
 {
     dwfl_end(symbols->session);
+    VEC_FREE(&symbols->extents);
     free(symbols->root);
     free(symbols);
 }
@@ -35,15 +45,47 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog)
     return catalog_string(catalog, demangled ?: bare);
 }
 
+/* dwfl_module_addrinfo() decodes the whole table for each address. This does so once. */
+static void list_extents(struct symbols *symbols)
+{
+    for (int i = 1, count = dwfl_module_getsymtab(symbols->file); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(symbols->file, i, &symbol, &start, NULL, NULL, NULL);
+
+        if (!name || !*name || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF ||
+            GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+            continue;
+
+        int binding = GELF_ST_BIND(symbol.st_info);
+        VEC_PUSH(&symbols->extents, (struct extent){ start, symbol.st_size, name,
+                                                     binding == STB_GLOBAL ? RENOWN_GLOBAL
+                                                     : binding == STB_WEAK ? RENOWN_WEAK
+                                                                           : RENOWN_LOCAL });
+    }
+    symbols->has_extents = true;
+}
+
+/* Of a function's aliases, the one that it exports is the one that people know. */
+static bool is_better(const struct extent *a, const struct extent *b)
+{
+    return (COMPARE(a->renown, b->renown) ?: COMPARE(a->start, b->start) ?: COMPARE(b->size, a->size)) > 0;
+}
+
 const char *symbols_function(struct symbols *symbols, uint64_t address, struct catalog *catalog)
 {
-    GElf_Sym symbol;
-    GElf_Off offset;
-    const char *name =
-        dwfl_module_addrinfo(symbols->file, address, &offset, &symbol, NULL, NULL, NULL);
+    const struct extent *best = NULL;
 
-    /* In a stripped file the nearest symbol below is usually some other function. */
-    return name && *name && offset < symbol.st_size ? symbols_plain_name(name, catalog) : NULL;
+    if (!symbols->has_extents)
+        list_extents(symbols);
+
+    /* Sizes count: in a stripped file the nearest symbol below is usually some other function. */
+    VEC_EACH (extent, &symbols->extents) {
+        if (address - extent->start < extent->size && (!best || is_better(extent, best)))
+            best = extent;
+    }
+    return best ? symbols_plain_name(best->name, catalog) : NULL;
 }
 
 uint64_t symbols_find(struct symbols *symbols, const char *name)

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "base/vec.h"
 #include "model/stack.h"
 
 struct symbols {
@@ -10,7 +11,9 @@ struct symbols {
     uint64_t inode;
     char *root; /* the way into its process's mount namespace, or NULL */
     Dwfl *session;
-    Dwfl_Module *file; /* NULL if it could not be opened */
+    Dwfl_Module *file;          /* NULL if it could not be opened */
+    VEC(struct extent) extents; /* the symbols that have a size */
+    bool has_extents;
 };
 
 void symbols_free(struct symbols *symbols);

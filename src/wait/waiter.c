@@ -24,20 +24,15 @@ void waiter_depend_on_own_process(const struct waiter *waiter)
 void waiter_name_object(const struct waiter *waiter, const char *format, ...)
 {
     const char *earlier = waiter->wait->object;
-    struct text text;
     va_list arguments;
 
     if (earlier && text_ends_with(earlier, ", ..."))
         return;
-
-    FILE *out = text_begin(&text);
-    if (earlier)
-        fprintf(out, "%s, ", earlier);
     va_start(arguments, format);
-    if (earlier && strlen(earlier) > OBJECTS_LENGTH)
-        fputs("...", out);
-    else
-        vfprintf(out, format, arguments);
+    AUTO_FREE char *name = alloc_format_list(format, arguments);
     va_end(arguments);
-    alloc_replace(&waiter->wait->object, text_end(&text));
+    alloc_replace(&waiter->wait->object,
+                  !earlier ? TAKE(name)
+                           : alloc_format("%s, %s", earlier,
+                                          strlen(earlier) > OBJECTS_LENGTH ? "..." : name));
 }
