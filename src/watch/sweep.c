@@ -13,9 +13,13 @@
 #include "watch/vault.h"
 
 #define ROOT_STATE_DIR "/run/hangdog"
-#define GLANCES 3
+#define GLANCES 2
 #define MAX_PASSED_OVER 8
 #define UNFINISHED (-1)
+
+/* Source lines are most of the cost of a report, and a whole array job can hang at once. */
+#define FEW_JOBS 4
+#define TIME_FOR_LINES (500 * MILLISECOND)
 
 struct sweep {
     struct sweep_plan plan;
@@ -23,6 +27,8 @@ struct sweep {
     _Atomic pid_t *visiting; /* the root of the job that the watcher is at; shared with the guard */
     pid_vec passed_over;     /* those at which an earlier watcher was lost */
     VEC(struct visit) visits;
+    size_t examined;
+    duration examining; /* what that took */
     int save_error;
 };
 
@@ -57,28 +63,45 @@ static bool begin_visits(struct sweep *sweep)
     return any;
 }
 
-/* The pauses are shared, so that a sweep of many jobs waits no longer than one of a single job. */
-static void examine_due(struct sweep *sweep, const struct guard *guard)
+/* Pauses, and then does this for each job that is due. So many jobs wait no longer than one. */
+static void make_round(struct sweep *sweep, const struct guard *guard,
+                       void (*step)(struct sweep *sweep, struct visit *visit))
 {
     struct timespec pause = duration_to_timespec(sweep->plan.watch.interval);
 
-    for (int round = 1; round <= GLANCES; round++) {
-        guard_promise(guard, sweep->plan.watch.interval + WATCH_LOOK_LIMIT);
-        nanosleep(&pause, NULL);
-        VEC_EACH (visit, &sweep->visits) {
-            if (!visit->due)
-                continue;
+    guard_promise(guard, sweep->plan.watch.interval + WATCH_LOOK_LIMIT);
+    nanosleep(&pause, NULL);
+    VEC_EACH (visit, &sweep->visits) {
+        if (visit->due) {
             *sweep->visiting = visit->entry->job.root;
-            if (round < GLANCES) {
-                visit_glance(visit);
-                continue;
-            }
-            visit_examine(visit);
-            if (!visit->ended)
-                respond_to_findings(visit);
-            remember(sweep, visit);
+            step(sweep, visit);
         }
     }
+}
+
+static void glance(struct sweep *sweep, struct visit *visit)
+{
+    (void)sweep;
+    visit_glance(visit);
+}
+
+static void examine(struct sweep *sweep, struct visit *visit)
+{
+    duration start = duration_now();
+
+    visit->hurried = sweep->examined++ >= FEW_JOBS && sweep->examining > TIME_FOR_LINES;
+    visit_examine(visit);
+    sweep->examining += duration_now() - start;
+    if (!visit->ended)
+        respond_to_findings(visit);
+    remember(sweep, visit);
+}
+
+static void examine_due(struct sweep *sweep, const struct guard *guard)
+{
+    for (int i = 0; i < GLANCES; i++)
+        make_round(sweep, guard, glance);
+    make_round(sweep, guard, examine);
 }
 
 /* The stacks of a finding that still stands are in its saved report, and are not read again. */

@@ -154,6 +154,8 @@ void visit_examine(struct visit *visit)
 {
     struct report *report = watch_report(visit->watch);
 
+    if (visit->hurried)
+        watch_skip_lines(visit->watch);
     if (!look(visit, LOOK_SURVEY))
         return;
 
@@ -162,6 +164,9 @@ void visit_examine(struct visit *visit)
     if (report->verdict == VERDICT_WAITING && now - report->quiet_for >= visit->began_at &&
         !watch_clock(visit->watch).suspended)
         report->verdict = VERDICT_WORKING;
+    if (visit->hurried && visit->plan->watch.lines && report->findings.count)
+        report_warn(report, "source lines were left out to keep the sweep short; "
+                            "'hangdog show --symbolize' adds them");
     if (*visit->wishes.fault && !visit->plan->sweep->no_opt_out)
         report_warn(report, "cannot tell what the job asks of a sweep: %s", visit->wishes.fault);
     visit->ended = job_has_ended(&visit->view);

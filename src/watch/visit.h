@@ -20,6 +20,7 @@ struct visit {
     duration began_at; /* on the watch's clock */
     bool due;          /* it is to be examined */
     bool ended;        /* by itself */
+    bool hurried;      /* the sweep has no time left for source lines */
 };
 
 /* Takes up what is remembered, reads the counters, and decides whether the job is due. */

@@ -67,6 +67,11 @@ void watch_set_patience(struct watch *watch, duration patience)
     watch->settings.patience = watch->progress.patience = patience;
 }
 
+void watch_skip_lines(struct watch *watch)
+{
+    watch->settings.lines = false;
+}
+
 struct watch_clock watch_clock(const struct watch *watch)
 {
     const struct progress *progress = &watch->progress;

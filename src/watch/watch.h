@@ -53,6 +53,7 @@ void watch_look_at_death(struct watch *watch, const struct death *death);
 struct report *watch_report(struct watch *watch);
 
 void watch_set_patience(struct watch *watch, duration patience);
+void watch_skip_lines(struct watch *watch);
 
 /* With the snapshot's samples and histories, this is all that a watch remembers. */
 struct watch_clock {
