@@ -14,6 +14,14 @@ AC_PROG_SED
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkgconf])])
 PKG_PROG_PKG_CONFIG
 
+# Ask the compiler, as CFLAGS can change its target. Each processor has a src/sample/arch-NAME.c.
+AC_CHECK_DECL([__x86_64__], [arch=x86_64],
+    [AC_CHECK_DECL([__AARCH64EL__], [arch=aarch64], [arch=unknown])])
+AC_CHECK_DECL([__LP64__], [], [arch=unknown])
+AS_IF([test "$arch" = unknown],
+    [AC_MSG_ERROR([hangdog runs only on 64-bit x86-64 and little-endian aarch64])])
+AM_CONDITIONAL([ARCH_AARCH64], [test "$arch" = aarch64])
+
 # HANGDOG_MISSING(WHAT, DEBIAN-PACKAGE, FEDORA-PACKAGE)
 AC_DEFUN([HANGDOG_MISSING],
     [AC_MSG_ERROR([$1 is missing: install $2 (Debian, Ubuntu) or $3 (Fedora, RHEL)])])

@@ -3,7 +3,6 @@
 #include <asm/perf_regs.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include "base/vec.h"
@@ -13,19 +12,20 @@
 
 static const unsigned argument_registers[] = { 5, 4, 1, 10, 8, 9 };
 
-struct registers arch_from_ptrace(const struct user_regs_struct *user)
+struct registers arch_from_ptrace(const struct user_state *user)
 {
+    const struct user_regs_struct *r = &user->general;
+
     return (struct registers){
-        { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp, user->rsp,
-          user->r8, user->r9, user->r10, user->r11, user->r12, user->r13, user->r14, user->r15,
-          user->rip },
+        { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8, r->r9, r->r10,
+          r->r11, r->r12, r->r13, r->r14, r->r15, r->rip },
         ALL_REGISTERS,
     };
 }
 
-uint64_t arch_thread_pointer(const struct user_regs_struct *user)
+uint64_t arch_thread_pointer(const struct user_state *user)
 {
-    return user->fs_base;
+    return user->general.fs_base;
 }
 
 /* A timeout would start again, and under a stream of signals never run out. */
@@ -48,15 +48,15 @@ static bool is_endless_wait(const struct user_regs_struct *user)
     }
 }
 
-bool arch_restart_endless_wait(struct user_regs_struct *user)
+bool arch_restart_endless_wait(struct user_state *user)
 {
     enum {
         RESTART_UNLESS_HANDLED = 514
     }; /* the kernel's ERESTARTNOHAND */
 
-    if ((int64_t)user->rax != -EINTR || !is_endless_wait(user))
+    if ((int64_t)user->general.rax != -EINTR || !is_endless_wait(&user->general))
         return false;
-    user->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    user->general.rax = (uint64_t)-RESTART_UNLESS_HANDLED;
     return true;
 }
 
@@ -162,6 +162,11 @@ enum call_site arch_call_site(struct memory *memory, uint64_t return_address, ui
     return SITE_NONE;
 }
 
+uint64_t arch_strip_address(uint64_t address)
+{
+    return address;
+}
+
 uint64_t arch_getter_variable(struct memory *memory, uint64_t function)
 {
     enum {
@@ -207,4 +212,26 @@ bool arch_is_generic_call(struct memory *memory, uint64_t pc)
 
     return memory_read(memory, pc - sizeof code, code, sizeof code) &&
            memcmp(code, ending, sizeof code) == 0;
+}
+
+bool arch_is_foreign_call(struct memory *memory, uint64_t pc)
+{
+    /* int $0x80. The kernel makes the other 32-bit ways in return to just after one, too. */
+    static const uint8_t instruction[] = { 0xcd, 0x80 };
+    uint8_t code[sizeof instruction];
+
+    return memory_read(memory, pc - sizeof code, code, sizeof code) &&
+           memcmp(code, instruction, sizeof code) == 0;
+}
+
+long arch_call_number(long number, const uint64_t args[6])
+{
+    (void)args;
+    return number;
+}
+
+/* This kernel keeps the call's number and arguments to the end. */
+void arch_recall(struct memory *memory, const struct registers *registers, struct call *call)
+{
+    (void)memory, (void)registers, (void)call;
 }

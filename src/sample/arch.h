@@ -1,27 +1,37 @@
-/* All that depends on the processor: registers, instructions, and where libc keeps things. */
+/*
+ * All that depends on the processor: registers, instructions, system calls, and where libc keeps
+ * things. Each processor has an arch-NAME.c with the functions below, and an arch-NAME.h with:
+ *
+ *   ARCH_FP, _SP, _PC, _REGISTERS  registers, numbered as in DWARF and libunwind
+ *   ARCH_RETURN                    the tables' column for a return address: pc, or a link register
+ *   ARCH_CALLEE_SAVED              a bit for each register that a function must preserve
+ *   ARCH_RED_ZONE                  how many bytes a function may use below the stack pointer
+ *   ARCH_OLD_CALL(name)            the number of a call that newer processors lack, such as poll
+ *   ARCH_CALL_PAUSE                what arch_call_number() gives for pause(3)
+ *   ARCH_GLIBC_*, ARCH_MUSL_*      offsets in struct pthread; SELF_OFFSET points to SELF_TARGET
+ *   struct user_state              what ptrace tells of a thread, from its ARCH_REGISTER_SETS
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
 #include <sys/user.h>
 
-#if defined(__x86_64__)
-/* Registers are numbered as in DWARF. */
-enum {
-    ARCH_FP = 6,
-    ARCH_SP = 7,
-    ARCH_PC = 16,
-    ARCH_REGISTERS = 17
-};
-#define ARCH_CALLEE_SAVED (1U << 3 | 1U << 6 | 0xfU << 12)
-#define ARCH_RED_ZONE 128
-#define ARCH_GLIBC_TID_OFFSET 720 /* in struct pthread */
-#define ARCH_MUSL_TID_OFFSET 48
-#define ARCH_MUSL_JOIN_OFFSET 56
+#include "model/sample.h"
+
+#if defined(__x86_64__) && defined(__LP64__)
+#include "sample/arch-x86_64.h"
+#elif defined(__aarch64__) && defined(__LP64__) && defined(__AARCH64EL__)
+#include "sample/arch-aarch64.h"
 #else
-#error "hangdog supports only x86-64"
+#error "hangdog supports only 64-bit x86-64 and little-endian aarch64"
 #endif
+
+/* Whether a call leaves its return address in a register, rather than on the stack. */
+#define ARCH_HAS_LINK_REGISTER (ARCH_RETURN != ARCH_PC)
 
 struct registers {
     uint64_t value[ARCH_REGISTERS];
@@ -41,11 +51,14 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 
 struct memory;
 
-struct registers arch_from_ptrace(const struct user_regs_struct *user);
-uint64_t arch_thread_pointer(const struct user_regs_struct *user);
+struct registers arch_from_ptrace(const struct user_state *user);
+uint64_t arch_thread_pointer(const struct user_state *user);
 
-/* If a wait without a timeout has failed with EINTR, makes it go on unless a handler runs. */
-bool arch_restart_endless_wait(struct user_regs_struct *user);
+/*
+ * If a wait without a timeout has failed with EINTR, makes it go on unless a handler runs. False if
+ * it changed nothing.
+ */
+bool arch_restart_endless_wait(struct user_state *user);
 
 /* What to ask perf_event_open for, and the values that it then gives, in its order. */
 uint64_t arch_perf_mask(void);
@@ -66,11 +79,14 @@ bool arch_read_signal_frame(struct memory *memory, uint64_t sp, struct signal_fr
 enum call_site {
     SITE_NONE,     /* no call instruction ends here */
     SITE_DIRECT,   /* one whose target is known */
-    SITE_INDIRECT, /* one through a register, memory or the PLT */
+    SITE_INDIRECT, /* one through a register, memory, or a PLT that is not followed */
 };
 
 /* What precedes `return_address`. Sets `target` for a direct call. */
 enum call_site arch_call_site(struct memory *memory, uint64_t return_address, uint64_t *target);
+
+/* Where a return address leads, without the signature that pointer authentication adds. */
+uint64_t arch_strip_address(uint64_t address);
 
 /* If `function` only returns a static int, that variable's address; otherwise 0. */
 uint64_t arch_getter_variable(struct memory *memory, uint64_t function);
@@ -84,3 +100,12 @@ void arch_set_arguments(struct registers *registers, const uint64_t args[6]);
 
 /* Whether the system call that returns to `pc` was made by glibc's syscall(3). */
 bool arch_is_generic_call(struct memory *memory, uint64_t pc);
+
+/* Whether the system call that returns to `pc` was a 32-bit one, which is numbered otherwise. */
+bool arch_is_foreign_call(struct memory *memory, uint64_t pc);
+
+/* The number that a call goes by in hangdog's tables. */
+long arch_call_number(long number, const uint64_t args[6]);
+
+/* If a fatal signal has made the kernel forget the call that a thread was in, fills it in. */
+void arch_recall(struct memory *memory, const struct registers *registers, struct call *call);

@@ -20,7 +20,7 @@
 
 /* Calls that the kernel resumes after a stop with no trace, deadline included. */
 static const long resumable_calls[] = {
-    SYS_futex, SYS_nanosleep, SYS_clock_nanosleep, SYS_pause,
+    SYS_futex, SYS_nanosleep, SYS_clock_nanosleep, ARCH_CALL_PAUSE,
     SYS_wait4, SYS_waitid,    SYS_flock,           SYS_rt_sigsuspend,
 };
 

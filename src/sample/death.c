@@ -12,7 +12,7 @@ bool death_is_crash(int signal)
 
 static struct registers read_registers(pid_t tid)
 {
-    struct user_regs_struct user;
+    struct user_state user;
 
     return tracee_read_registers(tid, &user) ? arch_from_ptrace(&user) : (struct registers){ 0 };
 }

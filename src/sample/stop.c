@@ -42,7 +42,7 @@ static bool await_stop(pid_t tid, struct tracee_stop *stop)
     return false;
 }
 
-static void copy_thread(const struct stop_order *order, const struct user_regs_struct *user,
+static void copy_thread(const struct stop_order *order, const struct user_state *user,
                         struct capture *capture)
 {
     capture->registers = arch_from_ptrace(user);
@@ -68,7 +68,7 @@ static void *trace(void *argument)
     struct stopper *stopper = argument;
     pid_t tid = stopper->order->tid;
     struct tracee_stop stop;
-    struct user_regs_struct user;
+    struct user_state user;
 
     if (!tracee_seize(tid, TRACEE_ALONE)) {
         stopper->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
@@ -91,7 +91,7 @@ static void *trace(void *argument)
 static enum stack_gap capture_through_tracer(const struct stop_order *order,
                                              struct capture *capture)
 {
-    struct user_regs_struct user;
+    struct user_state user;
 
     /* Holding a thread that job control has stopped would make it look debugged afterwards. */
     if (order->is_stopped || !is_as_ordered(order))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "sample/arch.h"
 #include "sample/proc.h"
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
@@ -81,7 +82,7 @@ struct call thread_parse_call(const char *text)
 
     /* A 32-bit process numbers its calls differently. No 64-bit one lives wholly down there. */
     if (number >= 0 && (call.sp > UINT32_MAX || call.pc > UINT32_MAX))
-        call.number = number;
+        call.number = arch_call_number(number, call.args);
     return call;
 }
 
@@ -105,7 +106,7 @@ static long restarted_number(const struct thread_sample *sample, const char *wch
     if (strstr(wchan, "futex"))
         return SYS_futex;
     if (strstr(wchan, "poll"))
-        return SYS_poll;
+        return ARCH_OLD_CALL(poll);
     if (!*wchan || strcmp(wchan, "0") == 0)
         return CALL_UNKNOWN;
 
@@ -115,7 +116,7 @@ static long restarted_number(const struct thread_sample *sample, const char *wch
 
 static bool is_fork(long number)
 {
-    return number == SYS_vfork || number == SYS_clone || number == SYS_clone3;
+    return number == ARCH_OLD_CALL(vfork) || number == SYS_clone || number == SYS_clone3;
 }
 
 /* Asks where in the kernel the thread sleeps, when its call leaves that open. */

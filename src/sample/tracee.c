@@ -5,6 +5,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "base/vec.h"
+
 #define OWN_TRACEES (__WALL | __WNOTHREAD)
 
 static long options_for(enum tracee_scope scope)
@@ -69,12 +71,12 @@ void tracee_collect(const struct tracee_stop *stop)
  */
 static void undo_interruption(const struct tracee_stop *stop)
 {
-    struct user_regs_struct user;
+    struct user_state user;
 
     if ((stop->event == TRACEE_SIGNALLED || stop->event == TRACEE_PAUSED) &&
         tracee_read_registers(stop->tid, &user) && arch_restart_endless_wait(&user))
         ptrace(PTRACE_SETREGSET, stop->tid, (long)NT_PRSTATUS,
-               &(struct iovec){ &user, sizeof user });
+               &(struct iovec){ &user.general, sizeof user.general });
 }
 
 void tracee_resume(const struct tracee_stop *stop)
@@ -103,12 +105,29 @@ bool tracee_read_signal(pid_t tid, siginfo_t *info)
     return ptrace(PTRACE_GETSIGINFO, tid, 0L, info) == 0;
 }
 
-bool tracee_read_registers(pid_t tid, struct user_regs_struct *user)
-{
-    struct iovec buffer = { user, sizeof *user };
+#define REGISTER_SET(type, member)                                                                 \
+    {                                                                                              \
+        type,                                                                                      \
+        {                                                                                          \
+            &user->member, sizeof user->member                                                     \
+        }                                                                                          \
+    }
 
-    return ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &buffer) == 0 &&
-           buffer.iov_len == sizeof *user;
+bool tracee_read_registers(pid_t tid, struct user_state *user)
+{
+    const struct {
+        long type;
+        struct iovec place;
+    } sets[] = { ARCH_REGISTER_SETS(REGISTER_SET) };
+
+    ARRAY_EACH (set, sets) {
+        struct iovec filled = set->place;
+
+        if (ptrace(PTRACE_GETREGSET, tid, set->type, &filled) < 0 ||
+            filled.iov_len != set->place.iov_len)
+            return false;
+    }
+    return true;
 }
 
 int tracee_exit_status(pid_t tid)

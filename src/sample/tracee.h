@@ -44,7 +44,7 @@ void tracee_detach(const struct tracee_stop *stop);
 /* The rest are for a thread that has stopped. */
 void tracee_set_scope(pid_t tid, enum tracee_scope scope);
 bool tracee_read_signal(pid_t tid, siginfo_t *info);
-bool tracee_read_registers(pid_t tid, struct user_regs_struct *user); /* false if 32-bit */
+bool tracee_read_registers(pid_t tid, struct user_state *user); /* false if 32-bit */
 
 /* At TRACEE_EXITING, its wait status. */
 int tracee_exit_status(pid_t tid);

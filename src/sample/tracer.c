@@ -24,7 +24,7 @@ struct pause {
     enum pause_state state;
     struct tracee_stop stop;
     duration until;
-    struct user_regs_struct user;
+    struct user_state user;
 };
 
 struct tracer {
@@ -229,7 +229,7 @@ void tracer_stop_telling(struct tracer *tracer)
     pthread_mutex_unlock(&tracer->lock);
 }
 
-bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_regs_struct *user)
+bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_state *user)
 {
     struct pause *pause = &tracer->pause;
 

@@ -25,5 +25,5 @@ void tracer_stop_telling(struct tracer *tracer);
  * on at tracer_unpause() or after `limit`. That call is due either way, and is true if the thread
  * was held until then.
  */
-bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_regs_struct *user);
+bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_state *user);
 bool tracer_unpause(struct tracer *tracer);

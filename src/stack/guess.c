@@ -10,10 +10,21 @@
 #define SCAN_LIMIT (UINT64_C(128) * 1024)
 #define PROOF_STEPS 64
 
+/* With a link register: */
+#define INSTRUCTION UINT64_C(4)
+#define ALIGNMENT (2 * WORD)                 /* of the stack pointer */
+#define FUNCTION_LIMIT (UINT64_C(16) * 1024) /* how much code is searched for a call */
+#define FRAME_LIMIT (UINT64_C(8) * 1024)     /* how much stack, for the end of a frame */
+
 static uint64_t scan_end(const struct code *code, uint64_t sp)
 {
     const struct mapping *stack = maps_at(&code->target->maps, sp);
     return stack ? MIN(stack->end, sp + SCAN_LIMIT) : sp;
+}
+
+static uint64_t return_address_in(const struct code *code, uint64_t slot)
+{
+    return arch_strip_address(memory_u64(code->target->memory, slot));
 }
 
 static enum call_site call_before(struct code *code, uint64_t address, uint64_t *callee)
@@ -56,8 +67,7 @@ static bool search_frame(struct code *code, const struct site *site, bool strict
     for (uint64_t slot = roundup(sp, 2 * WORD); slot + 2 * WORD <= end; slot += 2 * WORD) {
         struct registers caller = *registers;
         uint64_t callee;
-        enum call_site call =
-            call_before(code, memory_u64(code->target->memory, slot + WORD), &callee);
+        enum call_site call = call_before(code, return_address_in(code, slot + WORD), &callee);
 
         if (call == SITE_NONE || (call == SITE_DIRECT && strict && site->rule.function_start &&
                                   callee != site->rule.function_start))
@@ -77,29 +87,186 @@ bool guess_frame_pointer(struct code *code, const struct site *site, struct regi
     return search_frame(code, site, true, registers) || search_frame(code, site, false, registers);
 }
 
+/* Whether the frame of `caller` would end in a return address from a call that fits. */
+static bool ends_well(struct code *code, const struct rule *rule, bool strict,
+                      struct registers caller)
+{
+    uint64_t callee = 0;
+
+    if (!rule_apply(rule, code->target->memory, &caller))
+        return false;
+
+    enum call_site call = call_before(code, caller.value[ARCH_PC], &callee);
+    return call != SITE_NONE &&
+           (!strict || call != SITE_DIRECT || !rule->function_start ||
+            callee == rule->function_start) &&
+           holds_together(code, caller);
+}
+
+/*
+ * A link register may be saved anywhere in a frame, so its slot does not say where the caller's
+ * frame begins. The frame pointer that is saved beside it does; failing that, each place is tried.
+ */
+static bool find_stack_pointer(struct code *code, uint64_t slot, struct registers *caller)
+{
+    const struct site *site = code_site(code, caller->value[ARCH_PC], true);
+    uint64_t lowest = roundup(slot + WORD, ALIGNMENT);
+    uint64_t fp = memory_u64(code->target->memory, slot - WORD);
+    int64_t offset;
+
+    registers_set(caller, ARCH_SP, lowest);
+    if (!rule_saved_at(&site->rule, ARCH_PC, &offset))
+        return !rule_is_leaf(&site->rule) && holds_together(code, *caller);
+
+    if (rule_saved_at(&site->rule, ARCH_FP, &offset) &&
+        fp - (uint64_t)offset - lowest < SCAN_LIMIT) {
+        registers_set(caller, ARCH_SP, fp - (uint64_t)offset);
+        if (ends_well(code, &site->rule, false, *caller))
+            return true;
+    }
+    for (uint64_t sp = lowest; sp < lowest + FRAME_LIMIT; sp += ALIGNMENT) {
+        registers_set(caller, ARCH_SP, sp);
+        if (ends_well(code, &site->rule, true, *caller))
+            return true;
+    }
+    return false;
+}
+
+/* Makes `caller` the frame that the address in `slot` returns to, if that holds together. */
+static bool return_through(struct code *code, uint64_t slot, struct registers *caller)
+{
+    registers_set(caller, ARCH_PC, return_address_in(code, slot));
+    if (ARCH_HAS_LINK_REGISTER)
+        return find_stack_pointer(code, slot, caller);
+    registers_set(caller, ARCH_SP, slot + WORD);
+    return holds_together(code, *caller);
+}
+
+/* Whether a call that enters `callee` could be how the thread came to `site`, in a leaf. */
+static bool enters_leaf(struct code *code, uint64_t callee, const struct site *site)
+{
+    if (site->rule.function_start)
+        return callee == site->rule.function_start;
+    if (site->pc - callee >= FUNCTION_LIMIT)
+        return false;
+
+    /* libdw does not say where a function starts. Its neighbours are seldom all leaves. */
+    for (uint64_t at = callee; at < site->pc; at += INSTRUCTION) {
+        if (!rule_is_leaf(&code_site(code, at, false)->rule))
+            return false;
+    }
+    return true;
+}
+
+/* Searches `function` for a call of the leaf, from a frame that keeps its return address in `slot`.
+ */
+static bool find_call_of_leaf(struct code *code, uint64_t function, const struct site *leaf,
+                              uint64_t slot, struct registers *caller)
+{
+    for (uint64_t pc = function + INSTRUCTION; pc < function + FUNCTION_LIMIT; pc += INSTRUCTION) {
+        uint64_t callee;
+        int64_t offset;
+
+        if (arch_call_site(code->target->memory, pc, &callee) != SITE_DIRECT ||
+            !enters_leaf(code, callee, leaf))
+            continue;
+
+        const struct rule *rule = &code_site(code, pc, true)->rule;
+        if (rule->function_start && rule->function_start != function)
+            return false;
+        registers_set(caller, ARCH_PC, pc);
+        if (rule_saved_at(rule, ARCH_PC, &offset) &&
+            caller->value[ARCH_SP] + (uint64_t)offset == slot && holds_together(code, *caller))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The first return address on the stack is that of the leaf's caller. The call before it names that
+ * caller, whose code shows where it calls the leaf. If it cannot be found so, its frame is left
+ * out.
+ */
+bool guess_link(struct code *code, const struct site *site, struct registers *registers)
+{
+    struct registers above = *registers;
+
+    /* Any return address will do to learn the rest. */
+    registers_set(&above, ARCH_RETURN, 0);
+    if (!rule_apply(&site->rule, code->target->memory, &above))
+        return false;
+
+    uint64_t sp = above.value[ARCH_SP], end = scan_end(code, sp);
+    for (uint64_t slot = sp; slot + WORD <= end; slot += WORD) {
+        struct registers caller = above, next = { 0 };
+        uint64_t callee;
+        enum call_site call = call_before(code, return_address_in(code, slot), &callee);
+
+        if (call == SITE_DIRECT && find_call_of_leaf(code, callee, site, slot, &caller)) {
+            *registers = caller;
+            return true;
+        }
+        if (call != SITE_NONE && return_through(code, slot, &next)) {
+            *registers = next;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether the word in `slot` can be where code that has no table will return to. */
 static bool try_return_slot(struct code *code, uint64_t slot, struct registers *caller)
 {
-    uint64_t address = memory_u64(code->target->memory, slot), callee;
-    enum call_site call = call_before(code, address, &callee);
+    uint64_t callee;
+    enum call_site call = call_before(code, return_address_in(code, slot), &callee);
 
     if (call == SITE_NONE ||
         (call == SITE_DIRECT && code_site(code, callee, false)->rule.kind != RULE_NONE))
         return false;
-    registers_set(caller, ARCH_PC, address);
-    registers_set(caller, ARCH_SP, slot + WORD);
-    return holds_together(code, *caller);
+    return return_through(code, slot, caller);
+}
+
+/* Whether code that has no table has yet to make a frame or a call, so that it returns by the link.
+ */
+static bool try_link(struct code *code, const struct site *site, struct registers *registers)
+{
+    struct registers caller = *registers;
+    uint64_t link = arch_strip_address(caller.value[ARCH_RETURN]), callee;
+    enum call_site call =
+        registers_have(&caller, ARCH_RETURN) ? call_before(code, link, &callee) : SITE_NONE;
+
+    if (call == SITE_NONE)
+        return false;
+    if (site->is_code && (call != SITE_DIRECT || site->pc - callee >= FUNCTION_LIMIT ||
+                          link - callee <= site->pc - callee))
+        return false;
+
+    /* If it has saved the link after all, the search of the stack would find this caller again. */
+    for (uint64_t slot = 0; site->is_code && slot < 2 * ALIGNMENT; slot += WORD) {
+        if (return_address_in(code, caller.value[ARCH_SP] + slot) == link)
+            return false;
+    }
+    caller.known &= ARCH_CALLEE_SAVED | UINT64_C(1) << ARCH_SP;
+    registers_set(&caller, ARCH_PC, link);
+    if (!holds_together(code, caller))
+        return false;
+    *registers = caller;
+    return true;
 }
 
 bool guess_caller(struct code *code, struct registers *registers)
 {
     uint64_t sp = registers->value[ARCH_SP], fp = registers->value[ARCH_FP];
     uint64_t end = scan_end(code, sp);
+    const struct site *site = code_site(code, registers->value[ARCH_PC], false);
     struct registers caller = { 0 };
     bool found = false;
 
+    if (ARCH_HAS_LINK_REGISTER && try_link(code, site, registers))
+        return true;
+
     /* A call through a bad pointer has done nothing yet but push its return address. */
-    if (!code_site(code, registers->value[ARCH_PC], false)->is_code) {
+    if (!ARCH_HAS_LINK_REGISTER && !site->is_code) {
         caller = *registers;
         found = try_return_slot(code, sp, &caller);
     }

@@ -129,7 +129,8 @@ static const struct mapping *find_head(const struct maps *maps, const struct map
     /* With some linkers, later segments also begin in the file's first page. */
     for (const struct mapping *at = mapping; mapping->inode && at-- > maps->mappings.items;) {
         if (at->inode == mapping->inode && at->device == mapping->device && !at->shared &&
-            (head->offset != 0 || (at->end == head->start && at->end - at->start <= 4096)))
+            (head->offset != 0 ||
+             (at->end == head->start && at->end - at->start <= (uint64_t)getpagesize())))
             head = at;
         else if (at->inode || head->offset == 0)
             break;

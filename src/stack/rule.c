@@ -148,6 +148,18 @@ static bool is_preserved(unsigned number)
     return number == ARCH_SP || number == ARCH_PC || (ARCH_CALLEE_SAVED >> number & 1);
 }
 
+static int skip_row(void *context, void *row, size_t size, unw_word_t start, unw_word_t end)
+{
+    (void)context, (void)row, (void)size, (void)start, (void)end;
+    return 0;
+}
+
+/* Where libunwind cannot read a table, it silently takes the link register for the answer. */
+static bool understands_table(unw_cursor_t cursor)
+{
+    return unw_reg_states_iterate(&cursor, skip_row, NULL) >= 0;
+}
+
 static struct rule ask_libunwind(struct rulebook *rulebook, uint64_t address)
 {
     struct rule rule = { RULE_NONE };
@@ -160,6 +172,9 @@ static struct rule ask_libunwind(struct rulebook *rulebook, uint64_t address)
     if (unw_get_proc_info_by_ip(rulebook->space, address, &procedure, rulebook->ptrace_info) < 0 ||
         unw_init_remote(&cursor, rulebook->space, rulebook->ptrace_info) < 0)
         return rule;
+
+    if (ARCH_HAS_LINK_REGISTER && !understands_table(cursor))
+        return (struct rule){ RULE_NONE, .function_start = procedure.start_ip };
 
     int step = unw_step(&cursor);
     if (step < 0 || unw_get_reg(&cursor, UNW_REG_SP, &cfa) < 0)
@@ -177,11 +192,16 @@ static struct recipe recipe_from_row(Dwarf_Frame *row, unsigned number)
 {
     Dwarf_Op room[3], *ops;
     size_t count;
+    unsigned column = number == ARCH_PC ? ARCH_RETURN : number;
 
-    if (dwarf_frame_register(row, (int)number, room, &ops, &count) < 0)
+    if (dwarf_frame_register(row, (int)column, room, &ops, &count) < 0)
         return (struct recipe){ 0 };
+
+    /* With no `ops` the register is unchanged, which only a link register can be and still return.
+     */
     if (count == 0)
-        return (struct recipe){ .defined = number != ARCH_PC, .base = (uint8_t)number };
+        return (struct recipe){ .defined = number != ARCH_PC || (ARCH_HAS_LINK_REGISTER && !ops),
+                                .base = (uint8_t)column };
     return (struct recipe){
         .defined = ops[0].atom == DW_OP_call_frame_cfa &&
                    (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst)),
@@ -192,9 +212,11 @@ static struct recipe recipe_from_row(Dwarf_Frame *row, unsigned number)
 }
 
 /* libunwind needs the index, which static programs lack; and Go has only .debug_frame. */
-static struct rule ask_libdw(struct symbols *symbols, uint64_t address)
+static struct rule ask_libdw(struct rulebook *rulebook, struct image *image, uint64_t address)
 {
-    AUTO_FREE Dwarf_Frame *row = symbols_unwind_row(symbols, address);
+    struct symbols *symbols = library_for_image(rulebook->library, rulebook->images->target, image);
+    AUTO_FREE Dwarf_Frame *row =
+        symbols ? symbols_unwind_row(symbols, address - image->bias) : NULL;
     struct rule rule = { RULE_NONE };
     Dwarf_Op *cfa;
     size_t count;
@@ -216,12 +238,18 @@ struct rule rulebook_rule(struct rulebook *rulebook, uint64_t address)
 {
     struct image *image = images_at(rulebook->images, address);
 
-    if (image && image->is_elf && !image->unwind_index) {
-        struct symbols *symbols =
-            library_for_image(rulebook->library, rulebook->images->target, image);
-        return symbols ? ask_libdw(symbols, address - image->bias) : (struct rule){ RULE_NONE };
+    if (image && image->is_elf && !image->unwind_index)
+        return ask_libdw(rulebook, image, address);
+
+    /* Before 1.7, libunwind finds but cannot read the table of code that signs return addresses. */
+    struct rule rule = ask_libunwind(rulebook, address);
+    if (ARCH_HAS_LINK_REGISTER && image && rule.kind == RULE_NONE && rule.function_start) {
+        uint64_t start = rule.function_start;
+
+        rule = ask_libdw(rulebook, image, address);
+        rule.function_start = start;
     }
-    return ask_libunwind(rulebook, address);
+    return rule;
 }
 
 static bool follow(const struct recipe *recipe, struct memory *memory,
@@ -247,6 +275,22 @@ bool rule_apply(const struct rule *rule, struct memory *memory, struct registers
     }
     if (!registers_have(&caller, ARCH_PC))
         return false;
+    caller.value[ARCH_PC] = arch_strip_address(caller.value[ARCH_PC]);
     *registers = caller;
     return true;
+}
+
+bool rule_is_leaf(const struct rule *rule)
+{
+    const struct recipe *pc = &rule->recipes[ARCH_PC];
+    return ARCH_HAS_LINK_REGISTER && pc->defined && !pc->stored && pc->base == ARCH_RETURN;
+}
+
+bool rule_saved_at(const struct rule *rule, unsigned number, int64_t *offset)
+{
+    const struct recipe *cfa = &rule->recipes[ARCH_SP], *saved = &rule->recipes[number];
+
+    *offset = (int64_t)saved->offset + (saved->base == RULE_CFA ? cfa->offset : 0);
+    return cfa->defined && !cfa->stored && cfa->base == ARCH_SP && saved->defined &&
+           saved->stored && (saved->base == ARCH_SP || saved->base == RULE_CFA);
 }

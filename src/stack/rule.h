@@ -40,3 +40,9 @@ struct rule rulebook_rule(struct rulebook *rulebook, uint64_t address);
  * that is not known or memory that cannot be read.
  */
 bool rule_apply(const struct rule *rule, struct memory *memory, struct registers *registers);
+
+/* Whether the return address is in a link register, and nowhere on the stack. */
+bool rule_is_leaf(const struct rule *rule);
+
+/* Whether the register is saved at a fixed `offset` from the frame's own stack pointer. */
+bool rule_saved_at(const struct rule *rule, unsigned number, int64_t *offset);

@@ -15,6 +15,11 @@ static bool lacks_base(const struct site *site, const struct registers *register
     return cfa->defined && !registers_have(registers, cfa->base);
 }
 
+static bool lacks_link(const struct site *site, const struct registers *registers)
+{
+    return rule_is_leaf(&site->rule) && !registers_have(registers, ARCH_RETURN);
+}
+
 static enum advance advance(struct code *code, const struct site *site, struct registers *registers)
 {
     struct memory *memory = code->target->memory;
@@ -31,6 +36,8 @@ static enum advance advance(struct code *code, const struct site *site, struct r
         return guess_caller(code, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
     if (lacks_base(site, registers))
         return guess_frame_pointer(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
+    if (lacks_link(site, registers))
+        return guess_link(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
 
     if (!rule_apply(&site->rule, memory, registers))
         return guess_caller(code, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
@@ -61,7 +68,8 @@ void unwind_trace(struct code *code, struct registers registers, struct trace *t
         if (trace->complete)
             return;
 
-        trace->lacked_registers |= !guessed && lacks_base(site, &registers);
+        trace->lacked_registers |=
+            !guessed && (lacks_base(site, &registers) || lacks_link(site, &registers));
         enum advance how = advance(code, site, &registers);
         if (how == ADVANCE_STUCK)
             return;

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "base/alloc.h"
+#include "sample/arch.h"
 #include "wait/mount.h"
 #include "wait/waiter.h"
 
@@ -35,6 +36,7 @@ struct call_row {
 };
 
 #define CALL(call) .number = SYS_##call, .name = #call
+#define OLD_CALL(call) .number = ARCH_OLD_CALL(call), .name = #call
 #define TIMEOUT(form, arg) .timeout = (form), .timeout_arg = (arg)
 #define READS(call) CALL(call), WAIT_OTHER, descriptor_decode_read, .subject = ON_FD
 #define WRITES(call) CALL(call), WAIT_OTHER, descriptor_decode_write, .subject = ON_FD
@@ -44,21 +46,21 @@ static const struct call_row calls[] = {
     { CALL(futex), WAIT_FUTEX, futex_decode, TIMEOUT(TIMESPEC, 3) },
     { CALL(nanosleep), WAIT_SLEEP, signal_decode_pause, TIMEOUT(TIMESPEC, 0) },
     { CALL(clock_nanosleep), WAIT_SLEEP, signal_decode_pause, TIMEOUT(TIMESPEC, 2) },
-    { CALL(pause), WAIT_SIGNAL, .decode = signal_decode_pause },
+    { ARCH_CALL_PAUSE, "pause", WAIT_SIGNAL, .decode = signal_decode_pause },
     { CALL(rt_sigsuspend), WAIT_SIGNAL, .decode = signal_decode_suspend },
     { CALL(rt_sigtimedwait), WAIT_SIGNAL, signal_decode_wait, TIMEOUT(TIMESPEC, 2) },
     { CALL(wait4), WAIT_CHILD, .decode = child_decode_wait4 },
     { CALL(waitid), WAIT_CHILD, .decode = child_decode_waitid },
-    { CALL(vfork), WAIT_CHILD, .decode = child_decode_vfork },
+    { OLD_CALL(vfork), WAIT_CHILD, .decode = child_decode_vfork },
     { CALL(clone), WAIT_CHILD, .decode = child_decode_vfork },
     { CALL(clone3), WAIT_CHILD, .decode = child_decode_vfork },
     { CALL(semop), WAIT_SEMAPHORE, .decode = semaphore_decode },
     { CALL(semtimedop), WAIT_SEMAPHORE, semaphore_decode, TIMEOUT(TIMESPEC, 3) },
-    { CALL(poll), WAIT_POLL, poll_decode_array, TIMEOUT(MILLISECONDS, 2) },
+    { OLD_CALL(poll), WAIT_POLL, poll_decode_array, TIMEOUT(MILLISECONDS, 2) },
     { CALL(ppoll), WAIT_POLL, poll_decode_array, TIMEOUT(TIMESPEC, 2) },
-    { CALL(select), WAIT_POLL, poll_decode_sets, TIMEOUT(TIMESPEC, 4) },
+    { OLD_CALL(select), WAIT_POLL, poll_decode_sets, TIMEOUT(TIMESPEC, 4) },
     { CALL(pselect6), WAIT_POLL, poll_decode_sets, TIMEOUT(TIMESPEC, 4) },
-    { CALL(epoll_wait), WAIT_POLL, poll_decode_epoll, TIMEOUT(MILLISECONDS, 3) },
+    { OLD_CALL(epoll_wait), WAIT_POLL, poll_decode_epoll, TIMEOUT(MILLISECONDS, 3) },
     { CALL(epoll_pwait), WAIT_POLL, poll_decode_epoll, TIMEOUT(MILLISECONDS, 3) },
 #ifdef SYS_epoll_pwait2
     { CALL(epoll_pwait2), WAIT_POLL, poll_decode_epoll, TIMEOUT(TIMESPEC, 3) },
@@ -72,7 +74,7 @@ static const struct call_row calls[] = {
     { CALL(mq_timedsend), WAIT_OTHER, TIMEOUT(TIMESPEC, 4) },
     { CALL(msgrcv), .kind = WAIT_OTHER },
     { CALL(msgsnd), .kind = WAIT_OTHER },
-    { CALL(open), WAIT_OTHER, descriptor_decode_open, .subject = ON_PATH },
+    { OLD_CALL(open), WAIT_OTHER, descriptor_decode_open, .subject = ON_PATH },
     { CALL(openat), WAIT_OTHER, descriptor_decode_open, .subject = ON_PATH_AT },
     { CALL(splice), WAIT_OTHER, descriptor_decode_splice, .subject = ON_FD },
     { READS(read) },
@@ -106,16 +108,16 @@ static const struct call_row calls[] = {
     { TOUCHES(fallocate, ON_FD) },
     { TOUCHES(lseek, ON_FD) },
     { TOUCHES(getdents64, ON_FD) },
-    { TOUCHES(stat, ON_PATH) },
-    { TOUCHES(lstat, ON_PATH) },
+    { OLD_CALL(stat), WAIT_OTHER, .subject = ON_PATH },
+    { OLD_CALL(lstat), WAIT_OTHER, .subject = ON_PATH },
     { TOUCHES(statfs, ON_PATH) },
-    { TOUCHES(access, ON_PATH) },
+    { OLD_CALL(access), WAIT_OTHER, .subject = ON_PATH },
     { TOUCHES(chdir, ON_PATH) },
-    { TOUCHES(mkdir, ON_PATH) },
-    { TOUCHES(rmdir, ON_PATH) },
-    { TOUCHES(unlink, ON_PATH) },
-    { TOUCHES(rename, ON_PATH) },
-    { TOUCHES(readlink, ON_PATH) },
+    { OLD_CALL(mkdir), WAIT_OTHER, .subject = ON_PATH },
+    { OLD_CALL(rmdir), WAIT_OTHER, .subject = ON_PATH },
+    { OLD_CALL(unlink), WAIT_OTHER, .subject = ON_PATH },
+    { OLD_CALL(rename), WAIT_OTHER, .subject = ON_PATH },
+    { OLD_CALL(readlink), WAIT_OTHER, .subject = ON_PATH },
     { TOUCHES(getxattr, ON_PATH) },
     { TOUCHES(lgetxattr, ON_PATH) },
     { TOUCHES(execve, ON_PATH) },

@@ -49,8 +49,14 @@ static struct object found(const struct futex *futex, enum wait_kind kind, int64
                             owner < PID_LIMIT ? owner : 0 };
 }
 
-/* In both libcs a pthread_t points to itself. */
-static bool is_thread(const struct futex *futex, uint64_t address)
+/* In both libcs a pthread_t holds a pointer into itself. */
+static bool is_glibc_thread(const struct futex *futex, uint64_t address)
+{
+    return address && memory_u64(futex->waiter->target->memory, address + ARCH_GLIBC_SELF_OFFSET) ==
+                          address + ARCH_GLIBC_SELF_TARGET;
+}
+
+static bool is_musl_thread(const struct futex *futex, uint64_t address)
 {
     return address && memory_u64(futex->waiter->target->memory, address) == address;
 }
@@ -67,7 +73,7 @@ static struct object priority_inheritance(const struct futex *futex)
 
 static struct object glibc_join(const struct futex *futex)
 {
-    if (futex->is_private || !is_thread(futex, futex->address - ARCH_GLIBC_TID_OFFSET))
+    if (futex->is_private || !is_glibc_thread(futex, futex->address - ARCH_GLIBC_TID_OFFSET))
         return unrecognised;
     return found(futex, WAIT_JOIN, -ARCH_GLIBC_TID_OFFSET, futex->value);
 }
@@ -95,7 +101,7 @@ static struct object glibc_stream(const struct futex *futex)
 {
     uint64_t owner = u64_at(futex, 8);
 
-    if (futex->command != FUTEX_WAIT || futex->value != 2 || !is_thread(futex, owner))
+    if (futex->command != FUTEX_WAIT || futex->value != 2 || !is_glibc_thread(futex, owner))
         return unrecognised;
     return found(futex, WAIT_LIBC_LOCK, 0,
                  memory_u32(futex->waiter->target->memory, owner + ARCH_GLIBC_TID_OFFSET));
@@ -187,13 +193,10 @@ static struct object musl_lock(const struct futex *futex)
 
 static struct object musl_join(const struct futex *futex)
 {
-    enum {
-        NEXT_THREAD = 24
-    };
-
     /* Other things point to themselves too, such as an empty list. */
-    if (futex->command != FUTEX_WAIT || !is_thread(futex, futex->address - ARCH_MUSL_JOIN_OFFSET) ||
-        !is_thread(futex, u64_at(futex, NEXT_THREAD - ARCH_MUSL_JOIN_OFFSET)))
+    if (futex->command != FUTEX_WAIT ||
+        !is_musl_thread(futex, futex->address - ARCH_MUSL_JOIN_OFFSET) ||
+        !is_musl_thread(futex, u64_at(futex, ARCH_MUSL_NEXT_OFFSET - ARCH_MUSL_JOIN_OFFSET)))
         return unrecognised;
     return found(futex, WAIT_JOIN, -ARCH_MUSL_JOIN_OFFSET,
                  u32_at(futex, ARCH_MUSL_TID_OFFSET - ARCH_MUSL_JOIN_OFFSET));

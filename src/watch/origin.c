@@ -59,6 +59,8 @@ enum stack_gap origin_trace(const struct death *death, struct code *code, struct
     }
     if (!registers || !registers->known)
         return GAP_MOVED;
+    arch_recall(code->target->memory, death_registers(death, thread->tid) ?: registers,
+                &thread->sample.call);
     unwind_trace(code, *registers, trace);
     return GAP_NONE;
 }

@@ -122,6 +122,12 @@ static void *store_in_thread(void *unused)
     return unused;
 }
 
+#ifdef SYS_pause
+#define PAUSE_CALL SYS_pause
+#else
+#define PAUSE_CALL SYS_ppoll
+#endif
+
 static bool is_asleep(pid_t tid)
 {
     char path[64], text[32] = "";
@@ -130,7 +136,7 @@ static bool is_asleep(pid_t tid)
     FILE *file = fopen(path, "r");
     if (!file)
         exit(EXIT_FAILURE);
-    bool asleep = fgets(text, sizeof text, file) && strtol(text, NULL, 10) == SYS_pause;
+    bool asleep = fgets(text, sizeof text, file) && strtol(text, NULL, 10) == PAUSE_CALL;
     fclose(file);
     return asleep;
 }
