@@ -73,7 +73,8 @@ static const char *advise_on_access(const struct fault *fault)
 {
     uint64_t address = (uintptr_t)fault->info.si_addr, sp = fault->registers.value[ARCH_SP];
 
-    if (has_address(&fault->info) && address == fault->registers.value[ARCH_PC])
+    if (has_address(&fault->info) && fault->registers.known &&
+        address == fault->registers.value[ARCH_PC])
         return "The thread jumped to where there is no code. Look for a null or stale function "
                "pointer in the caller, or for a buffer that overran a return address.";
     if (has_address(&fault->info) && address < NULL_PAGES)

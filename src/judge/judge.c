@@ -63,10 +63,13 @@ static struct finding *add_finding(const struct trial *trial, const struct cause
     return VEC_PUSH(&trial->report->findings, finding);
 }
 
-static bool is_refused(const struct web *web, const struct cause *cause)
+static bool is_unreadable(const struct web *web, const struct cause *cause)
 {
     VEC_EACH (node, &cause->chain) {
-        if (web_party(web, *node).thread->sample.call.status == CALL_REFUSED)
+        const struct thread *thread = web_party(web, *node).thread;
+
+        if (thread->sample.call.status == CALL_REFUSED ||
+            (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER))
             return true;
     }
     return false;
@@ -137,7 +140,7 @@ static void try_chain(const struct trial *trial, size_t start)
 
     AUTO(cause_clear) struct cause cause = cause_find(web, start);
     enum confidence confidence = confidence_of(web, start, &cause);
-    if (is_refused(web, &cause))
+    if (is_unreadable(web, &cause))
         trial->report->verdict = VERDICT_UNKNOWN;
     else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
         add_finding(trial, &cause, confidence)->in_exit = is_stuck_in_exit(trial, &cause);

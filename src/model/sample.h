@@ -47,6 +47,7 @@ struct thread_sample {
     uint64_t reaped_faults;
     struct call call;
     struct call last_wait; /* the latest `call` that was asleep */
+    bool is_32_bit;        /* so its calls, registers and memory mean nothing to hangdog */
     bool in_filesystem;    /* asleep in the kernel until a disk or a file server answers */
 
     /* Since the previous look: */

@@ -9,8 +9,9 @@ const struct names thread_role_names =
     NAMES([ROLE_APPLICATION] = "application", [ROLE_BYSTANDER] = "bystander",
           [ROLE_SERVICE] = "service", [ROLE_DELEGATE] = "delegate", [ROLE_FINALIZER] = "finalizer");
 
-const struct names stack_gap_names = NAMES([GAP_REFUSED] = "refused", [GAP_UNSAFE] = "unsafe",
-                                           [GAP_MOVED] = "moved", [GAP_LOST] = "lost");
+const struct names stack_gap_names =
+    NAMES([GAP_REFUSED] = "refused", [GAP_UNSAFE] = "unsafe", [GAP_MOVED] = "moved",
+          [GAP_LOST] = "lost", [GAP_FOREIGN] = "foreign");
 
 const struct names process_phase_names =
     NAMES([PHASE_RUNNING] = "running", [PHASE_MAIN_RETURNED] = "main_returned",

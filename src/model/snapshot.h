@@ -42,6 +42,7 @@ enum stack_gap {
     GAP_UNSAFE,  /* it runs, and --stop forbids the stop that its registers need */
     GAP_MOVED,   /* it ended or ran on while it was read */
     GAP_LOST,    /* the worker crashed or missed its deadline */
+    GAP_FOREIGN, /* it is 32-bit, or in a 32-bit system call; its wait is not known either */
 };
 extern const struct names stack_gap_names;
 

@@ -35,6 +35,7 @@ static const char *const gap_phrases[] = {
     [GAP_UNSAFE] = "; no stack: it would have to be stopped (see --stop=always)",
     [GAP_MOVED] = "; no stack: it moved on while it was read",
     [GAP_LOST] = "; no stack: unwinding failed or took too long",
+    [GAP_FOREIGN] = "; no stack: it runs 32-bit code",
 };
 
 char *describe_process(const struct process *process)

@@ -17,10 +17,13 @@ static bool applies(const struct specimen *specimen, const struct runtime *const
 
 void runtime_survey(struct specimen *specimen)
 {
+    const struct thread *live = process_thread(specimen->process, specimen->target->tid);
+    bool is_32_bit = live && live->sample.is_32_bit;
+
     specimen->runtimes = 0;
     specimen->process->may_spin = false;
     ARRAY_EACH (runtime, runtimes) {
-        if (!(*runtime)->recognise(specimen))
+        if ((is_32_bit && *runtime != &native_runtime) || !(*runtime)->recognise(specimen))
             continue;
         specimen->runtimes |= 1U << (runtime - runtimes);
         if ((*runtime)->name)

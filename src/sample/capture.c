@@ -103,6 +103,8 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
 
     if (!thread_sample(tasks, thread, READ_ALL))
         return GAP_MOVED;
+    if (sample->is_32_bit)
+        return GAP_FOREIGN;
 
     /* A thread that spins through short sleeps never holds still, and is taken as it runs. */
     bool restless = process->may_spin && sample->ran && need == NEED_REGISTERS;

@@ -130,6 +130,21 @@ static char untraced_state(char state, const char *fields_from_23)
     return state;
 }
 
+/* The kernel starts the stack at the top of the address space, which only 32 bits keep this low. */
+static bool has_low_stack(const char *fields_from_23)
+{
+    enum {
+        START_STACK = 28
+    };
+    const char *at = fields_from_23;
+
+    for (int i = 23; at && *at && i < START_STACK; i++)
+        at = strchr(at + 1, ' ');
+
+    uint64_t start = at ? strtoull(at, NULL, 10) : 0;
+    return start != 0 && start <= UINT32_MAX;
+}
+
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
     /* Numbered as in proc(5). */
@@ -166,6 +181,7 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         .system_ticks = field[STIME],
         .threads = field[THREADS],
         .start_time = field[START_TIME],
+        .is_32_bit = has_low_stack(at),
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;

@@ -106,13 +106,17 @@ void roster_note_exec(roster *threads, const struct tracee_stop *stop)
     struct proc_stat stat;
 
     VEC_FREE(&roster_get(threads, stop->tid)->faults);
-    if (!proc_read_stat(stop->tid, stop->tid, &stat) || !text_matches(stat.name, DEBUGGERS)) {
+    if (!proc_read_stat(stop->tid, stop->tid, &stat) ||
+        !(stat.is_32_bit || text_matches(stat.name, DEBUGGERS))) {
         tracee_resume(stop);
         return;
     }
 
-    /* Either way, the debugger's own children are left for it to trace. */
-    pid_t patient = find_patient(threads, stop->tid);
+    /*
+     * Either way, the debugger's own children are left for it to trace. A 32-bit program is let go
+     * too: tracing makes some calls fail, and its calls could not be restarted.
+     */
+    pid_t patient = stat.is_32_bit ? 0 : find_patient(threads, stop->tid);
     if (patient) {
         roster_get(threads, stop->tid)->patient = patient;
         leave(threads, patient);

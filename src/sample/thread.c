@@ -132,7 +132,7 @@ static void locate_sleep(int tasks, pid_t tid, struct thread_sample *sample)
 
     /* A request to a FUSE daemon sleeps interruptibly, and the parent of a vfork does not. */
     sample->in_filesystem = text_matches(wchan, "request_wait_answer*|fuse_get_req*") ||
-                            (sample->state == 'D' && !is_fork(number));
+                            (sample->state == 'D' && !is_fork(number) && !sample->is_32_bit);
 }
 
 static bool same_wait(const struct call *a, const struct call *b)
@@ -216,6 +216,7 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     }
     memcpy(thread->name, stat.name, sizeof thread->name);
     sample->state = stat.state;
+    sample->is_32_bit = stat.is_32_bit;
 
     bool same = read_position(tasks, thread, thoroughness);
     if (sample->call.status == CALL_RUNNING && sample->state == 'S')
@@ -234,5 +235,7 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     /* One that is caught awake keeps its wait only if its runtime says that it spins there. */
     if (!same && !sample->spin_mark && (ran || sample->call.status != CALL_REFUSED))
         forget_examination(thread);
+    if (sample->is_32_bit)
+        thread->gap = GAP_FOREIGN;
     return true;
 }

@@ -185,8 +185,22 @@ static char *describe_stall(const struct target *target, enum subject subject, c
     return mount_describe_mapped(target);
 }
 
+bool decode_is_foreign(const struct target *target, const struct thread *thread)
+{
+    const struct call *call = &thread->sample.call;
+
+    return thread->sample.is_32_bit ||
+           (call->status == CALL_BLOCKED && arch_is_foreign_call(target->memory, call->pc));
+}
+
 void decode_wait(struct scene *scene, const struct target *target, struct thread *thread)
 {
+    if (decode_is_foreign(target, thread)) {
+        thread->sample.call.number = CALL_UNKNOWN;
+        thread->gap = GAP_FOREIGN;
+        thread->stack = NULL;
+    }
+
     const uint64_t *args = thread->sample.call.args;
     const struct call_row *row = find_row(&thread->sample.call);
     struct wait *wait = &thread->wait;

@@ -158,6 +158,8 @@ static enum stack_gap trace_as_needed(struct examiner *examiner, const struct sp
 {
     enum stack_gap gap = GAP_MOVED;
 
+    if (decode_is_foreign(specimen->target, thread))
+        return GAP_FOREIGN;
     if (!is_restless(specimen, thread) || !thread->sample.spin_mark)
         gap = trace_thread(examiner, specimen, thread, NEED_POSITION);
 

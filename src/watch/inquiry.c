@@ -88,14 +88,20 @@ static void examine_all(struct inquiry *inquiry, struct examination *examination
 
 static void warn_of_gaps(struct report *report, const struct process *process)
 {
-    size_t refused = 0, unsafe = 0;
+    size_t refused = 0, unsafe = 0, foreign = 0;
 
     VEC_EACH (thread, &process->threads) {
         if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
             thread->gap = GAP_REFUSED;
         refused += thread->gap == GAP_REFUSED;
         unsafe += thread->gap == GAP_UNSAFE;
+        foreign += thread->gap == GAP_FOREIGN;
     }
+    if (foreign > 0 && report->warnings.count < MAX_WARNINGS)
+        report_warn(report,
+                    "process %d runs 32-bit code, whose waits, stacks and crashes hangdog cannot "
+                    "read; it sees only whether each thread runs",
+                    process->pid);
     if (refused > 0 && report->warnings.count < MAX_WARNINGS) {
         AUTO_FREE char *why = access_explain_refusal(process->pid);
         report_warn(report, "cannot read process %d: %s", process->pid, why);

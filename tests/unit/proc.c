@@ -31,6 +31,27 @@ TEST(stat_survives_any_name)
     }
 }
 
+TEST(stat_tells_a_32_bit_process_by_its_stack)
+{
+    static const struct {
+        const char *rest;
+        bool is_32_bit;
+    } cases[] = {
+        { " 1 2 3 4194304 4198400 4292870144 0 0\n", true },
+        { " 1 2 3 4194304 4198400 140737488347136 0 0\n", false },
+        { " 1 2 3 1 1 0 0 0\n", false }, /* refused */
+        { " 1 2 3", false },
+    };
+
+    ARRAY_EACH (one, cases) {
+        AUTO_FREE char *text = alloc_format("42 (sh)" FIELDS "%s", one->rest);
+        struct proc_stat stat;
+
+        assert_true(proc_parse_stat(text, &stat));
+        assert_int_equal(stat.is_32_bit, one->is_32_bit);
+    }
+}
+
 TEST(stat_that_is_cut_short_is_refused)
 {
     static const char whole[] = "42 (sh)" FIELDS;
