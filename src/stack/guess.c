@@ -132,12 +132,28 @@ static bool find_stack_pointer(struct code *code, uint64_t slot, struct register
     return false;
 }
 
+/*
+ * Functions are packed without gaps, so a pointer to one may follow a call that never returns. It
+ * counts as a return address only as part of a chain of frame pointers.
+ */
+static bool is_function_pointer(struct code *code, uint64_t slot)
+{
+    uint64_t address = return_address_in(code, slot), callee;
+    uint64_t fp = memory_u64(code->target->memory, slot - WORD);
+
+    if (fp - slot < SCAN_LIMIT && fp % ALIGNMENT == 0 &&
+        call_before(code, return_address_in(code, fp + WORD), &callee) != SITE_NONE)
+        return false;
+    return code_frame(code, code_site(code, address, true)).function !=
+           code_frame(code, code_site(code, address, false)).function;
+}
+
 /* Makes `caller` the frame that the address in `slot` returns to, if that holds together. */
 static bool return_through(struct code *code, uint64_t slot, struct registers *caller)
 {
     registers_set(caller, ARCH_PC, return_address_in(code, slot));
     if (ARCH_HAS_LINK_REGISTER)
-        return find_stack_pointer(code, slot, caller);
+        return !is_function_pointer(code, slot) && find_stack_pointer(code, slot, caller);
     registers_set(caller, ARCH_SP, slot + WORD);
     return holds_together(code, *caller);
 }

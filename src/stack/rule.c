@@ -182,7 +182,9 @@ static struct rule ask_libunwind(struct rulebook *rulebook, uint64_t address)
     rule.kind = step > 0 ? RULE_STEP : RULE_OUTERMOST;
     rule.function_start = procedure.start_ip;
     for (unsigned i = 0; i < ARCH_REGISTERS; i++) {
-        if (is_preserved(i) && unw_get_reg(&cursor, (unw_regnum_t)i, &value) == 0)
+        unw_regnum_t number = i == ARCH_PC ? UNW_REG_IP : (unw_regnum_t)i;
+
+        if (is_preserved(i) && unw_get_reg(&cursor, number, &value) == 0)
             rule.recipes[i] = decode(value, cfa);
     }
     return rule;

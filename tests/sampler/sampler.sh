@@ -45,7 +45,7 @@ expect_waits() {
         | .[] | [.name, .wait.kind, if .wait.timed then "timed" else "untimed" end,
             (.wait.holders[]? | $names["\(.)"] // .)] | join(" ")' report.json |
         grep -Ev "^(${2:-}) " | sort >got
-    sed -E "$1" "$HERE/waits.txt" | grep -Ev "^(${2:-}) " | sort | diff - got >difference ||
+    sed -E "$1" "$SRCDIR/tests/sampler/waits.txt" | grep -Ev "^(${2:-}) " | sort | diff - got >difference ||
         fail_showing difference "the waits differ"
 }
 

@@ -126,6 +126,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stat_survives_any_name),
+        cmocka_unit_test(stat_tells_a_32_bit_process_by_its_stack),
         cmocka_unit_test(stat_that_is_cut_short_is_refused),
         cmocka_unit_test(call_has_arguments_and_a_position),
         cmocka_unit_test(call_may_be_no_call),
