@@ -285,7 +285,7 @@ bool rule_apply(const struct rule *rule, struct memory *memory, struct registers
 bool rule_is_leaf(const struct rule *rule)
 {
     const struct recipe *pc = &rule->recipes[ARCH_PC];
-    return ARCH_HAS_LINK_REGISTER && pc->defined && !pc->stored && pc->base == ARCH_RETURN;
+    return pc->defined && !pc->stored && pc->base == ARCH_RETURN && ARCH_HAS_LINK_REGISTER;
 }
 
 bool rule_saved_at(const struct rule *rule, unsigned number, int64_t *offset)
