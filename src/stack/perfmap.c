@@ -116,8 +116,7 @@ static int compare_entries(const void *left, const void *right)
     return COMPARE(a->start, b->start);
 }
 
-/* A last line without its newline is torn, and so is the first if the text begins `midway`. */
-static void parse(struct perfmap *map, size_t size, bool midway)
+void perfmap_parse(struct perfmap *map, size_t size, bool midway)
 {
     char *end = map->text + size;
     uint64_t reach = 0;
@@ -152,7 +151,7 @@ static void load(struct code *code, struct perfmap *map)
 
     /* If the file has grown meanwhile, the buffer no longer joins on to what was read. */
     size_t unflushed = writer >= 0 ? read_unflushed(code, writer, map->text + size) : 0;
-    parse(map, size + (lseek(fd, 0, SEEK_END) == end ? unflushed : 0), end > MAX_TEXT);
+    perfmap_parse(map, size + (lseek(fd, 0, SEEK_END) == end ? unflushed : 0), end > MAX_TEXT);
 }
 
 static size_t count_starts_up_to(const struct perfmap *map, uint64_t address)

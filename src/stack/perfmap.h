@@ -21,4 +21,10 @@ struct perfmap {
 /* What the process's map last said of `address`, or NULL. The result belongs to `code`. */
 const char *perfmap_name(struct code *code, uint64_t address);
 
+/*
+ * Makes entries of `size` bytes of map->text. A last line without its newline is torn, and so is
+ * the first if the text begins `midway`.
+ */
+void perfmap_parse(struct perfmap *map, size_t size, bool midway);
+
 void perfmap_clear(struct perfmap *map);

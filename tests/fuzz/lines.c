@@ -1,11 +1,13 @@
-/* Any bytes as a duration, as a file of /proc, and as a worker's message. */
+/* Any bytes as a duration, as a file of /proc, as a perf map, and as a worker's message. */
 #include <stdint.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "sample/maps.h"
 #include "sample/proc.h"
 #include "sample/thread.h"
+#include "stack/code.h"
 #include "watch/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -25,6 +27,19 @@ static void read_message(const uint8_t *data, size_t size)
     catalog_free(wire.catalog);
 }
 
+static void read_perf_map(const uint8_t *data, size_t size)
+{
+    struct code code = { .perfmap = { .tried = true,
+                                      .text = memcpy(alloc_zeroed(size, 1), data, size) } };
+
+    perfmap_parse(&code.perfmap, size, size % 2);
+    VEC_EACH (entry, &code.perfmap.entries) {
+        if (!perfmap_name(&code, entry->start) || !perfmap_name(&code, entry->end - 1))
+            abort();
+    }
+    perfmap_clear(&code.perfmap);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = alloc_format("%.*s", (int)size, (const char *)data);
@@ -42,6 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     maps_parse(&maps, text);
     maps_at(&maps, size);
     maps_clear(&maps);
+    read_perf_map(data, size);
     read_message(data, size);
     return 0;
 }

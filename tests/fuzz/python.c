@@ -1,0 +1,70 @@
+/* Any bytes as the name and the table of lines of a CPython code object. */
+#include <err.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "stack/pycode.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* One struct serves as the frame and as its code object. */
+struct frame_and_code {
+    uint64_t references, type, first_line;
+    const void *code, *name, *lines;
+    uint64_t position;
+};
+
+struct sequence {
+    uint64_t references, type, length, hash;
+    uint8_t bytes[4096];
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct {
+        uint8_t version, string_flags;
+        uint16_t position;
+    } choice;
+
+    if (size < sizeof choice)
+        return 0;
+    memcpy(&choice, data, sizeof choice);
+
+    struct sequence lines = { .length = MIN(size - sizeof choice, sizeof lines.bytes) };
+    memcpy(lines.bytes, data + sizeof choice, lines.length);
+    struct sequence name = lines;
+    name.bytes[0] = choice.string_flags;
+
+    struct frame_and_code object = { .first_line = 100, .name = &name, .lines = &lines };
+    unsigned minor = 9 + choice.version % 6U;
+    object.code = &object;
+    object.position = choice.position + (minor >= 11 ? (uintptr_t)&object : 0);
+
+    AUTO_CLOSE int fd = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        err(EXIT_FAILURE, "/proc/self/mem");
+
+    struct target target = { .memory = memory_new(fd) };
+    struct code code = {
+        .target = &target,
+        .images.catalog = catalog_new(),
+        .pylayout = { .tried = true, .minor = minor, .offsets = {
+            [PY_FRAME_CODE] = offsetof(struct frame_and_code, code),
+            [PY_FRAME_POSITION] = offsetof(struct frame_and_code, position),
+            [PY_CODE_FIRST_LINE] = offsetof(struct frame_and_code, first_line),
+            [PY_CODE_NAME] = offsetof(struct frame_and_code, name),
+            [PY_CODE_FILE] = offsetof(struct frame_and_code, name),
+            [PY_CODE_LINES] = offsetof(struct frame_and_code, lines),
+        } },
+    };
+    struct frame frame;
+
+    text_init();
+    pycode_describe(&code, (uintptr_t)&object, &frame);
+    catalog_free(code.images.catalog);
+    memory_free(target.memory);
+    return 0;
+}
