@@ -19,7 +19,7 @@ check_PROGRAMS =
 CLEANFILES =
 dist_man_MANS =
 dist_pkgdata_DATA =
-EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc docs scripts
+EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc docs scripts hangdog.spec
 TESTS =
 
 include src/base/Makemodule.am
@@ -41,3 +41,19 @@ include tests/Makemodule.am
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = data/completions/hangdog
+
+# Named one by one, as building the package leaves its products in debian/.
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/docs debian/postrm \
+	debian/rules debian/source/format debian/source/options
+
+# What a package's build runs: these tests need nothing that the build itself does not.
+.PHONY: check-unit
+check-unit:
+	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(UNIT_TESTS)' TESTS='$(UNIT_TESTS)'
+
+# Automake leaves every folder, even those that are hangdog's alone.
+uninstall-hook:
+	for folder in '$(pkgdatadir)/cluster' '$(pkgdatadir)' '$(pkglibexecdir)'; do \
+		test ! -d "$(DESTDIR)$$folder" || \
+			rmdir --ignore-fail-on-non-empty "$(DESTDIR)$$folder" || exit; \
+	done
