@@ -33,7 +33,7 @@ expect_calls_unread() {
         expect_match text "process $narrow $NOTE"
 
         expect_status 3 "$HANGDOG" check --interval 0.1 --patience 1 --format json "$narrow" \
-            >report.json
+            >report.json 2>err
         expect_note
         expect_value report.json '[.verdict, .processes[0].threads[0].state]' '["unknown","parked"]'
         expect_equal "$(grep ctxt_switches "/proc/$narrow/status")" "$before"
@@ -49,7 +49,7 @@ expect_calls_unread() {
 
 expect_states_from_counters() {
     start_narrow "$1" c R
-    "$HANGDOG" check --interval 0.1 --stop=always --format json "$narrow" >report.json
+    "$HANGDOG" check --interval 0.1 --stop=always --format json "$narrow" >report.json 2>err
     expect_note
     expect_value report.json '[.verdict, .processes[0].threads[0].state]' '["working","active"]'
 
