@@ -25,6 +25,7 @@
 #   TEST_ALL=1        run the heavy tests too, and fail instead of skipping (scripts/test --all)
 #   TEST_KEEP=1       keep the test's folder
 #   TEST_BUILDDIR     the build folder, if it is not build/
+#   TEST_SANITIZED=1  test the program in its sanitized/ (scripts/test --sanitize)
 #
 # For the test, all absolute:
 #   HANGDOG           the program
@@ -42,7 +43,7 @@ HERE=${TEST_FILE%/*}
 SRCDIR=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 BUILDDIR=$(realpath "${TEST_BUILDDIR:-$SRCDIR/build}")
 # shellcheck disable=SC2034 # used by the tests
-readonly TEST_FILE HERE SRCDIR BUILDDIR HANGDOG=$BUILDDIR/hangdog
+readonly TEST_FILE HERE SRCDIR BUILDDIR HANGDOG=$BUILDDIR/${TEST_SANITIZED:+sanitized/}hangdog
 : "${TIME_LIMIT:=120}" "${AWAIT_LIMIT:=30}"
 
 ## Ending a test
@@ -84,6 +85,13 @@ need_ptrace() {
 # The test is slow, or needs large packages.
 heavy() {
     [[ -n ${TEST_ALL:-} ]] || skip "runs only under scripts/test --all"
+}
+
+# unsanitized REASON: the test cannot, or need not, be repeated with a sanitized program.
+unsanitized() {
+    [[ -n ${TEST_SANITIZED:-} ]] || return 0
+    echo "SKIP: not with sanitizers: $*" >&2
+    exit 77
 }
 
 # Starts the test again from the top, in PID and mount namespaces where it sees no other process.
