@@ -29,7 +29,7 @@ static struct morgue_case *open_case(morgue *cases, pid_t pid, int signal)
 void morgue_note_exit(morgue *cases, roster *threads, const struct tracee_stop *stop)
 {
     struct roster_entry *entry = roster_get(threads, stop->tid);
-    int status = tracee_exit_status(stop->tid);
+    int status = tracee_event_detail(stop->tid);
 
     if (!WIFSIGNALED(status) || !death_is_crash(WTERMSIG(status)) || entry->mourned) {
         tracee_resume(stop);

@@ -130,10 +130,10 @@ bool tracee_read_registers(pid_t tid, struct user_state *user)
     return true;
 }
 
-int tracee_exit_status(pid_t tid)
+int tracee_event_detail(pid_t tid)
 {
-    unsigned long status = 0;
+    unsigned long detail = 0;
 
-    ptrace(PTRACE_GETEVENTMSG, tid, 0L, &status);
-    return (int)status;
+    ptrace(PTRACE_GETEVENTMSG, tid, 0L, &detail);
+    return (int)detail;
 }

@@ -46,5 +46,5 @@ void tracee_set_scope(pid_t tid, enum tracee_scope scope);
 bool tracee_read_signal(pid_t tid, siginfo_t *info);
 bool tracee_read_registers(pid_t tid, struct user_state *user); /* false if 32-bit */
 
-/* At TRACEE_EXITING, its wait status. */
-int tracee_exit_status(pid_t tid);
+/* At TRACEE_EXITING, its wait status. At TRACEE_EXECUTED, the id that it had before. */
+int tracee_event_detail(pid_t tid);

@@ -53,8 +53,23 @@ static bool hold_if_wanted(struct tracer *tracer, const struct tracee_stop *stop
     return pause->state == PAUSE_HELD;
 }
 
+/* A thread that execs takes over its leader's id, and then obeys nothing until it is waited for. */
+static void follow_exec(struct tracer *tracer, const struct tracee_stop *stop)
+{
+    tracee_collect(stop);
+
+    pid_t former = tracee_event_detail(stop->tid);
+    if (former && former != stop->tid) {
+        roster_remove(&tracer->threads, former);
+        roster_remove(&tracer->threads, stop->tid);
+    }
+}
+
 static void serve(struct tracer *tracer, const struct tracee_stop *stop)
 {
+    if (stop->event == TRACEE_EXECUTED)
+        follow_exec(tracer, stop);
+
     struct roster_entry *entry = roster_get(&tracer->threads, stop->tid);
 
     if (death_is_crash(stop->signal))
