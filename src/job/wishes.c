@@ -48,6 +48,8 @@ static void take_environment(struct wishes *wishes, pid_t pid, bool is_root)
     if (!text && errno != ENOENT && errno != ESRCH)
         note_fault(wishes, "its environment", strerror(errno));
     for (const char *at = text; text && at < text + size; at += strlen(at) + 1) {
+        if (!strchr(at, '='))
+            note_fault(wishes, "its environment", "a process has written its title over it");
         take_wish(wishes, at);
         if (is_root) {
             sscanf(at, "SLURM_JOB_ID=%15[0-9]", wishes->job_id);
