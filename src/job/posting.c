@@ -70,6 +70,8 @@ void posting_identify(struct job_identity *identity)
     identity->task = copy_variable(scheduler->task);
     identity->id = copy_variable(identity->task ? scheduler->array_id : scheduler->id);
     identity->user = copy_variable(scheduler->user);
+    if (identity->task && strcmp(scheduler->id, scheduler->array_id) != 0)
+        identity->own_id = copy_variable(scheduler->id);
 }
 
 int posting_count_reruns(void)

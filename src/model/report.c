@@ -54,6 +54,7 @@ void job_identity_clear(struct job_identity *job)
     free(job->id);
     free(job->task);
     free(job->user);
+    free(job->own_id);
     string_vec_clear(&job->command);
     *job = (struct job_identity){ 0 };
 }
@@ -86,6 +87,7 @@ struct job_identity job_identity_copy_names(const struct job_identity *job)
         .id = copy_if_any(job->id),
         .task = copy_if_any(job->task),
         .user = copy_if_any(job->user),
+        .own_id = copy_if_any(job->own_id),
     };
 }
 

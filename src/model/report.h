@@ -75,6 +75,9 @@ struct finding {
 /* NULL: not known, or not under a scheduler. */
 struct job_identity {
     char *scheduler, *id, *task, *user;
+
+    /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
+    char *own_id;
     string_vec command;
 };
 

@@ -256,6 +256,7 @@ static void decode_job(struct field json, struct job_identity *job)
     job->scheduler = copy_string(field_optional(&json, "scheduler"));
     job->id = copy_string(field_optional(&json, "id"));
     job->task = copy_string(field_optional(&json, "task"));
+    job->own_id = copy_string(field_optional(&json, "own_id"));
     job->user = copy_string(field_optional(&json, "user"));
     copy_strings(&job->command, field_optional(&json, "command"));
 }

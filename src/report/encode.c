@@ -88,6 +88,7 @@ static void encode_job(cJSON *json, const struct job_identity *job)
     add_string(json, "scheduler", job->scheduler);
     add_string(json, "id", job->id);
     add_string(json, "task", job->task);
+    add_string(json, "own_id", job->own_id);
     add_string(json, "user", job->user);
     if (job->command.count > 0)
         add_strings(json, "command", &job->command);

@@ -53,8 +53,9 @@ static void print_job(FILE *out, const struct job_identity *job)
         line_print(out, "  command: %s", command);
     }
     if (job->id)
-        line_print(out, "  job:     %s%s%s (%s)", job->id, job->task ? "." : "", job->task ?: "",
-                   job->scheduler ?: "unknown scheduler");
+        line_print(out, "  job:     %s%s%s (%s%s%s)", job->id, job->task ? "." : "",
+                   job->task ?: "", job->scheduler ?: "unknown scheduler",
+                   job->own_id ? ", JobId=" : "", job->own_id ?: "");
     if (job->user)
         line_print(out, "  user:    %s", job->user);
 }

@@ -38,8 +38,8 @@ char *roll_name_job(const struct report *report)
     const char *of = job->user ? " of " : "", *user = job->user ?: "";
 
     if (job->id)
-        return alloc_format("job %s%s%s%s%s", job->id, job->task ? "." : "", job->task ?: "", of,
-                            user);
+        return alloc_format("job %s%s%s%s%s%s%s", job->id, job->task ? "." : "", job->task ?: "",
+                            of, user, job->own_id ? " as JobId=" : "", job->own_id ?: "");
     return alloc_format("%s%s%s", job->command.count ? text_basename(*job->command.items) : "a job",
                         of, user);
 }

@@ -12,6 +12,7 @@ static void set(string_vec *variables, const char *name, const char *value)
 
 bool hook_run(const char *option, const char *command, const struct hook_facts *facts)
 {
+    const struct job_identity *name = &facts->report->job;
     AUTO(string_vec_clear) string_vec variables = { 0 };
     AUTO_FREE char *pid = alloc_format("%d", facts->job->root);
 
@@ -19,8 +20,9 @@ bool hook_run(const char *option, const char *command, const struct hook_facts *
     set(&variables, "PID", pid);
     set(&variables, "KIND", finding_kind_names.items[facts->finding->kind]);
     set(&variables, "CONFIDENCE", confidence_names.items[facts->finding->confidence]);
-    set(&variables, "JOB", facts->report->job.id);
-    set(&variables, "USER", facts->report->job.user);
+    set(&variables, "JOB", name->own_id ?: name->id);
+    set(&variables, "TASK", name->own_id ? NULL : name->task);
+    set(&variables, "USER", name->user);
 
     AUTO_FREE char *failure = errand_shell(command, &variables, HOOK_LIMIT);
     if (failure)

@@ -38,6 +38,7 @@ static void identify(struct visit *visit)
         .id = copy(is_array ? wishes->array_id : known->id),
         .task = copy(is_array ? wishes->array_task : known->task),
         .user = copy(known->user),
+        .own_id = is_array ? copy(known->id) : NULL,
     };
 }
 
