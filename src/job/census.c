@@ -38,7 +38,8 @@ struct census_process *census_parent(const struct census *census,
     struct census_process *parent = census_process(census, child->stat.ppid);
 
     /* A younger one has only taken over the parent's pid. */
-    return parent && parent->stat.start_time <= child->stat.start_time ? parent : NULL;
+    return parent && parent != child && parent->stat.start_time <= child->stat.start_time ? parent
+                                                                                          : NULL;
 }
 
 bool census_trusts(const struct census_process *process)

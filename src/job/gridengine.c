@@ -49,13 +49,24 @@ static bool is_administrators(int spool, const struct census_process *shepherd, 
            (status.st_uid != owner || owner == shepherd->uid || owner == shepherd->effective_uid);
 }
 
-/* Groups are reused, so what an earlier job left behind may have this one's. */
+/* Groups are reused, so what an earlier job left behind, and its children, may have this one's. */
+static bool is_of_earlier_job(const struct census *census, const struct census_process *process,
+                              const struct census_process *shepherd, unsigned long group)
+{
+    for (; process && !process->is_schedulers && has_group(process, group);
+         process = census_parent(census, process)) {
+        if (process->stat.start_time < shepherd->stat.start_time)
+            return true;
+    }
+    return false;
+}
+
 static void claim_processes(struct census *census, const struct census_process *shepherd,
                             struct census_job *job, unsigned long group)
 {
     VEC_EACH (process, &census->processes) {
-        if (process->uid == job->owner && process->stat.start_time >= shepherd->stat.start_time &&
-            !process->is_schedulers && has_group(process, group))
+        if (process->uid == job->owner && !process->is_schedulers && has_group(process, group) &&
+            !is_of_earlier_job(census, process, shepherd, group))
             process->job = job;
     }
 }

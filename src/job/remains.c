@@ -94,6 +94,14 @@ static bool has_other_job(const struct census *census, const struct census_job *
         if (*other != entry && (*other)->owner == entry->owner && (*other)->job.listed.count)
             return true;
     }
+
+    /* An interactive step is in no job of the census. */
+    VEC_EACH (process, &census->processes) {
+        const struct census_process *parent = census_parent(census, process);
+
+        if (process->uid == entry->owner && !process->is_caller && parent && parent->is_schedulers)
+            return true;
+    }
     return false;
 }
 
