@@ -35,6 +35,18 @@ static Dwarf_Die *find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bia
     return NULL;
 }
 
+/* With -gsplit-dwarf, a unit is only a skeleton, and its functions are in a file of their own. */
+static Dwarf_Die open_unit(const Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die split;
+
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && split.addr)
+        return split;
+    return *unit;
+}
+
 /* Lists the function and the inlined calls that hold `address`, outermost first. */
 // NOLINTNEXTLINE(misc-no-recursion): scopes nest, to a limit
 static size_t find_calls(Dwarf_Die *scope, Dwarf_Addr address, unsigned depth, Dwarf_Die *calls,
@@ -49,9 +61,10 @@ static size_t find_calls(Dwarf_Die *scope, Dwarf_Addr address, unsigned depth, D
         bool holds = dwarf_haspc(&child, address) > 0;
         size_t own = holds && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine);
 
-        /* Functions are declared inside these: lambdas and Fortran's even inside functions. */
+        /* Functions are declared inside these: lambdas and OpenMP's regions even inside blocks. */
         if (!holds && tag != DW_TAG_namespace && tag != DW_TAG_module &&
-            tag != DW_TAG_structure_type && tag != DW_TAG_class_type && tag != DW_TAG_subprogram)
+            tag != DW_TAG_lexical_block && tag != DW_TAG_structure_type &&
+            tag != DW_TAG_class_type && tag != DW_TAG_subprogram)
             continue;
         if (own)
             calls[0] = child;
@@ -113,7 +126,8 @@ static size_t describe(struct symbols *symbols, uint64_t address, struct catalog
     Dwarf_Die calls[MAX_INLINED];
     Dwarf_Addr bias;
     Dwarf_Die *unit = find_unit(symbols->file, address, &bias);
-    size_t depth = unit ? find_calls(unit, address - bias, 0, calls, MAX_INLINED) : 0;
+    Dwarf_Die contents = unit ? open_unit(unit) : (Dwarf_Die){ 0 };
+    size_t depth = unit ? find_calls(&contents, address - bias, 0, calls, MAX_INLINED) : 0;
     struct frame *frame = frames;
 
     if (unit)
@@ -121,7 +135,7 @@ static size_t describe(struct symbols *symbols, uint64_t address, struct catalog
     for (; depth > 1; depth--) {
         frame->function = name_call(&calls[depth - 1], catalog);
         frame->inlined = true;
-        set_line_of_call(++frame, unit, &calls[depth - 1], catalog);
+        set_line_of_call(++frame, &contents, &calls[depth - 1], catalog);
     }
     frame->function = symbols_function(symbols, address, catalog)
                           ?: depth ? name_call(calls, catalog)

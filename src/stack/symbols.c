@@ -10,6 +10,7 @@
 #endif
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 struct extent {
     uint64_t start, size;
@@ -31,8 +32,8 @@ void symbols_free(struct symbols *symbols)
 
 const char *symbols_plain_name(const char *symbol, struct catalog *catalog)
 {
-    static const char *const tags[] = { "@",     ".constprop.", ".isra.", ".part.",
-                                        ".cold", ".lto_priv.",  ".llvm." };
+    static const char *const tags[] = { "@",      ".constprop.", ".isra.", ".part.",
+                                        ".cold.", ".lto_priv.",  ".llvm." };
     AUTO_FREE char *bare = alloc_string(symbol);
 
     ARRAY_EACH (tag, tags) {
@@ -40,6 +41,8 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog)
         if (found && found > bare)
             *found = '\0';
     }
+    if (text_matches(bare, "?*.cold"))
+        *strrchr(bare, '.') = '\0';
 
     AUTO_FREE char *demangled = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
     return catalog_string(catalog, demangled ?: bare);
