@@ -14,10 +14,10 @@ __attribute__((noinline)) void own_loop(int count);
 
 void own_loop(int count)
 {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++) { /* loop */
         int share = i * 3;
 
-#pragma omp parallel num_threads(1) /* loop */
+#pragma omp parallel num_threads(1)
         {
             sink = share;
             own_inner(); /* region */
