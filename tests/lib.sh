@@ -245,9 +245,6 @@ fi
 
 readonly SCRATCH=$PWD
 
-# Open MPI names its files by pid, which tests in different PID namespaces can share.
-export OMPI_MCA_orte_tmpdir_base=$SCRATCH
-
 # fail_unchecked STATUS COMMAND: a subshell just passes its status up.
 fail_unchecked() {
     ((BASH_SUBSHELL > 0)) || fail "status $1: $2"

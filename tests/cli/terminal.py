@@ -5,8 +5,12 @@ import re
 import sys
 
 JOB = """
-import signal, sys
-signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
+import os, signal, sys, threading
+def tell_of_interrupts():
+    while signal.sigwait([signal.SIGINT]):
+        os.write(1, b"interrupted\\n")
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+threading.Thread(target=tell_of_interrupts, daemon=True).start()
 print("terminal:", sys.stdin.isatty(), sys.stdout.isatty(), sys.stderr.isatty(), flush=True)
 for line in sys.stdin:
     print("read", line.strip().upper(), flush=True)
