@@ -5,7 +5,8 @@
 #include "watch/act.h"
 #include "watch/watch.h"
 
-#define PARTING_ROOT_DIRECTORY "/var/log/hangdog"
+/* Not under /var/log, which Ubuntu lets a group write. */
+#define PARTING_ROOT_DIRECTORY "/var/lib/hangdog"
 #define PARTING_REPORTS_KEPT 1000 /* in root's directory */
 
 struct parting {

@@ -7,13 +7,17 @@ PREFIX=/run/prefix
 HOOK=$PREFIX/libexec/hook
 SETTINGS=$PREFIX/etc/hangdog/hooks.conf
 SYSLOG=$SCRATCH/syslog
-REPORTS=/var/log/hangdog
+REPORTS=/var/lib/hangdog
 
-# Gives this mount namespace a /dev/log and a /var/log of its own.
+# Gives this mount namespace a /dev/log of its own, and a /var/lib that it can add to.
 private_logs() {
     own_syslog
     chmod 666 /dev/log
-    mount -t tmpfs -o mode=755 tmpfs /var/log
+    mkdir /run/real-lib
+    mount --rbind /var/lib /run/real-lib
+    mount -t tmpfs -o mode=755 tmpfs /var/lib
+    ln -s /run/real-lib/* /var/lib
+    rm -f "$REPORTS"
 }
 
 install_hooks() {
