@@ -70,9 +70,12 @@ submit() {
     alice qsub -terse -N job -cwd -j y "$@"
 }
 
-# use_in_queue NAME: applies one of the shipped files, as the guide says.
+# use_in_queue NAME...: applies these of the shipped files, as the guide says.
 use_in_queue() {
-    qconf -Mattr queue "$PREFIX/libexec/gridengine-$1.conf" all.q
+    local name
+    for name; do
+        qconf -Mattr queue "$PREFIX/libexec/gridengine-$name.conf" all.q
+    done
 }
 
 gridengine_is_idle() {

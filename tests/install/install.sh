@@ -43,7 +43,8 @@ wanted_files() {
     done
     printf '%s\n' bin/hangdog libexec/hangdog/{hook,settings,starter} \
         share/bash-completion/completions/hangdog share/hangdog/report.schema.json \
-        share/hangdog/cluster/{gridengine-{hooks,starter}.conf,slurm-hooks.conf,hooks.conf} \
+        share/hangdog/cluster/{gridengine-{epilog,starter,terminate}.conf,hooks.conf} \
+        share/hangdog/cluster/slurm-hooks.conf \
         share/hangdog/cluster/{hangdog-sweep.{service,timer},nhc.conf,sweep.cron}
 }
 
