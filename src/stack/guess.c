@@ -105,13 +105,13 @@ static bool ends_well(struct code *code, const struct rule *rule, bool strict,
 
 /*
  * A link register may be saved anywhere in a frame, so its slot does not say where the caller's
- * frame begins. The frame pointer that is saved beside it does; failing that, each place is tried.
+ * frame begins. The caller's frame pointer does, if `fp` is that; failing that, each place is
+ * tried.
  */
-static bool find_stack_pointer(struct code *code, uint64_t slot, struct registers *caller)
+static bool find_stack_pointer(struct code *code, uint64_t lowest, uint64_t fp,
+                               struct registers *caller)
 {
     const struct site *site = code_site(code, caller->value[ARCH_PC], true);
-    uint64_t lowest = roundup(slot + WORD, ALIGNMENT);
-    uint64_t fp = memory_u64(code->target->memory, slot - WORD);
     int64_t offset;
 
     registers_set(caller, ARCH_SP, lowest);
@@ -153,7 +153,9 @@ static bool return_through(struct code *code, uint64_t slot, struct registers *c
 {
     registers_set(caller, ARCH_PC, return_address_in(code, slot));
     if (ARCH_HAS_LINK_REGISTER)
-        return !is_function_pointer(code, slot) && find_stack_pointer(code, slot, caller);
+        return !is_function_pointer(code, slot) &&
+               find_stack_pointer(code, roundup(slot + WORD, ALIGNMENT),
+                                  memory_u64(code->target->memory, slot - WORD), caller);
     registers_set(caller, ARCH_SP, slot + WORD);
     return holds_together(code, *caller);
 }
@@ -242,29 +244,43 @@ static bool try_return_slot(struct code *code, uint64_t slot, struct registers *
     return return_through(code, slot, caller);
 }
 
-/* Whether code that has no table has yet to make a frame or a call, so that it returns by the link.
- */
+/* Whether the link register of code that has no table is still from the call that led there. */
+static bool is_link_fresh(struct code *code, const struct site *site, uint64_t sp, uint64_t link)
+{
+    uint64_t callee;
+    enum call_site call = call_before(code, link, &callee);
+
+    /* Had it made a call of its own, the link would lead back into it. */
+    if (call == SITE_NONE || !site->is_code || code_site(code, link, true)->rule.kind != RULE_NONE)
+        return call != SITE_NONE;
+    if (call != SITE_DIRECT || site->pc - callee >= FUNCTION_LIMIT ||
+        link - callee <= site->pc - callee)
+        return false;
+
+    /* If it has saved the link, the search of the stack would find this caller again. */
+    for (uint64_t slot = sp; slot < sp + 2 * ALIGNMENT; slot += WORD) {
+        if (return_address_in(code, slot) == link)
+            return false;
+    }
+    return true;
+}
+
 static bool try_link(struct code *code, const struct site *site, struct registers *registers)
 {
     struct registers caller = *registers;
-    uint64_t link = arch_strip_address(caller.value[ARCH_RETURN]), callee;
-    enum call_site call =
-        registers_have(&caller, ARCH_RETURN) ? call_before(code, link, &callee) : SITE_NONE;
+    uint64_t link = arch_strip_address(caller.value[ARCH_RETURN]);
+    uint64_t sp = caller.value[ARCH_SP], fp = caller.value[ARCH_FP];
 
-    if (call == SITE_NONE)
-        return false;
-    if (site->is_code && (call != SITE_DIRECT || site->pc - callee >= FUNCTION_LIMIT ||
-                          link - callee <= site->pc - callee))
+    if (!registers_have(&caller, ARCH_RETURN) || !is_link_fresh(code, site, sp, link))
         return false;
 
-    /* If it has saved the link after all, the search of the stack would find this caller again. */
-    for (uint64_t slot = 0; site->is_code && slot < 2 * ALIGNMENT; slot += WORD) {
-        if (return_address_in(code, caller.value[ARCH_SP] + slot) == link)
-            return false;
-    }
-    caller.known &= ARCH_CALLEE_SAVED | UINT64_C(1) << ARCH_SP;
+    /* It may have made a frame without making a call. */
+    if (return_address_in(code, fp + WORD) == link)
+        fp = memory_u64(code->target->memory, fp);
+    caller.known &= ARCH_CALLEE_SAVED;
+    registers_set(&caller, ARCH_FP, fp);
     registers_set(&caller, ARCH_PC, link);
-    if (!holds_together(code, caller))
+    if (!find_stack_pointer(code, sp, fp, &caller))
         return false;
     *registers = caller;
     return true;
