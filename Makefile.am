@@ -24,6 +24,7 @@ TESTS =
 
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
+include src/epilog/Makemodule.am
 include src/job/Makemodule.am
 include src/judge/Makemodule.am
 include src/merge/Makemodule.am
@@ -32,8 +33,10 @@ include src/report/Makemodule.am
 include src/runtime/Makemodule.am
 include src/sample/Makemodule.am
 include src/stack/Makemodule.am
+include src/sweep/Makemodule.am
 include src/wait/Makemodule.am
 include src/watch/Makemodule.am
+include src/worker/Makemodule.am
 include cluster/hooks.am
 include cluster/sweep.am
 include man/Makemodule.am

@@ -4,11 +4,11 @@
 
 #include "base/diag.h"
 #include "cli/command.h"
+#include "epilog/leftover.h"
+#include "epilog/terminate.h"
 #include "job/end.h"
 #include "job/errand.h"
 #include "watch/aside.h"
-#include "watch/leftover.h"
-#include "watch/terminate.h"
 
 static int examine(const struct guard *guard, void *context)
 {

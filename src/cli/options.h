@@ -6,8 +6,8 @@
 
 #include "merge/filter.h"
 #include "report/render.h"
+#include "sweep/sweep.h"
 #include "watch/act.h"
-#include "watch/sweep.h"
 #include "watch/watch.h"
 
 enum option_id {

@@ -1,5 +1,5 @@
 /* hangdog sweep: judge every job on this node, remembering earlier sweeps. */
-#include "watch/sweep.h"
+#include "sweep/sweep.h"
 
 #include "base/diag.h"
 #include "cli/command.h"

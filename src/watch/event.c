@@ -24,3 +24,24 @@ struct finding *event_add(struct report *report, enum finding_kind kind, pid_t p
     finding.culprits = finding.threads.count;
     return VEC_PUSH(&report->findings, finding);
 }
+
+static const char *advise(const struct report *report)
+{
+    if (report->findings.count)
+        return "See the finding above.";
+    if (report->verdict == VERDICT_WORKING)
+        return "It was still working. If it reached its time limit, ask for more time, or see in "
+               "the report's stacks whether it was going round in circles.";
+    return "The report shows what each thread was waiting for, as far as that could be read.";
+}
+
+void event_add_termination(struct report *report, pid_t pid)
+{
+    const char *advice = advise(report);
+    struct finding *finding =
+        event_add(report, FINDING_TERMINATED, pid, "is being killed by the scheduler");
+
+    finding->advice = alloc_string(advice);
+    VEC_PUSH(&finding->evidence, alloc_format("the verdict before the kill was %s",
+                                              verdict_names.items[report->verdict]));
+}

@@ -9,3 +9,6 @@
  */
 struct finding *event_add(struct report *report, enum finding_kind kind, pid_t pid,
                           const char *what);
+
+/* Appends the `terminated` finding for the job whose command is `pid`. */
+void event_add_termination(struct report *report, pid_t pid);

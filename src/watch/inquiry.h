@@ -2,7 +2,7 @@
 #pragma once
 
 #include "watch/watch.h"
-#include "watch/worker.h"
+#include "worker/worker.h"
 
 struct inquiry {
     struct report *report;

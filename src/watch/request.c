@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "job/notice.h"
-#include "watch/terminate.h"
+#include "watch/event.h"
 
 static sigset_t make_set(void)
 {
@@ -44,7 +44,7 @@ static void serve(const struct guard *guard, struct subject *subject,
     guard_promise(guard, WATCH_LOOK_LIMIT);
     if (watch_look(subject->watch, LOOK_STACKS)) {
         if (is_last)
-            terminate_add_finding(&subject->job, report);
+            event_add_termination(report, subject->job.root);
         act_record(&subject->actor, report);
         act_save(&subject->actor, report);
     }

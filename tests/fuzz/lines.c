@@ -8,7 +8,7 @@
 #include "sample/proc.h"
 #include "sample/thread.h"
 #include "stack/code.h"
-#include "watch/wire.h"
+#include "worker/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "watch/due.h"
+#include "sweep/due.h"
 
 #define PATH "dossier.json"
 

@@ -1,4 +1,4 @@
-#include "watch/wire.h"
+#include "worker/wire.h"
 
 #include "base/alloc.h"
 #include "unit.h"

@@ -1,7 +1,7 @@
 /* What a sweep does about a job's findings, each thing once: save, log, print, hook and kill. */
 #pragma once
 
-#include "watch/visit.h"
+#include "sweep/visit.h"
 
 /* Whether a standing finding has yet to be printed, hooked or killed for, which takes a fresh look.
  */

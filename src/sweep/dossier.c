@@ -1,4 +1,4 @@
-#include "watch/dossier.h"
+#include "sweep/dossier.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #include "report/encode.h"
 #include "report/input.h"
 #include "sample/proc.h"
-#include "watch/slots.h"
+#include "sweep/slots.h"
 #include "watch/vault.h"
 
 #define PREFIX "job-"

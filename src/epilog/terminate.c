@@ -1,4 +1,4 @@
-#include "watch/terminate.h"
+#include "epilog/terminate.h"
 
 #include <unistd.h>
 
@@ -12,27 +12,6 @@
 #define INTERVAL (SECOND / 4)
 #define PATIENCE (2 * SECOND)
 #define WATCH_TIME (PATIENCE + 4 * INTERVAL)
-
-static const char *advise(const struct report *report)
-{
-    if (report->findings.count)
-        return "See the finding above.";
-    if (report->verdict == VERDICT_WORKING)
-        return "It was still working. If it reached its time limit, ask for more time, or see in "
-               "the report's stacks whether it was going round in circles.";
-    return "The report shows what each thread was waiting for, as far as that could be read.";
-}
-
-void terminate_add_finding(const struct job *job, struct report *report)
-{
-    const char *advice = advise(report);
-    struct finding *finding =
-        event_add(report, FINDING_TERMINATED, job->root, "is being killed by the scheduler");
-
-    finding->advice = alloc_string(advice);
-    VEC_PUSH(&finding->evidence, alloc_format("the verdict before the kill was %s",
-                                              verdict_names.items[report->verdict]));
-}
 
 /* A proof holds however short the look. What rests on patience is worth one grade less. */
 static void discount_findings(struct report *report)
@@ -139,7 +118,7 @@ static void examine(const struct parting *parting, const struct census_job *entr
                  view.root);
     } else {
         discount_findings(report);
-        terminate_add_finding(&view, report);
+        event_add_termination(report, view.root);
         parting_publish(parting, entry, report);
     }
     watch_free(watch);

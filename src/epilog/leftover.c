@@ -1,4 +1,4 @@
-#include "watch/leftover.h"
+#include "epilog/leftover.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "watch/visit.h"
+#include "sweep/visit.h"
 
 #include <fcntl.h>
 #include <sys/param.h>
@@ -6,8 +6,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "job/proxy.h"
-#include "watch/due.h"
-#include "watch/respond.h"
+#include "sweep/due.h"
+#include "sweep/respond.h"
 
 /* Reading counters takes microseconds, unless the process holds one of the kernel's locks. */
 #define COUNTERS_LIMIT (5 * SECOND)

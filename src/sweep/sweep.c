@@ -1,4 +1,4 @@
-#include "watch/sweep.h"
+#include "sweep/sweep.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "report/input.h"
+#include "sweep/respond.h"
 #include "watch/aside.h"
-#include "watch/respond.h"
 #include "watch/vault.h"
 
 #define ROOT_STATE_DIR "/run/hangdog"

@@ -1,10 +1,7 @@
 /* The last look at a job that its scheduler is about to kill. */
 #pragma once
 
-#include "watch/parting.h"
+#include "epilog/parting.h"
 
 /* In a watcher: saves the stacks and a verdict of the job that `pid` leads. It kills nothing. */
 void terminate_examine(struct parting *parting, pid_t pid);
-
-/* Appends the `terminated` finding. */
-void terminate_add_finding(const struct job *job, struct report *report);

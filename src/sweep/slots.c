@@ -1,4 +1,4 @@
-#include "watch/slots.h"
+#include "sweep/slots.h"
 
 #include <inttypes.h>
 #include <string.h>

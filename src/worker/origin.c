@@ -2,7 +2,7 @@
  * A fault is the cause if its handler never finished. The stack of the fatal signal then leads back
  * to the very place of the fault, and what lies beyond is as it was, so no copy is needed.
  */
-#include "watch/origin.h"
+#include "worker/origin.h"
 
 /* Mono leaves the signal handler for a frame that it makes up, just below the fault's. */
 #define MADE_UP_FRAME_LIMIT 4096

@@ -1,4 +1,4 @@
-#include "watch/parting.h"
+#include "epilog/parting.h"
 
 #include <errno.h>
 #include <string.h>

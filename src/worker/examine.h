@@ -5,7 +5,7 @@
 #include "sample/death.h"
 #include "sample/policy.h"
 #include "sample/target.h"
-#include "watch/plan.h"
+#include "worker/plan.h"
 
 struct examination {
     struct report *report;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "job/wishes.h"
-#include "watch/dossier.h"
-#include "watch/sweep.h"
+#include "sweep/dossier.h"
+#include "sweep/sweep.h"
 
 /* Set the first four members and zero the rest. It must not move after visit_begin(). */
 struct visit {

@@ -1,4 +1,4 @@
-#include "watch/examine.h"
+#include "worker/examine.h"
 
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -9,8 +9,8 @@
 #include "sample/thread.h"
 #include "stack/source.h"
 #include "wait/decode.h"
-#include "watch/origin.h"
-#include "watch/wire.h"
+#include "worker/origin.h"
+#include "worker/wire.h"
 
 #define ATTEMPTS 3
 #define PACKET_SIZE 65536

@@ -1,4 +1,4 @@
-#include "watch/respond.h"
+#include "sweep/respond.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "watch/examine.h"
+#include "worker/examine.h"
 
 /* Workers that were killed and have yet to die. */
 struct workers {

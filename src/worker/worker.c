@@ -1,4 +1,4 @@
-#include "watch/worker.h"
+#include "worker/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include "sample/proc.h"
 #include "sample/sockopt.h"
 #include "sample/thread.h"
-#include "watch/wire.h"
+#include "worker/wire.h"
 
 /* A worker that computes may be reading large debug files. One that sleeps this long is stuck. */
 #define STUCK_AFTER (3 * SECOND)

@@ -1,4 +1,4 @@
-#include "watch/plan.h"
+#include "worker/plan.h"
 
 struct plan plan_make(const struct snapshot *snapshot, enum pass pass)
 {

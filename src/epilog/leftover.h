@@ -1,7 +1,7 @@
 /* The look at what a job has left behind. */
 #pragma once
 
-#include "watch/parting.h"
+#include "epilog/parting.h"
 
 /* In a watcher: reports the processes that have outlived the job, and ends them if it may. */
 void leftover_examine(struct parting *parting);

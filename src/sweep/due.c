@@ -1,4 +1,4 @@
-#include "watch/due.h"
+#include "sweep/due.h"
 
 #include "base/text.h"
 
