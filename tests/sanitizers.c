@@ -10,7 +10,7 @@
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
 
-/* The job must inherit its limits unchanged. The leak checker needs ptrace, which tests withhold. */
+/* The job must inherit its limits unchanged. The leak checker needs ptrace, which tests deny. */
 const char *__asan_default_options(void)
 {
     return "disable_coredump=0:detect_leaks=0:use_sigaltstack=0:log_path=" LOG_PATH;

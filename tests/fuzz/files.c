@@ -181,6 +181,7 @@ static pid_t start_pair(const char *name, const char *title, char *arguments)
     return child;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     const struct sockaddr_in loopback = { .sin_family = AF_INET,
