@@ -64,34 +64,42 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
-static bool is_special(char c)
+static bool ends_pattern(char c)
 {
-    return c == '\0' || c == '|' || c == '*' || c == '?' || c == '[' || c == '\\';
+    return c == '\0' || c == '|';
 }
 
-/* fnmatch is slow in a UTF-8 locale, and most patterns are a plain word with a star at an end. */
-static bool matches_one(const char *text, const char *pattern)
+static bool ask_fnmatch(const char *text, const char *pattern)
 {
-    const char *word = pattern + (*pattern == '*');
-    size_t length = 0;
-
-    for (; !is_special(word[length]); length++) {
-        if (word == pattern && text[length] != word[length])
-            return false;
-    }
-
-    bool has_star = word[length] == '*';
-    bool is_plain = !word[length + has_star] || word[length + has_star] == '|';
-    if (word == pattern && is_plain)
-        return has_star || !text[length];
-    if (word != pattern && !memmem(text, strlen(text), word, length))
-        return false;
-    if (is_plain && has_star)
-        return true;
-
     char whole[128];
+
     snprintf(whole, sizeof whole, "%.*s", (int)strcspn(pattern, "|"), pattern);
     return fnmatch(whole, text, 0) == 0;
+}
+
+/* fnmatch is slow in a UTF-8 locale, and most patterns are only words and stars. */
+static bool matches_one(const char *text, const char *pattern)
+{
+    const char *at = text, *wanted = pattern, *after_star = NULL, *retry = NULL;
+
+    for (;;) {
+        if (*wanted == '?' || *wanted == '[' || *wanted == '\\')
+            return ask_fnmatch(text, pattern);
+        if (*wanted == '*') {
+            after_star = ++wanted;
+            retry = at;
+        } else if (ends_pattern(*wanted) && (!*at || wanted == after_star)) {
+            return true;
+        } else if (!ends_pattern(*wanted) && *at == *wanted) {
+            at++;
+            wanted++;
+        } else if (retry && *retry && (retry = strchr(retry + 1, *after_star))) {
+            at = retry;
+            wanted = after_star;
+        } else {
+            return false;
+        }
+    }
 }
 
 bool text_matches(const char *text, const char *patterns)

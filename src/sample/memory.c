@@ -9,7 +9,7 @@
 
 /* No page is smaller, so a block is readable either whole or not at all. */
 #define BLOCK_SIZE 4096
-#define BLOCKS 127
+#define BLOCKS 61
 
 struct block {
     uint64_t address;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "sample/crew.h"
 #include "sample/proc.h"
 
 void sample_begin_look(struct snapshot *snapshot)
@@ -42,7 +43,10 @@ static void drop_thread(struct process *process, struct thread *thread)
 /* Makes the process's threads those of `tids`, keeping what is known of each. */
 static void merge_threads(struct process *process, const pid_vec *tids)
 {
-    __typeof__(process->threads) threads = { 0 };
+    __typeof__(process->threads) threads = {
+        .items = alloc_resize(NULL, tids->count, sizeof(struct thread)),
+        .capacity = tids->count,
+    };
 
     VEC_EACH (thread, &process->threads) {
         if (!VEC_FIND(tids, &thread->tid, proc_compare_pids))
@@ -76,9 +80,12 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
         merge_threads(process, &tids);
     VEC_FREE(&tids);
 
+    AUTO_FREE bool *found = alloc_zeroed(process->threads.count, sizeof *found);
+    crew_sample(tasks, process, thoroughness, found);
+
     process->sample.live_tid = 0;
     VEC_EACH (thread, &process->threads) {
-        if (!thread_sample(tasks, thread, thoroughness)) {
+        if (!found[thread - process->threads.items]) {
             drop_thread(process, thread);
             continue;
         }

@@ -63,14 +63,23 @@ static void catalogued_string(struct wire *wire, const char **text)
     for (size_t count = wire_number(wire, (vec)->count, MAX_ITEMS); (vec)->count < count;)         \
     VEC_PUSH(vec, (__typeof__(*(vec)->items)){ 0 })
 
-static void wire_frame(struct wire *wire, struct frame *frame)
+static void wire_module(struct wire *wire, const struct module **module)
 {
-    struct module module = frame->module ? *frame->module : (struct module){ 0 };
+    struct module copy = *module ? **module : (struct module){ 0 };
 
-    catalogued_string(wire, &module.path);
-    catalogued_string(wire, &module.build_id);
+    catalogued_string(wire, &copy.path);
+    catalogued_string(wire, &copy.build_id);
     if (wire->reading)
-        frame->module = catalog_module(wire->catalog, module.path, module.build_id);
+        *module = catalog_module(wire->catalog, copy.path, copy.build_id);
+}
+
+/* Most frames are in the same module as the one before, which is `usual`. */
+static void wire_frame(struct wire *wire, struct frame *frame, const struct module *usual)
+{
+    if (wire_number(wire, frame->module == usual, true))
+        frame->module = usual;
+    else
+        wire_module(wire, &frame->module);
     catalogued_string(wire, &frame->function);
     catalogued_string(wire, &frame->file);
     WIRE(wire, frame->offset, UINT64_MAX);
@@ -90,7 +99,7 @@ void wire_stack(struct wire *wire, const struct stack **stack)
     WIRE(wire, copy.truncated, true);
     for (size_t i = 0; i < copy.count; i++) {
         frames[i] = wire->reading ? (struct frame){ 0 } : copy.frames[i];
-        wire_frame(wire, &frames[i]);
+        wire_frame(wire, &frames[i], i > 0 ? frames[i - 1].module : NULL);
     }
     if (wire->reading)
         *stack = catalog_stack(wire->catalog, &copy);

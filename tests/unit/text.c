@@ -1,5 +1,8 @@
 #include "base/text.h"
 
+#include <fnmatch.h>
+#include <string.h>
+
 #include "base/alloc.h"
 #include "unit.h"
 
@@ -42,6 +45,30 @@ TEST(patterns_match_whole_names)
     assert_false(text_matches(NULL, "*"));
 }
 
+/* Counts through all the words of up to five of these letters. */
+static bool spell(unsigned number, const char *letters, char word[6])
+{
+    size_t length = 0, base = strlen(letters);
+
+    for (size_t left = number; left > 0 && length < 6; left = (left - 1) / base)
+        word[length++] = letters[(left - 1) % base];
+    if (length < 6)
+        word[length] = '\0';
+    return length < 6;
+}
+
+static void patterns_mean_what_they_do_to_fnmatch(void **state)
+{
+    char pattern[6], text[6], twice[16];
+
+    (void)state;
+    for (unsigned i = 0; spell(i, "ab*?", pattern); i++) {
+        snprintf(twice, sizeof twice, "%s|%s", pattern, pattern);
+        for (unsigned j = 0; spell(j, "ab|", text); j++)
+            assert_int_equal(text_matches(text, twice), fnmatch(pattern, text, 0) == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -49,6 +76,7 @@ int main(void)
         cmocka_unit_test(controls_never_reach_a_terminal),
         cmocka_unit_test(bad_utf8_is_spelt_out),
         cmocka_unit_test(patterns_match_whole_names),
+        cmocka_unit_test(patterns_mean_what_they_do_to_fnmatch),
     };
 
     text_init();
