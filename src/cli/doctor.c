@@ -1,4 +1,5 @@
-/* hangdog doctor: find out what can be seen here, by trying it on processes made for the purpose.
+/*
+ * hangdog doctor: find out what can be seen here, by trying it on processes made for the purpose.
  */
 #include <elfutils/libdwfl.h>
 #include <errno.h>

@@ -92,7 +92,8 @@ void leftover_examine(struct parting *parting)
     if (!remains_find(&parting->census, &remains))
         return;
 
-    /* With the watcher itself as the root, the looks go on whichever of them ends, or is a zombie.
+    /*
+     * With the watcher itself as the root, the looks go on whichever of them ends, or is a zombie.
      */
     struct job view = remains.entry->job;
     job_set_root(&view, getpid());

@@ -262,7 +262,8 @@ bool privilege_become_worker(const struct target *target)
     }
     reset_environment();
 
-    /* It is closed to debuggers before it is their equal: it holds a copy of the watcher's memory.
+    /*
+     * It is closed to debuggers before it is their equal: it holds a copy of the watcher's memory.
      */
     return chdir("/") == 0 && prctl(PR_SET_DUMPABLE, 0) == 0 && keep_only(kept) &&
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;

@@ -28,7 +28,8 @@ void privilege_forget_environment(void);
 /* Keeps the capabilities for these needs alone. False, with a message, if that failed. */
 bool privilege_limit(unsigned needs);
 
-/* The capabilities that watching others takes and this process lacks, or NULL. The caller owns it.
+/*
+ * The capabilities that watching others takes and this process lacks, or NULL. The caller owns it.
  */
 char *privilege_name_missing(void);
 

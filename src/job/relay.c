@@ -42,7 +42,8 @@ void relay_witness(struct relay *relay)
     }
 }
 
-/* Two signals that the keeper saw apart may have merged in the front, or never been meant for it.
+/*
+ * Two signals that the keeper saw apart may have merged in the front, or never been meant for it.
  */
 int relay_forget(struct relay *relay)
 {

@@ -1,4 +1,5 @@
-/* What a job's environment asks of a sweep. Its owner wrote it, so it can only hold a sweep back.
+/*
+ * What a job's environment asks of a sweep. Its owner wrote it, so it can only hold a sweep back.
  */
 #pragma once
 

@@ -32,7 +32,9 @@ static int compare_places(const void *left, const void *right)
 static int compare_oddness(const void *left, const void *right)
 {
     const struct standing *a = left, *b = right;
-    return COMPARE(a->in_mpi, b->in_mpi) ?: COMPARE(a->alike, b->alike) ?: COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
+    int order = COMPARE(a->in_mpi, b->in_mpi) ?: COMPARE(a->alike, b->alike);
+
+    return order ?: COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
 }
 
 static bool speaks_for_rank(struct party party)

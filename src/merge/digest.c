@@ -125,8 +125,11 @@ static const struct span *add_span(struct digest *digest, const struct report *r
 static int compare_tallies(const void *left, const void *right)
 {
     const struct tally *a = left, *b = right;
-    return COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack) ?: COMPARE((uintptr_t)a->process, (uintptr_t)b->process)
-           ?: COMPARE((uintptr_t)a->thread, (uintptr_t)b->thread) ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->state, b->state);
+    int order = COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack)
+                    ?: COMPARE((uintptr_t)a->process, (uintptr_t)b->process);
+
+    order = order ?: COMPARE((uintptr_t)a->thread, (uintptr_t)b->thread);
+    return order ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->state, b->state);
 }
 
 /* The threads of a pool are one family: "worker-1" and "worker-12" are both "worker-*". */
@@ -262,8 +265,10 @@ void digest_add(struct digest *digest, const struct report *report)
 static int compare_importance(const void *left, const void *right)
 {
     const struct bug *a = *(struct bug *const *)left, *b = *(struct bug *const *)right;
-    return COMPARE(b->runs.names.count, a->runs.names.count) ?: COMPARE(b->example.confidence, a->example.confidence)
-           ?: compare_fingerprints(a, b);
+    int order = COMPARE(b->runs.names.count, a->runs.names.count)
+                    ?: COMPARE(b->example.confidence, a->example.confidence);
+
+    return order ?: compare_fingerprints(a, b);
 }
 
 /* A node's own finding says less than the span that it is part of. */

@@ -152,7 +152,9 @@ static int compare_parties(const void *left, const void *right)
 {
     const struct tree *a = ((const struct party *)left)->leaf,
                       *b = ((const struct party *)right)->leaf;
-    return COMPARE(b->blamed, a->blamed) ?: COMPARE(a->weight, b->weight) ?: COMPARE(a->ranks.items[0], b->ranks.items[0]);
+    int order = COMPARE(b->blamed, a->blamed) ?: COMPARE(a->weight, b->weight);
+
+    return order ?: COMPARE(a->ranks.items[0], b->ranks.items[0]);
 }
 
 static int compare_number(const void *key, const void *item)

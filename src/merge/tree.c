@@ -70,7 +70,9 @@ void tree_add(struct tree *tree, struct catalog *catalog, const struct twig *twi
 static int compare_oddness(const void *left, const void *right)
 {
     const struct tree *a = *(struct tree *const *)left, *b = *(struct tree *const *)right;
-    return COMPARE(b->blamed, a->blamed) ?: COMPARE(a->weight, b->weight) ?: strcmp(a->label, b->label);
+    int order = COMPARE(b->blamed, a->blamed) ?: COMPARE(a->weight, b->weight);
+
+    return order ?: strcmp(a->label, b->label);
 }
 
 void tree_sort(struct tree *tree)

@@ -1,4 +1,5 @@
-/* Stacks merged from the outermost frame inwards, so that the odd one out is a branch of its own.
+/*
+ * Stacks merged from the outermost frame inwards, so that the odd one out is a branch of its own.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* What both a node and the merger of many must know of MPI. These are patterns for text_matches().
+/*
+ * What both a node and the merger of many must know of MPI. These are patterns for text_matches().
  */
 #pragma once
 

@@ -68,7 +68,8 @@ void listing_full(FILE *out, group_vec *groups)
     }
 }
 
-/* Of the system's innermost frames only the last matters: it is the function that the job called.
+/*
+ * Of the system's innermost frames only the last matters: it is the function that the job called.
  */
 static size_t find_entry_to_system(const struct stack *stack)
 {

@@ -105,7 +105,8 @@ bool outlet_write_stream(const char *path, const char *text)
     if (stat(path, &target) < 0)
         return false;
 
-    /* Opened anew, a file would have a second offset, and its writers would overwrite each other.
+    /*
+     * Opened anew, a file would have a second offset, and its writers would overwrite each other.
      */
     int own = find_own_descriptor(path, &target);
     if (own >= 0 && S_ISREG(target.st_mode))

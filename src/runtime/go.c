@@ -35,7 +35,8 @@ static enum thread_role role_of(const struct specimen *specimen, const struct th
     if (thread->wait.deadline == DEADLINE_APPLICATION)
         return stack->frames->function ? ROLE_APPLICATION : ROLE_SERVICE;
 
-    /* The collector wakes idle threads every 2 minutes. But one that just ran may now hold a timer.
+    /*
+     * The collector wakes idle threads every 2 minutes. But one that just ran may now hold a timer.
      */
     return thread->sample.ran ? ROLE_DELEGATE : ROLE_SERVICE;
 }

@@ -1,4 +1,5 @@
-/* Shells and the like, which only start the job and wait. Their handlers and alarms do not count.
+/*
+ * Shells and the like, which only start the job and wait. Their handlers and alarms do not count.
  */
 #include <sys/syscall.h>
 

@@ -154,7 +154,8 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
     }
 }
 
-/* The crash handler leaves no signal frame and unblocks the signal. Then it waits for a debugger.
+/*
+ * The crash handler leaves no signal frame and unblocks the signal. Then it waits for a debugger.
  */
 static bool awaits_debugger(const struct specimen *specimen, const struct thread *thread)
 {

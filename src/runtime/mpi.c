@@ -118,7 +118,8 @@ static bool sees_everything(const struct specimen *specimen)
            (specimen->process->pulse || maps_find_code(&specimen->target->maps, "mca_btl_tcp.so"));
 }
 
-/* MPI runs the application's reductions and attribute callbacks, which take as long as they take.
+/*
+ * MPI runs the application's reductions and attribute callbacks, which take as long as they take.
  */
 static bool is_called_back(const struct specimen *specimen, const struct stack *stack,
                            size_t caller)

@@ -143,7 +143,8 @@ void runtime_set_exiting(struct process *process, enum process_phase phase, cons
     process->exiting_thread = by->tid;
 }
 
-/* Whether a managed thread is inside the library, and so may be waiting for the library's thread.
+/*
+ * Whether a managed thread is inside the library, and so may be waiting for the library's thread.
  */
 static bool is_called_into(const struct process *process, const struct module *library,
                            bool (*is_managed)(const struct stack *stack))

@@ -66,7 +66,8 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions);
 /* Fills in a frame from its name in a perf map, which it may change. */
 typedef void runtime_name_reader(char *name, struct frame *frame, struct catalog *catalog);
 
-/* Names compiled code from the perf map. Code in `precompiled` files, unless NULL, is managed too.
+/*
+ * Names compiled code from the perf map. Code in `precompiled` files, unless NULL, is managed too.
  */
 void runtime_name_compiled(const struct specimen *specimen, struct thread *thread,
                            const struct trace *trace, runtime_name_reader *read_name,

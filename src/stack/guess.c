@@ -57,7 +57,8 @@ static bool holds_together(struct code *code, struct registers registers)
     return true;
 }
 
-/* Tries each place where the frame could begin. A tail call hides the callee, so be `strict` first.
+/*
+ * Tries each place where the frame could begin. A tail call hides the callee, so be `strict` first.
  */
 static bool search_frame(struct code *code, const struct site *site, bool strict,
                          struct registers *registers)
@@ -176,7 +177,8 @@ static bool enters_leaf(struct code *code, uint64_t callee, const struct site *s
     return true;
 }
 
-/* Searches `function` for a call of the leaf, from a frame that keeps its return address in `slot`.
+/*
+ * Searches `function` for a call of the leaf, from a frame that keeps its return address in `slot`.
  */
 static bool find_call_of_leaf(struct code *code, uint64_t function, const struct site *leaf,
                               uint64_t slot, struct registers *caller)

@@ -199,7 +199,8 @@ static struct recipe recipe_from_row(Dwarf_Frame *row, unsigned number)
     if (dwarf_frame_register(row, (int)column, room, &ops, &count) < 0)
         return (struct recipe){ 0 };
 
-    /* With no `ops` the register is unchanged, which only a link register can be and still return.
+    /*
+     * With no `ops` the register is unchanged, which only a link register can be and still return.
      */
     if (count == 0)
         return (struct recipe){ .defined = number != ARCH_PC || (ARCH_HAS_LINK_REGISTER && !ops),

@@ -1,4 +1,5 @@
-/* What the unwind tables say at one address: how to get from a frame's registers to its caller's.
+/*
+ * What the unwind tables say at one address: how to get from a frame's registers to its caller's.
  */
 #pragma once
 

@@ -185,7 +185,8 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
             *out = *frame;
             if (place && place->count) {
                 out->inlined = place->frames[i].inlined;
-                out->function = out->inlined ? place->frames[i].function : frame->function ?: place->frames[i].function;
+                if (out->inlined || !out->function)
+                    out->function = place->frames[i].function;
                 out->file = place->frames[i].file;
                 out->line = place->frames[i].line;
             }

@@ -73,7 +73,9 @@ static void list_extents(struct symbols *symbols)
 /* Of a function's aliases, the one that it exports is the one that people know. */
 static bool is_better(const struct extent *a, const struct extent *b)
 {
-    return (COMPARE(a->renown, b->renown) ?: COMPARE(a->start, b->start) ?: COMPARE(b->size, a->size)) > 0;
+    if (a->renown != b->renown)
+        return a->renown > b->renown;
+    return a->start != b->start ? a->start > b->start : a->size < b->size;
 }
 
 const char *symbols_function(struct symbols *symbols, uint64_t address, struct catalog *catalog)

@@ -17,7 +17,8 @@ struct trace {
     bool lacked_registers; /* with all of them, it would have needed fewer guesses */
 };
 
-/* It reads only the stack and the tables, so it is quick, and the thread has little time to move.
+/*
+ * It reads only the stack and the tables, so it is quick, and the thread has little time to move.
  */
 void unwind_trace(struct code *code, struct registers registers, struct trace *trace);
 

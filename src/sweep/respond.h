@@ -3,7 +3,8 @@
 
 #include "sweep/visit.h"
 
-/* Whether a standing finding has yet to be printed, hooked or killed for, which takes a fresh look.
+/*
+ * Whether a standing finding has yet to be printed, hooked or killed for, which takes a fresh look.
  */
 bool respond_is_pending(struct visit *visit);
 

@@ -5,7 +5,8 @@
 
 #include "report/field.h"
 
-/* A table ends with a row of zeroes. The key is the member's name, so renaming one is a new format.
+/*
+ * A table ends with a row of zeroes. The key is the member's name, so renaming one is a new format.
  */
 struct slot {
     const char *key;

@@ -110,7 +110,8 @@ static void add_openers(const struct waiter *waiter, const struct lock *wanted, 
         VEC_EACH (lock, &obstacles) {
             unsigned group = group_of(groups, lock);
 
-            /* A lock of its own on the same range is one that it converts. Others may hide there.
+            /*
+             * A lock of its own on the same range is one that it converts. Others may hide there.
              */
             if (is_own && lock->family == wanted->family)
                 wait_widen(waiter->wait, REACH_OUTSIDE);

@@ -228,7 +228,8 @@ static void stand_in(struct front *front)
             warn_unwatched(front, "watcher", front->guard.fate);
     }
 
-    /* The job's CPU time reaches our parent's accounts only if every link of the chain is reaped.
+    /*
+     * The job's CPU time reaches our parent's accounts only if every link of the chain is reaped.
      */
     guard_abandon(&front->guard);
     close(front->link);

@@ -4,7 +4,8 @@
 
 #include "job/notice.h"
 
-/* A deadlock beside a busy thread takes some looks to prove, so no verdict is final before these.
+/*
+ * A deadlock beside a busy thread takes some looks to prove, so no verdict is final before these.
  */
 #define SETTLING_LOOKS 7
 #define SETTLING_TIME (2 * SECOND)

@@ -1,4 +1,5 @@
-/* dying-fs -f MOUNT: serves ./program as "program" until "data" is read, and then answers nothing.
+/*
+ * dying-fs -f MOUNT: serves ./program as "program" until "data" is read, and then answers nothing.
  */
 #define FUSE_USE_VERSION 31
 
