@@ -63,16 +63,29 @@ static struct finding *add_finding(const struct trial *trial, const struct cause
     return VEC_PUSH(&trial->report->findings, finding);
 }
 
-static bool is_unreadable(const struct web *web, const struct cause *cause)
+static bool has_unreadable(const struct web *web, const node_vec *nodes)
 {
-    VEC_EACH (node, &cause->chain) {
+    VEC_EACH (node, nodes) {
         const struct thread *thread = web_party(web, *node).thread;
 
-        if (thread->sample.call.status == CALL_REFUSED ||
-            (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER))
+        if (thread && (thread->sample.call.status == CALL_REFUSED ||
+                       (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER)))
             return true;
     }
     return false;
+}
+
+/* A process off the chain counts too, if it could end a wait on it by a signal or by its exit. */
+static bool depends_on_unreadable(const struct web *web, size_t start, const struct cause *cause)
+{
+    node_vec reach = { 0 };
+
+    if (web_node(web, start)->hope == HOPE_SOME)
+        reach = graph_walk(&web->graph, start, BOND_REMOTE);
+
+    bool depends = has_unreadable(web, &cause->chain) || has_unreadable(web, &reach);
+    VEC_FREE(&reach);
+    return depends;
 }
 
 static bool waits_for_other_process(struct party party)
@@ -140,7 +153,7 @@ static void try_chain(const struct trial *trial, size_t start)
 
     AUTO(cause_clear) struct cause cause = cause_find(web, start);
     enum confidence confidence = confidence_of(web, start, &cause);
-    if (is_unreadable(web, &cause))
+    if (depends_on_unreadable(web, start, &cause))
         trial->report->verdict = VERDICT_UNKNOWN;
     else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
         add_finding(trial, &cause, confidence)->in_exit = is_stuck_in_exit(trial, &cause);
