@@ -25,7 +25,7 @@
 #   TEST_ALL=1        run the heavy tests too, and fail instead of skipping (scripts/test --all)
 #   TEST_KEEP=1       keep the test's folder
 #   TEST_BUILDDIR     the build folder, if it is not build/
-#   TEST_SANITIZED=1  test the program in its sanitized/ (scripts/test --sanitize)
+#   TEST_SANITIZED=1  test build/sanitized/hangdog (scripts/test --sanitize)
 #
 # For the test, all absolute:
 #   HANGDOG           the program

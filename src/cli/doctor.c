@@ -7,7 +7,6 @@
 #include <gnu/libc-version.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,6 +18,7 @@
 #include "sample/access.h"
 #include "sample/perf.h"
 #include "sample/proc.h"
+#include "sample/tracee.h"
 
 #define TRIAL_LIMIT (10 * SECOND)
 #define PERF_TRIES 10 /* on a busy machine the patient may wait long for a turn */
@@ -68,7 +68,7 @@ static char *try_child(pid_t patient)
     char text[256];
 
     if (proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/syscall", patient) < 0 ||
-        ptrace(PTRACE_SEIZE, patient, 0L, 0L) < 0)
+        !tracee_seize(patient, TRACEE_ALONE))
         return access_explain_refusal(patient);
     return NULL;
 }

@@ -13,7 +13,7 @@
 #define ARGUMENTS 6   /* in x0 to x5 */
 #define CALL_NUMBER 8 /* x8 */
 
-#define INSTRUCTION UINT64_C(4)
+#define INSTRUCTION ARCH_INSTRUCTION
 #define SVC 0xd4000001 /* svc #0 */
 #define BTI_C 0xd503245f
 

@@ -10,6 +10,8 @@ enum {
 };
 #define ARCH_CALLEE_SAVED (UINT64_C(0x7ff) << 19)
 #define ARCH_RED_ZONE 0
+#define ARCH_ALIGNMENT UINT64_C(16)
+#define ARCH_INSTRUCTION UINT64_C(4)
 
 /* Neither is a number that the kernel gives. */
 #define ARCH_OLD_CALL(name) (-2L)

@@ -10,6 +10,8 @@ enum {
 };
 #define ARCH_CALLEE_SAVED (UINT64_C(1) << 3 | UINT64_C(1) << 6 | UINT64_C(0xf) << 12)
 #define ARCH_RED_ZONE 128
+#define ARCH_ALIGNMENT UINT64_C(16)
+#define ARCH_INSTRUCTION UINT64_C(1)
 
 #define ARCH_OLD_CALL(name) SYS_##name
 #define ARCH_CALL_PAUSE SYS_pause

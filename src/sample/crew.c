@@ -57,9 +57,12 @@ void crew_sample(int tasks, struct process *process, enum thoroughness thoroughn
     for (size_t i = count; i-- > 0;) {
         struct share *share = &shares[i];
 
-        *share = (struct share){ process,           tasks,
-                                 thoroughness,      found,
-                                 total * i / count, .end = total * (i + 1) / count };
+        *share = (struct share){ .process = process,
+                                 .tasks = tasks,
+                                 .thoroughness = thoroughness,
+                                 .first = total * i / count,
+                                 .end = total * (i + 1) / count };
+        share->found = found;
         share->has_helper = i > 0 && pthread_create(&share->helper, &attributes, help, share) == 0;
         if (!share->has_helper)
             sample_share(share);

@@ -11,8 +11,6 @@
 #define PROOF_STEPS 64
 
 /* With a link register: */
-#define INSTRUCTION UINT64_C(4)
-#define ALIGNMENT (2 * WORD)                 /* of the stack pointer */
 #define FUNCTION_LIMIT (UINT64_C(16) * 1024) /* how much code is searched for a call */
 #define FRAME_LIMIT (UINT64_C(8) * 1024)     /* how much stack, for the end of a frame */
 
@@ -125,7 +123,7 @@ static bool find_stack_pointer(struct code *code, uint64_t lowest, uint64_t fp,
         if (ends_well(code, &site->rule, false, *caller))
             return true;
     }
-    for (uint64_t sp = lowest; sp < lowest + FRAME_LIMIT; sp += ALIGNMENT) {
+    for (uint64_t sp = lowest; sp < lowest + FRAME_LIMIT; sp += ARCH_ALIGNMENT) {
         registers_set(caller, ARCH_SP, sp);
         if (ends_well(code, &site->rule, true, *caller))
             return true;
@@ -142,7 +140,7 @@ static bool is_function_pointer(struct code *code, uint64_t slot)
     uint64_t address = return_address_in(code, slot), callee;
     uint64_t fp = memory_u64(code->target->memory, slot - WORD);
 
-    if (fp - slot < SCAN_LIMIT && fp % ALIGNMENT == 0 &&
+    if (fp - slot < SCAN_LIMIT && fp % ARCH_ALIGNMENT == 0 &&
         call_before(code, return_address_in(code, fp + WORD), &callee) != SITE_NONE)
         return false;
     return code_frame(code, code_site(code, address, true)).function !=
@@ -155,7 +153,7 @@ static bool return_through(struct code *code, uint64_t slot, struct registers *c
     registers_set(caller, ARCH_PC, return_address_in(code, slot));
     if (ARCH_HAS_LINK_REGISTER)
         return !is_function_pointer(code, slot) &&
-               find_stack_pointer(code, roundup(slot + WORD, ALIGNMENT),
+               find_stack_pointer(code, roundup(slot + WORD, ARCH_ALIGNMENT),
                                   memory_u64(code->target->memory, slot - WORD), caller);
     registers_set(caller, ARCH_SP, slot + WORD);
     return holds_together(code, *caller);
@@ -170,7 +168,7 @@ static bool enters_leaf(struct code *code, uint64_t callee, const struct site *s
         return false;
 
     /* libdw does not say where a function starts. Its neighbours are seldom all leaves. */
-    for (uint64_t at = callee; at < site->pc; at += INSTRUCTION) {
+    for (uint64_t at = callee; at < site->pc; at += ARCH_INSTRUCTION) {
         if (!rule_is_leaf(&code_site(code, at, false)->rule))
             return false;
     }
@@ -183,7 +181,8 @@ static bool enters_leaf(struct code *code, uint64_t callee, const struct site *s
 static bool find_call_of_leaf(struct code *code, uint64_t function, const struct site *leaf,
                               uint64_t slot, struct registers *caller)
 {
-    for (uint64_t pc = function + INSTRUCTION; pc < function + FUNCTION_LIMIT; pc += INSTRUCTION) {
+    for (uint64_t pc = function + ARCH_INSTRUCTION; pc < function + FUNCTION_LIMIT;
+         pc += ARCH_INSTRUCTION) {
         uint64_t callee;
         int64_t offset;
 
@@ -260,7 +259,7 @@ static bool is_link_fresh(struct code *code, const struct site *site, uint64_t s
         return false;
 
     /* If it has saved the link, the search of the stack would find this caller again. */
-    for (uint64_t slot = sp; slot < sp + 2 * ALIGNMENT; slot += WORD) {
+    for (uint64_t slot = sp; slot < sp + 2 * ARCH_ALIGNMENT; slot += WORD) {
         if (return_address_in(code, slot) == link)
             return false;
     }
