@@ -8,7 +8,7 @@ static sem_t ended;
 static void hear(int signal)
 {
     (void)signal;
-    sem_post(&ended); // NOLINT(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): POSIX allows it
+    sem_post(&ended);
 }
 
 int main(int argc, char **argv)
