@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "base/vec.h"
 
@@ -141,5 +142,7 @@ struct timespec duration_to_timespec(duration length)
 
 duration duration_from_timespec(struct timespec time)
 {
-    return time.tv_sec * SECOND + time.tv_nsec;
+    const time_t limit = INT64_MAX / 2 / SECOND - 1;
+
+    return MAX(-limit, MIN(time.tv_sec, limit)) * SECOND + time.tv_nsec;
 }

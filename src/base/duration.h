@@ -29,4 +29,6 @@ struct duration_text duration_format(duration length);
 
 double duration_seconds(duration length);
 struct timespec duration_to_timespec(duration length); /* a negative length counts as none */
+
+/* A report or a file can have any date. It is cut at 146 years, so that two can be subtracted. */
 duration duration_from_timespec(struct timespec time);

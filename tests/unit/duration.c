@@ -74,9 +74,21 @@ TEST(writes_for_people)
     }
 }
 
+static void far_dates_keep_their_order(void **state)
+{
+    duration year_1000 = duration_from_timespec((struct timespec){ .tv_sec = -30610224000 });
+    duration year_2026 = duration_from_timespec((struct timespec){ .tv_sec = 1767225600 });
+    duration year_9999 = duration_from_timespec((struct timespec){ .tv_sec = 253370764800 });
+
+    (void)state;
+    assert_int_equal(year_2026, 1767225600 * SECOND);
+    assert_true(year_1000 < year_2026 && year_2026 < year_9999 && year_9999 - year_1000 > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(far_dates_keep_their_order),
         cmocka_unit_test(reads_what_people_type),
         cmocka_unit_test(names_what_is_wrong),
         cmocka_unit_test(writes_for_people),
