@@ -22,7 +22,7 @@ static bool has_worked(struct thread *thread, duration now)
     duration queued = counters->queued - history->window.queued;
     bool runnable = thread->sample.state == 'R';
     bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
-    bool worked = used * BUSY_SHARE > MAX(elapsed - queued, CPU_WINDOW) || starved ||
+    bool worked = used > MAX(elapsed - queued, CPU_WINDOW) / BUSY_SHARE || starved ||
                   (runnable && history->was_runnable && !thread->sample.ran);
 
     /* Between looks that are minutes apart, a spell of real work can be a small share. */
@@ -31,7 +31,7 @@ static bool has_worked(struct thread *thread, duration now)
 
     /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
     if (thread->sample.spin_mark)
-        worked = runnable && elapsed >= CPU_WINDOW && used * SPINNING_SHARE < elapsed &&
+        worked = runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
                  counters->runs - history->window.runs < SPINNING_TURNS;
     if (worked || elapsed >= CPU_WINDOW) {
         history->window_start = now;
