@@ -4,6 +4,10 @@
 CANARY=$BUILDDIR/tests/yardsticks/canary
 CANARY_SECONDS=5
 
+# A loaded machine fits few looks into one canary's life, so a test tries until it has had enough.
+# shellcheck disable=SC2034 # read by await
+AWAIT_LIMIT=50
+
 # expect_undisturbed [busy]: judges the canary's output, which is in the file `out`.
 expect_undisturbed() {
     expect_match out '^disturbed: 0 of [1-9]'
@@ -39,9 +43,9 @@ pester_canary() {
     wait "$canary" || true
 }
 
-# expect_looked FILE: several of its reports have a stack for the thread in epoll_wait, so the
-# canary was not left in peace merely because nobody looked.
-expect_looked() {
-    expect_json "$1" 'map(.processes[].threads[] | select(.name == "epoll_wait" and has("stack")))
-        | length >= 2' --slurp
+# has_looked FILE: several of its reports have a stack for the thread in epoll_wait, so the canary
+# was not left in peace merely because nobody looked.
+has_looked() {
+    jq -es 'map(.processes[].threads[] | select(.name == "epoll_wait" and has("stack")))
+        | length >= 2' "$1" >/dev/null
 }
