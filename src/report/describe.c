@@ -19,6 +19,7 @@ static const char *const role_phrases[] = {
     [ROLE_APPLICATION] = "",
     [ROLE_BYSTANDER] = " [bystander]",
     [ROLE_SERVICE] = " [service]",
+    [ROLE_DELEGATE] = " [delegate]",
     [ROLE_FINALIZER] = " [finalizer]",
 };
 
