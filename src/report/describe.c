@@ -16,10 +16,8 @@ static const char *const phase_phrases[] = {
 };
 
 static const char *const role_phrases[] = {
-    [ROLE_APPLICATION] = "",
-    [ROLE_BYSTANDER] = " [bystander]",
-    [ROLE_SERVICE] = " [service]",
-    [ROLE_DELEGATE] = " [delegate]",
+    [ROLE_APPLICATION] = "",           [ROLE_BYSTANDER] = " [bystander]",
+    [ROLE_SERVICE] = " [service]",     [ROLE_DELEGATE] = " [delegate]",
     [ROLE_FINALIZER] = " [finalizer]",
 };
 
