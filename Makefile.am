@@ -22,16 +22,20 @@ dist_pkgdata_DATA =
 EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc docs scripts hangdog.spec
 TESTS =
 
+include src/act/Makemodule.am
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
 include src/epilog/Makemodule.am
+include src/format/Makemodule.am
 include src/job/Makemodule.am
 include src/judge/Makemodule.am
-include src/merge/Makemodule.am
 include src/model/Makemodule.am
-include src/report/Makemodule.am
+include src/os/Makemodule.am
+include src/render/Makemodule.am
+include src/run/Makemodule.am
 include src/runtime/Makemodule.am
 include src/sample/Makemodule.am
+include src/sched/Makemodule.am
 include src/stack/Makemodule.am
 include src/sweep/Makemodule.am
 include src/wait/Makemodule.am

@@ -2,8 +2,8 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
-#include "report/line.h"
-#include "watch/aside.h"
+#include "os/supervised.h"
+#include "render/line.h"
 
 #define FOLLOW_INTERVAL (5 * SECOND)
 #define FOLLOW_PATIENCE (10 * MINUTE)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "job/privilege.h"
+#include "os/privilege.h"
 
 struct command {
     const char *name;

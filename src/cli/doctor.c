@@ -14,10 +14,10 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "job/errand.h"
+#include "os/proc.h"
+#include "os/subprocess.h"
 #include "sample/access.h"
 #include "sample/perf.h"
-#include "sample/proc.h"
 #include "sample/tracee.h"
 
 #define TRIAL_LIMIT (10 * SECOND)

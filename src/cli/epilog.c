@@ -6,9 +6,9 @@
 #include "cli/command.h"
 #include "epilog/leftover.h"
 #include "epilog/terminate.h"
-#include "job/end.h"
-#include "job/errand.h"
-#include "watch/aside.h"
+#include "job/kill.h"
+#include "os/subprocess.h"
+#include "os/supervised.h"
 
 static int examine(const struct guard *guard, void *context)
 {

@@ -7,7 +7,7 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "report/line.h"
+#include "render/line.h"
 
 #define USAGE_STATUS 2
 

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "merge/filter.h"
-#include "report/render.h"
+#include "act/respond.h"
+#include "render/filter.h"
+#include "render/render.h"
 #include "sweep/sweep.h"
-#include "watch/act.h"
-#include "watch/watch.h"
+#include "watch/look.h"
 
 enum option_id {
     OPTION_NONE,

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
-#include "job/posting.h"
-#include "watch/front.h"
+#include "run/parent.h"
+#include "sched/sched.h"
 
 #define RERUN_STATUS 99 /* Grid Engine runs the job again */
 

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "cli/sources.h"
 #include "cli/value.h"
-#include "merge/redact.h"
-#include "report/overview.h"
+#include "render/overview.h"
+#include "render/redact.h"
 #include "stack/symbolizer.h"
 
 enum status {

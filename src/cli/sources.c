@@ -8,7 +8,7 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
-#include "report/input.h"
+#include "format/input.h"
 
 #define REPORT_NAMES "[!.]*.json|[!.]*.jsonl|[!.]*.JSON"
 #define MAX_CHATTER_TOLD 10

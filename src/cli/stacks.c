@@ -2,9 +2,9 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
-#include "report/line.h"
-#include "report/overview.h"
-#include "watch/aside.h"
+#include "os/supervised.h"
+#include "render/line.h"
+#include "render/overview.h"
 
 enum stacks_status {
     STACKS_COMPLETE,

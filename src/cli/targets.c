@@ -11,8 +11,8 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "cli/value.h"
+#include "os/proc.h"
 #include "sample/access.h"
-#include "sample/proc.h"
 
 #define SEPARATORS ", \t\r\n"
 

@@ -9,8 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/render.h"
-#include "sample/policy.h"
+#include "model/policy.h"
+#include "render/render.h"
 
 bool value_number(const char *text, int least, int most, int *number)
 {

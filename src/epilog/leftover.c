@@ -6,10 +6,10 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
-#include "job/end.h"
-#include "job/remains.h"
-#include "report/roll.h"
-#include "watch/event.h"
+#include "job/kill.h"
+#include "judge/event.h"
+#include "render/status.h"
+#include "sched/leftovers.h"
 
 #define INTERVAL (SECOND / 4)
 #define MAX_NAMED 8

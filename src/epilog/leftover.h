@@ -1,7 +1,7 @@
 /* The look at what a job has left behind. */
 #pragma once
 
-#include "epilog/parting.h"
+#include "epilog/epilog.h"
 
 /* In a watcher: reports the processes that have outlived the job, and ends them if it may. */
 void leftover_examine(struct parting *parting);

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
-#include "job/proxy.h"
-#include "watch/event.h"
+#include "judge/event.h"
+#include "sched/proxy.h"
 #include "watch/request.h"
 
 #define INTERVAL (SECOND / 4)

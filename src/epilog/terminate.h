@@ -1,7 +1,7 @@
 /* The last look at a job that its scheduler is about to kill. */
 #pragma once
 
-#include "epilog/parting.h"
+#include "epilog/epilog.h"
 
 /* In a watcher: saves the stacks and a verdict of the job that `pid` leads. It kills nothing. */
 void terminate_examine(struct parting *parting, pid_t pid);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 
 bool job_set_root(struct job *job, pid_t root)
 {

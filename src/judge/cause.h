@@ -1,7 +1,7 @@
 /* Why a node of the wait-for graph cannot move: the kind of hang, and the threads to blame. */
 #pragma once
 
-#include "judge/web.h"
+#include "judge/wait_graph.h"
 #include "model/report.h"
 
 struct cause {

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/advice.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
-#include "model/advice.h"
 
 #define MAX_THREADS_TOLD 8
 

@@ -2,8 +2,8 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "os/proc.h"
 #include "runtime/runtime.h"
-#include "sample/proc.h"
 
 /* A program that catches all of these, as sort(1) and Go do, is only ready to tidy up on any
  * signal. */

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "job/privilege.h"
-#include "sample/proc.h"
+#include "os/privilege.h"
+#include "os/proc.h"
 
 static long read_setting(const char *name)
 {

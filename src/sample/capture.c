@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/proc.h"
 #include "sample/perf.h"
-#include "sample/proc.h"
 #include "sample/stop.h"
 #include "sample/thread.h"
 

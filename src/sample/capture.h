@@ -1,9 +1,9 @@
 /* A thread's registers, and the top of its stack, at one instant. */
 #pragma once
 
+#include "model/policy.h"
 #include "model/snapshot.h"
 #include "sample/arch.h"
-#include "sample/policy.h"
 
 #define CAPTURE_STACK_SIZE 61440 /* perf_event_open takes less than 64 KiB */
 

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 
 static const struct hierarchy {
     const char *controllers; /* as /proc/PID/cgroup names it */

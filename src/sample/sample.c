@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "os/proc.h"
 #include "sample/crew.h"
-#include "sample/proc.h"
 
 void sample_begin_look(struct snapshot *snapshot)
 {

@@ -12,7 +12,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "sample/thread.h"
 #include "sample/tracee.h"
 #include "sample/tracer.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "sample/thread.h"
 
 #define COMMAND_LIMIT 8192

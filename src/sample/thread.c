@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "os/proc.h"
 #include "sample/arch.h"
-#include "sample/proc.h"
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
 #define RUNS_OF_A_STOP 4

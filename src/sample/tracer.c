@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "sample/morgue.h"
+#include "sample/exit_stop.h"
 
 #define BATCH 64      /* stops in a row, before anything else gets a turn */
 #define TENDING_MS 20 /* between looks at the clock while anything is held */

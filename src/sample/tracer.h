@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sample/death.h"
+#include "sample/fault.h"
 
 struct tracer;
 

@@ -1,8 +1,8 @@
 /* The machine code of one process: all that is worked out once per address. */
 #pragma once
 
-#include "stack/perfmap.h"
-#include "stack/pylayout.h"
+#include "runtime/cpython/pylayout.h"
+#include "runtime/perfmap.h"
 #include "stack/rule.h"
 
 #define RECENT_SITES 251

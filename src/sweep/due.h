@@ -1,7 +1,7 @@
 /* Whether a job's counters call for reading its waits and stacks, which takes a worker. */
 #pragma once
 
-#include "sweep/dossier.h"
+#include "format/state.h"
 
 /* Call it after a LOOK_COUNTERS. If it is false, the dossier's verdict and findings still stand. */
 bool due_for_examination(const struct dossier *dossier, struct watch *watch, duration patience);

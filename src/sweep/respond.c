@@ -7,15 +7,15 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "act/hook.h"
+#include "act/save.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
-#include "job/end.h"
-#include "job/errand.h"
-#include "report/line.h"
-#include "watch/hook.h"
-#include "watch/save.h"
-#include "watch/vault.h"
+#include "job/kill.h"
+#include "os/private_dir.h"
+#include "os/subprocess.h"
+#include "render/line.h"
 
 #define LOG_LIMIT (2 * SECOND)
 

@@ -7,10 +7,10 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
-#include "report/input.h"
+#include "format/input.h"
+#include "os/private_dir.h"
+#include "os/supervised.h"
 #include "sweep/respond.h"
-#include "watch/aside.h"
-#include "watch/vault.h"
 
 #define ROOT_STATE_DIR "/run/hangdog"
 #define GLANCES 2

@@ -1,11 +1,11 @@
 /* One short visit to every job of a node. What it sees is kept for the next. */
 #pragma once
 
-#include "job/choice.h"
-#include "report/render.h"
-#include "report/roll.h"
-#include "watch/act.h"
-#include "watch/watch.h"
+#include "act/respond.h"
+#include "render/render.h"
+#include "render/status.h"
+#include "sweep/select.h"
+#include "watch/look.h"
 
 struct sweep_settings {
     struct choice choice;

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "job/proxy.h"
+#include "sched/proxy.h"
 #include "sweep/due.h"
 #include "sweep/respond.h"
 

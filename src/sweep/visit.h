@@ -1,9 +1,9 @@
 /* One job in one sweep. */
 #pragma once
 
-#include "job/wishes.h"
-#include "sweep/dossier.h"
+#include "format/state.h"
 #include "sweep/sweep.h"
+#include "worker/environment.h"
 
 /* Set the first four members and zero the rest. It must not move after visit_begin(). */
 struct visit {

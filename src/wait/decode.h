@@ -1,7 +1,7 @@
 /* What a blocked thread waits for: from its system call and memory first, from names second. */
 #pragma once
 
-#include "wait/scene.h"
+#include "wait/open_files.h"
 
 /* Only what the call's number and arguments say. It leaves open who could end the wait. */
 void decode_outline(struct thread *thread);

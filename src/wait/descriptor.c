@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "wait/channel.h"
 
 struct descriptor {

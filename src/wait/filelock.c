@@ -5,7 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/alloc.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "wait/mount.h"
 #include "wait/waiter.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 
 #define SERVED_TYPES "fuse*|nfs*|cifs|smb3|ceph|lustre|gpfs|beegfs|panfs|9p|afs|virtiofs|wekafs"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "wait/waiter.h"
 
 #define MAX_DESCRIPTORS 4096

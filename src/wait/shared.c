@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 
 /* sem_open links a temporary file to the name, so its creator sees a deleted file all the same. */
 static bool has_other_name(const struct target *target, const struct mapping *mapping)

@@ -1,5 +1,5 @@
 /* Waits for signals. */
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "wait/waiter.h"
 
 #define STOP_REQUESTS (SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))

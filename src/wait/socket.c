@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 
 #include "base/alloc.h"
-#include "sample/proc.h"
+#include "os/proc.h"
 #include "wait/channel.h"
 
 struct endpoint {

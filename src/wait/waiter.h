@@ -1,7 +1,7 @@
 /* What the decoders in this folder share. Each fills in the wait of one family of calls. */
 #pragma once
 
-#include "wait/scene.h"
+#include "wait/open_files.h"
 
 struct waiter {
     struct scene *scene;

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "job/notice.h"
+#include "os/stderr.h"
 
 /*
  * A deadlock beside a busy thread takes some looks to prove, so no verdict is final before these.

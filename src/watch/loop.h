@@ -1,9 +1,9 @@
 /* The loop that every command shares: when to look at each job, when to act, and when to stop. */
 #pragma once
 
-#include "watch/act.h"
+#include "act/respond.h"
+#include "watch/look.h"
 #include "watch/timeout.h"
-#include "watch/watch.h"
 
 enum loop_goal {
     LOOP_TO_END,     /* until the job ends or is ended; the first look is an interval away */

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "job/notice.h"
-#include "watch/event.h"
+#include "judge/event.h"
+#include "os/stderr.h"
 
 static sigset_t make_set(void)
 {

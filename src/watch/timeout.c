@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "sample/proc.h"
-#include "watch/event.h"
+#include "judge/event.h"
+#include "os/proc.h"
 
 /* A suspension is measured to within a slice. */
 #define SLICES 20

@@ -9,7 +9,7 @@
 #include "sample/thread.h"
 #include "stack/source.h"
 #include "wait/decode.h"
-#include "worker/origin.h"
+#include "worker/first_fault.h"
 #include "worker/wire.h"
 
 #define ATTEMPTS 3

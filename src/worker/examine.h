@@ -2,8 +2,8 @@
 #pragma once
 
 #include "job/job.h"
-#include "sample/death.h"
-#include "sample/policy.h"
+#include "model/policy.h"
+#include "sample/fault.h"
 #include "sample/target.h"
 #include "worker/plan.h"
 

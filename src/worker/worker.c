@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "job/errand.h"
-#include "job/privilege.h"
-#include "sample/proc.h"
+#include "os/privilege.h"
+#include "os/proc.h"
+#include "os/subprocess.h"
 #include "sample/sockopt.h"
 #include "sample/thread.h"
 #include "worker/wire.h"

@@ -19,15 +19,15 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "job/census.h"
-#include "job/wishes.h"
 #include "runtime/runtime.h"
 #include "sample/access.h"
 #include "sample/freezer.h"
 #include "sample/sample.h"
+#include "sched/node_jobs.h"
 #include "stack/code.h"
 #include "wait/decode.h"
 #include "wait/mount.h"
+#include "worker/environment.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 int __real_openat(int dir, const char *path, int flags);

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "os/proc.h"
 #include "sample/maps.h"
-#include "sample/proc.h"
 #include "sample/thread.h"
 #include "stack/code.h"
 #include "worker/wire.h"

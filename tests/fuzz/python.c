@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "stack/pycode.h"
+#include "runtime/cpython/pycode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "merge/redact.h"
-#include "report/input.h"
-#include "report/overview.h"
-#include "report/render.h"
+#include "format/input.h"
+#include "render/overview.h"
+#include "render/redact.h"
+#include "render/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/render.h"
+#include "render/render.h"
 
 #define PID 100
 

@@ -1,5 +1,5 @@
 /* The parsers of files under /proc. */
-#include "sample/proc.h"
+#include "os/proc.h"
 
 #include <string.h>
 #include <sys/sysmacros.h>

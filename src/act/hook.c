@@ -1,0 +1,31 @@
+#include "act/hook.h"
+
+#include "base/alloc.h"
+#include "os/stderr.h"
+#include "os/subprocess.h"
+
+/* What is not known is empty, so that nothing is inherited from an outer hangdog. */
+static void set(string_vec *variables, const char *name, const char *value)
+{
+    VEC_PUSH(variables, alloc_format("HANGDOG_%s=%s", name, value ? value : ""));
+}
+
+bool hook_run(const char *option, const char *command, const struct hook_facts *facts)
+{
+    const struct job_identity *name = &facts->report->job;
+    AUTO(string_vec_clear) string_vec variables = { 0 };
+    AUTO_FREE char *pid = alloc_format("%d", facts->job->root);
+
+    set(&variables, "REPORT", facts->path);
+    set(&variables, "PID", pid);
+    set(&variables, "KIND", finding_kind_names.items[facts->finding->kind]);
+    set(&variables, "CONFIDENCE", confidence_names.items[facts->finding->confidence]);
+    set(&variables, "JOB", name->own_id ?: name->id);
+    set(&variables, "TASK", name->own_id ? NULL : name->task);
+    set(&variables, "USER", name->user);
+
+    AUTO_FREE char *failure = errand_shell(command, &variables, HOOK_LIMIT);
+    if (failure)
+        notice_say("the %s command %s", option, failure);
+    return !failure;
+}

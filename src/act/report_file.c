@@ -1,0 +1,205 @@
+#include "act/report_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "format/encode.h"
+#include "os/privilege.h"
+#include "os/safe_path.h"
+#include "os/write.h"
+
+#define FILE_MODE 0600
+#define DIRECTORY_MODE 0700
+#define RANDOM_PART "XXXXXX"
+#define NAME_PART_MAX 64
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
+
+static char *encode_line(const struct report *report)
+{
+    AUTO_FREE char *json = encode_report(report);
+    return alloc_format("%s\n", json);
+}
+
+static void remove_keeping_errno(const char *path)
+{
+    int error = errno;
+    unlink(path);
+    errno = error;
+}
+
+/* Puts `line` on disk under a hidden name beside `path`. Returns that name, or NULL with errno. */
+static char *write_draft(const char *path, const char *line)
+{
+    int directory_length = (int)(text_basename(path) - path);
+    AUTO_FREE char *draft = alloc_format("%.*s.hangdog-" RANDOM_PART, directory_length, path);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+
+    /* This only gives back what the umask took, so a file system without modes may refuse it. */
+    fchmod(fd, FILE_MODE);
+    if (outlet_write(fd, line) && (fsync(fd) == 0 || errno == EINVAL))
+        return TAKE(draft);
+    remove_keeping_errno(draft);
+    return NULL;
+}
+
+static char *publish(const char *draft, const char *path)
+{
+    if (rename(draft, path) == 0)
+        return alloc_string(path);
+    remove_keeping_errno(draft);
+    return NULL;
+}
+
+/* Job ids come from the job's environment, so they may hold anything. */
+static void print_name_part(FILE *out, char separator, const char *part)
+{
+    if (!part)
+        return;
+    fputc(separator, out);
+    for (size_t i = 0; part[i] && i < NAME_PART_MAX; i++)
+        fputc(strchr(NAME_LETTERS, part[i]) ? part[i] : '_', out);
+}
+
+/* DIRECTORY/hangdog-TIME-HOST-JOB.TASK-RANDOM.json */
+static char *name_report(const struct report *report, const char *directory, const char *draft)
+{
+    struct text name;
+    FILE *out = text_begin(&name);
+    char time[64];
+    struct tm utc = { 0 };
+
+    gmtime_r(&report->time.tv_sec, &utc);
+    strftime(time, sizeof time, "%Y%m%dT%H%M%SZ", &utc);
+    fprintf(out, "%shangdog-%s", directory, time);
+    print_name_part(out, '-', report->host);
+    print_name_part(out, '-', report->job.id);
+    print_name_part(out, '.', report->job.task);
+    fprintf(out, "-%s.json", draft + strlen(draft) - strlen(RANDOM_PART));
+    return text_end(&name);
+}
+
+static char *store_in_directory(const struct report *report, const char *path, const char *line)
+{
+    AUTO_FREE char *directory = alloc_format("%s%s", path, text_ends_with(path, "/") ? "" : "/");
+
+    if (mkdir(directory, DIRECTORY_MODE) < 0 && errno != EEXIST)
+        return NULL;
+
+    AUTO_FREE char *draft = write_draft(directory, line);
+    if (!draft)
+        return NULL;
+
+    AUTO_FREE char *name = name_report(report, directory, draft);
+    return publish(draft, name);
+}
+
+/* In an `exposed` place another user can swap the name at any moment, so it is only replaced. */
+static char *store_at(const struct report *report, const char *path, bool exposed)
+{
+    AUTO_FREE char *line = encode_line(report);
+    struct stat status;
+
+    if (text_ends_with(path, "/") ||
+        (!exposed && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return store_in_directory(report, path, line);
+    if (!exposed && outlet_is_stream(path))
+        return outlet_write_stream(path, line) ? alloc_string(path) : NULL;
+
+    AUTO_FREE char *draft = write_draft(path, line);
+    return draft ? publish(draft, path) : NULL;
+}
+
+char *store_report(const struct report *report, const char *path)
+{
+    if (!privilege_is_held())
+        return store_at(report, path, false);
+
+    AUTO(place_clear) struct place place;
+    struct stat status;
+    if (!place_find(&place, path))
+        return NULL;
+
+    /* As for an ordinary user, a link to nothing is refused, and one to a file is replaced. */
+    bool exists = lstat(place.path, &status) == 0;
+    if (!exists && lstat(path, &status) == 0) {
+        errno = ENOENT;
+        return NULL;
+    }
+    if (exists && S_ISREG(status.st_mode)) {
+        place_clear(&place);
+        if (!place_find_name(&place, path))
+            return NULL;
+    }
+
+    AUTO_FREE char *written = store_at(report, place.path, place.exposed);
+    if (!written)
+        return NULL;
+    if (!text_ends_with(place.path, "/"))
+        return alloc_string(path);
+    return alloc_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
+                        text_basename(written));
+}
+
+static bool rotate_if_full(const char *path, size_t coming)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0 || status.st_size == 0 ||
+        (uint64_t)status.st_size + coming <= STORE_ROTATE_SIZE)
+        return true;
+
+    /* ENOENT: another writer has just done it. */
+    AUTO_FREE char *rotated = alloc_format("%s.1", path);
+    return rename(path, rotated) == 0 || errno == ENOENT;
+}
+
+static bool ends_in_torn_line(int fd, off_t size)
+{
+    char last;
+    return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+}
+
+static bool append_at(const struct report *report, const char *path, bool exposed)
+{
+    AUTO_FREE char *line = encode_line(report);
+    struct stat status;
+
+    if (!exposed && outlet_is_stream(path))
+        return outlet_write_stream(path, line);
+    if (!rotate_if_full(path, strlen(line)))
+        return false;
+
+    AUTO_CLOSE int fd =
+        open(path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC | (exposed ? O_NOFOLLOW : 0),
+             FILE_MODE);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return false;
+
+    /* A hard link can be planted too, and so can a file that its planter may read. */
+    if (exposed &&
+        (!S_ISREG(status.st_mode) || status.st_nlink > 1 || status.st_uid != geteuid())) {
+        errno = EPERM;
+        return false;
+    }
+    if (S_ISREG(status.st_mode) && status.st_size == 0)
+        fchmod(fd, FILE_MODE);
+    if (ends_in_torn_line(fd, status.st_size))
+        alloc_replace(&line, alloc_format("\n%s", line));
+    return outlet_write(fd, line);
+}
+
+bool store_append(const struct report *report, const char *path)
+{
+    if (!privilege_is_held())
+        return append_at(report, path, false);
+
+    AUTO(place_clear) struct place place;
+    return place_find(&place, path) && append_at(report, place.path, place.exposed);
+}

@@ -1,0 +1,340 @@
+#include "format/decode.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "format/field.h"
+
+#define MAX_FRAMES 4096
+
+#define EXCERPT_SIZE 20
+
+typedef VEC(const void *) entry_vec;
+
+struct listed_module {
+    const struct module *module;
+    size_t index;
+};
+
+/* The entries that threads and frames refer to. */
+struct shared {
+    struct catalog *catalog;
+    entry_vec stacks, modules;
+    VEC(struct listed_module) by_path; /* the first module with each path */
+};
+
+static char *copy_string(struct field field)
+{
+    const char *text = field_string(field);
+    return text ? alloc_string(text) : NULL;
+}
+
+static void copy_name(char name[NAME_SIZE], struct field field)
+{
+    snprintf(name, NAME_SIZE, "%s", field_string(field) ?: "");
+}
+
+static void copy_strings(string_vec *strings, struct field array)
+{
+    FIELD_EACH (item, &array)
+        VEC_PUSH(strings, alloc_string(field_string(item) ?: ""));
+}
+
+/* The entry of the report's array `name` whose index is in the field. */
+static const void *look_up(struct field field, const char *name, const entry_vec *list)
+{
+    size_t index = (size_t)field_natural(field);
+
+    if (!field.json)
+        return NULL;
+    if (list->items && index < list->count)
+        return list->items[index];
+    field_fail(&field, "is %zu, but the length of \"%s\" is %zu", index, name, list->count);
+    return NULL;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    const struct listed_module *a = left, *b = right;
+    return COMPARE((uintptr_t)a->module->path, (uintptr_t)b->module->path);
+}
+
+static int compare_paths_then_indexes(const void *left, const void *right)
+{
+    const struct listed_module *a = left, *b = right;
+    return compare_paths(a, b) ?: COMPARE(a->index, b->index);
+}
+
+static void decode_modules(struct field array, struct shared *shared)
+{
+    FIELD_EACH (item, &array) {
+        const struct module *module =
+            catalog_module(shared->catalog, field_string(field_required(&item, "path")) ?: "",
+                           field_string(field_optional(&item, "build_id")));
+        VEC_PUSH(&shared->modules, module);
+        VEC_PUSH(&shared->by_path, (struct listed_module){ module, item.index });
+    }
+
+    size_t kept = 0;
+    VEC_SORT(&shared->by_path, compare_paths_then_indexes);
+    VEC_EACH (listed, &shared->by_path) {
+        if (kept == 0 || compare_paths(listed, &shared->by_path.items[kept - 1]) != 0)
+            shared->by_path.items[kept++] = *listed;
+    }
+    shared->by_path.count = kept;
+}
+
+static const struct module *find_module(const struct field *frame, const struct shared *shared)
+{
+    const char *path = field_string(field_optional(frame, "module"));
+    const struct module *indexed =
+        look_up(field_optional(frame, "module_index"), "modules", &shared->modules);
+
+    if (indexed || !path)
+        return indexed;
+
+    struct listed_module key = { .module = catalog_module(shared->catalog, path, NULL) };
+    return (VEC_FIND(&shared->by_path, &key, compare_paths) ?: &key)->module;
+}
+
+static struct frame decode_frame(const struct field *json, const struct shared *shared)
+{
+    return (struct frame){
+        .function = catalog_string(shared->catalog, field_string(field_optional(json, "function"))),
+        .module = find_module(json, shared),
+        .offset = field_hex(field_optional(json, "offset")),
+        .file = catalog_string(shared->catalog, field_string(field_optional(json, "file"))),
+        .line = (unsigned)field_natural(field_optional(json, "line")),
+        .kind = field_enum(field_optional(json, "kind"), &frame_kind_names, FRAME_NATIVE),
+        .guessed = field_bool(field_optional(json, "guessed")),
+        .inlined = field_bool(field_optional(json, "inlined")),
+    };
+}
+
+static const struct stack *decode_stack(const struct field *json, const struct shared *shared)
+{
+    struct field array = field_required(json, "frames");
+    VEC(struct frame) frames = { 0 };
+
+    FIELD_EACH (item, &array)
+        VEC_PUSH(&frames, decode_frame(&item, shared));
+    if (frames.count > MAX_FRAMES)
+        field_fail(&array, "has more than the limit of %d", MAX_FRAMES);
+
+    struct stack stack = {
+        .frames = frames.items,
+        .count = frames.count,
+        .complete = field_bool(field_optional(json, "complete")),
+        .truncated = field_bool(field_optional(json, "truncated")),
+    };
+    const struct stack *kept = catalog_stack(shared->catalog, &stack);
+    VEC_FREE(&frames);
+    return kept;
+}
+
+static void add_holders(struct wait *wait, enum holder_kind kind, struct field array)
+{
+    FIELD_EACH (item, &array)
+        VEC_PUSH(&wait->holders, (struct holder){ .kind = kind, .id = field_natural(item) });
+}
+
+static void decode_wait(const struct field *json, struct wait *wait)
+{
+    bool timed = field_bool(field_optional(json, "timed"));
+
+    wait->kind = field_enum(field_required(json, "kind"), &wait_kind_names, WAIT_OTHER);
+    wait->deadline = field_enum(field_optional(json, "deadline"), &deadline_names,
+                                timed ? DEADLINE_APPLICATION : DEADLINE_NONE);
+    wait->call = copy_string(field_optional(json, "call"));
+    wait->object = copy_string(field_optional(json, "object"));
+    wait->vanished_owner = field_natural(field_optional(json, "vanished_owner"));
+    add_holders(wait, HOLDER_THREAD, field_optional(json, "holders"));
+    add_holders(wait, HOLDER_OUTSIDE, field_optional(json, "outside_holders"));
+}
+
+static void decode_thread(const struct field *json, struct thread *thread,
+                          const struct shared *shared)
+{
+    struct field wait = field_optional(json, "wait");
+
+    thread->tid = field_natural(field_required(json, "tid"));
+    copy_name(thread->name, field_optional(json, "name"));
+    thread->state = field_enum(field_optional(json, "state"), &thread_state_names, THREAD_UNKNOWN);
+    thread->role = field_enum(field_optional(json, "role"), &thread_role_names, ROLE_APPLICATION);
+    thread->in_crash_handler = field_bool(field_optional(json, "in_crash_handler"));
+    thread->gap = field_enum(field_optional(json, "no_stack"), &stack_gap_names, GAP_NONE);
+    thread->stack = look_up(field_optional(json, "stack"), "stacks", &shared->stacks);
+    if (wait.json)
+        decode_wait(&wait, &thread->wait);
+}
+
+static void decode_process(const struct field *json, struct process *process,
+                           const struct shared *shared)
+{
+    struct field rank = field_optional(json, "rank");
+
+    process->pid = field_natural(field_required(json, "pid"));
+    process->ppid = field_natural(field_optional(json, "ppid"));
+    process->sample.start_time = (uint64_t)field_number(field_optional(json, "start_time"), 0x1p53);
+    copy_name(process->name, field_optional(json, "name"));
+    process->runtime =
+        catalog_string(shared->catalog, field_string(field_optional(json, "runtime")));
+    process->phase = field_enum(field_optional(json, "phase"), &process_phase_names, PHASE_RUNNING);
+    process->rank = rank.json ? field_natural(rank) : NO_RANK;
+    process->world_size = field_natural(field_optional(json, "world_size"));
+
+    struct field threads = field_required(json, "threads");
+    FIELD_EACH (item, &threads)
+        decode_thread(&item, VEC_PUSH(&process->threads, (struct thread){ 0 }), shared);
+}
+
+static void decode_snapshot(const struct field *json, struct snapshot *snapshot)
+{
+    struct shared shared = { .catalog = snapshot->catalog };
+    struct field stacks = field_optional(json, "stacks");
+    struct field processes = field_required(json, "processes");
+
+    decode_modules(field_optional(json, "modules"), &shared);
+    FIELD_EACH (item, &stacks)
+        VEC_PUSH(&shared.stacks, decode_stack(&item, &shared));
+    FIELD_EACH (item, &processes)
+        decode_process(&item, VEC_PUSH(&snapshot->processes, (struct process){ 0 }), &shared);
+    snapshot_sort(snapshot);
+
+    VEC_FREE(&shared.stacks);
+    VEC_FREE(&shared.modules);
+    VEC_FREE(&shared.by_path);
+}
+
+static void decode_blame(const struct field *json, struct finding *finding)
+{
+    struct field threads = field_optional(json, "threads");
+    struct field culprits = field_optional(json, "culprits");
+
+    FIELD_EACH (item, &threads)
+        VEC_PUSH(&finding->threads, field_natural(item));
+    FIELD_EACH (item, &culprits) {
+        pid_t tid = field_natural(item);
+        if (item.index < finding->threads.count && finding->threads.items[item.index] == tid)
+            finding->culprits++;
+        else
+            field_fail(&culprits, "must be the first of the finding's \"threads\"");
+    }
+}
+
+static void decode_crash(struct field json, struct crash *crash)
+{
+    struct field address = field_optional(&json, "address");
+
+    crash->signal = copy_string(field_optional(&json, "signal"));
+    crash->code = copy_string(field_optional(&json, "code"));
+    crash->fatal_signal = copy_string(field_optional(&json, "fatal_signal"));
+    crash->has_address = field_string(address) != NULL;
+    crash->address = field_hex(address);
+}
+
+static void decode_finding(const struct field *json, struct finding *finding)
+{
+    struct field kind = field_required(json, "kind");
+
+    finding->kind = field_enum(kind, &finding_kind_names, FINDING_UNKNOWN);
+    if (finding->kind == FINDING_UNKNOWN)
+        finding->later_kind = copy_string(kind);
+    finding->confidence =
+        field_enum(field_optional(json, "confidence"), &confidence_names, CONFIDENCE_NONE);
+    finding->fingerprint = field_hex(field_required(json, "fingerprint"));
+    finding->summary = copy_string(field_optional(json, "summary"));
+    copy_strings(&finding->evidence, field_optional(json, "evidence"));
+    finding->advice = copy_string(field_optional(json, "advice"));
+    finding->in_exit = field_bool(field_optional(json, "in_exit"));
+    decode_crash(field_optional(json, "crash"), &finding->crash);
+    decode_blame(json, finding);
+}
+
+static void decode_job(struct field json, struct job_identity *job)
+{
+    job->scheduler = copy_string(field_optional(&json, "scheduler"));
+    job->id = copy_string(field_optional(&json, "id"));
+    job->task = copy_string(field_optional(&json, "task"));
+    job->own_id = copy_string(field_optional(&json, "own_id"));
+    job->user = copy_string(field_optional(&json, "user"));
+    copy_strings(&job->command, field_optional(&json, "command"));
+}
+
+static void decode_time(const struct field *json, struct timespec *time)
+{
+    struct field field = field_optional(json, "time");
+    const char *text = field_string(field);
+    struct tm parts = { 0 };
+
+    if (!text)
+        return;
+
+    const char *rest = strptime(text, "%FT%T%z", &parts);
+    if (!rest || *rest)
+        field_fail(&field, "must be written like 2026-01-31T23:59:00Z");
+
+    long zone = parts.tm_gmtoff; /* timegm() resets it */
+    time->tv_sec = timegm(&parts) - zone;
+    time->tv_nsec = (long)field_number(field_optional(json, "time_ms"), 999) * MILLISECOND;
+}
+
+static duration decode_seconds(struct field field)
+{
+    double seconds = field_number(field, duration_seconds(DURATION_MAX));
+    return (duration)(seconds * 1000 + 0.5) * MILLISECOND;
+}
+
+static void decode_fields(const struct field *json, struct report *report)
+{
+    report->version = copy_string(field_optional(json, "version"));
+    report->host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
+    decode_time(json, &report->time);
+    decode_job(field_optional(json, "job"), &report->job);
+    report->verdict = field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);
+    report->quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
+
+    struct field findings = field_required(json, "findings");
+    FIELD_EACH (item, &findings)
+        decode_finding(&item, VEC_PUSH(&report->findings, (struct finding){ 0 }));
+
+    decode_snapshot(json, &report->snapshot);
+    copy_strings(&report->warnings, field_optional(json, "warnings"));
+}
+
+static char *check_format(const cJSON *json)
+{
+    const cJSON *format = cJSON_GetObjectItemCaseSensitive(json, "format");
+
+    if (!cJSON_IsNumber(format) || format->valueint < 1)
+        return alloc_string("not a hangdog report: it has no \"format\" number");
+    if (format->valuedouble > REPORT_FORMAT)
+        return alloc_format("the report has format %g, but this hangdog reads only format %d; "
+                            "use a newer hangdog",
+                            format->valuedouble, REPORT_FORMAT);
+    return NULL;
+}
+
+static char *explain_syntax(const char *text, size_t size, size_t at, size_t *line)
+{
+    int length = size - at < EXCERPT_SIZE ? (int)(size - at) : EXCERPT_SIZE;
+
+    for (size_t i = 0; i < at; i++)
+        *line += text[i] == '\n';
+    return alloc_format("invalid JSON near '%.*s'", length, text + at);
+}
+
+char *decode_report(const char *text, size_t size, struct report *report, size_t *line)
+{
+    const char *end = text;
+    cJSON *json = cJSON_ParseWithLengthOpts(text, size, &end, false);
+
+    if (!json)
+        return explain_syntax(text, size, (size_t)(end - text), line);
+
+    char *fault = check_format(json);
+    if (!fault)
+        decode_fields(&(struct field){ .json = json, .fault = &fault }, report);
+    cJSON_Delete(json);
+    return fault;
+}

@@ -1,7 +1,0 @@
-/* Grid Engine gives each job's processes one more group, which they cannot drop. */
-#pragma once
-
-#include "job/census.h"
-
-/* Enters the job of each shepherd, and gives it its processes. See census_take() for `spool`. */
-void gridengine_claim(struct census *census, const char *spool);

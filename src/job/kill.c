@@ -1,0 +1,145 @@
+#include "job/kill.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "os/proc.h"
+
+#define PAUSE (10 * MILLISECOND)
+#define FREEZE_ROUNDS 20 /* a process that may not be signalled could fork for ever */
+
+static struct job tree_of(const struct job_member *member)
+{
+    return (struct job){ .extent = JOB_TREE,
+                         .root = member->pid,
+                         .root_start_time = member->start_time };
+}
+
+static bool is_alive(const struct job_member *member)
+{
+    struct job tree = tree_of(member);
+
+    return !job_has_ended(&tree);
+}
+
+/* A pidfd that is opened before the start time is checked cannot be of a later owner of the pid. */
+static void signal_member(const struct job_member *member, int signal)
+{
+    AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, member->pid, 0);
+
+    if (!is_alive(member))
+        return;
+    if (pidfd >= 0)
+        syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0);
+    else /* Before Linux 5.3. The pid would have to be reused within these microseconds. */
+        kill(member->pid, signal);
+}
+
+static int compare_ages(const void *a, const void *b)
+{
+    const struct job_member *one = a, *other = b;
+
+    return one->start_time != other->start_time ? COMPARE(one->start_time, other->start_time)
+                                                : COMPARE(one->pid, other->pid);
+}
+
+/* Parents first, or a script would go on to its next step when it saw this one die. */
+static void signal_all(const job_member_vec *members, int signal)
+{
+    VEC_EACH (member, members)
+        signal_member(member, signal);
+}
+
+/* Adds the live processes of `job` to the sorted `members`. */
+static void add_members(const struct job *job, job_member_vec *members)
+{
+    job_member_vec listed = { 0 };
+    const job_member_vec known = *members;
+    size_t added = 0;
+
+    job_list(job, &listed);
+    VEC_EACH (member, &listed) {
+        /* A user may ask about the shell that started hangdog. */
+        if (member->pid != getppid() && !VEC_FIND(&known, member, compare_ages) && is_alive(member))
+            listed.items[added++] = *member;
+    }
+    for (size_t i = 0; i < added; i++)
+        VEC_PUSH(members, listed.items[i]);
+    VEC_SORT(members, compare_ages);
+    VEC_FREE(&listed);
+}
+
+static bool can_lose_orphans(const struct job *job)
+{
+    return job->extent == JOB_TREE || job->extent == JOB_FOREST;
+}
+
+/* Brings `members` up to date. With no keeper, an orphan is known only by having been seen. */
+static void gather(const struct job *job, job_member_vec *members)
+{
+    job_member_vec earlier = *members;
+
+    *members = (job_member_vec){ 0 };
+    add_members(job, members);
+    VEC_EACH (member, &earlier) {
+        struct job tree = tree_of(member);
+
+        if (can_lose_orphans(job) && !VEC_FIND(members, member, compare_ages))
+            add_members(&tree, members);
+    }
+    VEC_FREE(&earlier);
+}
+
+/* With no keeper, a child born just before its parent's death would escape: so stop all first. */
+static void strike(const struct job *job, job_member_vec *members, int signal)
+{
+    gather(job, members);
+    for (size_t round = 0, frozen = 0;
+         can_lose_orphans(job) && members->count != frozen && round < FREEZE_ROUNDS; round++) {
+        signal_all(members, SIGSTOP);
+        frozen = members->count;
+        gather(job, members);
+    }
+    signal_all(members, signal);
+    if (signal != SIGKILL)
+        signal_all(members, SIGCONT);
+}
+
+/* A listing can miss a process that forks and exits, but the keeper ends only with the last one. */
+static bool is_over(const struct job *job, const job_member_vec *members)
+{
+    struct proc_stat keeper;
+
+    return members->count == 0 &&
+           (job->extent != JOB_KEPT || !proc_read_stat(job->keeper, job->keeper, &keeper) ||
+            keeper.state == 'Z');
+}
+
+static void rest(void)
+{
+    struct timespec pause = duration_to_timespec(PAUSE);
+
+    nanosleep(&pause, NULL);
+}
+
+void end_job(const struct job *job, int signal, duration grace, pid_vec *survivors)
+{
+    job_member_vec members = { 0 };
+
+    /* What a process starts in order to tidy up is left alone until the grace is over. */
+    strike(job, &members, signal);
+    for (duration end = duration_now() + grace; !is_over(job, &members) && duration_now() < end;) {
+        rest();
+        gather(job, &members);
+    }
+    for (duration end = duration_now() + END_KILL_LIMIT;
+         !is_over(job, &members) && duration_now() < end;) {
+        rest();
+        strike(job, &members, SIGKILL);
+    }
+    VEC_EACH (member, &members)
+        VEC_PUSH(survivors, member->pid);
+    VEC_FREE(&members);
+}

@@ -1,0 +1,89 @@
+#include "os/stderr.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "os/subprocess.h"
+
+#define STDERR_PATH "/proc/self/fd/2"
+
+static bool reopen(int flags)
+{
+    AUTO_CLOSE int fd = open(STDERR_PATH, flags | O_CLOEXEC);
+
+    return fd >= 0 && dup2(fd, STDERR_FILENO) >= 0;
+}
+
+/*
+ * An O_PATH descriptor names a pipe without being one of its ends. There is no such way back to a
+ * socket, or to a pipe that another user made, so those are held.
+ */
+void notice_park(void)
+{
+    bool is_pipe = fcntl(STDERR_FILENO, F_GETPIPE_SZ) > 0;
+
+    if (is_pipe && eaccess(STDERR_PATH, W_OK) == 0)
+        reopen(O_PATH);
+}
+
+bool notice_unpark(void)
+{
+    int flags = fcntl(STDERR_FILENO, F_GETFL);
+
+    /* O_NONBLOCK, or the opening of a FIFO would wait for a reader. */
+    if (flags < 0 || !(flags & O_PATH) || !reopen(O_WRONLY | O_NONBLOCK))
+        return false;
+    fcntl(STDERR_FILENO, F_SETFL, 0);
+    return true;
+}
+
+struct words {
+    const char *text;
+    size_t size;
+};
+
+static void write_words(void *task)
+{
+    struct words *words = task;
+
+    notice_unpark();
+    while (words->size > 0) {
+        ssize_t written = write(STDERR_FILENO, words->text, words->size);
+
+        if (written >= 0) {
+            words->text += written;
+            words->size -= (size_t)written;
+        } else if (errno != EAGAIN || /* the job may have set O_NONBLOCK, which is shared */
+                   poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, -1) < 0) {
+            return;
+        }
+    }
+}
+
+void notice_write(const char *text, size_t size)
+{
+    struct words words = { text, size };
+
+    errand_call(write_words, &words, sizeof words, NOTICE_LIMIT);
+}
+
+void notice_say(const char *format, ...)
+{
+    struct text text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vfprintf(text_begin(&text), format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *message = text_end(&text);
+    AUTO_FREE char *clean = text_clean(message, TEXT_FOR_TERMINAL);
+    AUTO_FREE char *line = alloc_format("hangdog: %s\n", clean);
+    notice_write(line, strlen(line));
+}

@@ -1,0 +1,14 @@
+/*
+ * Watching processes that hangdog did not start. The work is done in a child that holds none of
+ * the caller's descriptors: if it sticks in the kernel, the caller's pipes still reach their end.
+ */
+#pragma once
+
+#include "os/supervisor.h"
+
+/*
+ * Calls work() in a watcher, copies its output and messages to the caller's, and returns its
+ * result. If the watcher is lost, it says so and returns `failure_status`.
+ */
+int aside_run(int (*work)(const struct guard *guard, void *context), void *context,
+              int failure_status);

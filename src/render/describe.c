@@ -1,0 +1,222 @@
+#include "render/describe.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#define COMMAND_MAX 400
+#define SHELL_SPECIALS " \t\n\"'\\$`&|;<>()*?[]#~"
+
+static const char *const phase_phrases[] = {
+    [PHASE_RUNNING] = "",
+    [PHASE_MAIN_RETURNED] = ", main has returned",
+    [PHASE_EXITING] = ", exiting",
+};
+
+static const char *const role_phrases[] = {
+    [ROLE_APPLICATION] = "",           [ROLE_BYSTANDER] = " [bystander]",
+    [ROLE_SERVICE] = " [service]",     [ROLE_DELEGATE] = " [delegate]",
+    [ROLE_FINALIZER] = " [finalizer]",
+};
+
+static const char *const deadline_phrases[] = {
+    [DEADLINE_NONE] = "",
+    [DEADLINE_APPLICATION] = " with a timeout",
+    [DEADLINE_RETRY] = " and keeps retrying",
+    [DEADLINE_GIVE_UP] = " until the runtime gives up",
+};
+
+static const char *const gap_phrases[] = {
+    [GAP_NONE] = "",
+    [GAP_REFUSED] = "; no stack: permission denied",
+    [GAP_UNSAFE] = "; no stack: it would have to be stopped (see --stop=always)",
+    [GAP_MOVED] = "; no stack: it moved on while it was read",
+    [GAP_LOST] = "; no stack: unwinding failed or took too long",
+    [GAP_FOREIGN] = "; no stack: it runs 32-bit code",
+};
+
+char *describe_process(const struct process *process)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    fprintf(out, "%s (%d)", process->name, process->pid);
+    if (process->ppid > 0)
+        fprintf(out, ", child of %d", process->ppid);
+    if (process->runtime && strcmp(process->runtime, "native") != 0)
+        fprintf(out, ", %s runtime", process->runtime);
+    if (process->rank != NO_RANK)
+        fprintf(out, ", rank %d", process->rank);
+    if (process->rank != NO_RANK && process->world_size > 0)
+        fprintf(out, " of %d", process->world_size);
+    fputs(phase_phrases[process->phase], out);
+    return text_end(&text);
+}
+
+char *describe_members(const struct group *group, size_t limit)
+{
+    const struct thread *const *threads = group->threads.items;
+    size_t count = group->threads.count, next = 0;
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    for (size_t entry = 0; entry < limit && next < count; entry++) {
+        const struct thread *first = threads[next], *last = first;
+
+        if (next > 0)
+            fputs(", ", out);
+        if (next == 0 || strcmp(first->name, threads[next - 1]->name) != 0)
+            fprintf(out, "\"%s\" ", first->name);
+        while (++next < count && threads[next]->tid - 1 == last->tid &&
+               strcmp(threads[next]->name, first->name) == 0)
+            last = threads[next];
+        fprintf(out, "%d", first->tid);
+        if (last != first)
+            fprintf(out, "-%d", last->tid);
+    }
+    if (next < count)
+        fprintf(out, " and %zu more", count - next);
+    return text_end(&text);
+}
+
+static void print_ids(FILE *out, const char *before, const pid_vec *ids, const char *after)
+{
+    if (ids->count == 0)
+        return;
+    for (size_t i = 0; i < ids->count && i < DESCRIBE_FEW; i++)
+        fprintf(out, "%s%d", i == 0 ? before : ", ", ids->items[i]);
+    if (ids->count > DESCRIBE_FEW)
+        fprintf(out, " and %zu more", ids->count - DESCRIBE_FEW);
+    fputs(after, out);
+}
+
+static void print_wait(FILE *out, const struct group *group)
+{
+    const struct wait *wait = &group->first->wait;
+    const char *relation = wait_is_for_lock(wait) ? ", held by " : ", depends on ";
+    bool phrase_is_vague = wait->kind == WAIT_OTHER || wait->kind == WAIT_MPI;
+    const char *detail = group->object ?: phrase_is_vague ? wait->call : NULL;
+
+    fprintf(out, ", %s", wait_phrase(wait->kind));
+    if (detail)
+        fprintf(out, " (%s)", detail);
+    if (wait->kind != WAIT_SLEEP || wait->deadline != DEADLINE_APPLICATION)
+        fputs(deadline_phrases[wait->deadline], out);
+    print_ids(out, relation, &group->holders, "");
+    print_ids(out, relation, &group->outside_holders, " outside the job");
+    if (wait->vanished_owner > 0)
+        fprintf(out, ", abandoned by %d", wait->vanished_owner);
+}
+
+char *describe_group(const struct group *group)
+{
+    const struct thread *thread = group->first;
+    AUTO_FREE char *members = describe_members(group, DESCRIBE_FEW);
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    if (group->threads.count == 1)
+        fputs("thread", out);
+    else
+        fprintf(out, "%zu threads", group->threads.count);
+    fprintf(out, " %s%s: %s", members, role_phrases[thread->role],
+            thread_state_names.items[thread->state]);
+    if (thread->in_crash_handler)
+        fputs(" in a crash handler", out);
+    if (thread->wait.kind != WAIT_NONE)
+        print_wait(out, group);
+    if (!thread->stack)
+        fputs(gap_phrases[thread->gap], out);
+    return text_end(&text);
+}
+
+static void print_source(FILE *out, const char *file, unsigned line)
+{
+    fprintf(out, " at %s", file);
+    if (line > 0)
+        fprintf(out, ":%u", line);
+}
+
+char *describe_frame(const struct frame *frame)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    fputs(frame->function ?: "??", out);
+    if (frame->file)
+        print_source(out, frame->file, frame->line);
+    if (frame->module)
+        fprintf(out, " (%s+0x%" PRIx64 ")", frame_module_name(frame), frame->offset);
+    if (frame->kind != FRAME_NATIVE)
+        fprintf(out, " [%s]", frame_kind_names.items[frame->kind]);
+    if (frame->inlined)
+        fputs(" [inlined]", out);
+    if (frame->guessed)
+        fputs(" [guessed]", out);
+    return text_end(&text);
+}
+
+static const struct frame *find_telling_frame(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++) {
+        if (!frame_is_system(&stack->frames[i]))
+            return &stack->frames[i];
+    }
+    return &stack->frames[0];
+}
+
+char *describe_place(const struct stack *stack)
+{
+    if (!stack || stack->count == 0)
+        return NULL;
+
+    const struct frame *frame = stack_find_application(stack) ?: find_telling_frame(stack);
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    if (frame->function)
+        fputs(frame->function, out);
+    else if (frame->module)
+        fprintf(out, "%s+0x%" PRIx64, frame_module_name(frame), frame->offset);
+    else
+        fputs(frame->kind == FRAME_MANAGED ? "managed code" : "unknown code", out);
+    if (frame->file)
+        print_source(out, text_basename(frame->file), frame->line);
+    if (frame->guessed)
+        fputs(" [guessed]", out);
+    return text_end(&text);
+}
+
+static void print_argument(FILE *out, const char *argument)
+{
+    if (*argument && !strpbrk(argument, SHELL_SPECIALS)) {
+        fputs(argument, out);
+        return;
+    }
+
+    fputc('\'', out);
+    for (; *argument; argument++) {
+        if (*argument == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*argument, out);
+    }
+    fputc('\'', out);
+}
+
+char *describe_command(const string_vec *command)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    VEC_EACH (argument, command) {
+        if (argument != command->items)
+            fputc(' ', out);
+        print_argument(out, *argument);
+    }
+
+    AUTO_FREE char *whole = text_end(&text);
+    return alloc_format("%.*s%s", COMMAND_MAX, whole, strlen(whole) > COMMAND_MAX ? "..." : "");
+}

@@ -1,0 +1,25 @@
+/* The parts of a report in words. The caller owns each result, and must clean it before output. */
+#pragma once
+
+#include "model/report.h"
+#include "render/group.h"
+
+#define DESCRIBE_FEW 4 /* how much of a list fits on a line that has more to say */
+
+/* mono (4100), child of 4099, mono runtime, exiting */
+char *describe_process(const struct process *process);
+
+/* "worker" 4101-4103, "io" 4110 and 7 more: at most `limit` such entries. */
+char *describe_members(const struct group *group, size_t limit);
+
+/* 3 threads "worker" 4101-4103: parked, waits for a mutex (0x4040), held by 4100 */
+char *describe_group(const struct group *group);
+
+/* main at job.c:12 (job+0x11a9) [guessed] */
+char *describe_frame(const struct frame *frame);
+
+/* main at job.c:12, for the one frame that says most about the job. NULL if it has no frames. */
+char *describe_place(const struct stack *stack);
+
+/* As it would be typed, cut short if it is very long. */
+char *describe_command(const string_vec *command);

@@ -1,0 +1,349 @@
+#include "render/digest.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <search.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "format/ids.h"
+
+#define MAX_WARNINGS 16
+
+void digest_init(struct digest *digest)
+{
+    *digest = (struct digest){ .catalog = catalog_new() };
+}
+
+/* The item that is like `key`. A new one is a copy of it, and `is_new` is then set. */
+static void *find_or_add(void **index, const void *key, size_t size, comparison_fn_t compare,
+                         bool *is_new)
+{
+    void *const *known = tfind(key, index, compare);
+
+    *is_new = !known;
+    return known ? *known
+                 : *(void **)alloc_checked(
+                       tsearch(memcpy(alloc_zeroed(1, size), key, size), index, compare));
+}
+
+char *digest_name_job(const struct job_identity *job)
+{
+    return job->id ? alloc_format("%s%s%s", job->id, job->task ? "." : "", job->task ?: "") : NULL;
+}
+
+/* Without a scheduler, a job is known by its host and its first process. */
+static char *name_run(const struct report *report)
+{
+    const struct process *first = report->snapshot.processes.items;
+
+    if (report->job.id || !first)
+        return digest_name_job(&report->job) ?: alloc_string(report->host);
+    return alloc_format("%s %d %" PRIu64, report->host, first->pid, first->sample.start_time);
+}
+
+static void widen(struct timespec *first, struct timespec *last, struct timespec time, bool is_new)
+{
+    if (is_new || duration_from_timespec(time) < duration_from_timespec(*first))
+        *first = time;
+    if (is_new || duration_from_timespec(time) > duration_from_timespec(*last))
+        *last = time;
+}
+
+static int compare_fingerprints(const void *left, const void *right)
+{
+    const struct bug *a = left, *b = right;
+    return COMPARE(a->example.fingerprint, b->example.fingerprint);
+}
+
+static void take_example(struct digest *digest, struct bug *bug, const struct report *report,
+                         const struct finding *finding)
+{
+    const struct thread *culprit =
+        finding->threads.count ? snapshot_thread(&report->snapshot, finding->threads.items[0], NULL)
+                               : NULL;
+    AUTO_FREE char *job = digest_name_job(&report->job);
+
+    finding_clear(&bug->example);
+    bug->example = finding_copy_words(finding);
+    alloc_replace(&bug->example_place, job ? alloc_format("job %s on %s", job, report->host)
+                                           : alloc_string(report->host));
+    bug->stack = culprit ? catalog_import(digest->catalog, culprit->stack) : NULL;
+    VEC_FREE(&bug->sketch.parties);
+    bug->sketch = sketch_finding(report, finding, digest->catalog);
+}
+
+static void add_finding(struct digest *digest, const struct report *report,
+                        const struct finding *finding, const char *run, const struct span *span)
+{
+    bool is_new;
+    struct bug *bug = find_or_add(&digest->bug_index,
+                                  &(struct bug){ .example.fingerprint = finding->fingerprint },
+                                  sizeof *bug, compare_fingerprints, &is_new);
+    AUTO_FREE char *job = digest_name_job(&report->job);
+
+    if (is_new)
+        VEC_PUSH(&digest->bugs, bug);
+    if (is_new || finding->confidence > bug->example.confidence)
+        take_example(digest, bug, report, finding);
+    widen(&bug->first, &bug->last, report->time, is_new);
+    if (span && finding->kind == FINDING_MPI_STALL)
+        VEC_PUSH(&bug->spans, span);
+    else
+        bug->seen_whole = true;
+    labels_add(&bug->runs, run);
+    labels_add(&bug->hosts, report->host);
+    if (job)
+        labels_add(&bug->jobs, job);
+    if (report->job.user)
+        labels_add(&bug->users, report->job.user);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return strcmp(((const struct span *)left)->key, ((const struct span *)right)->key);
+}
+
+static const struct span *add_span(struct digest *digest, const struct report *report)
+{
+    const struct process *rank = span_first_rank(report);
+    if (!rank)
+        return NULL;
+
+    char *key = span_key(report, rank);
+    bool is_new;
+    struct span *span = find_or_add(&digest->span_index, &(struct span){ .key = key }, sizeof *span,
+                                    compare_keys, &is_new);
+    if (is_new)
+        VEC_PUSH(&digest->spans, span);
+    else
+        free(key);
+    span_add(span, report, digest->catalog);
+    return span;
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+    const struct tally *a = left, *b = right;
+    int order = COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack)
+                    ?: COMPARE((uintptr_t)a->process, (uintptr_t)b->process);
+
+    order = order ?: COMPARE((uintptr_t)a->thread, (uintptr_t)b->thread);
+    return order ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->state, b->state);
+}
+
+/* The threads of a pool are one family: "worker-1" and "worker-12" are both "worker-*". */
+static const char *name_family(struct catalog *catalog, const char *name)
+{
+    char family[NAME_SIZE], *end = family;
+
+    for (const char *at = name; *at; at++) {
+        if (!isdigit((unsigned char)*at))
+            *end++ = *at;
+        else if (at == name || !isdigit((unsigned char)at[-1]))
+            *end++ = '*';
+    }
+    *end = '\0';
+    return catalog_string(catalog, family);
+}
+
+static void add_tally(struct digest *digest, const struct process *process,
+                      const struct thread *thread, bool blamed)
+{
+    struct tally key = {
+        .process = catalog_string(digest->catalog, process->name),
+        .thread = strcmp(thread->name, process->name) == 0
+                      ? NULL
+                      : name_family(digest->catalog, thread->name),
+        .stack = catalog_import(digest->catalog, thread->stack),
+        .wait = thread->wait.kind,
+        .state = thread->wait.kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
+    };
+    bool is_new;
+    struct tally *tally =
+        find_or_add(&digest->tally_index, &key, sizeof key, compare_tallies, &is_new);
+
+    if (is_new)
+        VEC_PUSH(&digest->tallies, tally);
+    tally->blamed |= blamed;
+    tally->count++;
+}
+
+static const char *name_activity(const struct tally *tally)
+{
+    if (tally->wait != WAIT_NONE)
+        return wait_phrase(tally->wait);
+    return tally->state == THREAD_ACTIVE    ? "runs"
+           : tally->state == THREAD_STOPPED ? "is stopped"
+                                            : "could not be read";
+}
+
+struct tree digest_merge_stacks(const struct digest *digest)
+{
+    struct tree tree = { 0 };
+
+    VEC_EACH (item, &digest->tallies) {
+        const struct tally *tally = *item;
+        AUTO_FREE char *leaf = tally->thread
+                                   ? alloc_format("\"%s\" %s", tally->thread, name_activity(tally))
+                                   : alloc_string(name_activity(tally));
+
+        tree_add(&tree, digest->catalog,
+                 &(struct twig){ tally->process, tally->stack, 0, leaf, tally->count, NO_RANK,
+                                 tally->blamed });
+    }
+    tree_sort(&tree);
+    return tree;
+}
+
+const char *digest_unit(const struct digest *digest)
+{
+    return digest->reports > 1 && !digest->many_runs ? "sample" : "thread";
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+    return COMPARE(((const struct share *)left)->tid, ((const struct share *)right)->tid);
+}
+
+static void add_share(struct digest *digest, const struct thread *thread)
+{
+    bool is_new;
+    struct share *share = find_or_add(&digest->share_index, &(struct share){ .tid = thread->tid },
+                                      sizeof *share, compare_shares, &is_new);
+
+    if (is_new)
+        VEC_PUSH(&digest->shares, share);
+    share->name = catalog_string(digest->catalog, thread->name);
+    share->looks++;
+    share->waits[thread->wait.kind] +=
+        thread->wait.kind != WAIT_NONE || thread->state == THREAD_ACTIVE;
+}
+
+static void add_threads(struct digest *digest, const struct report *report)
+{
+    AUTO(ids_clear) pid_vec culprits = { 0 };
+
+    VEC_EACH (finding, &report->findings) {
+        for (size_t i = 0; i < finding->culprits; i++)
+            VEC_PUSH(&culprits, finding->threads.items[i]);
+    }
+    ids_sort(&culprits);
+    THREAD_EACH (process, thread, &report->snapshot) {
+        if (thread->state == THREAD_ZOMBIE)
+            continue;
+        add_tally(digest, process, thread, ids_contain(&culprits, thread->tid));
+        if (!digest->many_runs)
+            add_share(digest, thread);
+    }
+}
+
+void digest_add(struct digest *digest, const struct report *report)
+{
+    AUTO_FREE char *run = name_run(report);
+
+    widen(&digest->first, &digest->last, report->time, digest->reports++ == 0);
+    digest->verdicts[report->verdict]++;
+    labels_add(&digest->hosts, report->host);
+    if (!digest->only_run)
+        digest->only_run = alloc_string(run);
+    if (!digest->is_profile)
+        digest->many_runs |= strcmp(digest->only_run, run) != 0 || digest->hosts.names.count > 1;
+
+    for (size_t i = 0; digest->reports == 1 && i < report->job.command.count; i++)
+        VEC_PUSH(&digest->command, alloc_string(report->job.command.items[i]));
+    for (size_t i = 0; digest->warnings.names.count < MAX_WARNINGS && i < report->warnings.count;
+         i++)
+        labels_add(&digest->warnings, report->warnings.items[i]);
+
+    const struct span *span = add_span(digest, report);
+    VEC_EACH (finding, &report->findings)
+        add_finding(digest, report, finding, run, span);
+    add_threads(digest, report);
+}
+
+static int compare_importance(const void *left, const void *right)
+{
+    const struct bug *a = *(struct bug *const *)left, *b = *(struct bug *const *)right;
+    int order = COMPARE(b->runs.names.count, a->runs.names.count)
+                    ?: COMPARE(b->example.confidence, a->example.confidence);
+
+    return order ?: compare_fingerprints(a, b);
+}
+
+/* A node's own finding says less than the span that it is part of. */
+static bool is_absorbed(const struct bug *bug)
+{
+    VEC_EACH (span, &bug->spans) {
+        if (!span_is_pieced(*span) || !(*span)->finding.confidence)
+            return false;
+    }
+    return !bug->seen_whole;
+}
+
+void digest_conclude(struct digest *digest)
+{
+    size_t spans = 0, bugs = 0;
+
+    VEC_EACH (span, &digest->spans) {
+        span_conclude(*span, digest->catalog);
+        if (span_is_pieced(*span))
+            digest->spans.items[spans++] = *span;
+    }
+    digest->spans.count = spans;
+    VEC_EACH (bug, &digest->bugs) {
+        if (!is_absorbed(*bug))
+            digest->bugs.items[bugs++] = *bug;
+    }
+    digest->bugs.count = bugs;
+    VEC_SORT(&digest->bugs, compare_importance);
+}
+
+enum verdict digest_verdict(const struct digest *digest)
+{
+    enum verdict worst = VERDICT_CRASHED;
+
+    while (worst > VERDICT_UNKNOWN && digest->verdicts[worst] == 0)
+        worst--;
+    VEC_EACH (span, &digest->spans)
+        worst = span_verdict(*span) > worst ? span_verdict(*span) : worst;
+    return worst;
+}
+
+static void free_bug(void *item)
+{
+    struct bug *bug = item;
+
+    finding_clear(&bug->example);
+    free(bug->example_place);
+    VEC_FREE(&bug->sketch.parties);
+    VEC_FREE(&bug->spans);
+    labels_clear(&bug->runs);
+    labels_clear(&bug->hosts);
+    labels_clear(&bug->jobs);
+    labels_clear(&bug->users);
+    free(bug);
+}
+
+static void free_span(void *span)
+{
+    span_clear(span);
+    free(span);
+}
+
+void digest_clear(struct digest *digest)
+{
+    tdestroy(digest->bug_index, free_bug);
+    tdestroy(digest->span_index, free_span);
+    tdestroy(digest->tally_index, free);
+    tdestroy(digest->share_index, free);
+    VEC_FREE(&digest->bugs);
+    VEC_FREE(&digest->spans);
+    VEC_FREE(&digest->tallies);
+    VEC_FREE(&digest->shares);
+    labels_clear(&digest->hosts);
+    labels_clear(&digest->warnings);
+    string_vec_clear(&digest->command);
+    free(digest->only_run);
+    catalog_free(digest->catalog);
+}

@@ -1,0 +1,75 @@
+/* Many reports, boiled down. A report is not kept: memory grows with what is distinct in them. */
+#pragma once
+
+#include "judge/nodes.h"
+#include "render/wait_diagram.h"
+
+/* All findings with one fingerprint. */
+struct bug {
+    struct finding example;    /* the surest; it has no threads */
+    char *example_place;       /* "job 42.7 on node01" */
+    const struct stack *stack; /* of its first culprit, or NULL */
+    struct sketch sketch;
+    struct labels runs; /* one name for each job, however many reports it has */
+    struct labels hosts, jobs, users;
+    struct timespec first, last;
+    bool seen_whole;                /* in some report that is no mere part of an MPI job */
+    VEC(const struct span *) spans; /* those of the others */
+};
+
+/* How often threads were seen in one place. */
+struct tally {
+    const char *process, *thread; /* names, the thread's is NULL if it has none of its own */
+    const struct stack *stack;
+    enum wait_kind wait;
+    enum thread_state state; /* only if it had no wait */
+    bool blamed;
+    size_t count;
+};
+
+/* Where one thread's time went. */
+struct share {
+    pid_t tid;
+    const char *name;
+    size_t looks;
+    size_t waits[WAIT_OTHER + 1]; /* WAIT_NONE: it ran */
+};
+
+struct digest {
+    struct catalog *catalog;
+    size_t reports;
+    size_t verdicts[VERDICT_CRASHED + 1];
+    struct labels hosts, warnings;
+    string_vec command; /* of the first report */
+    struct timespec first, last;
+    VEC(struct bug *) bugs;
+    VEC(struct span *) spans;
+    VEC(struct tally *) tallies;
+
+    /* Only for as long as all reports are of one job on one host. */
+    bool is_profile; /* the caller says that they are, whatever their processes */
+    char *only_run;
+    bool many_runs;
+    VEC(struct share *) shares;
+
+    void *bug_index, *span_index, *tally_index, *share_index;
+};
+
+void digest_init(struct digest *digest);
+void digest_add(struct digest *digest, const struct report *report);
+
+/* Call it once, after the last report. It puts the commonest bug first, and judges the spans. */
+void digest_conclude(struct digest *digest);
+void digest_clear(struct digest *digest);
+
+/* "42.7", "42" or NULL. The caller owns it. */
+char *digest_name_job(const struct job_identity *job);
+
+/* The worst of any report or span. */
+enum verdict digest_verdict(const struct digest *digest);
+
+/* All tallies, under a branch for each program. The caller clears it. */
+struct tree digest_merge_stacks(const struct digest *digest);
+
+/* What a tally counts: "thread", or "sample" if the same threads were seen many times. */
+const char *digest_unit(const struct digest *digest);

@@ -1,0 +1,70 @@
+#include "render/folded.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "render/line.h"
+
+struct folded_line {
+    char *path;
+    size_t count;
+};
+
+/* The format has no escape for its separator. */
+static void put_name(FILE *out, const char *name)
+{
+    for (; *name; name++)
+        fputc(*name == ';' ? ':' : *name, out);
+}
+
+static void put_frame(FILE *out, const struct frame *frame)
+{
+    fputc(';', out);
+    if (frame->function) {
+        put_name(out, frame->function);
+        return;
+    }
+    fputc('[', out);
+    put_name(out, frame->kind == FRAME_NATIVE ? frame_module_name(frame) ?: "unknown"
+                                              : frame_kind_names.items[frame->kind]);
+    fputc(']', out);
+}
+
+static char *fold(const struct tally *tally)
+{
+    struct text text;
+
+    put_name(text_begin(&text), *tally->process ? tally->process : "[unnamed]");
+    for (size_t i = tally->stack ? tally->stack->count : 0; i-- > 0;)
+        put_frame(text.out, &tally->stack->frames[i]);
+    if (!tally->stack)
+        fputs(";[no stack]", text.out);
+    if (tally->wait != WAIT_NONE)
+        fprintf(text.out, ";[%s]", wait_kind_names.items[tally->wait]);
+    return text_end(&text);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return strcmp(((const struct folded_line *)a)->path, ((const struct folded_line *)b)->path);
+}
+
+void folded_print(FILE *out, const struct digest *digest)
+{
+    VEC(struct folded_line) lines = { 0 };
+
+    VEC_EACH (tally, &digest->tallies)
+        VEC_PUSH(&lines, (struct folded_line){ fold(*tally), (*tally)->count });
+    VEC_SORT(&lines, compare_lines);
+
+    /* Stacks that differ only in their offsets are one line. */
+    VEC_EACH (line, &lines) {
+        if (line + 1 < lines.items + lines.count && compare_lines(line, line + 1) == 0)
+            line[1].count += line->count;
+        else
+            line_print(out, "%s %zu", line->path, line->count);
+        free(line->path);
+    }
+    VEC_FREE(&lines);
+}

@@ -1,0 +1,8 @@
+/* One page that needs nothing beside it, to be mailed or attached to a bug report. */
+#pragma once
+
+#include <stdio.h>
+
+#include "render/digest.h"
+
+void html_print(FILE *out, const struct digest *digest);

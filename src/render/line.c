@@ -1,0 +1,106 @@
+#include "render/line.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#define ERASE_LINE "\r\033[K"
+
+/* Learnt at the start: a watcher's own streams are pipes to its guard. */
+static struct {
+    bool has_colour, has_progress, in_progress;
+} terminal;
+
+void line_init(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    bool is_capable = !text_matches(getenv("TERM") ?: "dumb", "dumb|unknown");
+
+    terminal.has_colour = is_capable && !(no_colour && *no_colour) && isatty(STDOUT_FILENO);
+    terminal.has_progress = is_capable && isatty(STDERR_FILENO);
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_clean(const char *format,
+                                                                va_list arguments)
+{
+    AUTO_FREE char *bytes = alloc_format_list(format, arguments);
+
+    return text_clean(bytes, TEXT_FOR_TERMINAL);
+}
+
+void line_print(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *line = format_clean(format, arguments);
+    va_end(arguments);
+    fprintf(out, "%s\n", line);
+}
+
+void line_stress(FILE *out, enum tone tone, const char *format, ...)
+{
+    static const char *const codes[] = {
+        [TONE_STRONG] = "1", [TONE_GOOD] = "1;32", [TONE_DOUBT] = "1;33", [TONE_BAD] = "1;31"
+    };
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *line = format_clean(format, arguments);
+    va_end(arguments);
+    if (out == stdout && terminal.has_colour)
+        fprintf(out, "\033[%sm%s\033[m\n", codes[tone], line);
+    else
+        fprintf(out, "%s\n", line);
+}
+
+void line_progress(const char *format, ...)
+{
+    va_list arguments;
+
+    if (!terminal.has_progress)
+        return;
+    va_start(arguments, format);
+    AUTO_FREE char *line = format_clean(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, ERASE_LINE "%s\r", line);
+    terminal.in_progress = true;
+}
+
+void line_end_progress(void)
+{
+    if (terminal.in_progress)
+        fputs(ERASE_LINE, stderr);
+    terminal.in_progress = false;
+}
+
+void line_wrap(FILE *out, const char *lead, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *prose = format_clean(format, arguments);
+    va_end(arguments);
+
+    size_t indent = strlen(lead), column = indent;
+    fputs(lead, out);
+    for (char *rest = prose; rest;) {
+        const char *word = strsep(&rest, " ");
+        size_t width = mbstowcs(NULL, word, 0);
+
+        if (column > indent && column + 1 + width > LINE_WIDTH) {
+            fprintf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (column > indent) {
+            fputc(' ', out);
+            column++;
+        }
+        fputs(word, out);
+        column += width;
+    }
+    fputc('\n', out);
+}

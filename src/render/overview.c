@@ -1,0 +1,216 @@
+#include "render/overview.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "render/line.h"
+#include "render/listing.h"
+#include "render/text.h"
+
+#define PLURAL(count) (count), (count) == 1 ? "" : "s"
+
+char *overview_headline(const struct digest *digest)
+{
+    AUTO(labels_clear) struct labels runs = { 0 };
+    size_t bugs = 0;
+
+    VEC_EACH (span, &digest->spans) {
+        if ((*span)->finding.confidence)
+            labels_add(&runs, (*span)->key);
+        bugs += (*span)->finding.confidence != CONFIDENCE_NONE;
+    }
+    VEC_EACH (bug, &digest->bugs) {
+        VEC_EACH (run, &(*bug)->runs.names)
+            labels_add(&runs, *run);
+        bugs++;
+    }
+    if (bugs == 0)
+        return alloc_string("no finding");
+    return alloc_format("%zu job%s, %zu bug%s", PLURAL(runs.names.count), PLURAL(bugs));
+}
+
+char *overview_extent(const struct digest *digest)
+{
+    AUTO_FREE char *hosts = labels_fold(&digest->hosts, LABELS_AS_HOSTS);
+    const char *separator = ": ";
+    struct text text;
+
+    fprintf(text_begin(&text), "%zu report%s from %s", PLURAL(digest->reports), hosts);
+    for (size_t verdict = ARRAY_COUNT(digest->verdicts); verdict-- > 0;) {
+        if (digest->verdicts[verdict] > 0) {
+            fprintf(text.out, "%s%zu %s", separator, digest->verdicts[verdict],
+                    verdict_names.items[verdict]);
+            separator = ", ";
+        }
+    }
+    return text_end(&text);
+}
+
+char *overview_period(struct timespec first, struct timespec last)
+{
+    char from[64] = "", to[64] = "";
+    struct tm utc;
+
+    if (gmtime_r(&first.tv_sec, &utc))
+        strftime(from, sizeof from, "%F %T", &utc);
+    if (gmtime_r(&last.tv_sec, &utc))
+        strftime(to, sizeof to, "%F %T", &utc);
+    return strcmp(from, to) == 0 ? alloc_format("%s UTC", from)
+                                 : alloc_format("%s to %s UTC", from, to);
+}
+
+char *overview_span_title(const struct span *span)
+{
+    AUTO_FREE char *hosts = labels_fold(&span->hosts, LABELS_AS_HOSTS);
+    AUTO_FREE char *job = digest_name_job(&span->job);
+
+    return alloc_format("%s: MPI job %s%sof %d ranks on %s",
+                        verdict_names.items[span_verdict(span)], job ?: "", job ? " " : "",
+                        span->world_size, hosts);
+}
+
+fact_vec overview_facts(const struct bug *bug)
+{
+    fact_vec facts = { 0 };
+
+    VEC_PUSH(&facts,
+             (struct fact){ "count", alloc_format("%zu job%s", PLURAL(bug->runs.names.count)) });
+    VEC_PUSH(&facts, (struct fact){ "seen", overview_period(bug->first, bug->last) });
+    VEC_PUSH(&facts, (struct fact){ "hosts", labels_fold(&bug->hosts, LABELS_AS_HOSTS) });
+    if (bug->jobs.names.count > 0)
+        VEC_PUSH(&facts, (struct fact){ "jobs", labels_fold(&bug->jobs, LABELS_AS_JOBS) });
+    if (bug->users.names.count > 0)
+        VEC_PUSH(&facts, (struct fact){ "users", labels_fold(&bug->users, LABELS_AS_HOSTS) });
+    if (bug->runs.names.count > 1)
+        VEC_PUSH(&facts, (struct fact){ "example", alloc_string(bug->example_place) });
+    return facts;
+}
+
+void fact_vec_clear(fact_vec *facts)
+{
+    VEC_EACH (fact, facts)
+        free(fact->value);
+    VEC_FREE(facts);
+}
+
+/* A run of frames with no fork in it stays at one depth, under one heading. */
+// NOLINTNEXTLINE(misc-no-recursion): a tree is only as deep as the longest stack
+static void print_tree(FILE *out, const struct tree *tree, int indent, const char *unit)
+{
+    AUTO_FREE char *heading = tree_name_weight(tree, unit);
+
+    line_print(out, "%*s[%s]", indent, "", heading);
+    for (;; tree = tree->branches.items[0]) {
+        if (tree->label)
+            line_print(out, "%*s%s", indent + 2, "", tree->label);
+        if (tree->branches.count != 1)
+            break;
+    }
+    VEC_EACH (branch, &tree->branches)
+        print_tree(out, *branch, indent + 2, unit);
+}
+
+static void print_span(FILE *out, const struct span *span)
+{
+    AUTO_FREE char *title = overview_span_title(span);
+
+    fputc('\n', out);
+    line_stress(out, plain_tone(span->finding.confidence), "%s", title);
+    if (span->finding.confidence) {
+        plain_finding(out, "", &span->finding);
+        plain_advice(out, &span->finding);
+    }
+    print_tree(out, &span->tree, 2, "rank");
+}
+
+static void print_bug(FILE *out, const struct bug *bug)
+{
+    AUTO(fact_vec_clear) fact_vec facts = overview_facts(bug);
+
+    fputc('\n', out);
+    plain_finding(out, "", &bug->example);
+    VEC_EACH (fact, &facts) {
+        AUTO_FREE char *lead = alloc_format("  %s:%*s", fact->name,
+                                            (int)(strlen("example ") - strlen(fact->name)), "");
+        line_wrap(out, lead, "%s", fact->value);
+    }
+    if (bug->stack)
+        listing_stack(out, bug->stack);
+    plain_advice(out, &bug->example);
+}
+
+void overview_print(FILE *out, const struct digest *digest)
+{
+    AUTO_FREE char *headline = overview_headline(digest);
+    AUTO_FREE char *extent = overview_extent(digest);
+    AUTO_FREE char *period = overview_period(digest->first, digest->last);
+
+    line_stress(out, TONE_STRONG, "%s", headline);
+    line_wrap(out, "  ", "%s", extent);
+    line_print(out, "  %s", period);
+    VEC_EACH (span, &digest->spans)
+        print_span(out, *span);
+    VEC_EACH (bug, &digest->bugs)
+        print_bug(out, *bug);
+}
+
+void overview_print_stacks(FILE *out, const struct digest *digest)
+{
+    AUTO(tree_clear) struct tree tree = digest_merge_stacks(digest);
+
+    VEC_EACH (process, &tree.branches) {
+        fputc('\n', out);
+        print_tree(out, *process, 0, digest_unit(digest));
+    }
+}
+
+static char *describe_share(const struct share *share)
+{
+    bool told[WAIT_OTHER + 1] = { false };
+    size_t left = share->looks;
+    struct text text;
+
+    text_begin(&text);
+    for (const char *separator = ""; left > 0; separator = ", ") {
+        size_t best = 0, count = 0;
+
+        for (size_t kind = 0; kind < ARRAY_COUNT(told); kind++) {
+            if (!told[kind] && share->waits[kind] > count)
+                count = share->waits[best = kind];
+        }
+        told[best] = true;
+        fprintf(text.out, "%s%.0f%% %s", separator,
+                100.0 * (double)(count ?: left) / (double)share->looks,
+                count == 0          ? "stopped or unknown"
+                : best == WAIT_NONE ? "running"
+                                    : wait_kind_names.items[best]);
+        left -= count ?: left;
+    }
+    return text_end(&text);
+}
+
+static bool are_alike(const struct share *a, const struct share *b)
+{
+    return a->name == b->name && a->looks == b->looks &&
+           memcmp(a->waits, b->waits, sizeof a->waits) == 0;
+}
+
+void overview_print_shares(FILE *out, const struct digest *digest)
+{
+    struct share *const *shares = digest->shares.items;
+
+    line_stress(out, TONE_STRONG, "Share of time, from %zu sample%s:", PLURAL(digest->reports));
+    for (size_t first = 0, end = 0; first < digest->shares.count; first = end) {
+        AUTO(labels_clear) struct labels tids = { 0 };
+
+        for (; end < digest->shares.count && are_alike(shares[first], shares[end]); end++) {
+            AUTO_FREE char *tid = alloc_format("%d", shares[end]->tid);
+            labels_add(&tids, tid);
+        }
+
+        AUTO_FREE char *who = labels_fold(&tids, LABELS_AS_JOBS);
+        AUTO_FREE char *words = describe_share(shares[first]);
+        line_print(out, "  \"%s\" %s: %s", shares[first]->name, who, words);
+    }
+}

@@ -1,0 +1,64 @@
+#include "render/render.h"
+
+#include "base/alloc.h"
+#include "format/encode.h"
+#include "render/folded.h"
+#include "render/html.h"
+#include "render/prometheus.h"
+#include "render/text.h"
+
+const struct names format_names =
+    NAMES([FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_BRIEF] = "brief",
+          [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus",
+          [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html");
+
+static void print_json(FILE *out, const struct report *report)
+{
+    AUTO_FREE char *json = encode_report(report);
+    fprintf(out, "%s\n", json);
+}
+
+void render_digest(FILE *out, const struct digest *digest, enum format format)
+{
+    (format == FORMAT_HTML ? html_print : folded_print)(out, digest);
+}
+
+typedef void view(FILE *out, const struct report *report);
+
+static const struct views {
+    view *report, *in_full, *stacks;
+    void (*roll)(FILE *out, const struct roll *roll);
+} formats[] = {
+    [FORMAT_TEXT] = { plain_report, plain_in_full, plain_stacks, NULL },
+    [FORMAT_JSON] = { print_json, print_json, print_json, NULL },
+    [FORMAT_BRIEF] = { .roll = roll_print_brief },
+    [FORMAT_NAGIOS] = { .roll = roll_print_nagios },
+    [FORMAT_PROMETHEUS] = { .roll = prometheus_print },
+};
+
+void render_report(FILE *out, const struct report *report, enum format format)
+{
+    if (formats[format].report)
+        formats[format].report(out, report);
+}
+
+void render_in_full(FILE *out, const struct report *report, enum format format)
+{
+    formats[format].in_full(out, report);
+}
+
+void render_stacks(FILE *out, const struct report *report, enum format format)
+{
+    formats[format].stacks(out, report);
+}
+
+void render_findings(FILE *out, const struct report *report)
+{
+    plain_findings(out, report);
+}
+
+void render_roll(FILE *out, const struct roll *roll, enum format format)
+{
+    if (formats[format].roll)
+        formats[format].roll(out, roll);
+}

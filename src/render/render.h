@@ -1,0 +1,39 @@
+/* A report as output. A failed write shows in ferror(out), which is the caller's to check. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/names.h"
+#include "model/report.h"
+#include "render/status.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON, /* one line */
+    FORMAT_BRIEF,
+    FORMAT_NAGIOS,
+    FORMAT_PROMETHEUS,
+    FORMAT_FOLDED,
+    FORMAT_HTML,
+};
+extern const struct names format_names;
+
+/* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
+void render_report(FILE *out, const struct report *report, enum format format);
+
+/* The verdict and the findings, then every distinct stack in full. */
+void render_in_full(FILE *out, const struct report *report, enum format format);
+
+/* Every distinct stack in full, with its threads. Text has no verdict; JSON is the same report. */
+void render_stacks(FILE *out, const struct report *report, enum format format);
+
+struct digest;
+
+/* The formats that merge all that they are given: folded and html. */
+void render_digest(FILE *out, const struct digest *digest, enum format format);
+
+/* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
+void render_findings(FILE *out, const struct report *report);
+
+/* Several jobs at once. A format that has this view prints nothing in render_report(). */
+void render_roll(FILE *out, const struct roll *roll, enum format format);

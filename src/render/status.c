@@ -1,0 +1,102 @@
+#include "render/status.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "render/line.h"
+
+static const char *const nagios_words[] = {
+    [ROLL_FINE] = "OK",
+    [ROLL_SUSPECT] = "WARNING",
+    [ROLL_HUNG] = "CRITICAL",
+    [ROLL_UNKNOWN] = "UNKNOWN",
+};
+
+size_t roll_count(const struct roll *roll, enum verdict verdict)
+{
+    size_t count = 0;
+
+    VEC_EACH (entry, &roll->entries)
+        count += entry->report->verdict == verdict;
+    return count;
+}
+
+enum roll_status roll_status(const struct roll *roll)
+{
+    if (roll_count(roll, VERDICT_HUNG) || roll_count(roll, VERDICT_CRASHED))
+        return ROLL_HUNG;
+    if (roll_count(roll, VERDICT_SUSPECT))
+        return ROLL_SUSPECT;
+    return roll->incomplete || roll_count(roll, VERDICT_UNKNOWN) ? ROLL_UNKNOWN : ROLL_FINE;
+}
+
+char *roll_name_job(const struct report *report)
+{
+    const struct job_identity *job = &report->job;
+    const char *of = job->user ? " of " : "", *user = job->user ?: "";
+
+    if (job->id)
+        return alloc_format("job %s%s%s%s%s%s%s", job->id, job->task ? "." : "", job->task ?: "",
+                            of, user, job->own_id ? " as JobId=" : "", job->own_id ?: "");
+    return alloc_format("%s%s%s", job->command.count ? text_basename(*job->command.items) : "a job",
+                        of, user);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void list_troubles(const struct roll *roll, string_vec *lines)
+{
+    VEC_EACH (entry, &roll->entries) {
+        const struct report *report = entry->report;
+        const char *verdict = verdict_names.items[report->verdict];
+        AUTO_FREE char *name = roll_name_job(report);
+
+        if (report->verdict == VERDICT_UNKNOWN)
+            VEC_PUSH(lines, alloc_format("%s: %s", verdict, name));
+        VEC_EACH (finding, &report->findings)
+            VEC_PUSH(lines,
+                     alloc_format("%s: %s: %s (%s), fingerprint %016" PRIx64, verdict, name,
+                                  finding_kind_name(finding),
+                                  confidence_names.items[finding->confidence] ?: "no confidence",
+                                  finding->fingerprint));
+    }
+    if (roll->incomplete)
+        VEC_PUSH(lines, alloc_string("unknown: not every job could be judged"));
+    VEC_SORT(lines, compare_lines);
+}
+
+void roll_print_brief(FILE *out, const struct roll *roll)
+{
+    AUTO(string_vec_clear) string_vec lines = { 0 };
+
+    list_troubles(roll, &lines);
+    VEC_EACH (line, &lines)
+        line_print(out, "%s", *line);
+    if (lines.count == 0)
+        line_print(out, "ok");
+}
+
+void roll_print_nagios(FILE *out, const struct roll *roll)
+{
+    AUTO(string_vec_clear) string_vec lines = { 0 };
+
+    fprintf(out, "HANGDOG %s - %zu hung, %zu suspect, %zu in all |",
+            nagios_words[roll_status(roll)], roll_count(roll, VERDICT_HUNG),
+            roll_count(roll, VERDICT_SUSPECT), roll->entries.count);
+    for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
+        fprintf(out, " %s=%zu", verdict_names.items[verdict], roll_count(roll, verdict));
+    fputc('\n', out);
+
+    list_troubles(roll, &lines);
+    VEC_EACH (line, &lines) {
+        /* On any line, a bar would begin performance data. */
+        for (char *bar = *line; (bar = strchr(bar, '|'));)
+            *bar = '!';
+        line_print(out, "%s", *line);
+    }
+}

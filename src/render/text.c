@@ -1,0 +1,174 @@
+#include "render/text.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "format/ids.h"
+#include "render/describe.h"
+#include "render/line.h"
+#include "render/listing.h"
+
+static const struct verdict_words {
+    const char *meaning;
+    bool is_quiet;
+    enum tone tone;
+} verdict_words[] = {
+    [VERDICT_UNKNOWN] = { "hangdog could not see enough to tell", false, TONE_DOUBT },
+    [VERDICT_WORKING] = { "the job is making progress", false, TONE_GOOD },
+    [VERDICT_WAITING] = { "nothing shows that the job is stuck", true, TONE_GOOD },
+    [VERDICT_SUSPECT] = { "the job may be stuck", true, TONE_DOUBT },
+    [VERDICT_HUNG] = { "the job is stuck", true, TONE_BAD },
+    [VERDICT_CRASHED] = { "the job got a fatal signal", false, TONE_BAD },
+};
+
+static void print_verdict(FILE *out, const struct report *report)
+{
+    const struct verdict_words *words = &verdict_words[report->verdict];
+    const char *name = verdict_names.items[report->verdict];
+
+    if (words->is_quiet && report->quiet_for > 0)
+        line_stress(out, words->tone, "%s: %s; quiet for %s", name, words->meaning,
+                    duration_format(report->quiet_for).text);
+    else
+        line_stress(out, words->tone, "%s: %s", name, words->meaning);
+}
+
+static void print_moment(FILE *out, const char *lead, const struct report *report)
+{
+    char time[64];
+    struct tm utc;
+
+    if (report->time.tv_sec == 0 || !gmtime_r(&report->time.tv_sec, &utc))
+        return;
+    strftime(time, sizeof time, "%F %T", &utc);
+    line_print(out, "%s%s.%03d UTC%s%s", lead, time, (int)(report->time.tv_nsec / MILLISECOND),
+               report->host ? " on " : "", report->host ?: "");
+}
+
+static void print_job(FILE *out, const struct job_identity *job)
+{
+    if (job->command.count > 0) {
+        AUTO_FREE char *command = describe_command(&job->command);
+        line_print(out, "  command: %s", command);
+    }
+    if (job->id)
+        line_print(out, "  job:     %s%s%s (%s%s%s)", job->id, job->task ? "." : "",
+                   job->task ?: "", job->scheduler ?: "unknown scheduler",
+                   job->own_id ? ", JobId=" : "", job->own_id ?: "");
+    if (job->user)
+        line_print(out, "  user:    %s", job->user);
+}
+
+enum tone plain_tone(enum confidence confidence)
+{
+    return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
+}
+
+void plain_finding(FILE *out, const char *lead, const struct finding *finding)
+{
+    const char *confidence = confidence_names.items[finding->confidence];
+
+    line_stress(out, plain_tone(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64, lead,
+                finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
+                confidence ? ")" : "", finding->fingerprint);
+    if (finding->summary)
+        line_wrap(out, "  ", "%s", finding->summary);
+    VEC_EACH (evidence, &finding->evidence)
+        line_wrap(out, "  - ", "%s", *evidence);
+}
+
+void plain_advice(FILE *out, const struct finding *finding)
+{
+    if (finding->advice)
+        line_wrap(out, "  Advice: ", "%s", finding->advice);
+}
+
+static void print_judgement(FILE *out, const struct report *report)
+{
+    print_verdict(out, report);
+    print_job(out, &report->job);
+    print_moment(out, "  seen:    ", report);
+    VEC_EACH (finding, &report->findings) {
+        fputc('\n', out);
+        plain_finding(out, "", finding);
+        plain_advice(out, finding);
+    }
+}
+
+static void print_warnings(FILE *out, const struct report *report)
+{
+    if (report->warnings.count > 0)
+        fputc('\n', out);
+    VEC_EACH (warning, &report->warnings)
+        line_wrap(out, "warning: ", "%s", *warning);
+}
+
+/* Where a finding singles out none of its threads, they are all of interest. */
+static void add_culprits(pid_vec *tids, const struct finding *finding)
+{
+    for (size_t i = 0; i < (finding->culprits ?: finding->threads.count); i++)
+        VEC_PUSH(tids, finding->threads.items[i]);
+}
+
+static void print_every_stack(FILE *out, const struct snapshot *snapshot)
+{
+    AUTO(group_vec_clear) group_vec groups = group_all_but(snapshot, &(pid_vec){ 0 });
+
+    VEC_EACH (process, &snapshot->processes) {
+        AUTO_FREE char *words = describe_process(process);
+        size_t count = process->threads.count;
+        line_print(out, "process %s: %zu thread%s", words, count, count == 1 ? "" : "s");
+    }
+    listing_full(out, &groups);
+}
+
+void plain_report(FILE *out, const struct report *report)
+{
+    AUTO(ids_clear) pid_vec tids = { 0 };
+
+    VEC_EACH (finding, &report->findings)
+        add_culprits(&tids, finding);
+    ids_sort(&tids);
+
+    AUTO(group_vec_clear) group_vec culprits = group_these(&report->snapshot, &tids);
+    AUTO(group_vec_clear) group_vec others = group_all_but(&report->snapshot, &tids);
+
+    print_judgement(out, report);
+    listing_full(out, &culprits);
+    if (others.count > 0)
+        fputs(culprits.count > 0 ? "\nOther threads:\n" : "\nThreads:\n", out);
+    listing_folded(out, &others);
+    print_warnings(out, report);
+}
+
+void plain_in_full(FILE *out, const struct report *report)
+{
+    print_judgement(out, report);
+    if (report->snapshot.processes.count > 0)
+        fputc('\n', out);
+    print_every_stack(out, &report->snapshot);
+    print_warnings(out, report);
+}
+
+void plain_stacks(FILE *out, const struct report *report)
+{
+    print_moment(out, "", report);
+    print_every_stack(out, &report->snapshot);
+    print_warnings(out, report);
+}
+
+void plain_findings(FILE *out, const struct report *report)
+{
+    VEC_EACH (finding, &report->findings) {
+        AUTO(ids_clear) pid_vec tids = { 0 };
+
+        add_culprits(&tids, finding);
+        ids_sort(&tids);
+
+        AUTO(group_vec_clear) group_vec culprits = group_these(&report->snapshot, &tids);
+        plain_finding(out, "hangdog: ", finding);
+        listing_short(out, &culprits);
+        plain_advice(out, finding);
+    }
+}

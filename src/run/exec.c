@@ -1,0 +1,47 @@
+#include "run/exec.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+
+void launch_hold_signals(struct launch *launch)
+{
+    sigset_t all;
+
+    /* A blocked signal is queued even if it is ignored, so only SIGCHLD needs a change. */
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &launch->mask);
+    launch->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+static void await_gate(const int *gate)
+{
+    close(gate[1]);
+    poll(&(struct pollfd){ gate[0], POLLIN, 0 }, 1, -1);
+}
+
+void launch_exec(const struct launch *launch)
+{
+    if (launch->gate)
+        await_gate(launch->gate);
+    VEC_EACH (variable, &launch->variables)
+        putenv(*variable);
+    if (launch->ignores_children)
+        signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &launch->mask, NULL);
+
+    const char *command = launch->argv[0];
+    if (launch->argv0)
+        launch->argv[0] = alloc_string(launch->argv0);
+    execvp(command, launch->argv);
+
+    int error = errno;
+    diag_say("cannot run '%s': %s", command, strerror(error));
+    if (launch->hint)
+        diag_say("%s", launch->hint);
+    _exit(error == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN);
+}

@@ -1,0 +1,7 @@
+/* Asking runtimes to name the code that they compile. */
+#pragma once
+
+#include "run/exec.h"
+
+/* Adds to the command's variables, keeping what the user has set, and at need to its arguments. */
+void jit_prepare(struct launch *launch);

@@ -1,0 +1,46 @@
+/* CPython. It has no threads of its own, and its locks are semaphores with no owner. */
+#include "runtime/cpython/frames.h"
+#include "runtime/runtime.h"
+
+static bool recognise(const struct specimen *specimen)
+{
+    return runtime_program_is(specimen, "python|python[23]*|platform-python*") ||
+           maps_find_code(&specimen->target->maps, "libpython[23]*");
+}
+
+static bool is_managed(const struct stack *stack)
+{
+    return stack_find_function(stack, PYTHON_EVALUATORS);
+}
+
+static void translate(const struct specimen *specimen, struct thread *thread,
+                      const struct trace *trace)
+{
+    specimen->process->untranslated = pylayout_of(specimen->code)->obstacle;
+    thread->stack = python_merge(specimen->code, thread, trace);
+}
+
+static void annotate(const struct specimen *specimen)
+{
+    struct process *process = specimen->process;
+
+    VEC_EACH (thread, &process->threads) {
+        /* A thread that wants the interpreter lock asks again every 5 ms. */
+        if (thread->wait.kind == WAIT_COND && thread->wait.deadline == DEADLINE_APPLICATION &&
+            runtime_is_called_from(
+                thread->stack,
+                "take_gil*|PyEval_RestoreThread|PyEval_AcquireThread|PyGILState_Ensure"))
+            thread->wait.deadline = DEADLINE_RETRY;
+        if (stack_find_function(thread->stack, "Py_FinalizeEx|Py_Finalize|_Py_Finalize*"))
+            runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
+    }
+    if (process->phase != PHASE_RUNNING)
+        runtime_mark_bystanders(process, is_managed);
+}
+
+const struct runtime cpython_runtime = {
+    .name = "cpython",
+    .recognise = recognise,
+    .translate = translate,
+    .annotate = annotate,
+};

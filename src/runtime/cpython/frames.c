@@ -1,0 +1,168 @@
+/* The lists that are followed here change as they are read, and may hold anything. */
+#include "runtime/cpython/frames.h"
+
+#include "base/text.h"
+#include "runtime/cpython/pycode.h"
+#include "sample/thread.h"
+
+#define MAX_STATES 65536                 /* of interpreters and threads together */
+#define MAX_CALLS (STACK_MAX_FRAMES / 2) /* the rest is for the native frames */
+#define MAX_LINKS (4 * MAX_CALLS)
+#define GLIBC_PTHREAD_TID 720
+#define MUSL_PTHREAD_TID 48
+#define FIRST_OWNER_IN_C 3 /* of enum _frameowner; a frame that has such an owner is a marker */
+
+struct call_list {
+    struct python_call {
+        struct frame frame;
+        uint64_t anchor; /* an address in the C frame that evaluates it, or 0 */
+    } items[MAX_CALLS];
+    size_t count;
+    bool truncated;
+};
+
+static uint64_t follow(struct code *code, uint64_t object, enum py_field field)
+{
+    return object ? memory_u64(code->target->memory, object + pylayout_of(code)->offsets[field])
+                  : 0;
+}
+
+/* Before 3.11 there is only the pthread_t, and early 3.11 forgets to renew the tid after a fork. */
+static bool is_state_of(struct code *code, uint64_t state, pid_t tid)
+{
+    struct memory *memory = code->target->memory;
+    uint64_t pthread = follow(code, state, PY_THREAD_PTHREAD);
+
+    return (pylayout_of(code)->minor >= 11 &&
+            follow(code, state, PY_THREAD_TID) == (uint64_t)tid) ||
+           memory_u32(memory, pthread + GLIBC_PTHREAD_TID) == (uint32_t)tid ||
+           memory_u32(memory, pthread + MUSL_PTHREAD_TID) == (uint32_t)tid;
+}
+
+static uint64_t innermost_frame(struct code *code, uint64_t state)
+{
+    return pylayout_of(code)->offsets[PY_THREAD_FRAME]
+               ? follow(code, state, PY_THREAD_FRAME)
+               : follow(code, follow(code, state, PY_THREAD_CFRAME), PY_CFRAME_FRAME);
+}
+
+/* The thread's state in the newest interpreter where it runs anything, or 0. */
+static uint64_t find_state(struct code *code, pid_t tid)
+{
+    uint64_t interpreter = follow(code, pylayout_of(code)->runtime, PY_RUNTIME_INTERPRETERS);
+
+    for (int seen = 0; interpreter && seen < MAX_STATES; seen++) {
+        for (uint64_t state = follow(code, interpreter, PY_INTERPRETER_THREADS);
+             state && seen < MAX_STATES; state = follow(code, state, PY_THREAD_NEXT), seen++) {
+            if (is_state_of(code, state, tid) && innermost_frame(code, state))
+                return state;
+        }
+        interpreter = follow(code, interpreter, PY_INTERPRETER_NEXT);
+    }
+    return 0;
+}
+
+/*
+ * Until 3.10 each call has an evaluation of its own. Since then one evaluation runs many, the first
+ * of which is flagged (3.11) or is preceded by a marker that lies on the C stack (3.12).
+ */
+static void read_calls(struct code *code, uint64_t state, struct call_list *calls)
+{
+    const struct pylayout *layout = pylayout_of(code);
+    uint64_t frame = innermost_frame(code, state);
+    uint64_t cframe = layout->offsets[PY_THREAD_CFRAME] ? follow(code, state, PY_THREAD_CFRAME) : 0;
+    size_t anchored = 0;
+
+    for (int i = 0; frame && i < MAX_LINKS; i++, frame = follow(code, frame, PY_FRAME_PREVIOUS)) {
+        uint8_t entry = layout->minor >= 11 ? (uint8_t)follow(code, frame, PY_FRAME_ENTRY) : 1;
+        bool is_marker = layout->minor >= 12 && entry >= FIRST_OWNER_IN_C;
+        struct frame call;
+
+        if (!is_marker && pycode_describe(code, frame, &call)) {
+            calls->truncated |= calls->count == MAX_CALLS;
+            if (!calls->truncated)
+                calls->items[calls->count++] = (struct python_call){ call, cframe };
+        }
+        if (is_marker) {
+            while (anchored < calls->count)
+                calls->items[anchored++].anchor = frame;
+        } else if (layout->minor < 12 && entry) {
+            cframe = follow(code, cframe, PY_CFRAME_PREVIOUS);
+        }
+    }
+    calls->truncated |= frame != 0;
+}
+
+static bool is_evaluator(const struct frame *frame)
+{
+    return text_matches(frame->function, PYTHON_EVALUATORS);
+}
+
+/* Addresses tell best, since the evaluator's cold parts have no name in a stripped file. */
+static bool evaluates(const struct trace *trace, size_t step, uint64_t anchor)
+{
+    return step + 1 < trace->count && anchor >= trace->steps[step].registers.value[ARCH_SP] &&
+           anchor < trace->steps[step + 1].registers.value[ARCH_SP];
+}
+
+/*
+ * The index of the native frame that evaluates a call, given that of the call inside it. Failing
+ * an address that is the next evaluator; and failing that, the calls stay together.
+ */
+static size_t find_evaluator(const struct stack *native, const struct trace *trace,
+                             const struct python_call *call, bool is_first, size_t inner)
+{
+    for (size_t i = inner; i < native->count; i++) {
+        if (evaluates(trace, i, call->anchor))
+            return i;
+    }
+    if (!is_first && call->anchor == call[-1].anchor && call->anchor)
+        return inner;
+    for (size_t i = inner + !is_first; i < native->count; i++) {
+        if (is_evaluator(&native->frames[i]))
+            return i;
+    }
+    return is_first ? native->count : inner;
+}
+
+static void append(struct stack *stack, struct frame *frames, struct frame frame)
+{
+    if (stack->count < STACK_MAX_FRAMES) {
+        frames[stack->count++] = frame;
+    } else {
+        stack->complete = false;
+        stack->truncated = true;
+    }
+}
+
+const struct stack *python_merge(struct code *code, const struct thread *thread,
+                                 const struct trace *trace)
+{
+    const struct stack *native = thread->stack;
+    pid_t tid = target_inner_id(code->target, thread->tid);
+    uint64_t state = tid && !pylayout_of(code)->obstacle ? find_state(code, tid) : 0;
+    struct call_list calls = { 0 };
+
+    if (!state)
+        return native;
+    read_calls(code, state, &calls);
+
+    /* A thread that has run on since it was unwound may be in other calls by now. */
+    bool has_moved = !thread_is_asleep(thread) ||
+                     !thread_is_still(code->target->tasks, thread->tid, &thread->sample.counters);
+    struct frame frames[STACK_MAX_FRAMES];
+    struct stack merged = { frames, 0, native->complete, native->truncated || calls.truncated };
+    size_t next = 0;
+
+    for (size_t i = 0; i < calls.count; i++) {
+        size_t evaluator = find_evaluator(native, trace, &calls.items[i], i == 0, next);
+
+        while (next < evaluator)
+            append(&merged, frames, native->frames[next++]);
+        calls.items[i].frame.guessed = has_moved;
+        append(&merged, frames, calls.items[i].frame);
+    }
+    while (next < native->count)
+        append(&merged, frames, native->frames[next++]);
+    return catalog_stack(code->images.catalog, &merged);
+}

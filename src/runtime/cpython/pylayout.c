@@ -1,0 +1,105 @@
+#include "runtime/cpython/pylayout.h"
+
+#include "base/alloc.h"
+#include "stack/code.h"
+
+#define OLDEST 9
+#define FIRST_SELF_DESCRIBING 13
+#define NEWEST 14
+#define FREE_THREADED_FLAG 16 /* in _Py_DebugOffsets */
+
+/*
+ * From CPython's headers, for 64-bit builds. Since 3.13, _PyRuntime begins with _Py_DebugOffsets,
+ * a table of the real offsets, and those columns say where in that table each one is.
+ */
+// clang-format off
+static const uint16_t offsets[PY_FIELD_COUNT][NEWEST - OLDEST + 1] = {
+    /*                            3.9  3.10 3.11 3.12   3.13 3.14 */
+    [PY_RUNTIME_INTERPRETERS] = {  32,  32,  40,  40,    40,  40 },
+    [PY_INTERPRETER_NEXT]     = {   0,   0,   0,   0,    64,  64 },
+    [PY_INTERPRETER_THREADS]  = {   8,   8,  16,  72,    72,  72 },
+    [PY_THREAD_NEXT]          = {   8,   8,   8,   8,   168, 192 },
+    [PY_THREAD_PTHREAD]       = { 176, 176, 152, 136,   192, 216 },
+    [PY_THREAD_TID]           = {   0,   0, 160, 144,   200, 224 },
+    [PY_THREAD_CFRAME]        = {   0,  48,  56,  56,     0,   0 },
+    [PY_THREAD_FRAME]         = {  24,  24,   0,   0,   184, 208 },
+    [PY_CFRAME_FRAME]         = {   0,   0,   8,   0,     0,   0 },
+    [PY_CFRAME_PREVIOUS]      = {   0,   8,  16,   8,     0,   0 },
+    [PY_FRAME_PREVIOUS]       = {  24,  24,  48,   8,   232, 256 },
+    [PY_FRAME_CODE]           = {  32,  32,  32,   0,   240, 264 },
+    [PY_FRAME_POSITION]       = { 104,  96,  56,  56,   248, 272 },
+    [PY_FRAME_ENTRY]          = {   0,   0,  68,  70,   264, 288 },
+    [PY_CODE_FILE]            = { 104, 104, 112, 112,   280, 320 },
+    [PY_CODE_NAME]            = { 112, 112, 128, 128,   296, 336 },
+    [PY_CODE_FIRST_LINE]      = {  40,  40,  72,  68,   312, 352 },
+    [PY_CODE_LINES]           = { 120, 120, 136, 136,   304, 344 },
+    [PY_CODE_INSTRUCTIONS]    = {   0,   0, 184, 192,   344, 384 },
+};
+// clang-format on
+
+/* A program that has the interpreter linked in may load libpython too, and leave it unused. */
+static uint64_t find_symbol(struct code *code, const char *name)
+{
+    const struct maps *maps = &code->target->maps;
+
+    return code_find_symbol(code, maps_find_code(maps, "*"), name)
+               ?: code_find_symbol(code, maps_find_code(maps, "libpython3.[0-9]*"), name);
+}
+
+/* Before 3.11 only the functions that it exports tell. 0 if it is older than any that is known. */
+static unsigned find_minor_version(struct code *code)
+{
+    uint64_t variable = find_symbol(code, "Py_Version");
+    uint32_t version = variable ? memory_u32(code->target->memory, variable) : 0;
+
+    if (variable)
+        return version >> 24 == 3 ? version >> 16 & 0xff : 0;
+    if (find_symbol(code, "PyIter_Send"))
+        return 10;
+    return find_symbol(code, "PyFrame_GetCode") ? 9 : 0;
+}
+
+/* Returns NULL, or what the process is that its frames cannot be read. The caller owns that. */
+static char *find_layout(struct code *code, struct pylayout *layout)
+{
+    struct memory *memory = code->target->memory;
+
+    layout->minor = find_minor_version(code);
+    layout->runtime = find_symbol(code, "_PyRuntime");
+    layout->code_type = find_symbol(code, "PyCode_Type");
+    layout->string_type = find_symbol(code, "PyUnicode_Type");
+    if (layout->minor > NEWEST)
+        return alloc_format("CPython 3.%u", layout->minor);
+    if (layout->minor < OLDEST || !layout->runtime || !layout->code_type || !layout->string_type)
+        return alloc_string("an older Python, or one that exports no symbols");
+
+    bool describes_itself = layout->minor >= FIRST_SELF_DESCRIBING;
+    if (describes_itself && memory_u64(memory, layout->runtime + FREE_THREADED_FLAG))
+        return alloc_format("a free-threaded CPython 3.%u", layout->minor);
+
+    for (size_t field = 0; field < PY_FIELD_COUNT; field++) {
+        uint64_t offset = offsets[field][layout->minor - OLDEST];
+
+        layout->offsets[field] =
+            describes_itself && offset ? memory_u64(memory, layout->runtime + offset) : offset;
+    }
+    return NULL;
+}
+
+const struct pylayout *pylayout_of(struct code *code)
+{
+    struct pylayout *layout = &code->pylayout;
+
+    if (layout->tried)
+        return layout;
+    layout->tried = true;
+
+    AUTO_FREE char *what = find_layout(code, layout);
+    if (what) {
+        AUTO_FREE char *obstacle = alloc_format(
+            "Python frames are read from CPython 3.%d to 3.%d with the GIL, and this is %s", OLDEST,
+            NEWEST, what);
+        layout->obstacle = catalog_string(code->images.catalog, obstacle);
+    }
+    return layout;
+}

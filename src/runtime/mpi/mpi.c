@@ -1,0 +1,174 @@
+/*
+ * MPI ranks spin while they wait, so a deadlock uses as much CPU, and has the same stacks, as a
+ * healthy loop of short calls. What differs is that the caller's frames and registers, and the
+ * transport's shared memory, stand still.
+ */
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "model/mpi.h"
+#include "os/proc.h"
+#include "runtime/mpi/shared_memory.h"
+#include "runtime/runtime.h"
+
+#define INTERNALS                                                                                  \
+    MPI_LIBRARIES "|libopen-pal*|libopen-rte*|mca_*|libmca_*|libpmix*|libevent*|libuc[mpst]*|"     \
+                  "libfabric*|libpsm*|libibverbs*|librdmacm*"
+#define CALLS_THAT_RETURN                                                                          \
+    "MPI_Test*|MPI_I[!n]*|MPI_Info*|MPI_Wtime|MPI_Request_*|MPI_Comm_rank|MPI_Comm_size|MPI_*ack|" \
+    "MPI_Reduce_local"
+#define MAX_CALLER_BYTES 8192
+
+static const struct launcher {
+    const char *rank, *size;
+} launchers[] = {
+    { "OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_SIZE=" },
+    { "PMI_RANK=", "PMI_SIZE=" },
+    { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
+};
+
+static bool recognise(const struct specimen *specimen)
+{
+    return maps_find_code(&specimen->target->maps, MPI_LIBRARIES);
+}
+
+static int find_number(const char *environment, size_t length, const char *name)
+{
+    for (const char *entry = environment; entry < environment + length;
+         entry += strlen(entry) + 1) {
+        if (text_starts_with(entry, name))
+            return (int)MIN(strtoul(entry + strlen(name), NULL, 10), INT32_MAX);
+    }
+    return NO_RANK;
+}
+
+static void identify(struct process *process, pid_t tid)
+{
+    size_t length = 0;
+    AUTO_FREE char *environment = proc_slurp(AT_FDCWD, &length, "/proc/%d/environ", tid);
+
+    ARRAY_EACH (launcher, launchers) {
+        if (environment && process->rank == NO_RANK) {
+            process->rank = find_number(environment, length, launcher->rank);
+            process->world_size = MAX(0, find_number(environment, length, launcher->size));
+        }
+    }
+}
+
+/* While messages flow there is no stall, and no need to look at the ranks' registers. */
+static void survey(const struct specimen *specimen)
+{
+    struct process *process = specimen->process;
+    uint64_t pulse = pulse_of_shared_memory(specimen->target);
+
+    identify(process, specimen->target->tid);
+    process->may_spin = pulse == process->pulse || process->pulse == 0;
+    process->pulse = pulse;
+}
+
+/* "MPI_Recv", from the outermost frame that tells. Tail calls and Fortran hide the plain name. */
+static char *name_call(const struct stack *stack, const struct frame *entry)
+{
+    for (const struct frame *frame = entry + 1; frame-- > stack->frames;) {
+        if (text_matches(frame->function, "MPI_[A-Z][a-z]*|PMPI_[A-Z][a-z]*"))
+            return alloc_string(strchr(frame->function, 'M'));
+        if (text_matches(frame->function, "ompi_mpi_finalize|MPII_Finalize"))
+            return alloc_string("MPI_Finalize");
+    }
+    if (!text_matches(entry->function, "mpi_?*_|pmpi_?*_|ompi_?*_f"))
+        return alloc_string("MPI");
+
+    const char *name = strchr(entry->function, '_') + 1;
+    char *call = alloc_format("MPI_%c%s", toupper((unsigned char)*name), name + 1);
+    for (char *end; (end = strrchr(call, '_')) > call + 3 && (!end[1] || strcmp(end, "_f") == 0);)
+        *end = '\0';
+    return call;
+}
+
+static uint64_t mark_caller(const struct specimen *specimen, const struct trace *trace,
+                            size_t caller)
+{
+    const struct registers *registers = &trace->steps[caller].registers;
+    uint64_t mark = runtime_mark_step(specimen->process->pulse, &trace->steps[caller]);
+    uint64_t sp = registers->value[ARCH_SP];
+    uint8_t frames[MAX_CALLER_BYTES];
+    size_t size = MIN(sizeof frames, trace->steps[trace->count - 1].registers.value[ARCH_SP] - sp);
+
+    for (unsigned i = 0; i < ARCH_REGISTERS; i++) {
+        if ((ARCH_CALLEE_SAVED >> i & 1) && registers_have(registers, i))
+            mark = hash_number(mark, registers->value[i]);
+    }
+    return memory_read(specimen->target->memory, sp, frames, size) ? hash_bytes(mark, frames, size)
+                                                                   : mark;
+}
+
+/* Whether all ranks are in sight, and their messages would show. Open MPI's TCP counts as I/O. */
+static bool sees_everything(const struct specimen *specimen)
+{
+    int ranks = 0;
+
+    VEC_EACH (process, &specimen->snapshot->processes)
+        ranks += process->rank != NO_RANK && process->world_size == specimen->process->world_size;
+    return specimen->process->world_size > 0 && ranks >= specimen->process->world_size &&
+           (specimen->process->pulse || maps_find_code(&specimen->target->maps, "mca_btl_tcp.so"));
+}
+
+/*
+ * MPI runs the application's reductions and attribute callbacks, which take as long as they take.
+ */
+static bool is_called_back(const struct specimen *specimen, const struct stack *stack,
+                           size_t caller)
+{
+    for (const struct frame *frame = stack->frames; frame < stack->frames + caller; frame++) {
+        if (frame->module && !frame->guessed &&
+            (frame->module == stack->frames[caller].module ||
+             strcmp(frame->module->path, specimen->target->program) == 0))
+            return true;
+    }
+    return false;
+}
+
+static void inspect(const struct specimen *specimen, struct thread *thread,
+                    const struct trace *trace)
+{
+    const struct stack *stack = thread->stack;
+    size_t caller = stack->count;
+
+    while (caller > 0 &&
+           !text_matches(frame_module_name(&stack->frames[caller - 1]), MPI_LIBRARIES))
+        caller--;
+    if (caller == 0 || caller == stack->count || runtime_stays_within(stack, INTERNALS) ||
+        thread->wait.kind == WAIT_FILESYSTEM || wait_is_for_lock(&thread->wait))
+        return;
+
+    AUTO_FREE char *call = name_call(stack, &stack->frames[caller - 1]);
+    if (text_matches(call, CALLS_THAT_RETURN) || is_called_back(specimen, stack, caller))
+        return;
+    runtime_declare_spin(specimen, thread,
+                         (struct spin){ WAIT_MPI, call, mark_caller(specimen, trace, caller),
+                                        &stack->frames[caller] });
+    wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
+    if (!sees_everything(specimen) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+        thread->wait.reach = REACH_OUTSIDE;
+}
+
+static void annotate(const struct specimen *specimen)
+{
+    VEC_EACH (thread, &specimen->process->threads) {
+        if (thread->tid != specimen->process->pid && runtime_stays_within(thread->stack, INTERNALS))
+            thread->role = ROLE_SERVICE;
+    }
+}
+
+const struct runtime mpi_runtime = {
+    .name = "mpi",
+    .recognise = recognise,
+    .survey = survey,
+    .inspect = inspect,
+    .annotate = annotate,
+};

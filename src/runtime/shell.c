@@ -1,0 +1,68 @@
+/*
+ * Shells and the like, which only start the job and wait. Their handlers and alarms do not count.
+ */
+#include <sys/syscall.h>
+
+#include "os/proc.h"
+#include "runtime/runtime.h"
+
+#define SHELLS "sh|ash|bash|dash|ksh|ksh93|mksh|zsh|zsh-*|csh|bsd-csh|tcsh|busybox"
+#define WRAPPERS "timeout|time|make|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
+
+static bool recognise(const struct specimen *specimen)
+{
+    return runtime_program_is(specimen, SHELLS "|" WRAPPERS "|sleep");
+}
+
+/* `read -t` sets an alarm, and is the only builtin to read byte by byte or from standard input. */
+static bool is_read_builtin(const struct call *call)
+{
+    return call->number == SYS_read && (call->args[0] == 0 || call->args[2] == 1);
+}
+
+/* make also polls its jobserver's pipe, but a token comes back only when a recipe ends. */
+static bool may_await_children(const struct specimen *specimen, const struct wait *wait)
+{
+    return wait->kind == WAIT_CHILD ||
+           (runtime_program_is(specimen, "make") && wait->deadline == DEADLINE_NONE &&
+            (wait->kind == WAIT_POLL || wait->kind == WAIT_PIPE_READ));
+}
+
+/* It waits for its children, whatever other signals it is ready for. */
+static void narrow_to_children(const struct specimen *specimen, struct wait *wait)
+{
+    bool knows_which = wait->kind == WAIT_CHILD && wait->reach == REACH_HOLDERS;
+
+    if (knows_which || runtime_await_children(specimen, wait))
+        specimen->process->takes_signals = false;
+}
+
+static void annotate(const struct specimen *specimen)
+{
+    struct process *process = specimen->process;
+    struct thread *thread = process->threads.items;
+    bool is_awaited = job_awaits(specimen->job, process->pid) ||
+                      snapshot_process(specimen->snapshot, process->ppid);
+
+    /* `sleep infinity` keeps an allocation open on purpose. */
+    if (runtime_program_is(specimen, "sleep")) {
+        if (is_awaited && (thread->wait.kind == WAIT_SIGNAL || thread->wait.kind == WAIT_SLEEP))
+            thread->wait.deadline = DEADLINE_APPLICATION;
+        return;
+    }
+
+    process->may_have_alarm =
+        is_read_builtin(&thread->sample.call) &&
+        (proc_number(specimen->target->status, "SigCgt:", 16) & SIGNAL_BIT(SIGALRM));
+    if (may_await_children(specimen, &thread->wait))
+        narrow_to_children(specimen, &thread->wait);
+
+    /* Its alarm is no hope of success, but a short one deserves the patience to go off. */
+    if (runtime_program_is(specimen, "timeout"))
+        wait_widen(&thread->wait, REACH_JOB);
+}
+
+const struct runtime launcher_runtime = {
+    .recognise = recognise,
+    .annotate = annotate,
+};

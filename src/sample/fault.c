@@ -1,0 +1,92 @@
+#include "sample/fault.h"
+
+#include <string.h>
+
+#include "sample/target.h"
+#include "sample/tracee.h"
+
+bool death_is_crash(int signal)
+{
+    return signal > 0 && signal < NSIG && (SIGNAL_BIT(signal) & FATAL_FAULTS);
+}
+
+static struct registers read_registers(pid_t tid)
+{
+    struct user_state user;
+
+    return tracee_read_registers(tid, &user) ? arch_from_ptrace(&user) : (struct registers){ 0 };
+}
+
+static bool same_place(const struct registers *a, const struct registers *b)
+{
+    return a->value[ARCH_PC] == b->value[ARCH_PC] && a->value[ARCH_SP] == b->value[ARCH_SP];
+}
+
+static void drop(fault_vec *faults, struct fault *fault)
+{
+    faults->count--;
+    memmove(fault, fault + 1, (size_t)(faults->items + faults->count - fault) * sizeof *fault);
+}
+
+void death_note_fault(fault_vec *faults, pid_t tid)
+{
+    struct fault fault = { .registers = read_registers(tid), .time = duration_now() };
+
+    if (!tracee_read_signal(tid, &fault.info))
+        return;
+    VEC_EACH (earlier, faults) {
+        if (!same_place(&earlier->registers, &fault.registers))
+            continue;
+        /* What a handler raises while it is blocked comes when the handler has returned. */
+        if (fault.info.si_code <= SI_USER && fault.info.si_signo == earlier->info.si_signo &&
+            earlier == &faults->items[faults->count - 1])
+            fault.info = earlier->info;
+        drop(faults, earlier);
+        break;
+    }
+    if (faults->count == FAULTS_KEPT)
+        drop(faults, faults->items);
+    VEC_PUSH(faults, fault);
+}
+
+void death_add_thread(struct death *death, pid_t tid)
+{
+    VEC_PUSH(&death->threads, (struct dying_thread){ tid, read_registers(tid) });
+}
+
+/* Other threads may have been handling faults of their own, but those have moved on since. */
+static duration claim(const struct death *death, pid_t tid, const fault_vec *faults)
+{
+    const struct fault *last = faults->count ? &faults->items[faults->count - 1] : NULL;
+    const struct registers *end = death_registers(death, tid);
+
+    if (!last || last->info.si_signo != death->signal ||
+        (end && !same_place(end, &last->registers)))
+        return 0;
+    return last->time;
+}
+
+void death_suspect(struct death *death, pid_t tid, const fault_vec *faults)
+{
+    if (claim(death, tid, faults) <= claim(death, death->culprit, &death->faults))
+        return;
+    death->culprit = tid;
+    death->faults.count = 0;
+    VEC_EACH (fault, faults)
+        VEC_PUSH(&death->faults, *fault);
+}
+
+const struct registers *death_registers(const struct death *death, pid_t tid)
+{
+    VEC_EACH (thread, &death->threads) {
+        if (thread->tid == tid)
+            return &thread->registers;
+    }
+    return NULL;
+}
+
+void death_clear(struct death *death)
+{
+    VEC_FREE(&death->faults);
+    VEC_FREE(&death->threads);
+}

@@ -1,0 +1,7 @@
+/* Grid Engine gives each job's processes one more group, which they cannot drop. */
+#pragma once
+
+#include "sched/node_jobs.h"
+
+/* Enters the job of each shepherd, and gives it its processes. See census_take() for `spool`. */
+void gridengine_claim(struct census *census, const char *spool);

@@ -1,0 +1,13 @@
+/*
+ * Processes that stand in for others which are not their children: srun for its step's tasks, and
+ * `hangdog run` for its command. Their own sockets and timers say nothing of the job.
+ */
+#pragma once
+
+#include "sched/node_jobs.h"
+
+/* Whether it is one of the processes that hangdog starts in order to watch. */
+bool proxy_is_helper(const struct census_process *process);
+
+/* The job as it is to be judged: with its proxies, and without hangdog's helpers. */
+void proxy_make_view(const struct census *census, const struct census_job *entry, struct job *view);

@@ -1,0 +1,135 @@
+#include "sched/slurm.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+/* A job is named by its number or, in a newer cgroup, by its SLUID. Empty: not known. */
+struct step {
+    char job[32], name[32];
+};
+
+struct stepd {
+    pid_t pid;
+    struct step title, cgroup;
+    bool counted;
+};
+typedef VEC(struct stepd) stepd_vec;
+
+/* From the top, since users can make cgroups of any name further down. */
+static const char *const homes[] = {
+    "/slurm/uid_*/job_*/step_*",
+    "/slurm_*/uid_*/job_*/step_*",
+    "/system.slice/*slurmstepd*.scope/*/step_*",
+};
+
+static bool parse_cgroup(const char *path, struct step *step)
+{
+    ARRAY_EACH (home, homes) {
+        if (fnmatch(*home, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0 ||
+            sscanf(path, "/%*[^/]/%*[^/]/%31[^/]/step_%31[^/]", step->job, step->name) != 2)
+            continue;
+        if (text_starts_with(step->job, "job_"))
+            memmove(step->job, step->job + strlen("job_"), sizeof step->job - strlen("job_"));
+        return true;
+    }
+    return false;
+}
+
+static struct step read_cgroup(pid_t pid)
+{
+    AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "/proc/%d/cgroup", pid);
+    struct step step;
+
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        strsep(&line, ":");
+        if (line && parse_cgroup(line, &step))
+            return step;
+    }
+    return (struct step){ 0 };
+}
+
+static void list_stepds(struct census *census, stepd_vec *stepds)
+{
+    VEC_EACH (process, &census->processes) {
+        struct stepd stepd = { .pid = process->pid };
+        char title[128];
+
+        if (!text_matches(process->stat.name, "slurmstepd*") || !census_trusts(process))
+            continue;
+        process->is_schedulers = true;
+        proc_read(AT_FDCWD, title, sizeof title, "/proc/%d/cmdline", process->pid);
+        if (sscanf(title, "slurmstepd: [%31[^].].%31[^] ]", stepd.title.job, stepd.title.name) != 2)
+            continue;
+        stepd.cgroup = read_cgroup(process->pid);
+        VEC_PUSH(stepds, stepd);
+    }
+}
+
+/* These hold an allocation open, or a person's shell, and are no work that could hang. */
+static bool is_work(const struct step *step)
+{
+    return !text_matches(step->name, "extern|interactive|4294967295|4294967292|4294967290");
+}
+
+static bool is_batch(const struct step *step)
+{
+    return text_matches(step->name, "batch|4294967294|4294967291");
+}
+
+static void claim_lead(struct census *census, struct census_process *lead, struct stepd *stepd)
+{
+    struct census_job *job = census_enter(census, CENSUS_SLURM, stepd->title.job, NULL, lead->uid);
+
+    lead->job = job;
+    VEC_PUSH(&job->job.leads, lead->pid);
+    if (!is_batch(&stepd->title)) {
+        job->steps += !stepd->counted;
+    } else if (!job->has_script || lead->stat.start_time < job->job.root_start_time) {
+        job->job.root = lead->pid;
+        job->job.root_start_time = lead->stat.start_time;
+        job->has_script = true;
+    }
+    stepd->counted = true;
+}
+
+static void claim_by_cgroup(struct census *census, struct census_process *process,
+                            const stepd_vec *stepds)
+{
+    const struct census_process *parent = census_parent(census, process);
+    struct step step = read_cgroup(process->pid);
+    const char *id = step.job;
+
+    /* A child goes with its parent, even if it has become another user. */
+    if (!*id || !is_work(&step) ||
+        (parent && !parent->is_schedulers && strcmp(read_cgroup(parent->pid).job, id) == 0))
+        return;
+    VEC_EACH (stepd, stepds) {
+        if (strcmp(stepd->cgroup.job, step.job) == 0)
+            id = stepd->title.job;
+    }
+    process->job = census_enter(census, CENSUS_SLURM, id, NULL, process->uid);
+}
+
+void slurm_claim(struct census *census)
+{
+    stepd_vec stepds = { 0 };
+
+    list_stepds(census, &stepds);
+    VEC_EACH (process, &census->processes) {
+        struct stepd *stepd = VEC_FIND(&stepds, &process->stat.ppid, proc_compare_pids);
+
+        if (process->is_schedulers || process->job)
+            continue;
+        /* A step that `srun --overlap` started for hangdog is a visitor, not part of the job. */
+        if (!stepd)
+            claim_by_cgroup(census, process, &stepds);
+        else if (is_work(&stepd->title) && (!process->is_caller || is_batch(&stepd->title)))
+            claim_lead(census, process, stepd);
+    }
+    VEC_FREE(&stepds);
+}

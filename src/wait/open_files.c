@@ -1,0 +1,132 @@
+#include "wait/open_files.h"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "os/proc.h"
+
+typedef void lister(struct handle_table *table, struct handle owner);
+
+void scene_clear(struct scene *scene)
+{
+    VEC_FREE(&scene->open_files.handles);
+    VEC_FREE(&scene->mapped_files.handles);
+    free(scene->tcp);
+}
+
+static int compare_ids(const struct file_id *a, const struct file_id *b)
+{
+    return COMPARE(a->inode, b->inode) ?: COMPARE(a->device, b->device);
+}
+
+static int compare_handles(const void *left, const void *right)
+{
+    const struct handle *a = left, *b = right;
+    return compare_ids(&a->id, &b->id) ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->fd, b->fd);
+}
+
+enum circle scene_circle(const struct scene *scene, struct file_id id, bool named)
+{
+    VEC_EACH (inherited, &scene->job->inherited) {
+        if (compare_ids(inherited, &id) == 0)
+            return CIRCLE_OPEN;
+    }
+    return scene->job->extent == JOB_KEPT && !named ? CIRCLE_JOB : CIRCLE_MACHINE;
+}
+
+bool scene_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, fd);
+    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, file) < 0)
+        return false;
+    *id = (struct file_id){ makedev(file->stx_dev_major, file->stx_dev_minor), file->stx_ino };
+    return true;
+}
+
+static void list_open_files(struct handle_table *table, struct handle handle)
+{
+    pid_vec fds = { 0 };
+    struct statx file;
+
+    proc_list(AT_FDCWD, &fds, "/proc/%d/fd", handle.tid);
+    VEC_EACH (fd, &fds) {
+        handle.fd = *fd;
+        if (scene_stat_fd(handle.tid, *fd, &handle.id, &file))
+            VEC_PUSH(&table->handles, handle);
+    }
+    VEC_FREE(&fds);
+}
+
+static void list_mapped_files(struct handle_table *table, struct handle handle)
+{
+    struct maps maps;
+
+    maps_parse(&maps, proc_slurp(AT_FDCWD, NULL, "/proc/%d/maps", handle.tid));
+    VEC_EACH (mapping, &maps.mappings) {
+        handle.id = (struct file_id){ mapping->device, mapping->inode };
+        if (mapping->shared)
+            VEC_PUSH(&table->handles, handle);
+    }
+    maps_clear(&maps);
+}
+
+static void list_job(const struct scene *scene, struct handle_table *table, lister *list)
+{
+    VEC_EACH (process, &scene->snapshot->processes) {
+        if (process->sample.live_tid)
+            list(table,
+                 (struct handle){ .pid = process->pid, .tid = process->sample.live_tid, .fd = -1 });
+    }
+    table->has_job = true;
+    VEC_SORT(&table->handles, compare_handles);
+}
+
+static void list_strangers(const struct scene *scene, struct handle_table *table, lister *list)
+{
+    pid_vec pids = { 0 };
+
+    proc_list(AT_FDCWD, &pids, "/proc");
+    VEC_EACH (pid, &pids) {
+        if (!snapshot_process(scene->snapshot, *pid) && *pid != getpid() && *pid != getppid())
+            list(table, (struct handle){ .pid = *pid, .tid = *pid, .fd = -1, .stranger = true });
+    }
+    VEC_FREE(&pids);
+    table->has_strangers = true;
+    VEC_SORT(&table->handles, compare_handles);
+}
+
+static struct handles look_up(const struct scene *scene, struct handle_table *table, lister *list,
+                              struct file_id id, enum circle circle)
+{
+    if (!table->has_job)
+        list_job(scene, table, list);
+    if (!table->has_strangers && circle == CIRCLE_MACHINE && scene->meet_strangers)
+        list_strangers(scene, table, list);
+
+    const struct handle *all = table->handles.items;
+    size_t first = 0, count = 0;
+    for (size_t end = table->handles.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (compare_ids(&all[middle].id, &id) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (first + count < table->handles.count && compare_ids(&all[first + count].id, &id) == 0)
+        count++;
+    return (struct handles){ count ? all + first : NULL, count };
+}
+
+struct handles scene_openers(struct scene *scene, struct file_id id, enum circle circle)
+{
+    return look_up(scene, &scene->open_files, list_open_files, id, circle);
+}
+
+struct handles scene_mappers(struct scene *scene, struct file_id id, enum circle circle)
+{
+    return look_up(scene, &scene->mapped_files, list_mapped_files, id, circle);
+}

@@ -1,0 +1,144 @@
+#include "worker/dispatch.h"
+
+#include <errno.h>
+
+#include "base/alloc.h"
+#include "os/privilege.h"
+#include "os/proc.h"
+#include "sample/access.h"
+#include "wait/decode.h"
+
+/* Each takes three descriptors. One worker loads each library once for all its processes. */
+#define PROCESSES_PER_WORKER 64
+#define MAX_WARNINGS 16
+
+static void mark_unread(const struct plan *plan, struct process *process, enum stack_gap gap)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (!thread->stack && thread->gap == GAP_NONE &&
+            plan_thread(plan, process, thread) >= DETAIL_STACK)
+            thread->gap = gap;
+    }
+}
+
+/* Under a tight limit on memory, debug files may not fit, and then symbol tables may not. */
+static const char *run_worker(struct inquiry *inquiry, struct examination examination,
+                              duration deadline)
+{
+    const char *mishap = worker_run(&inquiry->workers, &examination, deadline);
+
+    while (mishap == worker_crashed && !examination.avoid_files) {
+        examination.avoid_files = !examination.lines;
+        examination.lines = false;
+        report_warn(inquiry->report, "some frames may lack their %s: the worker that reads them %s",
+                    examination.avoid_files ? "names" : "source lines", mishap);
+        mishap = worker_run(&inquiry->workers, &examination, deadline);
+    }
+    return mishap;
+}
+
+static void run_batch(struct inquiry *inquiry, struct examination *examination, duration deadline)
+{
+    if (examination->targets.count == 0)
+        return;
+
+    const char *mishap = run_worker(inquiry, *examination, deadline);
+    if (mishap)
+        report_warn(inquiry->report,
+                    "some waits and stacks are missing: the worker that reads them %s", mishap);
+    VEC_EACH (target, &examination->targets) {
+        if (mishap)
+            mark_unread(&examination->plan, target->process, GAP_LOST);
+        target_close(target);
+    }
+    examination->targets.count = 0;
+}
+
+static void examine_all(struct inquiry *inquiry, struct examination *examination, duration deadline)
+{
+    VEC_EACH (process, &inquiry->report->snapshot.processes) {
+        struct target target;
+
+        if (!plan_includes(&examination->plan, process))
+            continue;
+
+        bool opened = target_open(&target, process);
+        if (!opened && errno == EMFILE) {
+            run_batch(inquiry, examination, deadline);
+            opened = target_open(&target, process);
+        }
+        if (opened && !privilege_can_serve(&target)) {
+            target_close(&target);
+            opened = false;
+            errno = EPERM;
+        }
+        if (!opened) {
+            mark_unread(&examination->plan, process,
+                        errno == EACCES || errno == EPERM ? GAP_REFUSED : GAP_MOVED);
+            continue;
+        }
+        if (examination->targets.count == PROCESSES_PER_WORKER ||
+            (examination->targets.count > 0 &&
+             !privilege_may_share(examination->targets.items, &target)))
+            run_batch(inquiry, examination, deadline);
+        VEC_PUSH(&examination->targets, target);
+    }
+    run_batch(inquiry, examination, deadline);
+}
+
+static void warn_of_gaps(struct report *report, const struct process *process)
+{
+    size_t refused = 0, unsafe = 0, foreign = 0;
+
+    VEC_EACH (thread, &process->threads) {
+        if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
+            thread->gap = GAP_REFUSED;
+        refused += thread->gap == GAP_REFUSED;
+        unsafe += thread->gap == GAP_UNSAFE;
+        foreign += thread->gap == GAP_FOREIGN;
+    }
+    if (foreign > 0 && report->warnings.count < MAX_WARNINGS)
+        report_warn(report,
+                    "process %d runs 32-bit code, whose waits, stacks and crashes hangdog cannot "
+                    "read; it sees only whether each thread runs",
+                    process->pid);
+    if (refused > 0 && report->warnings.count < MAX_WARNINGS) {
+        AUTO_FREE char *why = access_explain_refusal(process->pid);
+        report_warn(report, "cannot read process %d: %s", process->pid, why);
+    }
+    if (process->untranslated && report->warnings.count < MAX_WARNINGS)
+        report_warn(report, "only native frames for process %d: %s", process->pid,
+                    process->untranslated);
+    if (unsafe > 0 && report->warnings.count < MAX_WARNINGS)
+        report_warn(
+            report,
+            "no stack for %zu running thread%s of process %d: a stop could make a system call "
+            "fail; --stop=always takes that risk",
+            unsafe, unsafe == 1 ? "" : "s", process->pid);
+}
+
+void inquiry_pass(struct inquiry *inquiry, enum pass pass, duration deadline)
+{
+    struct snapshot *snapshot = &inquiry->report->snapshot;
+    struct examination examination = {
+        .report = inquiry->report,
+        .job = inquiry->job,
+        .plan = plan_make(snapshot, pass),
+        .stop = inquiry->settings->stop,
+        .tracer = inquiry->settings->tracer,
+        .death = inquiry->death,
+        .lines = inquiry->settings->lines,
+        .debuginfod = inquiry->settings->debuginfod,
+    };
+
+    examine_all(inquiry, &examination, deadline);
+    VEC_FREE(&examination.targets);
+
+    VEC_EACH (process, &snapshot->processes) {
+        VEC_EACH (thread, &process->threads) {
+            if (thread->wait.kind == WAIT_NONE)
+                decode_outline(thread);
+        }
+        warn_of_gaps(inquiry->report, process);
+    }
+}

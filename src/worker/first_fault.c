@@ -1,0 +1,66 @@
+/*
+ * A fault is the cause if its handler never finished. The stack of the fatal signal then leads back
+ * to the very place of the fault, and what lies beyond is as it was, so no copy is needed.
+ */
+#include "worker/first_fault.h"
+
+/* Mono leaves the signal handler for a frame that it makes up, just below the fault's. */
+#define MADE_UP_FRAME_LIMIT 4096
+
+static bool is_just_below(const struct step *step, const struct fault *fault)
+{
+    uint64_t gap = fault->registers.value[ARCH_SP] - step->registers.value[ARCH_SP];
+
+    return gap > ARCH_RED_ZONE && gap < MADE_UP_FRAME_LIMIT;
+}
+
+static bool returns_to(struct code *code, const struct trace *trace, const struct step *step,
+                       const struct fault *fault)
+{
+    const uint64_t *here = step->registers.value, *there = fault->registers.value;
+
+    if (step[-1].site->is_signal_return)
+        return here[ARCH_PC] == there[ARCH_PC] && here[ARCH_SP] == there[ARCH_SP];
+    if (!is_just_below(step, fault))
+        return false;
+
+    /* If the fault was a wild jump, the trace ends one step short of it. */
+    return here[ARCH_PC] == there[ARCH_PC] ||
+           (step == &trace->steps[trace->count - 1] && step->site->rule.kind != RULE_OUTERMOST &&
+            !code_site(code, there[ARCH_PC], false)->is_code);
+}
+
+/* The outermost wins. Guessed frames do not count: handlers that finished leave theirs behind. */
+static const struct fault *find_original(const struct death *death, struct code *code,
+                                         struct trace *trace)
+{
+    const struct fault *original = &death->faults.items[death->faults.count - 1];
+
+    unwind_trace(code, original->registers, trace);
+    for (size_t i = 1; i < trace->count && !trace->steps[i].guessed; i++) {
+        VEC_EACH (fault, &death->faults) {
+            if (returns_to(code, trace, &trace->steps[i], fault))
+                original = fault;
+        }
+    }
+    return original;
+}
+
+enum stack_gap origin_trace(const struct death *death, struct code *code, struct thread *thread,
+                            struct trace *trace)
+{
+    const struct registers *registers = death_registers(death, thread->tid);
+
+    if (thread->tid == death->culprit && death->faults.count) {
+        const struct fault *original = find_original(death, code, trace);
+
+        thread->sample.fault = (unsigned)(original - death->faults.items);
+        registers = &original->registers;
+    }
+    if (!registers || !registers->known)
+        return GAP_MOVED;
+    arch_recall(code->target->memory, death_registers(death, thread->tid) ?: registers,
+                &thread->sample.call);
+    unwind_trace(code, *registers, trace);
+    return GAP_NONE;
+}

@@ -1,0 +1,12 @@
+/* Which of a thread's faults began its crash. The others were handled, or came of handling it. */
+#pragma once
+
+#include "sample/fault.h"
+#include "stack/unwind.h"
+
+/*
+ * Unwinds a thread of the dying process: the culprit from the original fault, whose index goes to
+ * thread->sample.fault, and any other from where it ended.
+ */
+enum stack_gap origin_trace(const struct death *death, struct code *code, struct thread *thread,
+                            struct trace *trace);
