@@ -24,8 +24,8 @@ bool hook_run(const char *option, const char *command, const struct hook_facts *
     set(&variables, "TASK", name->own_id ? NULL : name->task);
     set(&variables, "USER", name->user);
 
-    AUTO_FREE char *failure = errand_shell(command, &variables, HOOK_LIMIT);
+    AUTO_FREE char *failure = subprocess_shell(command, &variables, HOOK_LIMIT);
     if (failure)
-        notice_say("the %s command %s", option, failure);
+        stderr_say("the %s command %s", option, failure);
     return !failure;
 }

@@ -43,7 +43,7 @@ static char *write_draft(const char *path, const char *line)
 
     /* This only gives back what the umask took, so a file system without modes may refuse it. */
     fchmod(fd, FILE_MODE);
-    if (outlet_write(fd, line) && (fsync(fd) == 0 || errno == EINVAL))
+    if (write_all(fd, line) && (fsync(fd) == 0 || errno == EINVAL))
         return TAKE(draft);
     remove_keeping_errno(draft);
     return NULL;
@@ -109,21 +109,21 @@ static char *store_at(const struct report *report, const char *path, bool expose
     if (text_ends_with(path, "/") ||
         (!exposed && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         return store_in_directory(report, path, line);
-    if (!exposed && outlet_is_stream(path))
-        return outlet_write_stream(path, line) ? alloc_string(path) : NULL;
+    if (!exposed && write_is_stream(path))
+        return write_to_stream(path, line) ? alloc_string(path) : NULL;
 
     AUTO_FREE char *draft = write_draft(path, line);
     return draft ? publish(draft, path) : NULL;
 }
 
-char *store_report(const struct report *report, const char *path)
+char *report_file_write(const struct report *report, const char *path)
 {
     if (!privilege_is_held())
         return store_at(report, path, false);
 
-    AUTO(place_clear) struct place place;
+    AUTO(safe_path_clear) struct safe_path place;
     struct stat status;
-    if (!place_find(&place, path))
+    if (!safe_path_find(&place, path))
         return NULL;
 
     /* As for an ordinary user, a link to nothing is refused, and one to a file is replaced. */
@@ -133,8 +133,8 @@ char *store_report(const struct report *report, const char *path)
         return NULL;
     }
     if (exists && S_ISREG(status.st_mode)) {
-        place_clear(&place);
-        if (!place_find_name(&place, path))
+        safe_path_clear(&place);
+        if (!safe_path_find_name(&place, path))
             return NULL;
     }
 
@@ -152,7 +152,7 @@ static bool rotate_if_full(const char *path, size_t coming)
     struct stat status;
 
     if (stat(path, &status) < 0 || status.st_size == 0 ||
-        (uint64_t)status.st_size + coming <= STORE_ROTATE_SIZE)
+        (uint64_t)status.st_size + coming <= REPORT_FILE_ROTATE_SIZE)
         return true;
 
     /* ENOENT: another writer has just done it. */
@@ -171,8 +171,8 @@ static bool append_at(const struct report *report, const char *path, bool expose
     AUTO_FREE char *line = encode_line(report);
     struct stat status;
 
-    if (!exposed && outlet_is_stream(path))
-        return outlet_write_stream(path, line);
+    if (!exposed && write_is_stream(path))
+        return write_to_stream(path, line);
     if (!rotate_if_full(path, strlen(line)))
         return false;
 
@@ -192,14 +192,14 @@ static bool append_at(const struct report *report, const char *path, bool expose
         fchmod(fd, FILE_MODE);
     if (ends_in_torn_line(fd, status.st_size))
         alloc_replace(&line, alloc_format("\n%s", line));
-    return outlet_write(fd, line);
+    return write_all(fd, line);
 }
 
-bool store_append(const struct report *report, const char *path)
+bool report_file_append(const struct report *report, const char *path)
 {
     if (!privilege_is_held())
         return append_at(report, path, false);
 
-    AUTO(place_clear) struct place place;
-    return place_find(&place, path) && append_at(report, place.path, place.exposed);
+    AUTO(safe_path_clear) struct safe_path place;
+    return safe_path_find(&place, path) && append_at(report, place.path, place.exposed);
 }

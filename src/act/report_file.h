@@ -5,7 +5,7 @@
 
 #include "model/report.h"
 
-#define STORE_ROTATE_SIZE (64 << 20)
+#define REPORT_FILE_ROTATE_SIZE (64 << 20)
 
 /*
  * Writes the report to `path`, whole or not at all. If `path` is a directory or ends in '/', the
@@ -13,10 +13,10 @@
  * or /dev/stdout is written to rather than replaced, and given up on if its reader stalls.
  * Returns the path written, which the caller owns, or NULL with errno.
  */
-char *store_report(const struct report *report, const char *path);
+char *report_file_write(const struct report *report, const char *path);
 
 /*
- * Appends the report to `path` as one line. A file that would outgrow STORE_ROTATE_SIZE is first
- * renamed to PATH.1. Returns false with errno.
+ * Appends the report to `path` as one line. A file that would outgrow REPORT_FILE_ROTATE_SIZE is
+ * first renamed to PATH.1. Returns false with errno.
  */
-bool store_append(const struct report *report, const char *path);
+bool report_file_append(const struct report *report, const char *path);

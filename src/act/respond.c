@@ -18,8 +18,8 @@
 /* The next step takes no longer than this, but for its messages. */
 static void allow(const struct actor *actor, duration limit)
 {
-    if (actor->guard)
-        guard_promise(actor->guard, limit + WATCH_LOOK_LIMIT);
+    if (actor->supervisor)
+        supervisor_allow(actor->supervisor, limit + WATCH_LOOK_LIMIT);
 }
 
 void act_record(struct actor *actor, const struct report *report)
@@ -34,7 +34,7 @@ void act_record(struct actor *actor, const struct report *report)
     allow(actor, SAVE_LIMIT);
     int error = save_append(report, path) ? 0 : errno;
     if (error && error != actor->record_error)
-        notice_say("cannot record to %s: %s; the job is still watched", path, strerror(error));
+        stderr_say("cannot record to %s: %s; the job is still watched", path, strerror(error));
     actor->record_error = error;
 }
 
@@ -60,9 +60,9 @@ void act_save(struct actor *actor, const struct report *report)
     allow(actor, SAVE_LIMIT);
     AUTO_FREE char *written = save_report(report, path);
     if (!written)
-        notice_say("cannot write the report to %s: %s", path, strerror(errno));
+        stderr_say("cannot write the report to %s: %s", path, strerror(errno));
     else if (memo || strcmp(written, path) != 0)
-        notice_say("the report is in %s", written);
+        stderr_say("the report is in %s", written);
     if (memo)
         alloc_replace(&memo->path, TAKE(written));
 }
@@ -78,7 +78,7 @@ static void withdraw_passed(struct actor *actor, const struct report *report)
     VEC_EACH (memo, &actor->memos) {
         if (healthy && memo->confidence && memo->absences >= ABSENCES_TO_WITHDRAW) {
             memo->confidence = CONFIDENCE_NONE;
-            notice_say("the %s finding is withdrawn: the job is %s again",
+            stderr_say("the %s finding is withdrawn: the job is %s again",
                        finding_kind_names.items[memo->kind], verdict_names.items[report->verdict]);
         }
     }
@@ -106,7 +106,7 @@ void act_say_findings(const struct report *report)
 
     render_findings(text_begin(&text), report);
     AUTO_FREE char *words = text_end(&text);
-    notice_write(words, strlen(words));
+    stderr_write(words, strlen(words));
 }
 
 static bool run_hook(struct actor *actor, const char *option, const char *command,
@@ -155,27 +155,27 @@ static const struct finding *find_cause(const struct actor *actor, const struct 
 static void kill_job(struct actor *actor, const struct report *report, const struct finding *cause)
 {
     const struct act_settings *settings = actor->settings;
-    struct guard_notes *notes = actor->guard->notes;
+    struct supervisor_shared *shared = actor->supervisor->shared;
     pid_vec survivors = { 0 };
 
-    notice_say("ending the job with signal %d (%s)", settings->signal, strsignal(settings->signal));
+    stderr_say("ending the job with signal %d (%s)", settings->signal, strsignal(settings->signal));
     if (cause->kind != FINDING_TIMEOUT) {
         if (job_has_ended(actor->job))
             return; /* by itself, at the last moment: its own status stands */
-        notes->status = settings->hang_status;
+        shared->status = settings->hang_status;
     }
 
-    allow(actor, settings->kill_after + END_KILL_LIMIT);
-    end_job(actor->job, settings->signal, settings->kill_after, &survivors);
+    allow(actor, settings->kill_after + KILL_LIMIT);
+    job_kill(actor->job, settings->signal, settings->kill_after, &survivors);
     if (survivors.count)
-        notice_say("cannot end process %d%s: it is stuck in the kernel, or is another user's",
+        stderr_say("cannot end process %d%s: it is stuck in the kernel, or is another user's",
                    survivors.items[0], survivors.count > 1 ? ", among others" : "");
     VEC_FREE(&survivors);
 
     if (settings->done_if && cause->in_exit &&
         run_hook(actor, "--done-if", settings->done_if, report, cause)) {
-        notes->status = EXIT_SUCCESS;
-        notice_say("the --done-if command succeeded, so the job counts as done");
+        shared->status = EXIT_SUCCESS;
+        stderr_say("the --done-if command succeeded, so the job counts as done");
     }
 }
 
@@ -185,7 +185,7 @@ static enum act_result respond(struct actor *actor, const struct report *report,
     bool timed_out = cause && cause->kind == FINDING_TIMEOUT;
 
     if (timed_out)
-        actor->guard->notes->status = ACT_ENDED_STATUS;
+        actor->supervisor->shared->status = ACT_ENDED_STATUS;
     act_save(actor, report);
 
     bool hooked = run_on_hang(actor, report);
@@ -208,15 +208,15 @@ enum act_result act_on_findings(struct actor *actor, const struct report *report
         return ACT_WATCH_ON;
 
     /* A reader that saw end-of-file when the job died would miss the last words. */
-    bool was_parked = notice_unpark();
-    actor->guard->notes->acting = true;
+    bool was_parked = stderr_unpark();
+    actor->supervisor->shared->acting = true;
     if (news && voice == ACT_ALOUD)
         act_say_findings(report);
 
     enum act_result result = respond(actor, report, cause);
-    actor->guard->notes->acting = false;
+    actor->supervisor->shared->acting = false;
     if (was_parked)
-        notice_park();
+        stderr_park();
     return result;
 }
 

@@ -35,7 +35,7 @@ struct act_memo {
 struct actor {
     const struct act_settings *settings;
     const struct job *job;
-    const struct guard *guard; /* may be NULL for act_record() and act_save() */
+    const struct supervisor *supervisor; /* may be NULL for act_record() and act_save() */
 
     VEC(struct act_memo) memos;
     bool saved;       /* a report of the latest look has been attempted */

@@ -30,11 +30,11 @@ static void store(void *task)
         descriptors_silence(STDERR_FILENO);
     }
     if (saving->append) {
-        saving->error = store_append(saving->report, saving->path) ? 0 : errno;
+        saving->error = report_file_append(saving->report, saving->path) ? 0 : errno;
         return;
     }
 
-    AUTO_FREE char *written = store_report(saving->report, saving->path);
+    AUTO_FREE char *written = report_file_write(saving->report, saving->path);
     saving->error = written ? 0 : errno;
     snprintf(saving->written, sizeof saving->written, "%s", written ? written : "");
 }
@@ -42,7 +42,7 @@ static void store(void *task)
 static bool save(struct saving *saving)
 {
     saving->watcher = getpid();
-    errno = errand_call(store, saving, sizeof *saving, SAVE_LIMIT) ? saving->error : ETIMEDOUT;
+    errno = subprocess_call(store, saving, sizeof *saving, SAVE_LIMIT) ? saving->error : ETIMEDOUT;
     return errno == 0;
 }
 

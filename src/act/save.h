@@ -5,6 +5,6 @@
 
 #define SAVE_LIMIT (20 * SECOND)
 
-/* As store_report() and store_append(). They fail with ETIMEDOUT after SAVE_LIMIT. */
+/* As report_file_write() and report_file_append(). They fail with ETIMEDOUT after SAVE_LIMIT. */
 char *save_report(const struct report *report, const char *path);
 bool save_append(const struct report *report, const char *path);

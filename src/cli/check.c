@@ -11,7 +11,7 @@
 struct check {
     const struct options *options;
     struct targets targets;
-    struct roll roll;
+    struct status_summary summary;
     bool printed;
 };
 
@@ -35,7 +35,7 @@ static void show(struct subject *subject, void *context)
     }
     if (check->options->given[OPTION_REPORT])
         act_save(&subject->actor, report);
-    VEC_PUSH(&check->roll.entries, (struct roll_entry){ report, subject->job.root });
+    VEC_PUSH(&check->summary.entries, (struct status_entry){ report, subject->job.root });
 
     if (check->printed && check->options->format == FORMAT_TEXT)
         putchar('\n');
@@ -75,33 +75,33 @@ static struct loop_plan make_plan(struct check *check)
     return plan;
 }
 
-static int judge(const struct guard *guard, void *context)
+static int judge(const struct supervisor *supervisor, void *context)
 {
     struct check *check = context;
     struct loop_plan plan = make_plan(check);
 
-    check->roll.incomplete = !targets_start(&check->targets, JOB_TREE, &plan);
-    loop_run(&plan, guard, check->targets.subjects.items, check->targets.subjects.count, -1);
+    check->summary.incomplete = !targets_start(&check->targets, JOB_TREE, &plan);
+    loop_run(&plan, supervisor, check->targets.subjects.items, check->targets.subjects.count, -1);
 
     /* Unless each was shown as it came, they are shown in the order given. */
     VEC_EACH (subject, &check->targets.subjects) {
         if (!plan.show)
             show(subject, check);
     }
-    render_roll(stdout, &check->roll, check->options->format);
-    return (int)roll_status(&check->roll);
+    render_status(stdout, &check->summary, check->options->format);
+    return (int)status_code(&check->summary);
 }
 
 static int run(const struct options *options)
 {
     struct check check = { .options = options };
-    int status = ROLL_UNKNOWN;
+    int status = STATUS_UNKNOWN;
 
     if (options->act.kill && !options->follow && !options->given[OPTION_PATIENCE])
         diag_say("--kill needs --patience or --follow: a healthy job can be quiet for %s",
                  duration_format(options->watch.patience).text);
     else if (targets_read(&check.targets, options))
-        status = aside_run(judge, &check, ROLL_UNKNOWN);
+        status = supervised_run(judge, &check, STATUS_UNKNOWN);
     targets_clear(&check.targets);
     return status;
 }
@@ -129,7 +129,7 @@ const struct command check_command = {
     .operands = "PID...",
     .purpose = "Judge running processes, with their descendants",
     .details = "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
-    .failure_status = ROLL_UNKNOWN,
+    .failure_status = STATUS_UNKNOWN,
     .options = uses,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
                FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),

@@ -58,7 +58,7 @@ static void attempt(void *task)
 /* In a child, since a seccomp filter may answer a call by killing the caller. */
 static char *visit_aside(void (*work)(void *task), struct visit visit)
 {
-    if (!errand_call(work, &visit, sizeof visit, TRIAL_LIMIT))
+    if (!subprocess_call(work, &visit, sizeof visit, TRIAL_LIMIT))
         return alloc_string("the trial was killed or got stuck; look for a seccomp filter");
     return *visit.fault ? alloc_string(visit.fault) : NULL;
 }
@@ -186,7 +186,7 @@ static void admit_and_attempt(void *task)
         snprintf(visit->fault, sizeof visit->fault, "%s", why);
     }
     close(link[0]);
-    errand_reap(visit->patient, NULL, SECOND);
+    subprocess_reap(visit->patient, NULL, SECOND);
 }
 
 static int run(const struct options *options)

@@ -10,26 +10,26 @@
 #include "os/subprocess.h"
 #include "os/supervised.h"
 
-static int examine(const struct guard *guard, void *context)
+static int examine(const struct supervisor *supervisor, void *context)
 {
     const struct options *options = context;
-    struct parting parting = { .watch = options->watch,
-                               .act = options->act,
-                               .limit = options->timeout };
+    struct epilog epilog = { .watch = options->watch,
+                             .act = options->act,
+                             .limit = options->timeout };
 
-    (void)guard; /* the caller has a deadline of its own */
-    census_take(&parting.census, geteuid() == 0 ? NULL : getenv("SGE_JOB_SPOOL_DIR"));
+    (void)supervisor; /* the caller has a deadline of its own */
+    node_list_jobs(&epilog.node, geteuid() == 0 ? NULL : getenv("SGE_JOB_SPOOL_DIR"));
     if (options->terminate)
-        terminate_examine(&parting, options->terminate);
+        terminate_examine(&epilog, options->terminate);
     else
-        leftover_examine(&parting);
-    census_clear(&parting.census);
+        leftover_examine(&epilog);
+    node_clear(&epilog.node);
     return 0;
 }
 
 static void examine_aside(void *options)
 {
-    aside_run(examine, options, 0);
+    supervised_run(examine, options, 0);
 }
 
 /* As Grid Engine would have: the process group. A process that leads none goes with its tree. */
@@ -39,7 +39,7 @@ static void kill_job(const struct job *job)
 
     if (kill(-job->root, SIGKILL) == 0)
         return;
-    end_job(job, SIGKILL, 0, &survivors);
+    job_kill(job, SIGKILL, 0, &survivors);
     if (survivors.count)
         diag_say("cannot end process %d: it is stuck in the kernel, or is another user's",
                  survivors.items[0]);
@@ -59,7 +59,7 @@ static int run(const struct options *options)
     else if (!privilege_limit(PRIVILEGE_WATCH | PRIVILEGE_WRITE | act_needs(&options->act)))
         return 0;
 
-    bool finished = errand_call(examine_aside, &task, sizeof task, options->timeout);
+    bool finished = subprocess_call(examine_aside, &task, sizeof task, options->timeout);
     if (job.root)
         kill_job(&job);
     if (!finished)
@@ -76,7 +76,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_TERMINATE },
     { OPTION_TIMEOUT, "20s", "give up after this long; --terminate then kills without a report" },
     { OPTION_REPORT, .help = "write the report to this directory, not to the current one or, for "
-                             "root, to " PARTING_ROOT_DIRECTORY },
+                             "root, to " EPILOG_ROOT_DIRECTORY },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },
     { 0 },

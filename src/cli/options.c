@@ -21,7 +21,7 @@ static const struct row {
     char letter;
     const char *bare; /* the value if none is given, for an option that allows that */
 } rows[OPTION_END] = {
-    [OPTION_ALL] = { "all", NULL, VALUE_FLAG, FIELD(sweep.choice.all),
+    [OPTION_ALL] = { "all", NULL, VALUE_FLAG, FIELD(sweep.selection.all),
                      .help = "look at every process, not only schedulers' jobs" },
     [OPTION_ALL_STACKS] = { "all-stacks", NULL, VALUE_FLAG, FIELD(all_stacks),
                             .help = "print every stack in full, not only the culprits'" },
@@ -40,10 +40,10 @@ static const struct row {
     [OPTION_DRY_RUN] = { "dry-run", NULL, VALUE_FLAG, FIELD(sweep.dry_run),
                          .help = "only say what --kill would end" },
     [OPTION_EXCLUDE_NAME] = { "exclude-name", "LIST", VALUE_LIST,
-                              FIELD(sweep.choice.excluded_names),
+                              FIELD(sweep.selection.excluded_names),
                               .help = "skip jobs with a process of such a name" },
     [OPTION_EXCLUDE_USER] = { "exclude-user", "LIST", VALUE_LIST,
-                              FIELD(sweep.choice.excluded_users),
+                              FIELD(sweep.selection.excluded_users),
                               .help = "skip these users' jobs" },
     [OPTION_EACH] = { "each", NULL, VALUE_FLAG, FIELD(each),
                       .help = "print the reports one by one, instead of merging them" },
@@ -63,7 +63,7 @@ static const struct row {
                               "--kill) or possible" },
     [OPTION_KILL_AFTER] = { "kill-after", "D", VALUE_DURATION, FIELD(act.kill_after), .letter = 'k',
                             .help = "time between that signal and SIGKILL" },
-    [OPTION_NAME] = { "name", "LIST", VALUE_LIST, FIELD(sweep.choice.names),
+    [OPTION_NAME] = { "name", "LIST", VALUE_LIST, FIELD(sweep.selection.names),
                       .help = "look at programs of these names, in a job or not" },
     [OPTION_MAX_RERUNS] = { "max-reruns", "N", VALUE_COUNT, FIELD(max_reruns),
                             .help = "exit with 124, not with --hang-status 99, once the job has "
@@ -108,7 +108,7 @@ static const struct row {
     [OPTION_TIMEOUT] = { "timeout", "D", VALUE_PERIOD, FIELD(timeout),
                          .help = "also end the job after this much running time" },
     [OPTION_TREE] = { "tree", NULL, VALUE_FLAG, FIELD(tree), .help = "add all descendants" },
-    [OPTION_USER] = { "user", "LIST", VALUE_LIST, FIELD(sweep.choice.users),
+    [OPTION_USER] = { "user", "LIST", VALUE_LIST, FIELD(sweep.selection.users),
                       .help = "look at these users' processes, in a job or not" },
     [OPTION_UNTIL] = { "until", "TIME", VALUE_FINISH, FIELD(filter.until),
                        .help = "only reports up to this date, or up to this long ago" },

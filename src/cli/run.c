@@ -40,7 +40,7 @@ static struct act_settings cap_reruns(const struct options *options)
     struct act_settings act = options->act;
 
     if ((act.hang_status == RERUN_STATUS || options->given[OPTION_MAX_RERUNS]) &&
-        posting_count_reruns() >= options->max_reruns) {
+        sched_count_reruns() >= options->max_reruns) {
         diag_say("this is the job's last rerun: if it hangs, the status will be %d, not %d",
                  ACT_ENDED_STATUS, act.hang_status);
         act.hang_status = ACT_ENDED_STATUS;
@@ -54,20 +54,20 @@ static int run(const struct options *options)
     AUTO_FREE char *hint = NULL;
 
     if (!make_sense(options))
-        return LAUNCH_FAILED;
+        return EXEC_FAILED;
     if (options->given[OPTION_KILL] && names_find(&confidence_names, name) >= 0)
         hint = alloc_format("if that is the level for --kill, write --kill=%s", name);
 
-    return front_run(&(struct launch){ .argv = options->operands,
-                                       .argv0 = options->argv0,
-                                       .report_signal = options->report_signal,
-                                       .hint = hint,
-                                       .jit_symbols = options->jit_symbols },
-                     &(struct loop_plan){ .goal = LOOP_TO_END,
-                                          .watch = options->watch,
-                                          .act = cap_reruns(options),
-                                          .catch_crashes = options->catch_crashes,
-                                          .timeout = options->timeout });
+    return parent_run(&(struct launch){ .argv = options->operands,
+                                        .argv0 = options->argv0,
+                                        .report_signal = options->report_signal,
+                                        .hint = hint,
+                                        .jit_symbols = options->jit_symbols },
+                      &(struct loop_plan){ .goal = LOOP_TO_END,
+                                           .watch = options->watch,
+                                           .act = cap_reruns(options),
+                                           .catch_crashes = options->catch_crashes,
+                                           .timeout = options->timeout });
 }
 
 static const struct option_use uses[] = {
@@ -99,7 +99,7 @@ const struct command run_command = {
     .purpose = "Run a job and watch all its processes",
     .details = "The exit status is the job's own, or: 124 hangdog ended the job, 125 hangdog\n"
                "failed before starting it, 126 COMMAND cannot be run, 127 it was not found.\n",
-    .failure_status = LAUNCH_FAILED,
+    .failure_status = EXEC_FAILED,
     .options = uses,
     .takes_command = true,
     .needs = PRIVILEGE_LATER,

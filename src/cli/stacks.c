@@ -83,7 +83,7 @@ static void print_profile(struct digest *digest, enum format format)
         line_wrap(stdout, "warning: ", "%s", *warning);
 }
 
-static int sample(const struct guard *guard, void *context)
+static int sample(const struct supervisor *supervisor, void *context)
 {
     struct stacks *stacks = context;
     const struct options *options = stacks->options;
@@ -102,7 +102,7 @@ static int sample(const struct guard *guard, void *context)
     stacks->digest.is_profile = true;
     if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &plan))
         stacks->missed_some = true;
-    loop_run(&plan, guard, stacks->targets.subjects.items, stacks->targets.subjects.count, -1);
+    loop_run(&plan, supervisor, stacks->targets.subjects.items, stacks->targets.subjects.count, -1);
     if (stacks->digest.reports > 0)
         print_profile(&stacks->digest, options->format);
     digest_clear(&stacks->digest);
@@ -117,7 +117,7 @@ static int run(const struct options *options)
     int status = STACKS_NOTHING;
 
     if (targets_read(&stacks.targets, options))
-        status = aside_run(sample, &stacks, STACKS_NOTHING);
+        status = supervised_run(sample, &stacks, STACKS_NOTHING);
     targets_clear(&stacks.targets);
     return status;
 }

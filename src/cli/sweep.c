@@ -6,11 +6,11 @@
 
 static const char *find_conflict(const struct options *options)
 {
-    const struct choice *choice = &options->sweep.choice;
+    const struct selection *selection = &options->sweep.selection;
 
-    if (choice->all && options->act.kill)
+    if (selection->all && options->act.kill)
         return "--all refuses --kill: name what may be killed with --user or --name";
-    if (choice->all && (choice->users.count || choice->names.count))
+    if (selection->all && (selection->users.count || selection->names.count))
         return "--all takes no --user or --name; narrow it with --exclude-user or --exclude-name";
     if (options->sweep.dry_run && !options->act.kill)
         return "--dry-run needs --kill: without it a sweep ends no job";
@@ -23,7 +23,7 @@ static int run(const struct options *options)
 
     if (conflict) {
         diag_say("%s", conflict);
-        return ROLL_UNKNOWN;
+        return STATUS_UNKNOWN;
     }
     return (int)sweep_run(
         (struct sweep_plan){ &options->sweep, options->watch, options->act, options->format });
@@ -57,7 +57,7 @@ const struct command sweep_command = {
     .purpose = "Judge every job on this node, remembering earlier sweeps",
     .details = "As text, each finding is printed once. The other formats give the present state.\n"
                "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
-    .failure_status = ROLL_UNKNOWN,
+    .failure_status = STATUS_UNKNOWN,
     .needs = PRIVILEGE_WATCH,
     .options = uses,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |

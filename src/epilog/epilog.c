@@ -17,8 +17,8 @@ static char *copy(const char *text)
     return text ? alloc_string(text) : NULL;
 }
 
-struct watch *parting_watch(const struct census_job *entry, const struct job *view,
-                            const struct watch_settings *settings)
+struct watch *epilog_watch(const struct node_job *entry, const struct job *view,
+                           const struct watch_settings *settings)
 {
     struct watch *watch = watch_new(view, settings);
     const struct job_identity *name = &entry->identity;
@@ -40,10 +40,10 @@ static char *save(const struct report *report, const char *path)
 }
 
 /* The stacks of a process that is someone else's, or is not known, are not the owner's to read. */
-static bool is_owners(const struct census *census, uid_t owner, const struct report *report)
+static bool is_owners(const struct node_jobs *node, uid_t owner, const struct report *report)
 {
     VEC_EACH (shown, &report->snapshot.processes) {
-        const struct census_process *process = census_process(census, shown->pid);
+        const struct node_process *process = node_process(node, shown->pid);
 
         if (!process || process->uid != owner || process->effective_uid != owner)
             return false;
@@ -53,25 +53,25 @@ static bool is_owners(const struct census *census, uid_t owner, const struct rep
 
 static char *save_as_root(const struct report *report, const char *path, uid_t reader)
 {
-    AUTO_FREE char *directory = vault_prepare(path);
+    AUTO_FREE char *directory = private_dir_prepare(path);
     char *written = directory ? save(report, directory) : NULL;
 
     if (!written)
         return NULL;
-    if (!vault_share(written, reader))
+    if (!private_dir_share(written, reader))
         diag_say("cannot let the job's owner read %s: %s; use a file system that has ACLs", written,
                  strerror(errno));
-    vault_prune(directory, "hangdog-*.json", PARTING_REPORTS_KEPT);
+    private_dir_prune(directory, "hangdog-*.json", EPILOG_REPORTS_KEPT);
     return written;
 }
 
-void parting_publish(const struct parting *parting, const struct census_job *entry,
-                     const struct report *report)
+void epilog_publish(const struct epilog *epilog, const struct node_job *entry,
+                    const struct report *report)
 {
-    const char *path = parting->act.report;
-    bool is_shared = is_owners(&parting->census, entry->owner, report);
-    AUTO_FREE char *name = roll_name_job(report);
-    AUTO_FREE char *written = geteuid() == 0 ? save_as_root(report, path ?: PARTING_ROOT_DIRECTORY,
+    const char *path = epilog->act.report;
+    bool is_shared = is_owners(&epilog->node, entry->owner, report);
+    AUTO_FREE char *name = status_name_job(report);
+    AUTO_FREE char *written = geteuid() == 0 ? save_as_root(report, path ?: EPILOG_ROOT_DIRECTORY,
                                                             is_shared ? entry->owner : 0)
                                              : save(report, path ?: "./");
 

@@ -6,20 +6,20 @@
 #include "watch/look.h"
 
 /* Not under /var/log, which Ubuntu lets a group write. */
-#define PARTING_ROOT_DIRECTORY "/var/lib/hangdog"
-#define PARTING_REPORTS_KEPT 1000 /* in root's directory */
+#define EPILOG_ROOT_DIRECTORY "/var/lib/hangdog"
+#define EPILOG_REPORTS_KEPT 1000 /* in root's directory */
 
-struct parting {
+struct epilog {
     struct watch_settings watch;
     struct act_settings act;
     duration limit; /* for all of it */
-    struct census census;
+    struct node_jobs node;
 };
 
 /* A watch of `view`, whose report has the name of `entry`. The caller frees it. */
-struct watch *parting_watch(const struct census_job *entry, const struct job *view,
-                            const struct watch_settings *settings);
+struct watch *epilog_watch(const struct node_job *entry, const struct job *view,
+                           const struct watch_settings *settings);
 
 /* Saves the report, gives each finding a line on standard error, and prints them in full. */
-void parting_publish(const struct parting *parting, const struct census_job *entry,
-                     const struct report *report);
+void epilog_publish(const struct epilog *epilog, const struct node_job *entry,
+                    const struct report *report);

@@ -4,4 +4,4 @@
 #include "epilog/epilog.h"
 
 /* In a watcher: reports the processes that have outlived the job, and ends them if it may. */
-void leftover_examine(struct parting *parting);
+void leftover_examine(struct epilog *epilog);

@@ -38,10 +38,10 @@ static void discount_findings(struct report *report)
     report->findings.count = kept;
 }
 
-static bool is_hooks(const struct census *census, const struct census_process *process,
-                     const struct census_process *lead)
+static bool is_hooks(const struct node_jobs *node, const struct node_process *process,
+                     const struct node_process *lead)
 {
-    for (; process && process != lead && process->job; process = census_parent(census, process)) {
+    for (; process && process != lead && process->job; process = node_parent(node, process)) {
         if (process->is_caller)
             return true;
     }
@@ -49,13 +49,13 @@ static bool is_hooks(const struct census *census, const struct census_process *p
 }
 
 /* The hook has the job's group id, so the census counts its other processes as the job's. */
-static void drop_hooks_own(const struct census *census, const struct census_process *lead)
+static void drop_hooks_own(const struct node_jobs *node, const struct node_process *lead)
 {
     job_member_vec *listed = &lead->job->job.listed;
     size_t kept = 0;
 
     VEC_EACH (member, listed) {
-        if (!is_hooks(census, census_process(census, member->pid), lead))
+        if (!is_hooks(node, node_process(node, member->pid), lead))
             listed->items[kept++] = *member;
     }
     listed->count = kept;
@@ -71,17 +71,17 @@ static bool was_refused(const struct report *report)
 }
 
 /* Under Yama only an ancestor can read the job, and the watcher of `hangdog run` is one. */
-static bool defer_to_wrappers(const struct parting *parting, const struct census_job *entry)
+static bool defer_to_wrappers(const struct epilog *epilog, const struct node_job *entry)
 {
-    const struct census *census = &parting->census;
+    const struct node_jobs *node = &epilog->node;
     bool answered = false;
 
-    VEC_EACH (process, &census->processes) {
-        const struct census_process *parent = census_parent(census, process);
+    VEC_EACH (process, &node->processes) {
+        const struct node_process *parent = node_parent(node, process);
 
         if (process->job == entry && text_matches(process->stat.name, "hd-watcher") && parent &&
-            !proxy_is_helper(parent) && !is_hooks(census, process, NULL))
-            answered |= request_and_wait(process->pid, REQUEST_LAST_REPORT, parting->limit / 2);
+            !proxy_is_helper(parent) && !is_hooks(node, process, NULL))
+            answered |= request_and_wait(process->pid, REQUEST_LAST_REPORT, epilog->limit / 2);
     }
     return answered;
 }
@@ -100,43 +100,43 @@ static bool observe(struct watch *watch)
     return true;
 }
 
-static void examine(const struct parting *parting, const struct census_job *entry)
+static void examine(const struct epilog *epilog, const struct node_job *entry)
 {
-    struct watch_settings settings = parting->watch;
+    struct watch_settings settings = epilog->watch;
     AUTO(job_clear) struct job view;
 
     settings.interval = INTERVAL;
     settings.patience = PATIENCE;
-    proxy_make_view(&parting->census, entry, &view);
+    proxy_make_view(&epilog->node, entry, &view);
 
-    struct watch *watch = parting_watch(entry, &view, &settings);
+    struct watch *watch = epilog_watch(entry, &view, &settings);
     struct report *report = watch_report(watch);
     if (!observe(watch)) {
         diag_say("process %d has ended already", view.root);
-    } else if (was_refused(report) && defer_to_wrappers(parting, entry)) {
+    } else if (was_refused(report) && defer_to_wrappers(epilog, entry)) {
         diag_say("process %d cannot be read from here, so 'hangdog run' has made the report",
                  view.root);
     } else {
         discount_findings(report);
         event_add_termination(report, view.root);
-        parting_publish(parting, entry, report);
+        epilog_publish(epilog, entry, report);
     }
     watch_free(watch);
 }
 
-void terminate_examine(struct parting *parting, pid_t pid)
+void terminate_examine(struct epilog *epilog, pid_t pid)
 {
-    struct census_process *lead = census_process(&parting->census, pid);
+    struct node_process *lead = node_process(&epilog->node, pid);
 
     if (!lead || lead->is_caller) {
         diag_say("there is no process %d to examine", pid);
         return;
     }
     if (!lead->job) {
-        lead->job = census_enter(&parting->census, NULL, NULL, NULL, lead->uid);
+        lead->job = node_add_job(&epilog->node, NULL, NULL, NULL, lead->uid);
         VEC_PUSH(&lead->job->job.leads, pid);
-        census_settle(&parting->census);
+        node_assign_descendants(&epilog->node);
     }
-    drop_hooks_own(&parting->census, lead);
-    examine(parting, lead->job);
+    drop_hooks_own(&epilog->node, lead);
+    examine(epilog, lead->job);
 }

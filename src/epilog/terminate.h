@@ -4,4 +4,4 @@
 #include "epilog/epilog.h"
 
 /* In a watcher: saves the stacks and a verdict of the job that `pid` leads. It kills nothing. */
-void terminate_examine(struct parting *parting, pid_t pid);
+void terminate_examine(struct epilog *epilog, pid_t pid);

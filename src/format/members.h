@@ -5,26 +5,24 @@
 
 #include "format/field.h"
 
-/*
- * A table ends with a row of zeroes. The key is the member's name, so renaming one is a new format.
- */
-struct slot {
+/* A table ends with a row of zeroes. */
+struct member {
     const char *key;
     size_t offset, size;
     uint64_t most;
 };
 
-#define SLOT_UP_TO(type, member, most)                                                             \
+#define MEMBER_UP_TO(key, type, path, most)                                                        \
     {                                                                                              \
-#member, offsetof(type, member), sizeof((type){ 0 }.member), most                          \
+        key, offsetof(type, path), sizeof((type){ 0 }.path), most                                  \
     }
-#define SLOT_BITS(type, member) SLOT_UP_TO(type, member, UINT64_MAX)
-#define SLOT(type, member) SLOT_UP_TO(type, member, INT64_MAX / 4) /* safe to add up */
+#define MEMBER_BITS(key, type, path) MEMBER_UP_TO(key, type, path, UINT64_MAX)
+#define MEMBER(key, type, path) MEMBER_UP_TO(key, type, path, INT64_MAX / 4) /* safe to add up */
 
-void slots_write(cJSON *object, const struct slot *slots, const void *record);
+void members_write(cJSON *object, const struct member *members, const void *record);
 
 /* Writes the record as a new last item of the array, which it returns. */
-cJSON *slots_append(cJSON *array, const struct slot *slots, const void *record);
+cJSON *members_append(cJSON *array, const struct member *members, const void *record);
 
 /* Every slot is required. */
-void slots_read(const struct field *object, const struct slot *slots, void *record);
+void members_read(const struct field *object, const struct member *members, void *record);

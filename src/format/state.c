@@ -20,65 +20,68 @@
 #define PREFIX "job-"
 #define DAMAGED_KEPT 10
 
-static const struct slot dossier_slots[] = {
-    SLOT(struct dossier, examined_at),
-    SLOT(struct dossier, patience),
-    SLOT(struct dossier, wished),
-    SLOT_UP_TO(struct dossier, verdict, VERDICT_HUNG),
-    SLOT_UP_TO(struct dossier, told_blind, true),
+static const struct member state_slots[] = {
+    MEMBER("examined_at", struct sweep_state, examined_at),
+    MEMBER("patience", struct sweep_state, patience),
+    MEMBER("wished", struct sweep_state, wished),
+    MEMBER_UP_TO("verdict", struct sweep_state, verdict, VERDICT_HUNG),
+    MEMBER_UP_TO("told_blind", struct sweep_state, told_blind, true),
     { 0 },
 };
 
-static const struct slot clock_slots[] = {
-    SLOT(struct watch_clock, now),
-    SLOT(struct watch_clock, active_at),
-    SLOT(struct watch_clock, read_at),
-    SLOT_UP_TO(struct watch_clock, suspended, true),
+static const struct member clock_slots[] = {
+    MEMBER("now", struct watch_clock, now),
+    MEMBER("active_at", struct watch_clock, active_at),
+    MEMBER("read_at", struct watch_clock, read_at),
+    MEMBER_UP_TO("suspended", struct watch_clock, suspended, true),
     { 0 },
 };
 
-static const struct slot memo_slots[] = {
-    SLOT_BITS(struct dossier_memo, fingerprint),
-    SLOT_UP_TO(struct dossier_memo, announced, CONFIDENCE_CERTAIN),
-    SLOT_UP_TO(struct dossier_memo, printed, CONFIDENCE_CERTAIN),
-    SLOT_UP_TO(struct dossier_memo, spared, true),
-    SLOT_UP_TO(struct dossier_memo, hooked, true),
-    SLOT_UP_TO(struct dossier_memo, killed, true),
+static const struct member memo_slots[] = {
+    MEMBER_BITS("fingerprint", struct finding_record, fingerprint),
+    MEMBER_UP_TO("announced", struct finding_record, announced, CONFIDENCE_CERTAIN),
+    MEMBER_UP_TO("printed", struct finding_record, printed, CONFIDENCE_CERTAIN),
+    MEMBER_UP_TO("spared", struct finding_record, spared, true),
+    MEMBER_UP_TO("hooked", struct finding_record, hooked, true),
+    MEMBER_UP_TO("killed", struct finding_record, killed, true),
     { 0 },
 };
 
-static const struct slot process_slots[] = {
-    SLOT_UP_TO(struct process, pid, INT32_MAX), SLOT(struct process, sample.start_time),
-    SLOT_BITS(struct process, sample.cpu),      SLOT_UP_TO(struct process, may_spin, true),
-    SLOT_BITS(struct process, pulse),           { 0 },
+static const struct member process_slots[] = {
+    MEMBER_UP_TO("pid", struct process, pid, INT32_MAX),
+    MEMBER("sample.start_time", struct process, sample.start_time),
+    MEMBER_BITS("sample.cpu", struct process, sample.cpu),
+    MEMBER_UP_TO("may_spin", struct process, may_spin, true),
+    MEMBER_BITS("pulse", struct process, shared_memory_hash),
+    { 0 },
 };
 
-static const struct slot thread_slots[] = {
-    SLOT_UP_TO(struct thread, tid, INT32_MAX),
-    SLOT_UP_TO(struct thread, role, ROLE_FINALIZER),
-    SLOT(struct thread, sample.start_time),
-    SLOT(struct thread, sample.counters.on_cpu),
-    SLOT(struct thread, sample.counters.queued),
-    SLOT(struct thread, sample.counters.runs),
-    SLOT_BITS(struct thread, sample.io_bytes),
-    SLOT(struct thread, sample.reaped_faults),
-    SLOT_BITS(struct thread, sample.last_wait.number),
-    SLOT_BITS(struct thread, sample.last_wait.args[0]),
-    SLOT_BITS(struct thread, sample.last_wait.sp),
-    SLOT_BITS(struct thread, sample.last_wait.pc),
-    SLOT_UP_TO(struct thread, sample.nudged, true),
-    SLOT_BITS(struct thread, sample.spin_mark),
-    SLOT(struct thread, history.worked_at),
-    SLOT(struct thread, history.stirred_at),
-    SLOT(struct thread, history.woke_at),
-    SLOT(struct thread, history.period),
-    SLOT_UP_TO(struct thread, history.still_looks, UINT32_MAX),
-    SLOT_UP_TO(struct thread, history.was_runnable, true),
-    SLOT(struct thread, history.window_start),
-    SLOT(struct thread, history.window.on_cpu),
-    SLOT(struct thread, history.window.queued),
-    SLOT(struct thread, history.window.runs),
-    SLOT_BITS(struct thread, history.spin_mark),
+static const struct member thread_slots[] = {
+    MEMBER_UP_TO("tid", struct thread, tid, INT32_MAX),
+    MEMBER_UP_TO("role", struct thread, role, ROLE_FINALIZER),
+    MEMBER("sample.start_time", struct thread, sample.start_time),
+    MEMBER("sample.counters.on_cpu", struct thread, sample.counters.on_cpu),
+    MEMBER("sample.counters.queued", struct thread, sample.counters.queued),
+    MEMBER("sample.counters.runs", struct thread, sample.counters.runs),
+    MEMBER_BITS("sample.io_bytes", struct thread, sample.io_bytes),
+    MEMBER("sample.reaped_faults", struct thread, sample.reaped_faults),
+    MEMBER_BITS("sample.last_wait.number", struct thread, sample.last_wait.number),
+    MEMBER_BITS("sample.last_wait.args[0]", struct thread, sample.last_wait.args[0]),
+    MEMBER_BITS("sample.last_wait.sp", struct thread, sample.last_wait.sp),
+    MEMBER_BITS("sample.last_wait.pc", struct thread, sample.last_wait.pc),
+    MEMBER_UP_TO("sample.nudged", struct thread, sample.was_stopped, true),
+    MEMBER_BITS("sample.spin_mark", struct thread, sample.spin_mark),
+    MEMBER("history.worked_at", struct thread, history.worked_at),
+    MEMBER("history.stirred_at", struct thread, history.progressed_at),
+    MEMBER("history.woke_at", struct thread, history.woke_at),
+    MEMBER("history.period", struct thread, history.period),
+    MEMBER_UP_TO("history.still_looks", struct thread, history.still_looks, UINT32_MAX),
+    MEMBER_UP_TO("history.was_runnable", struct thread, history.was_runnable, true),
+    MEMBER("history.window_start", struct thread, history.window_start),
+    MEMBER("history.window.on_cpu", struct thread, history.window.on_cpu),
+    MEMBER("history.window.queued", struct thread, history.window.queued),
+    MEMBER("history.window.runs", struct thread, history.window.runs),
+    MEMBER_BITS("history.spin_mark", struct thread, history.spin_mark),
     { 0 },
 };
 
@@ -91,7 +94,7 @@ static char *name_boot(void)
     return alloc_format(PREFIX "%.*s-", (int)strcspn(id, "\n"), id);
 }
 
-char *dossier_path(const char *directory, const struct job *job)
+char *state_path(const char *directory, const struct job *job)
 {
     AUTO_FREE char *boot = name_boot();
 
@@ -102,13 +105,13 @@ char *dossier_path(const char *directory, const struct job *job)
 static void write_processes(cJSON *array, const struct snapshot *snapshot)
 {
     VEC_EACH (process, &snapshot->processes) {
-        cJSON *object = slots_append(array, process_slots, process);
+        cJSON *object = members_append(array, process_slots, process);
         cJSON *threads = alloc_checked(cJSON_AddArrayToObject(object, "threads"));
 
         if (process->runtime)
             alloc_checked(cJSON_AddStringToObject(object, "runtime", process->runtime));
         VEC_EACH (thread, &process->threads)
-            slots_append(threads, thread_slots, thread);
+            members_append(threads, thread_slots, thread);
     }
 }
 
@@ -122,28 +125,28 @@ static char *encode_heading(const struct report *report)
     return encode_report(&heading);
 }
 
-bool dossier_save(const char *path, const struct dossier *dossier, struct watch *watch)
+bool state_save(const char *path, const struct sweep_state *state, struct watch *watch)
 {
     const struct report *report = watch_report(watch);
     const struct watch_clock clock = watch_clock(watch);
     AUTO_FREE char *heading = encode_heading(report);
     cJSON *json = alloc_checked(cJSON_CreateObject());
 
-    alloc_checked(cJSON_AddNumberToObject(json, "format", DOSSIER_FORMAT));
-    slots_write(json, dossier_slots, dossier);
-    slots_write(json, clock_slots, &clock);
-    if (dossier->report_path)
-        alloc_checked(cJSON_AddStringToObject(json, "report_path", dossier->report_path));
+    alloc_checked(cJSON_AddNumberToObject(json, "format", STATE_FORMAT));
+    members_write(json, state_slots, state);
+    members_write(json, clock_slots, &clock);
+    if (state->report_path)
+        alloc_checked(cJSON_AddStringToObject(json, "report_path", state->report_path));
     alloc_checked(cJSON_AddRawToObject(json, "heading", heading));
 
     cJSON *memos = alloc_checked(cJSON_AddArrayToObject(json, "memos"));
-    VEC_EACH (memo, &dossier->memos)
-        slots_append(memos, memo_slots, memo);
+    VEC_EACH (memo, &state->memos)
+        members_append(memos, memo_slots, memo);
     write_processes(alloc_checked(cJSON_AddArrayToObject(json, "processes")), &report->snapshot);
 
     AUTO_FREE char *text = alloc_checked(cJSON_PrintUnformatted(json));
     cJSON_Delete(json);
-    return vault_write(path, text);
+    return private_dir_write(path, text);
 }
 
 static void read_processes(const struct field *top, struct snapshot *snapshot)
@@ -155,11 +158,11 @@ static void read_processes(const struct field *top, struct snapshot *snapshot)
             VEC_PUSH(&snapshot->processes, (struct process){ .rank = NO_RANK });
         struct field threads = field_required(&item, "threads");
 
-        slots_read(&item, process_slots, process);
+        members_read(&item, process_slots, process);
         process->runtime =
             catalog_string(snapshot->catalog, field_string(field_optional(&item, "runtime")));
         FIELD_EACH (entry, &threads)
-            slots_read(&entry, thread_slots, VEC_PUSH(&process->threads, (struct thread){ 0 }));
+            members_read(&entry, thread_slots, VEC_PUSH(&process->threads, (struct thread){ 0 }));
     }
     snapshot_sort(snapshot);
 }
@@ -179,7 +182,7 @@ static void read_heading(const struct field *top, struct report *report)
 }
 
 /* Returns NULL, or what is wrong. */
-static char *parse(const char *text, struct dossier *dossier, struct watch_clock *clock,
+static char *parse(const char *text, struct sweep_state *state, struct watch_clock *clock,
                    struct report *report)
 {
     char *fault = NULL;
@@ -188,16 +191,16 @@ static char *parse(const char *text, struct dossier *dossier, struct watch_clock
 
     if (!cJSON_IsObject(json))
         fault = alloc_string("it is not a JSON object");
-    else if (field_natural(field_required(&top, "format")) != DOSSIER_FORMAT)
-        alloc_replace(&fault, alloc_format("it is not of format %d", DOSSIER_FORMAT));
+    else if (field_natural(field_required(&top, "format")) != STATE_FORMAT)
+        alloc_replace(&fault, alloc_format("it is not of format %d", STATE_FORMAT));
 
     struct field memos = field_required(&top, "memos");
     const char *report_path = field_string(field_optional(&top, "report_path"));
-    slots_read(&top, dossier_slots, dossier);
-    slots_read(&top, clock_slots, clock);
-    dossier->report_path = report_path ? alloc_string(report_path) : NULL;
+    members_read(&top, state_slots, state);
+    members_read(&top, clock_slots, clock);
+    state->report_path = report_path ? alloc_string(report_path) : NULL;
     FIELD_EACH (item, &memos)
-        slots_read(&item, memo_slots, VEC_PUSH(&dossier->memos, (struct dossier_memo){ 0 }));
+        members_read(&item, memo_slots, VEC_PUSH(&state->memos, (struct finding_record){ 0 }));
     read_heading(&top, report);
     read_processes(&top, &report->snapshot);
     if (!fault && (clock->read_at == 0 || clock->read_at > duration_now()))
@@ -206,7 +209,7 @@ static char *parse(const char *text, struct dossier *dossier, struct watch_clock
     return fault;
 }
 
-static char *read_file(int fd, struct dossier *dossier, struct watch_clock *clock,
+static char *read_file(int fd, struct sweep_state *state, struct watch_clock *clock,
                        struct report *report)
 {
     struct stat status;
@@ -217,10 +220,10 @@ static char *read_file(int fd, struct dossier *dossier, struct watch_clock *cloc
         return alloc_format("it is not a file of up to %d MiB", INPUT_MAX_MIB);
 
     AUTO_FREE char *text = proc_slurp_fd(fd, NULL);
-    return text ? parse(text, dossier, clock, report) : alloc_string(strerror(errno));
+    return text ? parse(text, state, clock, report) : alloc_string(strerror(errno));
 }
 
-bool dossier_load(const char *path, struct dossier *dossier, struct watch *watch)
+bool state_load(const char *path, struct sweep_state *state, struct watch *watch)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 && errno == ENOENT)
@@ -230,7 +233,7 @@ bool dossier_load(const char *path, struct dossier *dossier, struct watch *watch
     struct watch_clock clock = { 0 };
     report_init(&earlier);
 
-    AUTO_FREE char *fault = read_file(fd, dossier, &clock, &earlier);
+    AUTO_FREE char *fault = read_file(fd, state, &clock, &earlier);
     if (!fault) {
         watch_resume(watch, &earlier, clock);
         return true;
@@ -240,7 +243,7 @@ bool dossier_load(const char *path, struct dossier *dossier, struct watch *watch
     rename(path, aside);
     diag_say("damaged state is set aside as %s, and that job's patience starts again: %s", aside,
              fault);
-    dossier_clear(dossier);
+    state_clear(state);
     return false;
 }
 
@@ -256,7 +259,7 @@ static bool is_current(const char *name, const char *boot)
     return strcmp(at, ".json") == 0 && !job_has_ended(&job);
 }
 
-void dossier_prune(const char *directory)
+void state_prune(const char *directory)
 {
     AUTO_CLOSEDIR DIR *entries = opendir(directory);
     AUTO_FREE char *boot = name_boot();
@@ -266,12 +269,12 @@ void dossier_prune(const char *directory)
             !is_current(entry->d_name, boot))
             unlinkat(dirfd(entries), entry->d_name, 0);
     }
-    vault_prune(directory, PREFIX "*.damaged", DAMAGED_KEPT);
+    private_dir_prune(directory, PREFIX "*.damaged", DAMAGED_KEPT);
 }
 
-void dossier_clear(struct dossier *dossier)
+void state_clear(struct sweep_state *state)
 {
-    VEC_FREE(&dossier->memos);
-    free(dossier->report_path);
-    *dossier = (struct dossier){ 0 };
+    VEC_FREE(&state->memos);
+    free(state->report_path);
+    *state = (struct sweep_state){ 0 };
 }

@@ -3,10 +3,10 @@
 
 #include "watch/look.h"
 
-#define DOSSIER_FORMAT 1
+#define STATE_FORMAT 1
 
 /* What has been done about a finding. */
-struct dossier_memo {
+struct finding_record {
     uint64_t fingerprint;
     enum confidence announced; /* saved and logged */
     enum confidence printed;   /* as text: a monitor's sweep must not use up cron's news */
@@ -15,28 +15,28 @@ struct dossier_memo {
 };
 
 /* Times are on the watch's clock. All zeroes is a job that has not been met. */
-struct dossier {
+struct sweep_state {
     duration examined_at; /* when its waits were last read, and `verdict` reached */
     duration patience;    /* that they were judged with */
     duration wished;      /* the patience that the job then asked for */
     enum verdict verdict;
     bool told_blind; /* it has been printed that the job cannot be read */
-    VEC(struct dossier_memo) memos;
+    VEC(struct finding_record) memos;
     char *report_path; /* or NULL */
 };
 
 /* The caller owns the result. */
-char *dossier_path(const char *directory, const struct job *job);
+char *state_path(const char *directory, const struct job *job);
 
 /*
  * Fills the dossier, and gives a new watch its counters, clock, job and findings. False if there is
  * nothing to load; a damaged file is then set aside, with a warning.
  */
-bool dossier_load(const char *path, struct dossier *dossier, struct watch *watch);
+bool state_load(const char *path, struct sweep_state *state, struct watch *watch);
 
-bool dossier_save(const char *path, const struct dossier *dossier, struct watch *watch);
+bool state_save(const char *path, const struct sweep_state *state, struct watch *watch);
 
 /* Removes the files of jobs that have ended. */
-void dossier_prune(const char *directory);
+void state_prune(const char *directory);
 
-void dossier_clear(struct dossier *dossier);
+void state_clear(struct sweep_state *state);

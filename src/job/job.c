@@ -104,7 +104,7 @@ void job_list(const struct job *job, job_member_vec *members)
 {
     members->count = 0;
     if (job->extent == JOB_KEPT)
-        VEC_PUSH(members, (struct job_member){ .pid = job->keeper });
+        VEC_PUSH(members, (struct job_member){ .pid = job->reaper });
     else if (job->extent == JOB_LISTED || job->extent == JOB_FOREST)
         add_listed(job, members);
     else if (!job_has_ended(job))
@@ -121,7 +121,7 @@ void job_list(const struct job *job, job_member_vec *members)
     size_t kept = 0;
     VEC_SORT(members, proc_compare_pids);
     VEC_EACH (member, members) {
-        if (member->pid != job->keeper && (!kept || members->items[kept - 1].pid != member->pid))
+        if (member->pid != job->reaper && (!kept || members->items[kept - 1].pid != member->pid))
             members->items[kept++] = *member;
     }
     members->count = kept;

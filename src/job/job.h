@@ -36,7 +36,7 @@ struct job {
     enum job_extent extent;
     pid_t root;               /* the command: the job has ended when it has */
     uint64_t root_start_time; /* see struct proc_stat */
-    pid_t keeper;
+    pid_t reaper;
 
     /* JOB_KEPT: what the command was given open. Strangers may hold these too. */
     VEC(struct file_id) inherited;

@@ -110,11 +110,11 @@ static void strike(const struct job *job, job_member_vec *members, int signal)
 /* A listing can miss a process that forks and exits, but the keeper ends only with the last one. */
 static bool is_over(const struct job *job, const job_member_vec *members)
 {
-    struct proc_stat keeper;
+    struct proc_stat reaper;
 
     return members->count == 0 &&
-           (job->extent != JOB_KEPT || !proc_read_stat(job->keeper, job->keeper, &keeper) ||
-            keeper.state == 'Z');
+           (job->extent != JOB_KEPT || !proc_read_stat(job->reaper, job->reaper, &reaper) ||
+            reaper.state == 'Z');
 }
 
 static void rest(void)
@@ -124,7 +124,7 @@ static void rest(void)
     nanosleep(&pause, NULL);
 }
 
-void end_job(const struct job *job, int signal, duration grace, pid_vec *survivors)
+void job_kill(const struct job *job, int signal, duration grace, pid_vec *survivors)
 {
     job_member_vec members = { 0 };
 
@@ -134,7 +134,7 @@ void end_job(const struct job *job, int signal, duration grace, pid_vec *survivo
         rest();
         gather(job, &members);
     }
-    for (duration end = duration_now() + END_KILL_LIMIT;
+    for (duration end = duration_now() + KILL_LIMIT;
          !is_over(job, &members) && duration_now() < end;) {
         rest();
         strike(job, &members, SIGKILL);

@@ -2,64 +2,64 @@
 
 #include "judge/ranks.h"
 
-static const struct thread *thread_at(const struct web *web, size_t node)
+static const struct thread *thread_at(const struct wait_graph *graph, size_t node)
 {
-    return web_party(web, node).thread;
+    return party_at(graph, node).thread;
 }
 
-const struct holder *cause_holder_in_cycle(const struct web *web, size_t node)
+const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_t node)
 {
-    size_t cycle = web_node(web, node)->cycle;
+    size_t cycle = node_at(graph, node)->cycle;
     const struct holder *found = NULL;
 
-    VEC_EACH (holder, &thread_at(web, node)->wait.holders) {
-        size_t other = web_holder_node(web, holder);
+    VEC_EACH (holder, &thread_at(graph, node)->wait.holders) {
+        size_t other = node_of_holder(graph, holder);
 
         /* Another process tells more than the waiter's own, which may merely hold both ends. */
         if (cycle != NO_NODE && other != NO_NODE && holder->kind != HOLDER_SHARER &&
-            web_node(web, other)->cycle == cycle &&
-            (!found || found->id == web_party(web, node).process->pid))
+            node_at(graph, other)->cycle == cycle &&
+            (!found || found->id == party_at(graph, node).process->pid))
             found = holder;
     }
     return found;
 }
 
-static bool is_stopped(const struct web *web, size_t node)
+static bool is_stopped(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(web, node)->state == THREAD_STOPPED;
+    return thread_at(graph, node)->state == THREAD_STOPPED;
 }
 
-static bool is_stalled(const struct web *web, size_t node)
+static bool is_stalled(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(web, node)->wait.kind == WAIT_FILESYSTEM;
+    return thread_at(graph, node)->wait.kind == WAIT_FILESYSTEM;
 }
 
-static bool is_crashing(const struct web *web, size_t node)
+static bool is_crashing(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(web, node)->in_crash_handler;
+    return thread_at(graph, node)->in_crash_handler;
 }
 
-static bool is_finalizing(const struct web *web, size_t node)
+static bool is_finalizing(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(web, node)->role == ROLE_FINALIZER;
+    return thread_at(graph, node)->role == ROLE_FINALIZER;
 }
 
-static bool is_in_mpi(const struct web *web, size_t node)
+static bool is_in_mpi(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(web, node)->wait.kind == WAIT_MPI;
+    return thread_at(graph, node)->wait.kind == WAIT_MPI;
 }
 
-static bool is_abandoned(const struct web *web, size_t node)
+static bool is_abandoned(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(web, node)->wait.vanished_owner != 0;
+    return thread_at(graph, node)->wait.vanished_owner != 0;
 }
 
 /* An idle pipeline behind a hung stage is only a symptom, as is an event loop's pipe to itself. */
-static bool is_pipe_bound(const struct web *web, size_t node)
+static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
 {
-    struct party party = web_party(web, node);
+    struct party party = party_at(graph, node);
     const struct wait *wait = &party.thread->wait;
-    const struct holder *holder = cause_holder_in_cycle(web, node);
+    const struct holder *holder = cause_holder_in_cycle(graph, node);
 
     if (holder && holder->by_channel && holder->id != party.process->pid)
         return true;
@@ -78,21 +78,22 @@ static bool is_pipe_bound(const struct web *web, size_t node)
     return stray;
 }
 
-static bool is_lock_bound(const struct web *web, size_t node)
+static bool is_lock_bound(const struct wait_graph *graph, size_t node)
 {
-    const struct wait *wait = &thread_at(web, node)->wait;
-    return (wait_is_for_lock(wait) || wait->kind == WAIT_JOIN) && cause_holder_in_cycle(web, node);
+    const struct wait *wait = &thread_at(graph, node)->wait;
+    return (wait_is_for_lock(wait) || wait->kind == WAIT_JOIN) &&
+           cause_holder_in_cycle(graph, node);
 }
 
-bool cause_is_deadlocked(const struct web *web, size_t node)
+bool cause_is_deadlocked(const struct wait_graph *graph, size_t node)
 {
-    return is_abandoned(web, node) || is_lock_bound(web, node) ||
-           (is_pipe_bound(web, node) && cause_holder_in_cycle(web, node));
+    return is_abandoned(graph, node) || is_lock_bound(graph, node) ||
+           (is_pipe_bound(graph, node) && cause_holder_in_cycle(graph, node));
 }
 
 static const struct rule {
     enum finding_kind kind;
-    bool (*applies)(const struct web *web, size_t node);
+    bool (*applies)(const struct wait_graph *graph, size_t node);
     bool blames_cycle; /* the rest of the thread's cycle is as guilty */
 } rules[] = {
     { FINDING_STOPPED, is_stopped, false },
@@ -105,35 +106,36 @@ static const struct rule {
     { FINDING_LOCK_CYCLE, is_lock_bound, true },
 };
 
-static bool apply_rule(const struct web *web, const struct rule *rule, struct cause *cause)
+static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, struct cause *cause)
 {
     size_t cycle = NO_NODE;
 
     VEC_EACH (node, &cause->chain) {
-        if (rule->blames_cycle && cycle == NO_NODE && rule->applies(web, *node))
-            cycle = web_node(web, *node)->cycle;
+        if (rule->blames_cycle && cycle == NO_NODE && rule->applies(graph, *node))
+            cycle = node_at(graph, *node)->cycle;
     }
     VEC_EACH (node, &cause->chain) {
-        if (cycle == NO_NODE ? rule->applies(web, *node) : web_node(web, *node)->cycle == cycle)
+        if (cycle == NO_NODE ? rule->applies(graph, *node) : node_at(graph, *node)->cycle == cycle)
             VEC_PUSH(&cause->culprits, *node);
     }
     cause->kind = rule->kind;
     return cause->culprits.count > 0;
 }
 
-const struct process *cause_exiting_process(const struct web *web, const struct cause *cause)
+const struct process *cause_exiting_process(const struct wait_graph *graph,
+                                            const struct cause *cause)
 {
     VEC_EACH (node, &cause->chain) {
-        if (web_party(web, *node).process->phase != PHASE_RUNNING)
-            return web_party(web, *node).process;
+        if (party_at(graph, *node).process->phase != PHASE_RUNNING)
+            return party_at(graph, *node).process;
     }
     return NULL;
 }
 
 /* How good a suspect a thread is when no rule applies. Those that only pass a wait on are none. */
-static unsigned suspicion(const struct web *web, size_t node)
+static unsigned suspicion(const struct wait_graph *graph, size_t node)
 {
-    struct party party = web_party(web, node);
+    struct party party = party_at(graph, node);
 
     if (party.thread->role != ROLE_APPLICATION)
         return 0;
@@ -147,12 +149,12 @@ static unsigned suspicion(const struct web *web, size_t node)
     return party.thread->tid == party.process->exiting_thread ? 3 : 4;
 }
 
-static void blame_dead_ends(const struct web *web, struct cause *cause)
+static void blame_dead_ends(const struct wait_graph *graph, struct cause *cause)
 {
     unsigned highest = 0;
 
     VEC_EACH (node, &cause->chain) {
-        unsigned level = suspicion(web, *node);
+        unsigned level = suspicion(graph, *node);
 
         if (level > highest)
             cause->culprits.count = 0;
@@ -161,39 +163,39 @@ static void blame_dead_ends(const struct web *web, struct cause *cause)
             VEC_PUSH(&cause->culprits, *node);
         }
     }
-    cause->kind = cause_exiting_process(web, cause) ? FINDING_SHUTDOWN_HANG : FINDING_ALL_BLOCKED;
+    cause->kind = cause_exiting_process(graph, cause) ? FINDING_SHUTDOWN_HANG : FINDING_ALL_BLOCKED;
 }
 
-static struct cause find_within(const struct web *web, size_t start, enum bond loosest)
+static struct cause find_within(const struct wait_graph *graph, size_t start, enum bond loosest)
 {
     struct cause cause = { 0 };
-    node_vec nodes = graph_walk(&web->graph, start, loosest);
+    node_vec nodes = graph_walk(&graph->solved, start, loosest);
 
     VEC_EACH (node, &nodes) {
-        if (thread_at(web, *node))
+        if (thread_at(graph, *node))
             VEC_PUSH(&cause.chain, *node);
     }
     VEC_FREE(&nodes);
 
     ARRAY_EACH (rule, rules) {
-        if (!apply_rule(web, rule, &cause))
+        if (!apply_rule(graph, rule, &cause))
             continue;
         if (cause.kind == FINDING_MPI_STALL)
-            ranks_blame(web, &cause);
+            ranks_blame(graph, &cause);
         return cause;
     }
-    blame_dead_ends(web, &cause);
+    blame_dead_ends(graph, &cause);
     return cause;
 }
 
-struct cause cause_find(const struct web *web, size_t start)
+struct cause cause_find(const struct wait_graph *graph, size_t start)
 {
-    struct cause near = find_within(web, start, BOND_SHARED);
+    struct cause near = find_within(graph, start, BOND_SHARED);
     if (near.kind < FINDING_SHUTDOWN_HANG)
         return near;
 
     /* A runtime that learns of its children by signal shows no wait for them. */
-    struct cause far = find_within(web, start, BOND_REMOTE);
+    struct cause far = find_within(graph, start, BOND_REMOTE);
     bool is_sharper = far.kind < FINDING_SHUTDOWN_HANG;
     cause_clear(is_sharper ? &near : &far);
     return is_sharper ? far : near;

@@ -11,14 +11,15 @@ struct cause {
 };
 
 /* `start` must depend on at least one thread. */
-struct cause cause_find(const struct web *web, size_t start);
+struct cause cause_find(const struct wait_graph *graph, size_t start);
 void cause_clear(struct cause *cause);
 
 /* Whether the thread is in a deadlock, or waits for an abandoned lock. */
-bool cause_is_deadlocked(const struct web *web, size_t node);
+bool cause_is_deadlocked(const struct wait_graph *graph, size_t node);
 
 /* The holder by which the thread's wait leads round a cycle, or NULL. */
-const struct holder *cause_holder_in_cycle(const struct web *web, size_t node);
+const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_t node);
 
 /* The first process on the chain that is trying to exit, or NULL. */
-const struct process *cause_exiting_process(const struct web *web, const struct cause *cause);
+const struct process *cause_exiting_process(const struct wait_graph *graph,
+                                            const struct cause *cause);

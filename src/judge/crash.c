@@ -106,7 +106,7 @@ static const char *advise(const struct fault *fault)
     return advise_on_access(fault);
 }
 
-static void describe_fault(struct finding *finding, const struct death *death,
+static void describe_fault(struct finding *finding, const struct crashed_process *crashed,
                            const struct fault *fault)
 {
     const struct code_words *words = find_words(&fault->info);
@@ -123,29 +123,29 @@ static void describe_fault(struct finding *finding, const struct death *death,
     if (finding->crash.has_address)
         VEC_PUSH(&finding->evidence,
                  alloc_format("the address is 0x%" PRIx64, finding->crash.address));
-    else if (fault->info.si_code <= SI_USER && fault->info.si_pid != death->pid)
+    else if (fault->info.si_code <= SI_USER && fault->info.si_pid != crashed->pid)
         VEC_PUSH(&finding->evidence, alloc_format("the sender was process %d", fault->info.si_pid));
-    if (fault != &death->faults.items[death->faults.count - 1])
+    if (fault != &crashed->faults.items[crashed->faults.count - 1])
         VEC_PUSH(&finding->evidence,
                  alloc_format("a handler caught it, and the process then died of %s",
-                              signal_name(death->signal)));
+                              signal_name(crashed->signal)));
 }
 
 /* Whatever could not be read, the finding has a thread to point to. */
-static struct party find_culprit(struct report *report, const struct death *death)
+static struct party find_culprit(struct report *report, const struct crashed_process *crashed)
 {
     struct snapshot *snapshot = &report->snapshot;
 
     if (!snapshot->processes.count) {
-        struct process lost = { .pid = death->pid, .ppid = death->was.ppid, .rank = NO_RANK };
+        struct process lost = { .pid = crashed->pid, .ppid = crashed->was.ppid, .rank = NO_RANK };
 
-        memcpy(lost.name, death->was.name, sizeof lost.name);
+        memcpy(lost.name, crashed->was.name, sizeof lost.name);
         VEC_PUSH(&snapshot->processes, lost);
     }
 
     struct process *process = snapshot->processes.items;
-    if (!process_thread(process, death->culprit)) {
-        struct thread lost = { .tid = death->culprit,
+    if (!process_thread(process, crashed->culprit)) {
+        struct thread lost = { .tid = crashed->culprit,
                                .gap = GAP_MOVED,
                                .sample.fault = UINT32_MAX };
 
@@ -153,7 +153,8 @@ static struct party find_culprit(struct report *report, const struct death *deat
         VEC_PUSH(&process->threads, lost);
         snapshot_sort(snapshot);
     }
-    return (struct party){ .process = process, .thread = process_thread(process, death->culprit) };
+    return (struct party){ .process = process,
+                           .thread = process_thread(process, crashed->culprit) };
 }
 
 /* A single look cannot tell more than whether each thread was in a call. */
@@ -182,18 +183,18 @@ static char *summarise(struct party culprit, int signal)
     return text_end(&text);
 }
 
-void crash_judge(struct report *report, const struct death *death)
+void crash_judge(struct report *report, const struct crashed_process *crashed)
 {
-    struct party culprit = find_culprit(report, death);
+    struct party culprit = find_culprit(report, crashed);
     const struct fault *fault = NULL;
 
-    if (death->faults.count) {
-        size_t last = death->faults.count - 1, original = culprit.thread->sample.fault;
-        fault = &death->faults.items[culprit.thread->stack && original < last ? original : last];
+    if (crashed->faults.count) {
+        size_t last = crashed->faults.count - 1, original = culprit.thread->sample.fault;
+        fault = &crashed->faults.items[culprit.thread->stack && original < last ? original : last];
     }
-    set_states(report->snapshot.processes.items, death->culprit);
+    set_states(report->snapshot.processes.items, crashed->culprit);
 
-    int signal = fault ? fault->info.si_signo : death->signal;
+    int signal = fault ? fault->info.si_signo : crashed->signal;
     struct finding finding = {
         .kind = FINDING_CRASH,
         .confidence = CONFIDENCE_CERTAIN,
@@ -201,12 +202,12 @@ void crash_judge(struct report *report, const struct death *death)
         .summary = summarise(culprit, signal),
         .culprits = 1,
         .crash.signal = alloc_string(signal_name(signal)),
-        .crash.fatal_signal = alloc_string(signal_name(death->signal)),
+        .crash.fatal_signal = alloc_string(signal_name(crashed->signal)),
     };
 
-    VEC_PUSH(&finding.threads, death->culprit);
+    VEC_PUSH(&finding.threads, crashed->culprit);
     if (fault)
-        describe_fault(&finding, death, fault);
+        describe_fault(&finding, crashed, fault);
     report_clear_findings(report);
     VEC_PUSH(&report->findings, finding);
     report->verdict = VERDICT_CRASHED;

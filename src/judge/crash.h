@@ -7,4 +7,4 @@
  * Makes it the report's only finding. The snapshot has that process as it was read in its exit, or
  * none if it could not be; afterwards it has it in any case.
  */
-void crash_judge(struct report *report, const struct death *death);
+void crash_judge(struct report *report, const struct crashed_process *crashed);

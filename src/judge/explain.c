@@ -8,23 +8,24 @@
 
 #define MAX_THREADS_TOLD 8
 
-static void summarise_exit(FILE *out, const struct web *web, const struct cause *cause)
+static void summarise_exit(FILE *out, const struct wait_graph *graph, const struct cause *cause)
 {
-    const struct process *process = cause_exiting_process(web, cause);
+    const struct process *process = cause_exiting_process(graph, cause);
 
-    phrase_party(out, web, (struct party){ process, NULL });
+    phrase_party(out, graph, (struct party){ process, NULL });
     fputs(process->phase == PHASE_MAIN_RETURNED ? " has finished its main program but cannot exit: "
                                                 : " is exiting but cannot finish: ",
           out);
 }
 
 /* Follows the first culprit's wait. No ownership singles it out, so the others are named too. */
-static void summarise_dead_ends(FILE *out, const struct web *web, const struct cause *cause)
+static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
+                                const struct cause *cause)
 {
-    const struct thread *first = web_party(web, cause->culprits.items[0]).thread;
+    const struct thread *first = party_at(graph, cause->culprits.items[0]).thread;
     size_t others = cause->culprits.count - 1;
 
-    if (!phrase_leads_on(web, cause->culprits.items[0]))
+    if (!phrase_leads_on(graph, cause->culprits.items[0]))
         phrase_place(out, first);
     if (others == 0 && cause->kind == FINDING_ALL_BLOCKED)
         fputs(", and nothing in the job makes progress", out);
@@ -32,58 +33,58 @@ static void summarise_dead_ends(FILE *out, const struct web *web, const struct c
         return;
 
     fputs(", and ", out);
-    phrase_party(out, web, web_party(web, cause->culprits.items[1]));
+    phrase_party(out, graph, party_at(graph, cause->culprits.items[1]));
     if (others == 2) {
         fputs(" and ", out);
-        phrase_party(out, web, web_party(web, cause->culprits.items[2]));
+        phrase_party(out, graph, party_at(graph, cause->culprits.items[2]));
     } else if (others > 2) {
         fprintf(out, " and %zu more threads", others - 1);
     }
     fputs(others == 1 ? " waits too" : " wait too", out);
 }
 
-static char *summarise(const struct web *web, const struct cause *cause)
+static char *summarise(const struct wait_graph *graph, const struct cause *cause)
 {
     size_t first = cause->culprits.items[0];
-    struct party process = { web_party(web, first).process, NULL };
+    struct party process = { party_at(graph, first).process, NULL };
     struct text text;
     FILE *out = text_begin(&text);
 
     if (cause->kind == FINDING_SHUTDOWN_HANG) {
-        summarise_exit(out, web, cause);
+        summarise_exit(out, graph, cause);
     } else if (cause->kind == FINDING_CRASH_HANDLER_HANG) {
-        phrase_party(out, web, process);
+        phrase_party(out, graph, process);
         fputs(" has crashed and is stuck in its crash handler: ", out);
     } else if (cause->kind == FINDING_FINALIZER_HANG) {
-        phrase_party(out, web, process);
+        phrase_party(out, graph, process);
         fputs(" is held up by a finalizer: ", out);
     }
-    phrase_chain(out, web, first);
+    phrase_chain(out, graph, first);
     if (cause->kind == FINDING_SHUTDOWN_HANG || cause->kind == FINDING_ALL_BLOCKED)
-        summarise_dead_ends(out, web, cause);
+        summarise_dead_ends(out, graph, cause);
     if (cause->kind == FINDING_STOPPED)
         fputs(", and the rest of the job waits for it", out);
     return text_end(&text);
 }
 
-static char *tell_thread(const struct web *web, size_t node)
+static char *tell_thread(const struct wait_graph *graph, size_t node)
 {
-    struct party party = web_party(web, node);
+    struct party party = party_at(graph, node);
     const struct thread *thread = party.thread;
     struct text text;
     FILE *out = text_begin(&text);
 
-    phrase_party(out, web, party);
+    phrase_party(out, graph, party);
     if (thread->state != THREAD_STOPPED)
         phrase_place(out, thread);
     fputc(' ', out);
-    phrase_wait(out, web, node);
+    phrase_wait(out, graph, node);
     if (thread->wait.object && thread->wait.kind != WAIT_FILESYSTEM &&
         thread->wait.kind != WAIT_FILE_LOCK)
         fprintf(out, " [%s]", thread->wait.object);
     if (thread->state == THREAD_PARKED)
         fprintf(out, "; it has not moved for %s",
-                duration_format(progress_still_for(web->progress, thread)).text);
+                duration_format(progress_still_for(graph->progress, thread)).text);
     return text_end(&text);
 }
 
@@ -107,21 +108,22 @@ static const char *doubt_about(struct party party)
         if (holder->kind == HOLDER_OUTSIDE)
             return "depends on a process outside the job";
     }
-    if (party.process->may_have_alarm && web_is_interruptible(&thread->wait))
+    if (party.process->may_have_alarm && wait_is_interruptible(&thread->wait))
         return "catches SIGALRM or has a timer, which may be about to fire";
     return NULL;
 }
 
-static void tell_doubt(struct finding *finding, const struct web *web, const struct cause *cause)
+static void tell_doubt(struct finding *finding, const struct wait_graph *graph,
+                       const struct cause *cause)
 {
     VEC_EACH (node, &cause->chain) {
-        const char *doubt = doubt_about(web_party(web, *node));
+        const char *doubt = doubt_about(party_at(graph, *node));
         struct text text;
 
         if (!doubt)
             continue;
         fputs("this may not be a hang: ", text_begin(&text));
-        phrase_party(text.out, web, web_party(web, *node));
+        phrase_party(text.out, graph, party_at(graph, *node));
         fprintf(text.out, " %s", doubt);
         VEC_PUSH(&finding->evidence, text_end(&text));
         return;
@@ -131,29 +133,31 @@ static void tell_doubt(struct finding *finding, const struct web *web, const str
                  "this may not be a hang: another part of the job has moved lately, or still can"));
 }
 
-static void tell_threads(struct finding *finding, const struct web *web)
+static void tell_threads(struct finding *finding, const struct wait_graph *graph)
 {
     for (size_t i = 0; i < finding->threads.count && i < MAX_THREADS_TOLD; i++)
         VEC_PUSH(&finding->evidence,
-                 tell_thread(web, web_thread_node(web, finding->threads.items[i])));
+                 tell_thread(graph, node_of_thread(graph, finding->threads.items[i])));
     if (finding->threads.count > MAX_THREADS_TOLD)
         VEC_PUSH(&finding->evidence, alloc_format("%zu more threads wait with them",
                                                   finding->threads.count - MAX_THREADS_TOLD));
 }
 
-void explain_finding(struct finding *finding, const struct web *web, const struct cause *cause)
+void explain_finding(struct finding *finding, const struct wait_graph *graph,
+                     const struct cause *cause)
 {
     finding->advice = alloc_string(advice_for(cause->kind));
     if (cause->kind == FINDING_MPI_STALL) {
-        finding->summary = ranks_summarise(web, cause);
-        ranks_tell(web, cause, MAX_THREADS_TOLD, &finding->evidence);
+        finding->summary = ranks_summarise(graph, cause);
+        ranks_tell(graph, cause, MAX_THREADS_TOLD, &finding->evidence);
     } else {
-        finding->summary = summarise(web, cause);
-        tell_threads(finding, web);
+        finding->summary = summarise(graph, cause);
+        tell_threads(finding, graph);
     }
-    if (web->progress->quiet_for >= web->progress->patience)
-        VEC_PUSH(&finding->evidence, alloc_format("nothing in the job has made progress for %s",
-                                                  duration_format(web->progress->quiet_for).text));
+    if (graph->progress->quiet_for >= graph->progress->patience)
+        VEC_PUSH(&finding->evidence,
+                 alloc_format("nothing in the job has made progress for %s",
+                              duration_format(graph->progress->quiet_for).text));
     if (finding->confidence == CONFIDENCE_POSSIBLE)
-        tell_doubt(finding, web, cause);
+        tell_doubt(finding, graph, cause);
 }

@@ -4,4 +4,5 @@
 #include "judge/cause.h"
 
 /* Fills in the words of a finding whose kind and confidence are set. */
-void explain_finding(struct finding *finding, const struct web *web, const struct cause *cause);
+void explain_finding(struct finding *finding, const struct wait_graph *graph,
+                     const struct cause *cause);

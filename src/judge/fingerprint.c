@@ -58,14 +58,14 @@ static int compare_hashes(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-uint64_t fingerprint_cause(const struct web *web, const struct cause *cause)
+uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *cause)
 {
     uint64_t hash = hash_string(HASH_START, finding_kind_names.items[cause->kind]);
     VEC(uint64_t) threads = { 0 };
     bool is_in_glue = false;
 
     VEC_EACH (node, &cause->culprits) {
-        struct party party = web_party(web, *node);
+        struct party party = party_at(graph, *node);
 
         VEC_PUSH(&threads, hash_number(hash_thread(party), party.process->program_mark));
         is_in_glue |=
@@ -75,7 +75,7 @@ uint64_t fingerprint_cause(const struct web *web, const struct cause *cause)
     /* A stopped shell or flock(1) is the same in every script. The programs around it are not. */
     for (size_t i = 0; is_in_glue && i < cause->chain.count; i++)
         VEC_PUSH(&threads,
-                 hash_name(HASH_START, web_party(web, cause->chain.items[i]).process->name));
+                 hash_name(HASH_START, party_at(graph, cause->chain.items[i]).process->name));
     VEC_SORT(&threads, compare_hashes);
     VEC_EACH (thread, &threads) {
         if (thread == threads.items || thread[-1] != *thread)

@@ -3,5 +3,5 @@
 
 #include "judge/cause.h"
 
-uint64_t fingerprint_cause(const struct web *web, const struct cause *cause);
+uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *cause);
 uint64_t fingerprint_crash(struct party culprit, int signal);

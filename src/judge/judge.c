@@ -8,17 +8,17 @@
 
 struct trial {
     struct report *report;
-    const struct web *web;
+    const struct wait_graph *graph;
     pid_t root;
     bool *told; /* by node: it is part of a finding, or of one just like it */
 };
 
 static bool is_stuck_in_exit(const struct trial *trial, const struct cause *cause)
 {
-    const struct process *exiting = cause_exiting_process(trial->web, cause);
+    const struct process *exiting = cause_exiting_process(trial->graph, cause);
 
     VEC_EACH (node, &cause->chain) {
-        if (web_party(trial->web, *node).thread->in_crash_handler)
+        if (party_at(trial->graph, *node).thread->in_crash_handler)
             return false;
     }
     return exiting && exiting->pid == trial->root;
@@ -27,15 +27,15 @@ static bool is_stuck_in_exit(const struct trial *trial, const struct cause *caus
 static void list_threads(struct finding *finding, const struct trial *trial,
                          const struct cause *cause)
 {
-    AUTO_FREE bool *blamed = alloc_zeroed(trial->web->graph.nodes.count, sizeof *blamed);
+    AUTO_FREE bool *blamed = alloc_zeroed(trial->graph->solved.nodes.count, sizeof *blamed);
 
     VEC_EACH (node, &cause->culprits) {
         blamed[*node] = true;
-        VEC_PUSH(&finding->threads, web_party(trial->web, *node).thread->tid);
+        VEC_PUSH(&finding->threads, party_at(trial->graph, *node).thread->tid);
     }
     finding->culprits = finding->threads.count;
     VEC_EACH (node, &cause->chain) {
-        const struct thread *thread = web_party(trial->web, *node).thread;
+        const struct thread *thread = party_at(trial->graph, *node).thread;
 
         if (!blamed[*node] && (thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED))
             VEC_PUSH(&finding->threads, thread->tid);
@@ -49,7 +49,7 @@ static struct finding *add_finding(const struct trial *trial, const struct cause
     struct finding finding = {
         .kind = cause->kind,
         .confidence = confidence,
-        .fingerprint = fingerprint_cause(trial->web, cause),
+        .fingerprint = fingerprint_cause(trial->graph, cause),
     };
 
     VEC_EACH (node, &cause->chain)
@@ -59,14 +59,14 @@ static struct finding *add_finding(const struct trial *trial, const struct cause
             return NULL;
     }
     list_threads(&finding, trial, cause);
-    explain_finding(&finding, trial->web, cause);
+    explain_finding(&finding, trial->graph, cause);
     return VEC_PUSH(&trial->report->findings, finding);
 }
 
-static bool has_unreadable(const struct web *web, const node_vec *nodes)
+static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes)
 {
     VEC_EACH (node, nodes) {
-        const struct thread *thread = web_party(web, *node).thread;
+        const struct thread *thread = party_at(graph, *node).thread;
 
         if (thread && (thread->sample.call.status == CALL_REFUSED ||
                        (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER)))
@@ -76,14 +76,15 @@ static bool has_unreadable(const struct web *web, const node_vec *nodes)
 }
 
 /* A process off the chain counts too, if it could end a wait on it by a signal or by its exit. */
-static bool depends_on_unreadable(const struct web *web, size_t start, const struct cause *cause)
+static bool depends_on_unreadable(const struct wait_graph *graph, size_t start,
+                                  const struct cause *cause)
 {
     node_vec reach = { 0 };
 
-    if (web_node(web, start)->hope == HOPE_SOME)
-        reach = graph_walk(&web->graph, start, BOND_REMOTE);
+    if (node_at(graph, start)->hope == HOPE_SOME)
+        reach = graph_walk(&graph->solved, start, BOND_REMOTE);
 
-    bool depends = has_unreadable(web, &cause->chain) || has_unreadable(web, &reach);
+    bool depends = has_unreadable(graph, &cause->chain) || has_unreadable(graph, &reach);
     VEC_FREE(&reach);
     return depends;
 }
@@ -98,22 +99,22 @@ static bool waits_for_other_process(struct party party)
 }
 
 /* A timer off the chain cannot end a wait for a process, but it can kill that process. */
-static bool has_watchdog(const struct web *web, const struct cause *cause)
+static bool has_watchdog(const struct wait_graph *graph, const struct cause *cause)
 {
-    AUTO_FREE bool *is_waiter = alloc_zeroed(web->graph.nodes.count, sizeof *is_waiter);
+    AUTO_FREE bool *is_waiter = alloc_zeroed(graph->solved.nodes.count, sizeof *is_waiter);
 
     VEC_EACH (node, &cause->chain) {
-        struct party party = web_party(web, *node);
-        is_waiter[web_process_node(web, party.process->pid)] |= waits_for_other_process(party);
+        struct party party = party_at(graph, *node);
+        is_waiter[node_of_process(graph, party.process->pid)] |= waits_for_other_process(party);
     }
-    VEC_EACH (process, &web->snapshot->processes) {
-        size_t node = web_process_node(web, process->pid),
-               parent = web_process_node(web, process->ppid);
+    VEC_EACH (process, &graph->snapshot->processes) {
+        size_t node = node_of_process(graph, process->pid),
+               parent = node_of_process(graph, process->ppid);
 
-        if (parent != NO_NODE && is_waiter[parent] && web_node(web, node)->hope == HOPE_ALIVE)
+        if (parent != NO_NODE && is_waiter[parent] && node_at(graph, node)->hope == HOPE_ALIVE)
             return true;
         VEC_EACH (thread, &process->threads) {
-            if (is_waiter[node] && web_counts(thread) &&
+            if (is_waiter[node] && thread_counts(thread) &&
                 thread->wait.deadline == DEADLINE_APPLICATION)
                 return true;
         }
@@ -121,39 +122,40 @@ static bool has_watchdog(const struct web *web, const struct cause *cause)
     return false;
 }
 
-static enum confidence confidence_of(const struct web *web, size_t start, const struct cause *cause)
+static enum confidence confidence_of(const struct wait_graph *graph, size_t start,
+                                     const struct cause *cause)
 {
-    enum hope hope = web_node(web, start)->hope;
+    enum hope hope = node_at(graph, start)->hope;
 
-    if (hope == HOPE_SOME || has_watchdog(web, cause))
+    if (hope == HOPE_SOME || has_watchdog(graph, cause))
         return CONFIDENCE_POSSIBLE;
     return hope == HOPE_NONE ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
 }
 
 /* The chain starts at the command's main thread or, once that has exited, at all the others. */
-static size_t chain_start(const struct web *web, pid_t root)
+static size_t chain_start(const struct wait_graph *graph, pid_t root)
 {
-    size_t main_thread = web_thread_node(web, root);
+    size_t main_thread = node_of_thread(graph, root);
 
-    if (main_thread != NO_NODE && web_party(web, main_thread).thread->state != THREAD_ZOMBIE)
+    if (main_thread != NO_NODE && party_at(graph, main_thread).thread->state != THREAD_ZOMBIE)
         return main_thread;
 
-    size_t process = web_process_node(web, root);
-    return process != NO_NODE && web_node(web, process)->edges.count > 0 ? process : NO_NODE;
+    size_t process = node_of_process(graph, root);
+    return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
 }
 
 static void try_chain(const struct trial *trial, size_t start)
 {
-    const struct web *web = trial->web;
-    enum hope hope = web_node(web, start)->hope;
-    bool out_of_patience = web->progress->quiet_for >= web->progress->patience;
+    const struct wait_graph *graph = trial->graph;
+    enum hope hope = node_at(graph, start)->hope;
+    bool out_of_patience = graph->progress->quiet_for >= graph->progress->patience;
 
     if (hope == HOPE_ALIVE || (hope != HOPE_NONE && !out_of_patience))
         return;
 
-    AUTO(cause_clear) struct cause cause = cause_find(web, start);
-    enum confidence confidence = confidence_of(web, start, &cause);
-    if (depends_on_unreadable(web, start, &cause))
+    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
+    enum confidence confidence = confidence_of(graph, start, &cause);
+    if (depends_on_unreadable(graph, start, &cause))
         trial->report->verdict = VERDICT_UNKNOWN;
     else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
         add_finding(trial, &cause, confidence)->in_exit = is_stuck_in_exit(trial, &cause);
@@ -162,13 +164,13 @@ static void try_chain(const struct trial *trial, size_t start)
 /* Something hopeless that the job's end may not depend on. */
 static void try_aside(const struct trial *trial, size_t start)
 {
-    const struct web *web = trial->web;
-    AUTO(cause_clear) struct cause cause = cause_find(web, start);
+    const struct wait_graph *graph = trial->graph;
+    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
     bool is_old = true, is_new = true;
 
     VEC_EACH (node, &cause.chain)
-        is_old &= progress_still_for(web->progress, web_party(web, *node).thread) >=
-                  web->progress->patience;
+        is_old &= progress_still_for(graph->progress, party_at(graph, *node).thread) >=
+                  graph->progress->patience;
     VEC_EACH (node, &cause.culprits)
         is_new &= !trial->told[*node];
     VEC_EACH (node, &cause.chain)
@@ -180,28 +182,28 @@ static void try_aside(const struct trial *trial, size_t start)
 
 static bool is_candidate(const struct trial *trial, size_t node)
 {
-    const struct web *web = trial->web;
-    const struct thread *thread = web_party(web, node).thread;
+    const struct wait_graph *graph = trial->graph;
+    const struct thread *thread = party_at(graph, node).thread;
 
-    return thread && !trial->told[node] && web_node(web, node)->hope <= HOPE_SLIGHT &&
-           progress_still_for(web->progress, thread) >= web->progress->patience &&
+    return thread && !trial->told[node] && node_at(graph, node)->hope <= HOPE_SLIGHT &&
+           progress_still_for(graph->progress, thread) >= graph->progress->patience &&
            trial->report->findings.count < MAX_FINDINGS;
 }
 
 static void try_asides(const struct trial *trial, size_t start)
 {
-    const struct web *web = trial->web;
+    const struct wait_graph *graph = trial->graph;
 
-    for (size_t node = 0; node < web->parties.count; node++) {
-        if (is_candidate(trial, node) && cause_is_deadlocked(web, node))
+    for (size_t node = 0; node < graph->parties.count; node++) {
+        if (is_candidate(trial, node) && cause_is_deadlocked(graph, node))
             try_aside(trial, node);
     }
 
     /* A shell that waits for any child may be waiting for another than the hopeless one. */
-    node_vec chain = graph_walk(&web->graph, start, BOND_SHARED);
+    node_vec chain = graph_walk(&graph->solved, start, BOND_SHARED);
     VEC_EACH (node, &chain) {
-        struct party party = web_party(web, *node);
-        const struct node *process = web_node(web, *node);
+        struct party party = party_at(graph, *node);
+        const struct node *process = node_at(graph, *node);
 
         if (party.process && !party.thread && process->hope <= HOPE_SLIGHT &&
             process->edges.count > 0 && is_candidate(trial, process->edges.items->to))
@@ -218,15 +220,15 @@ void judge_report(struct report *report, const struct progress *progress, pid_t 
     if (progress->suspended)
         return;
 
-    AUTO(web_clear) struct web web;
-    web_build(&web, &report->snapshot, progress);
+    AUTO(wait_graph_clear) struct wait_graph graph;
+    wait_graph_build(&graph, &report->snapshot, progress);
 
-    size_t start = chain_start(&web, root);
+    size_t start = chain_start(&graph, root);
     if (start == NO_NODE)
         return;
 
-    AUTO_FREE bool *told = alloc_zeroed(web.graph.nodes.count, sizeof *told);
-    const struct trial trial = { report, &web, root, told };
+    AUTO_FREE bool *told = alloc_zeroed(graph.solved.nodes.count, sizeof *told);
+    const struct trial trial = { report, &graph, root, told };
     try_chain(&trial, start);
     try_asides(&trial, start);
     if (report->findings.count > 0)

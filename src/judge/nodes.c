@@ -257,8 +257,8 @@ void span_conclude(struct span *span, struct catalog *catalog)
     VEC_EACH (rank, &span->sightings) {
         labels_add(&span->hosts, rank->host);
         tree_add(&span->tree, catalog,
-                 &(struct twig){ NULL, rank->stack, rank->inside_mpi, rank->activity, 1,
-                                 rank->number, !rank->in_mpi });
+                 &(struct tree_path){ NULL, rank->stack, rank->inside_mpi, rank->activity, 1,
+                                      rank->number, !rank->in_mpi });
         span->since = MAX(span->since, rank->since);
         span->until = MIN(span->until, rank->until);
         if (!rank->stalled)

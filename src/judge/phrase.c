@@ -24,9 +24,9 @@ static void phrase_process(FILE *out, const struct process *process)
 }
 
 /* Between processes, a main thread goes by its process's name. */
-static bool names_threads(const struct web *web, const struct process *process)
+static bool names_threads(const struct wait_graph *graph, const struct process *process)
 {
-    return web->snapshot->processes.count == 1 && process->threads.count > 1;
+    return graph->snapshot->processes.count == 1 && process->threads.count > 1;
 }
 
 static void phrase_thread(FILE *out, struct party party)
@@ -50,16 +50,16 @@ void phrase_thread_of(FILE *out, struct party party)
     phrase_process(out, party.process);
 }
 
-void phrase_party(FILE *out, const struct web *web, struct party party)
+void phrase_party(FILE *out, const struct wait_graph *graph, struct party party)
 {
     const struct thread *thread = party.thread;
 
-    if (!thread || (thread->tid == party.process->pid && !names_threads(web, party.process))) {
+    if (!thread || (thread->tid == party.process->pid && !names_threads(graph, party.process))) {
         phrase_process(out, party.process);
         return;
     }
     phrase_thread(out, party);
-    if (web->snapshot->processes.count > 1) {
+    if (graph->snapshot->processes.count > 1) {
         fputs(" of ", out);
         phrase_process(out, party.process);
     }
@@ -95,26 +95,26 @@ void phrase_place(FILE *out, const struct thread *thread)
 }
 
 /* A process that merely shares the open file with the real holder would only confuse. */
-static bool is_nameable(const struct web *web, const struct thread *thread,
+static bool is_nameable(const struct wait_graph *graph, const struct thread *thread,
                         const struct holder *holder)
 {
     if (holder->kind == HOLDER_PROCESS && holder->id == thread->tid &&
         thread->wait.holders.count > 1 && thread->wait.kind == WAIT_FILE_LOCK)
         return false;
     return holder->kind == HOLDER_OUTSIDE ||
-           (holder->kind != HOLDER_SHARER && web_holder_node(web, holder) != NO_NODE);
+           (holder->kind != HOLDER_SHARER && node_of_holder(graph, holder) != NO_NODE);
 }
 
-static size_t count_holders(const struct web *web, const struct thread *thread)
+static size_t count_holders(const struct wait_graph *graph, const struct thread *thread)
 {
     size_t count = 0;
 
     VEC_EACH (holder, &thread->wait.holders)
-        count += is_nameable(web, thread, holder);
+        count += is_nameable(graph, thread, holder);
     return count;
 }
 
-static void phrase_holder(FILE *out, const struct web *web, const struct holder *holder,
+static void phrase_holder(FILE *out, const struct wait_graph *graph, const struct holder *holder,
                           pid_t waiter)
 {
     if (holder->kind == HOLDER_OUTSIDE && holder->id)
@@ -124,16 +124,16 @@ static void phrase_holder(FILE *out, const struct web *web, const struct holder 
     else if (holder->id == waiter)
         fputs("itself", out);
     else
-        phrase_party(out, web, web_party(web, web_holder_node(web, holder)));
+        phrase_party(out, graph, party_at(graph, node_of_holder(graph, holder)));
 }
 
-static void phrase_holders(FILE *out, const struct web *web, const struct thread *thread)
+static void phrase_holders(FILE *out, const struct wait_graph *graph, const struct thread *thread)
 {
-    size_t count = count_holders(web, thread), named = 0;
+    size_t count = count_holders(graph, thread), named = 0;
     const char *conjunction = thread->wait.kind == WAIT_FILE_LOCK ? " and " : " or ";
 
     VEC_EACH (holder, &thread->wait.holders) {
-        if (!is_nameable(web, thread, holder))
+        if (!is_nameable(graph, thread, holder))
             continue;
         if (named == MAX_NAMED_HOLDERS) {
             fprintf(out, "%s%zu more", conjunction, count - named);
@@ -141,18 +141,18 @@ static void phrase_holders(FILE *out, const struct web *web, const struct thread
         }
         if (named++ > 0)
             fputs(named == count ? conjunction : ", ", out);
-        phrase_holder(out, web, holder, thread->tid);
+        phrase_holder(out, graph, holder, thread->tid);
     }
 }
 
-static void phrase_vanished_owner(FILE *out, const struct web *web, struct party party)
+static void phrase_vanished_owner(FILE *out, const struct wait_graph *graph, struct party party)
 {
     pid_t owner = party.thread->wait.vanished_owner;
-    struct party elsewhere = web_party(web, web_thread_node(web, owner));
+    struct party elsewhere = party_at(graph, node_of_thread(graph, owner));
 
     if (elsewhere.process && elsewhere.process != party.process) {
         fputs(" that was copied by fork while ", out);
-        phrase_party(out, web, elsewhere);
+        phrase_party(out, graph, elsewhere);
         fputs(" held it", out);
     } else {
         fprintf(out, " whose owner, thread %d, has exited or was left behind by fork", owner);
@@ -175,10 +175,10 @@ static const struct link {
     [WAIT_POLL] = { "waits for descriptors that depend on ", "" },
 };
 
-static bool has_link(const struct web *web, const struct thread *thread)
+static bool has_link(const struct wait_graph *graph, const struct thread *thread)
 {
     return thread->state != THREAD_STOPPED && links[thread->wait.kind].before &&
-           count_holders(web, thread) > 0;
+           count_holders(graph, thread) > 0;
 }
 
 static void phrase_deadline(FILE *out, const struct thread *thread)
@@ -191,23 +191,23 @@ static void phrase_deadline(FILE *out, const struct thread *thread)
         fputs(" with no timeout", out);
 }
 
-void phrase_wait(FILE *out, const struct web *web, size_t node)
+void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
 {
-    struct party party = web_party(web, node);
+    struct party party = party_at(graph, node);
     const struct wait *wait = &party.thread->wait;
 
     if (party.thread->state == THREAD_STOPPED) {
         fputs("is stopped by a signal", out);
-    } else if (has_link(web, party.thread)) {
+    } else if (has_link(graph, party.thread)) {
         if (wait->kind == WAIT_FILE_LOCK && wait->object)
             fprintf(out, "waits for a lock on %s held by ", wait->object);
         else
             fputs(links[wait->kind].before, out);
-        phrase_holders(out, web, party.thread);
+        phrase_holders(out, graph, party.thread);
         fputs(links[wait->kind].after, out);
     } else if (wait->vanished_owner) {
         fputs(wait_phrase(wait->kind), out);
-        phrase_vanished_owner(out, web, party);
+        phrase_vanished_owner(out, graph, party);
     } else if (wait->kind == WAIT_FILESYSTEM && wait->object) {
         fprintf(out, "is stuck in %s: %s", wait->call ?: "the kernel", wait->object);
     } else if (party.thread->sample.spin_mark && wait->call) {
@@ -222,55 +222,55 @@ void phrase_wait(FILE *out, const struct web *web, size_t node)
 }
 
 /* A process stands for its thread on the same cycle, or else for its first. */
-static size_t leading_thread(const struct web *web, size_t node)
+static size_t leading_thread(const struct wait_graph *graph, size_t node)
 {
-    const struct node *process = web_node(web, node);
+    const struct node *process = node_at(graph, node);
 
-    if (web_party(web, node).thread)
+    if (party_at(graph, node).thread)
         return node;
     VEC_EACH (edge, &process->edges) {
-        if (web_node(web, edge->to)->cycle == process->cycle)
+        if (node_at(graph, edge->to)->cycle == process->cycle)
             return edge->to;
     }
     return process->edges.count > 0 ? process->edges.items->to : NO_NODE;
 }
 
 /* The node of the holder that the story goes on with. */
-static size_t next_holder(const struct web *web, size_t node)
+static size_t next_holder(const struct wait_graph *graph, size_t node)
 {
-    const struct thread *thread = web_party(web, node).thread;
-    const struct holder *holder = cause_holder_in_cycle(web, node);
+    const struct thread *thread = party_at(graph, node).thread;
+    const struct holder *holder = cause_holder_in_cycle(graph, node);
 
-    if (!has_link(web, thread))
+    if (!has_link(graph, thread))
         return NO_NODE;
     VEC_EACH (other, &thread->wait.holders) {
-        if (!holder && is_nameable(web, thread, other) &&
-            other->id != web_party(web, node).process->pid)
+        if (!holder && is_nameable(graph, thread, other) &&
+            other->id != party_at(graph, node).process->pid)
             holder = other;
     }
     if (!holder && thread->wait.holders.items->kind == HOLDER_THREAD)
         holder = thread->wait.holders.items;
-    return holder ? web_holder_node(web, holder) : NO_NODE;
+    return holder ? node_of_holder(graph, holder) : NO_NODE;
 }
 
-bool phrase_leads_on(const struct web *web, size_t node)
+bool phrase_leads_on(const struct wait_graph *graph, size_t node)
 {
-    return has_link(web, web_party(web, node).thread);
+    return has_link(graph, party_at(graph, node).thread);
 }
 
-void phrase_chain(FILE *out, const struct web *web, size_t node)
+void phrase_chain(FILE *out, const struct wait_graph *graph, size_t node)
 {
     size_t told[MAX_LINKS];
 
-    phrase_party(out, web, web_party(web, node));
+    phrase_party(out, graph, party_at(graph, node));
     for (size_t count = 0;;) {
-        const struct thread *thread = web_party(web, node).thread;
-        size_t holder = next_holder(web, node);
+        const struct thread *thread = party_at(graph, node).thread;
+        size_t holder = next_holder(graph, node);
 
         fputc(' ', out);
-        phrase_wait(out, web, node);
+        phrase_wait(out, graph, node);
         told[count++] = node;
-        node = holder == NO_NODE ? NO_NODE : leading_thread(web, holder);
+        node = holder == NO_NODE ? NO_NODE : leading_thread(graph, holder);
         for (size_t i = 0; i < count; i++)
             node = told[i] == node ? NO_NODE : node;
         if (node == NO_NODE)
@@ -281,13 +281,13 @@ void phrase_chain(FILE *out, const struct web *web, size_t node)
         }
 
         /* "Which" must follow the very name that it stands for. */
-        struct party next = web_party(web, node);
-        if (count_holders(web, thread) == 1 && !*links[thread->wait.kind].after &&
+        struct party next = party_at(graph, node);
+        if (count_holders(graph, thread) == 1 && !*links[thread->wait.kind].after &&
             (holder == node || next.thread->tid == next.process->pid)) {
             fputs(", which", out);
         } else {
             fputs(", and ", out);
-            phrase_party(out, web, next);
+            phrase_party(out, graph, next);
         }
     }
 }

@@ -49,7 +49,7 @@ static void remember(struct thread *thread, const struct progress *progress)
 
     if (sample->is_new || progress->suspended) {
         *history = (struct thread_history){
-            .stirred_at = now,
+            .progressed_at = now,
             .woke_at = now,
             .was_runnable = sample->state == 'R',
             .window_start = now,
@@ -59,16 +59,16 @@ static void remember(struct thread *thread, const struct progress *progress)
     }
 
     if (has_worked(thread, now))
-        history->worked_at = history->stirred_at = now;
-    if (sample->stirred || sample->spin_mark != history->spin_mark)
-        history->stirred_at = now;
+        history->worked_at = history->progressed_at = now;
+    if (sample->progressed || sample->spin_mark != history->spin_mark)
+        history->progressed_at = now;
     history->spin_mark = sample->spin_mark;
 
-    if (history->stirred_at == now)
+    if (history->progressed_at == now)
         history->period = 0;
-    else if (sample->ran && history->woke_at > history->stirred_at)
+    else if (sample->ran && history->woke_at > history->progressed_at)
         history->period = now - history->woke_at;
-    if (sample->ran || history->stirred_at == now)
+    if (sample->ran || history->progressed_at == now)
         history->woke_at = now;
     history->still_looks = history->woke_at == now ? 0 : history->still_looks + 1;
 }
@@ -83,7 +83,7 @@ static bool is_ticking(const struct thread *thread, const struct progress *progr
     duration asleep_for = progress->now - history->woke_at;
 
     if (thread->wait.deadline == DEADLINE_NONE)
-        return history->woke_at > history->stirred_at && asleep_for < progress->patience;
+        return history->woke_at > history->progressed_at && asleep_for < progress->patience;
     return history->period > 0 && asleep_for < MAX(progress->patience, 2 * history->period);
 }
 
@@ -95,7 +95,7 @@ static enum thread_state state_of(const struct thread *thread, const struct prog
         return THREAD_ZOMBIE;
     if (sample->state == 'T' || sample->state == 't')
         return THREAD_STOPPED;
-    if (progress->now > 0 && thread->history.stirred_at == progress->now && !progress->suspended)
+    if (progress->now > 0 && thread->history.progressed_at == progress->now && !progress->suspended)
         return THREAD_ACTIVE;
     if (sample->state == 'R' && !sample->spin_mark)
         return THREAD_ACTIVE;
@@ -138,7 +138,7 @@ void progress_update(struct progress *progress, struct snapshot *snapshot)
 
             /* Roles are learnt late, so the stirring of a service thread is forgiven afterwards. */
             if (thread->role != ROLE_SERVICE) {
-                latest = MAX(latest, thread->history.stirred_at);
+                latest = MAX(latest, thread->history.progressed_at);
                 running |= thread->state == THREAD_ACTIVE;
             }
         }
@@ -163,5 +163,5 @@ bool progress_has_settled(const struct progress *progress, const struct thread *
 duration progress_still_for(const struct progress *progress, const struct thread *thread)
 {
     bool retrying = thread->wait.deadline == DEADLINE_RETRY;
-    return progress->now - (retrying ? thread->history.stirred_at : thread->history.woke_at);
+    return progress->now - (retrying ? thread->history.progressed_at : thread->history.woke_at);
 }

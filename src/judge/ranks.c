@@ -13,9 +13,9 @@ struct standing {
     size_t node;
 };
 
-static uint64_t place_of(const struct web *web, size_t node)
+static uint64_t place_of(const struct wait_graph *graph, size_t node)
 {
-    const struct thread *thread = web_party(web, node).thread;
+    const struct thread *thread = party_at(graph, node).thread;
 
     if (thread->wait.kind != WAIT_MPI)
         return hash_number(HASH_START, (uintptr_t)thread->stack);
@@ -48,15 +48,15 @@ static bool speaks_for_rank(struct party party)
     return party.process->rank != NO_RANK && party.thread->tid == party.process->pid;
 }
 
-void ranks_blame(const struct web *web, struct cause *cause)
+void ranks_blame(const struct wait_graph *graph, struct cause *cause)
 {
     VEC(struct standing) standings = { 0 };
 
     VEC_EACH (node, &cause->chain) {
-        struct party party = web_party(web, *node);
+        struct party party = party_at(graph, *node);
 
         if (speaks_for_rank(party))
-            VEC_PUSH(&standings, (struct standing){ place_of(web, *node), 0,
+            VEC_PUSH(&standings, (struct standing){ place_of(graph, *node), 0,
                                                     party.thread->wait.kind == WAIT_MPI, *node });
     }
     VEC_SORT(&standings, compare_places);
@@ -75,18 +75,19 @@ void ranks_blame(const struct web *web, struct cause *cause)
 }
 
 /* Tells of the group that begins at culprit `first`, and returns where the next begins. */
-static size_t tell_group(FILE *out, const struct web *web, const struct cause *cause, size_t first)
+static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct cause *cause,
+                         size_t first)
 {
     size_t node = cause->culprits.items[first], end = first;
-    struct party party = web_party(web, node);
+    struct party party = party_at(graph, node);
     VEC(int) ranks = { 0 };
 
     for (; end < cause->culprits.count &&
-           place_of(web, cause->culprits.items[end]) == place_of(web, node);
+           place_of(graph, cause->culprits.items[end]) == place_of(graph, node);
          end++)
-        VEC_PUSH(&ranks, web_party(web, cause->culprits.items[end]).process->rank);
+        VEC_PUSH(&ranks, party_at(graph, cause->culprits.items[end]).process->rank);
     if (ranks.count == 1 || party.process->rank == NO_RANK) {
-        phrase_party(out, web, party);
+        phrase_party(out, graph, party);
     } else {
         fputs("each of ranks ", out);
         ranges_print(out, ranks.items, ranks.count);
@@ -94,25 +95,25 @@ static size_t tell_group(FILE *out, const struct web *web, const struct cause *c
     VEC_FREE(&ranks);
     phrase_place(out, party.thread);
     fputc(' ', out);
-    phrase_wait(out, web, node);
+    phrase_wait(out, graph, node);
     return end;
 }
 
-char *ranks_summarise(const struct web *web, const struct cause *cause)
+char *ranks_summarise(const struct wait_graph *graph, const struct cause *cause)
 {
     struct text text;
-    size_t next = tell_group(text_begin(&text), web, cause, 0);
+    size_t next = tell_group(text_begin(&text), graph, cause, 0);
 
     if (next < cause->culprits.count) {
         fputs(", while ", text.out);
-        next = tell_group(text.out, web, cause, next);
+        next = tell_group(text.out, graph, cause, next);
     }
     fputs(next < cause->culprits.count ? ", and no other rank moves" : ", and no message moves",
           text.out);
     return text_end(&text);
 }
 
-void ranks_tell(const struct web *web, const struct cause *cause, size_t limit,
+void ranks_tell(const struct wait_graph *graph, const struct cause *cause, size_t limit,
                 string_vec *evidence)
 {
     size_t next = 0;
@@ -120,7 +121,7 @@ void ranks_tell(const struct web *web, const struct cause *cause, size_t limit,
     while (next < cause->culprits.count && evidence->count < limit) {
         struct text text;
 
-        next = tell_group(text_begin(&text), web, cause, next);
+        next = tell_group(text_begin(&text), graph, cause, next);
         VEC_PUSH(evidence, text_end(&text));
     }
     if (next < cause->culprits.count)

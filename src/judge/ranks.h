@@ -4,11 +4,11 @@
 #include "judge/cause.h"
 
 /* Makes one thread of each rank on the chain a culprit: the smallest group first. */
-void ranks_blame(const struct web *web, struct cause *cause);
+void ranks_blame(const struct wait_graph *graph, struct cause *cause);
 
 /* The odd rank out, and where the others are. The caller owns it. */
-char *ranks_summarise(const struct web *web, const struct cause *cause);
+char *ranks_summarise(const struct wait_graph *graph, const struct cause *cause);
 
 /* A line for each group, up to `limit` of them. */
-void ranks_tell(const struct web *web, const struct cause *cause, size_t limit,
+void ranks_tell(const struct wait_graph *graph, const struct cause *cause, size_t limit,
                 string_vec *evidence);

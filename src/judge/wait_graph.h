@@ -10,37 +10,38 @@ struct party {
     const struct thread *thread;
 };
 
-struct web {
+struct wait_graph {
     const struct snapshot *snapshot;
     const struct progress *progress;
-    struct graph graph;
+    struct graph solved;
     VEC(struct party) parties; /* by node */
-    VEC(struct web_id) processes, threads;
+    VEC(struct node_id) processes, threads;
 };
 
-struct web_id {
+struct node_id {
     pid_t id;
     size_t node;
 };
 
 /* Builds and solves it. */
-void web_build(struct web *web, const struct snapshot *snapshot, const struct progress *progress);
-void web_clear(struct web *web);
+void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
+                      const struct progress *progress);
+void wait_graph_clear(struct wait_graph *graph);
 
 /* Each gives NO_NODE for one that is not in the job. */
-size_t web_process_node(const struct web *web, pid_t pid);
-size_t web_thread_node(const struct web *web, pid_t tid);
-size_t web_holder_node(const struct web *web, const struct holder *holder);
+size_t node_of_process(const struct wait_graph *graph, pid_t pid);
+size_t node_of_thread(const struct wait_graph *graph, pid_t tid);
+size_t node_of_holder(const struct wait_graph *graph, const struct holder *holder);
 
-static inline const struct node *web_node(const struct web *web, size_t node)
+static inline const struct node *node_at(const struct wait_graph *graph, size_t node)
 {
-    return &web->graph.nodes.items[node];
+    return &graph->solved.nodes.items[node];
 }
 
-struct party web_party(const struct web *web, size_t node);
+struct party party_at(const struct wait_graph *graph, size_t node);
 
 /* Whether the thread's stirring or deadline says anything of the job. */
-bool web_counts(const struct thread *thread);
+bool thread_counts(const struct thread *thread);
 
 /* Whether a signal handler can end the wait. libc resumes the others when the handler returns. */
-bool web_is_interruptible(const struct wait *wait);
+bool wait_is_interruptible(const struct wait *wait);

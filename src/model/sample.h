@@ -53,8 +53,8 @@ struct thread_sample {
     /* Since the previous look: */
     bool is_new;
     bool ran;
-    bool stirred; /* it moved data, reaped a process or went on to another wait */
-    bool nudged;  /* hangdog stopped it, which makes it run a little */
+    bool progressed;  /* it moved data, reaped a process or went on to another wait */
+    bool was_stopped; /* hangdog stopped it, which makes it run a little */
 
     enum detail detail;
     bool stale;         /* it has run since it was examined, if only back into the same call */
@@ -64,10 +64,10 @@ struct thread_sample {
 
 /* Times are on the watch's clock, which leaves out suspensions. */
 struct thread_history {
-    duration worked_at;  /* when it last used the CPU in earnest */
-    duration stirred_at; /* when it last made progress of any kind */
-    duration woke_at;    /* when it last ran at all */
-    duration period;     /* between its last two wake-ups without progress, or 0 */
+    duration worked_at;     /* when it last used the CPU in earnest */
+    duration progressed_at; /* when it last made progress of any kind */
+    duration woke_at;       /* when it last ran at all */
+    duration period;        /* between its last two wake-ups without progress, or 0 */
     unsigned still_looks;
     bool was_runnable;
     duration window_start; /* CPU use is measured over a window that may span looks */

@@ -74,15 +74,15 @@ struct process {
     const char *runtime;      /* in the catalog: "mono", "native"; NULL until it is known */
     const char *untranslated; /* in the catalog: why its stacks lack managed frames; or NULL */
     enum process_phase phase;
-    int rank;              /* in MPI_COMM_WORLD, or NO_RANK */
-    int world_size;        /* 0 if not known */
-    pid_t exiting_thread;  /* the one that carries out the exit, if any does */
-    bool may_spin;         /* its running threads may be waiting all the same */
-    uint64_t pulse;        /* a checksum of what its spinning threads poll, or 0 */
-    uint64_t program_mark; /* tells apart the programs that one runtime runs, or 0 */
-    bool relays;           /* it passes its children's streams on to the world outside */
-    bool may_have_alarm;   /* a timer that cannot be seen from outside may wake it */
-    bool takes_signals;    /* it has handlers by which another process could wake it */
+    int rank;                    /* in MPI_COMM_WORLD, or NO_RANK */
+    int world_size;              /* 0 if not known */
+    pid_t exiting_thread;        /* the one that carries out the exit, if any does */
+    bool may_spin;               /* its running threads may be waiting all the same */
+    uint64_t shared_memory_hash; /* a checksum of what its spinning threads poll, or 0 */
+    uint64_t program_mark;       /* tells apart the programs that one runtime runs, or 0 */
+    bool relays;                 /* it passes its children's streams on to the world outside */
+    bool may_have_alarm;         /* a timer that cannot be seen from outside may wake it */
+    bool takes_signals;          /* it has handlers by which another process could wake it */
     struct process_sample sample;
     VEC(struct thread) threads; /* by tid */
 };

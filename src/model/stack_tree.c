@@ -16,15 +16,15 @@ static int compare_labels(const void *a, const void *b)
                    (uintptr_t)((const struct tree *)b)->label);
 }
 
-static void count(struct tree *tree, const struct twig *twig)
+static void count(struct tree *tree, const struct tree_path *path)
 {
-    tree->weight += twig->weight;
-    tree->blamed |= twig->blamed;
-    if (twig->rank != NO_RANK)
-        VEC_PUSH(&tree->ranks, twig->rank);
+    tree->weight += path->weight;
+    tree->blamed |= path->blamed;
+    if (path->rank != NO_RANK)
+        VEC_PUSH(&tree->ranks, path->rank);
 }
 
-static struct tree *descend(struct tree *tree, const char *label, const struct twig *twig)
+static struct tree *descend(struct tree *tree, const char *label, const struct tree_path *path)
 {
     struct tree *const *known =
         tfind(&(struct tree){ .label = label }, &tree->index, compare_labels);
@@ -35,7 +35,7 @@ static struct tree *descend(struct tree *tree, const char *label, const struct t
         VEC_PUSH(&tree->branches, branch);
         alloc_checked(tsearch(branch, &tree->index, compare_labels));
     }
-    count(branch, twig);
+    count(branch, path);
     return branch;
 }
 
@@ -52,19 +52,19 @@ static char *label_frame(const struct frame *frame)
     return alloc_format("%s%s", function, frame->kind == FRAME_MANAGED ? " [managed]" : "");
 }
 
-void tree_add(struct tree *tree, struct catalog *catalog, const struct twig *twig)
+void tree_add(struct tree *tree, struct catalog *catalog, const struct tree_path *path)
 {
-    count(tree, twig);
-    if (twig->root)
-        tree = descend(tree, catalog_string(catalog, twig->root), twig);
+    count(tree, path);
+    if (path->root)
+        tree = descend(tree, catalog_string(catalog, path->root), path);
 
     /* A file can claim a stack of any depth. */
-    size_t depth = twig->stack ? MIN(twig->stack->count, twig->skipped + STACK_MAX_FRAMES) : 0;
-    for (size_t i = depth; i > twig->skipped; i--) {
-        AUTO_FREE char *label = label_frame(&twig->stack->frames[i - 1]);
-        tree = descend(tree, catalog_string(catalog, label), twig);
+    size_t depth = path->stack ? MIN(path->stack->count, path->skipped + STACK_MAX_FRAMES) : 0;
+    for (size_t i = depth; i > path->skipped; i--) {
+        AUTO_FREE char *label = label_frame(&path->stack->frames[i - 1]);
+        tree = descend(tree, catalog_string(catalog, label), path);
     }
-    descend(tree, catalog_string(catalog, twig->leaf), twig);
+    descend(tree, catalog_string(catalog, path->leaf), path);
 }
 
 static int compare_oddness(const void *left, const void *right)

@@ -16,7 +16,7 @@ struct tree {
 };
 
 /* One path from the root. */
-struct twig {
+struct tree_path {
     const char *root;          /* a label above the frames, or NULL */
     const struct stack *stack; /* may be NULL */
     size_t skipped;            /* how many innermost frames are left out */
@@ -26,7 +26,7 @@ struct twig {
     bool blamed;
 };
 
-void tree_add(struct tree *tree, struct catalog *catalog, const struct twig *twig);
+void tree_add(struct tree *tree, struct catalog *catalog, const struct tree_path *path);
 
 /* Orders every node's branches: the blamed first, and then the smallest. */
 void tree_sort(struct tree *tree);

@@ -54,5 +54,5 @@ void descriptors_let_go(const int *kept, size_t count)
     descriptors_keep(kept, count);
     descriptors_silence(STDIN_FILENO);
     descriptors_silence(STDOUT_FILENO);
-    notice_park();
+    stderr_park();
 }

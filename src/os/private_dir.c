@@ -83,7 +83,7 @@ static bool walk(const char *path, char **reached, char **rest)
     return true;
 }
 
-char *vault_prepare(const char *path)
+char *private_dir_prepare(const char *path)
 {
     AUTO_FREE char *cwd = *path == '/' ? alloc_string("") : getcwd(NULL, 0);
 
@@ -108,11 +108,11 @@ static void tell_of_holder(int fd, const char *path)
              lock.l_pid, path, duration_format((time(NULL) - status.st_mtime) * SECOND).text);
 }
 
-int vault_lock(const char *directory)
+int private_dir_lock(const char *directory)
 {
     AUTO_FREE char *path = alloc_format("%s/lock", directory);
     int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
-    duration end = duration_now() + VAULT_WAIT;
+    duration end = duration_now() + PRIVATE_DIR_WAIT;
 
     if (fd < 0) {
         diag_say("cannot open %s: %s", path, strerror(errno));
@@ -137,13 +137,13 @@ int vault_lock(const char *directory)
 }
 
 /* There is no fsync: what is written here is of no use after a reboot. */
-bool vault_write(const char *path, const char *text)
+bool private_dir_write(const char *path, const char *text)
 {
     AUTO_FREE char *draft = alloc_format("%s.new", path);
     AUTO_CLOSE int fd =
         open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
 
-    if (fd >= 0 && outlet_write(fd, text) && rename(draft, path) == 0)
+    if (fd >= 0 && write_all(fd, text) && rename(draft, path) == 0)
         return true;
 
     int error = errno;
@@ -157,7 +157,7 @@ static struct posix_acl_xattr_entry grant(uint16_t tag, uint16_t permissions, ui
     return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
 }
 
-bool vault_share(const char *path, uid_t reader)
+bool private_dir_share(const char *path, uid_t reader)
 {
     const uid_t none = (uid_t)ACL_UNDEFINED_ID;
     const struct {
@@ -184,7 +184,7 @@ static int compare_newest_first(const void *a, const void *b)
     return COMPARE(((const struct dated_file *)b)->time, ((const struct dated_file *)a)->time);
 }
 
-void vault_prune(const char *directory, const char *pattern, size_t keep)
+void private_dir_prune(const char *directory, const char *pattern, size_t keep)
 {
     AUTO_CLOSEDIR DIR *entries = opendir(directory);
     VEC(struct dated_file) files = { 0 };

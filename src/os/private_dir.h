@@ -6,19 +6,19 @@
 
 #include "base/duration.h"
 
-#define VAULT_WAIT (10 * SECOND) /* for an earlier sweep */
+#define PRIVATE_DIR_WAIT (10 * SECOND) /* for an earlier sweep */
 
 /* Creates it if need be. Returns its real path, which the caller owns; or NULL, with a message. */
-char *vault_prepare(const char *path);
+char *private_dir_prepare(const char *path);
 
 /* A descriptor that keeps other sweeps out, and that no child inherits; or -1, with a message. */
-int vault_lock(const char *directory);
+int private_dir_lock(const char *directory);
 
 /* Replaces a file, whole or not at all. False with errno. */
-bool vault_write(const char *path, const char *text);
+bool private_dir_write(const char *path, const char *text);
 
 /* Lets one more user read the file, who still cannot alter it. False with errno. */
-bool vault_share(const char *path, uid_t reader);
+bool private_dir_share(const char *path, uid_t reader);
 
 /* Removes all but the `keep` newest of the files that match a shell pattern. */
-void vault_prune(const char *directory, const char *pattern, size_t keep);
+void private_dir_prune(const char *directory, const char *pattern, size_t keep);

@@ -38,7 +38,7 @@ static bool is_in_proc(int directory)
     return fstatfs(directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
-static bool enter(struct place *place, const char *name, int flags)
+static bool enter(struct safe_path *place, const char *name, int flags)
 {
     int next = openat(place->directory, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
 
@@ -49,7 +49,7 @@ static bool enter(struct place *place, const char *name, int flags)
     return true;
 }
 
-static bool arrive(struct place *place, const char *name, bool exposed)
+static bool arrive(struct safe_path *place, const char *name, bool exposed)
 {
     alloc_replace(&place->path, alloc_format("/proc/self/fd/%d/%s", place->directory, name));
     place->exposed = exposed;
@@ -57,7 +57,7 @@ static bool arrive(struct place *place, const char *name, bool exposed)
 }
 
 /* Takes the first name off *rest, and goes there. */
-static bool step(struct place *place, char **rest, int *links)
+static bool step(struct safe_path *place, char **rest, int *links)
 {
     if (**rest == '/' && !enter(place, "/", 0))
         return false;
@@ -91,12 +91,12 @@ static bool step(struct place *place, char **rest, int *links)
     return enter(place, name, is_link ? 0 : O_NOFOLLOW);
 }
 
-bool place_find(struct place *place, const char *path)
+bool safe_path_find(struct safe_path *place, const char *path)
 {
     AUTO_FREE char *rest = alloc_string(path);
     int links = 0;
 
-    *place = (struct place){ .directory = AT_FDCWD };
+    *place = (struct safe_path){ .directory = AT_FDCWD };
     if (!enter(place, *path == '/' ? "/" : ".", 0))
         return false;
     while (!place->path && step(place, &rest, &links))
@@ -104,15 +104,15 @@ bool place_find(struct place *place, const char *path)
     return place->path;
 }
 
-bool place_find_name(struct place *place, const char *path)
+bool safe_path_find_name(struct safe_path *place, const char *path)
 {
     const char *name = text_basename(path);
     AUTO_FREE char *parent = alloc_format("%.*s.", (int)(name - path), path);
 
-    return place_find(place, parent) && arrive(place, name, true);
+    return safe_path_find(place, parent) && arrive(place, name, true);
 }
 
-void place_clear(struct place *place)
+void safe_path_clear(struct safe_path *place)
 {
     alloc_cleanup_fd(&place->directory);
     free(place->path);

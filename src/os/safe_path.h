@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-struct place {
+struct safe_path {
     int directory; /* held open, so that nothing above it can be swapped */
     char *path;    /* leads through that descriptor; ends in '/' for a directory */
     bool exposed;  /* another user can change what the last name is: follow nothing there */
@@ -11,10 +11,10 @@ struct place {
 
 /*
  * A path that ends in '/' has its last directory made if need be. False with errno, which is ELOOP
- * for a link that is not trusted. Call place_clear() either way.
+ * for a link that is not trusted. Call safe_path_clear() either way.
  */
-bool place_find(struct place *place, const char *path);
+bool safe_path_find(struct safe_path *place, const char *path);
 
 /* The same, but if the last name is a link, the place is that of the link itself. */
-bool place_find_name(struct place *place, const char *path);
-void place_clear(struct place *place);
+bool safe_path_find_name(struct safe_path *place, const char *path);
+void safe_path_clear(struct safe_path *place);

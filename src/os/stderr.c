@@ -24,7 +24,7 @@ static bool reopen(int flags)
  * An O_PATH descriptor names a pipe without being one of its ends. There is no such way back to a
  * socket, or to a pipe that another user made, so those are held.
  */
-void notice_park(void)
+void stderr_park(void)
 {
     bool is_pipe = fcntl(STDERR_FILENO, F_GETPIPE_SZ) > 0;
 
@@ -32,7 +32,7 @@ void notice_park(void)
         reopen(O_PATH);
 }
 
-bool notice_unpark(void)
+bool stderr_unpark(void)
 {
     int flags = fcntl(STDERR_FILENO, F_GETFL);
 
@@ -52,7 +52,7 @@ static void write_words(void *task)
 {
     struct words *words = task;
 
-    notice_unpark();
+    stderr_unpark();
     while (words->size > 0) {
         ssize_t written = write(STDERR_FILENO, words->text, words->size);
 
@@ -66,14 +66,14 @@ static void write_words(void *task)
     }
 }
 
-void notice_write(const char *text, size_t size)
+void stderr_write(const char *text, size_t size)
 {
     struct words words = { text, size };
 
-    errand_call(write_words, &words, sizeof words, NOTICE_LIMIT);
+    subprocess_call(write_words, &words, sizeof words, STDERR_LIMIT);
 }
 
-void notice_say(const char *format, ...)
+void stderr_say(const char *format, ...)
 {
     struct text text;
     va_list arguments;
@@ -85,5 +85,5 @@ void notice_say(const char *format, ...)
     AUTO_FREE char *message = text_end(&text);
     AUTO_FREE char *clean = text_clean(message, TEXT_FOR_TERMINAL);
     AUTO_FREE char *line = alloc_format("hangdog: %s\n", clean);
-    notice_write(line, strlen(line));
+    stderr_write(line, strlen(line));
 }

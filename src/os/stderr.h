@@ -9,16 +9,16 @@
 
 #include "base/duration.h"
 
-#define NOTICE_LIMIT (3 * SECOND)
+#define STDERR_LIMIT (3 * SECOND)
 
 /* If standard error is a pipe, stops being one of its writers, but keeps the means to return. */
-void notice_park(void);
+void stderr_park(void);
 
 /* Becomes a writer again. True if it was parked. */
-bool notice_unpark(void);
+bool stderr_unpark(void);
 
-/* Writes text that is already clean, or as much as is taken within NOTICE_LIMIT. */
-void notice_write(const char *text, size_t size);
+/* Writes text that is already clean, or as much as is taken within STDERR_LIMIT. */
+void stderr_write(const char *text, size_t size);
 
-/* diag_say(), by way of notice_write(). */
-void notice_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* diag_say(), by way of stderr_write(). */
+void stderr_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -19,7 +19,7 @@
 #define DYING_TIME (500 * MILLISECOND)
 
 /* It polls, since SIGCHLD is the caller's and a pidfd needs Linux 5.3. */
-bool errand_reap(pid_t child, int *status, duration limit)
+bool subprocess_reap(pid_t child, int *status, duration limit)
 {
     for (duration waited = 0; waitpid(child, status, WNOHANG) == 0;) {
         if (waited >= limit)
@@ -33,13 +33,13 @@ bool errand_reap(pid_t child, int *status, duration limit)
     return true;
 }
 
-void errand_abandon(pid_t child)
+void subprocess_abandon(pid_t child)
 {
     kill(child, SIGKILL);
-    errand_reap(child, NULL, DYING_TIME);
+    subprocess_reap(child, NULL, DYING_TIME);
 }
 
-pid_t errand_fork(void)
+pid_t subprocess_fork(void)
 {
     pid_t parent = getpid(), child = fork();
 
@@ -52,15 +52,15 @@ static bool await_success(pid_t child, duration limit)
 {
     int status = -1;
 
-    if (!errand_reap(child, &status, limit))
-        errand_abandon(child);
+    if (!subprocess_reap(child, &status, limit))
+        subprocess_abandon(child);
     return status == 0;
 }
 
-bool errand_call(void (*work)(void *task), void *task, size_t size, duration limit)
+bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit)
 {
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t child = shared == MAP_FAILED ? -1 : errand_fork();
+    pid_t child = shared == MAP_FAILED ? -1 : subprocess_fork();
     bool done = true;
 
     if (child == 0) {
@@ -83,7 +83,7 @@ static _Noreturn void become_shell(const char *command, const string_vec *variab
 
     setpgid(0, 0);
     descriptors_keep(NULL, 0);
-    notice_unpark();
+    stderr_unpark();
     if (write(STDERR_FILENO, "", 0) < 0)
         descriptors_silence(STDERR_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -99,27 +99,27 @@ static _Noreturn void become_shell(const char *command, const string_vec *variab
     VEC_EACH (variable, variables)
         putenv(*variable);
     execl("/bin/sh", "sh", "-c", command, (char *)NULL);
-    _exit(LAUNCH_NOT_FOUND);
+    _exit(EXEC_NOT_FOUND);
 }
 
-char *errand_shell(const char *command, const string_vec *variables, duration limit)
+char *subprocess_shell(const char *command, const string_vec *variables, duration limit)
 {
-    pid_t child = errand_fork();
+    pid_t child = subprocess_fork();
     int status = 0;
 
     if (child < 0)
         return alloc_format("could not be started: %s", strerror(errno));
     if (child == 0)
         become_shell(command, variables);
-    if (errand_reap(child, &status, limit))
-        return status == 0 ? NULL : errand_describe(status);
+    if (subprocess_reap(child, &status, limit))
+        return status == 0 ? NULL : subprocess_describe(status);
 
     kill(-child, SIGKILL);
-    errand_abandon(child);
+    subprocess_abandon(child);
     return alloc_format("was killed at its limit of %s", duration_format(limit).text);
 }
 
-char *errand_describe(int status)
+char *subprocess_describe(int status)
 {
     if (WIFEXITED(status))
         return alloc_format("exited with status %d", WEXITSTATUS(status));

@@ -13,23 +13,23 @@
  * Calls work(task) in a child, and brings back its changes to the `size` bytes of `task`. False if
  * it crashed or ran out of time. When no child can be made, the caller's process does the work.
  */
-bool errand_call(void (*work)(void *task), void *task, size_t size, duration limit);
+bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit);
 
 /*
  * Runs `command` with sh, with no input, its output on standard error, and the NAME=VALUE
  * `variables` added to its environment. At the limit its whole process group is killed.
  * Returns NULL if it succeeded, and else how it failed, which the caller owns.
  */
-char *errand_shell(const char *command, const string_vec *variables, duration limit);
+char *subprocess_shell(const char *command, const string_vec *variables, duration limit);
 
 /* waitpid() with a limit. False if the child is still there. */
-bool errand_reap(pid_t child, int *status, duration limit);
+bool subprocess_reap(pid_t child, int *status, duration limit);
 
 /* Kills a child, and reaps it unless it is stuck in the kernel. */
-void errand_abandon(pid_t child);
+void subprocess_abandon(pid_t child);
 
 /* Like fork(), but the child is killed when the calling thread ends. */
-pid_t errand_fork(void);
+pid_t subprocess_fork(void);
 
 /* "exited with status 1", "was killed by signal 9 (Killed)". The caller owns the result. */
-char *errand_describe(int status);
+char *subprocess_describe(int status);

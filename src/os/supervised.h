@@ -10,5 +10,5 @@
  * Calls work() in a watcher, copies its output and messages to the caller's, and returns its
  * result. If the watcher is lost, it says so and returns `failure_status`.
  */
-int aside_run(int (*work)(const struct guard *guard, void *context), void *context,
-              int failure_status);
+int supervised_run(int (*work)(const struct supervisor *supervisor, void *context), void *context,
+                   int failure_status);

@@ -14,18 +14,18 @@
 
 #define WATCHER_NAME "hd-watcher"
 
-pid_t guard_fork(struct guard *guard)
+pid_t supervisor_fork(struct supervisor *supervisor)
 {
-    *guard = (struct guard){
+    *supervisor = (struct supervisor){
         .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
-        .notes = mmap(NULL, sizeof *guard->notes, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+        .shared = mmap(NULL, sizeof *supervisor->shared, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_ANONYMOUS, -1, 0),
     };
-    if (guard->timer < 0 || guard->notes == MAP_FAILED)
+    if (supervisor->timer < 0 || supervisor->shared == MAP_FAILED)
         return -1;
-    guard->notes->status = GUARD_NO_STATUS;
-    guard_promise(guard, WATCH_LOOK_LIMIT);
-    return guard->watcher = errand_fork();
+    supervisor->shared->status = SUPERVISOR_NO_STATUS;
+    supervisor_allow(supervisor, WATCH_LOOK_LIMIT);
+    return supervisor->watcher = subprocess_fork();
 }
 
 /*
@@ -61,7 +61,7 @@ static void set_limits(void)
     }
 }
 
-void guard_settle_in(void)
+void supervisor_prepare_watcher(void)
 {
     shut_out_signals();
     set_limits();
@@ -71,54 +71,55 @@ void guard_settle_in(void)
     prctl(PR_SET_NAME, WATCHER_NAME);
 }
 
-void guard_promise(const struct guard *guard, duration within)
+void supervisor_allow(const struct supervisor *supervisor, duration within)
 {
     struct itimerspec setting = { .it_value = duration_to_timespec(within) };
 
-    timerfd_settime(guard->timer, 0, &setting, NULL);
+    timerfd_settime(supervisor->timer, 0, &setting, NULL);
 }
 
 /* The timer is never read: it stays readable from when it runs out until the next promise. */
-static void check_promise(struct guard *guard)
+static void check_timer(struct supervisor *supervisor)
 {
-    if (poll(&(struct pollfd){ guard->timer, POLLIN, 0 }, 1, 0) <= 0)
-        guard->give_up_at = 0;
-    else if (!guard->give_up_at)
-        guard->give_up_at = duration_now() + GUARD_GRACE;
-    else if (duration_now() >= guard->give_up_at)
-        guard_abandon(guard);
+    if (poll(&(struct pollfd){ supervisor->timer, POLLIN, 0 }, 1, 0) <= 0)
+        supervisor->give_up_at = 0;
+    else if (!supervisor->give_up_at)
+        supervisor->give_up_at = duration_now() + SUPERVISOR_GRACE;
+    else if (duration_now() >= supervisor->give_up_at)
+        supervisor_abandon(supervisor);
 }
 
-void guard_poll(struct guard *guard, struct pollfd *events, size_t count, duration deadline)
+void supervisor_poll(struct supervisor *supervisor, struct pollfd *events, size_t count,
+                     duration deadline)
 {
-    bool watching = guard->state == GUARD_WATCHING;
+    bool watching = supervisor->state == SUPERVISOR_WATCHING;
 
     events[count - 1] =
-        (struct pollfd){ watching && !guard->give_up_at ? guard->timer : -1, POLLIN, 0 };
-    if (watching && guard->give_up_at && (!deadline || guard->give_up_at < deadline))
-        deadline = guard->give_up_at;
+        (struct pollfd){ watching && !supervisor->give_up_at ? supervisor->timer : -1, POLLIN, 0 };
+    if (watching && supervisor->give_up_at && (!deadline || supervisor->give_up_at < deadline))
+        deadline = supervisor->give_up_at;
 
     struct timespec left = duration_to_timespec(deadline - duration_now());
     ppoll(events, count, deadline ? &left : NULL, NULL);
     if (watching)
-        check_promise(guard);
+        check_timer(supervisor);
 }
 
-void guard_note_exit(struct guard *guard, int status)
+void supervisor_note_exit(struct supervisor *supervisor, int status)
 {
-    if (guard->state != GUARD_WATCHING)
+    if (supervisor->state != SUPERVISOR_WATCHING)
         return;
 
-    AUTO_FREE char *fate = errand_describe(status);
-    snprintf(guard->fate, sizeof guard->fate, "%s", fate);
-    guard->state = status == 0 ? GUARD_FINISHED : GUARD_LOST;
+    AUTO_FREE char *fate = subprocess_describe(status);
+    snprintf(supervisor->fate, sizeof supervisor->fate, "%s", fate);
+    supervisor->state = status == 0 ? SUPERVISOR_FINISHED : SUPERVISOR_LOST;
 }
 
-void guard_abandon(struct guard *guard)
+void supervisor_abandon(struct supervisor *supervisor)
 {
-    if (guard->state != GUARD_WATCHING)
+    if (supervisor->state != SUPERVISOR_WATCHING)
         return;
-    errand_abandon(guard->watcher);
-    snprintf(guard->fate, sizeof guard->fate, "has stopped answering");
-    guard->state = GUARD_LOST;
+    subprocess_abandon(supervisor->watcher);
+    snprintf(supervisor->fate, sizeof supervisor->fate, "has stopped answering");
+    supervisor->state = SUPERVISOR_LOST;
 }

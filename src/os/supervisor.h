@@ -11,47 +11,48 @@
 
 #include "base/duration.h"
 
-#define GUARD_GRACE (2 * SECOND) /* in case it is late only because both were suspended */
-#define GUARD_NO_STATUS (-1)
+#define SUPERVISOR_GRACE (2 * SECOND) /* in case it is late only because both were suspended */
+#define SUPERVISOR_NO_STATUS (-1)
 
-enum guard_state {
-    GUARD_WATCHING,
-    GUARD_FINISHED, /* the watcher has done its work */
-    GUARD_LOST,     /* it died or was abandoned */
+enum supervisor_state {
+    SUPERVISOR_WATCHING,
+    SUPERVISOR_FINISHED, /* the watcher has done its work */
+    SUPERVISOR_LOST,     /* it died or was abandoned */
 };
 
 /* Written by the watcher, in memory that both see. */
-struct guard_notes {
-    _Atomic int status;           /* for hangdog to exit with, or GUARD_NO_STATUS */
+struct supervisor_shared {
+    _Atomic int status;           /* for hangdog to exit with, or SUPERVISOR_NO_STATUS */
     _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
     _Atomic bool reporting_crash; /* the same, for its coroner */
 };
 
-struct guard {
+struct supervisor {
     pid_t watcher;
     int timer;
-    struct guard_notes *notes;
-    enum guard_state state;
+    struct supervisor_shared *shared;
+    enum supervisor_state state;
     duration give_up_at; /* 0 unless the promise has run out */
-    char fate[96];       /* GUARD_LOST: "was killed by signal 9 (Killed)" */
+    char fate[96];       /* SUPERVISOR_LOST: "was killed by signal 9 (Killed)" */
 };
 
 /* Like fork(). The watcher starts with a promise of WATCH_LOOK_LIMIT. */
-pid_t guard_fork(struct guard *guard);
+pid_t supervisor_fork(struct supervisor *supervisor);
 
 /* In the watcher, once any job has been started: sets its signals, limits and OOM score. */
-void guard_settle_in(void);
+void supervisor_prepare_watcher(void);
 
 /* In the watcher: the next promise, or its exit, will come within this time. */
-void guard_promise(const struct guard *guard, duration within);
+void supervisor_allow(const struct supervisor *supervisor, duration within);
 
 /*
  * In the guard: poll() until `deadline` (0 for none), which also ends when the watcher is lost.
  * The last of `events` is left for this function to fill in. One of the others must wake the
- * caller on SIGCHLD, and the caller passes the watcher's wait status to guard_note_exit().
+ * caller on SIGCHLD, and the caller passes the watcher's wait status to supervisor_note_exit().
  */
-void guard_poll(struct guard *guard, struct pollfd *events, size_t count, duration deadline);
-void guard_note_exit(struct guard *guard, int status);
+void supervisor_poll(struct supervisor *supervisor, struct pollfd *events, size_t count,
+                     duration deadline);
+void supervisor_note_exit(struct supervisor *supervisor, int status);
 
 /* Kills the watcher, if it is still there. */
-void guard_abandon(struct guard *guard);
+void supervisor_abandon(struct supervisor *supervisor);

@@ -30,7 +30,7 @@ static int find_own_descriptor(const char *path, const struct stat *target)
     return -1;
 }
 
-bool outlet_is_stream(const char *path)
+bool write_is_stream(const char *path)
 {
     struct stat status;
 
@@ -55,9 +55,9 @@ static bool await_room(int fd, duration deadline)
 }
 
 /* A file takes it all in one write. A pipe that has room promises only PIPE_BUF bytes of it. */
-static bool write_all(int fd, const char *text)
+static bool write_by_deadline(int fd, const char *text)
 {
-    duration deadline = duration_now() + OUTLET_DEADLINE;
+    duration deadline = duration_now() + WRITE_DEADLINE;
     struct stat status;
 
     if (fstat(fd, &status) < 0)
@@ -79,7 +79,7 @@ static bool write_all(int fd, const char *text)
     return true;
 }
 
-bool outlet_write(int fd, const char *text)
+bool write_all(int fd, const char *text)
 {
     sigset_t fatal, before;
 
@@ -88,7 +88,7 @@ bool outlet_write(int fd, const char *text)
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
 
-    bool written = write_all(fd, text);
+    bool written = write_by_deadline(fd, text);
     int error = errno;
     if (!written && (error == EPIPE || error == EFBIG))
         sigtimedwait(&fatal, NULL, &(struct timespec){ 0 });
@@ -98,7 +98,7 @@ bool outlet_write(int fd, const char *text)
     return written;
 }
 
-bool outlet_write_stream(const char *path, const char *text)
+bool write_to_stream(const char *path, const char *text)
 {
     struct stat target;
 
@@ -110,13 +110,13 @@ bool outlet_write_stream(const char *path, const char *text)
      */
     int own = find_own_descriptor(path, &target);
     if (own >= 0 && S_ISREG(target.st_mode))
-        return outlet_write(own, text);
+        return write_all(own, text);
 
     /* O_NONBLOCK on the inherited descriptor would change it for the job too. */
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0)
-        return outlet_write(fd, text);
+        return write_all(fd, text);
 
     /* A socket cannot be opened by name, nor can a pipe that another user made. */
-    return own >= 0 && outlet_write(own, text);
+    return own >= 0 && write_all(own, text);
 }

@@ -5,11 +5,11 @@
 
 #include "base/duration.h"
 
-#define OUTLET_DEADLINE (5 * SECOND)
+#define WRITE_DEADLINE (5 * SECOND)
 
 /* Whether `path` leads to a device, a FIFO or one of this process's descriptors. */
-bool outlet_is_stream(const char *path);
+bool write_is_stream(const char *path);
 
-/* These return false with errno: ETIMEDOUT if the reader took longer than OUTLET_DEADLINE. */
-bool outlet_write_stream(const char *path, const char *text);
-bool outlet_write(int fd, const char *text);
+/* These return false with errno: ETIMEDOUT if the reader took longer than WRITE_DEADLINE. */
+bool write_to_stream(const char *path, const char *text);
+bool write_all(int fd, const char *text);

@@ -69,8 +69,8 @@ static void take_example(struct digest *digest, struct bug *bug, const struct re
     alloc_replace(&bug->example_place, job ? alloc_format("job %s on %s", job, report->host)
                                            : alloc_string(report->host));
     bug->stack = culprit ? catalog_import(digest->catalog, culprit->stack) : NULL;
-    VEC_FREE(&bug->sketch.parties);
-    bug->sketch = sketch_finding(report, finding, digest->catalog);
+    VEC_FREE(&bug->diagram.parties);
+    bug->diagram = diagram_of_finding(report, finding, digest->catalog);
 }
 
 static void add_finding(struct digest *digest, const struct report *report,
@@ -189,8 +189,8 @@ struct tree digest_merge_stacks(const struct digest *digest)
                                    : alloc_string(name_activity(tally));
 
         tree_add(&tree, digest->catalog,
-                 &(struct twig){ tally->process, tally->stack, 0, leaf, tally->count, NO_RANK,
-                                 tally->blamed });
+                 &(struct tree_path){ tally->process, tally->stack, 0, leaf, tally->count, NO_RANK,
+                                      tally->blamed });
     }
     tree_sort(&tree);
     return tree;
@@ -316,7 +316,7 @@ static void free_bug(void *item)
 
     finding_clear(&bug->example);
     free(bug->example_place);
-    VEC_FREE(&bug->sketch.parties);
+    VEC_FREE(&bug->diagram.parties);
     VEC_FREE(&bug->spans);
     labels_clear(&bug->runs);
     labels_clear(&bug->hosts);

@@ -9,7 +9,7 @@ struct bug {
     struct finding example;    /* the surest; it has no threads */
     char *example_place;       /* "job 42.7 on node01" */
     const struct stack *stack; /* of its first culprit, or NULL */
-    struct sketch sketch;
+    struct wait_diagram diagram;
     struct labels runs; /* one name for each job, however many reports it has */
     struct labels hosts, jobs, users;
     struct timespec first, last;

@@ -19,7 +19,7 @@ static int top_of(size_t party)
     return (int)party * PITCH + 2;
 }
 
-static void print_box(FILE *out, const struct sketch_party *party, size_t place)
+static void print_box(FILE *out, const struct diagram_box *party, size_t place)
 {
     AUTO_FREE char *name = party->alike > 1
                                ? alloc_format("%s, and %zu like it", party->name, party->alike - 1)
@@ -50,11 +50,11 @@ static void print_arrow(FILE *out, size_t from, size_t to, const char *style)
 }
 
 /* Returns whether any is part of a cycle. */
-static bool print_arrows(FILE *out, const struct sketch *sketch, size_t from)
+static bool print_arrows(FILE *out, const struct wait_diagram *diagram, size_t from)
 {
-    const struct sketch_party *party = &sketch->parties.items[from];
+    const struct diagram_box *party = &diagram->parties.items[from];
 
-    for (size_t to = 0; to < sketch->parties.count; to++) {
+    for (size_t to = 0; to < diagram->parties.count; to++) {
         if (party->holders >> to & 1)
             print_arrow(out, from, to, party->cycle >> to & 1 ? "cycle" : "held");
         else if (party->sharers >> to & 1)
@@ -63,29 +63,29 @@ static bool print_arrows(FILE *out, const struct sketch *sketch, size_t from)
     return party->cycle != 0;
 }
 
-void drawing_print(FILE *out, const struct sketch *sketch)
+void drawing_print(FILE *out, const struct wait_diagram *diagram)
 {
     int width = BOX_WIDTH + 2 * MARGIN,
-        height = top_of(sketch->parties.count) - (PITCH - BOX_HEIGHT) + 2;
+        height = top_of(diagram->parties.count) - (PITCH - BOX_HEIGHT) + 2;
     bool has_cycle = false, has_holders = false, has_sharers = false;
 
-    if (sketch->parties.count == 0)
+    if (diagram->parties.count == 0)
         return;
     fprintf(out,
             "<figure><svg role=\"img\" aria-label=\"Who waits for whom\" width=\"%d\" viewBox=\"0 "
             "0 %d %d\">\n",
             width, width, height);
-    for (size_t i = 0; i < sketch->parties.count; i++) {
-        print_box(out, &sketch->parties.items[i], i);
-        has_cycle |= print_arrows(out, sketch, i);
-        has_holders |= sketch->parties.items[i].holders != 0;
-        has_sharers |= sketch->parties.items[i].sharers != 0;
+    for (size_t i = 0; i < diagram->parties.count; i++) {
+        print_box(out, &diagram->parties.items[i], i);
+        has_cycle |= print_arrows(out, diagram, i);
+        has_holders |= diagram->parties.items[i].holders != 0;
+        has_sharers |= diagram->parties.items[i].sharers != 0;
     }
     fprintf(out, "</svg><figcaption>Culprits are outlined.%s%s%s",
             has_holders ? " An arrow points to whoever can end the wait." : "",
             has_sharers ? " A dashed arrow is a wait with no known owner." : "",
             has_cycle ? " <b class=\"bad\">The thick red arrows form a cycle.</b>" : "");
-    if (sketch->left_out > 0)
-        fprintf(out, " %zu more threads are not drawn.", sketch->left_out);
+    if (diagram->left_out > 0)
+        fprintf(out, " %zu more threads are not drawn.", diagram->left_out);
     fputs("</figcaption></figure>\n", out);
 }

@@ -5,4 +5,4 @@
 
 #include "render/wait_diagram.h"
 
-void drawing_print(FILE *out, const struct sketch *sketch);
+void drawing_print(FILE *out, const struct wait_diagram *diagram);

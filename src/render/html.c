@@ -13,10 +13,10 @@
 
 /* The build turns each of these files into a string. */
 static const char style[] =
-#include "src/report/page.css.inc"
+#include "src/render/page.css.inc"
     ;
 static const char script[] =
-#include "src/report/page.js.inc"
+#include "src/render/page.js.inc"
     ;
 
 static const char *class_of(enum confidence confidence)
@@ -95,7 +95,7 @@ static void print_bug(FILE *out, const struct bug *bug)
 
     fputs("<section>", out);
     print_finding(out, &bug->example);
-    drawing_print(out, &bug->sketch);
+    drawing_print(out, &bug->diagram);
     print_evidence(out, &bug->example);
     fputs("<dl>", out);
     VEC_EACH (fact, &facts) {

@@ -116,10 +116,10 @@ static void print_span(FILE *out, const struct span *span)
     AUTO_FREE char *title = overview_span_title(span);
 
     fputc('\n', out);
-    line_stress(out, plain_tone(span->finding.confidence), "%s", title);
+    line_stress(out, text_view_tone(span->finding.confidence), "%s", title);
     if (span->finding.confidence) {
-        plain_finding(out, "", &span->finding);
-        plain_advice(out, &span->finding);
+        text_view_finding(out, "", &span->finding);
+        text_view_advice(out, &span->finding);
     }
     print_tree(out, &span->tree, 2, "rank");
 }
@@ -129,7 +129,7 @@ static void print_bug(FILE *out, const struct bug *bug)
     AUTO(fact_vec_clear) fact_vec facts = overview_facts(bug);
 
     fputc('\n', out);
-    plain_finding(out, "", &bug->example);
+    text_view_finding(out, "", &bug->example);
     VEC_EACH (fact, &facts) {
         AUTO_FREE char *lead = alloc_format("  %s:%*s", fact->name,
                                             (int)(strlen("example ") - strlen(fact->name)), "");
@@ -137,7 +137,7 @@ static void print_bug(FILE *out, const struct bug *bug)
     }
     if (bug->stack)
         listing_stack(out, bug->stack);
-    plain_advice(out, &bug->example);
+    text_view_advice(out, &bug->example);
 }
 
 void overview_print(FILE *out, const struct digest *digest)

@@ -23,7 +23,7 @@ static void print_label(FILE *out, const char *name, const char *value)
 }
 
 /* Prometheus keeps the label `job` for itself. */
-static void begin_sample(FILE *out, const char *name, const struct roll_entry *entry)
+static void begin_sample(FILE *out, const char *name, const struct status_entry *entry)
 {
     const struct job_identity *job = &entry->report->job;
 
@@ -34,24 +34,24 @@ static void begin_sample(FILE *out, const char *name, const struct roll_entry *e
     print_label(out, "user", job->user);
 }
 
-void prometheus_print(FILE *out, const struct roll *roll)
+void prometheus_print(FILE *out, const struct status_summary *summary)
 {
     begin_gauge(out, "complete", "Whether every job could be looked for.");
-    fprintf(out, "hangdog_complete %d\n", !roll->incomplete);
+    fprintf(out, "hangdog_complete %d\n", !summary->incomplete);
 
     begin_gauge(out, "jobs", "Jobs on this node, by verdict.");
     for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
         fprintf(out, "hangdog_jobs{verdict=\"%s\"} %zu\n", verdict_names.items[verdict],
-                roll_count(roll, verdict));
+                status_count(summary, verdict));
 
     begin_gauge(out, "job_quiet_seconds", "For how long a job has been seen to make no progress.");
-    VEC_EACH (entry, &roll->entries) {
+    VEC_EACH (entry, &summary->entries) {
         begin_sample(out, "job_quiet_seconds", entry);
         fprintf(out, "} %.3f\n", duration_seconds(entry->report->quiet_for));
     }
 
     begin_gauge(out, "finding", "A finding that stands.");
-    VEC_EACH (entry, &roll->entries) {
+    VEC_EACH (entry, &summary->entries) {
         VEC_EACH (finding, &entry->report->findings) {
             begin_sample(out, "finding", entry);
             print_label(out, "kind", finding_kind_name(finding));

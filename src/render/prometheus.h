@@ -3,4 +3,4 @@
 
 #include "render/status.h"
 
-void prometheus_print(FILE *out, const struct roll *roll);
+void prometheus_print(FILE *out, const struct status_summary *summary);

@@ -27,13 +27,13 @@ typedef void view(FILE *out, const struct report *report);
 
 static const struct views {
     view *report, *in_full, *stacks;
-    void (*roll)(FILE *out, const struct roll *roll);
+    void (*summary)(FILE *out, const struct status_summary *summary);
 } formats[] = {
-    [FORMAT_TEXT] = { plain_report, plain_in_full, plain_stacks, NULL },
+    [FORMAT_TEXT] = { text_view_report, text_view_in_full, text_view_stacks, NULL },
     [FORMAT_JSON] = { print_json, print_json, print_json, NULL },
-    [FORMAT_BRIEF] = { .roll = roll_print_brief },
-    [FORMAT_NAGIOS] = { .roll = roll_print_nagios },
-    [FORMAT_PROMETHEUS] = { .roll = prometheus_print },
+    [FORMAT_BRIEF] = { .summary = status_print_brief },
+    [FORMAT_NAGIOS] = { .summary = status_print_nagios },
+    [FORMAT_PROMETHEUS] = { .summary = prometheus_print },
 };
 
 void render_report(FILE *out, const struct report *report, enum format format)
@@ -54,11 +54,11 @@ void render_stacks(FILE *out, const struct report *report, enum format format)
 
 void render_findings(FILE *out, const struct report *report)
 {
-    plain_findings(out, report);
+    text_view_findings(out, report);
 }
 
-void render_roll(FILE *out, const struct roll *roll, enum format format)
+void render_status(FILE *out, const struct status_summary *summary, enum format format)
 {
-    if (formats[format].roll)
-        formats[format].roll(out, roll);
+    if (formats[format].summary)
+        formats[format].summary(out, summary);
 }

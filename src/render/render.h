@@ -36,4 +36,4 @@ void render_digest(FILE *out, const struct digest *digest, enum format format);
 void render_findings(FILE *out, const struct report *report);
 
 /* Several jobs at once. A format that has this view prints nothing in render_report(). */
-void render_roll(FILE *out, const struct roll *roll, enum format format);
+void render_status(FILE *out, const struct status_summary *summary, enum format format);

@@ -8,31 +8,32 @@
 #include "render/line.h"
 
 static const char *const nagios_words[] = {
-    [ROLL_FINE] = "OK",
-    [ROLL_SUSPECT] = "WARNING",
-    [ROLL_HUNG] = "CRITICAL",
-    [ROLL_UNKNOWN] = "UNKNOWN",
+    [STATUS_FINE] = "OK",
+    [STATUS_SUSPECT] = "WARNING",
+    [STATUS_HUNG] = "CRITICAL",
+    [STATUS_UNKNOWN] = "UNKNOWN",
 };
 
-size_t roll_count(const struct roll *roll, enum verdict verdict)
+size_t status_count(const struct status_summary *summary, enum verdict verdict)
 {
     size_t count = 0;
 
-    VEC_EACH (entry, &roll->entries)
+    VEC_EACH (entry, &summary->entries)
         count += entry->report->verdict == verdict;
     return count;
 }
 
-enum roll_status roll_status(const struct roll *roll)
+enum status_code status_code(const struct status_summary *summary)
 {
-    if (roll_count(roll, VERDICT_HUNG) || roll_count(roll, VERDICT_CRASHED))
-        return ROLL_HUNG;
-    if (roll_count(roll, VERDICT_SUSPECT))
-        return ROLL_SUSPECT;
-    return roll->incomplete || roll_count(roll, VERDICT_UNKNOWN) ? ROLL_UNKNOWN : ROLL_FINE;
+    if (status_count(summary, VERDICT_HUNG) || status_count(summary, VERDICT_CRASHED))
+        return STATUS_HUNG;
+    if (status_count(summary, VERDICT_SUSPECT))
+        return STATUS_SUSPECT;
+    return summary->incomplete || status_count(summary, VERDICT_UNKNOWN) ? STATUS_UNKNOWN
+                                                                         : STATUS_FINE;
 }
 
-char *roll_name_job(const struct report *report)
+char *status_name_job(const struct report *report)
 {
     const struct job_identity *job = &report->job;
     const char *of = job->user ? " of " : "", *user = job->user ?: "";
@@ -49,12 +50,12 @@ static int compare_lines(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void list_troubles(const struct roll *roll, string_vec *lines)
+static void list_troubles(const struct status_summary *summary, string_vec *lines)
 {
-    VEC_EACH (entry, &roll->entries) {
+    VEC_EACH (entry, &summary->entries) {
         const struct report *report = entry->report;
         const char *verdict = verdict_names.items[report->verdict];
-        AUTO_FREE char *name = roll_name_job(report);
+        AUTO_FREE char *name = status_name_job(report);
 
         if (report->verdict == VERDICT_UNKNOWN)
             VEC_PUSH(lines, alloc_format("%s: %s", verdict, name));
@@ -65,34 +66,34 @@ static void list_troubles(const struct roll *roll, string_vec *lines)
                                   confidence_names.items[finding->confidence] ?: "no confidence",
                                   finding->fingerprint));
     }
-    if (roll->incomplete)
+    if (summary->incomplete)
         VEC_PUSH(lines, alloc_string("unknown: not every job could be judged"));
     VEC_SORT(lines, compare_lines);
 }
 
-void roll_print_brief(FILE *out, const struct roll *roll)
+void status_print_brief(FILE *out, const struct status_summary *summary)
 {
     AUTO(string_vec_clear) string_vec lines = { 0 };
 
-    list_troubles(roll, &lines);
+    list_troubles(summary, &lines);
     VEC_EACH (line, &lines)
         line_print(out, "%s", *line);
     if (lines.count == 0)
         line_print(out, "ok");
 }
 
-void roll_print_nagios(FILE *out, const struct roll *roll)
+void status_print_nagios(FILE *out, const struct status_summary *summary)
 {
     AUTO(string_vec_clear) string_vec lines = { 0 };
 
     fprintf(out, "HANGDOG %s - %zu hung, %zu suspect, %zu in all |",
-            nagios_words[roll_status(roll)], roll_count(roll, VERDICT_HUNG),
-            roll_count(roll, VERDICT_SUSPECT), roll->entries.count);
+            nagios_words[status_code(summary)], status_count(summary, VERDICT_HUNG),
+            status_count(summary, VERDICT_SUSPECT), summary->entries.count);
     for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
-        fprintf(out, " %s=%zu", verdict_names.items[verdict], roll_count(roll, verdict));
+        fprintf(out, " %s=%zu", verdict_names.items[verdict], status_count(summary, verdict));
     fputc('\n', out);
 
-    list_troubles(roll, &lines);
+    list_troubles(summary, &lines);
     VEC_EACH (line, &lines) {
         /* On any line, a bar would begin performance data. */
         for (char *bar = *line; (bar = strchr(bar, '|'));)

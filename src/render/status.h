@@ -6,33 +6,33 @@
 #include "model/report.h"
 
 /* The statuses of a Nagios plugin. */
-enum roll_status {
-    ROLL_FINE,
-    ROLL_SUSPECT,
-    ROLL_HUNG,
-    ROLL_UNKNOWN,
+enum status_code {
+    STATUS_FINE,
+    STATUS_SUSPECT,
+    STATUS_HUNG,
+    STATUS_UNKNOWN,
 };
 
-struct roll_entry {
+struct status_entry {
     const struct report *report;
     pid_t root;
 };
 
-struct roll {
-    VEC(struct roll_entry) entries;
+struct status_summary {
+    VEC(struct status_entry) entries;
     bool incomplete; /* there may be jobs that it lacks */
 };
 
 /* The worst counts, and a known hang is worse than an unknown. */
-enum roll_status roll_status(const struct roll *roll);
+enum status_code status_code(const struct status_summary *summary);
 
-size_t roll_count(const struct roll *roll, enum verdict verdict);
+size_t status_count(const struct status_summary *summary, enum verdict verdict);
 
 /* "job 42.7 of alice", or "mono of alice". The caller owns it, and must clean it before output. */
-char *roll_name_job(const struct report *report);
+char *status_name_job(const struct report *report);
 
 /* A sorted line for each finding, with no pids or times; or "ok". */
-void roll_print_brief(FILE *out, const struct roll *roll);
+void status_print_brief(FILE *out, const struct status_summary *summary);
 
 /* A status line with performance data, and then the findings. */
-void roll_print_nagios(FILE *out, const struct roll *roll);
+void status_print_nagios(FILE *out, const struct status_summary *summary);

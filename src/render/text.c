@@ -60,17 +60,17 @@ static void print_job(FILE *out, const struct job_identity *job)
         line_print(out, "  user:    %s", job->user);
 }
 
-enum tone plain_tone(enum confidence confidence)
+enum tone text_view_tone(enum confidence confidence)
 {
     return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
 }
 
-void plain_finding(FILE *out, const char *lead, const struct finding *finding)
+void text_view_finding(FILE *out, const char *lead, const struct finding *finding)
 {
     const char *confidence = confidence_names.items[finding->confidence];
 
-    line_stress(out, plain_tone(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64, lead,
-                finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
+    line_stress(out, text_view_tone(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64,
+                lead, finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
                 confidence ? ")" : "", finding->fingerprint);
     if (finding->summary)
         line_wrap(out, "  ", "%s", finding->summary);
@@ -78,7 +78,7 @@ void plain_finding(FILE *out, const char *lead, const struct finding *finding)
         line_wrap(out, "  - ", "%s", *evidence);
 }
 
-void plain_advice(FILE *out, const struct finding *finding)
+void text_view_advice(FILE *out, const struct finding *finding)
 {
     if (finding->advice)
         line_wrap(out, "  Advice: ", "%s", finding->advice);
@@ -91,8 +91,8 @@ static void print_judgement(FILE *out, const struct report *report)
     print_moment(out, "  seen:    ", report);
     VEC_EACH (finding, &report->findings) {
         fputc('\n', out);
-        plain_finding(out, "", finding);
-        plain_advice(out, finding);
+        text_view_finding(out, "", finding);
+        text_view_advice(out, finding);
     }
 }
 
@@ -123,7 +123,7 @@ static void print_every_stack(FILE *out, const struct snapshot *snapshot)
     listing_full(out, &groups);
 }
 
-void plain_report(FILE *out, const struct report *report)
+void text_view_report(FILE *out, const struct report *report)
 {
     AUTO(ids_clear) pid_vec tids = { 0 };
 
@@ -142,7 +142,7 @@ void plain_report(FILE *out, const struct report *report)
     print_warnings(out, report);
 }
 
-void plain_in_full(FILE *out, const struct report *report)
+void text_view_in_full(FILE *out, const struct report *report)
 {
     print_judgement(out, report);
     if (report->snapshot.processes.count > 0)
@@ -151,14 +151,14 @@ void plain_in_full(FILE *out, const struct report *report)
     print_warnings(out, report);
 }
 
-void plain_stacks(FILE *out, const struct report *report)
+void text_view_stacks(FILE *out, const struct report *report)
 {
     print_moment(out, "", report);
     print_every_stack(out, &report->snapshot);
     print_warnings(out, report);
 }
 
-void plain_findings(FILE *out, const struct report *report)
+void text_view_findings(FILE *out, const struct report *report)
 {
     VEC_EACH (finding, &report->findings) {
         AUTO(ids_clear) pid_vec tids = { 0 };
@@ -167,8 +167,8 @@ void plain_findings(FILE *out, const struct report *report)
         ids_sort(&tids);
 
         AUTO(group_vec_clear) group_vec culprits = group_these(&report->snapshot, &tids);
-        plain_finding(out, "hangdog: ", finding);
+        text_view_finding(out, "hangdog: ", finding);
         listing_short(out, &culprits);
-        plain_advice(out, finding);
+        text_view_advice(out, finding);
     }
 }

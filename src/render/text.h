@@ -6,12 +6,12 @@
 #include "model/report.h"
 #include "render/line.h"
 
-void plain_report(FILE *out, const struct report *report);
-void plain_in_full(FILE *out, const struct report *report);
-void plain_stacks(FILE *out, const struct report *report);
-void plain_findings(FILE *out, const struct report *report);
+void text_view_report(FILE *out, const struct report *report);
+void text_view_in_full(FILE *out, const struct report *report);
+void text_view_stacks(FILE *out, const struct report *report);
+void text_view_findings(FILE *out, const struct report *report);
 
 /* The parts of one finding. `lead` goes before its heading. */
-void plain_finding(FILE *out, const char *lead, const struct finding *finding);
-void plain_advice(FILE *out, const struct finding *finding);
-enum tone plain_tone(enum confidence confidence);
+void text_view_finding(FILE *out, const char *lead, const struct finding *finding);
+void text_view_advice(FILE *out, const struct finding *finding);
+enum tone text_view_tone(enum confidence confidence);

@@ -10,8 +10,8 @@ struct member {
 };
 
 struct draft {
-    struct member members[SKETCH_MAX_PARTIES];
-    size_t alike[SKETCH_MAX_PARTIES];
+    struct member members[DIAGRAM_MAX_BOXES];
+    size_t alike[DIAGRAM_MAX_BOXES];
     size_t count, culprits, left_out;
 };
 
@@ -38,7 +38,7 @@ static void enlist(struct draft *draft, struct member member)
 
     while (i < draft->count && !are_alike(draft->members[i], member))
         i++;
-    if (i == SKETCH_MAX_PARTIES) {
+    if (i == DIAGRAM_MAX_BOXES) {
         draft->left_out++;
         return;
     }
@@ -94,7 +94,7 @@ static size_t place_of(const struct draft *draft, size_t member)
     return (member + draft->count - draft->culprits) % draft->count;
 }
 
-static void connect_party(const struct draft *draft, size_t member, struct sketch_party *party)
+static void connect_party(const struct draft *draft, size_t member, struct diagram_box *party)
 {
     const struct member *self = &draft->members[member];
 
@@ -110,11 +110,11 @@ static void connect_party(const struct draft *draft, size_t member, struct sketc
     }
 }
 
-static void mark_cycles(struct sketch *sketch)
+static void mark_cycles(struct wait_diagram *diagram)
 {
-    struct sketch_party *parties = sketch->parties.items;
-    size_t count = sketch->parties.count;
-    uint32_t reaches[SKETCH_MAX_PARTIES];
+    struct diagram_box *parties = diagram->parties.items;
+    size_t count = diagram->parties.count;
+    uint32_t reaches[DIAGRAM_MAX_BOXES];
 
     for (size_t i = 0; i < count; i++)
         reaches[i] = parties[i].holders;
@@ -128,8 +128,8 @@ static void mark_cycles(struct sketch *sketch)
     }
 }
 
-struct sketch sketch_finding(const struct report *report, const struct finding *finding,
-                             struct catalog *catalog)
+struct wait_diagram diagram_of_finding(const struct report *report, const struct finding *finding,
+                                       struct catalog *catalog)
 {
     struct draft draft = { 0 };
 
@@ -144,20 +144,20 @@ struct sketch sketch_finding(const struct report *report, const struct finding *
             draft.culprits = draft.count;
     }
 
-    struct sketch sketch = { .left_out = draft.left_out };
+    struct wait_diagram diagram = { .left_out = draft.left_out };
     for (size_t place = 0; place < draft.count; place++) {
         size_t member = (place + draft.culprits) % draft.count;
         AUTO_FREE char *name = name_member(draft.members[member]);
         AUTO_FREE char *activity = name_activity(draft.members[member].thread);
 
         connect_party(&draft, member,
-                      VEC_PUSH(&sketch.parties, (struct sketch_party){
-                                                    .name = catalog_string(catalog, name),
-                                                    .activity = catalog_string(catalog, activity),
-                                                    .alike = draft.alike[member],
-                                                    .blamed = member < draft.culprits,
-                                                }));
+                      VEC_PUSH(&diagram.parties, (struct diagram_box){
+                                                     .name = catalog_string(catalog, name),
+                                                     .activity = catalog_string(catalog, activity),
+                                                     .alike = draft.alike[member],
+                                                     .blamed = member < draft.culprits,
+                                                 }));
     }
-    mark_cycles(&sketch);
-    return sketch;
+    mark_cycles(&diagram);
+    return diagram;
 }

@@ -3,9 +3,9 @@
 
 #include "model/report.h"
 
-#define SKETCH_MAX_PARTIES 24
+#define DIAGRAM_MAX_BOXES 24
 
-struct sketch_party {
+struct diagram_box {
     const char *name, *activity; /* in the catalog */
     size_t alike;                /* how many threads it stands for */
     bool blamed;
@@ -14,10 +14,10 @@ struct sketch_party {
     uint32_t cycle;   /* the holders by which it waits for itself */
 };
 
-struct sketch {
-    VEC(struct sketch_party) parties; /* those that wait for the culprits come first */
-    size_t left_out;                  /* threads for which there was no room */
+struct wait_diagram {
+    VEC(struct diagram_box) parties; /* those that wait for the culprits come first */
+    size_t left_out;                 /* threads for which there was no room */
 };
 
-struct sketch sketch_finding(const struct report *report, const struct finding *finding,
-                             struct catalog *catalog);
+struct wait_diagram diagram_of_finding(const struct report *report, const struct finding *finding,
+                                       struct catalog *catalog);

@@ -15,8 +15,8 @@
 
 #define MAX_CRASHES 16 /* different ones, in a job's report */
 
-struct coroner {
-    const struct guard *guard;
+struct crash_reporter {
+    const struct supervisor *supervisor;
     struct tracer *tracer;
     pthread_t thread;
     struct job job; /* the process in hand */
@@ -25,9 +25,9 @@ struct coroner {
     struct report earlier; /* only its findings and processes, whose stacks are the watch's */
 };
 
-static bool is_news(const struct coroner *coroner, const struct finding *finding)
+static bool is_news(const struct crash_reporter *reporter, const struct finding *finding)
 {
-    VEC_EACH (known, &coroner->earlier.findings) {
+    VEC_EACH (known, &reporter->earlier.findings) {
         if (known->fingerprint == finding->fingerprint)
             return false;
     }
@@ -35,9 +35,9 @@ static bool is_news(const struct coroner *coroner, const struct finding *finding
 }
 
 /* One report has all the crashes, so that a later one cannot overwrite the first. */
-static void save_with_earlier(struct coroner *coroner, struct report *report)
+static void save_with_earlier(struct crash_reporter *reporter, struct report *report)
 {
-    struct report *all = &coroner->earlier;
+    struct report *all = &reporter->earlier;
     struct report whole = *report;
 
     VEC_PUSH(&all->findings, report->findings.items[0]);
@@ -47,45 +47,46 @@ static void save_with_earlier(struct coroner *coroner, struct report *report)
 
     whole.findings = all->findings;
     whole.snapshot.processes = all->snapshot.processes;
-    act_record(&coroner->actor, &whole);
-    act_save(&coroner->actor, &whole);
+    act_record(&reporter->actor, &whole);
+    act_save(&reporter->actor, &whole);
 }
 
-static void investigate(struct coroner *coroner, const struct death *death)
+static void investigate(struct crash_reporter *reporter, const struct crashed_process *crashed)
 {
-    struct report *report = watch_report(coroner->watch);
+    struct report *report = watch_report(reporter->watch);
 
-    coroner->job.root = death->pid;
-    job_set_root(&coroner->job, death->pid);
-    watch_look_at_death(coroner->watch, death);
-    crash_judge(report, death);
+    reporter->job.root = crashed->pid;
+    job_set_root(&reporter->job, crashed->pid);
+    watch_look_at_death(reporter->watch, crashed);
+    crash_judge(report, crashed);
 
     /* A reader that saw end-of-file when the job died would miss the last words. */
-    bool was_parked = notice_unpark();
-    tracer_release(coroner->tracer, death);
-    if (is_news(coroner, report->findings.items)) {
+    bool was_parked = stderr_unpark();
+    tracer_release(reporter->tracer, crashed);
+    if (is_news(reporter, report->findings.items)) {
         act_say_findings(report);
-        save_with_earlier(coroner, report);
-        if (coroner->earlier.findings.count == MAX_CRASHES)
-            notice_say("that makes %d different crashes; no more will be reported", MAX_CRASHES);
+        save_with_earlier(reporter, report);
+        if (reporter->earlier.findings.count == MAX_CRASHES)
+            stderr_say("that makes %d different crashes; no more will be reported", MAX_CRASHES);
     }
     if (was_parked)
-        notice_park();
+        stderr_park();
 }
 
 static void *attend(void *argument)
 {
-    struct coroner *coroner = argument;
-    struct guard_notes *notes = coroner->guard->notes;
+    struct crash_reporter *reporter = argument;
+    struct supervisor_shared *shared = reporter->supervisor->shared;
 
-    for (const struct death *death; (death = tracer_await_death(coroner->tracer));) {
+    for (const struct crashed_process *crashed; (crashed = tracer_await_death(reporter->tracer));) {
         /* Once hangdog is ending the job, perhaps with SIGABRT, a death is no crash. */
-        notes->reporting_crash = true;
-        if (notes->status == GUARD_NO_STATUS && coroner->earlier.findings.count < MAX_CRASHES)
-            investigate(coroner, death);
+        shared->reporting_crash = true;
+        if (shared->status == SUPERVISOR_NO_STATUS &&
+            reporter->earlier.findings.count < MAX_CRASHES)
+            investigate(reporter, crashed);
         else
-            tracer_release(coroner->tracer, death);
-        notes->reporting_crash = false;
+            tracer_release(reporter->tracer, crashed);
+        shared->reporting_crash = false;
     }
     return NULL;
 }
@@ -102,8 +103,9 @@ static void keep_threads_small(void)
     pthread_attr_destroy(&attributes);
 }
 
-struct coroner *coroner_start(const struct loop_plan *plan, const struct guard *guard,
-                              const struct job *job, char **command)
+struct crash_reporter *crash_reporter_start(const struct loop_plan *plan,
+                                            const struct supervisor *supervisor,
+                                            const struct job *job, char **command)
 {
     keep_threads_small();
 
@@ -111,7 +113,7 @@ struct coroner *coroner_start(const struct loop_plan *plan, const struct guard *
     if (!tracer) {
         AUTO_FREE char *why =
             errno == EPERM ? access_explain_refusal(job->root) : alloc_string(strerror(errno));
-        notice_say("cannot trace the job, so crashes will not be caught: %s", why);
+        stderr_say("cannot trace the job, so crashes will not be caught: %s", why);
         return NULL;
     }
 
@@ -121,27 +123,29 @@ struct coroner *coroner_start(const struct loop_plan *plan, const struct guard *
      */
     setsid();
 
-    struct coroner *coroner = alloc_zeroed(1, sizeof *coroner);
-    *coroner = (struct coroner){ .guard = guard, .tracer = tracer, .actor.settings = &plan->act };
-    coroner->watch = watch_new(&coroner->job, &plan->watch);
-    posting_identify(&watch_report(coroner->watch)->job);
+    struct crash_reporter *reporter = alloc_zeroed(1, sizeof *reporter);
+    *reporter = (struct crash_reporter){ .supervisor = supervisor,
+                                         .tracer = tracer,
+                                         .actor.settings = &plan->act };
+    reporter->watch = watch_new(&reporter->job, &plan->watch);
+    sched_identify(&watch_report(reporter->watch)->job);
     for (char **word = command; *word; word++)
-        VEC_PUSH(&watch_report(coroner->watch)->job.command, alloc_string(*word));
+        VEC_PUSH(&watch_report(reporter->watch)->job.command, alloc_string(*word));
 
     /* Only the watcher's end would let go of the job now. */
-    if (pthread_create(&coroner->thread, NULL, attend, coroner) != 0)
+    if (pthread_create(&reporter->thread, NULL, attend, reporter) != 0)
         _exit(EXIT_FAILURE);
-    return coroner;
+    return reporter;
 }
 
-struct tracer *coroner_tracer(const struct coroner *coroner)
+struct tracer *crash_reporter_tracer(const struct crash_reporter *reporter)
 {
-    return coroner->tracer;
+    return reporter->tracer;
 }
 
-void coroner_finish(struct coroner *coroner)
+void crash_reporter_finish(struct crash_reporter *reporter)
 {
-    guard_promise(coroner->guard, WATCH_LOOK_LIMIT);
-    tracer_stop_telling(coroner->tracer);
-    pthread_join(coroner->thread, NULL);
+    supervisor_allow(reporter->supervisor, WATCH_LOOK_LIMIT);
+    tracer_stop_telling(reporter->tracer);
+    pthread_join(reporter->thread, NULL);
 }

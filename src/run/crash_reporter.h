@@ -7,13 +7,14 @@
 
 #include "watch/loop.h"
 
-struct coroner;
+struct crash_reporter;
 
 /* Call it before the job runs, and before any other thread. NULL, with a message, on failure. */
-struct coroner *coroner_start(const struct loop_plan *plan, const struct guard *guard,
-                              const struct job *job, char **command);
+struct crash_reporter *crash_reporter_start(const struct loop_plan *plan,
+                                            const struct supervisor *supervisor,
+                                            const struct job *job, char **command);
 
-struct tracer *coroner_tracer(const struct coroner *coroner);
+struct tracer *crash_reporter_tracer(const struct crash_reporter *reporter);
 
 /* Waits until the crashes so far have been reported. The watcher must then exit. */
-void coroner_finish(struct coroner *coroner);
+void crash_reporter_finish(struct crash_reporter *reporter);

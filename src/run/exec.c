@@ -8,7 +8,7 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 
-void launch_hold_signals(struct launch *launch)
+void exec_hold_signals(struct launch *launch)
 {
     sigset_t all;
 
@@ -24,7 +24,7 @@ static void await_gate(const int *gate)
     poll(&(struct pollfd){ gate[0], POLLIN, 0 }, 1, -1);
 }
 
-void launch_exec(const struct launch *launch)
+void exec_exec(const struct launch *launch)
 {
     if (launch->gate)
         await_gate(launch->gate);
@@ -43,5 +43,5 @@ void launch_exec(const struct launch *launch)
     diag_say("cannot run '%s': %s", command, strerror(error));
     if (launch->hint)
         diag_say("%s", launch->hint);
-    _exit(error == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN);
+    _exit(error == ENOENT ? EXEC_NOT_FOUND : EXEC_CANNOT_RUN);
 }

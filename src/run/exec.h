@@ -7,9 +7,9 @@
 #include "model/report.h"
 
 /* The exit statuses of timeout(1) and the shell. */
-#define LAUNCH_FAILED 125
-#define LAUNCH_CANNOT_RUN 126
-#define LAUNCH_NOT_FOUND 127
+#define EXEC_FAILED 125
+#define EXEC_CANNOT_RUN 126
+#define EXEC_NOT_FOUND 127
 
 struct launch {
     char **argv;
@@ -21,13 +21,13 @@ struct launch {
     string_vec variables; /* NAME=VALUE, for the command alone */
     string_vec words;     /* owns `argv`, if that has been added to */
 
-    /* What launch_hold_signals() found. */
+    /* What exec_hold_signals() found. */
     sigset_t mask;
     bool ignores_children;
 };
 
 /* Blocks every signal and lets children be waited for. Nothing else may change before the exec. */
-void launch_hold_signals(struct launch *launch);
+void exec_hold_signals(struct launch *launch);
 
 /* Undoes that, and becomes the command. */
-_Noreturn void launch_exec(const struct launch *launch);
+_Noreturn void exec_exec(const struct launch *launch);

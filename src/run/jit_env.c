@@ -51,7 +51,7 @@ static bool node_maps_quietly(const char *node, const char *options, const char 
     VEC_PUSH(&variables, alloc_format("HANGDOG_ARGUMENTS=%s", arguments));
     VEC_PUSH(&variables, alloc_format("NODE_OPTIONS=%s", options));
 
-    AUTO_FREE char *failure = errand_shell(node_probe, &variables, PROBE_LIMIT);
+    AUTO_FREE char *failure = subprocess_shell(node_probe, &variables, PROBE_LIMIT);
     string_vec_clear(&variables);
     return !failure;
 }

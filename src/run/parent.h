@@ -13,4 +13,4 @@
 #include "watch/loop.h"
 
 /* Returns the status to exit with, unless the job died of a signal: then so does the caller. */
-int front_run(struct launch *launch, const struct loop_plan *plan);
+int parent_run(struct launch *launch, const struct loop_plan *plan);

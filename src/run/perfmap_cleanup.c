@@ -19,7 +19,7 @@
 #include "os/subprocess.h"
 #include "run/v8log.h"
 
-#define JANITOR_NAME "hd-janitor"
+#define PERFMAP_CLEANUP_NAME "hd-janitor"
 #define MAP_DIR "/tmp"
 #define MAP_PREFIX "perf-"
 #define MAX_GENERATIONS 4096
@@ -32,7 +32,7 @@ struct owner {
     char *log_directory; /* see v8log.h; or NULL */
 };
 
-struct janitor {
+struct cleaner {
     pid_t ancestor;
     int changes, signals;
     VEC(struct owner) owners;
@@ -50,32 +50,32 @@ static bool descends_from(pid_t pid, pid_t ancestor)
     return false;
 }
 
-static void forget(struct janitor *janitor, pid_t pid)
+static void forget(struct cleaner *cleaner, pid_t pid)
 {
-    VEC_EACH (owner, &janitor->owners) {
+    VEC_EACH (owner, &cleaner->owners) {
         if (owner->pid == pid) {
             free(owner->log_directory);
-            *owner = janitor->owners.items[--janitor->owners.count];
+            *owner = cleaner->owners.items[--cleaner->owners.count];
             return;
         }
     }
 }
 
-static void note_owner(struct janitor *janitor, pid_t pid)
+static void note_owner(struct cleaner *cleaner, pid_t pid)
 {
     struct proc_stat stat;
 
-    if (!proc_read_stat(pid, pid, &stat) || !descends_from(pid, janitor->ancestor))
+    if (!proc_read_stat(pid, pid, &stat) || !descends_from(pid, cleaner->ancestor))
         return;
 
     /* A log goes at once, before the job can take it for one of its own files. */
     char *log_directory = v8log_find_unwanted(pid);
     if (log_directory)
         v8log_remove(log_directory, pid);
-    VEC_PUSH(&janitor->owners, (struct owner){ pid, stat.start_time, log_directory });
+    VEC_PUSH(&cleaner->owners, (struct owner){ pid, stat.start_time, log_directory });
 }
 
-static void note_change(struct janitor *janitor, const struct inotify_event *event)
+static void note_change(struct cleaner *cleaner, const struct inotify_event *event)
 {
     if (event->len == 0 || !text_matches(event->name, MAP_PREFIX "[1-9]*.map"))
         return;
@@ -85,9 +85,9 @@ static void note_change(struct janitor *janitor, const struct inotify_event *eve
     if (number > INT_MAX || strcmp(end, ".map") != 0)
         return;
 
-    forget(janitor, (pid_t)number);
+    forget(cleaner, (pid_t)number);
     if (event->mask & IN_CREATE)
-        note_owner(janitor, (pid_t)number);
+        note_owner(cleaner, (pid_t)number);
 }
 
 /* A later process with the same id may have taken the files over. */
@@ -103,52 +103,52 @@ static void clean_up_after(const struct owner *owner)
         v8log_remove(owner->log_directory, owner->pid);
 }
 
-static void read_changes(struct janitor *janitor)
+static void read_changes(struct cleaner *cleaner)
 {
     _Alignas(struct inotify_event) char buffer[16384];
 
-    for (ssize_t size; (size = read(janitor->changes, buffer, sizeof buffer)) > 0;) {
+    for (ssize_t size; (size = read(cleaner->changes, buffer, sizeof buffer)) > 0;) {
         for (const char *at = buffer; at < buffer + size;) {
             const struct inotify_event *event = (const void *)at;
 
-            note_change(janitor, event);
+            note_change(cleaner, event);
             at += sizeof *event + event->len;
         }
     }
 }
 
 /* A scheduler sends SIGTERM to every process of a job, which may then run on for a while. */
-static bool is_dismissed(const struct janitor *janitor)
+static bool is_dismissed(const struct cleaner *cleaner)
 {
     struct signalfd_siginfo info;
 
-    return (read(janitor->signals, &info, sizeof info) == sizeof info &&
-            (pid_t)info.ssi_pid == janitor->ancestor) ||
-           getppid() != janitor->ancestor;
+    return (read(cleaner->signals, &info, sizeof info) == sizeof info &&
+            (pid_t)info.ssi_pid == cleaner->ancestor) ||
+           getppid() != cleaner->ancestor;
 }
 
-static _Noreturn void become_janitor(struct janitor *janitor)
+static _Noreturn void become_janitor(struct cleaner *cleaner)
 {
-    struct pollfd events[] = { { janitor->changes, POLLIN, 0 }, { janitor->signals, POLLIN, 0 } };
+    struct pollfd events[] = { { cleaner->changes, POLLIN, 0 }, { cleaner->signals, POLLIN, 0 } };
 
     /* Out of the job's process group, it outlives a SIGKILL to that. */
     setpgid(0, 0);
-    prctl(PR_SET_NAME, JANITOR_NAME);
+    prctl(PR_SET_NAME, PERFMAP_CLEANUP_NAME);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    descriptors_let_go((int[]){ janitor->changes, janitor->signals }, 2);
+    descriptors_let_go((int[]){ cleaner->changes, cleaner->signals }, 2);
     descriptors_silence(STDERR_FILENO);
 
-    while (!is_dismissed(janitor)) {
+    while (!is_dismissed(cleaner)) {
         poll(events, ARRAY_COUNT(events), -1);
-        read_changes(janitor);
+        read_changes(cleaner);
     }
-    read_changes(janitor);
-    VEC_EACH (owner, &janitor->owners)
+    read_changes(cleaner);
+    VEC_EACH (owner, &cleaner->owners)
         clean_up_after(owner);
     _exit(EXIT_SUCCESS);
 }
 
-pid_t janitor_start(void)
+pid_t perfmap_cleanup_start(void)
 {
     sigset_t term;
 
@@ -157,7 +157,7 @@ pid_t janitor_start(void)
 
     AUTO_CLOSE int signals = signalfd(-1, &term, SFD_NONBLOCK | SFD_CLOEXEC);
     AUTO_CLOSE int changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    struct janitor janitor = { .ancestor = getpid(), .changes = changes, .signals = signals };
+    struct cleaner cleaner = { .ancestor = getpid(), .changes = changes, .signals = signals };
     pid_t child = -1;
 
     if (signals < 0 || changes < 0 ||
@@ -165,13 +165,13 @@ pid_t janitor_start(void)
         diag_say("cannot watch " MAP_DIR ": %s; the job's perf maps will be left there",
                  strerror(errno));
     if (child == 0)
-        become_janitor(&janitor);
+        become_janitor(&cleaner);
     return child;
 }
 
-void janitor_finish(pid_t janitor)
+void perfmap_cleanup_finish(pid_t cleaner)
 {
     /* Once it has been reaped, its id may be another's. */
-    if (janitor > 0 && waitpid(janitor, NULL, WNOHANG) == 0 && kill(janitor, SIGTERM) == 0)
-        errand_reap(janitor, NULL, TIDYING_TIME);
+    if (cleaner > 0 && waitpid(cleaner, NULL, WNOHANG) == 0 && kill(cleaner, SIGTERM) == 0)
+        subprocess_reap(cleaner, NULL, TIDYING_TIME);
 }

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 /* Returns its pid, or -1 with a message. All signals must be blocked. */
-pid_t janitor_start(void);
+pid_t perfmap_cleanup_start(void);
 
 /* Has it remove the maps, and waits briefly for that. It does the same if the caller is killed. */
-void janitor_finish(pid_t janitor);
+void perfmap_cleanup_finish(pid_t cleaner);

@@ -15,11 +15,11 @@
 #include "run/signals.h"
 
 /* Not "hangdog": a pkill that reached the keeper too would pass for a signal to the whole group. */
-#define KEEPER_NAME "hd-keeper"
+#define REAPER_NAME "hd-keeper"
 
-struct keeper {
+struct reaper {
     struct relay relay;
-    int front, watcher; /* the links to them; -1 once the other end is closed */
+    int parent, watcher; /* the links to them; -1 once the other end is closed */
     bool job_stopped, job_ended;
 };
 
@@ -28,40 +28,40 @@ static void say_not_started(void)
     diag_say("cannot start the job: %s", strerror(errno));
 }
 
-static void tell_front(const struct keeper *keeper, int code, int status)
+static void tell_parent(const struct reaper *reaper, int code, int status)
 {
-    struct keeper_news news = { getpid(), keeper->relay.job, code, status };
+    struct reaper_message news = { getpid(), reaper->relay.job, code, status };
 
-    send(keeper->front, &news, sizeof news, MSG_NOSIGNAL);
+    send(reaper->parent, &news, sizeof news, MSG_NOSIGNAL);
 }
 
 /*
  * The job waits at a gate until the keeper is ready. Signals that came before it was born did not
  * reach it, so they must not count as witnessed.
  */
-static bool start_job(struct keeper *keeper, const struct launch *launch)
+static bool start_job(struct reaper *reaper, const struct launch *launch)
 {
     int gate[2];
     char go = 0;
 
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(gate, O_CLOEXEC) < 0 ||
-        (keeper->relay.signals = relay_open_signals()) < 0 || (keeper->relay.job = fork()) < 0)
+        (reaper->relay.signals = signals_open_signals()) < 0 || (reaper->relay.job = fork()) < 0)
         return false;
-    if (keeper->relay.job == 0) {
+    if (reaper->relay.job == 0) {
         close(gate[1]);
         if (read(gate[0], &go, 1) == 1)
-            launch_exec(launch);
-        _exit(LAUNCH_FAILED);
+            exec_exec(launch);
+        _exit(EXEC_FAILED);
     }
 
-    for (struct signalfd_siginfo early; relay_read_signal(keeper->relay.signals, &early);)
+    for (struct signalfd_siginfo early; signals_read_signal(reaper->relay.signals, &early);)
         continue;
-    prctl(PR_SET_NAME, KEEPER_NAME);
+    prctl(PR_SET_NAME, REAPER_NAME);
 
-    struct job job = { .root = keeper->relay.job };
+    struct job job = { .root = reaper->relay.job };
     job_set_root(&job, job.root);
-    send(keeper->watcher, &job, sizeof job, MSG_NOSIGNAL);
-    tell_front(keeper, 0, 0);
+    send(reaper->watcher, &job, sizeof job, MSG_NOSIGNAL);
+    tell_parent(reaper, 0, 0);
     return write(gate[1], &go, 1) == 1;
 }
 
@@ -69,23 +69,23 @@ static bool start_job(struct keeper *keeper, const struct launch *launch)
  * The front stops while the job is stopped, so that a shell sees it. The news goes before the
  * SIGCONT, which lets the front make sure that it never stops after being continued.
  */
-static void mirror(struct keeper *keeper, const siginfo_t *change)
+static void mirror(struct reaper *reaper, const siginfo_t *change)
 {
     bool stopped = change->si_code == CLD_STOPPED;
 
-    if (keeper->front < 0)
+    if (reaper->parent < 0)
         return;
     if (stopped && change->si_status == SIGSTOP)
-        kill(keeper->relay.front, SIGSTOP);
+        kill(reaper->relay.parent, SIGSTOP);
     else
-        tell_front(keeper, change->si_code, change->si_status);
-    if (keeper->job_stopped && !stopped)
-        kill(keeper->relay.front, SIGCONT);
-    keeper->job_stopped = stopped;
+        tell_parent(reaper, change->si_code, change->si_status);
+    if (reaper->job_stopped && !stopped)
+        kill(reaper->relay.parent, SIGCONT);
+    reaper->job_stopped = stopped;
 }
 
 /* False once no process of the job is left. */
-static bool reap(struct keeper *keeper)
+static bool reap(struct reaper *reaper)
 {
     siginfo_t change;
 
@@ -95,84 +95,84 @@ static bool reap(struct keeper *keeper)
             return false;
         if (!change.si_pid)
             break;
-        if (change.si_pid == keeper->relay.job && !keeper->job_ended) {
-            keeper->job_ended = true;
-            mirror(keeper, &change);
-            shutdown(keeper->watcher, SHUT_WR);
+        if (change.si_pid == reaper->relay.job && !reaper->job_ended) {
+            reaper->job_ended = true;
+            mirror(reaper, &change);
+            shutdown(reaper->watcher, SHUT_WR);
         }
         waitpid(change.si_pid, NULL, 0);
     }
-    if (!keeper->job_ended &&
-        waitid(P_PID, (id_t)keeper->relay.job, &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 &&
+    if (!reaper->job_ended &&
+        waitid(P_PID, (id_t)reaper->relay.job, &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 &&
         change.si_pid)
-        mirror(keeper, &change);
+        mirror(reaper, &change);
     return true;
 }
 
-static void hear_front(struct keeper *keeper)
+static void read_parent(struct reaper *reaper)
 {
-    struct relay_request request;
-    bool heard = recv(keeper->front, &request, sizeof request, 0) == sizeof request;
+    struct signals_request request;
+    bool heard = recv(reaper->parent, &request, sizeof request, 0) == sizeof request;
 
     if (!heard)
-        keeper->front = -1;
-    if (keeper->job_ended)
+        reaper->parent = -1;
+    if (reaper->job_ended)
         return;
     if (heard)
-        relay_pass_on(&keeper->relay, &request);
+        signals_pass_on(&reaper->relay, &request);
     else /* Only SIGKILL ends the front early, and like any signal it was meant for the job. */
-        kill(keeper->relay.job, SIGKILL);
+        kill(reaper->relay.job, SIGKILL);
 }
 
-static void keep(struct keeper *keeper)
+static void keep(struct reaper *reaper)
 {
-    while (reap(keeper) && keeper->front >= 0 && !(keeper->job_ended && keeper->watcher < 0)) {
+    while (reap(reaper) && reaper->parent >= 0 && !(reaper->job_ended && reaper->watcher < 0)) {
         struct pollfd events[] = {
-            { keeper->front, POLLIN, 0 },
-            { keeper->watcher, POLLIN, 0 },
-            { keeper->relay.signals, POLLIN, 0 },
+            { reaper->parent, POLLIN, 0 },
+            { reaper->watcher, POLLIN, 0 },
+            { reaper->relay.signals, POLLIN, 0 },
         };
 
         /* Requests that are waiting must be matched before anything is forgotten. */
         if (poll(events, ARRAY_COUNT(events), 0) == 0)
-            poll(events, ARRAY_COUNT(events), relay_forget(&keeper->relay));
-        relay_witness(&keeper->relay);
+            poll(events, ARRAY_COUNT(events), signals_forget(&reaper->relay));
+        signals_witness(&reaper->relay);
         if (events[0].revents)
-            hear_front(keeper);
+            read_parent(reaper);
         if (events[1].revents)
-            keeper->watcher = -1;
+            reaper->watcher = -1;
     }
 }
 
-static _Noreturn void become_keeper(struct keeper *keeper, const struct launch *launch)
+static _Noreturn void become_reaper(struct reaper *reaper, const struct launch *launch)
 {
-    if (!start_job(keeper, launch)) {
+    if (!start_job(reaper, launch)) {
         say_not_started();
-        _exit(LAUNCH_FAILED);
+        _exit(EXEC_FAILED);
     }
 
     privilege_limit(PRIVILEGE_KILL);
 
-    const int kept[] = { keeper->front, keeper->watcher, keeper->relay.signals };
+    const int kept[] = { reaper->parent, reaper->watcher, reaper->relay.signals };
     descriptors_let_go(kept, ARRAY_COUNT(kept));
     descriptors_silence(STDERR_FILENO);
-    keep(keeper);
+    keep(reaper);
     _exit(EXIT_SUCCESS);
 }
 
-int keeper_start(const struct launch *launch, pid_t front, int front_link, struct job *job)
+int reaper_start(const struct launch *launch, pid_t parent, int parent_link, struct job *job)
 {
     int link[2];
-    pid_t keeper;
+    pid_t reaper;
 
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 || (keeper = fork()) < 0) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 || (reaper = fork()) < 0) {
         say_not_started();
         return -1;
     }
-    if (keeper == 0) {
+    if (reaper == 0) {
         close(link[0]);
-        become_keeper(
-            &(struct keeper){ .relay.front = front, .front = front_link, .watcher = link[1] },
+        become_reaper(
+            &(struct reaper){ .relay.parent = parent, .parent = parent_link, .watcher = link[1] },
             launch);
     }
 
@@ -182,12 +182,12 @@ int keeper_start(const struct launch *launch, pid_t front, int front_link, struc
         return -1;
     }
     job->extent = JOB_KEPT;
-    job->keeper = keeper;
+    job->reaper = reaper;
     descriptors_note_inherited(job);
     return link[0];
 }
 
-void keeper_dismiss(int link)
+void reaper_dismiss(int link)
 {
     /* Closing alone would not do while an abandoned child has a copy. */
     shutdown(link, SHUT_WR);

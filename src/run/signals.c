@@ -10,7 +10,7 @@
 #define COPY_DELAY (20 * MILLISECOND)     /* a scheduler signals a job's processes one by one */
 #define REQUEST_DELAY (250 * MILLISECOND) /* from the front's reading a signal to its request */
 
-int relay_open_signals(void)
+int signals_open_signals(void)
 {
     sigset_t all;
 
@@ -18,7 +18,7 @@ int relay_open_signals(void)
     return signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-bool relay_read_signal(int signals, struct signalfd_siginfo *info)
+bool signals_read_signal(int signals, struct signalfd_siginfo *info)
 {
     while (read(signals, info, sizeof *info) == sizeof *info) {
         if (info->ssi_signo != SIGCHLD || info->ssi_code <= SI_USER)
@@ -27,15 +27,15 @@ bool relay_read_signal(int signals, struct signalfd_siginfo *info)
     return false;
 }
 
-bool relay_is_stop_signal(int number)
+bool signals_is_stop_signal(int number)
 {
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-void relay_witness(struct relay *relay)
+void signals_witness(struct relay *relay)
 {
-    for (struct signalfd_siginfo info; relay_read_signal(relay->signals, &info);) {
-        if ((pid_t)info.ssi_pid != relay->front) {
+    for (struct signalfd_siginfo info; signals_read_signal(relay->signals, &info);) {
+        if ((pid_t)info.ssi_pid != relay->parent) {
             relay->witnessed[info.ssi_signo]++;
             relay->last_witnessed = duration_now();
         }
@@ -45,7 +45,7 @@ void relay_witness(struct relay *relay)
 /*
  * Two signals that the keeper saw apart may have merged in the front, or never been meant for it.
  */
-int relay_forget(struct relay *relay)
+int signals_forget(struct relay *relay)
 {
     if (!relay->last_witnessed)
         return -1;
@@ -55,7 +55,7 @@ int relay_forget(struct relay *relay)
         return (int)(left / MILLISECOND) + 1;
 
     /* A front that is stopped has yet to read its own. */
-    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", relay->front);
+    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", relay->parent);
     uint64_t pending = status ? proc_number(status, "ShdPnd:", 16) : 0;
     for (int number = 1; number < NSIG; number++) {
         if (!(pending >> (number - 1) & 1))
@@ -65,11 +65,11 @@ int relay_forget(struct relay *relay)
     return -1;
 }
 
-static bool was_witnessed(struct relay *relay, const struct relay_request *request)
+static bool was_witnessed(struct relay *relay, const struct signals_request *request)
 {
     unsigned *count = &relay->witnessed[request->number];
 
-    for (relay_witness(relay); *count == 0; relay_witness(relay)) {
+    for (signals_witness(relay); *count == 0; signals_witness(relay)) {
         struct timespec left = duration_to_timespec(request->time + COPY_DELAY - duration_now());
 
         if (ppoll(&(struct pollfd){ relay->signals, POLLIN, 0 }, 1, &left, NULL) <= 0)
@@ -86,17 +86,17 @@ static bool was_witnessed(struct relay *relay, const struct relay_request *reque
 static void forget_opposites(struct relay *relay, int sent)
 {
     for (int number = 1; number < NSIG; number++) {
-        if ((sent == SIGCONT && relay_is_stop_signal(number)) ||
-            (number == SIGCONT && relay_is_stop_signal(sent)))
+        if ((sent == SIGCONT && signals_is_stop_signal(number)) ||
+            (number == SIGCONT && signals_is_stop_signal(sent)))
             relay->witnessed[number] = 0;
     }
 }
 
-void relay_pass_on(struct relay *relay, const struct relay_request *request)
+void signals_pass_on(struct relay *relay, const struct signals_request *request)
 {
     if (was_witnessed(relay, request)) {
         /* A job that has made a group of its own would have led the front's, but for hangdog. */
-        if (getpgrp() == relay->front && getpgid(relay->job) == relay->job)
+        if (getpgrp() == relay->parent && getpgid(relay->job) == relay->job)
             kill(-relay->job, request->number);
         return;
     }

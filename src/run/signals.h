@@ -13,7 +13,7 @@
 #include "base/duration.h"
 
 /* A signal that the front has received. */
-struct relay_request {
+struct signals_request {
     int number;
     bool queued; /* by sigqueue(), with `value` */
     uint64_t value;
@@ -21,25 +21,25 @@ struct relay_request {
 };
 
 struct relay {
-    pid_t front, job;
+    pid_t parent, job;
     int signals;              /* the keeper's signalfd, which does not block */
     unsigned witnessed[NSIG]; /* received by the keeper, and not yet by the front */
     duration last_witnessed;
 };
 
 /* A descriptor for reading every signal, all of which the caller has blocked; or -1. */
-int relay_open_signals(void);
+int signals_open_signals(void);
 
 /* The next signal, but for the kernel's news of a child. False if there is none. */
-bool relay_read_signal(int signals, struct signalfd_siginfo *info);
+bool signals_read_signal(int signals, struct signalfd_siginfo *info);
 
 /* Takes note of the signals that the keeper has received. */
-void relay_witness(struct relay *relay);
+void signals_witness(struct relay *relay);
 
 /* Forgets those that the front will never ask about. Returns when to call again, in ms, or -1. */
-int relay_forget(struct relay *relay);
+int signals_forget(struct relay *relay);
 
 /* Signals the job if need be. It may wait a moment for the keeper's own copy. */
-void relay_pass_on(struct relay *relay, const struct relay_request *request);
+void signals_pass_on(struct relay *relay, const struct signals_request *request);
 
-bool relay_is_stop_signal(int number);
+bool signals_is_stop_signal(int number);

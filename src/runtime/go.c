@@ -7,28 +7,28 @@
 #include "runtime/runtime.h"
 
 /* The linker puts this first in the program's data, and stripping keeps it. */
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
     static const char magic[] = "\xff Go buildinf:";
     char page[4096];
 
-    VEC_EACH (mapping, &specimen->target->maps.mappings) {
-        if (!mapping->writable || strcmp(mapping->path, specimen->target->program) != 0)
+    VEC_EACH (mapping, &inspection->target->maps.mappings) {
+        if (!mapping->writable || strcmp(mapping->path, inspection->target->program) != 0)
             continue;
-        return memory_read(specimen->target->memory, mapping->start, page, sizeof page) &&
+        return memory_read(inspection->target->memory, mapping->start, page, sizeof page) &&
                memmem(page, sizeof page, magic, sizeof magic - 1);
     }
     return false;
 }
 
-static enum thread_role role_of(const struct specimen *specimen, const struct thread *thread)
+static enum thread_role role_of(const struct inspection *inspection, const struct thread *thread)
 {
     const struct stack *stack = thread->stack;
 
     if (stack_find_function(stack, "runtime.sysmon"))
         return ROLE_SERVICE;
     if (thread->wait.kind != WAIT_FUTEX || stack->count == 0 || !stack->frames->module ||
-        strcmp(stack->frames->module->path, specimen->target->program) != 0)
+        strcmp(stack->frames->module->path, inspection->target->program) != 0)
         return ROLE_APPLICATION;
 
     /* No other part of the runtime sleeps on a futex for a time, so this is sysmon, stripped. */
@@ -41,11 +41,11 @@ static enum thread_role role_of(const struct specimen *specimen, const struct th
     return thread->sample.ran ? ROLE_DELEGATE : ROLE_SERVICE;
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    VEC_EACH (thread, &specimen->process->threads) {
+    VEC_EACH (thread, &inspection->process->threads) {
         if (thread->stack)
-            thread->role = role_of(specimen, thread);
+            thread->role = role_of(inspection, thread);
     }
 }
 

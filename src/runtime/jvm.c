@@ -6,9 +6,9 @@
 
 #define RUNTIME_FILE "libjvm.so"
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return maps_find_code(&specimen->target->maps, RUNTIME_FILE);
+    return maps_find_code(&inspection->target->maps, RUNTIME_FILE);
 }
 
 static bool is_managed(const struct stack *stack)
@@ -41,15 +41,15 @@ static void read_name(char *name, struct frame *frame, struct catalog *catalog)
     frame->function = catalog_string(catalog, name);
 }
 
-static void translate(const struct specimen *specimen, struct thread *thread,
+static void translate(const struct inspection *inspection, struct thread *thread,
                       const struct trace *trace)
 {
-    runtime_name_compiled(specimen, thread, trace, read_name, NULL);
+    runtime_name_compiled(inspection, thread, trace, read_name, NULL);
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
+    struct process *process = inspection->process;
 
     VEC_EACH (thread, &process->threads) {
         if (!thread->stack)

@@ -10,14 +10,14 @@
 /* The idle workers of these are in most numerical programs, and never the cause of a hang. */
 #define POOLS "lib*openblas*|libgomp*|libomp*|libiomp5*|libtbb*|libmkl_*"
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return maps_find_code(&specimen->target->maps, LIBRARIES "|" POOLS);
+    return maps_find_code(&inspection->target->maps, LIBRARIES "|" POOLS);
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    VEC_EACH (thread, &specimen->process->threads) {
+    VEC_EACH (thread, &inspection->process->threads) {
         const struct frame *root = runtime_root_frame(thread->stack);
 
         if (root && text_matches(frame_module_name(root), LIBRARIES))
@@ -31,7 +31,7 @@ static void annotate(const struct specimen *specimen)
     }
 }
 
-const struct runtime service_runtime = {
+const struct runtime libraries_runtime = {
     .recognise = recognise,
     .annotate = annotate,
 };

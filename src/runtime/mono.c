@@ -21,21 +21,21 @@
 #define EXIT_CALL "Environment.Exit"
 
 /* mkbundle links the runtime into a program of any name. */
-static const struct mapping *find_runtime(const struct specimen *specimen)
+static const struct mapping *find_runtime(const struct inspection *inspection)
 {
-    const struct maps *maps = &specimen->target->maps;
+    const struct maps *maps = &inspection->target->maps;
     const struct mapping *runtime = maps_find_code(maps, RUNTIME_FILES);
 
-    VEC_EACH (thread, &specimen->process->threads) {
+    VEC_EACH (thread, &inspection->process->threads) {
         if (!runtime && strcmp(thread->name, "SGen worker") == 0)
             runtime = maps_find_code(maps, "*");
     }
     return runtime;
 }
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return find_runtime(specimen);
+    return find_runtime(inspection);
 }
 
 /*
@@ -65,18 +65,18 @@ static uint64_t mark_assembly(struct memory *memory, const struct mapping *assem
                : 0;
 }
 
-static void survey(const struct specimen *specimen)
+static void survey(const struct inspection *inspection)
 {
-    struct memory *memory = specimen->target->memory;
-    uint64_t getter =
-        code_find_symbol(specimen->code, find_runtime(specimen), "mono_runtime_is_shutting_down");
+    struct memory *memory = inspection->target->memory;
+    uint64_t getter = code_find_symbol(inspection->code, find_runtime(inspection),
+                                       "mono_runtime_is_shutting_down");
     uint64_t flag = getter ? arch_getter_variable(memory, getter) : 0;
 
-    specimen->process->may_spin = flag && memory_u32(memory, flag) == 1;
-    VEC_EACH (mapping, &specimen->target->maps.mappings) {
-        if (!specimen->process->program_mark && mapping->offset == 0 &&
+    inspection->process->may_spin = flag && memory_u32(memory, flag) == 1;
+    VEC_EACH (mapping, &inspection->target->maps.mappings) {
+        if (!inspection->process->program_mark && mapping->offset == 0 &&
             text_ends_with(mapping->path, ".exe"))
-            specimen->process->program_mark = mark_assembly(memory, mapping);
+            inspection->process->program_mark = mark_assembly(memory, mapping);
     }
 }
 
@@ -85,9 +85,10 @@ static bool is_managed(const struct stack *stack)
     return stack_find_kind(stack, FRAME_MANAGED) || stack_find_module(stack, PRECOMPILED_FILES);
 }
 
-static bool is_in_runtime(const struct specimen *specimen, const struct frame *frame)
+static bool is_in_runtime(const struct inspection *inspection, const struct frame *frame)
 {
-    return frame && frame->module && strcmp(frame->module->path, find_runtime(specimen)->path) == 0;
+    return frame && frame->module &&
+           strcmp(frame->module->path, find_runtime(inspection)->path) == 0;
 }
 
 /* The thread's own code: what lies under the handlers of the runtime's signals. */
@@ -103,10 +104,10 @@ static size_t first_own_step(const struct trace *trace)
 }
 
 /* Whether the thread sleeps on a futex with no timeout, or did until a signal came. */
-static bool is_in_endless_futex(const struct specimen *specimen, const struct thread *thread,
+static bool is_in_endless_futex(const struct inspection *inspection, const struct thread *thread,
                                 const struct step *own, bool interrupted)
 {
-    struct memory *memory = specimen->target->memory;
+    struct memory *memory = inspection->target->memory;
     struct call call = thread->sample.call;
 
     if (interrupted || call.number != SYS_futex) {
@@ -123,7 +124,7 @@ static bool is_in_endless_futex(const struct specimen *specimen, const struct th
  * Environment.Exit suspends the other threads, again and again until each is outside native code.
  * If one never is, both burn CPU for ever: the one in the runtime, the other in signal handlers.
  */
-static void inspect(const struct specimen *specimen, struct thread *thread,
+static void inspect(const struct inspection *inspection, struct thread *thread,
                     const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
@@ -132,24 +133,24 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
 
     while (caller < stack->count && frame_is_system(&stack->frames[caller]))
         caller++;
-    if (!specimen->process->may_spin || !managed || caller == stack->count ||
+    if (!inspection->process->may_spin || !managed || caller == stack->count ||
         !(thread->sample.ran || thread->history.spin_mark) ||
         strcmp(thread->name, "Finalizer") == 0)
         return;
 
-    if (!is_in_runtime(specimen, &stack->frames[caller])) {
+    if (!is_in_runtime(inspection, &stack->frames[caller])) {
         /* A sample may catch it between two tries, but not outside the function that tries. */
         uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[caller]);
         bool is_harried = own > 0 || !thread_is_asleep(thread) || thread->history.spin_mark;
 
         if (is_harried && (mark == thread->history.spin_mark ||
-                           is_in_endless_futex(specimen, thread, &trace->steps[own], own > 0)))
-            runtime_declare_spin(specimen, thread,
+                           is_in_endless_futex(inspection, thread, &trace->steps[own], own > 0)))
+            runtime_declare_spin(inspection, thread,
                                  (struct spin){ WAIT_FUTEX, NULL, mark, &stack->frames[caller] });
     } else if (own == 0 && managed > stack->frames && !stack_find_function(stack, CLEANUP) &&
                (!thread_is_asleep(thread) || thread->wait.kind == WAIT_SEMAPHORE)) {
         uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[managed - 1 - stack->frames]);
-        runtime_declare_spin(specimen, thread,
+        runtime_declare_spin(inspection, thread,
                              (struct spin){ WAIT_OTHER, EXIT_CALL, mark, managed - 1 });
     }
 }
@@ -157,13 +158,13 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
 /*
  * The crash handler leaves no signal frame and unblocks the signal. Then it waits for a debugger.
  */
-static bool awaits_debugger(const struct specimen *specimen, const struct thread *thread)
+static bool awaits_debugger(const struct inspection *inspection, const struct thread *thread)
 {
     if (thread->wait.kind != WAIT_CHILD ||
-        !is_in_runtime(specimen, stack_find_outside_system(thread->stack)))
+        !is_in_runtime(inspection, stack_find_outside_system(thread->stack)))
         return false;
     VEC_EACH (holder, &thread->wait.holders) {
-        const struct process *child = snapshot_process(specimen->snapshot, holder->id);
+        const struct process *child = snapshot_process(inspection->snapshot, holder->id);
 
         if (child &&
             (text_matches(child->name, "gdb*|lldb*") || strcmp(child->name, thread->name) == 0))
@@ -172,7 +173,7 @@ static bool awaits_debugger(const struct specimen *specimen, const struct thread
     return false;
 }
 
-static enum thread_role role_of(const struct specimen *specimen, const struct thread *thread)
+static enum thread_role role_of(const struct inspection *inspection, const struct thread *thread)
 {
     bool managed = is_managed(thread->stack);
 
@@ -181,13 +182,13 @@ static enum thread_role role_of(const struct specimen *specimen, const struct th
     /* Threads inherit their names, so the pool's native monitor may be called this too. */
     if (strcmp(thread->name, "Timer-Scheduler") == 0 && managed)
         return ROLE_DELEGATE;
-    if (managed || thread->tid == specimen->process->pid ||
-        !is_in_runtime(specimen, runtime_root_frame(thread->stack)) ||
-        !is_in_runtime(specimen, stack_find_outside_system(thread->stack)))
+    if (managed || thread->tid == inspection->process->pid ||
+        !is_in_runtime(inspection, runtime_root_frame(thread->stack)) ||
+        !is_in_runtime(inspection, stack_find_outside_system(thread->stack)))
         return ROLE_APPLICATION;
 
     /* At exit the main thread may have to wait until an idle pool thread's timeout runs out. */
-    if (specimen->process->may_spin && thread->wait.deadline == DEADLINE_APPLICATION)
+    if (inspection->process->may_spin && thread->wait.deadline == DEADLINE_APPLICATION)
         return ROLE_DELEGATE;
 
     /* The pool's selector polls the application's sockets. The rest only keep house. */
@@ -220,21 +221,21 @@ static void read_name(char *name, struct frame *frame, struct catalog *catalog)
     frame->function = catalog_string(catalog, name);
 }
 
-static void translate(const struct specimen *specimen, struct thread *thread,
+static void translate(const struct inspection *inspection, struct thread *thread,
                       const struct trace *trace)
 {
-    runtime_name_compiled(specimen, thread, trace, read_name, PRECOMPILED_FILES);
+    runtime_name_compiled(inspection, thread, trace, read_name, PRECOMPILED_FILES);
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
+    struct process *process = inspection->process;
 
     VEC_EACH (thread, &process->threads) {
         if (!thread->stack)
             continue;
-        thread->role = role_of(specimen, thread);
-        thread->in_crash_handler |= awaits_debugger(specimen, thread);
+        thread->role = role_of(inspection, thread);
+        thread->in_crash_handler |= awaits_debugger(inspection, thread);
 
         /* The Finalizer exists only once start-up, which also runs under mono_main, is over. */
         if (has_left_main(thread->stack) && has_finalizer(process))

@@ -10,23 +10,23 @@
 #define ALL_TIMERS                                                                                 \
     (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    (void)specimen;
+    (void)inspection;
     return true;
 }
 
 /* The kernel records no signal number in the frame, but blocks the signal during its handler. */
-static bool handles_fault(const struct specimen *specimen, const struct thread *thread,
+static bool handles_fault(const struct inspection *inspection, const struct thread *thread,
                           const struct step *trampoline)
 {
     char status[8192];
     struct signal_frame frame;
 
-    if (!arch_read_signal_frame(specimen->target->memory, trampoline->registers.value[ARCH_SP],
+    if (!arch_read_signal_frame(inspection->target->memory, trampoline->registers.value[ARCH_SP],
                                 &frame))
         return false;
-    proc_read(specimen->target->tasks, status, sizeof status, "%d/status", thread->tid);
+    proc_read(inspection->target->tasks, status, sizeof status, "%d/status", thread->tid);
 
     uint64_t blocked = proc_number(status, "SigBlk:", 16) & ~frame.blocked_before;
     if (blocked != 0 && (blocked & (blocked - 1)) == 0)
@@ -39,7 +39,7 @@ static bool handles_fault(const struct specimen *specimen, const struct thread *
     return (caught & ~FATAL_FAULTS) == 0;
 }
 
-static void inspect(const struct specimen *specimen, struct thread *thread,
+static void inspect(const struct inspection *inspection, struct thread *thread,
                     const struct trace *trace)
 {
     const struct frame *handler = stack_find_kind(thread->stack, FRAME_SIGNAL);
@@ -48,7 +48,7 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
         handler && stack_find_function(thread->stack, "abort|__GI_abort") > handler;
     for (size_t i = 0; i < trace->count; i++) {
         if (trace->steps[i].site->is_signal_return && !trace->steps[i].guessed)
-            thread->in_crash_handler |= handles_fault(specimen, thread, &trace->steps[i]);
+            thread->in_crash_handler |= handles_fault(inspection, thread, &trace->steps[i]);
     }
 }
 
@@ -67,17 +67,17 @@ static void allow_for_signal_pipe(const struct process *process, uint64_t caught
     }
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
-    uint64_t caught = proc_number(specimen->target->status, "SigCgt:", 16);
+    struct process *process = inspection->process;
+    uint64_t caught = proc_number(inspection->target->status, "SigCgt:", 16);
     char timers[8];
 
     allow_for_signal_pipe(process, caught);
     process->takes_signals = caught & ~INCIDENTAL_SIGNALS;
     process->may_have_alarm =
         ((caught & SIGNAL_BIT(SIGALRM)) && (caught & ALL_TIMERS) != ALL_TIMERS) ||
-        proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", specimen->target->tid) > 0;
+        proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", inspection->target->tid) > 0;
 
     VEC_EACH (thread, &process->threads) {
         if (thread->tid == process->pid && !thread_is_live(thread))

@@ -10,10 +10,10 @@
 #define PROGRAMS "node|nodejs"
 #define RUNTIME_FILES PROGRAMS "|libnode.so*|libuv.so*"
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return runtime_program_is(specimen, PROGRAMS) ||
-           maps_find_code(&specimen->target->maps, "libnode.so*");
+    return runtime_program_is(inspection, PROGRAMS) ||
+           maps_find_code(&inspection->target->maps, "libnode.so*");
 }
 
 static enum thread_role role_of(const struct thread *thread)
@@ -61,16 +61,16 @@ static void read_name(char *name, struct frame *frame, struct catalog *catalog)
     frame->function = catalog_string(catalog, *name ? name : "<anonymous>");
 }
 
-static void translate(const struct specimen *specimen, struct thread *thread,
+static void translate(const struct inspection *inspection, struct thread *thread,
                       const struct trace *trace)
 {
-    runtime_name_compiled(specimen, thread, trace, read_name, NULL);
+    runtime_name_compiled(inspection, thread, trace, read_name, NULL);
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    VEC_EACH (thread, &specimen->process->threads) {
-        if (thread->stack && thread->tid != specimen->process->pid)
+    VEC_EACH (thread, &inspection->process->threads) {
+        if (thread->stack && thread->tid != inspection->process->pid)
             thread->role = role_of(thread);
     }
 }

@@ -6,76 +6,76 @@
 
 /* From the general to the particular: later ones correct earlier ones, and name the process. */
 static const struct runtime *const runtimes[] = {
-    &native_runtime, &launcher_runtime, &mono_runtime, &jvm_runtime,    &cpython_runtime,
-    &node_runtime,   &go_runtime,       &mpi_runtime,  &mpirun_runtime, &service_runtime,
+    &native_runtime, &shell_runtime, &mono_runtime, &jvm_runtime,    &cpython_runtime,
+    &node_runtime,   &go_runtime,    &mpi_runtime,  &mpirun_runtime, &libraries_runtime,
 };
 
-static bool applies(const struct specimen *specimen, const struct runtime *const *runtime)
+static bool applies(const struct inspection *inspection, const struct runtime *const *runtime)
 {
-    return specimen->runtimes >> (runtime - runtimes) & 1;
+    return inspection->runtimes >> (runtime - runtimes) & 1;
 }
 
-void runtime_survey(struct specimen *specimen)
+void runtime_survey(struct inspection *inspection)
 {
-    const struct thread *live = process_thread(specimen->process, specimen->target->tid);
+    const struct thread *live = process_thread(inspection->process, inspection->target->tid);
     bool is_32_bit = live && live->sample.is_32_bit;
 
-    specimen->runtimes = 0;
-    specimen->process->may_spin = false;
+    inspection->runtimes = 0;
+    inspection->process->may_spin = false;
     ARRAY_EACH (runtime, runtimes) {
-        if ((is_32_bit && *runtime != &native_runtime) || !(*runtime)->recognise(specimen))
+        if ((is_32_bit && *runtime != &native_runtime) || !(*runtime)->recognise(inspection))
             continue;
-        specimen->runtimes |= 1U << (runtime - runtimes);
+        inspection->runtimes |= 1U << (runtime - runtimes);
         if ((*runtime)->name)
-            specimen->process->runtime =
-                catalog_string(specimen->snapshot->catalog, (*runtime)->name);
+            inspection->process->runtime =
+                catalog_string(inspection->snapshot->catalog, (*runtime)->name);
         if ((*runtime)->survey)
-            (*runtime)->survey(specimen);
+            (*runtime)->survey(inspection);
     }
 }
 
-void runtime_inspect(const struct specimen *specimen, struct thread *thread,
+void runtime_inspect(const struct inspection *inspection, struct thread *thread,
                      const struct trace *trace)
 {
     ARRAY_EACH (runtime, runtimes) {
-        if (applies(specimen, runtime) && (*runtime)->inspect)
-            (*runtime)->inspect(specimen, thread, trace);
+        if (applies(inspection, runtime) && (*runtime)->inspect)
+            (*runtime)->inspect(inspection, thread, trace);
     }
 }
 
-void runtime_translate(const struct specimen *specimen, struct thread *thread,
+void runtime_translate(const struct inspection *inspection, struct thread *thread,
                        const struct trace *trace)
 {
-    specimen->process->untranslated = NULL;
+    inspection->process->untranslated = NULL;
 
     /* Each needs a frame for every step, which no longer holds once one has added frames. */
     ARRAY_EACH (runtime, runtimes) {
-        if (applies(specimen, runtime) && (*runtime)->translate &&
+        if (applies(inspection, runtime) && (*runtime)->translate &&
             thread->stack->count == trace->count)
-            (*runtime)->translate(specimen, thread, trace);
+            (*runtime)->translate(inspection, thread, trace);
     }
 }
 
-void runtime_annotate(const struct specimen *specimen)
+void runtime_annotate(const struct inspection *inspection)
 {
-    specimen->process->phase = PHASE_RUNNING;
-    specimen->process->exiting_thread = 0;
-    specimen->process->relays = false;
+    inspection->process->phase = PHASE_RUNNING;
+    inspection->process->exiting_thread = 0;
+    inspection->process->relays = false;
 
     /* A thread that has no stack just now keeps the role that its last one gave it. */
-    VEC_EACH (thread, &specimen->process->threads) {
+    VEC_EACH (thread, &inspection->process->threads) {
         if (thread->stack)
             thread->role = ROLE_APPLICATION;
     }
     ARRAY_EACH (runtime, runtimes) {
-        if (applies(specimen, runtime) && (*runtime)->annotate)
-            (*runtime)->annotate(specimen);
+        if (applies(inspection, runtime) && (*runtime)->annotate)
+            (*runtime)->annotate(inspection);
     }
 }
 
-bool runtime_program_is(const struct specimen *specimen, const char *patterns)
+bool runtime_program_is(const struct inspection *inspection, const char *patterns)
 {
-    return text_matches(text_basename(specimen->target->program), patterns);
+    return text_matches(text_basename(inspection->target->program), patterns);
 }
 
 const struct frame *runtime_root_frame(const struct stack *stack)
@@ -111,11 +111,11 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions)
     return inner && found && calls < NEAR;
 }
 
-void runtime_name_compiled(const struct specimen *specimen, struct thread *thread,
+void runtime_name_compiled(const struct inspection *inspection, struct thread *thread,
                            const struct trace *trace, runtime_name_reader *read_name,
                            const char *precompiled)
 {
-    struct catalog *catalog = specimen->snapshot->catalog;
+    struct catalog *catalog = inspection->snapshot->catalog;
     struct frame frames[STACK_MAX_FRAMES];
     struct stack named = *thread->stack;
 
@@ -125,7 +125,7 @@ void runtime_name_compiled(const struct specimen *specimen, struct thread *threa
 
         frames[i] = named.frames[i];
         if (frames[i].kind == FRAME_MANAGED && !frames[i].function)
-            name = perfmap_name(specimen->code, site->pc - site->is_return);
+            name = perfmap_name(inspection->code, site->pc - site->is_return);
         else if (precompiled && text_matches(frame_module_name(&frames[i]), precompiled))
             frames[i].kind = FRAME_MANAGED;
         if (name) {
@@ -170,7 +170,8 @@ void runtime_mark_bystanders(struct process *process, bool (*is_managed)(const s
     }
 }
 
-void runtime_declare_spin(const struct specimen *specimen, struct thread *thread, struct spin spin)
+void runtime_declare_spin(const struct inspection *inspection, struct thread *thread,
+                          struct spin spin)
 {
     struct wait wait = {
         .kind = spin.kind,
@@ -180,7 +181,8 @@ void runtime_declare_spin(const struct specimen *specimen, struct thread *thread
         .call_site = spin.caller ? spin.caller->offset : 0,
     };
 
-    wait_add_holder(&wait, (struct holder){ .kind = HOLDER_SHARER, .id = specimen->process->pid });
+    wait_add_holder(&wait,
+                    (struct holder){ .kind = HOLDER_SHARER, .id = inspection->process->pid });
     wait_clear(&thread->wait);
     thread->wait = wait;
     thread->sample.spin_mark = spin.mark ?: 1;
@@ -191,12 +193,12 @@ uint64_t runtime_mark_step(uint64_t mark, const struct step *step)
     return hash_number(hash_number(mark, step->site->pc), step->registers.value[ARCH_SP]);
 }
 
-bool runtime_await_children(const struct specimen *specimen, struct wait *wait)
+bool runtime_await_children(const struct inspection *inspection, struct wait *wait)
 {
     struct wait children = { .kind = WAIT_CHILD };
 
-    VEC_EACH (child, &specimen->snapshot->processes) {
-        if (child->ppid == specimen->process->pid && child->sample.live_tid)
+    VEC_EACH (child, &inspection->snapshot->processes) {
+        if (child->ppid == inspection->process->pid && child->sample.live_tid)
             wait_add_holder(&children, (struct holder){ .kind = HOLDER_PROCESS, .id = child->pid });
     }
     if (children.holders.count == 0)

@@ -9,7 +9,7 @@
 #include "stack/unwind.h"
 
 /* One process under examination. */
-struct specimen {
+struct inspection {
     struct process *process;
     const struct target *target;
     struct code *code;
@@ -21,38 +21,38 @@ struct specimen {
 /* Any hook but the first may be NULL. */
 struct runtime {
     const char *name; /* for reports; NULL for one that does not define the process */
-    bool (*recognise)(const struct specimen *specimen);
+    bool (*recognise)(const struct inspection *inspection);
 
     /* Before any stack is taken: may set process->may_spin. */
-    void (*survey)(const struct specimen *specimen);
+    void (*survey)(const struct inspection *inspection);
 
     /* Just after a thread was unwound, while its registers are at hand. */
-    void (*inspect)(const struct specimen *specimen, struct thread *thread,
+    void (*inspect)(const struct inspection *inspection, struct thread *thread,
                     const struct trace *trace);
 
     /* Next, if the stack is to be shown: adds the names and frames of the runtime's language. */
-    void (*translate)(const struct specimen *specimen, struct thread *thread,
+    void (*translate)(const struct inspection *inspection, struct thread *thread,
                       const struct trace *trace);
 
     /* Last: roles, deadlines and the phase. It runs again and again, and stacks may be missing. */
-    void (*annotate)(const struct specimen *specimen);
+    void (*annotate)(const struct inspection *inspection);
 };
 
-extern const struct runtime native_runtime, launcher_runtime, service_runtime, mono_runtime,
+extern const struct runtime native_runtime, shell_runtime, libraries_runtime, mono_runtime,
     jvm_runtime, cpython_runtime, node_runtime, go_runtime, mpi_runtime, mpirun_runtime;
 
 /* These call the hooks of every runtime that applies. */
-void runtime_survey(struct specimen *specimen);
-void runtime_inspect(const struct specimen *specimen, struct thread *thread,
+void runtime_survey(struct inspection *inspection);
+void runtime_inspect(const struct inspection *inspection, struct thread *thread,
                      const struct trace *trace);
-void runtime_translate(const struct specimen *specimen, struct thread *thread,
+void runtime_translate(const struct inspection *inspection, struct thread *thread,
                        const struct trace *trace);
-void runtime_annotate(const struct specimen *specimen);
+void runtime_annotate(const struct inspection *inspection);
 
 /* For the runtimes' files. */
 
 /* Whether the executable's file name matches (see text_matches). */
-bool runtime_program_is(const struct specimen *specimen, const char *patterns);
+bool runtime_program_is(const struct inspection *inspection, const char *patterns);
 
 /* The outermost frame that is not the system's, or NULL. */
 const struct frame *runtime_root_frame(const struct stack *stack);
@@ -69,7 +69,7 @@ typedef void runtime_name_reader(char *name, struct frame *frame, struct catalog
 /*
  * Names compiled code from the perf map. Code in `precompiled` files, unless NULL, is managed too.
  */
-void runtime_name_compiled(const struct specimen *specimen, struct thread *thread,
+void runtime_name_compiled(const struct inspection *inspection, struct thread *thread,
                            const struct trace *trace, runtime_name_reader *read_name,
                            const char *precompiled);
 
@@ -89,10 +89,11 @@ struct spin {
 };
 
 /* Makes that the thread's wait. Any thread of its process could end it. */
-void runtime_declare_spin(const struct specimen *specimen, struct thread *thread, struct spin spin);
+void runtime_declare_spin(const struct inspection *inspection, struct thread *thread,
+                          struct spin spin);
 
 /* Adds where a frame is, in the code and on the stack, to a mark. */
 uint64_t runtime_mark_step(uint64_t mark, const struct step *step);
 
 /* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
-bool runtime_await_children(const struct specimen *specimen, struct wait *wait);
+bool runtime_await_children(const struct inspection *inspection, struct wait *wait);

@@ -9,9 +9,9 @@
 #define SHELLS "sh|ash|bash|dash|ksh|ksh93|mksh|zsh|zsh-*|csh|bsd-csh|tcsh|busybox"
 #define WRAPPERS "timeout|time|make|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return runtime_program_is(specimen, SHELLS "|" WRAPPERS "|sleep");
+    return runtime_program_is(inspection, SHELLS "|" WRAPPERS "|sleep");
 }
 
 /* `read -t` sets an alarm, and is the only builtin to read byte by byte or from standard input. */
@@ -21,31 +21,31 @@ static bool is_read_builtin(const struct call *call)
 }
 
 /* make also polls its jobserver's pipe, but a token comes back only when a recipe ends. */
-static bool may_await_children(const struct specimen *specimen, const struct wait *wait)
+static bool may_await_children(const struct inspection *inspection, const struct wait *wait)
 {
     return wait->kind == WAIT_CHILD ||
-           (runtime_program_is(specimen, "make") && wait->deadline == DEADLINE_NONE &&
+           (runtime_program_is(inspection, "make") && wait->deadline == DEADLINE_NONE &&
             (wait->kind == WAIT_POLL || wait->kind == WAIT_PIPE_READ));
 }
 
 /* It waits for its children, whatever other signals it is ready for. */
-static void narrow_to_children(const struct specimen *specimen, struct wait *wait)
+static void narrow_to_children(const struct inspection *inspection, struct wait *wait)
 {
     bool knows_which = wait->kind == WAIT_CHILD && wait->reach == REACH_HOLDERS;
 
-    if (knows_which || runtime_await_children(specimen, wait))
-        specimen->process->takes_signals = false;
+    if (knows_which || runtime_await_children(inspection, wait))
+        inspection->process->takes_signals = false;
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
+    struct process *process = inspection->process;
     struct thread *thread = process->threads.items;
-    bool is_awaited = job_awaits(specimen->job, process->pid) ||
-                      snapshot_process(specimen->snapshot, process->ppid);
+    bool is_awaited = job_awaits(inspection->job, process->pid) ||
+                      snapshot_process(inspection->snapshot, process->ppid);
 
     /* `sleep infinity` keeps an allocation open on purpose. */
-    if (runtime_program_is(specimen, "sleep")) {
+    if (runtime_program_is(inspection, "sleep")) {
         if (is_awaited && (thread->wait.kind == WAIT_SIGNAL || thread->wait.kind == WAIT_SLEEP))
             thread->wait.deadline = DEADLINE_APPLICATION;
         return;
@@ -53,16 +53,16 @@ static void annotate(const struct specimen *specimen)
 
     process->may_have_alarm =
         is_read_builtin(&thread->sample.call) &&
-        (proc_number(specimen->target->status, "SigCgt:", 16) & SIGNAL_BIT(SIGALRM));
-    if (may_await_children(specimen, &thread->wait))
-        narrow_to_children(specimen, &thread->wait);
+        (proc_number(inspection->target->status, "SigCgt:", 16) & SIGNAL_BIT(SIGALRM));
+    if (may_await_children(inspection, &thread->wait))
+        narrow_to_children(inspection, &thread->wait);
 
     /* Its alarm is no hope of success, but a short one deserves the patience to go off. */
-    if (runtime_program_is(specimen, "timeout"))
+    if (runtime_program_is(inspection, "timeout"))
         wait_widen(&thread->wait, REACH_JOB);
 }
 
-const struct runtime launcher_runtime = {
+const struct runtime shell_runtime = {
     .recognise = recognise,
     .annotate = annotate,
 };

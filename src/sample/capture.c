@@ -133,7 +133,7 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
     bool is_stopped = sample->state == 'T';
     bool must_be_still = thread_is_asleep(thread) && !restless && !is_stopped;
 
-    thread->sample.nudged = true;
+    thread->sample.was_stopped = true;
     return stop_capture(
         &(struct stop_order){
             .pid = process->pid,

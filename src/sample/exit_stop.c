@@ -9,80 +9,83 @@
 /* A thread may be stuck in the kernel. Before Linux 5.16, the core dump waits for those held. */
 #define GATHERING_TIME SECOND
 
-static struct morgue_case *open_case(morgue *cases, pid_t pid, int signal)
+static struct exit_stop *open_case(exit_stop_vec *cases, pid_t pid, int signal)
 {
     struct proc_stat stat = { 0 };
 
     VEC_EACH (known, cases) {
-        if ((*known)->death.pid == pid && !(*known)->complete)
+        if ((*known)->crashed.pid == pid && !(*known)->complete)
             return *known;
     }
 
-    struct morgue_case *fresh = alloc_zeroed(1, sizeof *fresh);
+    struct exit_stop *fresh = alloc_zeroed(1, sizeof *fresh);
     proc_read_stat(pid, pid, &stat);
     fresh->since = duration_now();
-    fresh->death = (struct death){ .pid = pid, .was.ppid = stat.ppid, .signal = signal };
-    memcpy(fresh->death.was.name, stat.name, sizeof stat.name);
+    fresh->crashed =
+        (struct crashed_process){ .pid = pid, .was.ppid = stat.ppid, .signal = signal };
+    memcpy(fresh->crashed.was.name, stat.name, sizeof stat.name);
     return *VEC_PUSH(cases, fresh);
 }
 
-void morgue_note_exit(morgue *cases, roster *threads, const struct tracee_stop *stop)
+void exit_stop_note_exit(exit_stop_vec *cases, traced_threads *threads,
+                         const struct tracee_stop *stop)
 {
-    struct roster_entry *entry = roster_get(threads, stop->tid);
+    struct traced_thread *entry = traced_threads_get(threads, stop->tid);
     int status = tracee_event_detail(stop->tid);
 
-    if (!WIFSIGNALED(status) || !death_is_crash(WTERMSIG(status)) || entry->mourned) {
+    if (!WIFSIGNALED(status) || !crashed_is_crash(WTERMSIG(status)) || entry->reported) {
         tracee_resume(stop);
         return;
     }
-    death_add_thread(&open_case(cases, roster_process(entry), WTERMSIG(status))->death, stop->tid);
+    crashed_add_thread(&open_case(cases, traced_threads_process(entry), WTERMSIG(status))->crashed,
+                       stop->tid);
     tracee_collect(stop);
 }
 
-static bool has_gathered(const struct death *death)
+static bool has_gathered(const struct crashed_process *crashed)
 {
     struct proc_stat leader;
 
     /* A main thread that ended earlier is still counted. */
-    return !proc_read_stat(death->pid, death->pid, &leader) ||
-           death->threads.count + (leader.state == 'Z') >= leader.threads;
+    return !proc_read_stat(crashed->pid, crashed->pid, &leader) ||
+           crashed->threads.count + (leader.state == 'Z') >= leader.threads;
 }
 
-static void complete(struct morgue_case *held, roster *threads)
+static void complete(struct exit_stop *held, traced_threads *threads)
 {
     held->complete = true;
-    held->death.culprit = held->death.threads.items[0].tid;
+    held->crashed.culprit = held->crashed.threads.items[0].tid;
     VEC_EACH (entry, threads) {
-        if (roster_process(entry) == held->death.pid) {
-            entry->mourned = true;
-            death_suspect(&held->death, entry->tid, &entry->faults);
+        if (traced_threads_process(entry) == held->crashed.pid) {
+            entry->reported = true;
+            crashed_suspect(&held->crashed, entry->tid, &entry->faults);
         }
     }
 }
 
-static void release(struct morgue_case *held)
+static void release(struct exit_stop *held)
 {
     held->released = true;
-    VEC_EACH (thread, &held->death.threads)
+    VEC_EACH (thread, &held->crashed.threads)
         tracee_resume(&(struct tracee_stop){ thread->tid, TRACEE_EXITING, 0 });
 }
 
-bool morgue_tend(morgue *cases, roster *threads)
+bool exit_stop_update(exit_stop_vec *cases, traced_threads *threads)
 {
     size_t kept = 0;
     bool holding = false;
 
     VEC_EACH (slot, cases) {
-        struct morgue_case *held = *slot;
+        struct exit_stop *held = *slot;
         duration age = duration_now() - held->since;
 
-        if (!held->complete && (age >= GATHERING_TIME || has_gathered(&held->death)))
+        if (!held->complete && (age >= GATHERING_TIME || has_gathered(&held->crashed)))
             complete(held, threads);
-        if (!held->released && (held->closed || age >= MORGUE_LIMIT))
+        if (!held->released && (held->closed || age >= EXIT_STOP_LIMIT))
             release(held);
         holding |= !held->released;
         if (held->closed) {
-            death_clear(&held->death);
+            crashed_clear(&held->crashed);
             free(held);
         } else {
             cases->items[kept++] = held;

@@ -6,20 +6,21 @@
 
 #include "sample/traced_threads.h"
 
-#define MORGUE_LIMIT (10 * SECOND) /* for which a process is held, whatever happens */
+#define EXIT_STOP_LIMIT (10 * SECOND) /* for which a process is held, whatever happens */
 
-struct morgue_case {
-    struct death death;
+struct exit_stop {
+    struct crashed_process crashed;
     duration since;
     bool complete; /* no more threads are expected */
     bool taken;    /* by the reader, who may use `death` until it sets `closed` */
     bool closed;
     bool released;
 };
-typedef VEC(struct morgue_case *) morgue;
+typedef VEC(struct exit_stop *) exit_stop_vec;
 
 /* Deals with a TRACEE_EXITING stop. */
-void morgue_note_exit(morgue *cases, roster *threads, const struct tracee_stop *stop);
+void exit_stop_note_exit(exit_stop_vec *cases, traced_threads *threads,
+                         const struct tracee_stop *stop);
 
 /* Completes, releases and frees the cases that are due. True if any is still held. */
-bool morgue_tend(morgue *cases, roster *threads);
+bool exit_stop_update(exit_stop_vec *cases, traced_threads *threads);

@@ -5,7 +5,7 @@
 #include "sample/target.h"
 #include "sample/tracee.h"
 
-bool death_is_crash(int signal)
+bool crashed_is_crash(int signal)
 {
     return signal > 0 && signal < NSIG && (SIGNAL_BIT(signal) & FATAL_FAULTS);
 }
@@ -28,7 +28,7 @@ static void drop(fault_vec *faults, struct fault *fault)
     memmove(fault, fault + 1, (size_t)(faults->items + faults->count - fault) * sizeof *fault);
 }
 
-void death_note_fault(fault_vec *faults, pid_t tid)
+void crashed_note_fault(fault_vec *faults, pid_t tid)
 {
     struct fault fault = { .registers = read_registers(tid), .time = duration_now() };
 
@@ -49,44 +49,44 @@ void death_note_fault(fault_vec *faults, pid_t tid)
     VEC_PUSH(faults, fault);
 }
 
-void death_add_thread(struct death *death, pid_t tid)
+void crashed_add_thread(struct crashed_process *crashed, pid_t tid)
 {
-    VEC_PUSH(&death->threads, (struct dying_thread){ tid, read_registers(tid) });
+    VEC_PUSH(&crashed->threads, (struct dying_thread){ tid, read_registers(tid) });
 }
 
 /* Other threads may have been handling faults of their own, but those have moved on since. */
-static duration claim(const struct death *death, pid_t tid, const fault_vec *faults)
+static duration claim(const struct crashed_process *crashed, pid_t tid, const fault_vec *faults)
 {
     const struct fault *last = faults->count ? &faults->items[faults->count - 1] : NULL;
-    const struct registers *end = death_registers(death, tid);
+    const struct registers *end = crashed_registers(crashed, tid);
 
-    if (!last || last->info.si_signo != death->signal ||
+    if (!last || last->info.si_signo != crashed->signal ||
         (end && !same_place(end, &last->registers)))
         return 0;
     return last->time;
 }
 
-void death_suspect(struct death *death, pid_t tid, const fault_vec *faults)
+void crashed_suspect(struct crashed_process *crashed, pid_t tid, const fault_vec *faults)
 {
-    if (claim(death, tid, faults) <= claim(death, death->culprit, &death->faults))
+    if (claim(crashed, tid, faults) <= claim(crashed, crashed->culprit, &crashed->faults))
         return;
-    death->culprit = tid;
-    death->faults.count = 0;
+    crashed->culprit = tid;
+    crashed->faults.count = 0;
     VEC_EACH (fault, faults)
-        VEC_PUSH(&death->faults, *fault);
+        VEC_PUSH(&crashed->faults, *fault);
 }
 
-const struct registers *death_registers(const struct death *death, pid_t tid)
+const struct registers *crashed_registers(const struct crashed_process *crashed, pid_t tid)
 {
-    VEC_EACH (thread, &death->threads) {
+    VEC_EACH (thread, &crashed->threads) {
         if (thread->tid == tid)
             return &thread->registers;
     }
     return NULL;
 }
 
-void death_clear(struct death *death)
+void crashed_clear(struct crashed_process *crashed)
 {
-    VEC_FREE(&death->faults);
-    VEC_FREE(&death->threads);
+    VEC_FREE(&crashed->faults);
+    VEC_FREE(&crashed->threads);
 }

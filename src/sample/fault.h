@@ -21,7 +21,7 @@ struct dying_thread {
     struct registers registers;
 };
 
-struct death {
+struct crashed_process {
     pid_t pid;
     struct {
         pid_t ppid;
@@ -33,18 +33,18 @@ struct death {
     VEC(struct dying_thread) threads;
 };
 
-bool death_is_crash(int signal);
+bool crashed_is_crash(int signal);
 
 /* Adds the signal at which this tracee has stopped. It does not touch the job's memory. */
-void death_note_fault(fault_vec *faults, pid_t tid);
+void crashed_note_fault(fault_vec *faults, pid_t tid);
 
 /* Adds a tracee that has stopped in its exit. */
-void death_add_thread(struct death *death, pid_t tid);
+void crashed_add_thread(struct crashed_process *crashed, pid_t tid);
 
 /* Makes this thread the culprit, if it has the best claim so far. */
-void death_suspect(struct death *death, pid_t tid, const fault_vec *faults);
+void crashed_suspect(struct crashed_process *crashed, pid_t tid, const fault_vec *faults);
 
 /* Where the thread was at the end, or NULL. */
-const struct registers *death_registers(const struct death *death, pid_t tid);
+const struct registers *crashed_registers(const struct crashed_process *crashed, pid_t tid);
 
-void death_clear(struct death *death);
+void crashed_clear(struct crashed_process *crashed);

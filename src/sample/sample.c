@@ -13,7 +13,7 @@ void sample_begin_look(struct snapshot *snapshot)
     VEC_EACH (process, &snapshot->processes) {
         process->sample.ran = process->sample.lost_thread = false;
         VEC_EACH (thread, &process->threads)
-            thread->sample.is_new = thread->sample.ran = thread->sample.stirred = false;
+            thread->sample.is_new = thread->sample.ran = thread->sample.progressed = false;
     }
 }
 

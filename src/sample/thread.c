@@ -154,7 +154,7 @@ static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
     /* The last two also count pages of mapped files. */
     uint64_t bytes = proc_number(text, "rchar:", 10) + proc_number(text, "wchar:", 10) +
                      proc_number(text, "read_bytes:", 10) + proc_number(text, "write_bytes:", 10);
-    sample->stirred |= bytes != sample->io_bytes;
+    sample->progressed |= bytes != sample->io_bytes;
     sample->io_bytes = bytes;
 }
 
@@ -186,7 +186,7 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
     bool same = same_wait(&sample->call, &sample->last_wait);
     sample->last_wait = sample->call;
     /* A thread that spins in a wait passes through many calls, and its spin_mark speaks for it. */
-    sample->stirred |= !same && !sample->spin_mark;
+    sample->progressed |= !same && !sample->spin_mark;
     return same;
 }
 
@@ -221,13 +221,13 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     bool same = read_position(tasks, thread, thoroughness);
     if (sample->call.status == CALL_RUNNING && sample->state == 'S')
         sample->state = 'R';
-    if (sample->nudged && same && sample->counters.runs - before.runs <= RUNS_OF_A_STOP)
+    if (sample->was_stopped && same && sample->counters.runs - before.runs <= RUNS_OF_A_STOP)
         ran = false;
-    sample->nudged &= sample->call.status == CALL_RUNNING;
+    sample->was_stopped &= sample->call.status == CALL_RUNNING;
     if (ran) {
         if (thoroughness != READ_ONCE)
             read_io(tasks, thread->tid, sample);
-        sample->stirred |= stat.reaped_faults != sample->reaped_faults;
+        sample->progressed |= stat.reaped_faults != sample->reaped_faults;
         sample->ran = sample->stale = true;
     }
     sample->reaped_faults = stat.reaped_faults;

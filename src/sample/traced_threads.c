@@ -14,16 +14,16 @@
 #define DEBUGGERS "gdb|gdb-*|gdbserver|cuda-gdb|lldb|lldb-*|eu-stack|strace|ltrace|createdump"
 #define GENERATIONS 4 /* between a crash handler and its debugger: shells and scripts */
 
-struct roster_entry *roster_get(roster *threads, pid_t tid)
+struct traced_thread *traced_threads_get(traced_threads *threads, pid_t tid)
 {
     VEC_EACH (entry, threads) {
         if (entry->tid == tid)
             return entry;
     }
-    return VEC_PUSH(threads, (struct roster_entry){ .tid = tid });
+    return VEC_PUSH(threads, (struct traced_thread){ .tid = tid });
 }
 
-pid_t roster_process(struct roster_entry *entry)
+pid_t traced_threads_process(struct traced_thread *entry)
 {
     if (!entry->pid) {
         AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", entry->tid);
@@ -32,33 +32,33 @@ pid_t roster_process(struct roster_entry *entry)
     return entry->pid;
 }
 
-static void forget(roster *threads, struct roster_entry *entry)
+static void forget(traced_threads *threads, struct traced_thread *entry)
 {
     VEC_FREE(&entry->faults);
     *entry = threads->items[--threads->count];
 }
 
-static void leave(roster *threads, pid_t pid)
+static void leave(traced_threads *threads, pid_t pid)
 {
     VEC_EACH (entry, threads) {
-        if (roster_process(entry) == pid)
+        if (traced_threads_process(entry) == pid)
             entry->leaving = tracee_interrupt(entry->tid);
     }
 }
 
-static void rejoin(roster *threads, pid_t pid)
+static void rejoin(traced_threads *threads, pid_t pid)
 {
     pid_vec tids = { 0 };
 
     proc_list(AT_FDCWD, &tids, "/proc/%d/task", pid);
     for (size_t i = threads->count; i-- > 0;) {
-        struct roster_entry *entry = &threads->items[i];
+        struct traced_thread *entry = &threads->items[i];
 
         if (entry->pid == pid && !VEC_FIND(&tids, &entry->tid, proc_compare_pids))
             forget(threads, entry);
     }
     VEC_EACH (tid, &tids) {
-        roster_get(threads, *tid)->leaving = false;
+        traced_threads_get(threads, *tid)->leaving = false;
         tracee_seize(*tid, TRACEE_FAMILY);
     }
     VEC_FREE(&tids);
@@ -74,9 +74,9 @@ static bool is_ancestor(pid_t ancestor, pid_t pid)
     return pid == ancestor;
 }
 
-void roster_remove(roster *threads, pid_t tid)
+void traced_threads_remove(traced_threads *threads, pid_t tid)
 {
-    struct roster_entry *entry = roster_get(threads, tid);
+    struct traced_thread *entry = traced_threads_get(threads, tid);
     pid_t patient = entry->patient;
 
     forget(threads, entry);
@@ -85,7 +85,7 @@ void roster_remove(roster *threads, pid_t tid)
 }
 
 /* The ancestor that has had the latest fault, or 0. */
-static pid_t find_patient(roster *threads, pid_t debugger)
+static pid_t find_patient(traced_threads *threads, pid_t debugger)
 {
     pid_t patient = 0;
     duration latest = 0;
@@ -93,7 +93,7 @@ static pid_t find_patient(roster *threads, pid_t debugger)
     VEC_EACH (entry, threads) {
         duration time = entry->faults.count ? entry->faults.items[entry->faults.count - 1].time : 0;
 
-        if (time > latest && is_ancestor(roster_process(entry), debugger)) {
+        if (time > latest && is_ancestor(traced_threads_process(entry), debugger)) {
             patient = entry->pid;
             latest = time;
         }
@@ -101,11 +101,11 @@ static pid_t find_patient(roster *threads, pid_t debugger)
     return patient;
 }
 
-void roster_note_exec(roster *threads, const struct tracee_stop *stop)
+void traced_threads_note_exec(traced_threads *threads, const struct tracee_stop *stop)
 {
     struct proc_stat stat;
 
-    VEC_FREE(&roster_get(threads, stop->tid)->faults);
+    VEC_FREE(&traced_threads_get(threads, stop->tid)->faults);
     if (!proc_read_stat(stop->tid, stop->tid, &stat) ||
         !(stat.is_32_bit || text_matches(stat.name, DEBUGGERS))) {
         tracee_resume(stop);
@@ -118,12 +118,12 @@ void roster_note_exec(roster *threads, const struct tracee_stop *stop)
      */
     pid_t patient = stat.is_32_bit ? 0 : find_patient(threads, stop->tid);
     if (patient) {
-        roster_get(threads, stop->tid)->patient = patient;
+        traced_threads_get(threads, stop->tid)->patient = patient;
         leave(threads, patient);
         tracee_set_scope(stop->tid, TRACEE_ALONE);
         tracee_resume(stop);
     } else {
-        roster_remove(threads, stop->tid);
+        traced_threads_remove(threads, stop->tid);
         tracee_detach(stop);
     }
 }

@@ -30,13 +30,13 @@ struct pause {
 struct tracer {
     pid_t root;
     int stops, bell; /* readable when a tracee, or another thread, wants something */
-    roster threads;
+    traced_threads threads;
 
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;
     bool started, telling;
     int error;
-    morgue cases;
+    exit_stop_vec cases;
     struct pause pause;
 };
 
@@ -60,8 +60,8 @@ static void follow_exec(struct tracer *tracer, const struct tracee_stop *stop)
 
     pid_t former = tracee_event_detail(stop->tid);
     if (former && former != stop->tid) {
-        roster_remove(&tracer->threads, former);
-        roster_remove(&tracer->threads, stop->tid);
+        traced_threads_remove(&tracer->threads, former);
+        traced_threads_remove(&tracer->threads, stop->tid);
     }
 }
 
@@ -70,21 +70,21 @@ static void serve(struct tracer *tracer, const struct tracee_stop *stop)
     if (stop->event == TRACEE_EXECUTED)
         follow_exec(tracer, stop);
 
-    struct roster_entry *entry = roster_get(&tracer->threads, stop->tid);
+    struct traced_thread *entry = traced_threads_get(&tracer->threads, stop->tid);
 
-    if (death_is_crash(stop->signal))
-        death_note_fault(&entry->faults, stop->tid);
+    if (crashed_is_crash(stop->signal))
+        crashed_note_fault(&entry->faults, stop->tid);
 
     if (stop->event == TRACEE_ENDED) {
-        roster_remove(&tracer->threads, stop->tid);
+        traced_threads_remove(&tracer->threads, stop->tid);
         tracee_collect(stop);
     } else if (stop->event == TRACEE_EXITING) {
-        morgue_note_exit(&tracer->cases, &tracer->threads, stop);
+        exit_stop_note_exit(&tracer->cases, &tracer->threads, stop);
     } else if (entry->leaving) {
         entry->leaving = false;
         tracee_detach(stop);
     } else if (stop->event == TRACEE_EXECUTED) {
-        roster_note_exec(&tracer->threads, stop);
+        traced_threads_note_exec(&tracer->threads, stop);
     } else if (stop->event != TRACEE_PAUSED || !hold_if_wanted(tracer, stop)) {
         tracee_resume(stop);
     }
@@ -129,7 +129,7 @@ static int work(struct tracer *tracer)
     bool awaited = tracer->pause.state != PAUSE_NONE;
     bool idle = serve_batch(tracer);
     bool pausing = tend_pause(&tracer->pause);
-    bool holding = morgue_tend(&tracer->cases, &tracer->threads);
+    bool holding = exit_stop_update(&tracer->cases, &tracer->threads);
 
     if (awaited || tracer->cases.count)
         pthread_cond_broadcast(&tracer->changed);
@@ -142,7 +142,7 @@ static void *trace(void *argument)
     struct tracer *tracer = argument;
     int error = tracee_seize(tracer->root, TRACEE_FAMILY) ? 0 : errno;
 
-    roster_get(&tracer->threads, tracer->root);
+    traced_threads_get(&tracer->threads, tracer->root);
     pthread_mutex_lock(&tracer->lock);
     tracer->started = true;
     tracer->error = error;
@@ -205,7 +205,7 @@ struct tracer *tracer_start(pid_t root)
     return NULL;
 }
 
-static struct morgue_case *next_case(const struct tracer *tracer)
+static struct exit_stop *next_case(const struct tracer *tracer)
 {
     VEC_EACH (held, &tracer->cases) {
         if (!(*held)->taken)
@@ -214,9 +214,9 @@ static struct morgue_case *next_case(const struct tracer *tracer)
     return NULL;
 }
 
-const struct death *tracer_await_death(struct tracer *tracer)
+const struct crashed_process *tracer_await_death(struct tracer *tracer)
 {
-    struct morgue_case *held;
+    struct exit_stop *held;
 
     pthread_mutex_lock(&tracer->lock);
     while ((held = next_case(tracer)) ? !held->complete : tracer->telling)
@@ -224,14 +224,14 @@ const struct death *tracer_await_death(struct tracer *tracer)
     if (held)
         held->taken = true;
     pthread_mutex_unlock(&tracer->lock);
-    return held ? &held->death : NULL;
+    return held ? &held->crashed : NULL;
 }
 
-void tracer_release(struct tracer *tracer, const struct death *death)
+void tracer_release(struct tracer *tracer, const struct crashed_process *crashed)
 {
     pthread_mutex_lock(&tracer->lock);
     VEC_EACH (held, &tracer->cases)
-        (*held)->closed |= &(*held)->death == death;
+        (*held)->closed |= &(*held)->crashed == crashed;
     pthread_mutex_unlock(&tracer->lock);
     eventfd_write(tracer->bell, 1);
 }

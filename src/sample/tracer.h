@@ -14,10 +14,10 @@ struct tracer *tracer_start(pid_t root);
 
 /*
  * Waits for a crash. The process is held until tracer_release(), which frees the result, or for
- * MORGUE_LIMIT. NULL once tracer_stop_telling() has been called and no crash is left.
+ * EXIT_STOP_LIMIT. NULL once tracer_stop_telling() has been called and no crash is left.
  */
-const struct death *tracer_await_death(struct tracer *tracer);
-void tracer_release(struct tracer *tracer, const struct death *death);
+const struct crashed_process *tracer_await_death(struct tracer *tracer);
+void tracer_release(struct tracer *tracer, const struct crashed_process *crashed);
 void tracer_stop_telling(struct tracer *tracer);
 
 /*

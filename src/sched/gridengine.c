@@ -23,7 +23,7 @@ static char *read_setting(const char *config, const char *key)
     return value ? alloc_format("%.*s", (int)strcspn(value, "\r\n"), value) : NULL;
 }
 
-static bool has_group(const struct census_process *process, unsigned long group)
+static bool has_group(const struct node_process *process, unsigned long group)
 {
     for (char *at = process->groups, *end;; at = end) {
         unsigned long number = strtoul(at, &end, 10);
@@ -34,14 +34,14 @@ static bool has_group(const struct census_process *process, unsigned long group)
 }
 
 /* A shepherd works in its job's spool directory, which only the administrator may write. */
-static int open_spool(const struct census_process *shepherd, const char *spool)
+static int open_spool(const struct node_process *shepherd, const char *spool)
 {
     AUTO_FREE char *cwd = alloc_format("/proc/%d/cwd", shepherd->pid);
 
     return open(spool && shepherd->is_caller ? spool : cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool is_administrators(int spool, const struct census_process *shepherd, uid_t owner)
+static bool is_administrators(int spool, const struct node_process *shepherd, uid_t owner)
 {
     struct stat status;
 
@@ -50,28 +50,28 @@ static bool is_administrators(int spool, const struct census_process *shepherd, 
 }
 
 /* Groups are reused, so what an earlier job left behind, and its children, may have this one's. */
-static bool is_of_earlier_job(const struct census *census, const struct census_process *process,
-                              const struct census_process *shepherd, unsigned long group)
+static bool is_of_earlier_job(const struct node_jobs *node, const struct node_process *process,
+                              const struct node_process *shepherd, unsigned long group)
 {
     for (; process && !process->is_schedulers && has_group(process, group);
-         process = census_parent(census, process)) {
+         process = node_parent(node, process)) {
         if (process->stat.start_time < shepherd->stat.start_time)
             return true;
     }
     return false;
 }
 
-static void claim_processes(struct census *census, const struct census_process *shepherd,
-                            struct census_job *job, unsigned long group)
+static void claim_processes(struct node_jobs *node, const struct node_process *shepherd,
+                            struct node_job *job, unsigned long group)
 {
-    VEC_EACH (process, &census->processes) {
+    VEC_EACH (process, &node->processes) {
         if (process->uid == job->owner && !process->is_schedulers && has_group(process, group) &&
-            !is_of_earlier_job(census, process, shepherd, group))
+            !is_of_earlier_job(node, process, shepherd, group))
             process->job = job;
     }
 }
 
-static void claim_job(struct census *census, const struct census_process *shepherd, int spool)
+static void claim_job(struct node_jobs *node, const struct node_process *shepherd, int spool)
 {
     struct stat trace;
 
@@ -88,14 +88,14 @@ static void claim_job(struct census *census, const struct census_process *shephe
     if (!id)
         return;
 
-    struct census_job *job = census_enter(census, CENSUS_GRIDENGINE, id, task, trace.st_uid);
+    struct node_job *job = node_add_job(node, SCHED_GRIDENGINE, id, task, trace.st_uid);
     job->has_caller |= shepherd->is_caller;
     if (!job->identity.user)
         job->identity.user = read_setting(config, "job_owner=");
     if (group)
-        claim_processes(census, shepherd, job, group);
+        claim_processes(node, shepherd, job, group);
 
-    struct census_process *lead = census_process(census, (pid_t)read_number(spool, "job_pid"));
+    struct node_process *lead = node_process(node, (pid_t)read_number(spool, "job_pid"));
     if (!lead || lead->stat.ppid != shepherd->pid)
         return;
     lead->job = job;
@@ -108,21 +108,21 @@ static void claim_job(struct census *census, const struct census_process *shephe
     }
 }
 
-void gridengine_claim(struct census *census, const char *spool)
+void gridengine_claim(struct node_jobs *node, const char *spool)
 {
-    VEC_EACH (process, &census->processes) {
-        if (text_starts_with(process->stat.name, "sge_shepherd") && census_trusts(process))
+    VEC_EACH (process, &node->processes) {
+        if (text_starts_with(process->stat.name, "sge_shepherd") && node_trusts(process))
             process->is_schedulers = true;
     }
-    VEC_EACH (process, &census->processes) {
+    VEC_EACH (process, &node->processes) {
         if (!process->is_schedulers)
             continue;
 
         AUTO_CLOSE int directory = open_spool(process, spool);
         if (directory >= 0)
-            claim_job(census, process, directory);
+            claim_job(node, process, directory);
         else if (errno != ENOENT && errno != ESRCH)
-            VEC_PUSH(&census->warnings,
+            VEC_PUSH(&node->warnings,
                      alloc_format("cannot find the job of Grid Engine's shepherd %d: %s; use root",
                                   process->pid, strerror(errno)));
     }

@@ -68,36 +68,36 @@ static void keep_those_left(struct job *job, bool only_if_doomed)
     job->root_start_time = oldest ? oldest->start_time : 0;
 }
 
-static bool claims_job(const struct census_process *process, const char *id)
+static bool claims_job(const struct node_process *process, const char *id)
 {
     AUTO(job_clear) struct job alone = { .extent = JOB_LISTED, .root = process->pid };
 
     VEC_PUSH(&alone.listed, (struct job_member){ .pid = process->pid });
-    return strcmp(wishes_read(&alone).job_id, id) == 0;
+    return strcmp(environment_read_overrides(&alone).job_id, id) == 0;
 }
 
 /* A process with a living parent is somebody's business: a login shell's, or another job's. */
-static void claim_orphans(struct census *census, struct census_job *entry)
+static void claim_orphans(struct node_jobs *node, struct node_job *entry)
 {
-    VEC_EACH (process, &census->processes) {
+    VEC_EACH (process, &node->processes) {
         if (process->uid == entry->owner && process->stat.ppid == 1 && !process->job &&
             !process->is_caller && !process->is_schedulers &&
             claims_job(process, entry->identity.id))
             process->job = entry;
     }
-    census_settle(census);
+    node_assign_descendants(node);
 }
 
-static bool has_other_job(const struct census *census, const struct census_job *entry)
+static bool has_other_job(const struct node_jobs *node, const struct node_job *entry)
 {
-    VEC_EACH (other, &census->jobs) {
+    VEC_EACH (other, &node->jobs) {
         if (*other != entry && (*other)->owner == entry->owner && (*other)->job.listed.count)
             return true;
     }
 
     /* An interactive step is in no job of the census. */
-    VEC_EACH (process, &census->processes) {
-        const struct census_process *parent = census_parent(census, process);
+    VEC_EACH (process, &node->processes) {
+        const struct node_process *parent = node_parent(node, process);
 
         if (process->uid == entry->owner && !process->is_caller && parent && parent->is_schedulers)
             return true;
@@ -105,7 +105,7 @@ static bool has_other_job(const struct census *census, const struct census_job *
     return false;
 }
 
-static struct census_job *find_slurm_job(struct census *census, enum remains_tie *tie)
+static struct node_job *find_slurm_job(struct node_jobs *node, enum leftovers_tie *tie)
 {
     const char *id = getenv("SLURM_JOB_ID"), *owner = getenv("SLURM_JOB_UID");
 
@@ -116,19 +116,19 @@ static struct census_job *find_slurm_job(struct census *census, enum remains_tie
     }
 
     /* Root's daemons inherit the variable when a job or its prolog restarts them. */
-    struct census_job *entry = census_find(census, CENSUS_SLURM, id, NULL);
+    struct node_job *entry = node_find_job(node, SCHED_SLURM, id, NULL);
     uid_t uid = owner ? (uid_t)strtoul(owner, NULL, 10) : 0;
     if (entry || uid == 0)
         return entry;
-    entry = census_enter(census, CENSUS_SLURM, id, NULL, uid);
-    claim_orphans(census, entry);
-    *tie = has_other_job(census, entry) ? REMAINS_DOUBTFUL : REMAINS_HINTED;
+    entry = node_add_job(node, SCHED_SLURM, id, NULL, uid);
+    claim_orphans(node, entry);
+    *tie = has_other_job(node, entry) ? LEFTOVERS_DOUBTFUL : LEFTOVERS_HINTED;
     return entry;
 }
 
-static bool is_under_shepherd(const struct census *census)
+static bool is_under_shepherd(const struct node_jobs *node)
 {
-    VEC_EACH (process, &census->processes) {
+    VEC_EACH (process, &node->processes) {
         if (process->is_caller && process->is_schedulers &&
             text_starts_with(process->stat.name, "sge_shepherd"))
             return true;
@@ -136,9 +136,9 @@ static bool is_under_shepherd(const struct census *census)
     return false;
 }
 
-static struct census_job *find_gridengine_job(const struct census *census)
+static struct node_job *find_gridengine_job(const struct node_jobs *node)
 {
-    VEC_EACH (entry, &census->jobs) {
+    VEC_EACH (entry, &node->jobs) {
         if ((*entry)->has_caller)
             return *entry;
     }
@@ -146,20 +146,20 @@ static struct census_job *find_gridengine_job(const struct census *census)
     return NULL;
 }
 
-bool remains_find(struct census *census, struct remains *remains)
+bool leftovers_find(struct node_jobs *node, struct leftovers *leftovers)
 {
-    remains->tie = REMAINS_TRACKED;
+    leftovers->tie = LEFTOVERS_TRACKED;
 
     /* Under Grid Engine the environment is the job's, and could name anyone's Slurm job. */
-    struct census_job *entry = is_under_shepherd(census) ? find_gridengine_job(census)
-                                                         : find_slurm_job(census, &remains->tie);
+    struct node_job *entry =
+        is_under_shepherd(node) ? find_gridengine_job(node) : find_slurm_job(node, &leftovers->tie);
     if (!entry)
         return false;
 
     /* The scheduler still waits for a part of it, so the rest may be at work. */
     if (entry->job.leads.count)
-        remains->tie = REMAINS_UNKILLABLE;
-    keep_those_left(&entry->job, remains->tie == REMAINS_UNKILLABLE);
-    remains->entry = entry;
+        leftovers->tie = LEFTOVERS_UNKILLABLE;
+    keep_those_left(&entry->job, leftovers->tie == LEFTOVERS_UNKILLABLE);
+    leftovers->entry = entry;
     return entry->job.listed.count > 0;
 }

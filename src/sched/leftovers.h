@@ -4,17 +4,17 @@
 #include "sched/node_jobs.h"
 
 /* What ties the processes to the job, from the strongest. */
-enum remains_tie {
-    REMAINS_UNKILLABLE, /* the scheduler has sent them SIGKILL, and still waits */
-    REMAINS_TRACKED,    /* the job's group id or cgroup */
-    REMAINS_HINTED,     /* an orphan's environment, and its owner has no other job here */
-    REMAINS_DOUBTFUL,   /* the same, but the owner has */
+enum leftovers_tie {
+    LEFTOVERS_UNKILLABLE, /* the scheduler has sent them SIGKILL, and still waits */
+    LEFTOVERS_TRACKED,    /* the job's group id or cgroup */
+    LEFTOVERS_HINTED,     /* an orphan's environment, and its owner has no other job here */
+    LEFTOVERS_DOUBTFUL,   /* the same, but the owner has */
 };
 
-struct remains {
-    const struct census_job *entry; /* it lists just what is left */
-    enum remains_tie tie;
+struct leftovers {
+    const struct node_job *entry; /* it lists just what is left */
+    enum leftovers_tie tie;
 };
 
 /* For the job whose hook the caller is. False if nothing is left, or with a message. */
-bool remains_find(struct census *census, struct remains *remains);
+bool leftovers_find(struct node_jobs *node, struct leftovers *leftovers);

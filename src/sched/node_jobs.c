@@ -9,9 +9,9 @@
 #include "sched/gridengine.h"
 #include "sched/slurm.h"
 
-static void add_process(struct census *census, pid_t pid)
+static void add_process(struct node_jobs *node, pid_t pid)
 {
-    struct census_process process = { .pid = pid, .group = getpgid(pid) };
+    struct node_process process = { .pid = pid, .group = getpgid(pid) };
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
     const char *uids = status ? proc_field(status, "Uid:") : NULL;
     const char *groups = status ? proc_field(status, "Groups:") : NULL;
@@ -24,30 +24,29 @@ static void add_process(struct census *census, pid_t pid)
     process.uid = (uid_t)strtoul(uids, &next, 10);
     process.effective_uid = (uid_t)strtoul(next, NULL, 10);
     process.groups = alloc_format("%.*s", (int)strcspn(groups, "\n"), groups);
-    VEC_PUSH(&census->processes, process);
+    VEC_PUSH(&node->processes, process);
 }
 
-struct census_process *census_process(const struct census *census, pid_t pid)
+struct node_process *node_process(const struct node_jobs *node, pid_t pid)
 {
-    return VEC_FIND(&census->processes, &pid, proc_compare_pids);
+    return VEC_FIND(&node->processes, &pid, proc_compare_pids);
 }
 
-struct census_process *census_parent(const struct census *census,
-                                     const struct census_process *child)
+struct node_process *node_parent(const struct node_jobs *node, const struct node_process *child)
 {
-    struct census_process *parent = census_process(census, child->stat.ppid);
+    struct node_process *parent = node_process(node, child->stat.ppid);
 
     /* A younger one has only taken over the parent's pid. */
     return parent && parent != child && parent->stat.start_time <= child->stat.start_time ? parent
                                                                                           : NULL;
 }
 
-bool census_trusts(const struct census_process *process)
+bool node_trusts(const struct node_process *process)
 {
     return process->uid == 0 || process->uid == getuid();
 }
 
-static bool is_named(const struct census_job *job, const char *scheduler, const char *id,
+static bool is_named(const struct node_job *job, const char *scheduler, const char *id,
                      const char *task)
 {
     const struct job_identity *name = &job->identity;
@@ -58,25 +57,25 @@ static bool is_named(const struct census_job *job, const char *scheduler, const 
            strcmp(name->id, id) == 0 && strcmp(name->task ?: "", task ?: "") == 0;
 }
 
-struct census_job *census_find(const struct census *census, const char *scheduler, const char *id,
+struct node_job *node_find_job(const struct node_jobs *node, const char *scheduler, const char *id,
                                const char *task)
 {
-    VEC_EACH (job, &census->jobs) {
+    VEC_EACH (job, &node->jobs) {
         if (is_named(*job, scheduler, id, task))
             return *job;
     }
     return NULL;
 }
 
-struct census_job *census_enter(struct census *census, const char *scheduler, const char *id,
-                                const char *task, uid_t owner)
+struct node_job *node_add_job(struct node_jobs *node, const char *scheduler, const char *id,
+                              const char *task, uid_t owner)
 {
-    VEC_EACH (known, &census->jobs) {
+    VEC_EACH (known, &node->jobs) {
         if (scheduler && (*known)->owner == owner && is_named(*known, scheduler, id, task))
             return *known;
     }
 
-    struct census_job *job = alloc_zeroed(1, sizeof *job);
+    struct node_job *job = alloc_zeroed(1, sizeof *job);
     job->job.extent = JOB_FOREST;
     job->owner = owner;
     if (scheduler) {
@@ -85,13 +84,13 @@ struct census_job *census_enter(struct census *census, const char *scheduler, co
     }
     if (task && !text_matches(task, "0|undefined"))
         job->identity.task = alloc_string(task);
-    return *VEC_PUSH(&census->jobs, job);
+    return *VEC_PUSH(&node->jobs, job);
 }
 
-static void inherit_job(const struct census *census, struct census_process *process)
+static void inherit_job(const struct node_jobs *node, struct node_process *process)
 {
-    for (const struct census_process *elder = process; elder && !elder->is_schedulers;
-         elder = census_parent(census, elder)) {
+    for (const struct node_process *elder = process; elder && !elder->is_schedulers;
+         elder = node_parent(node, elder)) {
         if (elder->job) {
             process->job = elder->job;
             return;
@@ -104,7 +103,7 @@ static bool is_lead(const struct job *job, pid_t pid)
     return VEC_FIND(&job->leads, &pid, proc_compare_pids);
 }
 
-static void choose_root(struct census_job *entry)
+static void choose_root(struct node_job *entry)
 {
     struct job *job = &entry->job;
     const struct job_member *root = VEC_FIND(&job->listed, &job->root, proc_compare_pids);
@@ -121,12 +120,12 @@ static void choose_root(struct census_job *entry)
     job->root_start_time = root ? root->start_time : 0;
 }
 
-void census_settle(struct census *census)
+void node_assign_descendants(struct node_jobs *node)
 {
-    VEC_EACH (job, &census->jobs)
+    VEC_EACH (job, &node->jobs)
         (*job)->job.listed.count = 0;
-    VEC_EACH (process, &census->processes) {
-        inherit_job(census, process);
+    VEC_EACH (process, &node->processes) {
+        inherit_job(node, process);
         if (process->job && process->is_caller)
             process->job->has_caller = true;
         else if (process->job)
@@ -134,39 +133,39 @@ void census_settle(struct census *census)
                 &process->job->job.listed,
                 (struct job_member){ process->pid, process->stat.start_time, process->stat.ppid });
     }
-    VEC_EACH (job, &census->jobs)
+    VEC_EACH (job, &node->jobs)
         choose_root(*job);
 }
 
-void census_take(struct census *census, const char *spool)
+void node_list_jobs(struct node_jobs *node, const char *spool)
 {
     pid_vec pids = { 0 };
 
-    *census = (struct census){ 0 };
+    *node = (struct node_jobs){ 0 };
     if (!proc_list(AT_FDCWD, &pids, "/proc") || pids.count == 0)
-        VEC_PUSH(&census->warnings, alloc_string("cannot list the processes: is /proc mounted?"));
+        VEC_PUSH(&node->warnings, alloc_string("cannot list the processes: is /proc mounted?"));
     VEC_EACH (pid, &pids)
-        add_process(census, *pid);
+        add_process(node, *pid);
     VEC_FREE(&pids);
 
-    for (struct census_process *process = census_process(census, getpid()); process;
-         process = census_parent(census, process))
+    for (struct node_process *process = node_process(node, getpid()); process;
+         process = node_parent(node, process))
         process->is_caller = true;
-    gridengine_claim(census, spool);
-    slurm_claim(census);
-    census_settle(census);
+    gridengine_claim(node, spool);
+    slurm_claim(node);
+    node_assign_descendants(node);
 }
 
-void census_clear(struct census *census)
+void node_clear(struct node_jobs *node)
 {
-    VEC_EACH (process, &census->processes)
+    VEC_EACH (process, &node->processes)
         free(process->groups);
-    VEC_FREE(&census->processes);
-    VEC_EACH (job, &census->jobs) {
+    VEC_FREE(&node->processes);
+    VEC_EACH (job, &node->jobs) {
         job_clear(&(*job)->job);
         job_identity_clear(&(*job)->identity);
         free(*job);
     }
-    VEC_FREE(&census->jobs);
-    string_vec_clear(&census->warnings);
+    VEC_FREE(&node->jobs);
+    string_vec_clear(&node->warnings);
 }

@@ -7,10 +7,10 @@
 #include "job/job.h"
 #include "os/proc.h"
 
-#define CENSUS_GRIDENGINE "gridengine"
-#define CENSUS_SLURM "slurm"
+#define SCHED_GRIDENGINE "gridengine"
+#define SCHED_SLURM "slurm"
 
-struct census_job {
+struct node_job {
     /*
      * A JOB_FOREST. Its root is the batch script or, failing that, the oldest lead or process. The
      * scheduler's own processes, the caller and the caller's ancestors are never listed.
@@ -23,21 +23,21 @@ struct census_job {
     bool has_caller; /* the caller runs inside this job, or is its shepherd's hook */
 };
 
-struct census_process {
+struct node_process {
     pid_t pid; /* first, for proc_compare_pids() */
     struct proc_stat stat;
     pid_t group;
     uid_t uid, effective_uid;
-    char *groups;           /* as after "Groups:" in its status */
-    bool is_caller;         /* or an ancestor of the caller */
-    bool is_schedulers;     /* a shepherd or a slurmstepd */
-    struct census_job *job; /* NULL if it is in none */
+    char *groups;         /* as after "Groups:" in its status */
+    bool is_caller;       /* or an ancestor of the caller */
+    bool is_schedulers;   /* a shepherd or a slurmstepd */
+    struct node_job *job; /* NULL if it is in none */
 };
 
-struct census {
-    VEC(struct census_process) processes; /* by pid, without the kernel's threads */
-    VEC(struct census_job *) jobs;        /* one that has ended may have no process listed */
-    string_vec warnings;                  /* each about a job that could not be identified */
+struct node_jobs {
+    VEC(struct node_process) processes; /* by pid, without the kernel's threads */
+    VEC(struct node_job *) jobs;        /* one that has ended may have no process listed */
+    string_vec warnings;                /* each about a job that could not be identified */
 };
 
 /*
@@ -45,23 +45,22 @@ struct census {
  * where a shepherd's files are, so other users name their own job's `spool` (SGE_JOB_SPOOL_DIR).
  * It may be NULL.
  */
-void census_take(struct census *census, const char *spool);
-void census_clear(struct census *census);
+void node_list_jobs(struct node_jobs *node, const char *spool);
+void node_clear(struct node_jobs *node);
 
 /* NULL if there is none. A `task` of NULL, "0" or "undefined" means a job that is no array. */
-struct census_job *census_find(const struct census *census, const char *scheduler, const char *id,
+struct node_job *node_find_job(const struct node_jobs *node, const char *scheduler, const char *id,
                                const char *task);
 
-struct census_process *census_process(const struct census *census, pid_t pid);
-struct census_process *census_parent(const struct census *census,
-                                     const struct census_process *child);
+struct node_process *node_process(const struct node_jobs *node, pid_t pid);
+struct node_process *node_parent(const struct node_jobs *node, const struct node_process *child);
 
 /* For the schedulers' files: the job of this name and owner, which is added if it is new. */
-struct census_job *census_enter(struct census *census, const char *scheduler, const char *id,
-                                const char *task, uid_t owner);
+struct node_job *node_add_job(struct node_jobs *node, const char *scheduler, const char *id,
+                              const char *task, uid_t owner);
 
 /* Whether it runs as root or as the caller, so that its name can be believed. */
-bool census_trusts(const struct census_process *process);
+bool node_trusts(const struct node_process *process);
 
 /* After giving more processes a `job`: adds their descendants, and lists each job afresh. */
-void census_settle(struct census *census);
+void node_assign_descendants(struct node_jobs *node);

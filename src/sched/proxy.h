@@ -7,7 +7,7 @@
 #include "sched/node_jobs.h"
 
 /* Whether it is one of the processes that hangdog starts in order to watch. */
-bool proxy_is_helper(const struct census_process *process);
+bool proxy_is_helper(const struct node_process *process);
 
 /* The job as it is to be judged: with its proxies, and without hangdog's helpers. */
-void proxy_make_view(const struct census *census, const struct census_job *entry, struct job *view);
+void proxy_make_view(const struct node_jobs *node, const struct node_job *entry, struct job *view);

@@ -18,7 +18,7 @@ static void cut_loose(struct process *process)
     }
 }
 
-void standin_rewire(struct snapshot *snapshot, const struct job *job)
+void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
 {
     pid_t last = 0;
 

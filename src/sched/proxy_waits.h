@@ -4,4 +4,4 @@
 #include "job/job.h"
 #include "model/snapshot.h"
 
-void standin_rewire(struct snapshot *snapshot, const struct job *job);
+void proxy_set_waits(struct snapshot *snapshot, const struct job *job);

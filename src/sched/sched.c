@@ -16,9 +16,9 @@ static const struct scheduler {
     const char *id, *array_id, *task, *user, *reruns;
     bool counts_reruns;
 } schedulers[] = {
-    { CENSUS_GRIDENGINE, "sge_shepherd*", "SGE_JOB_SPOOL_DIR", "JOB_ID", "JOB_ID", "SGE_TASK_ID",
+    { SCHED_GRIDENGINE, "sge_shepherd*", "SGE_JOB_SPOOL_DIR", "JOB_ID", "JOB_ID", "SGE_TASK_ID",
       "LOGNAME", "RESTARTED", false },
-    { CENSUS_SLURM, "slurmstepd*", "SLURM_JOB_ID", "SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID",
+    { SCHED_SLURM, "slurmstepd*", "SLURM_JOB_ID", "SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID",
       "SLURM_ARRAY_TASK_ID", "SLURM_JOB_USER", "SLURM_RESTART_COUNT", true },
 };
 
@@ -60,7 +60,7 @@ static const struct scheduler *find_scheduler(void)
     return found;
 }
 
-void posting_identify(struct job_identity *identity)
+void sched_identify(struct job_identity *identity)
 {
     const struct scheduler *scheduler = find_scheduler();
 
@@ -74,7 +74,7 @@ void posting_identify(struct job_identity *identity)
         identity->own_id = copy_variable(scheduler->id);
 }
 
-int posting_count_reruns(void)
+int sched_count_reruns(void)
 {
     const struct scheduler *scheduler = find_scheduler();
     const char *value = scheduler ? look_up(scheduler->reruns) : NULL;

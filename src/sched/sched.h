@@ -4,7 +4,7 @@
 #include "model/report.h"
 
 /* Fills in the scheduler, id, task and user, if the caller was started by a scheduler. */
-void posting_identify(struct job_identity *identity);
+void sched_identify(struct job_identity *identity);
 
 /* How often the job has been run before. Grid Engine says only whether it has: INT_MAX if so. */
-int posting_count_reruns(void);
+int sched_count_reruns(void);

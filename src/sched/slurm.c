@@ -53,13 +53,13 @@ static struct step read_cgroup(pid_t pid)
     return (struct step){ 0 };
 }
 
-static void list_stepds(struct census *census, stepd_vec *stepds)
+static void list_stepds(struct node_jobs *node, stepd_vec *stepds)
 {
-    VEC_EACH (process, &census->processes) {
+    VEC_EACH (process, &node->processes) {
         struct stepd stepd = { .pid = process->pid };
         char title[128];
 
-        if (!text_matches(process->stat.name, "slurmstepd*") || !census_trusts(process))
+        if (!text_matches(process->stat.name, "slurmstepd*") || !node_trusts(process))
             continue;
         process->is_schedulers = true;
         proc_read(AT_FDCWD, title, sizeof title, "/proc/%d/cmdline", process->pid);
@@ -81,9 +81,9 @@ static bool is_batch(const struct step *step)
     return text_matches(step->name, "batch|4294967294|4294967291");
 }
 
-static void claim_lead(struct census *census, struct census_process *lead, struct stepd *stepd)
+static void claim_lead(struct node_jobs *node, struct node_process *lead, struct stepd *stepd)
 {
-    struct census_job *job = census_enter(census, CENSUS_SLURM, stepd->title.job, NULL, lead->uid);
+    struct node_job *job = node_add_job(node, SCHED_SLURM, stepd->title.job, NULL, lead->uid);
 
     lead->job = job;
     VEC_PUSH(&job->job.leads, lead->pid);
@@ -97,10 +97,10 @@ static void claim_lead(struct census *census, struct census_process *lead, struc
     stepd->counted = true;
 }
 
-static void claim_by_cgroup(struct census *census, struct census_process *process,
+static void claim_by_cgroup(struct node_jobs *node, struct node_process *process,
                             const stepd_vec *stepds)
 {
-    const struct census_process *parent = census_parent(census, process);
+    const struct node_process *parent = node_parent(node, process);
     struct step step = read_cgroup(process->pid);
     const char *id = step.job;
 
@@ -112,24 +112,24 @@ static void claim_by_cgroup(struct census *census, struct census_process *proces
         if (strcmp(stepd->cgroup.job, step.job) == 0)
             id = stepd->title.job;
     }
-    process->job = census_enter(census, CENSUS_SLURM, id, NULL, process->uid);
+    process->job = node_add_job(node, SCHED_SLURM, id, NULL, process->uid);
 }
 
-void slurm_claim(struct census *census)
+void slurm_claim(struct node_jobs *node)
 {
     stepd_vec stepds = { 0 };
 
-    list_stepds(census, &stepds);
-    VEC_EACH (process, &census->processes) {
+    list_stepds(node, &stepds);
+    VEC_EACH (process, &node->processes) {
         struct stepd *stepd = VEC_FIND(&stepds, &process->stat.ppid, proc_compare_pids);
 
         if (process->is_schedulers || process->job)
             continue;
         /* A step that `srun --overlap` started for hangdog is a visitor, not part of the job. */
         if (!stepd)
-            claim_by_cgroup(census, process, &stepds);
+            claim_by_cgroup(node, process, &stepds);
         else if (is_work(&stepd->title) && (!process->is_caller || is_batch(&stepd->title)))
-            claim_lead(census, process, stepd);
+            claim_lead(node, process, stepd);
     }
     VEC_FREE(&stepds);
 }

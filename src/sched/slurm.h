@@ -4,4 +4,4 @@
 #include "sched/node_jobs.h"
 
 /* Enters each job that has a process of its own on this node, and gives it its processes. */
-void slurm_claim(struct census *census);
+void slurm_claim(struct node_jobs *node);

@@ -8,7 +8,7 @@
 #define MAX_INLINED 32
 
 /* The frames at one address: the inlined calls, innermost first, and then the function. */
-struct place {
+struct safe_path {
     const struct module *module;
     uint64_t address;
     size_t count;
@@ -17,7 +17,7 @@ struct place {
 
 static int compare_places(const void *left, const void *right)
 {
-    const struct place *a = left, *b = right;
+    const struct safe_path *a = left, *b = right;
     return COMPARE(a->address, b->address) ?: COMPARE((uintptr_t)a->module, (uintptr_t)b->module);
 }
 
@@ -143,16 +143,16 @@ static size_t describe(struct symbols *symbols, uint64_t address, struct catalog
     return (size_t)(frame - frames) + 1;
 }
 
-static const struct place *find_place(struct source *source, const struct module *module,
-                                      uint64_t address)
+static const struct safe_path *find_place(struct source *source, const struct module *module,
+                                          uint64_t address)
 {
-    struct place *const *known =
-        tfind(&(struct place){ module, address, 0 }, &source->places, compare_places);
+    struct safe_path *const *known =
+        tfind(&(struct safe_path){ module, address, 0 }, &source->places, compare_places);
     if (known)
         return *known;
 
     struct symbols *symbols = library_for_module(source->library, module);
-    struct place *place = alloc_zeroed(1, sizeof *place + MAX_INLINED * sizeof *place->frames);
+    struct safe_path *place = alloc_zeroed(1, sizeof *place + MAX_INLINED * sizeof *place->frames);
     place->module = module;
     place->address = address;
     place->count = symbols ? describe(symbols, address, source->catalog, place->frames) : 0;
@@ -168,7 +168,7 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
     bool is_return = false;
 
     for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
-        const struct place *place =
+        const struct safe_path *place =
             frame->module && !frame->file && !frame->inlined && frame->kind != FRAME_SIGNAL
                 ? find_place(source, frame->module, frame->offset - is_return)
                 : NULL;

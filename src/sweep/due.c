@@ -30,7 +30,8 @@ static bool could_be_spinning(const struct moment *moment, const struct process 
     if (thread->sample.is_new || thread->history.worked_at != moment->now ||
         moment->now - moment->examined_at < moment->patience)
         return false;
-    return !process->runtime || process->pulse || text_matches(process->runtime, "mpi|mono");
+    return !process->runtime || process->shared_memory_hash ||
+           text_matches(process->runtime, "mpi|mono");
 }
 
 static bool has_moved(const struct moment *moment, const struct report *report,
@@ -39,7 +40,7 @@ static bool has_moved(const struct moment *moment, const struct report *report,
     VEC_EACH (tid, &finding->threads) {
         const struct thread *thread = snapshot_thread(&report->snapshot, *tid, NULL);
 
-        if (!thread || thread->history.stirred_at > moment->examined_at ||
+        if (!thread || thread->history.progressed_at > moment->examined_at ||
             (finding->kind == FINDING_STOPPED && thread->history.woke_at > moment->examined_at))
             return true;
     }
@@ -63,16 +64,15 @@ static bool has_due_thread(const struct moment *moment, const struct report *rep
     return false;
 }
 
-bool due_for_examination(const struct dossier *dossier, struct watch *watch, duration patience)
+bool due_for_examination(const struct sweep_state *state, struct watch *watch, duration patience)
 {
     const struct report *report = watch_report(watch);
     const struct watch_clock clock = watch_clock(watch);
-    struct moment moment = { clock.now, dossier->examined_at, patience };
+    struct moment moment = { clock.now, state->examined_at, patience };
 
     if (clock.suspended)
         return false;
-    if (dossier->examined_at &&
-        (dossier->verdict == VERDICT_UNKNOWN || patience != dossier->patience))
+    if (state->examined_at && (state->verdict == VERDICT_UNKNOWN || patience != state->patience))
         return true;
     if (due_to_spinning(&report->snapshot))
         return true;
@@ -80,7 +80,7 @@ bool due_for_examination(const struct dossier *dossier, struct watch *watch, dur
         if (has_moved(&moment, report, finding))
             return true;
     }
-    if (report->findings.count && dossier->verdict == VERDICT_HUNG)
+    if (report->findings.count && state->verdict == VERDICT_HUNG)
         return false;
     return has_due_thread(&moment, report) ||
            has_just_run_out(&moment, moment.now - report->quiet_for);

@@ -19,14 +19,14 @@
 
 #define LOG_LIMIT (2 * SECOND)
 
-static struct dossier_memo *recall(struct visit *visit, const struct finding *finding)
+static struct finding_record *recall(struct visit *visit, const struct finding *finding)
 {
-    VEC_EACH (memo, &visit->dossier.memos) {
+    VEC_EACH (memo, &visit->state.memos) {
         if (memo->fingerprint == finding->fingerprint)
             return memo;
     }
-    return VEC_PUSH(&visit->dossier.memos,
-                    (struct dossier_memo){ .fingerprint = finding->fingerprint });
+    return VEC_PUSH(&visit->state.memos,
+                    (struct finding_record){ .fingerprint = finding->fingerprint });
 }
 
 static void send_to_log(void *line)
@@ -39,7 +39,7 @@ static void send_to_log(void *line)
 __attribute__((format(printf, 3, 4))) static void tell(const struct visit *visit, bool aloud,
                                                        const char *format, ...)
 {
-    AUTO_FREE char *name = roll_name_job(watch_report(visit->watch));
+    AUTO_FREE char *name = status_name_job(watch_report(visit->watch));
     struct text text;
     va_list arguments;
 
@@ -50,7 +50,7 @@ __attribute__((format(printf, 3, 4))) static void tell(const struct visit *visit
 
     AUTO_FREE char *words = text_end(&text);
     AUTO_FREE char *line = text_clean(words, TEXT_FOR_TERMINAL);
-    errand_call(send_to_log, (void *)&line, sizeof line, LOG_LIMIT);
+    subprocess_call(send_to_log, (void *)&line, sizeof line, LOG_LIMIT);
     if (aloud)
         diag_say("%s", words);
 }
@@ -59,7 +59,7 @@ __attribute__((format(printf, 3, 4))) static void tell(const struct visit *visit
 static bool is_all_owners(const struct visit *visit)
 {
     VEC_EACH (member, &visit->view.listed) {
-        const struct census_process *process = census_process(visit->census, member->pid);
+        const struct node_process *process = node_process(visit->node, member->pid);
 
         if (process->uid != visit->entry->owner || process->effective_uid != process->uid)
             return false;
@@ -71,14 +71,14 @@ static void save(struct visit *visit)
 {
     const char *directory = visit->plan->act.report;
 
-    guard_promise(visit->guard, SAVE_LIMIT + WATCH_LOOK_LIMIT);
+    supervisor_allow(visit->supervisor, SAVE_LIMIT + WATCH_LOOK_LIMIT);
     char *path = save_report(watch_report(visit->watch), directory);
     if (!path)
         diag_say("cannot write a report to %s: %s", directory, strerror(errno));
-    else if (is_all_owners(visit) && !vault_share(path, visit->entry->owner))
+    else if (is_all_owners(visit) && !private_dir_share(path, visit->entry->owner))
         diag_say("cannot let the job's owner read %s: %s; use a file system that has ACLs", path,
                  strerror(errno));
-    alloc_replace(&visit->dossier.report_path, path);
+    alloc_replace(&visit->state.report_path, path);
 }
 
 static bool is_unannounced(struct visit *visit, const struct finding *finding)
@@ -115,9 +115,9 @@ static const struct finding *find(struct visit *visit,
 /* Why the job is not to be killed, or NULL. */
 static const char *find_reprieve(const struct visit *visit)
 {
-    if (visit->wishes.spare && !visit->plan->sweep->no_opt_out)
-        return *visit->wishes.fault ? "it may have opted out"
-                                    : "it has opted out with HANGDOG_KILL";
+    if (visit->overrides.spare && !visit->plan->sweep->no_opt_out)
+        return *visit->overrides.fault ? "it may have opted out"
+                                       : "it has opted out with HANGDOG_KILL";
     THREAD_EACH (process, thread, &watch_report(visit->watch)->snapshot) {
         if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
             return "some of its threads cannot be read";
@@ -128,7 +128,7 @@ static const char *find_reprieve(const struct visit *visit)
 bool respond_is_pending(struct visit *visit)
 {
     const struct finding *cause = find(visit, is_fatal);
-    const struct dossier_memo *memo = cause ? recall(visit, cause) : NULL;
+    const struct finding_record *memo = cause ? recall(visit, cause) : NULL;
     bool is_settled = !memo || memo->killed ||
                       (memo->spared && (visit->plan->sweep->dry_run || find_reprieve(visit)));
 
@@ -141,8 +141,8 @@ static void print(struct visit *visit)
 
     render_report(stdout, report, FORMAT_TEXT);
     putchar('\n');
-    if (report->findings.count && visit->dossier.report_path) {
-        line_print(stdout, "The report is in %s", visit->dossier.report_path);
+    if (report->findings.count && visit->state.report_path) {
+        line_print(stdout, "The report is in %s", visit->state.report_path);
         putchar('\n');
     }
     fflush(stdout);
@@ -157,22 +157,22 @@ static void announce(struct visit *visit, const struct finding *finding)
     recall(visit, finding)->announced = finding->confidence;
     tell(visit, false, "%s (%s), fingerprint %016" PRIx64 ", report %s: %s",
          finding_kind_name(finding), confidence_names.items[finding->confidence],
-         finding->fingerprint, visit->dossier.report_path ?: "not written", finding->summary ?: "");
+         finding->fingerprint, visit->state.report_path ?: "not written", finding->summary ?: "");
 }
 
 static void run_hook(struct visit *visit, const struct finding *finding)
 {
     recall(visit, finding)->hooked = true;
-    guard_promise(visit->guard, HOOK_LIMIT + WATCH_LOOK_LIMIT);
+    supervisor_allow(visit->supervisor, HOOK_LIMIT + WATCH_LOOK_LIMIT);
     hook_run("--on-hang", visit->plan->act.on_hang,
              &(struct hook_facts){ &visit->view, watch_report(visit->watch), finding,
-                                   visit->dossier.report_path });
+                                   visit->state.report_path });
 }
 
 /* The report may have been pruned, or written elsewhere by a sweep with other options. */
 static bool has_report(const struct visit *visit)
 {
-    const char *path = visit->dossier.report_path;
+    const char *path = visit->state.report_path;
 
     return path && text_starts_with(path, visit->plan->act.report) && access(path, F_OK) == 0;
 }
@@ -180,7 +180,7 @@ static bool has_report(const struct visit *visit)
 static void kill_job(struct visit *visit, const struct finding *cause)
 {
     const struct act_settings *act = &visit->plan->act;
-    struct dossier_memo *memo = recall(visit, cause);
+    struct finding_record *memo = recall(visit, cause);
     const char *reprieve = find_reprieve(visit);
     pid_vec survivors = { 0 };
 
@@ -195,8 +195,8 @@ static void kill_job(struct visit *visit, const struct finding *cause)
     memo->killed = true;
     tell(visit, true, "ending it with signal %d (%s) for its %s", act->signal,
          strsignal(act->signal), finding_kind_name(cause));
-    guard_promise(visit->guard, act->kill_after + END_KILL_LIMIT + WATCH_LOOK_LIMIT);
-    end_job(&visit->entry->job, act->signal, act->kill_after, &survivors);
+    supervisor_allow(visit->supervisor, act->kill_after + KILL_LIMIT + WATCH_LOOK_LIMIT);
+    job_kill(&visit->entry->job, act->signal, act->kill_after, &survivors);
     if (survivors.count)
         tell(visit, true, "cannot end process %d: it is stuck in the kernel, or is another user's",
              survivors.items[0]);
@@ -206,11 +206,11 @@ static void kill_job(struct visit *visit, const struct finding *cause)
 /* A job that hangs again after it has recovered is news. One that is suspect on and off is not. */
 static void withdraw_passed(struct visit *visit)
 {
-    VEC_EACH (memo, &visit->dossier.memos) {
+    VEC_EACH (memo, &visit->state.memos) {
         if (memo->announced > CONFIDENCE_POSSIBLE) {
             tell(visit, false, "finding %016" PRIx64 " is withdrawn: the job has moved on",
                  memo->fingerprint);
-            *memo = (struct dossier_memo){ .fingerprint = memo->fingerprint };
+            *memo = (struct finding_record){ .fingerprint = memo->fingerprint };
         }
     }
 }
@@ -222,12 +222,12 @@ void respond_to_findings(struct visit *visit)
 
     if (report->verdict == VERDICT_WORKING)
         withdraw_passed(visit);
-    visit->guard->notes->acting = true;
+    visit->supervisor->shared->acting = true;
     if (find(visit, is_unannounced) || (respond_is_pending(visit) && !has_report(visit)))
         save(visit);
-    if (find(visit, is_unprinted) || (is_blind && !visit->dossier.told_blind))
+    if (find(visit, is_unprinted) || (is_blind && !visit->state.told_blind))
         print(visit);
-    visit->dossier.told_blind |= is_blind;
+    visit->state.told_blind |= is_blind;
     VEC_EACH (finding, &report->findings) {
         if (is_unannounced(visit, finding))
             announce(visit, finding);
@@ -244,5 +244,5 @@ void respond_to_findings(struct visit *visit)
     const struct finding *cause = visit->ended ? NULL : find(visit, is_fatal);
     if (cause && !is_unannounced(visit, cause))
         kill_job(visit, cause);
-    visit->guard->notes->acting = false;
+    visit->supervisor->shared->acting = false;
 }

@@ -36,7 +36,7 @@ static bool has_user(const uid_vec *uids, uid_t wanted)
     return false;
 }
 
-static bool is_named(const struct census_process *process, const string_vec *patterns)
+static bool is_named(const struct node_process *process, const string_vec *patterns)
 {
     const char *name = process->stat.name;
 
@@ -48,72 +48,73 @@ static bool is_named(const struct census_process *process, const string_vec *pat
     return false;
 }
 
-static bool has_named(const struct census *census, const struct job *job,
+static bool has_named(const struct node_jobs *node, const struct job *job,
                       const string_vec *patterns)
 {
     VEC_EACH (member, &job->listed) {
-        if (is_named(census_process(census, member->pid), patterns))
+        if (is_named(node_process(node, member->pid), patterns))
             return true;
     }
     return false;
 }
 
-static bool is_wanted(const struct choice *choice, const uid_vec *users,
-                      const struct census_process *process)
+static bool is_wanted(const struct selection *selection, const uid_vec *users,
+                      const struct node_process *process)
 {
     return process->pid != 1 && !process->is_caller && !process->is_schedulers &&
            (users->count == 0 || has_user(users, process->uid)) &&
-           (choice->names.count == 0 || is_named(process, &choice->names));
+           (selection->names.count == 0 || is_named(process, &selection->names));
 }
 
 /*
  * A program that is asked for by name is one job with all that it starts. Otherwise a job is what
  * a shell calls one: a process group, so that a daemon or a login shell is not one with its work.
  */
-static bool begins_job(const struct choice *choice, const uid_vec *users,
-                       const struct census *census, const struct census_process *process)
+static bool begins_job(const struct selection *selection, const uid_vec *users,
+                       const struct node_jobs *node, const struct node_process *process)
 {
-    const struct census_process *elder = census_parent(census, process);
+    const struct node_process *elder = node_parent(node, process);
 
-    if (process->job || !is_wanted(choice, users, process) || proxy_is_helper(process))
+    if (process->job || !is_wanted(selection, users, process) || proxy_is_helper(process))
         return false;
-    if (choice->names.count == 0)
-        return !elder || !is_wanted(choice, users, elder) ||
+    if (selection->names.count == 0)
+        return !elder || !is_wanted(selection, users, elder) ||
                (elder->group != process->group && !proxy_is_helper(elder));
-    while (elder && !is_wanted(choice, users, elder))
-        elder = census_parent(census, elder);
+    while (elder && !is_wanted(selection, users, elder))
+        elder = node_parent(node, elder);
     return !elder;
 }
 
-static void enter_others(const struct choice *choice, const uid_vec *users, struct census *census)
+static void enter_others(const struct selection *selection, const uid_vec *users,
+                         struct node_jobs *node)
 {
-    VEC_EACH (process, &census->processes) {
-        if (!begins_job(choice, users, census, process))
+    VEC_EACH (process, &node->processes) {
+        if (!begins_job(selection, users, node, process))
             continue;
-        process->job = census_enter(census, NULL, NULL, NULL, process->uid);
-        process->job->job.extent = choice->names.count ? JOB_FOREST : JOB_LISTED;
+        process->job = node_add_job(node, NULL, NULL, NULL, process->uid);
+        process->job->job.extent = selection->names.count ? JOB_FOREST : JOB_LISTED;
         process->job->job.root = process->pid;
         process->job->has_script = true;
     }
-    census_settle(census);
+    node_assign_descendants(node);
 }
 
-bool choice_apply(const struct choice *choice, struct census *census, census_job_vec *chosen)
+bool select_jobs(const struct selection *selection, struct node_jobs *node, node_job_vec *chosen)
 {
     uid_vec users = { 0 }, excluded = { 0 };
     bool known =
-        find_users(&choice->users, &users) && find_users(&choice->excluded_users, &excluded);
+        find_users(&selection->users, &users) && find_users(&selection->excluded_users, &excluded);
 
-    if (known && (choice->all || users.count || choice->names.count))
-        enter_others(choice, &users, census);
-    VEC_EACH (entry, &census->jobs) {
+    if (known && (selection->all || users.count || selection->names.count))
+        enter_others(selection, &users, node);
+    VEC_EACH (entry, &node->jobs) {
         const struct job *job = &(*entry)->job;
         uid_t owner = (*entry)->owner;
 
         if (known && job->root && !(*entry)->has_caller && !has_user(&excluded, owner) &&
-            !has_named(census, job, &choice->excluded_names) &&
+            !has_named(node, job, &selection->excluded_names) &&
             (users.count == 0 || has_user(&users, owner)) &&
-            (choice->names.count == 0 || has_named(census, job, &choice->names)))
+            (selection->names.count == 0 || has_named(node, job, &selection->names)))
             VEC_PUSH(chosen, *entry);
     }
     VEC_FREE(&users);

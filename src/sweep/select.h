@@ -4,11 +4,11 @@
 #include "sched/node_jobs.h"
 
 /* Users are names or numbers. Names are shell patterns for the name of a process. */
-struct choice {
+struct selection {
     string_vec users, names, excluded_users, excluded_names;
     bool all;
 };
-typedef VEC(struct census_job *) census_job_vec;
+typedef VEC(struct node_job *) node_job_vec;
 
 /* Enters the other jobs that are asked for, and lists the chosen. False, with a message. */
-bool choice_apply(const struct choice *choice, struct census *census, census_job_vec *chosen);
+bool select_jobs(const struct selection *selection, struct node_jobs *node, node_job_vec *chosen);

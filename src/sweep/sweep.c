@@ -39,7 +39,7 @@ static bool is_passed_over(const struct sweep *sweep, const struct visit *visit)
 
 static void remember(struct sweep *sweep, struct visit *visit)
 {
-    if (!visit->ended && !dossier_save(visit->path, &visit->dossier, visit->watch))
+    if (!visit->ended && !state_save(visit->path, &visit->state, visit->watch))
         sweep->save_error = errno;
 }
 
@@ -64,12 +64,12 @@ static bool begin_visits(struct sweep *sweep)
 }
 
 /* Pauses, and then does this for each job that is due. So many jobs wait no longer than one. */
-static void make_round(struct sweep *sweep, const struct guard *guard,
+static void make_round(struct sweep *sweep, const struct supervisor *supervisor,
                        void (*step)(struct sweep *sweep, struct visit *visit))
 {
     struct timespec pause = duration_to_timespec(sweep->plan.watch.interval);
 
-    guard_promise(guard, sweep->plan.watch.interval + WATCH_LOOK_LIMIT);
+    supervisor_allow(supervisor, sweep->plan.watch.interval + WATCH_LOOK_LIMIT);
     nanosleep(&pause, NULL);
     VEC_EACH (visit, &sweep->visits) {
         if (visit->due) {
@@ -97,18 +97,18 @@ static void examine(struct sweep *sweep, struct visit *visit)
     remember(sweep, visit);
 }
 
-static void examine_due(struct sweep *sweep, const struct guard *guard)
+static void examine_due(struct sweep *sweep, const struct supervisor *supervisor)
 {
     for (int i = 0; i < GLANCES; i++)
-        make_round(sweep, guard, glance);
-    make_round(sweep, guard, examine);
+        make_round(sweep, supervisor, glance);
+    make_round(sweep, supervisor, examine);
 }
 
 /* The stacks of a finding that still stands are in its saved report, and are not read again. */
 static void print_json(const struct visit *visit)
 {
     const struct report *report = watch_report(visit->watch);
-    const char *path = !visit->due && report->findings.count ? visit->dossier.report_path : NULL;
+    const char *path = !visit->due && report->findings.count ? visit->state.report_path : NULL;
     AUTO_FCLOSE FILE *file = path ? fopen(path, "re") : NULL;
     AUTO(input_clear) struct input input = { .file = file };
     struct report saved, shown = *report;
@@ -121,57 +121,58 @@ static void print_json(const struct visit *visit)
         report_clear(&saved);
 }
 
-static enum roll_status call_roll(const struct sweep *sweep, bool complete)
+static enum status_code print_status(const struct sweep *sweep, bool complete)
 {
-    struct roll roll = { .incomplete = !complete };
+    struct status_summary summary = { .incomplete = !complete };
 
     VEC_EACH (visit, &sweep->visits) {
         if (visit->ended)
             continue;
-        VEC_PUSH(&roll.entries,
-                 (struct roll_entry){ watch_report(visit->watch), visit->view.root });
+        VEC_PUSH(&summary.entries,
+                 (struct status_entry){ watch_report(visit->watch), visit->view.root });
         if (sweep->plan.format == FORMAT_JSON)
             print_json(visit);
     }
-    render_roll(stdout, &roll, sweep->plan.format);
+    render_status(stdout, &summary, sweep->plan.format);
 
-    enum roll_status status = roll_status(&roll);
-    VEC_FREE(&roll.entries);
+    enum status_code status = status_code(&summary);
+    VEC_FREE(&summary.entries);
     return status;
 }
 
 static void tidy_up(const struct sweep *sweep)
 {
-    dossier_prune(sweep->state_dir);
-    vault_prune(sweep->plan.act.report, "hangdog-*.json", (size_t)sweep->plan.sweep->keep);
+    state_prune(sweep->state_dir);
+    private_dir_prune(sweep->plan.act.report, "hangdog-*.json", (size_t)sweep->plan.sweep->keep);
     if (sweep->save_error)
         diag_say("cannot save the state in %s: %s; findings may be late or repeated",
                  sweep->state_dir, strerror(sweep->save_error));
 }
 
-static int sweep_node(const struct guard *guard, void *context)
+static int sweep_node(const struct supervisor *supervisor, void *context)
 {
     struct sweep *sweep = context;
-    AUTO(census_clear) struct census census;
-    census_job_vec chosen = { 0 };
+    AUTO(node_clear) struct node_jobs node;
+    node_job_vec chosen = { 0 };
 
-    census_take(&census, NULL);
-    VEC_EACH (warning, &census.warnings)
+    node_list_jobs(&node, NULL);
+    VEC_EACH (warning, &node.warnings)
         diag_say("%s", *warning);
 
-    bool complete = choice_apply(&sweep->plan.sweep->choice, &census, &chosen);
+    bool complete = select_jobs(&sweep->plan.sweep->selection, &node, &chosen);
     VEC_EACH (entry, &chosen)
-        VEC_PUSH(&sweep->visits,
-                 (struct visit){
-                     .plan = &sweep->plan, .guard = guard, .census = &census, .entry = *entry });
+        VEC_PUSH(&sweep->visits, (struct visit){ .plan = &sweep->plan,
+                                                 .supervisor = supervisor,
+                                                 .node = &node,
+                                                 .entry = *entry });
     VEC_FREE(&chosen);
     if (begin_visits(sweep))
-        examine_due(sweep, guard);
+        examine_due(sweep, supervisor);
     *sweep->visiting = 0;
-    guard_promise(guard, WATCH_LOOK_LIMIT);
+    supervisor_allow(supervisor, WATCH_LOOK_LIMIT);
 
-    enum roll_status status =
-        call_roll(sweep, complete && census.warnings.count == 0 && !sweep->save_error);
+    enum status_code status =
+        print_status(sweep, complete && node.warnings.count == 0 && !sweep->save_error);
     tidy_up(sweep);
     VEC_EACH (visit, &sweep->visits)
         visit_clear(visit);
@@ -190,7 +191,7 @@ static int sweep_with_retries(struct sweep *sweep)
         diag_out_of_memory();
     while (sweep->passed_over.count <= MAX_PASSED_OVER) {
         *sweep->visiting = 0;
-        status = aside_run(sweep_node, sweep, UNFINISHED);
+        status = supervised_run(sweep_node, sweep, UNFINISHED);
         if (status != UNFINISHED || !*sweep->visiting || ferror(stdout))
             break;
         VEC_PUSH(&sweep->passed_over, *sweep->visiting);
@@ -212,22 +213,22 @@ static char *choose_state_dir(const struct sweep_settings *settings)
 static int sweep_in(struct sweep_plan plan, const char *state_dir)
 {
     AUTO_FREE char *usual = alloc_format("%s/reports", state_dir);
-    AUTO_FREE char *reports = vault_prepare(plan.act.report ?: usual);
-    AUTO_CLOSE int lock = reports ? vault_lock(state_dir) : -1;
+    AUTO_FREE char *reports = private_dir_prepare(plan.act.report ?: usual);
+    AUTO_CLOSE int lock = reports ? private_dir_lock(state_dir) : -1;
 
     plan.act.report = reports;
     return lock < 0 ? UNFINISHED
                     : sweep_with_retries(&(struct sweep){ .plan = plan, .state_dir = state_dir });
 }
 
-enum roll_status sweep_run(struct sweep_plan plan)
+enum status_code sweep_run(struct sweep_plan plan)
 {
     AUTO_FREE char *wanted = choose_state_dir(plan.sweep);
-    AUTO_FREE char *state_dir = vault_prepare(wanted);
+    AUTO_FREE char *state_dir = private_dir_prepare(wanted);
     int status = state_dir ? sweep_in(plan, state_dir) : UNFINISHED;
 
     if (status != UNFINISHED)
-        return (enum roll_status)status;
-    render_roll(stdout, &(struct roll){ .incomplete = true }, plan.format);
-    return ROLL_UNKNOWN;
+        return (enum status_code)status;
+    render_status(stdout, &(struct status_summary){ .incomplete = true }, plan.format);
+    return STATUS_UNKNOWN;
 }

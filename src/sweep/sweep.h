@@ -8,7 +8,7 @@
 #include "watch/look.h"
 
 struct sweep_settings {
-    struct choice choice;
+    struct selection selection;
     const char *state_dir; /* NULL for the usual one */
     int keep;              /* so many reports */
     bool dry_run;          /* say what would be killed */
@@ -23,4 +23,4 @@ struct sweep_plan {
 };
 
 /* Prints what is new as text, or the present state in any other format. */
-enum roll_status sweep_run(struct sweep_plan plan);
+enum status_code sweep_run(struct sweep_plan plan);

@@ -18,7 +18,7 @@ static void open_watch(struct visit *visit)
 
     /* The counters vouch for a gap of any length: a thread whose own are unchanged was still. */
     settings.interval = DURATION_MAX;
-    proxy_make_view(visit->census, visit->entry, &visit->view);
+    proxy_make_view(visit->node, visit->entry, &visit->view);
     visit->watch = watch_new(&visit->view, &settings);
 }
 
@@ -30,13 +30,13 @@ static char *copy(const char *text)
 static void identify(struct visit *visit)
 {
     const struct job_identity *known = &visit->entry->identity;
-    const struct wishes *wishes = &visit->wishes;
-    bool is_array = *wishes->array_id && *wishes->array_task;
+    const struct job_overrides *overrides = &visit->overrides;
+    bool is_array = *overrides->array_id && *overrides->array_task;
 
     watch_report(visit->watch)->job = (struct job_identity){
         .scheduler = copy(known->scheduler),
-        .id = copy(is_array ? wishes->array_id : known->id),
-        .task = copy(is_array ? wishes->array_task : known->task),
+        .id = copy(is_array ? overrides->array_id : known->id),
+        .task = copy(is_array ? overrides->array_task : known->task),
         .user = copy(known->user),
         .own_id = is_array ? copy(known->id) : NULL,
     };
@@ -44,7 +44,7 @@ static void identify(struct visit *visit)
 
 static duration settle_patience(struct visit *visit)
 {
-    duration wished = visit->plan->sweep->no_opt_out ? 0 : visit->dossier.wished;
+    duration wished = visit->plan->sweep->no_opt_out ? 0 : visit->state.wished;
     duration patience = MAX(visit->plan->watch.patience, wished);
 
     watch_set_patience(visit->watch, patience);
@@ -53,26 +53,26 @@ static duration settle_patience(struct visit *visit)
 
 static bool look(struct visit *visit, enum look_depth depth)
 {
-    guard_promise(visit->guard, depth == LOOK_COUNTERS ? COUNTERS_LIMIT : WATCH_LOOK_LIMIT);
+    supervisor_allow(visit->supervisor, depth == LOOK_COUNTERS ? COUNTERS_LIMIT : WATCH_LOOK_LIMIT);
     visit->ended = visit->ended || !watch_look(visit->watch, depth);
     return !visit->ended;
 }
 
 static bool is_due(struct visit *visit)
 {
-    return due_for_examination(&visit->dossier, visit->watch, settle_patience(visit)) ||
+    return due_for_examination(&visit->state, visit->watch, settle_patience(visit)) ||
            respond_is_pending(visit);
 }
 
 void visit_begin(struct visit *visit, const char *state_dir)
 {
-    struct dossier *dossier = &visit->dossier;
+    struct sweep_state *state = &visit->state;
 
     open_watch(visit);
-    visit->path = dossier_path(state_dir, &visit->view);
-    if (!dossier_load(visit->path, dossier, visit->watch)) {
-        if (text_matches(visit->entry->identity.scheduler, CENSUS_SLURM))
-            visit->wishes = wishes_read(&visit->view);
+    visit->path = state_path(state_dir, &visit->view);
+    if (!state_load(visit->path, state, visit->watch)) {
+        if (text_matches(visit->entry->identity.scheduler, SCHED_SLURM))
+            visit->overrides = environment_read_overrides(&visit->view);
         identify(visit);
     }
     settle_patience(visit);
@@ -89,12 +89,12 @@ void visit_begin(struct visit *visit, const char *state_dir)
 
     visit->due = is_due(visit);
     if (visit->due && !visit->plan->sweep->no_opt_out) {
-        visit->wishes = wishes_read(&visit->view);
-        dossier->wished = visit->wishes.patience;
+        visit->overrides = environment_read_overrides(&visit->view);
+        state->wished = visit->overrides.patience;
         visit->due = is_due(visit);
     }
     if (!visit->due && report->findings.count)
-        report->verdict = dossier->verdict;
+        report->verdict = state->verdict;
 }
 
 void visit_glance(struct visit *visit)
@@ -126,7 +126,7 @@ static bool is_mere_idleness(const struct visit *visit, const struct finding *fi
     if (finding->confidence == CONFIDENCE_POSSIBLE)
         return finding->kind == FINDING_ALL_BLOCKED || finding->kind == FINDING_SHUTDOWN_HANG ||
                finding->kind == FINDING_PIPE_DEADLOCK;
-    return finding->kind == FINDING_ALL_BLOCKED && visit->plan->sweep->choice.names.count == 0;
+    return finding->kind == FINDING_ALL_BLOCKED && visit->plan->sweep->selection.names.count == 0;
 }
 
 static void sift_findings(const struct visit *visit, struct report *report)
@@ -168,12 +168,12 @@ void visit_examine(struct visit *visit)
     if (visit->hurried && visit->plan->watch.lines && report->findings.count)
         report_warn(report, "source lines were left out to keep the sweep short; "
                             "'hangdog show --symbolize' adds them");
-    if (*visit->wishes.fault && !visit->plan->sweep->no_opt_out)
-        report_warn(report, "cannot tell what the job asks of a sweep: %s", visit->wishes.fault);
+    if (*visit->overrides.fault && !visit->plan->sweep->no_opt_out)
+        report_warn(report, "cannot tell what the job asks of a sweep: %s", visit->overrides.fault);
     visit->ended = job_has_ended(&visit->view);
-    visit->dossier.examined_at = now;
-    visit->dossier.patience = settle_patience(visit);
-    visit->dossier.verdict = report->verdict;
+    visit->state.examined_at = now;
+    visit->state.patience = settle_patience(visit);
+    visit->state.verdict = report->verdict;
 }
 
 void visit_pass_over(struct visit *visit)
@@ -191,6 +191,6 @@ void visit_clear(struct visit *visit)
 {
     watch_free(visit->watch);
     job_clear(&visit->view);
-    dossier_clear(&visit->dossier);
+    state_clear(&visit->state);
     free(visit->path);
 }

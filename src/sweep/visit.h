@@ -8,15 +8,15 @@
 /* Set the first four members and zero the rest. It must not move after visit_begin(). */
 struct visit {
     const struct sweep_plan *plan;
-    const struct guard *guard;
-    const struct census *census;
-    const struct census_job *entry;
+    const struct supervisor *supervisor;
+    const struct node_jobs *node;
+    const struct node_job *entry;
 
     struct job view;
     struct watch *watch;
-    struct dossier dossier;
+    struct sweep_state state;
     char *path; /* of the dossier */
-    struct wishes wishes;
+    struct job_overrides overrides;
     duration began_at; /* on the watch's clock */
     bool due;          /* it is to be examined */
     bool ended;        /* by itself */

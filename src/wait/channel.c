@@ -12,16 +12,16 @@ mode_t channel_access(pid_t tid, int fd)
     return lstat(path, &link) == 0 ? link.st_mode & (S_IRUSR | S_IWUSR) : S_IRUSR | S_IWUSR;
 }
 
-static bool is_orphan(const struct scene *scene, pid_t pid)
+static bool is_orphan(const struct open_files *files, pid_t pid)
 {
-    return pid != scene->job->root &&
-           !snapshot_process(scene->snapshot, snapshot_process(scene->snapshot, pid)->ppid);
+    return pid != files->job->root &&
+           !snapshot_process(files->snapshot, snapshot_process(files->snapshot, pid)->ppid);
 }
 
 /* A process whose descriptors cannot be read may hold anything. */
-static bool job_has_secrets(const struct scene *scene)
+static bool job_has_secrets(const struct open_files *files)
 {
-    VEC_EACH (process, &scene->snapshot->processes) {
+    VEC_EACH (process, &files->snapshot->processes) {
         if (process->threads.items->sample.call.status == CALL_REFUSED)
             return true;
     }
@@ -31,7 +31,7 @@ static bool job_has_secrets(const struct scene *scene)
 static size_t add_openers(const struct waiter *waiter, const struct channel_end *end,
                           enum circle circle)
 {
-    struct handles openers = scene_openers(waiter->scene, end->id, circle);
+    struct handles openers = open_files_openers(waiter->files, end->id, circle);
     size_t added = 0;
 
     /* Descriptors come in ascending order, so a holder's first says whether it is a stream. */
@@ -44,7 +44,7 @@ static size_t add_openers(const struct waiter *waiter, const struct channel_end 
                             .id = opener->pid,
                             .by_channel = true,
                             .stray = !opener->stranger && (opener->fd > STDERR_FILENO ||
-                                                           is_orphan(waiter->scene, opener->pid)),
+                                                           is_orphan(waiter->files, opener->pid)),
                         });
         added++;
     }
@@ -53,11 +53,11 @@ static size_t add_openers(const struct waiter *waiter, const struct channel_end 
 
 void channel_add_holders(const struct waiter *waiter, const struct channel_end *end)
 {
-    enum circle circle = scene_circle(waiter->scene, end->id, end->named);
+    enum circle circle = open_files_circle(waiter->files, end->id, end->named);
 
     /* If nobody had it, the wait would have ended. */
     bool leads_outside = add_openers(waiter, end, CIRCLE_JOB) == 0 || circle == CIRCLE_OPEN ||
-                         job_has_secrets(waiter->scene);
+                         job_has_secrets(waiter->files);
     if (!leads_outside && circle == CIRCLE_JOB)
         return;
 

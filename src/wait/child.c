@@ -8,7 +8,7 @@ static bool add_children(const struct waiter *waiter, pid_t wanted)
 {
     bool any = false;
 
-    VEC_EACH (process, &waiter->scene->snapshot->processes) {
+    VEC_EACH (process, &waiter->files->snapshot->processes) {
         if (process->ppid != waiter->target->process->pid || !process->sample.live_tid ||
             (wanted > 0 && target_inner_id(waiter->target, process->pid) != wanted))
             continue;

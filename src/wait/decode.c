@@ -193,7 +193,7 @@ bool decode_is_foreign(const struct target *target, const struct thread *thread)
            (call->status == CALL_BLOCKED && arch_is_foreign_call(target->memory, call->pc));
 }
 
-void decode_wait(struct scene *scene, const struct target *target, struct thread *thread)
+void decode_wait(struct open_files *files, const struct target *target, struct thread *thread)
 {
     if (decode_is_foreign(target, thread)) {
         thread->sample.call.number = CALL_UNKNOWN;
@@ -213,6 +213,6 @@ void decode_wait(struct scene *scene, const struct target *target, struct thread
             memory_u64(target->memory, args[row->timeout_arg]) > ENDLESS_SECONDS)
             wait->deadline = DEADLINE_NONE;
         wait->reach = REACH_HOLDERS;
-        row->decode(&(struct waiter){ scene, target, thread, args, wait });
+        row->decode(&(struct waiter){ files, target, thread, args, wait });
     }
 }

@@ -12,4 +12,4 @@ void decode_outline(struct thread *thread);
 bool decode_is_foreign(const struct target *target, const struct thread *thread);
 
 /* The whole of thread->wait. It reads the job's memory, so only a worker may call it. */
-void decode_wait(struct scene *scene, const struct target *target, struct thread *thread);
+void decode_wait(struct open_files *files, const struct target *target, struct thread *thread);

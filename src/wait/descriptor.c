@@ -64,7 +64,7 @@ static bool kernel_may_signal(const struct target *target)
 static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
 {
     AUTO_FREE char *own = read_fdinfo(waiter->target->tid, descriptor->fd);
-    struct handles openers = scene_openers(waiter->scene, descriptor->id, CIRCLE_JOB);
+    struct handles openers = open_files_openers(waiter->files, descriptor->id, CIRCLE_JOB);
 
     waiter_depend_on_own_process(waiter);
     VEC_EACH (opener, &openers) {
@@ -78,7 +78,7 @@ static enum wait_kind add_eventfd(const struct waiter *waiter, const struct desc
                             (struct holder){ .kind = HOLDER_SHARER, .id = opener->pid });
     }
     if (kernel_may_signal(waiter->target) ||
-        scene_circle(waiter->scene, descriptor->id, false) != CIRCLE_JOB)
+        open_files_circle(waiter->files, descriptor->id, false) != CIRCLE_JOB)
         wait_widen(waiter->wait, REACH_OUTSIDE);
     return WAIT_OTHER;
 }
@@ -105,7 +105,7 @@ static enum wait_kind add_pidfd(const struct waiter *waiter, const struct descri
 {
     AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
     pid_t pid = (pid_t)proc_number(info, "Pid:", 10);
-    bool in_job = snapshot_process(waiter->scene->snapshot, pid);
+    bool in_job = snapshot_process(waiter->files->snapshot, pid);
 
     wait_add_holder(waiter->wait,
                     (struct holder){ .kind = in_job ? HOLDER_PROCESS : HOLDER_OUTSIDE, .id = pid });
@@ -136,7 +136,7 @@ enum wait_kind descriptor_add(const struct waiter *waiter, int fd, enum directio
     struct descriptor descriptor = { .fd = fd, .link = link };
     struct statx file;
 
-    if (!link || !scene_stat_fd(waiter->target->tid, fd, &descriptor.id, &file)) {
+    if (!link || !open_files_stat_fd(waiter->target->tid, fd, &descriptor.id, &file)) {
         waiter_depend_on_anyone(waiter);
         return WAIT_OTHER;
     }

@@ -97,8 +97,8 @@ static unsigned group_of(lock_vec *groups, const struct lock *lock)
 static void add_openers(const struct waiter *waiter, const struct lock *wanted, struct file_id id,
                         lock_vec *groups)
 {
-    enum circle circle = scene_circle(waiter->scene, id, false);
-    struct handles openers = scene_openers(waiter->scene, id, circle);
+    enum circle circle = open_files_circle(waiter->files, id, false);
+    struct handles openers = open_files_openers(waiter->files, id, circle);
 
     VEC_EACH (opener, &openers) {
         AUTO_FREE char *info =
@@ -154,7 +154,7 @@ static void await_lock(const struct waiter *waiter, struct lock wanted)
     struct file_id id;
     struct statx file;
 
-    if (path && scene_stat_fd(target->tid, fd, &id, &file)) {
+    if (path && open_files_stat_fd(target->tid, fd, &id, &file)) {
         wanted.pid = target->process->pid;
         wanted.file = (struct file_id){ mount_device_of_fd(target, fd), id.inode };
         waiter_name_object(waiter, "%s", path);

@@ -298,7 +298,7 @@ static struct object recognise(const struct futex *futex)
 static pid_t find_owner(const struct waiter *waiter, pid_t inner, const pid_vec *sharers)
 {
     VEC_EACH (pid, sharers) {
-        const struct process *process = snapshot_process(waiter->scene->snapshot, *pid);
+        const struct process *process = snapshot_process(waiter->files->snapshot, *pid);
         pid_t tid = target_find_thread(waiter->target, process, inner);
 
         if (tid && thread_is_live(process_thread(process, tid)))

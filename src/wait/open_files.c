@@ -9,11 +9,11 @@
 
 typedef void lister(struct handle_table *table, struct handle owner);
 
-void scene_clear(struct scene *scene)
+void open_files_clear(struct open_files *files)
 {
-    VEC_FREE(&scene->open_files.handles);
-    VEC_FREE(&scene->mapped_files.handles);
-    free(scene->tcp);
+    VEC_FREE(&files->open_files.handles);
+    VEC_FREE(&files->mapped_files.handles);
+    free(files->tcp);
 }
 
 static int compare_ids(const struct file_id *a, const struct file_id *b)
@@ -27,16 +27,16 @@ static int compare_handles(const void *left, const void *right)
     return compare_ids(&a->id, &b->id) ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->fd, b->fd);
 }
 
-enum circle scene_circle(const struct scene *scene, struct file_id id, bool named)
+enum circle open_files_circle(const struct open_files *files, struct file_id id, bool named)
 {
-    VEC_EACH (inherited, &scene->job->inherited) {
+    VEC_EACH (inherited, &files->job->inherited) {
         if (compare_ids(inherited, &id) == 0)
             return CIRCLE_OPEN;
     }
-    return scene->job->extent == JOB_KEPT && !named ? CIRCLE_JOB : CIRCLE_MACHINE;
+    return files->job->extent == JOB_KEPT && !named ? CIRCLE_JOB : CIRCLE_MACHINE;
 }
 
-bool scene_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file)
+bool open_files_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file)
 {
     char path[64];
 
@@ -55,7 +55,7 @@ static void list_open_files(struct handle_table *table, struct handle handle)
     proc_list(AT_FDCWD, &fds, "/proc/%d/fd", handle.tid);
     VEC_EACH (fd, &fds) {
         handle.fd = *fd;
-        if (scene_stat_fd(handle.tid, *fd, &handle.id, &file))
+        if (open_files_stat_fd(handle.tid, *fd, &handle.id, &file))
             VEC_PUSH(&table->handles, handle);
     }
     VEC_FREE(&fds);
@@ -74,9 +74,9 @@ static void list_mapped_files(struct handle_table *table, struct handle handle)
     maps_clear(&maps);
 }
 
-static void list_job(const struct scene *scene, struct handle_table *table, lister *list)
+static void list_job(const struct open_files *files, struct handle_table *table, lister *list)
 {
-    VEC_EACH (process, &scene->snapshot->processes) {
+    VEC_EACH (process, &files->snapshot->processes) {
         if (process->sample.live_tid)
             list(table,
                  (struct handle){ .pid = process->pid, .tid = process->sample.live_tid, .fd = -1 });
@@ -85,13 +85,13 @@ static void list_job(const struct scene *scene, struct handle_table *table, list
     VEC_SORT(&table->handles, compare_handles);
 }
 
-static void list_strangers(const struct scene *scene, struct handle_table *table, lister *list)
+static void list_strangers(const struct open_files *files, struct handle_table *table, lister *list)
 {
     pid_vec pids = { 0 };
 
     proc_list(AT_FDCWD, &pids, "/proc");
     VEC_EACH (pid, &pids) {
-        if (!snapshot_process(scene->snapshot, *pid) && *pid != getpid() && *pid != getppid())
+        if (!snapshot_process(files->snapshot, *pid) && *pid != getpid() && *pid != getppid())
             list(table, (struct handle){ .pid = *pid, .tid = *pid, .fd = -1, .stranger = true });
     }
     VEC_FREE(&pids);
@@ -99,13 +99,13 @@ static void list_strangers(const struct scene *scene, struct handle_table *table
     VEC_SORT(&table->handles, compare_handles);
 }
 
-static struct handles look_up(const struct scene *scene, struct handle_table *table, lister *list,
-                              struct file_id id, enum circle circle)
+static struct handles look_up(const struct open_files *files, struct handle_table *table,
+                              lister *list, struct file_id id, enum circle circle)
 {
     if (!table->has_job)
-        list_job(scene, table, list);
-    if (!table->has_strangers && circle == CIRCLE_MACHINE && scene->meet_strangers)
-        list_strangers(scene, table, list);
+        list_job(files, table, list);
+    if (!table->has_strangers && circle == CIRCLE_MACHINE && files->meet_strangers)
+        list_strangers(files, table, list);
 
     const struct handle *all = table->handles.items;
     size_t first = 0, count = 0;
@@ -121,12 +121,12 @@ static struct handles look_up(const struct scene *scene, struct handle_table *ta
     return (struct handles){ count ? all + first : NULL, count };
 }
 
-struct handles scene_openers(struct scene *scene, struct file_id id, enum circle circle)
+struct handles open_files_openers(struct open_files *files, struct file_id id, enum circle circle)
 {
-    return look_up(scene, &scene->open_files, list_open_files, id, circle);
+    return look_up(files, &files->open_files, list_open_files, id, circle);
 }
 
-struct handles scene_mappers(struct scene *scene, struct file_id id, enum circle circle)
+struct handles open_files_mappers(struct open_files *files, struct file_id id, enum circle circle)
 {
-    return look_up(scene, &scene->mapped_files, list_mapped_files, id, circle);
+    return look_up(files, &files->mapped_files, list_mapped_files, id, circle);
 }

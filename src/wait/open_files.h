@@ -35,7 +35,7 @@ struct handle_table {
 
 struct tcp_table;
 
-struct scene {
+struct open_files {
     const struct snapshot *snapshot;
     const struct job *job;
 
@@ -51,13 +51,13 @@ struct scene {
     struct tcp_table *tcp;
 };
 
-void scene_clear(struct scene *scene);
+void open_files_clear(struct open_files *files);
 
 /* `named` says that the file can be reached by a path, and not only by inheritance. */
-enum circle scene_circle(const struct scene *scene, struct file_id id, bool named);
+enum circle open_files_circle(const struct open_files *files, struct file_id id, bool named);
 
-struct handles scene_openers(struct scene *scene, struct file_id id, enum circle circle);
-struct handles scene_mappers(struct scene *scene, struct file_id id, enum circle circle);
+struct handles open_files_openers(struct open_files *files, struct file_id id, enum circle circle);
+struct handles open_files_mappers(struct open_files *files, struct file_id id, enum circle circle);
 
 /* What a descriptor is, without asking its file system, which may never answer. */
-bool scene_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file);
+bool open_files_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file);

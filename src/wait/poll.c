@@ -30,7 +30,7 @@ static size_t add_nested(const struct waiter *waiter, int fd, unsigned depth)
         struct statx file;
 
         /* A set remembers the number that a file was added under, even once that is reused. */
-        if (inode && scene_stat_fd(waiter->target->tid, member, &id, &file) &&
+        if (inode && open_files_stat_fd(waiter->target->tid, member, &id, &file) &&
             id.inode != strtoull(inode + strlen(" ino:"), NULL, 16))
             member = -1;
         count += add_nested(waiter, member, depth + 1);

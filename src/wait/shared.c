@@ -42,8 +42,8 @@ bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers
     struct file_id id = { mapping->device, mapping->inode };
     bool closed = !can_be_opened(waiter->target, mapping);
     enum circle circle =
-        scene_circle(waiter->scene, id, !text_starts_with(mapping->path, "/dev/zero"));
-    struct handles users = scene_mappers(waiter->scene, id, closed ? circle : CIRCLE_JOB);
+        open_files_circle(waiter->files, id, !text_starts_with(mapping->path, "/dev/zero"));
+    struct handles users = open_files_mappers(waiter->files, id, closed ? circle : CIRCLE_JOB);
 
     VEC_EACH (user, &users) {
         closed &= !user->stranger;
@@ -71,6 +71,6 @@ void semaphore_decode(const struct waiter *waiter)
 
     /* Nothing records who uses a set, so only a job that nothing can leave is known to be all. */
     if (keyless && ours && theirs && strcmp(ours, theirs) == 0 &&
-        waiter->scene->job->extent == JOB_KEPT)
+        waiter->files->job->extent == JOB_KEPT)
         waiter->wait->reach = REACH_JOB;
 }

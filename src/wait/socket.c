@@ -71,17 +71,17 @@ static bool parse_tcp_line(char *line, struct tcp_socket *socket)
            parse_endpoint(fields[REMOTE], &socket->remote);
 }
 
-static const struct tcp_table *load_tcp_table(struct scene *scene, pid_t tid)
+static const struct tcp_table *load_tcp_table(struct open_files *files, pid_t tid)
 {
-    static const char *const files[] = { "tcp", "tcp6" };
+    static const char *const names[] = { "tcp", "tcp6" };
     AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/ns/net", tid);
     uint64_t namespace = link ? strtoull(link + strcspn(link, "0123456789"), NULL, 10) : 0;
 
-    if (scene->tcp && scene->tcp->namespace == namespace)
-        return scene->tcp;
+    if (files->tcp && files->tcp->namespace == namespace)
+        return files->tcp;
 
     VEC(struct tcp_socket) sockets = { 0 };
-    ARRAY_EACH (file, files) {
+    ARRAY_EACH (file, names) {
         AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "/proc/%d/net/%s", tid, *file);
         struct tcp_socket socket;
 
@@ -90,13 +90,13 @@ static const struct tcp_table *load_tcp_table(struct scene *scene, pid_t tid)
                 VEC_PUSH(&sockets, socket);
         }
     }
-    free(scene->tcp);
-    scene->tcp = alloc_zeroed(1, sizeof *scene->tcp + sockets.count * sizeof *sockets.items);
-    scene->tcp->namespace = namespace;
+    free(files->tcp);
+    files->tcp = alloc_zeroed(1, sizeof *files->tcp + sockets.count * sizeof *sockets.items);
+    files->tcp->namespace = namespace;
     VEC_EACH (socket, &sockets)
-        scene->tcp->sockets[scene->tcp->count++] = *socket;
+        files->tcp->sockets[files->tcp->count++] = *socket;
     VEC_FREE(&sockets);
-    return scene->tcp;
+    return files->tcp;
 }
 
 static void name_endpoint(const struct waiter *waiter, const char *what, const struct endpoint *end)
@@ -137,7 +137,7 @@ static uint64_t tcp_peer(const struct tcp_table *table, const struct tcp_socket 
 
 static bool find_tcp(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
 {
-    const struct tcp_table *table = load_tcp_table(waiter->scene, waiter->target->tid);
+    const struct tcp_table *table = load_tcp_table(waiter->files, waiter->target->tid);
 
     for (const struct tcp_socket *own = table->sockets; own < table->sockets + table->count;
          own++) {
@@ -204,7 +204,7 @@ static bool find_unix(const struct waiter *waiter, uint64_t inode, uint64_t *pee
 
 void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
 {
-    struct scene *scene = waiter->scene;
+    struct open_files *files = waiter->files;
     uint64_t peer = 0;
 
     if (!find_unix(waiter, id.inode, &peer) && !find_tcp(waiter, id.inode, &peer))
@@ -216,7 +216,7 @@ void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum dir
     wait_widen(waiter->wait, REACH_JOB);
     channel_add_holders(waiter, &(struct channel_end){ { id.device, peer }, false, S_IRUSR });
     if (direction != DIRECTION_EITHER &&
-        scene->socket_may_time_out(scene->context, waiter->target->process->pid, fd,
+        files->socket_may_time_out(files->context, waiter->target->process->pid, fd,
                                    direction == DIRECTION_IN ? SO_RCVTIMEO : SO_SNDTIMEO))
         wait_widen(waiter->wait, REACH_OUTSIDE);
 }

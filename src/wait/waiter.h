@@ -4,7 +4,7 @@
 #include "wait/open_files.h"
 
 struct waiter {
-    struct scene *scene;
+    struct open_files *files;
     const struct target *target;
     const struct thread *thread;
     const uint64_t *args; /* of the system call */

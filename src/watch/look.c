@@ -25,7 +25,7 @@ struct watch {
     const struct job *job;
     struct watch_settings settings;
     struct report report;
-    struct inquiry inquiry;
+    struct dispatch dispatch;
     struct progress progress;
     duration clocked_at; /* when progress.now was last advanced; 0 before the first look */
     duration surveyed_at;
@@ -39,8 +39,8 @@ struct watch *watch_new(const struct job *job, const struct watch_settings *sett
 
     watch->job = job;
     watch->settings = *settings;
-    watch->inquiry =
-        (struct inquiry){ .report = &watch->report, .job = job, .settings = &watch->settings };
+    watch->dispatch =
+        (struct dispatch){ .report = &watch->report, .job = job, .settings = &watch->settings };
     watch->progress.patience = settings->patience;
     report_init(&watch->report);
     watch->report.version = alloc_string(PACKAGE_VERSION);
@@ -52,7 +52,7 @@ void watch_free(struct watch *watch)
 {
     if (!watch)
         return;
-    workers_clear(&watch->inquiry.workers);
+    workers_clear(&watch->dispatch.workers);
     report_clear(&watch->report);
     free(watch);
 }
@@ -166,7 +166,7 @@ static void take_sample(struct watch *watch, enum thoroughness thoroughness)
 
 static void note_progress(struct watch *watch)
 {
-    standin_rewire(&watch->report.snapshot, watch->job);
+    proxy_set_waits(&watch->report.snapshot, watch->job);
     watch->progress.suspended = is_suspended(watch);
     progress_update(&watch->progress, &watch->report.snapshot);
 }
@@ -226,7 +226,7 @@ static void make_pass(struct watch *watch, enum pass pass)
         watch->surveyed_at = watch->progress.now;
         string_vec_clear(&report->warnings);
     }
-    inquiry_pass(&watch->inquiry, pass, duration_now() + PASS_LIMIT);
+    dispatch_pass(&watch->dispatch, pass, duration_now() + PASS_LIMIT);
     note_progress(watch);
     judge_report(report, &watch->progress, watch->job->root);
 }
@@ -282,7 +282,7 @@ bool watch_look(struct watch *watch, enum look_depth depth)
     return true;
 }
 
-void watch_look_at_death(struct watch *watch, const struct death *death)
+void watch_look_at_death(struct watch *watch, const struct crashed_process *crashed)
 {
     struct report *report = &watch->report;
 
@@ -298,10 +298,10 @@ void watch_look_at_death(struct watch *watch, const struct death *death)
             thread->sample.state = 'S';
 
         /* After a jump to address 0, a thread looks like one that has gone. */
-        if (thread->sample.call.status == CALL_GONE && death_registers(death, thread->tid))
+        if (thread->sample.call.status == CALL_GONE && crashed_registers(crashed, thread->tid))
             thread->sample.call.status = CALL_FAULTED;
     }
-    watch->inquiry.death = death;
-    inquiry_pass(&watch->inquiry, PASS_SHOW, duration_now() + MORGUE_LIMIT);
-    watch->inquiry.death = NULL;
+    watch->dispatch.crashed = crashed;
+    dispatch_pass(&watch->dispatch, PASS_SHOW, duration_now() + EXIT_STOP_LIMIT);
+    watch->dispatch.crashed = NULL;
 }

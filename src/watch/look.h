@@ -44,7 +44,7 @@ void watch_free(struct watch *watch);
 bool watch_look(struct watch *watch, enum look_depth depth);
 
 /* Reads the stacks of the job, which is one process held in its exit. It judges nothing. */
-void watch_look_at_death(struct watch *watch, const struct death *death);
+void watch_look_at_death(struct watch *watch, const struct crashed_process *crashed);
 
 /*
  * The watch's report, which every look rewrites but for `job`. A look fills in the user and the

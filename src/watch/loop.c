@@ -15,7 +15,7 @@
 
 struct loop {
     const struct loop_plan *plan;
-    const struct guard *guard;
+    const struct supervisor *supervisor;
     struct subject *subjects, *end;
     int alarm;
     duration next_look;
@@ -108,7 +108,7 @@ static void warn_if_blind(const struct subject *subject, const struct report *re
     if (report->verdict != VERDICT_UNKNOWN || subject->streak != BLIND_LOOKS || subject->closing)
         return;
     VEC_EACH (warning, &report->warnings)
-        notice_say("%s", *warning);
+        stderr_say("%s", *warning);
 }
 
 static void consider(struct loop *loop, struct subject *subject, enum look_depth depth)
@@ -142,7 +142,7 @@ static void visit(struct loop *loop, struct subject *subject)
     bool shown = plan->goal == LOOP_TO_COUNT || plan->act.record || subject->closing || timed_out;
     enum look_depth depth = shown ? LOOK_STACKS : LOOK_JUDGE;
 
-    guard_promise(loop->guard, WATCH_LOOK_LIMIT);
+    supervisor_allow(loop->supervisor, WATCH_LOOK_LIMIT);
 
     /* A job that ends in the middle of a look leaves nothing to be seen. */
     if (!watch_look(subject->watch, depth) ||
@@ -187,7 +187,7 @@ static bool await_look(const struct loop *loop)
         duration longest = count_time(loop, pause), left = loop->next_look - duration_now();
 
         pause = MAX(MIN(longest, left), 0);
-        guard_promise(loop->guard, pause + WATCH_LOOK_LIMIT);
+        supervisor_allow(loop->supervisor, pause + WATCH_LOOK_LIMIT);
 
         struct timespec length = duration_to_timespec(pause);
         if (ppoll(&(struct pollfd){ loop->alarm, POLLIN, 0 }, 1, &length, NULL) > 0)
@@ -197,16 +197,16 @@ static bool await_look(const struct loop *loop)
     }
 }
 
-void loop_run(const struct loop_plan *plan, const struct guard *guard, struct subject *subjects,
-              size_t count, int alarm)
+void loop_run(const struct loop_plan *plan, const struct supervisor *supervisor,
+              struct subject *subjects, size_t count, int alarm)
 {
     duration interval = plan->watch.interval;
-    struct loop loop = { plan, guard, subjects, subjects + count, alarm, duration_now() };
+    struct loop loop = { plan, supervisor, subjects, subjects + count, alarm, duration_now() };
 
     if (plan->goal == LOOP_TO_END)
         loop.next_look += interval;
     SUBJECT_EACH (subject, &loop)
-        subject->actor.guard = guard;
+        subject->actor.supervisor = supervisor;
 
     for (size_t left = count; left > 0 && await_look(&loop);) {
         duration due = loop.next_look = duration_now() + interval;

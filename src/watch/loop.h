@@ -49,5 +49,5 @@ void subject_start(struct subject *subject, const struct loop_plan *plan);
 void subject_clear(struct subject *subject);
 
 /* Runs in the watcher until all are done, or until `alarm` (a descriptor, or -1) is readable. */
-void loop_run(const struct loop_plan *plan, const struct guard *guard, struct subject *subjects,
-              size_t count, int alarm);
+void loop_run(const struct loop_plan *plan, const struct supervisor *supervisor,
+              struct subject *subjects, size_t count, int alarm);

@@ -33,24 +33,24 @@ bool request_and_wait(pid_t watcher, enum request request, duration limit)
     return sigtimedwait(&answer, NULL, &length) == SIGURG;
 }
 
-static void serve(const struct guard *guard, struct subject *subject,
+static void serve(const struct supervisor *supervisor, struct subject *subject,
                   const struct signalfd_siginfo *request)
 {
     struct report *report = watch_report(subject->watch);
     bool is_last = request->ssi_int == REQUEST_LAST_REPORT;
-    bool was_parked = notice_unpark();
+    bool was_parked = stderr_unpark();
 
-    guard->notes->acting = true;
-    guard_promise(guard, WATCH_LOOK_LIMIT);
+    supervisor->shared->acting = true;
+    supervisor_allow(supervisor, WATCH_LOOK_LIMIT);
     if (watch_look(subject->watch, LOOK_STACKS)) {
         if (is_last)
             event_add_termination(report, subject->job.root);
         act_record(&subject->actor, report);
         act_save(&subject->actor, report);
     }
-    guard->notes->acting = false;
+    supervisor->shared->acting = false;
     if (was_parked)
-        notice_park();
+        stderr_park();
     if (is_last && request->ssi_pid > 0)
         kill((pid_t)request->ssi_pid, SIGURG);
 }
@@ -60,8 +60,8 @@ static bool add_event(int events, int fd)
     return epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) == 0;
 }
 
-void request_loop(const struct loop_plan *plan, const struct guard *guard, struct subject *subject,
-                  int alarm)
+void request_loop(const struct loop_plan *plan, const struct supervisor *supervisor,
+                  struct subject *subject, int alarm)
 {
     sigset_t wanted = make_set();
     AUTO_CLOSE int requests = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -69,10 +69,10 @@ void request_loop(const struct loop_plan *plan, const struct guard *guard, struc
     bool can_serve = add_event(events, alarm) && add_event(events, requests);
 
     for (struct signalfd_siginfo request;;) {
-        loop_run(plan, guard, subject, 1, can_serve ? events : alarm);
+        loop_run(plan, supervisor, subject, 1, can_serve ? events : alarm);
         if (subject->done || read(requests, &request, sizeof request) != sizeof request)
             return;
         if (request.ssi_code == SI_QUEUE)
-            serve(guard, subject, &request);
+            serve(supervisor, subject, &request);
     }
 }

@@ -17,5 +17,5 @@ void request_send(pid_t watcher, enum request request);
 bool request_and_wait(pid_t watcher, enum request request, duration limit);
 
 /* In the watcher: loop_run() for one subject, serving requests meanwhile. */
-void request_loop(const struct loop_plan *plan, const struct guard *guard, struct subject *subject,
-                  int alarm);
+void request_loop(const struct loop_plan *plan, const struct supervisor *supervisor,
+                  struct subject *subject, int alarm);

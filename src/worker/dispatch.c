@@ -22,41 +22,43 @@ static void mark_unread(const struct plan *plan, struct process *process, enum s
 }
 
 /* Under a tight limit on memory, debug files may not fit, and then symbol tables may not. */
-static const char *run_worker(struct inquiry *inquiry, struct examination examination,
+static const char *run_worker(struct dispatch *dispatch, struct examination examination,
                               duration deadline)
 {
-    const char *mishap = worker_run(&inquiry->workers, &examination, deadline);
+    const char *failure = worker_run(&dispatch->workers, &examination, deadline);
 
-    while (mishap == worker_crashed && !examination.avoid_files) {
+    while (failure == worker_crashed && !examination.avoid_files) {
         examination.avoid_files = !examination.lines;
         examination.lines = false;
-        report_warn(inquiry->report, "some frames may lack their %s: the worker that reads them %s",
-                    examination.avoid_files ? "names" : "source lines", mishap);
-        mishap = worker_run(&inquiry->workers, &examination, deadline);
+        report_warn(dispatch->report,
+                    "some frames may lack their %s: the worker that reads them %s",
+                    examination.avoid_files ? "names" : "source lines", failure);
+        failure = worker_run(&dispatch->workers, &examination, deadline);
     }
-    return mishap;
+    return failure;
 }
 
-static void run_batch(struct inquiry *inquiry, struct examination *examination, duration deadline)
+static void run_batch(struct dispatch *dispatch, struct examination *examination, duration deadline)
 {
     if (examination->targets.count == 0)
         return;
 
-    const char *mishap = run_worker(inquiry, *examination, deadline);
-    if (mishap)
-        report_warn(inquiry->report,
-                    "some waits and stacks are missing: the worker that reads them %s", mishap);
+    const char *failure = run_worker(dispatch, *examination, deadline);
+    if (failure)
+        report_warn(dispatch->report,
+                    "some waits and stacks are missing: the worker that reads them %s", failure);
     VEC_EACH (target, &examination->targets) {
-        if (mishap)
+        if (failure)
             mark_unread(&examination->plan, target->process, GAP_LOST);
         target_close(target);
     }
     examination->targets.count = 0;
 }
 
-static void examine_all(struct inquiry *inquiry, struct examination *examination, duration deadline)
+static void examine_all(struct dispatch *dispatch, struct examination *examination,
+                        duration deadline)
 {
-    VEC_EACH (process, &inquiry->report->snapshot.processes) {
+    VEC_EACH (process, &dispatch->report->snapshot.processes) {
         struct target target;
 
         if (!plan_includes(&examination->plan, process))
@@ -64,7 +66,7 @@ static void examine_all(struct inquiry *inquiry, struct examination *examination
 
         bool opened = target_open(&target, process);
         if (!opened && errno == EMFILE) {
-            run_batch(inquiry, examination, deadline);
+            run_batch(dispatch, examination, deadline);
             opened = target_open(&target, process);
         }
         if (opened && !privilege_can_serve(&target)) {
@@ -80,10 +82,10 @@ static void examine_all(struct inquiry *inquiry, struct examination *examination
         if (examination->targets.count == PROCESSES_PER_WORKER ||
             (examination->targets.count > 0 &&
              !privilege_may_share(examination->targets.items, &target)))
-            run_batch(inquiry, examination, deadline);
+            run_batch(dispatch, examination, deadline);
         VEC_PUSH(&examination->targets, target);
     }
-    run_batch(inquiry, examination, deadline);
+    run_batch(dispatch, examination, deadline);
 }
 
 static void warn_of_gaps(struct report *report, const struct process *process)
@@ -117,21 +119,21 @@ static void warn_of_gaps(struct report *report, const struct process *process)
             unsafe, unsafe == 1 ? "" : "s", process->pid);
 }
 
-void inquiry_pass(struct inquiry *inquiry, enum pass pass, duration deadline)
+void dispatch_pass(struct dispatch *dispatch, enum pass pass, duration deadline)
 {
-    struct snapshot *snapshot = &inquiry->report->snapshot;
+    struct snapshot *snapshot = &dispatch->report->snapshot;
     struct examination examination = {
-        .report = inquiry->report,
-        .job = inquiry->job,
+        .report = dispatch->report,
+        .job = dispatch->job,
         .plan = plan_make(snapshot, pass),
-        .stop = inquiry->settings->stop,
-        .tracer = inquiry->settings->tracer,
-        .death = inquiry->death,
-        .lines = inquiry->settings->lines,
-        .debuginfod = inquiry->settings->debuginfod,
+        .stop = dispatch->settings->stop,
+        .tracer = dispatch->settings->tracer,
+        .crashed = dispatch->crashed,
+        .lines = dispatch->settings->lines,
+        .debuginfod = dispatch->settings->debuginfod,
     };
 
-    examine_all(inquiry, &examination, deadline);
+    examine_all(dispatch, &examination, deadline);
     VEC_FREE(&examination.targets);
 
     VEC_EACH (process, &snapshot->processes) {
@@ -139,6 +141,6 @@ void inquiry_pass(struct inquiry *inquiry, enum pass pass, duration deadline)
             if (thread->wait.kind == WAIT_NONE)
                 decode_outline(thread);
         }
-        warn_of_gaps(inquiry->report, process);
+        warn_of_gaps(dispatch->report, process);
     }
 }

@@ -4,13 +4,13 @@
 #include "watch/look.h"
 #include "worker/worker.h"
 
-struct inquiry {
+struct dispatch {
     struct report *report;
     const struct job *job;
     const struct watch_settings *settings;
-    const struct death *death; /* see struct examination */
+    const struct crashed_process *crashed; /* see struct examination */
     struct workers workers;
 };
 
 /* Examines what the pass calls for, and gives up on the rest at `deadline` (see duration_now). */
-void inquiry_pass(struct inquiry *inquiry, enum pass pass, duration deadline);
+void dispatch_pass(struct dispatch *dispatch, enum pass pass, duration deadline);

@@ -12,13 +12,13 @@
 
 struct reading {
     const struct job *job;
-    struct wishes wishes;
+    struct job_overrides overrides;
 };
 
-static void note_fault(struct wishes *wishes, const char *subject, const char *fault)
+static void note_fault(struct job_overrides *overrides, const char *subject, const char *fault)
 {
-    snprintf(wishes->fault, sizeof wishes->fault, "%.48s: %s", subject, fault);
-    wishes->spare = true;
+    snprintf(overrides->fault, sizeof overrides->fault, "%.48s: %s", subject, fault);
+    overrides->spare = true;
 }
 
 static const char *value_of(const char *variable, const char *key)
@@ -26,7 +26,7 @@ static const char *value_of(const char *variable, const char *key)
     return text_starts_with(variable, key) && variable[strlen(key)] ? variable + strlen(key) : NULL;
 }
 
-static void take_wish(struct wishes *wishes, const char *variable)
+static void take_wish(struct job_overrides *overrides, const char *variable)
 {
     const char *patience = value_of(variable, "HANGDOG_PATIENCE=");
     const char *kill = value_of(variable, "HANGDOG_KILL=");
@@ -34,27 +34,27 @@ static void take_wish(struct wishes *wishes, const char *variable)
     const char *fault = patience ? duration_parse(patience, &length) : NULL;
 
     if (fault)
-        note_fault(wishes, variable, fault);
+        note_fault(overrides, variable, fault);
     else
-        wishes->patience = MAX(wishes->patience, length);
-    wishes->spare |= kill && strcasecmp(kill, "yes") != 0 && strcmp(kill, "1") != 0;
+        overrides->patience = MAX(overrides->patience, length);
+    overrides->spare |= kill && strcasecmp(kill, "yes") != 0 && strcmp(kill, "1") != 0;
 }
 
-static void take_environment(struct wishes *wishes, pid_t pid, bool is_root)
+static void take_environment(struct job_overrides *overrides, pid_t pid, bool is_root)
 {
     size_t size = 0;
     AUTO_FREE char *text = proc_slurp(AT_FDCWD, &size, "/proc/%d/environ", pid);
 
     if (!text && errno != ENOENT && errno != ESRCH)
-        note_fault(wishes, "its environment", strerror(errno));
+        note_fault(overrides, "its environment", strerror(errno));
     for (const char *at = text; text && at < text + size; at += strlen(at) + 1) {
         if (!strchr(at, '='))
-            note_fault(wishes, "its environment", "a process has written its title over it");
-        take_wish(wishes, at);
+            note_fault(overrides, "its environment", "a process has written its title over it");
+        take_wish(overrides, at);
         if (is_root) {
-            sscanf(at, "SLURM_JOB_ID=%15[0-9]", wishes->job_id);
-            sscanf(at, "SLURM_ARRAY_JOB_ID=%15[0-9]", wishes->array_id);
-            sscanf(at, "SLURM_ARRAY_TASK_ID=%15[0-9]", wishes->array_task);
+            sscanf(at, "SLURM_JOB_ID=%15[0-9]", overrides->job_id);
+            sscanf(at, "SLURM_ARRAY_JOB_ID=%15[0-9]", overrides->array_id);
+            sscanf(at, "SLURM_ARRAY_TASK_ID=%15[0-9]", overrides->array_task);
         }
     }
 }
@@ -73,7 +73,7 @@ static void read_all(void *task)
             struct proc_stat stat;
 
             if (proc_read_stat(member->pid, *tid, &stat) && stat.state != 'Z') {
-                take_environment(&reading->wishes, *tid, member->pid == reading->job->root);
+                take_environment(&reading->overrides, *tid, member->pid == reading->job->root);
                 break;
             }
         }
@@ -81,11 +81,11 @@ static void read_all(void *task)
     }
 }
 
-struct wishes wishes_read(const struct job *job)
+struct job_overrides environment_read_overrides(const struct job *job)
 {
     struct reading reading = { .job = job };
 
-    if (!errand_call(read_all, &reading, sizeof reading, WISHES_LIMIT))
-        note_fault(&reading.wishes, "its environment", "no answer in time");
-    return reading.wishes;
+    if (!subprocess_call(read_all, &reading, sizeof reading, ENVIRONMENT_LIMIT))
+        note_fault(&reading.overrides, "its environment", "no answer in time");
+    return reading.overrides;
 }

@@ -5,9 +5,9 @@
 
 #include "job/job.h"
 
-#define WISHES_LIMIT (2 * SECOND)
+#define ENVIRONMENT_LIMIT (2 * SECOND)
 
-struct wishes {
+struct job_overrides {
     duration patience; /* the longest HANGDOG_PATIENCE of any process, or 0 */
     bool spare;        /* it opts out of the kill, or might: see `fault` */
     char fault[160];   /* why its wishes are not known, or empty */
@@ -15,5 +15,5 @@ struct wishes {
     char array_task[16], job_id[16];
 };
 
-/* An environment is in the job's memory, so a child reads it, within WISHES_LIMIT. */
-struct wishes wishes_read(const struct job *job);
+/* An environment is in the job's memory, so a child reads it, within ENVIRONMENT_LIMIT. */
+struct job_overrides environment_read_overrides(const struct job *job);

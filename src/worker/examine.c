@@ -20,7 +20,7 @@ struct examiner {
     int socket;
     struct wire wire;
     VEC(const struct stack *) sent_stacks;
-    struct scene scene;
+    struct open_files files;
     struct library library;
     struct source source;
     struct capture_answer answer;
@@ -115,20 +115,20 @@ static enum stack_gap ask_for_capture(struct examiner *examiner, const struct ta
 }
 
 /* Unwinds the capture, and says whether the trace is of one instant. */
-static bool trace_capture(struct examiner *examiner, const struct specimen *specimen,
+static bool trace_capture(struct examiner *examiner, const struct inspection *inspection,
                           const struct thread *thread)
 {
     const struct capture *capture = &examiner->answer.capture;
-    const struct target *target = specimen->target;
+    const struct target *target = inspection->target;
 
     memory_overlay(target->memory, capture->stack_address, capture->stack, capture->stack_size);
-    unwind_trace(specimen->code, capture->registers, &examiner->trace);
+    unwind_trace(inspection->code, capture->registers, &examiner->trace);
     memory_overlay(target->memory, 0, NULL, 0);
     return capture->stack_size > 0 ||
            thread_is_still(target->tasks, thread->tid, &thread->sample.counters);
 }
 
-static enum stack_gap trace_thread(struct examiner *examiner, const struct specimen *specimen,
+static enum stack_gap trace_thread(struct examiner *examiner, const struct inspection *inspection,
                                    struct thread *thread, enum capture_need need)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -138,9 +138,9 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct speci
             examiner->answer.capture.registers = capture_position(&thread->sample.call);
             examiner->answer.capture.stack_size = 0;
         } else {
-            gap = ask_for_capture(examiner, specimen->target, thread, need);
+            gap = ask_for_capture(examiner, inspection->target, thread, need);
         }
-        if (gap == GAP_NONE && trace_capture(examiner, specimen, thread))
+        if (gap == GAP_NONE && trace_capture(examiner, inspection, thread))
             return GAP_NONE;
         if (gap != GAP_NONE && gap != GAP_MOVED)
             return gap;
@@ -148,55 +148,57 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct speci
     return GAP_MOVED;
 }
 
-static bool is_restless(const struct specimen *specimen, const struct thread *thread)
+static bool is_restless(const struct inspection *inspection, const struct thread *thread)
 {
-    return specimen->process->may_spin && thread->sample.ran;
+    return inspection->process->may_spin && thread->sample.ran;
 }
 
-static enum stack_gap trace_as_needed(struct examiner *examiner, const struct specimen *specimen,
-                                      struct thread *thread, enum detail detail)
+static enum stack_gap trace_as_needed(struct examiner *examiner,
+                                      const struct inspection *inspection, struct thread *thread,
+                                      enum detail detail)
 {
     enum stack_gap gap = GAP_MOVED;
 
-    if (decode_is_foreign(specimen->target, thread))
+    if (decode_is_foreign(inspection->target, thread))
         return GAP_FOREIGN;
-    if (!is_restless(specimen, thread) || !thread->sample.spin_mark)
-        gap = trace_thread(examiner, specimen, thread, NEED_POSITION);
+    if (!is_restless(inspection, thread) || !thread->sample.spin_mark)
+        gap = trace_thread(examiner, inspection, thread, NEED_POSITION);
 
     /* Guesses are good enough to judge by. For a stack that is shown, a safe stop is worth it. */
     bool wants_registers = gap == GAP_NONE
                                ? examiner->trace.lacked_registers && detail == DETAIL_SHOWN &&
                                      examiner->examination->stop != STOP_NEVER
-                               : gap == GAP_MOVED && is_restless(specimen, thread);
+                               : gap == GAP_MOVED && is_restless(inspection, thread);
     if (!wants_registers)
         return gap;
-    if (trace_thread(examiner, specimen, thread, NEED_REGISTERS) == GAP_NONE)
+    if (trace_thread(examiner, inspection, thread, NEED_REGISTERS) == GAP_NONE)
         return GAP_NONE;
-    return trace_thread(examiner, specimen, thread, NEED_POSITION);
+    return trace_thread(examiner, inspection, thread, NEED_POSITION);
 }
 
-static void take_stack(struct examiner *examiner, const struct specimen *specimen,
+static void take_stack(struct examiner *examiner, const struct inspection *inspection,
                        struct thread *thread, enum detail detail)
 {
     const struct examination *examination = examiner->examination;
-    enum stack_gap gap = examination->death ? origin_trace(examination->death, specimen->code,
-                                                           thread, &examiner->trace)
-                                            : trace_as_needed(examiner, specimen, thread, detail);
+    enum stack_gap gap =
+        examination->crashed
+            ? first_fault_trace(examination->crashed, inspection->code, thread, &examiner->trace)
+            : trace_as_needed(examiner, inspection, thread, detail);
 
     /* To miss a spinning thread once says nothing. The look that confirms a finding must not. */
     if (gap != GAP_NONE && detail == DETAIL_STACK && thread->sample.spin_mark &&
-        specimen->process->may_spin)
+        inspection->process->may_spin)
         return;
     thread->gap = gap;
-    thread->stack = gap == GAP_NONE ? unwind_name(specimen->code, &examiner->trace) : NULL;
+    thread->stack = gap == GAP_NONE ? unwind_name(inspection->code, &examiner->trace) : NULL;
     thread->sample.detail = gap == GAP_NONE ? detail : DETAIL_WAIT;
     thread->sample.stale = false;
     thread->sample.spin_mark = 0;
-    decode_wait(&examiner->scene, specimen->target, thread);
+    decode_wait(&examiner->files, inspection->target, thread);
     if (thread->stack)
-        runtime_inspect(specimen, thread, &examiner->trace);
+        runtime_inspect(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN)
-        runtime_translate(specimen, thread, &examiner->trace);
+        runtime_translate(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
         thread->stack = source_enrich(&examiner->source, thread->stack);
 }
@@ -205,7 +207,7 @@ static void take_wait(struct examiner *examiner, const struct target *target, st
 {
     struct thread_sample *sample = &thread->sample;
 
-    decode_wait(&examiner->scene, target, thread);
+    decode_wait(&examiner->files, target, thread);
     if (sample->detail == DETAIL_OUTLINE)
         sample->detail = DETAIL_WAIT;
     if (sample->stale && sample->detail == DETAIL_SHOWN)
@@ -218,7 +220,7 @@ static void examine_stalls(struct examiner *examiner, const struct target *targe
 {
     VEC_EACH (thread, &target->process->threads) {
         if (thread->sample.in_filesystem) {
-            decode_wait(&examiner->scene, target, thread);
+            decode_wait(&examiner->files, target, thread);
             send_thread(examiner, target->process, thread);
             flush(examiner);
         }
@@ -233,20 +235,20 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     AUTO(code_clear) struct code code;
 
     code_init(&code, target, &examiner->library, snapshot->catalog);
-    struct specimen specimen = { process, target, &code, snapshot, examination->job, 0 };
-    runtime_survey(&specimen);
+    struct inspection inspection = { process, target, &code, snapshot, examination->job, 0 };
+    runtime_survey(&inspection);
     send_process(examiner, process);
 
     VEC_EACH (thread, &process->threads) {
         enum detail detail = plan_thread(&examination->plan, process, thread);
 
         if (detail >= DETAIL_STACK)
-            take_stack(examiner, &specimen, thread, detail);
+            take_stack(examiner, &inspection, thread, detail);
         else if (detail == DETAIL_WAIT)
             take_wait(examiner, target, thread);
     }
 
-    runtime_annotate(&specimen);
+    runtime_annotate(&inspection);
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
     send_process(examiner, process);
@@ -268,7 +270,7 @@ void examine_targets(struct examination *examination, int socket)
     examiner->library.debuginfod = examination->debuginfod;
     examiner->source = (struct source){ .library = &examiner->library,
                                         .catalog = examination->report->snapshot.catalog };
-    examiner->scene = (struct scene){
+    examiner->files = (struct open_files){
         .snapshot = &examination->report->snapshot,
         .job = examination->job,
         .meet_strangers = examination->plan.pass == PASS_CONFIRM,
@@ -284,7 +286,7 @@ void examine_targets(struct examination *examination, int socket)
     put(examiner, MESSAGE_DONE);
     flush(examiner);
 
-    scene_clear(&examiner->scene);
+    open_files_clear(&examiner->files);
     source_clear(&examiner->source);
     library_clear(&examiner->library);
     VEC_FREE(&examiner->sent_stacks);

@@ -13,7 +13,7 @@ struct examination {
     struct plan plan;
     enum stop_policy stop;
     struct tracer *tracer;
-    const struct death *death; /* unless NULL, the one target is held in its exit */
+    const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */
     bool lines;
     const char *debuginfod;
     bool avoid_files;           /* an earlier worker is still stuck on one, or died of one */

@@ -31,14 +31,14 @@ static bool returns_to(struct code *code, const struct trace *trace, const struc
 }
 
 /* The outermost wins. Guessed frames do not count: handlers that finished leave theirs behind. */
-static const struct fault *find_original(const struct death *death, struct code *code,
+static const struct fault *find_original(const struct crashed_process *crashed, struct code *code,
                                          struct trace *trace)
 {
-    const struct fault *original = &death->faults.items[death->faults.count - 1];
+    const struct fault *original = &crashed->faults.items[crashed->faults.count - 1];
 
     unwind_trace(code, original->registers, trace);
     for (size_t i = 1; i < trace->count && !trace->steps[i].guessed; i++) {
-        VEC_EACH (fault, &death->faults) {
+        VEC_EACH (fault, &crashed->faults) {
             if (returns_to(code, trace, &trace->steps[i], fault))
                 original = fault;
         }
@@ -46,20 +46,20 @@ static const struct fault *find_original(const struct death *death, struct code 
     return original;
 }
 
-enum stack_gap origin_trace(const struct death *death, struct code *code, struct thread *thread,
-                            struct trace *trace)
+enum stack_gap first_fault_trace(const struct crashed_process *crashed, struct code *code,
+                                 struct thread *thread, struct trace *trace)
 {
-    const struct registers *registers = death_registers(death, thread->tid);
+    const struct registers *registers = crashed_registers(crashed, thread->tid);
 
-    if (thread->tid == death->culprit && death->faults.count) {
-        const struct fault *original = find_original(death, code, trace);
+    if (thread->tid == crashed->culprit && crashed->faults.count) {
+        const struct fault *original = find_original(crashed, code, trace);
 
-        thread->sample.fault = (unsigned)(original - death->faults.items);
+        thread->sample.fault = (unsigned)(original - crashed->faults.items);
         registers = &original->registers;
     }
     if (!registers || !registers->known)
         return GAP_MOVED;
-    arch_recall(code->target->memory, death_registers(death, thread->tid) ?: registers,
+    arch_recall(code->target->memory, crashed_registers(crashed, thread->tid) ?: registers,
                 &thread->sample.call);
     unwind_trace(code, *registers, trace);
     return GAP_NONE;

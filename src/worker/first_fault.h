@@ -8,5 +8,5 @@
  * Unwinds a thread of the dying process: the culprit from the original fault, whose index goes to
  * thread->sample.fault, and any other from where it ended.
  */
-enum stack_gap origin_trace(const struct death *death, struct code *code, struct thread *thread,
-                            struct trace *trace);
+enum stack_gap first_fault_trace(const struct crashed_process *crashed, struct code *code,
+                                 struct thread *thread, struct trace *trace);

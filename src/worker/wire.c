@@ -147,7 +147,7 @@ void wire_process(struct wire *wire, struct process *process)
     WIRE(wire, process->world_size, INT32_MAX);
     WIRE(wire, process->exiting_thread, INT32_MAX);
     WIRE(wire, process->may_spin, true);
-    WIRE(wire, process->pulse, UINT64_MAX);
+    WIRE(wire, process->shared_memory_hash, UINT64_MAX);
     WIRE(wire, process->program_mark, UINT64_MAX);
     WIRE(wire, process->relays, true);
     WIRE(wire, process->may_have_alarm, true);

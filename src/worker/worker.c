@@ -33,7 +33,7 @@ struct worker {
     VEC(const struct stack *) stacks;
     struct capture_answer answer;
     bool done;
-    const char *mishap;
+    const char *failure;
 };
 
 static bool is_needed(const struct examination *examination, int fd)
@@ -99,7 +99,7 @@ static bool exchange(struct worker *worker, short event, void *bytes, size_t siz
     struct counters counters = { 0 };
     duration idle = 0;
 
-    while (size > 0 && !worker->mishap) {
+    while (size > 0 && !worker->failure) {
         ssize_t moved = event == POLLIN
                             ? recv(worker->socket, bytes, size, MSG_DONTWAIT)
                             : send(worker->socket, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -107,16 +107,16 @@ static bool exchange(struct worker *worker, short event, void *bytes, size_t siz
             bytes = (char *)bytes + moved;
             size -= (size_t)moved;
         } else if (moved == 0 || errno != EAGAIN) {
-            worker->mishap = worker_crashed;
+            worker->failure = worker_crashed;
         } else if (poll(&(struct pollfd){ worker->socket, event, 0 }, 1, PULSE_MS) == 0) {
             idle = has_run(worker, &counters) ? 0 : idle + PULSE_MS * MILLISECOND;
         }
         if (idle >= STUCK_AFTER)
-            worker->mishap = "got stuck on the job's memory or files";
+            worker->failure = "got stuck on the job's memory or files";
         else if (duration_now() > worker->deadline)
-            worker->mishap = "ran out of time";
+            worker->failure = "ran out of time";
     }
-    return !worker->mishap;
+    return !worker->failure;
 }
 
 /* A worker may speak only of the processes that it was given. */
@@ -222,10 +222,10 @@ static void take_packet(struct worker *worker)
     wire->position = 0;
     wire->data = alloc_resize(wire->data, wire->size, 1);
     exchange(worker, POLLIN, wire->data, wire->size);
-    while (wire->position < wire->size && !wire->broken && !worker->mishap)
+    while (wire->position < wire->size && !wire->broken && !worker->failure)
         handlers[wire_number(wire, 0, ARRAY_COUNT(handlers) - 1)](worker);
     if (wire->broken)
-        worker->mishap = "sent nonsense";
+        worker->failure = "sent nonsense";
 }
 
 static void reap(struct workers *workers)
@@ -247,7 +247,7 @@ static void dismiss(struct workers *workers, const struct worker *worker)
     close(worker->lifeline);
     kill(worker->pid, SIGKILL);
     if (poll(&hangup, 1, worker->done ? 4 * PULSE_MS : PULSE_MS) != 1 || !worker->done ||
-        !errand_reap(worker->pid, NULL, SECOND))
+        !subprocess_reap(worker->pid, NULL, SECOND))
         VEC_PUSH(&workers->abandoned, worker->pid);
 }
 
@@ -286,12 +286,12 @@ const char *worker_run(struct workers *workers, struct examination *examination,
     worker->deadline = deadline;
     worker->wire =
         (struct wire){ .reading = true, .catalog = examination->report->snapshot.catalog };
-    while (!worker->done && !worker->mishap)
+    while (!worker->done && !worker->failure)
         take_packet(worker);
     dismiss(workers, worker);
     free(worker->wire.data);
     VEC_FREE(&worker->stacks);
-    return worker->done ? NULL : worker->mishap;
+    return worker->done ? NULL : worker->failure;
 }
 
 void workers_clear(struct workers *workers)

@@ -26,39 +26,39 @@ static void assert_no_child_is_left(void)
     assert_int_equal(errno, ECHILD);
 }
 
-static int break_promise(const struct guard *guard, void *context)
+static int break_promise(const struct supervisor *supervisor, void *context)
 {
     (void)context;
-    guard_promise(guard, SHORT);
+    supervisor_allow(supervisor, SHORT);
     return pause();
 }
 
 static void a_watcher_that_breaks_its_promise_is_abandoned(void **state)
 {
-    assert_int_equal(aside_run(break_promise, state, FAILURE), FAILURE);
+    assert_int_equal(supervised_run(break_promise, state, FAILURE), FAILURE);
     assert_no_child_is_left();
 }
 
-static int renew_promise_late(const struct guard *guard, void *context)
+static int renew_promise_late(const struct supervisor *supervisor, void *context)
 {
-    struct timespec beyond_grace = duration_to_timespec(GUARD_GRACE + SECOND);
+    struct timespec beyond_grace = duration_to_timespec(SUPERVISOR_GRACE + SECOND);
 
     (void)context;
-    guard_promise(guard, SHORT);
-    poll(&(struct pollfd){ guard->timer, POLLIN, 0 }, 1, -1);
-    guard_promise(guard, MINUTE);
+    supervisor_allow(supervisor, SHORT);
+    poll(&(struct pollfd){ supervisor->timer, POLLIN, 0 }, 1, -1);
+    supervisor_allow(supervisor, MINUTE);
     nanosleep(&beyond_grace, NULL);
     return 42;
 }
 
 static void a_watcher_that_answers_within_the_grace_goes_on(void **state)
 {
-    assert_int_equal(aside_run(renew_promise_late, state, FAILURE), 42);
+    assert_int_equal(supervised_run(renew_promise_late, state, FAILURE), 42);
 }
 
-static int is_open(const struct guard *guard, void *fd)
+static int is_open(const struct supervisor *supervisor, void *fd)
 {
-    (void)guard;
+    (void)supervisor;
     return fcntl(*(int *)fd, F_GETFD) >= 0;
 }
 
@@ -67,7 +67,7 @@ static void a_watcher_holds_no_descriptor_of_the_caller(void **state)
     AUTO_CLOSE int fd = dup(STDOUT_FILENO);
 
     (void)state;
-    assert_int_equal(aside_run(is_open, &(int){ fd }, FAILURE), false);
+    assert_int_equal(supervised_run(is_open, &(int){ fd }, FAILURE), false);
 }
 
 static void never_return(void *task)
@@ -81,7 +81,7 @@ static void an_errand_is_given_up_at_its_limit(void **state)
     int result = 0;
 
     (void)state;
-    assert_false(errand_call(never_return, &result, sizeof result, SHORT));
+    assert_false(subprocess_call(never_return, &result, sizeof result, SHORT));
     assert_int_equal(result, 0);
     assert_no_child_is_left();
 }
@@ -91,7 +91,7 @@ static void a_shell_command_is_killed_with_its_children(void **state)
     (void)state;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    AUTO_FREE char *failure = errand_shell("sleep 1000 & wait", &(string_vec){ 0 }, SECOND);
+    AUTO_FREE char *failure = subprocess_shell("sleep 1000 & wait", &(string_vec){ 0 }, SECOND);
     assert_string_equal(failure, "was killed at its limit of 1 s");
     for (int status; wait(&status) > 0;)
         assert_int_equal(status, SIGKILL);
@@ -101,7 +101,7 @@ static void a_later_owner_of_a_pid_is_not_signalled(void **state)
 {
     struct job job = { .extent = JOB_TREE };
     pid_vec survivors = { 0 };
-    pid_t child = errand_fork();
+    pid_t child = subprocess_fork();
     int status;
 
     (void)state;
@@ -109,10 +109,10 @@ static void a_later_owner_of_a_pid_is_not_signalled(void **state)
         _exit(pause());
     assert_true(job_set_root(&job, child));
     job.root_start_time--;
-    end_job(&job, SIGKILL, 0, &survivors);
+    job_kill(&job, SIGKILL, 0, &survivors);
 
     job.root_start_time++;
-    end_job(&job, SIGUSR1, MINUTE, &survivors);
+    job_kill(&job, SIGUSR1, MINUTE, &survivors);
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, SIGUSR1);
     assert_int_equal(survivors.count, 0);

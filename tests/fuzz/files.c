@@ -1,7 +1,7 @@
 /*
  * Any bytes in place of any one file that is read from /proc or from a scheduler. The first byte
  * chooses the file. A first run learns which files there are, lists them, and leaves their real
- * contents in files/ as seeds. Link with --wrap=openat,--wrap=errand_call; run it in a PID
+ * contents in files/ as seeds. Link with --wrap=openat,--wrap=subprocess_call; run it in a PID
  * namespace.
  */
 #include <err.h>
@@ -32,7 +32,7 @@
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 int __real_openat(int dir, const char *path, int flags);
 int __wrap_openat(int dir, const char *path, int flags);
-bool __wrap_errand_call(void (*work)(void *task), void *task, size_t size, duration limit);
+bool __wrap_subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -78,7 +78,7 @@ int __wrap_openat(int dir, const char *path, int flags)
 }
 
 /* In a child, a crash would go unseen. */
-bool __wrap_errand_call(void (*work)(void *task), void *task, size_t size, duration limit)
+bool __wrap_subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit)
 {
     (void)size, (void)limit;
     work(task);
@@ -101,18 +101,18 @@ static void read_waits(struct snapshot *snapshot, struct target *target)
         { .number = SYS_semop },
         { .number = SYS_wait4, .args = { UINT64_MAX } },
     };
-    struct scene scene = { .snapshot = snapshot,
-                           .job = &job,
-                           .socket_may_time_out = never_times_out };
+    struct open_files files = { .snapshot = snapshot,
+                                .job = &job,
+                                .socket_may_time_out = never_times_out };
 
     ARRAY_EACH (call, calls) {
         struct thread thread = { .tid = target->tid, .sample = { .state = 'S', .call = *call } };
 
         thread.sample.call.status = CALL_BLOCKED;
-        decode_wait(&scene, target, &thread);
+        decode_wait(&files, target, &thread);
         wait_clear(&thread.wait);
     }
-    scene_clear(&scene);
+    open_files_clear(&files);
     free(mount_describe_fd(target, locked));
     free(mount_describe_mapped(target));
 }
@@ -132,9 +132,9 @@ static void read_process(struct snapshot *snapshot, struct process *process)
     read_waits(snapshot, &target);
 
     code_init(&code, &target, &library, snapshot->catalog);
-    struct specimen specimen = { process, &target, &code, snapshot, &job, 0 };
-    runtime_survey(&specimen);
-    runtime_annotate(&specimen);
+    struct inspection inspection = { process, &target, &code, snapshot, &job, 0 };
+    runtime_survey(&inspection);
+    runtime_annotate(&inspection);
     code_clear(&code);
     string_vec_clear(&command);
     target_close(&target);
@@ -142,12 +142,12 @@ static void read_process(struct snapshot *snapshot, struct process *process)
 
 static void read_everything(void)
 {
-    AUTO(census_clear) struct census census;
+    AUTO(node_clear) struct node_jobs node;
     AUTO(report_clear) struct report report;
 
-    census_take(&census, NULL);
-    VEC_EACH (entry, &census.jobs)
-        wishes_read(&(*entry)->job);
+    node_list_jobs(&node, NULL);
+    VEC_EACH (entry, &node.jobs)
+        environment_read_overrides(&(*entry)->job);
     freezer_holds(job.root);
     free(access_explain_refusal(job.root));
 

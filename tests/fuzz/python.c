@@ -27,21 +27,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct {
         uint8_t version, string_flags;
         uint16_t position;
-    } choice;
+    } selection;
 
-    if (size < sizeof choice)
+    if (size < sizeof selection)
         return 0;
-    memcpy(&choice, data, sizeof choice);
+    memcpy(&selection, data, sizeof selection);
 
-    struct sequence lines = { .length = MIN(size - sizeof choice, sizeof lines.bytes) };
-    memcpy(lines.bytes, data + sizeof choice, lines.length);
+    struct sequence lines = { .length = MIN(size - sizeof selection, sizeof lines.bytes) };
+    memcpy(lines.bytes, data + sizeof selection, lines.length);
     struct sequence name = lines;
-    name.bytes[0] = choice.string_flags;
+    name.bytes[0] = selection.string_flags;
 
     struct frame_and_code object = { .first_line = 100, .name = &name, .lines = &lines };
-    unsigned minor = 9 + choice.version % 6U;
+    unsigned minor = 9 + selection.version % 6U;
     object.code = &object;
-    object.position = choice.position + (minor >= 11 ? (uintptr_t)&object : 0);
+    object.position = selection.position + (minor >= 11 ? (uintptr_t)&object : 0);
 
     AUTO_CLOSE int fd = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
     if (fd < 0)

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct job job = { .extent = JOB_PROCESS };
-    struct dossier dossier = { 0 };
+    struct sweep_state state = { 0 };
     FILE *file = fopen(PATH, "we");
 
     if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0 ||
@@ -23,12 +23,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct watch *watch =
         watch_new(&job, &(struct watch_settings){ .interval = DURATION_MAX, .patience = SECOND });
-    if (dossier_load(PATH, &dossier, watch)) {
-        due_for_examination(&dossier, watch, SECOND);
+    if (state_load(PATH, &state, watch)) {
+        due_for_examination(&state, watch, SECOND);
         watch_look(watch, LOOK_COUNTERS);
-        due_for_examination(&dossier, watch, SECOND);
+        due_for_examination(&state, watch, SECOND);
     }
-    dossier_clear(&dossier);
+    state_clear(&state);
     watch_free(watch);
     return 0;
 }

@@ -68,14 +68,14 @@ static void assert_holds(const char *path, const char *wanted)
 
 static void assert_stored(const struct report *report, const char *path)
 {
-    AUTO_FREE char *written = store_report(report, path);
+    AUTO_FREE char *written = report_file_write(report, path);
     assert_non_null(written);
     assert_string_equal(written, path);
 }
 
 static void assert_refused(const struct report *report, const char *path, int wanted)
 {
-    AUTO_FREE char *written = store_report(report, path);
+    AUTO_FREE char *written = report_file_write(report, path);
     assert_int_equal(errno, wanted);
     assert_null(written);
 }
@@ -106,7 +106,7 @@ static void files_are_private_whatever_the_umask(void **state)
 
     umask(0777);
     assert_stored(&fixture->report, "report");
-    assert_true(store_append(&fixture->report, "record"));
+    assert_true(report_file_append(&fixture->report, "record"));
     assert_int_equal(mode_of("report"), S_IFREG | 0600);
     assert_int_equal(mode_of("record"), S_IFREG | 0600);
 }
@@ -120,7 +120,7 @@ static void a_failed_write_keeps_the_old_report_and_leaves_no_draft(void **state
     create("report", "old");
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 10, before.rlim_max });
-    AUTO_FREE char *written = store_report(&fixture->report, "report");
+    AUTO_FREE char *written = report_file_write(&fixture->report, "report");
     int error = errno;
     setrlimit(RLIMIT_FSIZE, &before);
 
@@ -136,8 +136,8 @@ static void a_directory_gets_new_names_that_stay_inside_it(void **state)
 
     fixture->report.host = alloc_string("node1");
     fixture->report.job.id = alloc_string("../\033 x");
-    AUTO_FREE char *first = store_report(&fixture->report, "reports/");
-    AUTO_FREE char *second = store_report(&fixture->report, "reports");
+    AUTO_FREE char *first = report_file_write(&fixture->report, "reports/");
+    AUTO_FREE char *second = report_file_write(&fixture->report, "reports");
 
     assert_true(text_matches(first, "reports/hangdog-*Z-node1-..___x-??????.json"));
     assert_true(text_matches(second, "reports/hangdog-*.json"));
@@ -170,7 +170,7 @@ static void a_fifo_is_written_to_and_never_waited_on_for_ever(void **state)
     AUTO_CLOSE int reader = open("fifo", O_RDONLY | O_NONBLOCK);
     assert_stored(&fixture->report, "fifo");
     assert_reads(reader, fixture->line);
-    assert_true(store_append(&fixture->report, "fifo"));
+    assert_true(report_file_append(&fixture->report, "fifo"));
     assert_reads(reader, fixture->line);
 
     report_warn(&fixture->report, "%*s", fcntl(reader, F_GETPIPE_SZ), "");
@@ -211,8 +211,8 @@ static void a_torn_line_does_not_spoil_the_next(void **state)
     AUTO_FREE char *wanted = alloc_format("{\"for\n%s%s", fixture->line, fixture->line);
 
     create("record", "{\"for");
-    assert_true(store_append(&fixture->report, "record"));
-    assert_true(store_append(&fixture->report, "record"));
+    assert_true(report_file_append(&fixture->report, "record"));
+    assert_true(report_file_append(&fixture->report, "record"));
     assert_holds("record", wanted);
 }
 
@@ -221,8 +221,8 @@ static void a_full_record_is_rotated(void **state)
     const struct fixture *fixture = *state;
 
     create("record", "old");
-    assert_int_equal(truncate("record", STORE_ROTATE_SIZE - 1), 0);
-    assert_true(store_append(&fixture->report, "record"));
+    assert_int_equal(truncate("record", REPORT_FILE_ROTATE_SIZE - 1), 0);
+    assert_true(report_file_append(&fixture->report, "record"));
     assert_holds("record", fixture->line);
     assert_holds("record.1", "old");
 }

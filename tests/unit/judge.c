@@ -45,7 +45,7 @@ static void judge(struct trial *trial)
     progress_update(&trial->progress, &trial->report.snapshot);
     judge_report(&trial->report, &trial->progress, ROOT);
     THREAD_EACH (process, thread, &trial->report.snapshot)
-        thread->sample.is_new = thread->sample.ran = thread->sample.stirred = false;
+        thread->sample.is_new = thread->sample.ran = thread->sample.progressed = false;
 }
 
 /* All three begin on a condition variable. */
@@ -236,7 +236,7 @@ TEST(a_service_thread_hides_no_hang_by_stirring)
     sleep_for_a_time(t.third);
     t.third->role = ROLE_SERVICE;
     for (int i = 0; i < PATIENCE; i++) {
-        t.third->sample.stirred = true;
+        t.third->sample.progressed = true;
         tick(&t, 1, t.third);
     }
     assert_finding(&t, FINDING_ALL_BLOCKED, CONFIDENCE_LIKELY);

@@ -2,10 +2,10 @@
 #include "runtime/cpython/frames.h"
 #include "runtime/runtime.h"
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return runtime_program_is(specimen, "python|python[23]*|platform-python*") ||
-           maps_find_code(&specimen->target->maps, "libpython[23]*");
+    return runtime_program_is(inspection, "python|python[23]*|platform-python*") ||
+           maps_find_code(&inspection->target->maps, "libpython[23]*");
 }
 
 static bool is_managed(const struct stack *stack)
@@ -13,16 +13,16 @@ static bool is_managed(const struct stack *stack)
     return stack_find_function(stack, PYTHON_EVALUATORS);
 }
 
-static void translate(const struct specimen *specimen, struct thread *thread,
+static void translate(const struct inspection *inspection, struct thread *thread,
                       const struct trace *trace)
 {
-    specimen->process->untranslated = pylayout_of(specimen->code)->obstacle;
-    thread->stack = python_merge(specimen->code, thread, trace);
+    inspection->process->untranslated = pylayout_of(inspection->code)->obstacle;
+    thread->stack = python_merge(inspection->code, thread, trace);
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
+    struct process *process = inspection->process;
 
     VEC_EACH (thread, &process->threads) {
         /* A thread that wants the interpreter lock asks again every 5 ms. */

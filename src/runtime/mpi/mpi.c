@@ -32,9 +32,9 @@ static const struct launcher {
     { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
 };
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return maps_find_code(&specimen->target->maps, MPI_LIBRARIES);
+    return maps_find_code(&inspection->target->maps, MPI_LIBRARIES);
 }
 
 static int find_number(const char *environment, size_t length, const char *name)
@@ -61,14 +61,14 @@ static void identify(struct process *process, pid_t tid)
 }
 
 /* While messages flow there is no stall, and no need to look at the ranks' registers. */
-static void survey(const struct specimen *specimen)
+static void survey(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
-    uint64_t pulse = pulse_of_shared_memory(specimen->target);
+    struct process *process = inspection->process;
+    uint64_t hash = shared_memory_hash(inspection->target);
 
-    identify(process, specimen->target->tid);
-    process->may_spin = pulse == process->pulse || process->pulse == 0;
-    process->pulse = pulse;
+    identify(process, inspection->target->tid);
+    process->may_spin = hash == process->shared_memory_hash || process->shared_memory_hash == 0;
+    process->shared_memory_hash = hash;
 }
 
 /* "MPI_Recv", from the outermost frame that tells. Tail calls and Fortran hide the plain name. */
@@ -90,11 +90,12 @@ static char *name_call(const struct stack *stack, const struct frame *entry)
     return call;
 }
 
-static uint64_t mark_caller(const struct specimen *specimen, const struct trace *trace,
+static uint64_t mark_caller(const struct inspection *inspection, const struct trace *trace,
                             size_t caller)
 {
     const struct registers *registers = &trace->steps[caller].registers;
-    uint64_t mark = runtime_mark_step(specimen->process->pulse, &trace->steps[caller]);
+    uint64_t mark =
+        runtime_mark_step(inspection->process->shared_memory_hash, &trace->steps[caller]);
     uint64_t sp = registers->value[ARCH_SP];
     uint8_t frames[MAX_CALLER_BYTES];
     size_t size = MIN(sizeof frames, trace->steps[trace->count - 1].registers.value[ARCH_SP] - sp);
@@ -103,37 +104,39 @@ static uint64_t mark_caller(const struct specimen *specimen, const struct trace 
         if ((ARCH_CALLEE_SAVED >> i & 1) && registers_have(registers, i))
             mark = hash_number(mark, registers->value[i]);
     }
-    return memory_read(specimen->target->memory, sp, frames, size) ? hash_bytes(mark, frames, size)
-                                                                   : mark;
+    return memory_read(inspection->target->memory, sp, frames, size)
+               ? hash_bytes(mark, frames, size)
+               : mark;
 }
 
 /* Whether all ranks are in sight, and their messages would show. Open MPI's TCP counts as I/O. */
-static bool sees_everything(const struct specimen *specimen)
+static bool sees_everything(const struct inspection *inspection)
 {
     int ranks = 0;
 
-    VEC_EACH (process, &specimen->snapshot->processes)
-        ranks += process->rank != NO_RANK && process->world_size == specimen->process->world_size;
-    return specimen->process->world_size > 0 && ranks >= specimen->process->world_size &&
-           (specimen->process->pulse || maps_find_code(&specimen->target->maps, "mca_btl_tcp.so"));
+    VEC_EACH (process, &inspection->snapshot->processes)
+        ranks += process->rank != NO_RANK && process->world_size == inspection->process->world_size;
+    return inspection->process->world_size > 0 && ranks >= inspection->process->world_size &&
+           (inspection->process->shared_memory_hash ||
+            maps_find_code(&inspection->target->maps, "mca_btl_tcp.so"));
 }
 
 /*
  * MPI runs the application's reductions and attribute callbacks, which take as long as they take.
  */
-static bool is_called_back(const struct specimen *specimen, const struct stack *stack,
+static bool is_called_back(const struct inspection *inspection, const struct stack *stack,
                            size_t caller)
 {
     for (const struct frame *frame = stack->frames; frame < stack->frames + caller; frame++) {
         if (frame->module && !frame->guessed &&
             (frame->module == stack->frames[caller].module ||
-             strcmp(frame->module->path, specimen->target->program) == 0))
+             strcmp(frame->module->path, inspection->target->program) == 0))
             return true;
     }
     return false;
 }
 
-static void inspect(const struct specimen *specimen, struct thread *thread,
+static void inspect(const struct inspection *inspection, struct thread *thread,
                     const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
@@ -147,20 +150,21 @@ static void inspect(const struct specimen *specimen, struct thread *thread,
         return;
 
     AUTO_FREE char *call = name_call(stack, &stack->frames[caller - 1]);
-    if (text_matches(call, CALLS_THAT_RETURN) || is_called_back(specimen, stack, caller))
+    if (text_matches(call, CALLS_THAT_RETURN) || is_called_back(inspection, stack, caller))
         return;
-    runtime_declare_spin(specimen, thread,
-                         (struct spin){ WAIT_MPI, call, mark_caller(specimen, trace, caller),
+    runtime_declare_spin(inspection, thread,
+                         (struct spin){ WAIT_MPI, call, mark_caller(inspection, trace, caller),
                                         &stack->frames[caller] });
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    if (!sees_everything(specimen) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+    if (!sees_everything(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    VEC_EACH (thread, &specimen->process->threads) {
-        if (thread->tid != specimen->process->pid && runtime_stays_within(thread->stack, INTERNALS))
+    VEC_EACH (thread, &inspection->process->threads) {
+        if (thread->tid != inspection->process->pid &&
+            runtime_stays_within(thread->stack, INTERNALS))
             thread->role = ROLE_SERVICE;
     }
 }

@@ -1,19 +1,19 @@
 /* MPI's launchers. They poll listeners, pipes and timers, but all they wait for is their ranks. */
 #include "runtime/runtime.h"
 
-static bool recognise(const struct specimen *specimen)
+static bool recognise(const struct inspection *inspection)
 {
-    return runtime_program_is(specimen,
+    return runtime_program_is(inspection,
                               "orterun|orted|prterun|prte|prted|mpirun*|mpiexec*|hydra_pmi_proxy");
 }
 
-static void annotate(const struct specimen *specimen)
+static void annotate(const struct inspection *inspection)
 {
-    struct process *process = specimen->process;
+    struct process *process = inspection->process;
     struct thread *main_thread = process_thread(process, process->pid);
 
     if (!main_thread || main_thread->wait.kind == WAIT_FILESYSTEM ||
-        !runtime_await_children(specimen, &main_thread->wait))
+        !runtime_await_children(inspection, &main_thread->wait))
         return;
     main_thread->wait.deadline = DEADLINE_RETRY;
     main_thread->wait.reach = REACH_JOB;

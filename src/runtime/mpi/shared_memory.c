@@ -32,7 +32,7 @@ static uint64_t hash_segment(uint64_t hash, const struct target *target, int pag
     return hash;
 }
 
-uint64_t pulse_of_shared_memory(const struct target *target)
+uint64_t shared_memory_hash(const struct target *target)
 {
     AUTO_FREE char *path = alloc_format("/proc/%d/pagemap", target->tid);
     AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);

@@ -4,4 +4,4 @@
 #include "sample/target.h"
 
 /* A checksum of the segments that are large enough to carry messages; 0 if there are none. */
-uint64_t pulse_of_shared_memory(const struct target *target);
+uint64_t shared_memory_hash(const struct target *target);
