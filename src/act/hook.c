@@ -12,7 +12,7 @@ static void set(string_vec *variables, const char *name, const char *value)
 
 bool hook_run(const char *option, const char *command, const struct hook_facts *facts)
 {
-    const struct job_identity *name = &facts->report->job;
+    const struct job_identity *name = &facts->report->snapshot.job;
     AUTO(string_vec_clear) string_vec variables = { 0 };
     AUTO_FREE char *pid = alloc_format("%d", facts->job->root);
 

@@ -75,12 +75,12 @@ static char *name_report(const struct report *report, const char *directory, con
     char time[64];
     struct tm utc = { 0 };
 
-    gmtime_r(&report->time.tv_sec, &utc);
+    gmtime_r(&report->snapshot.time.tv_sec, &utc);
     strftime(time, sizeof time, "%Y%m%dT%H%M%SZ", &utc);
     fprintf(out, "%shangdog-%s", directory, time);
-    print_name_part(out, '-', report->host);
-    print_name_part(out, '-', report->job.id);
-    print_name_part(out, '.', report->job.task);
+    print_name_part(out, '-', report->snapshot.host);
+    print_name_part(out, '-', report->snapshot.job.id);
+    print_name_part(out, '.', report->snapshot.job.task);
     fprintf(out, "-%s.json", draft + strlen(draft) - strlen(RANDOM_PART));
     return text_end(&name);
 }

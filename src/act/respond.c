@@ -54,7 +54,8 @@ void act_save(struct actor *actor, const struct report *report)
         return;
     actor->saved = true;
 
-    struct act_memo *memo = report->findings.count ? recall(actor, report->findings.items) : NULL;
+    struct act_memo *memo =
+        report->judgement.findings.count ? recall(actor, report->judgement.findings.items) : NULL;
     const char *path = memo && memo->path ? memo->path : actor->settings->report;
 
     allow(actor, SAVE_LIMIT);
@@ -69,17 +70,19 @@ void act_save(struct actor *actor, const struct report *report)
 
 static void withdraw_passed(struct actor *actor, const struct report *report)
 {
-    bool healthy = report->verdict == VERDICT_WORKING || report->verdict == VERDICT_WAITING;
+    bool healthy = report->judgement.verdict == VERDICT_WORKING ||
+                   report->judgement.verdict == VERDICT_WAITING;
 
     VEC_EACH (memo, &actor->memos)
         memo->absences++;
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->judgement.findings)
         recall(actor, finding)->absences = 0;
     VEC_EACH (memo, &actor->memos) {
         if (healthy && memo->confidence && memo->absences >= ABSENCES_TO_WITHDRAW) {
             memo->confidence = CONFIDENCE_NONE;
             stderr_say("the %s finding is withdrawn: the job is %s again",
-                       finding_kind_names.items[memo->kind], verdict_names.items[report->verdict]);
+                       finding_kind_names.items[memo->kind],
+                       verdict_names.items[report->judgement.verdict]);
         }
     }
 }
@@ -89,7 +92,7 @@ static bool note_news(struct actor *actor, const struct report *report)
 {
     bool news = false;
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         struct act_memo *memo = recall(actor, finding);
 
         if (finding->confidence > memo->confidence) {
@@ -112,7 +115,7 @@ void act_say_findings(const struct report *report)
 static bool run_hook(struct actor *actor, const char *option, const char *command,
                      const struct report *report, const struct finding *finding)
 {
-    const char *path = recall(actor, report->findings.items)->path;
+    const char *path = recall(actor, report->judgement.findings.items)->path;
 
     allow(actor, HOOK_LIMIT);
     return hook_run(option, command, &(struct hook_facts){ actor->job, report, finding, path });
@@ -126,7 +129,7 @@ static bool run_on_hang(struct actor *actor, const struct report *report)
 {
     bool ran = false;
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         struct act_memo *memo = recall(actor, finding);
 
         if (actor->settings->on_hang && !memo->hooked) {
@@ -143,7 +146,7 @@ static const struct finding *find_cause(const struct actor *actor, const struct 
     enum confidence least = actor->settings->kill;
     const struct finding *cause = NULL;
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         if (finding->kind == FINDING_TIMEOUT)
             return finding;
         if (!cause && least && finding->confidence >= least)

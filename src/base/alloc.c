@@ -29,6 +29,11 @@ char *alloc_string(const char *text)
     return alloc_checked(strdup(text));
 }
 
+char *alloc_string_or_null(const char *text)
+{
+    return text ? alloc_string(text) : NULL;
+}
+
 char *alloc_format_list(const char *format, va_list arguments)
 {
     char *text;

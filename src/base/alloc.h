@@ -10,6 +10,7 @@
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *alloc_string(const char *text) __attribute__((returns_nonnull));
+char *alloc_string_or_null(const char *text); /* NULL gives NULL */
 char *alloc_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *alloc_format_list(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0)));

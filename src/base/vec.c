@@ -9,3 +9,10 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
     *capacity = count ? 2 * count : 4;
     return alloc_resize(items, *capacity, size);
 }
+
+void string_vec_clear(string_vec *strings)
+{
+    VEC_EACH (string, strings)
+        free(*string);
+    VEC_FREE(strings);
+}

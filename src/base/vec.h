@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <sys/types.h>
 
 /* All zeroes is an empty vector. Pushing may move the items. */
 #define VEC(type)                                                                                  \
@@ -10,6 +11,12 @@
         type *items;                                                                               \
         size_t count, capacity;                                                                    \
     }
+
+typedef VEC(char *) string_vec;
+typedef VEC(pid_t) pid_vec;
+
+/* Frees the strings too. */
+void string_vec_clear(string_vec *strings);
 
 void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));

@@ -27,10 +27,10 @@ static void show(struct subject *subject, void *context)
     }
     if (subject->ended) {
         /* Whatever was thought of it, it was not stuck for good. */
-        report_clear_findings(report);
-        report->verdict = VERDICT_WORKING;
-        report->quiet_for = 0;
-        report_warn(report, "process %d has ended since this look", subject->job.root);
+        judgement_clear(&report->judgement);
+        report->judgement.verdict = VERDICT_WORKING;
+        report->judgement.quiet_for = 0;
+        snapshot_warn(&report->snapshot, "process %d has ended since this look", subject->job.root);
         subject->actor.saved = false;
     }
     if (check->options->given[OPTION_REPORT])
@@ -46,13 +46,13 @@ static void show(struct subject *subject, void *context)
 
 static void show_progress(const struct subject *subject, const struct report *report)
 {
-    if (report->findings.count > 0 || report->verdict == VERDICT_UNKNOWN)
+    if (report->judgement.findings.count > 0 || report->judgement.verdict == VERDICT_UNKNOWN)
         line_end_progress();
-    else if (report->verdict == VERDICT_WORKING)
+    else if (report->judgement.verdict == VERDICT_WORKING)
         line_progress("process %d is working", subject->job.root);
     else
         line_progress("process %d has been quiet for %s", subject->job.root,
-                      duration_format(report->quiet_for).text);
+                      duration_format(report->judgement.quiet_for).text);
 }
 
 static struct loop_plan make_plan(struct check *check)

@@ -23,10 +23,10 @@ struct watch *epilog_watch(const struct node_job *entry, const struct job *view,
     struct watch *watch = watch_new(view, settings);
     const struct job_identity *name = &entry->identity;
 
-    watch_report(watch)->job = (struct job_identity){ .scheduler = copy(name->scheduler),
-                                                      .id = copy(name->id),
-                                                      .task = copy(name->task),
-                                                      .user = copy(name->user) };
+    watch_report(watch)->snapshot.job = (struct job_identity){ .scheduler = copy(name->scheduler),
+                                                               .id = copy(name->id),
+                                                               .task = copy(name->task),
+                                                               .user = copy(name->user) };
     return watch;
 }
 
@@ -75,7 +75,7 @@ void epilog_publish(const struct epilog *epilog, const struct node_job *entry,
                                                             is_shared ? entry->owner : 0)
                                              : save(report, path ?: "./");
 
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->judgement.findings)
         diag_say("%s: %s (%s), report %s: %s", name, finding_kind_name(finding),
                  confidence_names.items[finding->confidence], written ?: "not written",
                  finding->summary);

@@ -21,22 +21,22 @@ static const struct {
     const char *evidence, *advice;
     const char *reprieve; /* why --kill spares them, or NULL */
 } ties[] = {
-    [LEFTOVERS_UNKILLABLE] = { CONFIDENCE_CERTAIN, "it has outlived the scheduler's SIGKILL",
-                               "End its tracer, or mend the file system or device that it waits "
-                               "for.",
-                               "another signal would not help" },
-    [LEFTOVERS_TRACKED] = { CONFIDENCE_CERTAIN, "it has the job's group id or is in its cgroup",
-                            ADVICE_TO_TIDY, NULL },
-    [LEFTOVERS_HINTED] = { CONFIDENCE_LIKELY,
-                           "it is an orphan with the job's id in its environment, and its owner "
-                           "has "
-                           "no other job on this node",
+    [LEFTOVER_UNKILLABLE] = { CONFIDENCE_CERTAIN, "it has outlived the scheduler's SIGKILL",
+                              "End its tracer, or mend the file system or device that it waits "
+                              "for.",
+                              "another signal would not help" },
+    [LEFTOVER_TRACKED] = { CONFIDENCE_CERTAIN, "it has the job's group id or is in its cgroup",
                            ADVICE_TO_TIDY, NULL },
-    [LEFTOVERS_DOUBTFUL] = { CONFIDENCE_POSSIBLE,
-                             "it is an orphan with the job's id in its environment, which is only "
-                             "a "
-                             "hint: its owner has another job on this node",
-                             ADVICE_TO_TIDY, "it could belong to another job of the same user" },
+    [LEFTOVER_HINTED] = { CONFIDENCE_LIKELY,
+                          "it is an orphan with the job's id in its environment, and its owner "
+                          "has "
+                          "no other job on this node",
+                          ADVICE_TO_TIDY, NULL },
+    [LEFTOVER_DOUBTFUL] = { CONFIDENCE_POSSIBLE,
+                            "it is an orphan with the job's id in its environment, which is only "
+                            "a "
+                            "hint: its owner has another job on this node",
+                            ADVICE_TO_TIDY, "it could belong to another job of the same user" },
 };
 
 static char *describe(const struct node_process *process)
@@ -105,8 +105,8 @@ void leftover_examine(struct epilog *epilog)
 
     struct watch *watch = epilog_watch(leftovers.entry, &view, &settings);
     struct report *report = watch_report(watch);
-    if (!report->job.user)
-        report->job.user = watch_name_user(leftovers.entry->owner);
+    if (!report->snapshot.job.user)
+        report->snapshot.job.user = watch_name_user(leftovers.entry->owner);
     watch_look(watch, LOOK_JUDGE);
     usleep(INTERVAL / MICROSECOND);
     watch_look(watch, LOOK_STACKS);
@@ -114,7 +114,7 @@ void leftover_examine(struct epilog *epilog)
         add_finding(&epilog->node, &leftovers, report);
         epilog_publish(epilog, leftovers.entry, report);
     }
-    if (epilog->act.kill && report->findings.count)
+    if (epilog->act.kill && report->judgement.findings.count)
         remove_leftovers(&epilog->act, &leftovers, report);
     watch_free(watch);
 }

@@ -18,9 +18,9 @@ static void discount_findings(struct report *report)
 {
     size_t kept = 0;
 
-    if (report->findings.count)
-        report->verdict = VERDICT_WAITING;
-    VEC_EACH (finding, &report->findings) {
+    if (report->judgement.findings.count)
+        report->judgement.verdict = VERDICT_WAITING;
+    VEC_EACH (finding, &report->judgement.findings) {
         if (finding->confidence == CONFIDENCE_POSSIBLE) {
             finding_clear(finding);
             continue;
@@ -31,11 +31,11 @@ static void discount_findings(struct report *report)
                      alloc_string("it was watched only for its last seconds, too few to be sure"));
         }
         if (kept == 0)
-            report->verdict =
+            report->judgement.verdict =
                 finding->confidence == CONFIDENCE_CERTAIN ? VERDICT_HUNG : VERDICT_SUSPECT;
-        report->findings.items[kept++] = *finding;
+        report->judgement.findings.items[kept++] = *finding;
     }
-    report->findings.count = kept;
+    report->judgement.findings.count = kept;
 }
 
 static bool is_hooks(const struct node_jobs *node, const struct node_process *process,
@@ -93,7 +93,7 @@ static bool observe(struct watch *watch)
         return false;
     for (duration end = duration_now() + WATCH_TIME; duration_now() < end;) {
         usleep(INTERVAL / MICROSECOND);
-        if (watch_report(watch)->findings.count || !watch_look(watch, LOOK_JUDGE))
+        if (watch_report(watch)->judgement.findings.count || !watch_look(watch, LOOK_JUDGE))
             break;
     }
     watch_look(watch, LOOK_STACKS);

@@ -287,19 +287,20 @@ static duration decode_seconds(struct field field)
 
 static void decode_fields(const struct field *json, struct report *report)
 {
-    report->version = copy_string(field_optional(json, "version"));
-    report->host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
-    decode_time(json, &report->time);
-    decode_job(field_optional(json, "job"), &report->job);
-    report->verdict = field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);
-    report->quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
+    report->snapshot.version = copy_string(field_optional(json, "version"));
+    report->snapshot.host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
+    decode_time(json, &report->snapshot.time);
+    decode_job(field_optional(json, "job"), &report->snapshot.job);
+    report->judgement.verdict =
+        field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);
+    report->judgement.quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
 
     struct field findings = field_required(json, "findings");
     FIELD_EACH (item, &findings)
-        decode_finding(&item, VEC_PUSH(&report->findings, (struct finding){ 0 }));
+        decode_finding(&item, VEC_PUSH(&report->judgement.findings, (struct finding){ 0 }));
 
     decode_snapshot(json, &report->snapshot);
-    copy_strings(&report->warnings, field_optional(json, "warnings"));
+    copy_strings(&report->snapshot.warnings, field_optional(json, "warnings"));
 }
 
 static char *check_format(const cJSON *json)

@@ -243,23 +243,23 @@ static void add_snapshot(cJSON *json, const struct snapshot *snapshot)
 char *encode_report(const struct report *report)
 {
     cJSON *json = alloc_checked(cJSON_CreateObject());
-    int64_t quiet_ms = report->quiet_for / MILLISECOND;
+    int64_t quiet_ms = report->judgement.quiet_for / MILLISECOND;
 
     /* This comes first: it is how a reader finds the next report after a torn one. */
     add_integer(json, "format", REPORT_FORMAT);
-    add_string(json, "version", report->version);
-    add_string(json, "host", report->host);
-    add_time(json, report->time);
-    encode_job(add(json, "job", cJSON_CreateObject()), &report->job);
-    add_string(json, "verdict", verdict_names.items[report->verdict]);
+    add_string(json, "version", report->snapshot.version);
+    add_string(json, "host", report->snapshot.host);
+    add_time(json, report->snapshot.time);
+    encode_job(add(json, "job", cJSON_CreateObject()), &report->snapshot.job);
+    add_string(json, "verdict", verdict_names.items[report->judgement.verdict]);
     add(json, "quiet_for_s", cJSON_CreateNumber((double)quiet_ms / 1000));
 
     cJSON *findings = add(json, "findings", cJSON_CreateArray());
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->judgement.findings)
         encode_finding(add(findings, NULL, cJSON_CreateObject()), finding);
 
     add_snapshot(json, &report->snapshot);
-    add_strings(json, "warnings", &report->warnings);
+    add_strings(json, "warnings", &report->snapshot.warnings);
 
     char *line = alloc_checked(cJSON_PrintUnformatted(json));
     cJSON_Delete(json);

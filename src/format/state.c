@@ -120,8 +120,8 @@ static char *encode_heading(const struct report *report)
 {
     struct report heading = *report;
 
-    heading.snapshot = (struct snapshot){ .catalog = report->snapshot.catalog };
-    heading.warnings = (string_vec){ 0 };
+    heading.snapshot.processes.count = 0;
+    heading.snapshot.warnings = (string_vec){ 0 };
     return encode_report(&heading);
 }
 

@@ -208,7 +208,7 @@ void crash_judge(struct report *report, const struct crashed_process *crashed)
     VEC_PUSH(&finding.threads, crashed->culprit);
     if (fault)
         describe_fault(&finding, crashed, fault);
-    report_clear_findings(report);
-    VEC_PUSH(&report->findings, finding);
-    report->verdict = VERDICT_CRASHED;
+    judgement_clear(&report->judgement);
+    VEC_PUSH(&report->judgement.findings, finding);
+    report->judgement.verdict = VERDICT_CRASHED;
 }

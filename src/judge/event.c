@@ -22,14 +22,14 @@ struct finding *event_add(struct report *report, enum finding_kind kind, pid_t p
     if (subject && !finding.threads.count)
         VEC_PUSH(&finding.threads, pid);
     finding.culprits = finding.threads.count;
-    return VEC_PUSH(&report->findings, finding);
+    return VEC_PUSH(&report->judgement.findings, finding);
 }
 
 static const char *advise(const struct report *report)
 {
-    if (report->findings.count)
+    if (report->judgement.findings.count)
         return "See the finding above.";
-    if (report->verdict == VERDICT_WORKING)
+    if (report->judgement.verdict == VERDICT_WORKING)
         return "It was still working. If it reached its time limit, ask for more time, or see in "
                "the report's stacks whether it was going round in circles.";
     return "The report shows what each thread was waiting for, as far as that could be read.";
@@ -43,5 +43,5 @@ void event_add_termination(struct report *report, pid_t pid)
 
     finding->advice = alloc_string(advice);
     VEC_PUSH(&finding->evidence, alloc_format("the verdict before the kill was %s",
-                                              verdict_names.items[report->verdict]));
+                                              verdict_names.items[report->judgement.verdict]));
 }

@@ -54,13 +54,13 @@ static struct finding *add_finding(const struct trial *trial, const struct cause
 
     VEC_EACH (node, &cause->chain)
         trial->told[*node] = true;
-    VEC_EACH (earlier, &trial->report->findings) {
+    VEC_EACH (earlier, &trial->report->judgement.findings) {
         if (earlier->fingerprint == finding.fingerprint)
             return NULL;
     }
     list_threads(&finding, trial, cause);
     explain_finding(&finding, trial->graph, cause);
-    return VEC_PUSH(&trial->report->findings, finding);
+    return VEC_PUSH(&trial->report->judgement.findings, finding);
 }
 
 static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes)
@@ -156,7 +156,7 @@ static void try_chain(const struct trial *trial, size_t start)
     AUTO(cause_clear) struct cause cause = cause_find(graph, start);
     enum confidence confidence = confidence_of(graph, start, &cause);
     if (depends_on_unreadable(graph, start, &cause))
-        trial->report->verdict = VERDICT_UNKNOWN;
+        trial->report->judgement.verdict = VERDICT_UNKNOWN;
     else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
         add_finding(trial, &cause, confidence)->in_exit = is_stuck_in_exit(trial, &cause);
 }
@@ -187,7 +187,7 @@ static bool is_candidate(const struct trial *trial, size_t node)
 
     return thread && !trial->told[node] && node_at(graph, node)->hope <= HOPE_SLIGHT &&
            progress_still_for(graph->progress, thread) >= graph->progress->patience &&
-           trial->report->findings.count < MAX_FINDINGS;
+           trial->report->judgement.findings.count < MAX_FINDINGS;
 }
 
 static void try_asides(const struct trial *trial, size_t start)
@@ -214,9 +214,9 @@ static void try_asides(const struct trial *trial, size_t start)
 
 void judge_report(struct report *report, const struct progress *progress, pid_t root)
 {
-    report_clear_findings(report);
-    report->quiet_for = progress->quiet_for;
-    report->verdict = progress->active ? VERDICT_WORKING : VERDICT_WAITING;
+    judgement_clear(&report->judgement);
+    report->judgement.quiet_for = progress->quiet_for;
+    report->judgement.verdict = progress->active ? VERDICT_WORKING : VERDICT_WAITING;
     if (progress->suspended)
         return;
 
@@ -231,8 +231,8 @@ void judge_report(struct report *report, const struct progress *progress, pid_t 
     const struct trial trial = { report, &graph, root, told };
     try_chain(&trial, start);
     try_asides(&trial, start);
-    if (report->findings.count > 0)
-        report->verdict = report->findings.items->confidence > CONFIDENCE_POSSIBLE
-                              ? VERDICT_HUNG
-                              : VERDICT_SUSPECT;
+    if (report->judgement.findings.count > 0)
+        report->judgement.verdict =
+            report->judgement.findings.items->confidence > CONFIDENCE_POSSIBLE ? VERDICT_HUNG
+                                                                               : VERDICT_SUSPECT;
 }

@@ -26,7 +26,7 @@ const struct process *span_first_rank(const struct report *report)
 
 char *span_key(const struct report *report, const struct process *rank)
 {
-    const struct job_identity *job = &report->job;
+    const struct job_identity *job = &report->snapshot.job;
 
     return alloc_format("%d %s %s %s", rank->world_size, job->user ?: "", job->id ?: rank->name,
                         job->task ?: "");
@@ -45,7 +45,7 @@ static const struct thread *speaker_of(const struct process *process)
 static bool is_stalled(const struct report *report, const struct process *process,
                        const struct thread *speaker)
 {
-    if (report->verdict == VERDICT_HUNG)
+    if (report->judgement.verdict == VERDICT_HUNG)
         return true;
     VEC_EACH (thread, &process->threads) {
         bool is_private = thread->wait.kind <= WAIT_FUTEX || thread->wait.kind == WAIT_MPI;
@@ -54,7 +54,7 @@ static bool is_stalled(const struct report *report, const struct process *proces
             (thread->state != THREAD_PARKED || !is_private))
             return false;
     }
-    return report->verdict == VERDICT_SUSPECT &&
+    return report->judgement.verdict == VERDICT_SUSPECT &&
            !text_matches(speaker->wait.call, MPI_CALLS_TO_OUTSIDE);
 }
 
@@ -71,7 +71,7 @@ static struct span_rank sight(const struct report *report, const struct process 
                               const struct thread *thread, struct catalog *catalog)
 {
     bool in_mpi = thread->wait.kind == WAIT_MPI;
-    double now = duration_seconds(duration_from_timespec(report->time));
+    double now = duration_seconds(duration_from_timespec(report->snapshot.time));
     AUTO_FREE char *activity =
         in_mpi ? alloc_format("in %s", thread->wait.call ?: "MPI")
         : thread->wait.kind == WAIT_NONE
@@ -81,13 +81,13 @@ static struct span_rank sight(const struct report *report, const struct process 
     return (struct span_rank){
         .number = process->rank,
         .pid = process->pid,
-        .host = catalog_string(catalog, report->host),
+        .host = catalog_string(catalog, report->snapshot.host),
         .activity = catalog_string(catalog, activity),
         .stack = catalog_import(catalog, thread->stack),
         .inside_mpi = in_mpi ? count_mpi_frames(thread->stack) : 0,
         .in_mpi = in_mpi,
         .stalled = is_stalled(report, process, thread),
-        .since = now - duration_seconds(report->quiet_for),
+        .since = now - duration_seconds(report->judgement.quiet_for),
         .until = now,
     };
 }
@@ -98,7 +98,7 @@ void span_add(struct span *span, const struct report *report, struct catalog *ca
 
     if (span->world_size == 0) {
         span->world_size = span_first_rank(report)->world_size;
-        span->job = job_identity_copy_names(&report->job);
+        span->job = job_identity_copy_names(&report->snapshot.job);
     }
     VEC_EACH (process, &report->snapshot.processes) {
         const struct thread *thread = speaker_of(process);
@@ -298,14 +298,14 @@ struct report span_report(const struct span *span)
     struct report report;
 
     report_init(&report);
-    report.version = alloc_string(PACKAGE_VERSION);
-    report.host = labels_fold(&span->hosts, LABELS_AS_HOSTS);
-    report.time.tv_sec = (time_t)span->until;
-    report.job = job_identity_copy_names(&span->job);
-    report.verdict = span_verdict(span);
-    report.quiet_for = (duration)(MAX(0, span->until - span->since) * SECOND);
+    report.snapshot.version = alloc_string(PACKAGE_VERSION);
+    report.snapshot.host = labels_fold(&span->hosts, LABELS_AS_HOSTS);
+    report.snapshot.time.tv_sec = (time_t)span->until;
+    report.snapshot.job = job_identity_copy_names(&span->job);
+    report.judgement.verdict = span_verdict(span);
+    report.judgement.quiet_for = (duration)(MAX(0, span->until - span->since) * SECOND);
     if (span->finding.confidence)
-        VEC_PUSH(&report.findings, finding_copy_words(&span->finding));
+        VEC_PUSH(&report.judgement.findings, finding_copy_words(&span->finding));
     return report;
 }
 

@@ -1,114 +1,16 @@
-/* What hangdog has to say about one job at one moment. It owns all that it points to. */
+/* What hangdog has to say about one job at one moment: what it saw, and what that means. */
 #pragma once
 
-#include <time.h>
-
+#include "model/judgement.h"
 #include "model/snapshot.h"
 
 #define REPORT_FORMAT 1
 
-enum verdict {
-    VERDICT_UNKNOWN,
-    VERDICT_WORKING,
-    VERDICT_WAITING,
-    VERDICT_SUSPECT,
-    VERDICT_HUNG,
-    VERDICT_CRASHED,
-};
-extern const struct names verdict_names;
-
-enum confidence {
-    CONFIDENCE_NONE,
-    CONFIDENCE_POSSIBLE,
-    CONFIDENCE_LIKELY,
-    CONFIDENCE_CERTAIN,
-};
-extern const struct names confidence_names;
-
-enum finding_kind {
-    /* Hangs. Where several apply, the earliest is the cause. */
-    FINDING_STOPPED,
-    FINDING_IO_STALL,
-    FINDING_CRASH_HANDLER_HANG,
-    FINDING_FINALIZER_HANG,
-    FINDING_MPI_STALL,
-    FINDING_ABANDONED_LOCK,
-    FINDING_PIPE_DEADLOCK,
-    FINDING_LOCK_CYCLE,
-    FINDING_SHUTDOWN_HANG,
-    FINDING_ALL_BLOCKED,
-    /* Events. */
-    FINDING_CRASH,
-    FINDING_TIMEOUT,
-    FINDING_TERMINATED,
-    FINDING_LEFTOVER,
-    /* Read from the report of a later release. */
-    FINDING_UNKNOWN,
-};
-extern const struct names finding_kind_names;
-
-typedef VEC(char *) string_vec;
-typedef VEC(pid_t) pid_vec;
-
-/* Signals and codes go by their names in <signal.h>. NULL: not known. */
-struct crash {
-    char *signal, *code; /* of the original fault; no `signal` in any other kind of finding */
-    char *fatal_signal;  /* the one that ended the process */
-    bool has_address;
-    uint64_t address;
-};
-
-struct finding {
-    enum finding_kind kind;
-    char *later_kind; /* what a later release calls its FINDING_UNKNOWN; otherwise NULL */
-    enum confidence confidence;
-    uint64_t fingerprint;
-    char *summary;
-    string_vec evidence;
-    char *advice;
-    pid_vec threads; /* the culprits, then those that wait for them */
-    size_t culprits; /* how many of `threads` are culprits */
-    bool in_exit;    /* the command itself, not a step inside it, is stuck in its exit */
-    struct crash crash;
-};
-
-/* NULL: not known, or not under a scheduler. */
-struct job_identity {
-    char *scheduler, *id, *task, *user;
-
-    /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
-    char *own_id;
-    string_vec command;
-};
-
 struct report {
-    char *version, *host;
-    struct timespec time;
-    struct job_identity job;
-    enum verdict verdict;
-    duration quiet_for;
-    VEC(struct finding) findings; /* the root cause first */
     struct snapshot snapshot;
-    string_vec warnings;
+    struct judgement judgement;
 };
 
 /* An empty report, with no version, host or time. */
 void report_init(struct report *report);
 void report_clear(struct report *report);
-void report_clear_findings(struct report *report);
-
-/* Adds a warning, unless the report has the same one. */
-void report_warn(struct report *report, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-const char *finding_kind_name(const struct finding *finding);
-
-/* A copy without the threads, which mean nothing outside their report. */
-struct finding finding_copy_words(const struct finding *finding);
-
-/* A copy without the command. */
-struct job_identity job_identity_copy_names(const struct job_identity *job);
-
-void finding_clear(struct finding *finding);
-void job_identity_clear(struct job_identity *job);
-void string_vec_clear(string_vec *strings);

@@ -1,4 +1,4 @@
-/* What the kernel says of a thread or process, and what is remembered of it. Never in reports. */
+/* What the kernel says of a thread or process. Never in reports. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,6 +6,8 @@
 #include <sys/types.h>
 
 #include "base/duration.h"
+
+#define NAME_SIZE 64 /* the kernel's 16 bytes, even with each one escaped */
 
 enum call_status {
     CALL_RUNNING, /* on a CPU, or waiting for one */
@@ -60,19 +62,6 @@ struct thread_sample {
     bool stale;         /* it has run since it was examined, if only back into the same call */
     uint64_t spin_mark; /* changes when a thread that spins in a wait gets out of it */
     unsigned fault;     /* in a crash: which of its faults the stack is of */
-};
-
-/* Times are on the watch's clock, which leaves out suspensions. */
-struct thread_history {
-    duration worked_at;     /* when it last used the CPU in earnest */
-    duration progressed_at; /* when it last made progress of any kind */
-    duration woke_at;       /* when it last ran at all */
-    duration period;        /* between its last two wake-ups without progress, or 0 */
-    unsigned still_looks;
-    bool was_runnable;
-    duration window_start; /* CPU use is measured over a window that may span looks */
-    struct counters window;
-    uint64_t spin_mark;
 };
 
 struct process_sample {

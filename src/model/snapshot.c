@@ -1,5 +1,11 @@
 #include "model/snapshot.h"
 
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
 const struct names thread_state_names =
     NAMES([THREAD_UNKNOWN] = "unknown", [THREAD_ACTIVE] = "active", [THREAD_TICKING] = "ticking",
           [THREAD_TIMED] = "timed", [THREAD_PARKED] = "parked", [THREAD_STOPPED] = "stopped",
@@ -27,6 +33,8 @@ void process_clear(struct process *process)
     VEC_EACH (thread, &process->threads)
         wait_clear(&thread->wait);
     VEC_FREE(&process->threads);
+    task_vec_clear(&process->tasks);
+    VEC_FREE(&process->timers);
 }
 
 void snapshot_clear(struct snapshot *snapshot)
@@ -34,8 +42,52 @@ void snapshot_clear(struct snapshot *snapshot)
     VEC_EACH (process, &snapshot->processes)
         process_clear(process);
     VEC_FREE(&snapshot->processes);
+    free(snapshot->version);
+    free(snapshot->host);
+    job_identity_clear(&snapshot->job);
+    VEC_FREE(&snapshot->event.leftovers);
+    string_vec_clear(&snapshot->warnings);
     catalog_free(snapshot->catalog);
-    snapshot->catalog = NULL;
+    *snapshot = (struct snapshot){ 0 };
+}
+
+void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
+{
+    struct text text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vfprintf(text_begin(&text), format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *warning = text_end(&text);
+    VEC_EACH (earlier, &snapshot->warnings) {
+        if (strcmp(*earlier, warning) == 0)
+            return;
+    }
+    VEC_PUSH(&snapshot->warnings, TAKE(warning));
+}
+
+struct job_identity job_identity_copy_names(const struct job_identity *job)
+{
+    return (struct job_identity){
+        .scheduler = alloc_string_or_null(job->scheduler),
+        .id = alloc_string_or_null(job->id),
+        .task = alloc_string_or_null(job->task),
+        .user = alloc_string_or_null(job->user),
+        .own_id = alloc_string_or_null(job->own_id),
+    };
+}
+
+void job_identity_clear(struct job_identity *job)
+{
+    free(job->scheduler);
+    free(job->id);
+    free(job->task);
+    free(job->user);
+    free(job->own_id);
+    string_vec_clear(&job->command);
+    *job = (struct job_identity){ 0 };
 }
 
 /* Processes and threads both begin with their id. */

@@ -1,18 +1,19 @@
-/* The processes and threads of one job. Each look brings the same snapshot up to date. */
+/* What a look saw of one job on one node. Each look brings the same snapshot up to date. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include "base/duration.h"
 #include "base/names.h"
 #include "base/vec.h"
-#include "model/sample.h"
+#include "model/event.h"
+#include "model/history.h"
 #include "model/stack.h"
+#include "model/task.h"
 #include "model/wait.h"
-
-#define NAME_SIZE 64 /* the kernel's 16 bytes, even with each one escaped */
 
 enum thread_state {
     THREAD_UNKNOWN,
@@ -83,14 +84,62 @@ struct process {
     bool relays;                 /* it passes its children's streams on to the world outside */
     bool may_have_alarm;         /* a timer that cannot be seen from outside may wake it */
     bool takes_signals;          /* it has handlers by which another process could wake it */
+    uint64_t reserved_signals;   /* a bit for each one whose handler is a runtime's own */
+    bool never_spins;            /* its runtimes are known, and none of them spins in a wait */
+    bool has_unread_tasks;       /* a runtime's list of tasks or timers could not be read */
+    task_vec tasks;
+    timer_vec timers;
     struct process_sample sample;
     VEC(struct thread) threads; /* by tid */
 };
 
+/* How much a look reads. Each reads what the one before does, but for DEPTH_SPINS. */
+enum depth {
+    DEPTH_NONE,     /* no look has been made, or none is to be */
+    DEPTH_COUNTERS, /* no worker: counters, and what each call's number and arguments say */
+    DEPTH_SPINS,    /* DEPTH_SURVEY, only to follow spinning threads: no finding is confirmed */
+    DEPTH_ROUTINE,  /* the waits of threads that have just come to rest, and the holders of locks */
+    DEPTH_SURVEY,   /* every wait, and the stacks that runtimes go by */
+    DEPTH_STACKS,   /* every thread's wait and stack, to be shown */
+    DEPTH_CONFIRM,  /* the same, and a search for processes outside the job that could end a wait */
+};
+
+/* NULL: not known, or not under a scheduler. */
+struct job_identity {
+    char *scheduler, *id, *task, *user;
+
+    /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
+    char *own_id;
+    string_vec command;
+};
+
+/* Whether a job that waits for ever has thereby gone wrong. */
+enum job_purpose {
+    PURPOSE_TO_END,  /* it is a batch job, or the user pointed at it */
+    PURPOSE_NAMED,   /* not known, but the user asked for programs of its name */
+    PURPOSE_UNKNOWN, /* it may be a server or an interactive program */
+};
+
+/* Where a job's end is decided, and what limits this look at it. */
+struct job_scope {
+    pid_t root; /* the command: the job has ended when it has */
+    enum job_purpose purpose;
+    bool script_elsewhere; /* this node has only steps of it */
+    bool brief;            /* it is watched for a few seconds only, with a patience to match */
+};
+
 struct snapshot {
+    char *version, *host;
+    struct timespec time;
+    enum depth depth; /* DEPTH_NONE in a report from a file, which lacks what the judge reads */
+    struct job_identity job;
+    struct job_scope scope;
+    struct job_history history;
+    struct event event;
     VEC(struct process) processes; /* by pid */
     bool lost_process;             /* one has ended since the previous look */
-    struct catalog *catalog;       /* owns the stacks */
+    string_vec warnings;
+    struct catalog *catalog; /* owns the stacks */
 };
 
 /* Visits every thread. `break` moves on to the next process. */
@@ -101,6 +150,14 @@ struct snapshot {
 void snapshot_init(struct snapshot *snapshot);
 void snapshot_clear(struct snapshot *snapshot);
 void process_clear(struct process *process);
+
+/* Adds a warning, unless the snapshot has the same one. */
+void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* A copy without the command. */
+struct job_identity job_identity_copy_names(const struct job_identity *job);
+void job_identity_clear(struct job_identity *job);
 
 /* Puts processes and threads in the order that the look-ups below need. */
 void snapshot_sort(struct snapshot *snapshot);

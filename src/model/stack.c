@@ -66,7 +66,7 @@ static int compare_frames(const struct frame *a, const struct frame *b)
                ?: COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
                ?: COMPARE(a->line, b->line)
                ?: COMPARE(a->kind, b->kind)
-               ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined);
+               ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->in_runtime, b->in_runtime);
 }
 
 /* The stacks of one program share long beginnings, so a digest tells them apart sooner. */
@@ -192,7 +192,7 @@ const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind k
 
 static bool is_application(const struct frame *frame)
 {
-    if (frame->kind != FRAME_MANAGED || !frame->function)
+    if (frame->kind != FRAME_MANAGED || !frame->function || frame->in_runtime)
         return false;
     if (frame->file && !frame->module)
         return !text_matches(frame->file, STANDARD_SOURCES) ||

@@ -31,8 +31,9 @@ struct frame {
     const char *file;
     unsigned line;
     enum frame_kind kind;
-    bool guessed; /* found without unwind tables, so it may be left over from an earlier call */
-    bool inlined; /* it shares its address with the next frame */
+    bool guessed;    /* found without unwind tables, so it may be left over from an earlier call */
+    bool inlined;    /* it shares its address with the next frame */
+    bool in_runtime; /* it is the code of a runtime, which acts on its caller's behalf */
 };
 
 struct stack {

@@ -49,7 +49,8 @@ void wait_clear(struct wait *wait)
 struct holder *wait_add_holder(struct wait *wait, struct holder holder)
 {
     VEC_EACH (known, &wait->holders) {
-        if (known->kind == holder.kind && known->id == holder.id && known->group == holder.group)
+        if (known->kind == holder.kind && known->id == holder.id && known->task == holder.task &&
+            known->group == holder.group)
             return known;
     }
     return VEC_PUSH(&wait->holders, holder);

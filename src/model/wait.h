@@ -54,13 +54,15 @@ enum holder_kind {
     HOLDER_PROCESS, /* any thread of this process */
     HOLDER_SHARER,  /* the same, but the object has no owner: the process merely can reach it */
     HOLDER_ANYONE,  /* any process of the job, as with a signal */
+    HOLDER_TASK,    /* a task of the process `id` owns the object */
     HOLDER_OUTSIDE, /* a process that is not part of the job */
 };
 
 /* A wait ends once some holder of every group has acted. Most waits have one group. */
 struct holder {
     enum holder_kind kind;
-    pid_t id; /* a tid or a pid, as `kind` says; 0 if there is none to name */
+    pid_t id;      /* a tid or a pid, as `kind` says; 0 if there is none to name */
+    uint64_t task; /* for HOLDER_TASK */
     unsigned group;
     bool by_channel; /* it has the other end of a pipe or socket */
     bool stray;      /* it has that end by accident, being no stage of the pipeline */

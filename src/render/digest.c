@@ -37,9 +37,10 @@ static char *name_run(const struct report *report)
 {
     const struct process *first = report->snapshot.processes.items;
 
-    if (report->job.id || !first)
-        return digest_name_job(&report->job) ?: alloc_string(report->host);
-    return alloc_format("%s %d %" PRIu64, report->host, first->pid, first->sample.start_time);
+    if (report->snapshot.job.id || !first)
+        return digest_name_job(&report->snapshot.job) ?: alloc_string(report->snapshot.host);
+    return alloc_format("%s %d %" PRIu64, report->snapshot.host, first->pid,
+                        first->sample.start_time);
 }
 
 static void widen(struct timespec *first, struct timespec *last, struct timespec time, bool is_new)
@@ -62,12 +63,13 @@ static void take_example(struct digest *digest, struct bug *bug, const struct re
     const struct thread *culprit =
         finding->threads.count ? snapshot_thread(&report->snapshot, finding->threads.items[0], NULL)
                                : NULL;
-    AUTO_FREE char *job = digest_name_job(&report->job);
+    AUTO_FREE char *job = digest_name_job(&report->snapshot.job);
 
     finding_clear(&bug->example);
     bug->example = finding_copy_words(finding);
-    alloc_replace(&bug->example_place, job ? alloc_format("job %s on %s", job, report->host)
-                                           : alloc_string(report->host));
+    alloc_replace(&bug->example_place,
+                  job ? alloc_format("job %s on %s", job, report->snapshot.host)
+                      : alloc_string(report->snapshot.host));
     bug->stack = culprit ? catalog_import(digest->catalog, culprit->stack) : NULL;
     VEC_FREE(&bug->diagram.parties);
     bug->diagram = diagram_of_finding(report, finding, digest->catalog);
@@ -80,23 +82,23 @@ static void add_finding(struct digest *digest, const struct report *report,
     struct bug *bug = find_or_add(&digest->bug_index,
                                   &(struct bug){ .example.fingerprint = finding->fingerprint },
                                   sizeof *bug, compare_fingerprints, &is_new);
-    AUTO_FREE char *job = digest_name_job(&report->job);
+    AUTO_FREE char *job = digest_name_job(&report->snapshot.job);
 
     if (is_new)
         VEC_PUSH(&digest->bugs, bug);
     if (is_new || finding->confidence > bug->example.confidence)
         take_example(digest, bug, report, finding);
-    widen(&bug->first, &bug->last, report->time, is_new);
+    widen(&bug->first, &bug->last, report->snapshot.time, is_new);
     if (span && finding->kind == FINDING_MPI_STALL)
         VEC_PUSH(&bug->spans, span);
     else
         bug->seen_whole = true;
     labels_add(&bug->runs, run);
-    labels_add(&bug->hosts, report->host);
+    labels_add(&bug->hosts, report->snapshot.host);
     if (job)
         labels_add(&bug->jobs, job);
-    if (report->job.user)
-        labels_add(&bug->users, report->job.user);
+    if (report->snapshot.job.user)
+        labels_add(&bug->users, report->snapshot.job.user);
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -224,7 +226,7 @@ static void add_threads(struct digest *digest, const struct report *report)
 {
     AUTO(ids_clear) pid_vec culprits = { 0 };
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         for (size_t i = 0; i < finding->culprits; i++)
             VEC_PUSH(&culprits, finding->threads.items[i]);
     }
@@ -242,22 +244,22 @@ void digest_add(struct digest *digest, const struct report *report)
 {
     AUTO_FREE char *run = name_run(report);
 
-    widen(&digest->first, &digest->last, report->time, digest->reports++ == 0);
-    digest->verdicts[report->verdict]++;
-    labels_add(&digest->hosts, report->host);
+    widen(&digest->first, &digest->last, report->snapshot.time, digest->reports++ == 0);
+    digest->verdicts[report->judgement.verdict]++;
+    labels_add(&digest->hosts, report->snapshot.host);
     if (!digest->only_run)
         digest->only_run = alloc_string(run);
     if (!digest->is_profile)
         digest->many_runs |= strcmp(digest->only_run, run) != 0 || digest->hosts.names.count > 1;
 
-    for (size_t i = 0; digest->reports == 1 && i < report->job.command.count; i++)
-        VEC_PUSH(&digest->command, alloc_string(report->job.command.items[i]));
-    for (size_t i = 0; digest->warnings.names.count < MAX_WARNINGS && i < report->warnings.count;
-         i++)
-        labels_add(&digest->warnings, report->warnings.items[i]);
+    for (size_t i = 0; digest->reports == 1 && i < report->snapshot.job.command.count; i++)
+        VEC_PUSH(&digest->command, alloc_string(report->snapshot.job.command.items[i]));
+    for (size_t i = 0;
+         digest->warnings.names.count < MAX_WARNINGS && i < report->snapshot.warnings.count; i++)
+        labels_add(&digest->warnings, report->snapshot.warnings.items[i]);
 
     const struct span *span = add_span(digest, report);
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->judgement.findings)
         add_finding(digest, report, finding, run, span);
     add_threads(digest, report);
 }

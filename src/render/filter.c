@@ -28,22 +28,22 @@ static bool keep_kinds(const string_vec *kinds, struct report *report)
 {
     size_t kept = 0;
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         if (lists(kinds, finding_kind_name(finding)))
-            report->findings.items[kept++] = *finding;
+            report->judgement.findings.items[kept++] = *finding;
         else
             finding_clear(finding);
     }
-    report->findings.count = kept;
+    report->judgement.findings.count = kept;
     return kept > 0;
 }
 
 bool filter_apply(const struct filter *filter, struct report *report)
 {
-    return (!filter->since || report->time.tv_sec >= filter->since) &&
-           (!filter->until || report->time.tv_sec <= filter->until) &&
-           (!filter->users.count || lists(&filter->users, report->job.user)) &&
-           (!filter->jobs.count || lists_job(&filter->jobs, &report->job)) &&
+    return (!filter->since || report->snapshot.time.tv_sec >= filter->since) &&
+           (!filter->until || report->snapshot.time.tv_sec <= filter->until) &&
+           (!filter->users.count || lists(&filter->users, report->snapshot.job.user)) &&
+           (!filter->jobs.count || lists_job(&filter->jobs, &report->snapshot.job)) &&
            (!filter->kinds.count || keep_kinds(&filter->kinds, report));
 }
 

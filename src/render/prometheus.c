@@ -25,7 +25,7 @@ static void print_label(FILE *out, const char *name, const char *value)
 /* Prometheus keeps the label `job` for itself. */
 static void begin_sample(FILE *out, const char *name, const struct status_entry *entry)
 {
-    const struct job_identity *job = &entry->report->job;
+    const struct job_identity *job = &entry->report->snapshot.job;
 
     fprintf(out, "hangdog_%s{pid=\"%d\"", name, entry->root);
     print_label(out, "scheduler", job->scheduler);
@@ -47,12 +47,12 @@ void prometheus_print(FILE *out, const struct status_summary *summary)
     begin_gauge(out, "job_quiet_seconds", "For how long a job has been seen to make no progress.");
     VEC_EACH (entry, &summary->entries) {
         begin_sample(out, "job_quiet_seconds", entry);
-        fprintf(out, "} %.3f\n", duration_seconds(entry->report->quiet_for));
+        fprintf(out, "} %.3f\n", duration_seconds(entry->report->judgement.quiet_for));
     }
 
     begin_gauge(out, "finding", "A finding that stands.");
     VEC_EACH (entry, &summary->entries) {
-        VEC_EACH (finding, &entry->report->findings) {
+        VEC_EACH (finding, &entry->report->judgement.findings) {
             begin_sample(out, "finding", entry);
             print_label(out, "kind", finding_kind_name(finding));
             print_label(out, "confidence", confidence_names.items[finding->confidence]);

@@ -137,11 +137,11 @@ void redact_report(struct report *report, struct labels *hosts)
 {
     AUTO(labels_clear) struct labels people = { 0 };
     AUTO(labels_clear) struct labels secrets = { 0 };
-    struct job_identity *job = &report->job;
+    struct job_identity *job = &report->snapshot.job;
     AUTO_FREE char *short_host =
-        alloc_format("%.*s", (int)strcspn(report->host, "."), report->host);
+        alloc_format("%.*s", (int)strcspn(report->snapshot.host, "."), report->snapshot.host);
 
-    labels_add(&people, report->host);
+    labels_add(&people, report->snapshot.host);
     labels_add(&people, short_host);
     if (job->user)
         labels_add(&people, job->user);
@@ -149,14 +149,14 @@ void redact_report(struct report *report, struct labels *hosts)
     VEC_EACH (name, &people.names)
         labels_add(&secrets, *name);
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         blank_all(&finding->summary, &secrets);
         VEC_EACH (line, &finding->evidence)
             blank_all(line, &secrets);
         if (finding->advice)
             blank_paths(&finding->advice);
     }
-    VEC_EACH (warning, &report->warnings)
+    VEC_EACH (warning, &report->snapshot.warnings)
         blank_all(warning, &secrets);
 
     char *program = job->command.count ? alloc_string(text_basename(job->command.items[0])) : NULL;
@@ -167,5 +167,6 @@ void redact_report(struct report *report, struct labels *hosts)
         blank_all(VEC_PUSH(&job->command, program), &people);
     }
     alloc_replace(&job->user, NULL);
-    alloc_replace(&report->host, alloc_format("host%zu", labels_add(hosts, report->host) + 1));
+    alloc_replace(&report->snapshot.host,
+                  alloc_format("host%zu", labels_add(hosts, report->snapshot.host) + 1));
 }

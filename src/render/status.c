@@ -19,7 +19,7 @@ size_t status_count(const struct status_summary *summary, enum verdict verdict)
     size_t count = 0;
 
     VEC_EACH (entry, &summary->entries)
-        count += entry->report->verdict == verdict;
+        count += entry->report->judgement.verdict == verdict;
     return count;
 }
 
@@ -35,7 +35,7 @@ enum status_code status_code(const struct status_summary *summary)
 
 char *status_name_job(const struct report *report)
 {
-    const struct job_identity *job = &report->job;
+    const struct job_identity *job = &report->snapshot.job;
     const char *of = job->user ? " of " : "", *user = job->user ?: "";
 
     if (job->id)
@@ -54,12 +54,12 @@ static void list_troubles(const struct status_summary *summary, string_vec *line
 {
     VEC_EACH (entry, &summary->entries) {
         const struct report *report = entry->report;
-        const char *verdict = verdict_names.items[report->verdict];
+        const char *verdict = verdict_names.items[report->judgement.verdict];
         AUTO_FREE char *name = status_name_job(report);
 
-        if (report->verdict == VERDICT_UNKNOWN)
+        if (report->judgement.verdict == VERDICT_UNKNOWN)
             VEC_PUSH(lines, alloc_format("%s: %s", verdict, name));
-        VEC_EACH (finding, &report->findings)
+        VEC_EACH (finding, &report->judgement.findings)
             VEC_PUSH(lines,
                      alloc_format("%s: %s: %s (%s), fingerprint %016" PRIx64, verdict, name,
                                   finding_kind_name(finding),

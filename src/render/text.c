@@ -24,12 +24,12 @@ static const struct verdict_words {
 
 static void print_verdict(FILE *out, const struct report *report)
 {
-    const struct verdict_words *words = &verdict_words[report->verdict];
-    const char *name = verdict_names.items[report->verdict];
+    const struct verdict_words *words = &verdict_words[report->judgement.verdict];
+    const char *name = verdict_names.items[report->judgement.verdict];
 
-    if (words->is_quiet && report->quiet_for > 0)
+    if (words->is_quiet && report->judgement.quiet_for > 0)
         line_stress(out, words->tone, "%s: %s; quiet for %s", name, words->meaning,
-                    duration_format(report->quiet_for).text);
+                    duration_format(report->judgement.quiet_for).text);
     else
         line_stress(out, words->tone, "%s: %s", name, words->meaning);
 }
@@ -39,11 +39,12 @@ static void print_moment(FILE *out, const char *lead, const struct report *repor
     char time[64];
     struct tm utc;
 
-    if (report->time.tv_sec == 0 || !gmtime_r(&report->time.tv_sec, &utc))
+    if (report->snapshot.time.tv_sec == 0 || !gmtime_r(&report->snapshot.time.tv_sec, &utc))
         return;
     strftime(time, sizeof time, "%F %T", &utc);
-    line_print(out, "%s%s.%03d UTC%s%s", lead, time, (int)(report->time.tv_nsec / MILLISECOND),
-               report->host ? " on " : "", report->host ?: "");
+    line_print(out, "%s%s.%03d UTC%s%s", lead, time,
+               (int)(report->snapshot.time.tv_nsec / MILLISECOND),
+               report->snapshot.host ? " on " : "", report->snapshot.host ?: "");
 }
 
 static void print_job(FILE *out, const struct job_identity *job)
@@ -87,9 +88,9 @@ void text_view_advice(FILE *out, const struct finding *finding)
 static void print_judgement(FILE *out, const struct report *report)
 {
     print_verdict(out, report);
-    print_job(out, &report->job);
+    print_job(out, &report->snapshot.job);
     print_moment(out, "  seen:    ", report);
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         fputc('\n', out);
         text_view_finding(out, "", finding);
         text_view_advice(out, finding);
@@ -98,9 +99,9 @@ static void print_judgement(FILE *out, const struct report *report)
 
 static void print_warnings(FILE *out, const struct report *report)
 {
-    if (report->warnings.count > 0)
+    if (report->snapshot.warnings.count > 0)
         fputc('\n', out);
-    VEC_EACH (warning, &report->warnings)
+    VEC_EACH (warning, &report->snapshot.warnings)
         line_wrap(out, "warning: ", "%s", *warning);
 }
 
@@ -127,7 +128,7 @@ void text_view_report(FILE *out, const struct report *report)
 {
     AUTO(ids_clear) pid_vec tids = { 0 };
 
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->judgement.findings)
         add_culprits(&tids, finding);
     ids_sort(&tids);
 
@@ -160,7 +161,7 @@ void text_view_stacks(FILE *out, const struct report *report)
 
 void text_view_findings(FILE *out, const struct report *report)
 {
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         AUTO(ids_clear) pid_vec tids = { 0 };
 
         add_culprits(&tids, finding);

@@ -27,7 +27,7 @@ struct crash_reporter {
 
 static bool is_news(const struct crash_reporter *reporter, const struct finding *finding)
 {
-    VEC_EACH (known, &reporter->earlier.findings) {
+    VEC_EACH (known, &reporter->earlier.judgement.findings) {
         if (known->fingerprint == finding->fingerprint)
             return false;
     }
@@ -40,12 +40,12 @@ static void save_with_earlier(struct crash_reporter *reporter, struct report *re
     struct report *all = &reporter->earlier;
     struct report whole = *report;
 
-    VEC_PUSH(&all->findings, report->findings.items[0]);
+    VEC_PUSH(&all->judgement.findings, report->judgement.findings.items[0]);
     VEC_PUSH(&all->snapshot.processes, report->snapshot.processes.items[0]);
-    report->findings.count = report->snapshot.processes.count = 0;
+    report->judgement.findings.count = report->snapshot.processes.count = 0;
     snapshot_sort(&all->snapshot);
 
-    whole.findings = all->findings;
+    whole.judgement.findings = all->judgement.findings;
     whole.snapshot.processes = all->snapshot.processes;
     act_record(&reporter->actor, &whole);
     act_save(&reporter->actor, &whole);
@@ -63,10 +63,10 @@ static void investigate(struct crash_reporter *reporter, const struct crashed_pr
     /* A reader that saw end-of-file when the job died would miss the last words. */
     bool was_parked = stderr_unpark();
     tracer_release(reporter->tracer, crashed);
-    if (is_news(reporter, report->findings.items)) {
+    if (is_news(reporter, report->judgement.findings.items)) {
         act_say_findings(report);
         save_with_earlier(reporter, report);
-        if (reporter->earlier.findings.count == MAX_CRASHES)
+        if (reporter->earlier.judgement.findings.count == MAX_CRASHES)
             stderr_say("that makes %d different crashes; no more will be reported", MAX_CRASHES);
     }
     if (was_parked)
@@ -82,7 +82,7 @@ static void *attend(void *argument)
         /* Once hangdog is ending the job, perhaps with SIGABRT, a death is no crash. */
         shared->reporting_crash = true;
         if (shared->status == SUPERVISOR_NO_STATUS &&
-            reporter->earlier.findings.count < MAX_CRASHES)
+            reporter->earlier.judgement.findings.count < MAX_CRASHES)
             investigate(reporter, crashed);
         else
             tracer_release(reporter->tracer, crashed);
@@ -128,9 +128,9 @@ struct crash_reporter *crash_reporter_start(const struct loop_plan *plan,
                                          .tracer = tracer,
                                          .actor.settings = &plan->act };
     reporter->watch = watch_new(&reporter->job, &plan->watch);
-    sched_identify(&watch_report(reporter->watch)->job);
+    sched_identify(&watch_report(reporter->watch)->snapshot.job);
     for (char **word = command; *word; word++)
-        VEC_PUSH(&watch_report(reporter->watch)->job.command, alloc_string(*word));
+        VEC_PUSH(&watch_report(reporter->watch)->snapshot.job.command, alloc_string(*word));
 
     /* Only the watcher's end would let go of the job now. */
     if (pthread_create(&reporter->thread, NULL, attend, reporter) != 0)

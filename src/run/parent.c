@@ -64,9 +64,9 @@ static _Noreturn void become_watcher(const struct parent *parent, struct launch 
         plan.watch.tracer = crash_reporter_tracer(reporter);
     alloc_cleanup_fd(&gate[1]);
     subject_start(&subject, &plan);
-    sched_identify(&watch_report(subject.watch)->job);
+    sched_identify(&watch_report(subject.watch)->snapshot.job);
     for (char **word = launch->argv; *word; word++)
-        VEC_PUSH(&watch_report(subject.watch)->job.command, alloc_string(*word));
+        VEC_PUSH(&watch_report(subject.watch)->snapshot.job.command, alloc_string(*word));
 
     request_loop(&plan, &parent->supervisor, &subject, link);
     if (reporter)

@@ -7,6 +7,8 @@
 
 #define CAPTURE_STACK_SIZE 61440 /* perf_event_open takes less than 64 KiB */
 
+struct tracer; /* see tracer.h: while there is one, all stops go through it */
+
 struct capture {
     struct registers registers;
     uint64_t stack_address;

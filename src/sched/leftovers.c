@@ -105,7 +105,7 @@ static bool has_other_job(const struct node_jobs *node, const struct node_job *e
     return false;
 }
 
-static struct node_job *find_slurm_job(struct node_jobs *node, enum leftovers_tie *tie)
+static struct node_job *find_slurm_job(struct node_jobs *node, enum leftover_tie *tie)
 {
     const char *id = getenv("SLURM_JOB_ID"), *owner = getenv("SLURM_JOB_UID");
 
@@ -122,7 +122,7 @@ static struct node_job *find_slurm_job(struct node_jobs *node, enum leftovers_ti
         return entry;
     entry = node_add_job(node, SCHED_SLURM, id, NULL, uid);
     claim_orphans(node, entry);
-    *tie = has_other_job(node, entry) ? LEFTOVERS_DOUBTFUL : LEFTOVERS_HINTED;
+    *tie = has_other_job(node, entry) ? LEFTOVER_DOUBTFUL : LEFTOVER_HINTED;
     return entry;
 }
 
@@ -148,7 +148,7 @@ static struct node_job *find_gridengine_job(const struct node_jobs *node)
 
 bool leftovers_find(struct node_jobs *node, struct leftovers *leftovers)
 {
-    leftovers->tie = LEFTOVERS_TRACKED;
+    leftovers->tie = LEFTOVER_TRACKED;
 
     /* Under Grid Engine the environment is the job's, and could name anyone's Slurm job. */
     struct node_job *entry =
@@ -158,8 +158,8 @@ bool leftovers_find(struct node_jobs *node, struct leftovers *leftovers)
 
     /* The scheduler still waits for a part of it, so the rest may be at work. */
     if (entry->job.leads.count)
-        leftovers->tie = LEFTOVERS_UNKILLABLE;
-    keep_those_left(&entry->job, leftovers->tie == LEFTOVERS_UNKILLABLE);
+        leftovers->tie = LEFTOVER_UNKILLABLE;
+    keep_those_left(&entry->job, leftovers->tie == LEFTOVER_UNKILLABLE);
     leftovers->entry = entry;
     return entry->job.listed.count > 0;
 }

@@ -3,17 +3,9 @@
 
 #include "sched/node_jobs.h"
 
-/* What ties the processes to the job, from the strongest. */
-enum leftovers_tie {
-    LEFTOVERS_UNKILLABLE, /* the scheduler has sent them SIGKILL, and still waits */
-    LEFTOVERS_TRACKED,    /* the job's group id or cgroup */
-    LEFTOVERS_HINTED,     /* an orphan's environment, and its owner has no other job here */
-    LEFTOVERS_DOUBTFUL,   /* the same, but the owner has */
-};
-
 struct leftovers {
     const struct node_job *entry; /* it lists just what is left */
-    enum leftovers_tie tie;
+    enum leftover_tie tie;
 };
 
 /* For the job whose hook the caller is. False if nothing is left, or with a message. */

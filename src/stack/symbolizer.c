@@ -39,14 +39,14 @@ static void warn_of_missing(struct symbolizer *symbolizer, const struct stack *s
             library_for_module(&symbolizer->library, module))
             continue;
         if (module->build_id)
-            report_warn(report,
-                        "cannot symbolize %s: no file here has its build id, %s; see --debug-dir",
-                        module->path, module->build_id);
+            snapshot_warn(&report->snapshot,
+                          "cannot symbolize %s: no file here has its build id, %s; see --debug-dir",
+                          module->path, module->build_id);
         else
-            report_warn(report,
-                        "cannot symbolize %s: it has no build id to know it by; link it with "
-                        "-Wl,--build-id",
-                        module->path);
+            snapshot_warn(&report->snapshot,
+                          "cannot symbolize %s: it has no build id to know it by; link it with "
+                          "-Wl,--build-id",
+                          module->path);
     }
 }
 

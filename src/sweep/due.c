@@ -45,13 +45,14 @@ static bool has_moved(const struct moment *moment, const struct report *report,
             return true;
     }
     return finding->confidence != CONFIDENCE_CERTAIN &&
-           moment->now - report->quiet_for > moment->examined_at;
+           moment->now - report->judgement.quiet_for > moment->examined_at;
 }
 
 static bool has_due_thread(const struct moment *moment, const struct report *report)
 {
     /* In a long quiet spell, a thread that wakes may have begun to tick. */
-    bool is_stale = report->findings.count == 0 && report->quiet_for >= moment->patience &&
+    bool is_stale = report->judgement.findings.count == 0 &&
+                    report->judgement.quiet_for >= moment->patience &&
                     moment->now - moment->examined_at >= moment->patience;
     THREAD_EACH (process, thread, &report->snapshot) {
         if (could_be_spinning(moment, process, thread))
@@ -76,12 +77,12 @@ bool due_for_examination(const struct sweep_state *state, struct watch *watch, d
         return true;
     if (due_to_spinning(&report->snapshot))
         return true;
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         if (has_moved(&moment, report, finding))
             return true;
     }
-    if (report->findings.count && state->verdict == VERDICT_HUNG)
+    if (report->judgement.findings.count && state->verdict == VERDICT_HUNG)
         return false;
     return has_due_thread(&moment, report) ||
-           has_just_run_out(&moment, moment.now - report->quiet_for);
+           has_just_run_out(&moment, moment.now - report->judgement.quiet_for);
 }

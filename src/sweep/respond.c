@@ -105,7 +105,7 @@ static bool is_fatal(struct visit *visit, const struct finding *finding)
 static const struct finding *find(struct visit *visit,
                                   bool (*test)(struct visit *, const struct finding *))
 {
-    VEC_EACH (finding, &watch_report(visit->watch)->findings) {
+    VEC_EACH (finding, &watch_report(visit->watch)->judgement.findings) {
         if (test(visit, finding))
             return finding;
     }
@@ -141,12 +141,12 @@ static void print(struct visit *visit)
 
     render_report(stdout, report, FORMAT_TEXT);
     putchar('\n');
-    if (report->findings.count && visit->state.report_path) {
+    if (report->judgement.findings.count && visit->state.report_path) {
         line_print(stdout, "The report is in %s", visit->state.report_path);
         putchar('\n');
     }
     fflush(stdout);
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         if (is_unprinted(visit, finding))
             recall(visit, finding)->printed = finding->confidence;
     }
@@ -218,9 +218,10 @@ static void withdraw_passed(struct visit *visit)
 void respond_to_findings(struct visit *visit)
 {
     const struct report *report = watch_report(visit->watch);
-    bool is_blind = report->verdict == VERDICT_UNKNOWN && visit->plan->format == FORMAT_TEXT;
+    bool is_blind =
+        report->judgement.verdict == VERDICT_UNKNOWN && visit->plan->format == FORMAT_TEXT;
 
-    if (report->verdict == VERDICT_WORKING)
+    if (report->judgement.verdict == VERDICT_WORKING)
         withdraw_passed(visit);
     visit->supervisor->shared->acting = true;
     if (find(visit, is_unannounced) || (respond_is_pending(visit) && !has_report(visit)))
@@ -228,7 +229,7 @@ void respond_to_findings(struct visit *visit)
     if (find(visit, is_unprinted) || (is_blind && !visit->state.told_blind))
         print(visit);
     visit->state.told_blind |= is_blind;
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         if (is_unannounced(visit, finding))
             announce(visit, finding);
     }

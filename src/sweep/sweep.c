@@ -52,7 +52,7 @@ static bool begin_visits(struct sweep *sweep)
         *sweep->visiting = visit->entry->job.root;
         if (is_passed_over(sweep, visit)) {
             visit_pass_over(visit);
-            diag_say("%s", *watch_report(visit->watch)->warnings.items);
+            diag_say("%s", *watch_report(visit->watch)->snapshot.warnings.items);
             continue;
         }
         visit_begin(visit, sweep->state_dir);
@@ -108,14 +108,15 @@ static void examine_due(struct sweep *sweep, const struct supervisor *supervisor
 static void print_json(const struct visit *visit)
 {
     const struct report *report = watch_report(visit->watch);
-    const char *path = !visit->due && report->findings.count ? visit->state.report_path : NULL;
+    const char *path =
+        !visit->due && report->judgement.findings.count ? visit->state.report_path : NULL;
     AUTO_FCLOSE FILE *file = path ? fopen(path, "re") : NULL;
     AUTO(input_clear) struct input input = { .file = file };
     struct report saved, shown = *report;
     bool loaded = file && input_next(&input, &saved) == INPUT_REPORT;
 
     if (loaded)
-        shown.snapshot = saved.snapshot;
+        shown.snapshot.processes = saved.snapshot.processes;
     render_report(stdout, &shown, FORMAT_JSON);
     if (loaded)
         report_clear(&saved);

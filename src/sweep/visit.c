@@ -33,7 +33,7 @@ static void identify(struct visit *visit)
     const struct job_overrides *overrides = &visit->overrides;
     bool is_array = *overrides->array_id && *overrides->array_task;
 
-    watch_report(visit->watch)->job = (struct job_identity){
+    watch_report(visit->watch)->snapshot.job = (struct job_identity){
         .scheduler = copy(known->scheduler),
         .id = copy(is_array ? overrides->array_id : known->id),
         .task = copy(is_array ? overrides->array_task : known->task),
@@ -83,7 +83,8 @@ void visit_begin(struct visit *visit, const char *state_dir)
     struct watch_clock clock = watch_clock(visit->watch);
     visit->began_at = clock.now;
     if (clock.suspended) {
-        report_clear_findings(report);
+        judgement_clear(&report->judgement);
+        report->judgement.verdict = VERDICT_WAITING;
         return;
     }
 
@@ -93,8 +94,8 @@ void visit_begin(struct visit *visit, const char *state_dir)
         state->wished = visit->overrides.patience;
         visit->due = is_due(visit);
     }
-    if (!visit->due && report->findings.count)
-        report->verdict = state->verdict;
+    if (!visit->due && report->judgement.findings.count)
+        report->judgement.verdict = state->verdict;
 }
 
 void visit_glance(struct visit *visit)
@@ -133,22 +134,22 @@ static void sift_findings(const struct visit *visit, struct report *report)
 {
     size_t kept = 0;
 
-    if (report->findings.count == 0)
+    if (report->judgement.findings.count == 0)
         return;
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         /* A script on another node may be about to end this step. */
         if (!visit->entry->has_script && finding->confidence == CONFIDENCE_LIKELY)
             finding->confidence = CONFIDENCE_POSSIBLE;
         if (is_mere_idleness(visit, finding))
             finding_clear(finding);
         else
-            report->findings.items[kept++] = *finding;
+            report->judgement.findings.items[kept++] = *finding;
     }
-    report->findings.count = kept;
+    report->judgement.findings.count = kept;
     if (kept == 0)
-        report->verdict = VERDICT_WAITING;
-    else if (report->findings.items->confidence == CONFIDENCE_POSSIBLE)
-        report->verdict = VERDICT_SUSPECT;
+        report->judgement.verdict = VERDICT_WAITING;
+    else if (report->judgement.findings.items->confidence == CONFIDENCE_POSSIBLE)
+        report->judgement.verdict = VERDICT_SUSPECT;
 }
 
 void visit_examine(struct visit *visit)
@@ -162,18 +163,20 @@ void visit_examine(struct visit *visit)
 
     duration now = watch_clock(visit->watch).now;
     sift_findings(visit, report);
-    if (report->verdict == VERDICT_WAITING && now - report->quiet_for >= visit->began_at &&
+    if (report->judgement.verdict == VERDICT_WAITING &&
+        now - report->judgement.quiet_for >= visit->began_at &&
         !watch_clock(visit->watch).suspended)
-        report->verdict = VERDICT_WORKING;
-    if (visit->hurried && visit->plan->watch.lines && report->findings.count)
-        report_warn(report, "source lines were left out to keep the sweep short; "
-                            "'hangdog show --symbolize' adds them");
+        report->judgement.verdict = VERDICT_WORKING;
+    if (visit->hurried && visit->plan->watch.lines && report->judgement.findings.count)
+        snapshot_warn(&report->snapshot, "source lines were left out to keep the sweep short; "
+                                         "'hangdog show --symbolize' adds them");
     if (*visit->overrides.fault && !visit->plan->sweep->no_opt_out)
-        report_warn(report, "cannot tell what the job asks of a sweep: %s", visit->overrides.fault);
+        snapshot_warn(&report->snapshot, "cannot tell what the job asks of a sweep: %s",
+                      visit->overrides.fault);
     visit->ended = job_has_ended(&visit->view);
     visit->state.examined_at = now;
     visit->state.patience = settle_patience(visit);
-    visit->state.verdict = report->verdict;
+    visit->state.verdict = report->judgement.verdict;
 }
 
 void visit_pass_over(struct visit *visit)
@@ -182,9 +185,9 @@ void visit_pass_over(struct visit *visit)
     identify(visit);
 
     struct report *report = watch_report(visit->watch);
-    clock_gettime(CLOCK_REALTIME, &report->time);
-    report_warn(report, "reading the job of process %d blocks, so it was passed over",
-                visit->view.root);
+    clock_gettime(CLOCK_REALTIME, &report->snapshot.time);
+    snapshot_warn(&report->snapshot, "reading the job of process %d blocks, so it was passed over",
+                  visit->view.root);
 }
 
 void visit_clear(struct visit *visit)

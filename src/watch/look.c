@@ -39,12 +39,14 @@ struct watch *watch_new(const struct job *job, const struct watch_settings *sett
 
     watch->job = job;
     watch->settings = *settings;
-    watch->dispatch =
-        (struct dispatch){ .report = &watch->report, .job = job, .settings = &watch->settings };
+    watch->dispatch = (struct dispatch){ .snapshot = &watch->report.snapshot,
+                                         .job = job,
+                                         .settings = { settings->stop, settings->tracer,
+                                                       settings->lines, settings->debuginfod } };
     watch->progress.patience = settings->patience;
     report_init(&watch->report);
-    watch->report.version = alloc_string(PACKAGE_VERSION);
-    watch->report.host = alloc_string(uname(&system) == 0 ? system.nodename : "");
+    watch->report.snapshot.version = alloc_string(PACKAGE_VERSION);
+    watch->report.snapshot.host = alloc_string(uname(&system) == 0 ? system.nodename : "");
     return watch;
 }
 
@@ -69,7 +71,7 @@ void watch_set_patience(struct watch *watch, duration patience)
 
 void watch_skip_lines(struct watch *watch)
 {
-    watch->settings.lines = false;
+    watch->dispatch.settings.lines = false;
 }
 
 struct watch_clock watch_clock(const struct watch *watch)
@@ -84,12 +86,8 @@ void watch_resume(struct watch *watch, struct report *earlier, struct watch_cloc
 {
     struct report *report = &watch->report, empty = *report;
 
-    report->job = earlier->job;
-    report->findings = earlier->findings;
-    report->snapshot = earlier->snapshot;
-    earlier->job = empty.job;
-    earlier->findings = empty.findings;
-    earlier->snapshot = empty.snapshot;
+    *report = *earlier;
+    *earlier = empty;
     watch->progress.now = clock.now;
     watch->progress.active_at = clock.active_at;
 
@@ -114,7 +112,7 @@ static void identify_user(struct watch *watch)
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", watch->job->root);
 
     if (status)
-        watch->report.job.user = watch_name_user((uid_t)proc_number(status, "Uid:", 10));
+        watch->report.snapshot.job.user = watch_name_user((uid_t)proc_number(status, "Uid:", 10));
 }
 
 /* If hangdog was suspended with the job, or starved with it, that time was not quiet time. */
@@ -159,7 +157,7 @@ static void take_sample(struct watch *watch, enum thoroughness thoroughness)
     struct report *report = &watch->report;
 
     advance_clock(watch);
-    clock_gettime(CLOCK_REALTIME, &report->time);
+    clock_gettime(CLOCK_REALTIME, &report->snapshot.time);
     sample_begin_look(&report->snapshot);
     sample_job(&report->snapshot, watch->job, thoroughness);
 }
@@ -201,47 +199,47 @@ static void read_counters(struct watch *watch)
             decode_outline(thread);
     }
     note_progress(watch);
-    report->quiet_for = watch->progress.quiet_for;
-    report->verdict = watch->progress.active ? VERDICT_WORKING : VERDICT_WAITING;
+    report->judgement.quiet_for = watch->progress.quiet_for;
+    report->judgement.verdict = watch->progress.active ? VERDICT_WORKING : VERDICT_WAITING;
 }
 
-static enum thoroughness choose_thoroughness(const struct watch *watch, enum pass pass)
+static enum thoroughness choose_thoroughness(const struct watch *watch, enum depth depth)
 {
     if (watch->settings.once)
         return READ_ONCE;
 
     /* What could not be read is tried again at each survey. */
-    if (pass == PASS_SURVEY && watch->report.warnings.count == 0 &&
+    if (depth == DEPTH_SURVEY && watch->report.snapshot.warnings.count == 0 &&
         watch->job->extent != JOB_FOREST)
         return READ_CHANGES;
-    return pass == PASS_ROUTINE ? READ_CHANGES : READ_ALL;
+    return depth == DEPTH_ROUTINE ? READ_CHANGES : READ_ALL;
 }
 
-static void make_pass(struct watch *watch, enum pass pass)
+static void make_pass(struct watch *watch, enum depth depth)
 {
     struct report *report = &watch->report;
 
-    take_sample(watch, choose_thoroughness(watch, pass));
-    if (pass != PASS_ROUTINE) {
+    take_sample(watch, choose_thoroughness(watch, depth));
+    if (depth != DEPTH_ROUTINE) {
         watch->surveyed_at = watch->progress.now;
-        string_vec_clear(&report->warnings);
+        string_vec_clear(&report->snapshot.warnings);
     }
-    dispatch_pass(&watch->dispatch, pass, duration_now() + PASS_LIMIT);
+    dispatch_pass(&watch->dispatch, depth, duration_now() + PASS_LIMIT);
     note_progress(watch);
     judge_report(report, &watch->progress, watch->job->root);
 }
 
-static enum pass choose_pass(const struct watch *watch, enum look_depth depth)
+static enum depth choose_pass(const struct watch *watch, enum look_depth depth)
 {
     duration since_survey = watch->progress.now + watch->settings.interval - watch->surveyed_at;
 
     if (depth == LOOK_STACKS)
-        return PASS_SHOW;
+        return DEPTH_STACKS;
     if (depth == LOOK_SURVEY || depth == LOOK_SPINS)
-        return PASS_SURVEY;
+        return DEPTH_SURVEY;
     return watch->clocked_at && since_survey >= watch->settings.patience / SURVEYS_PER_PATIENCE
-               ? PASS_SURVEY
-               : PASS_ROUTINE;
+               ? DEPTH_SURVEY
+               : DEPTH_ROUTINE;
 }
 
 /* Changes whenever the findings or their culprits do. */
@@ -249,7 +247,7 @@ static uint64_t outline_findings(const struct report *report)
 {
     uint64_t hash = HASH_START;
 
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         hash = hash_number(hash_number(hash, finding->fingerprint), finding->confidence);
         hash = hash_bytes(hash, finding->threads.items, finding->culprits * sizeof(pid_t));
     }
@@ -262,7 +260,7 @@ bool watch_look(struct watch *watch, enum look_depth depth)
 
     if (job_has_ended(watch->job))
         return false;
-    if (!report->job.user)
+    if (!report->snapshot.job.user)
         identify_user(watch);
     if (depth == LOOK_COUNTERS) {
         read_counters(watch);
@@ -275,9 +273,9 @@ bool watch_look(struct watch *watch, enum look_depth depth)
         return true;
 
     /* What was remembered is enough to suspect a job. To accuse it, everything is read afresh. */
-    if (report->findings.count > 0 &&
+    if (report->judgement.findings.count > 0 &&
         (depth == LOOK_SURVEY || outline_findings(report) != watch->confirmed))
-        make_pass(watch, PASS_CONFIRM);
+        make_pass(watch, DEPTH_CONFIRM);
     watch->confirmed = outline_findings(report);
     return true;
 }
@@ -286,10 +284,10 @@ void watch_look_at_death(struct watch *watch, const struct crashed_process *cras
 {
     struct report *report = &watch->report;
 
-    if (!report->job.user)
+    if (!report->snapshot.job.user)
         identify_user(watch);
-    clock_gettime(CLOCK_REALTIME, &report->time);
-    string_vec_clear(&report->warnings);
+    clock_gettime(CLOCK_REALTIME, &report->snapshot.time);
+    string_vec_clear(&report->snapshot.warnings);
     sample_job(&report->snapshot, watch->job, READ_ALL);
 
     THREAD_EACH (process, thread, &report->snapshot) {
@@ -302,6 +300,6 @@ void watch_look_at_death(struct watch *watch, const struct crashed_process *cras
             thread->sample.call.status = CALL_FAULTED;
     }
     watch->dispatch.crashed = crashed;
-    dispatch_pass(&watch->dispatch, PASS_SHOW, duration_now() + EXIT_STOP_LIMIT);
+    dispatch_pass(&watch->dispatch, DEPTH_STACKS, duration_now() + EXIT_STOP_LIMIT);
     watch->dispatch.crashed = NULL;
 }

@@ -7,6 +7,8 @@
 #include "model/report.h"
 #include "sample/fault.h"
 
+struct tracer;
+
 struct watch_settings {
     duration interval; /* a much longer gap between looks means that hangdog was suspended too */
     duration patience;

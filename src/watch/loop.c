@@ -44,8 +44,8 @@ static void tally(struct subject *subject, const struct report *report)
 
     if (subject->looks++ == 0)
         subject->first_look_at = now;
-    if (subject->streak == 0 || subject->verdict != report->verdict) {
-        subject->verdict = report->verdict;
+    if (subject->streak == 0 || subject->verdict != report->judgement.verdict) {
+        subject->verdict = report->judgement.verdict;
         subject->streak = 0;
         subject->streak_began_at = now;
     }
@@ -59,7 +59,7 @@ static bool has_settled(unsigned looks, duration since)
 
 static bool has_certain_finding(const struct report *report)
 {
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->judgement.findings) {
         if (finding->confidence == CONFIDENCE_CERTAIN)
             return true;
     }
@@ -72,18 +72,18 @@ static bool has_verdict(const struct loop_plan *plan, const struct subject *subj
 {
     if (has_certain_finding(report))
         return true;
-    if (report->verdict == VERDICT_UNKNOWN && subject->streak >= BLIND_LOOKS)
+    if (report->judgement.verdict == VERDICT_UNKNOWN && subject->streak >= BLIND_LOOKS)
         return true;
     if (!has_settled(subject->looks, subject->first_look_at))
         return false;
-    if (report->verdict == VERDICT_WORKING &&
+    if (report->judgement.verdict == VERDICT_WORKING &&
         has_settled(subject->streak, subject->streak_began_at))
         return true;
 
     /* A quiet spell that began a little after the first look is seen through, but no later one. */
     duration patience = plan->watch.patience;
-    duration not_quiet = duration_now() - subject->first_look_at - report->quiet_for;
-    return report->findings.count || report->quiet_for >= patience ||
+    duration not_quiet = duration_now() - subject->first_look_at - report->judgement.quiet_for;
+    return report->judgement.findings.count || report->judgement.quiet_for >= patience ||
            not_quiet > SETTLING_TIME + plan->watch.interval + patience / 10;
 }
 
@@ -105,9 +105,10 @@ static void finish(const struct loop *loop, struct subject *subject)
 /* Someone who relies on the watch must hear that it sees nothing. */
 static void warn_if_blind(const struct subject *subject, const struct report *report)
 {
-    if (report->verdict != VERDICT_UNKNOWN || subject->streak != BLIND_LOOKS || subject->closing)
+    if (report->judgement.verdict != VERDICT_UNKNOWN || subject->streak != BLIND_LOOKS ||
+        subject->closing)
         return;
-    VEC_EACH (warning, &report->warnings)
+    VEC_EACH (warning, &report->snapshot.warnings)
         stderr_say("%s", *warning);
 }
 
@@ -120,7 +121,7 @@ static void consider(struct loop *loop, struct subject *subject, enum look_depth
     if (plan->goal == LOOP_TO_VERDICT) {
         /* The last look is shown, so it needs its stacks. */
         subject->closing = subject->closing || has_verdict(plan, subject, report);
-        last = subject->closing && (depth == LOOK_STACKS || report->findings.count);
+        last = subject->closing && (depth == LOOK_STACKS || report->judgement.findings.count);
         if (!last)
             return;
     }
@@ -146,7 +147,7 @@ static void visit(struct loop *loop, struct subject *subject)
 
     /* A job that ends in the middle of a look leaves nothing to be seen. */
     if (!watch_look(subject->watch, depth) ||
-        (report->verdict == VERDICT_UNKNOWN && job_has_ended(&subject->job))) {
+        (report->judgement.verdict == VERDICT_UNKNOWN && job_has_ended(&subject->job))) {
         subject->ended = true;
         finish(loop, subject);
         return;

@@ -79,9 +79,9 @@ bool timeout_is_up(const struct timeout *timeout)
 
 static const char *advise(const struct report *report)
 {
-    if (report->findings.count)
+    if (report->judgement.findings.count)
         return "More time is unlikely to help: see the finding above.";
-    if (report->verdict == VERDICT_WORKING)
+    if (report->judgement.verdict == VERDICT_WORKING)
         return "It was still working. Give it a longer --timeout, or see in the report's stacks "
                "whether it was going round in circles.";
     return "The report shows what each thread was waiting for. If that is as it should be, give "
@@ -97,6 +97,6 @@ void timeout_add_finding(const struct timeout *timeout, const struct job *job,
     struct finding *finding = event_add(report, FINDING_TIMEOUT, job->root, what);
 
     finding->advice = alloc_string(advice);
-    VEC_PUSH(&finding->evidence,
-             alloc_format("the verdict at the limit was %s", verdict_names.items[report->verdict]));
+    VEC_PUSH(&finding->evidence, alloc_format("the verdict at the limit was %s",
+                                              verdict_names.items[report->judgement.verdict]));
 }

@@ -30,9 +30,9 @@ static const char *run_worker(struct dispatch *dispatch, struct examination exam
     while (failure == worker_crashed && !examination.avoid_files) {
         examination.avoid_files = !examination.lines;
         examination.lines = false;
-        report_warn(dispatch->report,
-                    "some frames may lack their %s: the worker that reads them %s",
-                    examination.avoid_files ? "names" : "source lines", failure);
+        snapshot_warn(dispatch->snapshot,
+                      "some frames may lack their %s: the worker that reads them %s",
+                      examination.avoid_files ? "names" : "source lines", failure);
         failure = worker_run(&dispatch->workers, &examination, deadline);
     }
     return failure;
@@ -45,8 +45,8 @@ static void run_batch(struct dispatch *dispatch, struct examination *examination
 
     const char *failure = run_worker(dispatch, *examination, deadline);
     if (failure)
-        report_warn(dispatch->report,
-                    "some waits and stacks are missing: the worker that reads them %s", failure);
+        snapshot_warn(dispatch->snapshot,
+                      "some waits and stacks are missing: the worker that reads them %s", failure);
     VEC_EACH (target, &examination->targets) {
         if (failure)
             mark_unread(&examination->plan, target->process, GAP_LOST);
@@ -58,7 +58,7 @@ static void run_batch(struct dispatch *dispatch, struct examination *examination
 static void examine_all(struct dispatch *dispatch, struct examination *examination,
                         duration deadline)
 {
-    VEC_EACH (process, &dispatch->report->snapshot.processes) {
+    VEC_EACH (process, &dispatch->snapshot->processes) {
         struct target target;
 
         if (!plan_includes(&examination->plan, process))
@@ -88,7 +88,7 @@ static void examine_all(struct dispatch *dispatch, struct examination *examinati
     run_batch(dispatch, examination, deadline);
 }
 
-static void warn_of_gaps(struct report *report, const struct process *process)
+static void warn_of_gaps(struct snapshot *snapshot, const struct process *process)
 {
     size_t refused = 0, unsafe = 0, foreign = 0;
 
@@ -99,38 +99,38 @@ static void warn_of_gaps(struct report *report, const struct process *process)
         unsafe += thread->gap == GAP_UNSAFE;
         foreign += thread->gap == GAP_FOREIGN;
     }
-    if (foreign > 0 && report->warnings.count < MAX_WARNINGS)
-        report_warn(report,
-                    "process %d runs 32-bit code, whose waits, stacks and crashes hangdog cannot "
-                    "read; it sees only whether each thread runs",
-                    process->pid);
-    if (refused > 0 && report->warnings.count < MAX_WARNINGS) {
+    if (foreign > 0 && snapshot->warnings.count < MAX_WARNINGS)
+        snapshot_warn(snapshot,
+                      "process %d runs 32-bit code, whose waits, stacks and crashes hangdog cannot "
+                      "read; it sees only whether each thread runs",
+                      process->pid);
+    if (refused > 0 && snapshot->warnings.count < MAX_WARNINGS) {
         AUTO_FREE char *why = access_explain_refusal(process->pid);
-        report_warn(report, "cannot read process %d: %s", process->pid, why);
+        snapshot_warn(snapshot, "cannot read process %d: %s", process->pid, why);
     }
-    if (process->untranslated && report->warnings.count < MAX_WARNINGS)
-        report_warn(report, "only native frames for process %d: %s", process->pid,
-                    process->untranslated);
-    if (unsafe > 0 && report->warnings.count < MAX_WARNINGS)
-        report_warn(
-            report,
+    if (process->untranslated && snapshot->warnings.count < MAX_WARNINGS)
+        snapshot_warn(snapshot, "only native frames for process %d: %s", process->pid,
+                      process->untranslated);
+    if (unsafe > 0 && snapshot->warnings.count < MAX_WARNINGS)
+        snapshot_warn(
+            snapshot,
             "no stack for %zu running thread%s of process %d: a stop could make a system call "
             "fail; --stop=always takes that risk",
             unsafe, unsafe == 1 ? "" : "s", process->pid);
 }
 
-void dispatch_pass(struct dispatch *dispatch, enum pass pass, duration deadline)
+void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadline)
 {
-    struct snapshot *snapshot = &dispatch->report->snapshot;
+    struct snapshot *snapshot = dispatch->snapshot;
     struct examination examination = {
-        .report = dispatch->report,
+        .snapshot = snapshot,
         .job = dispatch->job,
-        .plan = plan_make(snapshot, pass),
-        .stop = dispatch->settings->stop,
-        .tracer = dispatch->settings->tracer,
+        .plan = plan_make(snapshot, depth),
+        .stop = dispatch->settings.stop,
+        .tracer = dispatch->settings.tracer,
         .crashed = dispatch->crashed,
-        .lines = dispatch->settings->lines,
-        .debuginfod = dispatch->settings->debuginfod,
+        .lines = dispatch->settings.lines,
+        .debuginfod = dispatch->settings.debuginfod,
     };
 
     examine_all(dispatch, &examination, deadline);
@@ -141,6 +141,6 @@ void dispatch_pass(struct dispatch *dispatch, enum pass pass, duration deadline)
             if (thread->wait.kind == WAIT_NONE)
                 decode_outline(thread);
         }
-        warn_of_gaps(dispatch->report, process);
+        warn_of_gaps(snapshot, process);
     }
 }

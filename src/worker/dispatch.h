@@ -1,16 +1,23 @@
-/* One pass over the job: handing its processes to workers, and saying what could not be seen. */
+/* Handing a job's processes to workers, and saying what could not be seen. */
 #pragma once
 
-#include "watch/look.h"
 #include "worker/worker.h"
 
+/* How a job's threads are read. */
+struct read_settings {
+    enum stop_policy stop;
+    struct tracer *tracer;  /* NULL unless crashes are being caught */
+    bool lines;             /* look up source lines for the stacks that are shown */
+    const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
+};
+
 struct dispatch {
-    struct report *report;
+    struct snapshot *snapshot;
     const struct job *job;
-    const struct watch_settings *settings;
+    struct read_settings settings;
     const struct crashed_process *crashed; /* see struct examination */
     struct workers workers;
 };
 
-/* Examines what the pass calls for, and gives up on the rest at `deadline` (see duration_now). */
-void dispatch_pass(struct dispatch *dispatch, enum pass pass, duration deadline);
+/* Examines what `depth` calls for, and gives up on the rest at `deadline` (see duration_now). */
+void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadline);

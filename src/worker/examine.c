@@ -230,7 +230,7 @@ static void examine_stalls(struct examiner *examiner, const struct target *targe
 static void examine_process(struct examiner *examiner, const struct target *target)
 {
     const struct examination *examination = examiner->examination;
-    struct snapshot *snapshot = &examination->report->snapshot;
+    struct snapshot *snapshot = examination->snapshot;
     struct process *process = target->process;
     AUTO(code_clear) struct code code;
 
@@ -252,10 +252,10 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
     send_process(examiner, process);
-    if (process->pid == examination->job->root && examination->report->job.command.count == 0) {
-        target_read_command(target, &examination->report->job.command);
+    if (process->pid == examination->job->root && examination->snapshot->job.command.count == 0) {
+        target_read_command(target, &examination->snapshot->job.command);
         put(examiner, MESSAGE_COMMAND);
-        wire_strings(&examiner->wire, &examination->report->job.command);
+        wire_strings(&examiner->wire, &examination->snapshot->job.command);
     }
     flush(examiner);
 }
@@ -268,12 +268,12 @@ void examine_targets(struct examination *examination, int socket)
     examiner->socket = socket;
     examiner->library.closed = examination->avoid_files;
     examiner->library.debuginfod = examination->debuginfod;
-    examiner->source = (struct source){ .library = &examiner->library,
-                                        .catalog = examination->report->snapshot.catalog };
+    examiner->source =
+        (struct source){ .library = &examiner->library, .catalog = examination->snapshot->catalog };
     examiner->files = (struct open_files){
-        .snapshot = &examination->report->snapshot,
+        .snapshot = examination->snapshot,
         .job = examination->job,
-        .meet_strangers = examination->plan.pass == PASS_CONFIRM,
+        .meet_strangers = examination->plan.depth == DEPTH_CONFIRM,
         .socket_may_time_out = ask_about_socket,
         .context = examiner,
     };

@@ -7,8 +7,10 @@
 #include "sample/target.h"
 #include "worker/plan.h"
 
+struct tracer;
+
 struct examination {
-    struct report *report;
+    struct snapshot *snapshot;
     const struct job *job;
     struct plan plan;
     enum stop_policy stop;

@@ -1,8 +1,8 @@
 #include "worker/plan.h"
 
-struct plan plan_make(const struct snapshot *snapshot, enum pass pass)
+struct plan plan_make(const struct snapshot *snapshot, enum depth depth)
 {
-    struct plan plan = { .pass = pass };
+    struct plan plan = { .depth = depth };
 
     THREAD_EACH (process, thread, snapshot) {
         plan.job_is_busy |=
@@ -63,9 +63,9 @@ enum detail plan_thread(const struct plan *plan, const struct process *process,
     if (!thread_is_live(thread) || sample->call.status == CALL_REFUSED ||
         sample->call.status == CALL_GONE)
         return DETAIL_OUTLINE;
-    if (plan->pass == PASS_ROUTINE)
+    if (plan->depth == DEPTH_ROUTINE)
         return plan_routine(process, thread);
-    if (plan->pass == PASS_SURVEY)
+    if (plan->depth == DEPTH_SURVEY)
         return plan_survey(plan, process, thread);
 
     bool is_current = sample->detail == DETAIL_SHOWN && !sample->stale && !sample->spin_mark;
@@ -77,7 +77,7 @@ bool plan_includes(const struct plan *plan, const struct process *process)
     VEC_EACH (thread, &process->threads) {
         /* Only a survey can learn that a process whose threads all run may be spinning. */
         if (plan_thread(plan, process, thread) != DETAIL_OUTLINE ||
-            (plan->pass == PASS_SURVEY && thread->sample.call.status == CALL_RUNNING))
+            (plan->depth == DEPTH_SURVEY && thread->sample.call.status == CALL_RUNNING))
             return true;
     }
     return false;

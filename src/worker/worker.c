@@ -166,7 +166,7 @@ static void take_process(struct worker *worker)
 
 static void take_command(struct worker *worker)
 {
-    wire_strings(&worker->wire, &worker->examination->report->job.command);
+    wire_strings(&worker->wire, &worker->examination->snapshot->job.command);
 }
 
 static void answer_capture(struct worker *worker)
@@ -284,8 +284,7 @@ const char *worker_run(struct workers *workers, struct examination *examination,
     worker->socket = socket;
     worker->lifeline = lifeline[1];
     worker->deadline = deadline;
-    worker->wire =
-        (struct wire){ .reading = true, .catalog = examination->report->snapshot.catalog };
+    worker->wire = (struct wire){ .reading = true, .catalog = examination->snapshot->catalog };
     while (!worker->done && !worker->failure)
         take_packet(worker);
     dismiss(workers, worker);

@@ -17,7 +17,7 @@ static int make_report(void **state)
     struct report *report = *state = alloc_zeroed(1, sizeof *report);
 
     report_init(report);
-    report->verdict = VERDICT_HUNG;
+    report->judgement.verdict = VERDICT_HUNG;
     VEC_PUSH(&report->snapshot.processes,
              (struct process){ .pid = PID, .name = "job", .rank = NO_RANK });
     return 0;
@@ -131,10 +131,10 @@ static void a_finding_alone_is_short_but_reaches_the_managed_frames(void **state
 {
     struct report *report = *state;
     struct finding *finding =
-        VEC_PUSH(&report->findings, (struct finding){ .kind = FINDING_SHUTDOWN_HANG,
-                                                      .confidence = CONFIDENCE_LIKELY,
-                                                      .advice = alloc_string("End it."),
-                                                      .culprits = 1 });
+        VEC_PUSH(&report->judgement.findings, (struct finding){ .kind = FINDING_SHUTDOWN_HANG,
+                                                                .confidence = CONFIDENCE_LIKELY,
+                                                                .advice = alloc_string("End it."),
+                                                                .culprits = 1 });
     struct text text;
 
     VEC_PUSH(&finding->threads, add_thread(report, make_stack(report, 40, 12))->tid);

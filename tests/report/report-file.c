@@ -134,8 +134,8 @@ static void a_directory_gets_new_names_that_stay_inside_it(void **state)
 {
     struct fixture *fixture = *state;
 
-    fixture->report.host = alloc_string("node1");
-    fixture->report.job.id = alloc_string("../\033 x");
+    fixture->report.snapshot.host = alloc_string("node1");
+    fixture->report.snapshot.job.id = alloc_string("../\033 x");
     AUTO_FREE char *first = report_file_write(&fixture->report, "reports/");
     AUTO_FREE char *second = report_file_write(&fixture->report, "reports");
 
@@ -173,7 +173,7 @@ static void a_fifo_is_written_to_and_never_waited_on_for_ever(void **state)
     assert_true(report_file_append(&fixture->report, "fifo"));
     assert_reads(reader, fixture->line);
 
-    report_warn(&fixture->report, "%*s", fcntl(reader, F_GETPIPE_SZ), "");
+    snapshot_warn(&fixture->report.snapshot, "%*s", fcntl(reader, F_GETPIPE_SZ), "");
     assert_refused(&fixture->report, "fifo", ETIMEDOUT);
     assert_true(S_ISFIFO(mode_of("fifo")));
 }

@@ -95,7 +95,7 @@ static enum verdict pass(struct trial *trial, int seconds, struct thread *mover,
         }
         judge(trial);
     }
-    return trial->report.verdict;
+    return trial->report.judgement.verdict;
 }
 
 static enum verdict idle(struct trial *trial, int seconds)
@@ -111,8 +111,8 @@ static enum verdict tick(struct trial *trial, int seconds, struct thread *thread
 static void assert_finding(const struct trial *trial, enum finding_kind kind,
                            enum confidence confidence)
 {
-    assert_int_equal(trial->report.findings.count, 1);
-    VEC_EACH (finding, &trial->report.findings) {
+    assert_int_equal(trial->report.judgement.findings.count, 1);
+    VEC_EACH (finding, &trial->report.judgement.findings) {
         assert_int_equal(finding->kind, kind);
         assert_int_equal(finding->confidence, confidence);
     }
@@ -150,7 +150,7 @@ TEST(a_lock_cycle_is_certain_before_the_patience_ends_though_others_work)
     assert_int_equal(pass(&t, 3, t.third, SECOND / 2), VERDICT_HUNG);
     assert_int_equal(t.third->state, THREAD_ACTIVE);
     assert_finding(&t, FINDING_LOCK_CYCLE, CONFIDENCE_CERTAIN);
-    assert_int_equal(t.report.findings.items->culprits, 2);
+    assert_int_equal(t.report.judgement.findings.items->culprits, 2);
 }
 
 TEST(a_cycle_with_a_deadline_is_no_hang)
@@ -249,7 +249,7 @@ TEST(a_service_thread_that_computes_is_progress)
     make_runnable(t.third);
     t.third->role = ROLE_SERVICE;
     assert_int_equal(pass(&t, 3 * PATIENCE, t.third, SECOND), VERDICT_WORKING);
-    assert_int_equal(t.report.quiet_for, 0);
+    assert_int_equal(t.report.judgement.quiet_for, 0);
 }
 
 int main(void)

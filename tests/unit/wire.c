@@ -44,7 +44,7 @@ static const struct stack *write_example(struct wire *wire)
         .process = { .runtime = "mono", .phase = PHASE_EXITING, .rank = NO_RANK },
     };
 
-    wait_add_holder(&parts.thread.wait, (struct holder){ HOLDER_OUTSIDE, 12, 3, true, false });
+    wait_add_holder(&parts.thread.wait, (struct holder){ HOLDER_OUTSIDE, 12, 0, 3, true, false });
     VEC_PUSH(&parts.strings, alloc_string(""));
     *wire = (struct wire){ .catalog = catalog };
     transfer_parts(wire, &parts);

@@ -1,0 +1,62 @@
+#include "model/judgement.h"
+
+#include "base/alloc.h"
+
+const struct names verdict_names = NAMES(
+    [VERDICT_UNKNOWN] = "unknown", [VERDICT_WORKING] = "working", [VERDICT_WAITING] = "waiting",
+    [VERDICT_SUSPECT] = "suspect", [VERDICT_HUNG] = "hung", [VERDICT_CRASHED] = "crashed");
+
+const struct names confidence_names =
+    NAMES([CONFIDENCE_POSSIBLE] = "possible", [CONFIDENCE_LIKELY] = "likely",
+          [CONFIDENCE_CERTAIN] = "certain");
+
+const struct names finding_kind_names =
+    NAMES([FINDING_STOPPED] = "stopped", [FINDING_IO_STALL] = "io_stall",
+          [FINDING_CRASH_HANDLER_HANG] = "crash_handler_hang",
+          [FINDING_FINALIZER_HANG] = "finalizer_hang", [FINDING_MPI_STALL] = "mpi_stall",
+          [FINDING_ABANDONED_LOCK] = "abandoned_lock", [FINDING_PIPE_DEADLOCK] = "pipe_deadlock",
+          [FINDING_LOCK_CYCLE] = "lock_cycle", [FINDING_SHUTDOWN_HANG] = "shutdown_hang",
+          [FINDING_ALL_BLOCKED] = "all_blocked", [FINDING_CRASH] = "crash",
+          [FINDING_TIMEOUT] = "timeout", [FINDING_TERMINATED] = "terminated",
+          [FINDING_LEFTOVER] = "leftover", [FINDING_UNKNOWN] = "unknown");
+
+const char *finding_kind_name(const struct finding *finding)
+{
+    return finding->later_kind ?: finding_kind_names.items[finding->kind];
+}
+
+void finding_clear(struct finding *finding)
+{
+    free(finding->later_kind);
+    free(finding->summary);
+    free(finding->advice);
+    free(finding->crash.signal);
+    free(finding->crash.code);
+    free(finding->crash.fatal_signal);
+    string_vec_clear(&finding->evidence);
+    VEC_FREE(&finding->threads);
+}
+
+struct finding finding_copy_words(const struct finding *finding)
+{
+    struct finding copy = {
+        .kind = finding->kind,
+        .later_kind = alloc_string_or_null(finding->later_kind),
+        .confidence = finding->confidence,
+        .fingerprint = finding->fingerprint,
+        .summary = alloc_string_or_null(finding->summary),
+        .advice = alloc_string_or_null(finding->advice),
+    };
+
+    VEC_EACH (line, &finding->evidence)
+        VEC_PUSH(&copy.evidence, alloc_string(*line));
+    return copy;
+}
+
+void judgement_clear(struct judgement *judgement)
+{
+    VEC_EACH (finding, &judgement->findings)
+        finding_clear(finding);
+    VEC_FREE(&judgement->findings);
+    *judgement = (struct judgement){ 0 };
+}
