@@ -87,6 +87,7 @@ static void wire_frame(struct wire *wire, struct frame *frame, const struct modu
     WIRE(wire, frame->kind, frame_kind_names.count - 1);
     WIRE(wire, frame->guessed, true);
     WIRE(wire, frame->inlined, true);
+    WIRE(wire, frame->in_runtime, true);
 }
 
 void wire_stack(struct wire *wire, const struct stack **stack)
@@ -120,6 +121,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     VEC_EACH (holder, &wait->holders) {
         WIRE(wire, holder->kind, HOLDER_OUTSIDE);
         WIRE(wire, holder->id, UINT64_MAX);
+        WIRE(wire, holder->task, UINT64_MAX);
         WIRE(wire, holder->group, MAX_ITEMS);
         WIRE(wire, holder->by_channel, true);
         WIRE(wire, holder->stray, true);
@@ -138,6 +140,28 @@ void wire_thread(struct wire *wire, struct thread *thread)
     wire_wait(wire, &thread->wait);
 }
 
+static void wire_tasks(struct wire *wire, struct process *process)
+{
+    if (wire->reading) {
+        task_vec_clear(&process->tasks);
+        VEC_FREE(&process->timers);
+    }
+    WIRE_LENGTH(wire, &process->tasks);
+    VEC_EACH (task, &process->tasks) {
+        WIRE(wire, task->id, UINT64_MAX);
+        WIRE(wire, task->thread, INT32_MAX);
+        wire_wait(wire, &task->wait);
+        if (wire_number(wire, task->stack != NULL, true))
+            wire_stack(wire, &task->stack);
+    }
+    WIRE_LENGTH(wire, &process->timers);
+    VEC_EACH (timer, &process->timers) {
+        WIRE(wire, timer->wakes, UINT64_MAX);
+        WIRE(wire, timer->due, UINT64_MAX);
+        WIRE(wire, timer->period, INT64_MAX);
+    }
+}
+
 void wire_process(struct wire *wire, struct process *process)
 {
     catalogued_string(wire, &process->runtime);
@@ -152,6 +176,10 @@ void wire_process(struct wire *wire, struct process *process)
     WIRE(wire, process->relays, true);
     WIRE(wire, process->may_have_alarm, true);
     WIRE(wire, process->takes_signals, true);
+    WIRE(wire, process->reserved_signals, UINT64_MAX);
+    WIRE(wire, process->never_spins, true);
+    WIRE(wire, process->has_unread_tasks, true);
+    wire_tasks(wire, process);
 }
 
 void wire_strings(struct wire *wire, string_vec *strings)
