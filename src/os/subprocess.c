@@ -12,7 +12,7 @@
 #include "base/alloc.h"
 #include "os/descriptors.h"
 #include "os/stderr.h"
-#include "run/exec.h"
+#include "run/launch.h"
 
 #define FIRST_PAUSE (100 * MICROSECOND)
 #define LONGEST_PAUSE (50 * MILLISECOND)

@@ -1,7 +1,7 @@
 /* Asking runtimes to name the code that they compile. */
 #pragma once
 
-#include "run/exec.h"
+#include "run/launch.h"
 
 /* Adds to the command's variables, keeping what the user has set, and at need to its arguments. */
 void jit_prepare(struct launch *launch);

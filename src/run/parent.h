@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "run/exec.h"
+#include "run/launch.h"
 #include "watch/loop.h"
 
 /* Returns the status to exit with, unless the job died of a signal: then so does the caller. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "job/job.h"
-#include "run/exec.h"
+#include "run/launch.h"
 
 /* What the keeper sends to the front. The front sends it a struct signals_request for each signal.
  */

@@ -1,4 +1,4 @@
-#include "run/exec.h"
+#include "run/launch.h"
 
 #include <errno.h>
 #include <poll.h>
