@@ -211,7 +211,7 @@ enum act_result act_on_findings(struct actor *actor, const struct report *report
         return ACT_WATCH_ON;
 
     /* A reader that saw end-of-file when the job died would miss the last words. */
-    bool was_parked = stderr_unpark();
+    bool was_parked = stderr_reattach();
     actor->supervisor->shared->acting = true;
     if (news && voice == ACT_ALOUD)
         act_say_findings(report);
@@ -219,7 +219,7 @@ enum act_result act_on_findings(struct actor *actor, const struct report *report
     enum act_result result = respond(actor, report, cause);
     actor->supervisor->shared->acting = false;
     if (was_parked)
-        stderr_park();
+        stderr_detach();
     return result;
 }
 

@@ -18,12 +18,12 @@ static int examine(const struct supervisor *supervisor, void *context)
                              .limit = options->timeout };
 
     (void)supervisor; /* the caller has a deadline of its own */
-    node_list_jobs(&epilog.node, geteuid() == 0 ? NULL : getenv("SGE_JOB_SPOOL_DIR"));
+    node_jobs_list(&epilog.node, geteuid() == 0 ? NULL : getenv("SGE_JOB_SPOOL_DIR"));
     if (options->terminate)
         terminate_examine(&epilog, options->terminate);
     else
         leftover_examine(&epilog);
-    node_clear(&epilog.node);
+    node_jobs_clear(&epilog.node);
     return 0;
 }
 

@@ -107,7 +107,7 @@ static void examine(const struct epilog *epilog, const struct node_job *entry)
 
     settings.interval = INTERVAL;
     settings.patience = PATIENCE;
-    proxy_make_view(&epilog->node, entry, &view);
+    proxy_build_job(&epilog->node, entry, &view);
 
     struct watch *watch = epilog_watch(entry, &view, &settings);
     struct report *report = watch_report(watch);
@@ -133,9 +133,9 @@ void terminate_examine(struct epilog *epilog, pid_t pid)
         return;
     }
     if (!lead->job) {
-        lead->job = node_add_job(&epilog->node, NULL, NULL, NULL, lead->uid);
+        lead->job = node_jobs_add(&epilog->node, NULL, NULL, NULL, lead->uid);
         VEC_PUSH(&lead->job->job.leads, pid);
-        node_assign_descendants(&epilog->node);
+        node_jobs_assign_descendants(&epilog->node);
     }
     drop_hooks_own(&epilog->node, lead);
     examine(epilog, lead->job);

@@ -103,7 +103,7 @@ static void add_listed(const struct job *job, job_member_vec *members)
 void job_list(const struct job *job, job_member_vec *members)
 {
     members->count = 0;
-    if (job->extent == JOB_KEPT)
+    if (job->extent == JOB_UNDER_REAPER)
         VEC_PUSH(members, (struct job_member){ .pid = job->reaper });
     else if (job->extent == JOB_LISTED || job->extent == JOB_FOREST)
         add_listed(job, members);

@@ -25,11 +25,11 @@ struct job_proxy {
 };
 
 enum job_extent {
-    JOB_PROCESS, /* the root alone */
-    JOB_TREE,    /* the root and its descendants; orphans leave the job */
-    JOB_KEPT,    /* all descendants of `keeper`, a subreaper: nothing can leave */
-    JOB_LISTED,  /* those of `listed` that are still there */
-    JOB_FOREST,  /* the same, and their descendants */
+    JOB_PROCESS,      /* the root alone */
+    JOB_TREE,         /* the root and its descendants; orphans leave the job */
+    JOB_UNDER_REAPER, /* all descendants of `keeper`, a subreaper: nothing can leave */
+    JOB_LISTED,       /* those of `listed` that are still there */
+    JOB_FOREST,       /* the same, and their descendants */
 };
 
 struct job {
@@ -38,7 +38,7 @@ struct job {
     uint64_t root_start_time; /* see struct proc_stat */
     pid_t reaper;
 
-    /* JOB_KEPT: what the command was given open. Strangers may hold these too. */
+    /* JOB_UNDER_REAPER: what the command was given open. Strangers may hold these too. */
     VEC(struct file_id) inherited;
 
     job_member_vec listed; /* by pid */

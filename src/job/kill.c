@@ -113,7 +113,7 @@ static bool is_over(const struct job *job, const job_member_vec *members)
     struct proc_stat reaper;
 
     return members->count == 0 &&
-           (job->extent != JOB_KEPT || !proc_read_stat(job->reaper, job->reaper, &reaper) ||
+           (job->extent != JOB_UNDER_REAPER || !proc_read_stat(job->reaper, job->reaper, &reaper) ||
             reaper.state == 'Z');
 }
 

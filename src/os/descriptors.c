@@ -49,10 +49,10 @@ void descriptors_silence(int fd)
     open("/dev/null", O_RDWR);
 }
 
-void descriptors_let_go(const int *kept, size_t count)
+void descriptors_release(const int *kept, size_t count)
 {
     descriptors_keep(kept, count);
     descriptors_silence(STDIN_FILENO);
     descriptors_silence(STDOUT_FILENO);
-    stderr_park();
+    stderr_detach();
 }

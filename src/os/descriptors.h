@@ -16,4 +16,4 @@ void descriptors_keep(const int *kept, size_t count);
 void descriptors_silence(int fd);
 
 /* Keeps only those listed, and a standard error that is parked (see notice.h). */
-void descriptors_let_go(const int *kept, size_t count);
+void descriptors_release(const int *kept, size_t count);

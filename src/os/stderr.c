@@ -24,7 +24,7 @@ static bool reopen(int flags)
  * An O_PATH descriptor names a pipe without being one of its ends. There is no such way back to a
  * socket, or to a pipe that another user made, so those are held.
  */
-void stderr_park(void)
+void stderr_detach(void)
 {
     bool is_pipe = fcntl(STDERR_FILENO, F_GETPIPE_SZ) > 0;
 
@@ -32,7 +32,7 @@ void stderr_park(void)
         reopen(O_PATH);
 }
 
-bool stderr_unpark(void)
+bool stderr_reattach(void)
 {
     int flags = fcntl(STDERR_FILENO, F_GETFL);
 
@@ -52,7 +52,7 @@ static void write_words(void *task)
 {
     struct words *words = task;
 
-    stderr_unpark();
+    stderr_reattach();
     while (words->size > 0) {
         ssize_t written = write(STDERR_FILENO, words->text, words->size);
 

@@ -12,10 +12,10 @@
 #define STDERR_LIMIT (3 * SECOND)
 
 /* If standard error is a pipe, stops being one of its writers, but keeps the means to return. */
-void stderr_park(void);
+void stderr_detach(void);
 
 /* Becomes a writer again. True if it was parked. */
-bool stderr_unpark(void);
+bool stderr_reattach(void);
 
 /* Writes text that is already clean, or as much as is taken within STDERR_LIMIT. */
 void stderr_write(const char *text, size_t size);

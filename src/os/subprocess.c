@@ -83,7 +83,7 @@ static _Noreturn void become_shell(const char *command, const string_vec *variab
 
     setpgid(0, 0);
     descriptors_keep(NULL, 0);
-    stderr_unpark();
+    stderr_reattach();
     if (write(STDERR_FILENO, "", 0) < 0)
         descriptors_silence(STDERR_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -61,7 +61,7 @@ static void investigate(struct crash_reporter *reporter, const struct crashed_pr
     crash_judge(report, crashed);
 
     /* A reader that saw end-of-file when the job died would miss the last words. */
-    bool was_parked = stderr_unpark();
+    bool was_parked = stderr_reattach();
     tracer_release(reporter->tracer, crashed);
     if (is_news(reporter, report->judgement.findings.items)) {
         act_say_findings(report);
@@ -70,7 +70,7 @@ static void investigate(struct crash_reporter *reporter, const struct crashed_pr
             stderr_say("that makes %d different crashes; no more will be reported", MAX_CRASHES);
     }
     if (was_parked)
-        stderr_park();
+        stderr_detach();
 }
 
 static void *attend(void *argument)

@@ -8,7 +8,7 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 
-void exec_hold_signals(struct launch *launch)
+void launch_hold_signals(struct launch *launch)
 {
     sigset_t all;
 
@@ -24,10 +24,10 @@ static void await_gate(const int *gate)
     poll(&(struct pollfd){ gate[0], POLLIN, 0 }, 1, -1);
 }
 
-void exec_exec(const struct launch *launch)
+void launch_exec(const struct launch *launch)
 {
-    if (launch->gate)
-        await_gate(launch->gate);
+    if (launch->start_pipe)
+        await_gate(launch->start_pipe);
     VEC_EACH (variable, &launch->variables)
         putenv(*variable);
     if (launch->ignores_children)

@@ -16,18 +16,19 @@ struct launch {
     const char *argv0; /* the name that the command is told, or NULL for its own */
     int report_signal; /* asks hangdog for a report, and is not the job's; or 0 */
     const char *hint;  /* said if there is no such command; may be NULL */
-    const int *gate;   /* a pipe, or NULL: the command starts when all its writers have closed it */
+    const int
+        *start_pipe; /* a pipe, or NULL: the command starts when all its writers have closed it */
     bool jit_symbols;
     string_vec variables; /* NAME=VALUE, for the command alone */
     string_vec words;     /* owns `argv`, if that has been added to */
 
-    /* What exec_hold_signals() found. */
+    /* What launch_hold_signals() found. */
     sigset_t mask;
     bool ignores_children;
 };
 
 /* Blocks every signal and lets children be waited for. Nothing else may change before the exec. */
-void exec_hold_signals(struct launch *launch);
+void launch_hold_signals(struct launch *launch);
 
 /* Undoes that, and becomes the command. */
-_Noreturn void exec_exec(const struct launch *launch);
+_Noreturn void launch_exec(const struct launch *launch);

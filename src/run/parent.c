@@ -45,7 +45,7 @@ static _Noreturn void become_watcher(const struct parent *parent, struct launch 
     close(parent->link);
     close(parent->signals);
     if (plan.catch_crashes && pipe2(gate, O_CLOEXEC) == 0)
-        launch->gate = gate;
+        launch->start_pipe = gate;
     int link = reaper_start(launch, getppid(), reaper_link, &subject.job);
     if (link < 0)
         _exit(EXEC_FAILED);
@@ -53,7 +53,7 @@ static _Noreturn void become_watcher(const struct parent *parent, struct launch 
     if (!privilege_limit(PRIVILEGE_WATCH | act_needs(&plan.act) |
                          (plan.timeout ? PRIVILEGE_KILL : 0U)))
         _exit(EXEC_FAILED);
-    descriptors_let_go((int[]){ link, parent->supervisor.timer, gate[1] }, 3);
+    descriptors_release((int[]){ link, parent->supervisor.timer, gate[1] }, 3);
     supervisor_prepare_watcher();
 
     struct crash_reporter *reporter =
@@ -177,7 +177,7 @@ static void pass_on(const struct parent *parent, const struct signalfd_siginfo *
 
 static void take_signals(struct parent *parent)
 {
-    for (struct signalfd_siginfo info; signals_read_signal(parent->signals, &info);) {
+    for (struct signalfd_siginfo info; signals_read(parent->signals, &info);) {
         pid_t sender = (pid_t)info.ssi_pid;
 
         if ((int)info.ssi_signo == parent->report_signal) {
@@ -272,12 +272,12 @@ int parent_run(struct launch *launch, const struct loop_plan *plan)
                              .traced = plan->catch_crashes };
     int link[2];
 
-    exec_hold_signals(launch);
+    launch_hold_signals(launch);
     if (launch->jit_symbols)
         jit_prepare(launch);
 
     pid_t cleaner = launch->jit_symbols ? perfmap_cleanup_start() : -1;
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent.signals = signals_open_signals()) < 0 ||
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent.signals = signals_open()) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 ||
         supervisor_fork(&parent.supervisor) < 0) {
         diag_say("cannot start the job: %s", strerror(errno));
@@ -289,7 +289,7 @@ int parent_run(struct launch *launch, const struct loop_plan *plan)
 
     close(link[1]);
     privilege_limit(PRIVILEGE_KILL); /* to relay signals to a job that has changed its user */
-    descriptors_let_go((int[]){ parent.signals, parent.link, parent.supervisor.timer }, 3);
+    descriptors_release((int[]){ parent.signals, parent.link, parent.supervisor.timer }, 3);
     string_vec_clear(&launch->variables);
     string_vec_clear(&launch->words);
     stand_in(&parent);

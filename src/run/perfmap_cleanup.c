@@ -135,7 +135,7 @@ static _Noreturn void become_janitor(struct cleaner *cleaner)
     setpgid(0, 0);
     prctl(PR_SET_NAME, PERFMAP_CLEANUP_NAME);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    descriptors_let_go((int[]){ cleaner->changes, cleaner->signals }, 2);
+    descriptors_release((int[]){ cleaner->changes, cleaner->signals }, 2);
     descriptors_silence(STDERR_FILENO);
 
     while (!is_dismissed(cleaner)) {

@@ -45,16 +45,16 @@ static bool start_job(struct reaper *reaper, const struct launch *launch)
     char go = 0;
 
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(gate, O_CLOEXEC) < 0 ||
-        (reaper->relay.signals = signals_open_signals()) < 0 || (reaper->relay.job = fork()) < 0)
+        (reaper->relay.signals = signals_open()) < 0 || (reaper->relay.job = fork()) < 0)
         return false;
     if (reaper->relay.job == 0) {
         close(gate[1]);
         if (read(gate[0], &go, 1) == 1)
-            exec_exec(launch);
+            launch_exec(launch);
         _exit(EXEC_FAILED);
     }
 
-    for (struct signalfd_siginfo early; signals_read_signal(reaper->relay.signals, &early);)
+    for (struct signalfd_siginfo early; signals_read(reaper->relay.signals, &early);)
         continue;
     prctl(PR_SET_NAME, REAPER_NAME);
 
@@ -154,7 +154,7 @@ static _Noreturn void become_reaper(struct reaper *reaper, const struct launch *
     privilege_limit(PRIVILEGE_KILL);
 
     const int kept[] = { reaper->parent, reaper->watcher, reaper->relay.signals };
-    descriptors_let_go(kept, ARRAY_COUNT(kept));
+    descriptors_release(kept, ARRAY_COUNT(kept));
     descriptors_silence(STDERR_FILENO);
     keep(reaper);
     _exit(EXIT_SUCCESS);
@@ -181,7 +181,7 @@ int reaper_start(const struct launch *launch, pid_t parent, int parent_link, str
         close(link[0]);
         return -1;
     }
-    job->extent = JOB_KEPT;
+    job->extent = JOB_UNDER_REAPER;
     job->reaper = reaper;
     descriptors_note_inherited(job);
     return link[0];

@@ -10,7 +10,7 @@
 #define COPY_DELAY (20 * MILLISECOND)     /* a scheduler signals a job's processes one by one */
 #define REQUEST_DELAY (250 * MILLISECOND) /* from the front's reading a signal to its request */
 
-int signals_open_signals(void)
+int signals_open(void)
 {
     sigset_t all;
 
@@ -18,7 +18,7 @@ int signals_open_signals(void)
     return signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-bool signals_read_signal(int signals, struct signalfd_siginfo *info)
+bool signals_read(int signals, struct signalfd_siginfo *info)
 {
     while (read(signals, info, sizeof *info) == sizeof *info) {
         if (info->ssi_signo != SIGCHLD || info->ssi_code <= SI_USER)
@@ -34,7 +34,7 @@ bool signals_is_stop_signal(int number)
 
 void signals_witness(struct relay *relay)
 {
-    for (struct signalfd_siginfo info; signals_read_signal(relay->signals, &info);) {
+    for (struct signalfd_siginfo info; signals_read(relay->signals, &info);) {
         if ((pid_t)info.ssi_pid != relay->parent) {
             relay->witnessed[info.ssi_signo]++;
             relay->last_witnessed = duration_now();

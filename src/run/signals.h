@@ -28,10 +28,10 @@ struct relay {
 };
 
 /* A descriptor for reading every signal, all of which the caller has blocked; or -1. */
-int signals_open_signals(void);
+int signals_open(void);
 
 /* The next signal, but for the kernel's news of a child. False if there is none. */
-bool signals_read_signal(int signals, struct signalfd_siginfo *info);
+bool signals_read(int signals, struct signalfd_siginfo *info);
 
 /* Takes note of the signals that the keeper has received. */
 void signals_witness(struct relay *relay);

@@ -88,7 +88,7 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     if (!id)
         return;
 
-    struct node_job *job = node_add_job(node, SCHED_GRIDENGINE, id, task, trace.st_uid);
+    struct node_job *job = node_jobs_add(node, SCHED_GRIDENGINE, id, task, trace.st_uid);
     job->has_caller |= shepherd->is_caller;
     if (!job->identity.user)
         job->identity.user = read_setting(config, "job_owner=");

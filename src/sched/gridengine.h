@@ -3,5 +3,5 @@
 
 #include "sched/node_jobs.h"
 
-/* Enters the job of each shepherd, and gives it its processes. See node_list_jobs() for `spool`. */
+/* Enters the job of each shepherd, and gives it its processes. See node_jobs_list() for `spool`. */
 void gridengine_claim(struct node_jobs *node, const char *spool);

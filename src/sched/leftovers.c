@@ -85,7 +85,7 @@ static void claim_orphans(struct node_jobs *node, struct node_job *entry)
             claims_job(process, entry->identity.id))
             process->job = entry;
     }
-    node_assign_descendants(node);
+    node_jobs_assign_descendants(node);
 }
 
 static bool has_other_job(const struct node_jobs *node, const struct node_job *entry)
@@ -120,7 +120,7 @@ static struct node_job *find_slurm_job(struct node_jobs *node, enum leftover_tie
     uid_t uid = owner ? (uid_t)strtoul(owner, NULL, 10) : 0;
     if (entry || uid == 0)
         return entry;
-    entry = node_add_job(node, SCHED_SLURM, id, NULL, uid);
+    entry = node_jobs_add(node, SCHED_SLURM, id, NULL, uid);
     claim_orphans(node, entry);
     *tie = has_other_job(node, entry) ? LEFTOVER_DOUBTFUL : LEFTOVER_HINTED;
     return entry;

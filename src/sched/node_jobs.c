@@ -67,8 +67,8 @@ struct node_job *node_find_job(const struct node_jobs *node, const char *schedul
     return NULL;
 }
 
-struct node_job *node_add_job(struct node_jobs *node, const char *scheduler, const char *id,
-                              const char *task, uid_t owner)
+struct node_job *node_jobs_add(struct node_jobs *node, const char *scheduler, const char *id,
+                               const char *task, uid_t owner)
 {
     VEC_EACH (known, &node->jobs) {
         if (scheduler && (*known)->owner == owner && is_named(*known, scheduler, id, task))
@@ -120,7 +120,7 @@ static void choose_root(struct node_job *entry)
     job->root_start_time = root ? root->start_time : 0;
 }
 
-void node_assign_descendants(struct node_jobs *node)
+void node_jobs_assign_descendants(struct node_jobs *node)
 {
     VEC_EACH (job, &node->jobs)
         (*job)->job.listed.count = 0;
@@ -137,7 +137,7 @@ void node_assign_descendants(struct node_jobs *node)
         choose_root(*job);
 }
 
-void node_list_jobs(struct node_jobs *node, const char *spool)
+void node_jobs_list(struct node_jobs *node, const char *spool)
 {
     pid_vec pids = { 0 };
 
@@ -153,10 +153,10 @@ void node_list_jobs(struct node_jobs *node, const char *spool)
         process->is_caller = true;
     gridengine_claim(node, spool);
     slurm_claim(node);
-    node_assign_descendants(node);
+    node_jobs_assign_descendants(node);
 }
 
-void node_clear(struct node_jobs *node)
+void node_jobs_clear(struct node_jobs *node)
 {
     VEC_EACH (process, &node->processes)
         free(process->groups);

@@ -45,8 +45,8 @@ struct node_jobs {
  * where a shepherd's files are, so other users name their own job's `spool` (SGE_JOB_SPOOL_DIR).
  * It may be NULL.
  */
-void node_list_jobs(struct node_jobs *node, const char *spool);
-void node_clear(struct node_jobs *node);
+void node_jobs_list(struct node_jobs *node, const char *spool);
+void node_jobs_clear(struct node_jobs *node);
 
 /* NULL if there is none. A `task` of NULL, "0" or "undefined" means a job that is no array. */
 struct node_job *node_find_job(const struct node_jobs *node, const char *scheduler, const char *id,
@@ -56,11 +56,11 @@ struct node_process *node_process(const struct node_jobs *node, pid_t pid);
 struct node_process *node_parent(const struct node_jobs *node, const struct node_process *child);
 
 /* For the schedulers' files: the job of this name and owner, which is added if it is new. */
-struct node_job *node_add_job(struct node_jobs *node, const char *scheduler, const char *id,
-                              const char *task, uid_t owner);
+struct node_job *node_jobs_add(struct node_jobs *node, const char *scheduler, const char *id,
+                               const char *task, uid_t owner);
 
 /* Whether it runs as root or as the caller, so that its name can be believed. */
 bool node_trusts(const struct node_process *process);
 
 /* After giving more processes a `job`: adds their descendants, and lists each job afresh. */
-void node_assign_descendants(struct node_jobs *node);
+void node_jobs_assign_descendants(struct node_jobs *node);

@@ -41,7 +41,7 @@ static void bind_launcher(const struct node_job *entry, pid_t launcher, bool all
     }
 }
 
-void proxy_make_view(const struct node_jobs *node, const struct node_job *entry, struct job *view)
+void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *view)
 {
     const struct job *job = &entry->job;
     unsigned launchers = 0;

@@ -10,4 +10,4 @@
 bool proxy_is_helper(const struct node_process *process);
 
 /* The job as it is to be judged: with its proxies, and without hangdog's helpers. */
-void proxy_make_view(const struct node_jobs *node, const struct node_job *entry, struct job *view);
+void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *view);

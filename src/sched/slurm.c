@@ -83,7 +83,7 @@ static bool is_batch(const struct step *step)
 
 static void claim_lead(struct node_jobs *node, struct node_process *lead, struct stepd *stepd)
 {
-    struct node_job *job = node_add_job(node, SCHED_SLURM, stepd->title.job, NULL, lead->uid);
+    struct node_job *job = node_jobs_add(node, SCHED_SLURM, stepd->title.job, NULL, lead->uid);
 
     lead->job = job;
     VEC_PUSH(&job->job.leads, lead->pid);
@@ -112,7 +112,7 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
         if (strcmp(stepd->cgroup.job, step.job) == 0)
             id = stepd->title.job;
     }
-    process->job = node_add_job(node, SCHED_SLURM, id, NULL, process->uid);
+    process->job = node_jobs_add(node, SCHED_SLURM, id, NULL, process->uid);
 }
 
 void slurm_claim(struct node_jobs *node)

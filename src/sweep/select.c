@@ -91,12 +91,12 @@ static void enter_others(const struct selection *selection, const uid_vec *users
     VEC_EACH (process, &node->processes) {
         if (!begins_job(selection, users, node, process))
             continue;
-        process->job = node_add_job(node, NULL, NULL, NULL, process->uid);
+        process->job = node_jobs_add(node, NULL, NULL, NULL, process->uid);
         process->job->job.extent = selection->names.count ? JOB_FOREST : JOB_LISTED;
         process->job->job.root = process->pid;
         process->job->has_script = true;
     }
-    node_assign_descendants(node);
+    node_jobs_assign_descendants(node);
 }
 
 bool select_jobs(const struct selection *selection, struct node_jobs *node, node_job_vec *chosen)

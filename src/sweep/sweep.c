@@ -153,10 +153,10 @@ static void tidy_up(const struct sweep *sweep)
 static int sweep_node(const struct supervisor *supervisor, void *context)
 {
     struct sweep *sweep = context;
-    AUTO(node_clear) struct node_jobs node;
+    AUTO(node_jobs_clear) struct node_jobs node;
     node_job_vec chosen = { 0 };
 
-    node_list_jobs(&node, NULL);
+    node_jobs_list(&node, NULL);
     VEC_EACH (warning, &node.warnings)
         diag_say("%s", *warning);
 

@@ -18,7 +18,7 @@ static void open_watch(struct visit *visit)
 
     /* The counters vouch for a gap of any length: a thread whose own are unchanged was still. */
     settings.interval = DURATION_MAX;
-    proxy_make_view(visit->node, visit->entry, &visit->view);
+    proxy_build_job(visit->node, visit->entry, &visit->view);
     visit->watch = watch_new(&visit->view, &settings);
 }
 

@@ -33,7 +33,7 @@ enum circle open_files_circle(const struct open_files *files, struct file_id id,
         if (compare_ids(inherited, &id) == 0)
             return CIRCLE_OPEN;
     }
-    return files->job->extent == JOB_KEPT && !named ? CIRCLE_JOB : CIRCLE_MACHINE;
+    return files->job->extent == JOB_UNDER_REAPER && !named ? CIRCLE_JOB : CIRCLE_MACHINE;
 }
 
 bool open_files_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file)

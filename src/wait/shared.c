@@ -71,6 +71,6 @@ void semaphore_decode(const struct waiter *waiter)
 
     /* Nothing records who uses a set, so only a job that nothing can leave is known to be all. */
     if (keyless && ours && theirs && strcmp(ours, theirs) == 0 &&
-        waiter->files->job->extent == JOB_KEPT)
+        waiter->files->job->extent == JOB_UNDER_REAPER)
         waiter->wait->reach = REACH_JOB;
 }

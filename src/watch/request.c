@@ -38,7 +38,7 @@ static void serve(const struct supervisor *supervisor, struct subject *subject,
 {
     struct report *report = watch_report(subject->watch);
     bool is_last = request->ssi_int == REQUEST_LAST_REPORT;
-    bool was_parked = stderr_unpark();
+    bool was_parked = stderr_reattach();
 
     supervisor->shared->acting = true;
     supervisor_allow(supervisor, WATCH_LOOK_LIMIT);
@@ -50,7 +50,7 @@ static void serve(const struct supervisor *supervisor, struct subject *subject,
     }
     supervisor->shared->acting = false;
     if (was_parked)
-        stderr_park();
+        stderr_detach();
     if (is_last && request->ssi_pid > 0)
         kill((pid_t)request->ssi_pid, SIGURG);
 }

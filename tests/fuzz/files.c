@@ -142,10 +142,10 @@ static void read_process(struct snapshot *snapshot, struct process *process)
 
 static void read_everything(void)
 {
-    AUTO(node_clear) struct node_jobs node;
+    AUTO(node_jobs_clear) struct node_jobs node;
     AUTO(report_clear) struct report report;
 
-    node_list_jobs(&node, NULL);
+    node_jobs_list(&node, NULL);
     VEC_EACH (entry, &node.jobs)
         environment_read_overrides(&(*entry)->job);
     freezer_holds(job.root);
