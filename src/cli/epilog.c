@@ -18,7 +18,7 @@ static int examine(const struct supervisor *supervisor, void *context)
                              .limit = options->timeout };
 
     (void)supervisor; /* the caller has a deadline of its own */
-    node_jobs_list(&epilog.node, geteuid() == 0 ? NULL : getenv("SGE_JOB_SPOOL_DIR"));
+    node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
         terminate_examine(&epilog, options->terminate);
     else

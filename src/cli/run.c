@@ -8,8 +8,6 @@
 #include "run/parent.h"
 #include "sched/sched.h"
 
-#define RERUN_STATUS 99 /* Grid Engine runs the job again */
-
 static bool avoids_output(const char *option, const char *path)
 {
     bool is_output = path && strcmp(path, "/dev/stdout") == 0;
@@ -39,7 +37,7 @@ static struct act_settings cap_reruns(const struct options *options)
 {
     struct act_settings act = options->act;
 
-    if ((act.hang_status == RERUN_STATUS || options->given[OPTION_MAX_RERUNS]) &&
+    if ((sched_is_rerun_status(act.hang_status) || options->given[OPTION_MAX_RERUNS]) &&
         sched_count_reruns() >= options->max_reruns) {
         diag_say("this is the job's last rerun: if it hangs, the status will be %d, not %d",
                  ACT_ENDED_STATUS, act.hang_status);

@@ -10,6 +10,7 @@
 #include "judge/event.h"
 #include "render/status.h"
 #include "sched/leftovers.h"
+#include "worker/environment.h"
 
 #define INTERVAL (SECOND / 4)
 #define MAX_NAMED 8
@@ -87,12 +88,20 @@ static void remove_leftovers(const struct act_settings *act, const struct leftov
     VEC_FREE(&survivors);
 }
 
+static bool claims_job(const struct node_process *process, const struct node_job *entry)
+{
+    AUTO(job_clear) struct job alone = { .extent = JOB_LISTED, .root = process->pid };
+
+    VEC_PUSH(&alone.listed, (struct job_member){ .pid = process->pid });
+    return strcmp(environment_read_overrides(&alone).job_id, entry->identity.id) == 0;
+}
+
 void leftover_examine(struct epilog *epilog)
 {
     struct watch_settings settings = epilog->watch;
     struct leftovers leftovers;
 
-    if (!leftovers_find(&epilog->node, &leftovers))
+    if (!leftovers_find(&epilog->node, claims_job, &leftovers))
         return;
 
     /*

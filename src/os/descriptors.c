@@ -1,30 +1,10 @@
 #include "os/descriptors.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "os/proc.h"
 #include "os/stderr.h"
-
-void descriptors_note_inherited(struct job *job)
-{
-    pid_vec fds = { 0 };
-
-    proc_list(AT_FDCWD, &fds, "/proc/self/fd");
-    VEC_EACH (fd, &fds) {
-        struct statx file;
-
-        /* Unlike fstat(), this does not ask a file server, which may be dead. */
-        if (fcntl(*fd, F_GETFD) == 0 &&
-            statx(*fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &file) == 0) {
-            uint64_t device = makedev(file.stx_dev_major, file.stx_dev_minor);
-            VEC_PUSH(&job->inherited, (struct file_id){ device, file.stx_ino });
-        }
-    }
-    VEC_FREE(&fds);
-}
 
 void descriptors_keep(const int *kept, size_t count)
 {

@@ -4,10 +4,7 @@
  */
 #pragma once
 
-#include "job/job.h"
-
-/* Fills job->inherited with what a command started from this process would have open. */
-void descriptors_note_inherited(struct job *job);
+#include <stddef.h>
 
 /* Closes all descriptors above standard error, but for the `count` that are listed. */
 void descriptors_keep(const int *kept, size_t count);

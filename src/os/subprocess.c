@@ -12,8 +12,8 @@
 #include "base/alloc.h"
 #include "os/descriptors.h"
 #include "os/stderr.h"
-#include "run/launch.h"
 
+#define NO_SUCH_COMMAND 127 /* the shell's exit status */
 #define FIRST_PAUSE (100 * MICROSECOND)
 #define LONGEST_PAUSE (50 * MILLISECOND)
 #define DYING_TIME (500 * MILLISECOND)
@@ -99,7 +99,7 @@ static _Noreturn void become_shell(const char *command, const string_vec *variab
     VEC_EACH (variable, variables)
         putenv(*variable);
     execl("/bin/sh", "sh", "-c", command, (char *)NULL);
-    _exit(EXEC_NOT_FOUND);
+    _exit(NO_SUCH_COMMAND);
 }
 
 char *subprocess_shell(const char *command, const string_vec *variables, duration limit)

@@ -6,12 +6,15 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/diag.h"
 #include "os/descriptors.h"
 #include "os/privilege.h"
+#include "os/proc.h"
 #include "run/signals.h"
 
 /* Not "hangdog": a pkill that reached the keeper too would pass for a signal to the whole group. */
@@ -160,6 +163,25 @@ static _Noreturn void become_reaper(struct reaper *reaper, const struct launch *
     _exit(EXIT_SUCCESS);
 }
 
+/* Lists what a command that is started from this process has open. */
+static void note_inherited(struct job *job)
+{
+    pid_vec fds = { 0 };
+
+    proc_list(AT_FDCWD, &fds, "/proc/self/fd");
+    VEC_EACH (fd, &fds) {
+        struct statx file;
+
+        /* Unlike fstat(), this does not ask a file server, which may be dead. */
+        if (fcntl(*fd, F_GETFD) == 0 &&
+            statx(*fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &file) == 0) {
+            uint64_t device = makedev(file.stx_dev_major, file.stx_dev_minor);
+            VEC_PUSH(&job->inherited, (struct file_id){ device, file.stx_ino });
+        }
+    }
+    VEC_FREE(&fds);
+}
+
 int reaper_start(const struct launch *launch, pid_t parent, int parent_link, struct job *job)
 {
     int link[2];
@@ -183,7 +205,7 @@ int reaper_start(const struct launch *launch, pid_t parent, int parent_link, str
     }
     job->extent = JOB_UNDER_REAPER;
     job->reaper = reaper;
-    descriptors_note_inherited(job);
+    note_inherited(job);
     return link[0];
 }
 

@@ -1,12 +1,16 @@
-#include "sched/gridengine.h"
-
+/* Grid Engine gives each job's processes one more group, which they cannot drop. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/diag.h"
 #include "base/text.h"
+#include "sched/leftovers.h"
+
+#define SPOOL_VARIABLE "SGE_JOB_SPOOL_DIR"
 
 static unsigned long read_number(int spool, const char *name)
 {
@@ -33,12 +37,17 @@ static bool has_group(const struct node_process *process, unsigned long group)
     }
 }
 
-/* A shepherd works in its job's spool directory, which only the administrator may write. */
-static int open_spool(const struct node_process *shepherd, const char *spool)
+/*
+ * A shepherd works in its job's spool directory, which only the administrator may write. Only root
+ * can follow that link, so a hook that runs as another user goes by its environment.
+ */
+static int open_spool(const struct node_jobs *node, const struct node_process *shepherd)
 {
+    bool is_own = node->caller == NODE_CALLER_HOOK && shepherd->is_caller && geteuid() != 0;
+    const char *spool = is_own ? getenv(SPOOL_VARIABLE) : NULL;
     AUTO_FREE char *cwd = alloc_format("/proc/%d/cwd", shepherd->pid);
 
-    return open(spool && shepherd->is_caller ? spool : cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return open(spool ?: cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static bool is_administrators(int spool, const struct node_process *shepherd, uid_t owner)
@@ -53,7 +62,7 @@ static bool is_administrators(int spool, const struct node_process *shepherd, ui
 static bool is_of_earlier_job(const struct node_jobs *node, const struct node_process *process,
                               const struct node_process *shepherd, unsigned long group)
 {
-    for (; process && !process->is_schedulers && has_group(process, group);
+    for (; process && !process->daemon_of && has_group(process, group);
          process = node_parent(node, process)) {
         if (process->stat.start_time < shepherd->stat.start_time)
             return true;
@@ -65,7 +74,7 @@ static void claim_processes(struct node_jobs *node, const struct node_process *s
                             struct node_job *job, unsigned long group)
 {
     VEC_EACH (process, &node->processes) {
-        if (process->uid == job->owner && !process->is_schedulers && has_group(process, group) &&
+        if (process->uid == job->owner && !process->daemon_of && has_group(process, group) &&
             !is_of_earlier_job(node, process, shepherd, group))
             process->job = job;
     }
@@ -75,7 +84,7 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
 {
     struct stat trace;
 
-    /* This file is made over to the job's owner, whose name a directory server may have to map. */
+    /* This file belongs to the job's owner. The name in `config` might need a directory server. */
     if (fstatat(spool, "trace", &trace, AT_SYMLINK_NOFOLLOW) < 0 ||
         !is_administrators(spool, shepherd, trace.st_uid))
         return;
@@ -88,7 +97,9 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     if (!id)
         return;
 
-    struct node_job *job = node_jobs_add(node, SCHED_GRIDENGINE, id, task, trace.st_uid);
+    struct node_job *job =
+        node_jobs_add(node, &gridengine_scheduler, id,
+                      text_matches(task, "0|undefined") ? NULL : task, trace.st_uid);
     job->has_caller |= shepherd->is_caller;
     if (!job->identity.user)
         job->identity.user = read_setting(config, "job_owner=");
@@ -108,17 +119,13 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     }
 }
 
-void gridengine_claim(struct node_jobs *node, const char *spool)
+static void find_jobs(struct node_jobs *node)
 {
     VEC_EACH (process, &node->processes) {
-        if (text_starts_with(process->stat.name, "sge_shepherd") && node_trusts(process))
-            process->is_schedulers = true;
-    }
-    VEC_EACH (process, &node->processes) {
-        if (!process->is_schedulers)
+        if (process->daemon_of != &gridengine_scheduler)
             continue;
 
-        AUTO_CLOSE int directory = open_spool(process, spool);
+        AUTO_CLOSE int directory = open_spool(node, process);
         if (directory >= 0)
             claim_job(node, process, directory);
         else if (errno != ENOENT && errno != ESRCH)
@@ -127,3 +134,38 @@ void gridengine_claim(struct node_jobs *node, const char *spool)
                                   process->pid, strerror(errno)));
     }
 }
+
+/* A job's shepherd also runs its epilog. */
+static bool ended_job(struct node_jobs *node, struct leftovers *leftovers)
+{
+    const struct node_process *shepherd = node_process(node, getpid());
+
+    while (shepherd && shepherd->daemon_of != &gridengine_scheduler)
+        shepherd = node_parent(node, shepherd);
+    if (!shepherd)
+        return false;
+    VEC_EACH (entry, &node->jobs) {
+        if ((*entry)->has_caller) {
+            leftovers->entry = *entry;
+            return true;
+        }
+    }
+    diag_say("cannot tell which job has ended: its spool directory cannot be read");
+    return true;
+}
+
+const struct scheduler gridengine_scheduler = {
+    .name = "gridengine",
+    .daemon = "sge_shepherd*",
+    .proxies = "qrsh",
+    .env = { .mark = SPOOL_VARIABLE,
+             .id = "JOB_ID",
+             .array_id = "JOB_ID",
+             .task = "SGE_TASK_ID",
+             .user = "LOGNAME",
+             .reruns = "RESTARTED" },
+    .no_value = "undefined",
+    .rerun_status = 99,
+    .find_jobs = find_jobs,
+    .ended_job = ended_job,
+};

@@ -6,8 +6,6 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "sched/gridengine.h"
-#include "sched/slurm.h"
 
 static void add_process(struct node_jobs *node, pid_t pid)
 {
@@ -36,63 +34,38 @@ struct node_process *node_parent(const struct node_jobs *node, const struct node
 {
     struct node_process *parent = node_process(node, child->stat.ppid);
 
-    /* A younger one has only taken over the parent's pid. */
+    /* A parent that is younger than its child is another process, which has reused the pid. */
     return parent && parent != child && parent->stat.start_time <= child->stat.start_time ? parent
                                                                                           : NULL;
 }
 
-bool node_trusts(const struct node_process *process)
-{
-    return process->uid == 0 || process->uid == getuid();
-}
-
-static bool is_named(const struct node_job *job, const char *scheduler, const char *id,
-                     const char *task)
-{
-    const struct job_identity *name = &job->identity;
-
-    if (text_matches(task, "0|undefined"))
-        task = NULL;
-    return name->scheduler && strcmp(name->scheduler, scheduler) == 0 &&
-           strcmp(name->id, id) == 0 && strcmp(name->task ?: "", task ?: "") == 0;
-}
-
-struct node_job *node_find_job(const struct node_jobs *node, const char *scheduler, const char *id,
-                               const char *task)
-{
-    VEC_EACH (job, &node->jobs) {
-        if (is_named(*job, scheduler, id, task))
-            return *job;
-    }
-    return NULL;
-}
-
-struct node_job *node_jobs_add(struct node_jobs *node, const char *scheduler, const char *id,
-                               const char *task, uid_t owner)
+struct node_job *node_jobs_add(struct node_jobs *node, const struct scheduler *scheduler,
+                               const char *id, const char *task, uid_t owner)
 {
     VEC_EACH (known, &node->jobs) {
-        if (scheduler && (*known)->owner == owner && is_named(*known, scheduler, id, task))
+        const struct job_identity *name = &(*known)->identity;
+
+        if (scheduler && (*known)->scheduler == scheduler && (*known)->owner == owner &&
+            strcmp(name->id, id) == 0 && strcmp(name->task ?: "", task ?: "") == 0)
             return *known;
     }
 
     struct node_job *job = alloc_zeroed(1, sizeof *job);
     job->job.extent = JOB_FOREST;
+    job->scheduler = scheduler;
     job->owner = owner;
-    if (scheduler) {
-        job->identity.scheduler = alloc_string(scheduler);
-        job->identity.id = alloc_string(id);
-    }
-    if (task && !text_matches(task, "0|undefined"))
-        job->identity.task = alloc_string(task);
+    job->identity.scheduler = scheduler ? alloc_string(scheduler->name) : NULL;
+    job->identity.id = alloc_string_or_null(id);
+    job->identity.task = alloc_string_or_null(task);
     return *VEC_PUSH(&node->jobs, job);
 }
 
 static void inherit_job(const struct node_jobs *node, struct node_process *process)
 {
-    for (const struct node_process *elder = process; elder && !elder->is_schedulers;
-         elder = node_parent(node, elder)) {
-        if (elder->job) {
-            process->job = elder->job;
+    for (const struct node_process *ancestor = process; ancestor && !ancestor->daemon_of;
+         ancestor = node_parent(node, ancestor)) {
+        if (ancestor->job) {
+            process->job = ancestor->job;
             return;
         }
     }
@@ -137,11 +110,26 @@ void node_jobs_assign_descendants(struct node_jobs *node)
         choose_root(*job);
 }
 
-void node_jobs_list(struct node_jobs *node, const char *spool)
+/* Anyone can choose a process's name, so only root's and the caller's own are believed. */
+static void mark_daemons(struct node_jobs *node, const struct scheduler *scheduler)
+{
+    VEC_EACH (process, &node->processes) {
+        if (text_matches(process->stat.name, scheduler->daemon) &&
+            (process->uid == 0 || process->uid == getuid()))
+            process->daemon_of = scheduler;
+    }
+    VEC_EACH (process, &node->processes) {
+        const struct node_process *parent = node_parent(node, process);
+
+        process->is_daemons_child = parent && parent->daemon_of;
+    }
+}
+
+void node_jobs_list(struct node_jobs *node, enum node_caller caller)
 {
     pid_vec pids = { 0 };
 
-    *node = (struct node_jobs){ 0 };
+    *node = (struct node_jobs){ .caller = caller };
     if (!proc_list(AT_FDCWD, &pids, "/proc") || pids.count == 0)
         VEC_PUSH(&node->warnings, alloc_string("cannot list the processes: is /proc mounted?"));
     VEC_EACH (pid, &pids)
@@ -151,8 +139,10 @@ void node_jobs_list(struct node_jobs *node, const char *spool)
     for (struct node_process *process = node_process(node, getpid()); process;
          process = node_parent(node, process))
         process->is_caller = true;
-    gridengine_claim(node, spool);
-    slurm_claim(node);
+    for (const struct scheduler *const *row = sched_table; *row; row++) {
+        mark_daemons(node, *row);
+        (*row)->find_jobs(node);
+    }
     node_jobs_assign_descendants(node);
 }
 

@@ -11,3 +11,6 @@ bool proxy_is_helper(const struct node_process *process);
 
 /* The job as it is to be judged: with its proxies, and without hangdog's helpers. */
 void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *view);
+
+/* Replaces the wait of each of the job's proxies with one for the processes that it represents. */
+void proxy_set_waits(struct snapshot *snapshot, const struct job *job);

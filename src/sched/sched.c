@@ -6,34 +6,39 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "sched/node_jobs.h"
+#include "os/proc.h"
 
-/* The names are those of environment variables. */
-static const struct scheduler {
-    const char *name;
-    const char *parent; /* the process that starts its jobs */
-    const char *mark;   /* set in its jobs, and nowhere else */
-    const char *id, *array_id, *task, *user, *reruns;
-    bool counts_reruns;
-} schedulers[] = {
-    { SCHED_GRIDENGINE, "sge_shepherd*", "SGE_JOB_SPOOL_DIR", "JOB_ID", "JOB_ID", "SGE_TASK_ID",
-      "LOGNAME", "RESTARTED", false },
-    { SCHED_SLURM, "slurmstepd*", "SLURM_JOB_ID", "SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID",
-      "SLURM_ARRAY_TASK_ID", "SLURM_JOB_USER", "SLURM_RESTART_COUNT", true },
-};
+/* Grid Engine's hooks have the job's environment, which could name anyone's Slurm job. */
+const struct scheduler *const sched_table[] = { &gridengine_scheduler, &slurm_scheduler, NULL };
 
-static const char *look_up(const char *variable)
+bool sched_names_tasks_in_environment(const struct scheduler *scheduler)
+{
+    return scheduler && strcmp(scheduler->env.id, scheduler->env.array_id) != 0;
+}
+
+bool sched_is_proxy(const char *name)
+{
+    for (const struct scheduler *const *row = sched_table; *row; row++) {
+        if (text_matches(name, (*row)->proxies))
+            return true;
+    }
+    return false;
+}
+
+bool sched_is_rerun_status(int status)
+{
+    for (const struct scheduler *const *row = sched_table; *row; row++) {
+        if (status && status == (*row)->rerun_status)
+            return true;
+    }
+    return false;
+}
+
+static const char *look_up(const struct scheduler *scheduler, const char *variable)
 {
     const char *value = getenv(variable);
 
-    return value && *value && strcmp(value, "undefined") != 0 ? value : NULL;
-}
-
-static char *copy_variable(const char *variable)
-{
-    const char *value = look_up(variable);
-
-    return value ? alloc_string(value) : NULL;
+    return value && *value && !text_matches(value, scheduler->no_value) ? value : NULL;
 }
 
 static unsigned generations_below(const char *name)
@@ -52,10 +57,10 @@ static const struct scheduler *find_scheduler(void)
 {
     const struct scheduler *found = NULL;
 
-    ARRAY_EACH (scheduler, schedulers) {
-        if (look_up(scheduler->mark) &&
-            (!found || generations_below(scheduler->parent) < generations_below(found->parent)))
-            found = scheduler;
+    for (const struct scheduler *const *row = sched_table; *row; row++) {
+        if (look_up(*row, (*row)->env.mark) &&
+            (!found || generations_below((*row)->daemon) < generations_below(found->daemon)))
+            found = *row;
     }
     return found;
 }
@@ -66,18 +71,21 @@ void sched_identify(struct job_identity *identity)
 
     if (!scheduler)
         return;
+
+    const char *id = look_up(scheduler, scheduler->env.id);
+    const char *task = look_up(scheduler, scheduler->env.task);
     identity->scheduler = alloc_string(scheduler->name);
-    identity->task = copy_variable(scheduler->task);
-    identity->id = copy_variable(identity->task ? scheduler->array_id : scheduler->id);
-    identity->user = copy_variable(scheduler->user);
-    if (identity->task && strcmp(scheduler->id, scheduler->array_id) != 0)
-        identity->own_id = copy_variable(scheduler->id);
+    identity->id = alloc_string_or_null(task ? look_up(scheduler, scheduler->env.array_id) : id);
+    identity->task = alloc_string_or_null(task);
+    identity->user = alloc_string_or_null(look_up(scheduler, scheduler->env.user));
+    if (task && sched_names_tasks_in_environment(scheduler))
+        identity->own_id = alloc_string_or_null(id);
 }
 
 int sched_count_reruns(void)
 {
     const struct scheduler *scheduler = find_scheduler();
-    const char *value = scheduler ? look_up(scheduler->reruns) : NULL;
+    const char *value = scheduler ? look_up(scheduler, scheduler->env.reruns) : NULL;
     unsigned long count = value ? strtoul(value, NULL, 10) : 0;
 
     return count > INT_MAX || (count && !scheduler->counts_reruns) ? INT_MAX : (int)count;

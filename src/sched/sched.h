@@ -1,10 +1,55 @@
-/* What a scheduler tells a job about itself. The job can change it, so it only labels reports. */
+/* The batch schedulers. Each is one file, declared here, and a row of the table in sched.c. */
 #pragma once
 
-#include "model/report.h"
+#include "model/snapshot.h"
 
-/* Fills in the scheduler, id, task and user, if the caller was started by a scheduler. */
+struct leftovers;
+struct node_jobs;
+
+struct scheduler {
+    const char *name;
+    const char *daemon;  /* a pattern for the name of the process that starts its jobs */
+    const char *proxies; /* the same for the commands with which a job starts parallel tasks */
+
+    /* The names of a job's variables. */
+    struct {
+        const char *mark; /* set in its jobs, and nowhere else */
+        const char *id, *array_id, *task, *user, *reruns;
+    } env;
+    const char *no_value; /* what it writes in a variable that does not apply, or NULL */
+    bool counts_reruns;   /* otherwise env.reruns only says whether there has been one */
+    int rerun_status;     /* the exit status that makes it run the job again, or 0 */
+
+    /* Adds its jobs, and gives them their processes. Its daemons have been marked. */
+    void (*find_jobs)(struct node_jobs *node);
+
+    /*
+     * Whether the caller is its hook. If so, it sets `entry` to the job that has ended, unless
+     * there is none to examine, and `tie` to LEFTOVER_HINTED if it no longer tracks that job.
+     */
+    bool (*ended_job)(struct node_jobs *node, struct leftovers *leftovers);
+};
+
+extern const struct scheduler gridengine_scheduler;
+extern const struct scheduler slurm_scheduler;
+
+/* Ends with NULL. Where two could claim a process or a hook, the first does. */
+extern const struct scheduler *const sched_table[];
+
+/* Whether an array's task has an id of its own, so that only its environment names the array. */
+bool sched_names_tasks_in_environment(const struct scheduler *scheduler); /* false for NULL */
+
+/* Whether any scheduler starts parallel tasks with a command of this name. */
+bool sched_is_proxy(const char *name);
+
+/* Whether any scheduler runs a job again that exits with this status. */
+bool sched_is_rerun_status(int status);
+
+/*
+ * Fills in the scheduler, id, task and user from the caller's environment, if a scheduler started
+ * it. A job can change these, so they only label reports.
+ */
 void sched_identify(struct job_identity *identity);
 
-/* How often the job has been run before. Grid Engine says only whether it has: INT_MAX if so. */
+/* How often the caller's job has been run before; INT_MAX if it has, but the count is not known. */
 int sched_count_reruns(void);

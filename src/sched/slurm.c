@@ -1,11 +1,11 @@
-#include "sched/slurm.h"
-
+/* Slurm keeps each step in a cgroup or, failing that, below a slurmstepd of its own. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "sched/leftovers.h"
 
 /* A job is named by its number or, in a newer cgroup, by its SLUID. Empty: not known. */
 struct step {
@@ -19,8 +19,8 @@ struct stepd {
 };
 typedef VEC(struct stepd) stepd_vec;
 
-/* From the top, since users can make cgroups of any name further down. */
-static const char *const homes[] = {
+/* Matched from the root, since users can make cgroups of any name further down. */
+static const char *const step_cgroups[] = {
     "/slurm/uid_*/job_*/step_*",
     "/slurm_*/uid_*/job_*/step_*",
     "/system.slice/*slurmstepd*.scope/*/step_*",
@@ -28,8 +28,8 @@ static const char *const homes[] = {
 
 static bool parse_cgroup(const char *path, struct step *step)
 {
-    ARRAY_EACH (home, homes) {
-        if (fnmatch(*home, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0 ||
+    ARRAY_EACH (pattern, step_cgroups) {
+        if (fnmatch(*pattern, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0 ||
             sscanf(path, "/%*[^/]/%*[^/]/%31[^/]/step_%31[^/]", step->job, step->name) != 2)
             continue;
         if (text_starts_with(step->job, "job_"))
@@ -59,9 +59,8 @@ static void list_stepds(struct node_jobs *node, stepd_vec *stepds)
         struct stepd stepd = { .pid = process->pid };
         char title[128];
 
-        if (!text_matches(process->stat.name, "slurmstepd*") || !node_trusts(process))
+        if (process->daemon_of != &slurm_scheduler)
             continue;
-        process->is_schedulers = true;
         proc_read(AT_FDCWD, title, sizeof title, "/proc/%d/cmdline", process->pid);
         if (sscanf(title, "slurmstepd: [%31[^].].%31[^] ]", stepd.title.job, stepd.title.name) != 2)
             continue;
@@ -83,7 +82,7 @@ static bool is_batch(const struct step *step)
 
 static void claim_lead(struct node_jobs *node, struct node_process *lead, struct stepd *stepd)
 {
-    struct node_job *job = node_jobs_add(node, SCHED_SLURM, stepd->title.job, NULL, lead->uid);
+    struct node_job *job = node_jobs_add(node, &slurm_scheduler, stepd->title.job, NULL, lead->uid);
 
     lead->job = job;
     VEC_PUSH(&job->job.leads, lead->pid);
@@ -106,16 +105,16 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
 
     /* A child goes with its parent, even if it has become another user. */
     if (!*id || !is_work(&step) ||
-        (parent && !parent->is_schedulers && strcmp(read_cgroup(parent->pid).job, id) == 0))
+        (parent && !parent->daemon_of && strcmp(read_cgroup(parent->pid).job, id) == 0))
         return;
     VEC_EACH (stepd, stepds) {
         if (strcmp(stepd->cgroup.job, step.job) == 0)
             id = stepd->title.job;
     }
-    process->job = node_jobs_add(node, SCHED_SLURM, id, NULL, process->uid);
+    process->job = node_jobs_add(node, &slurm_scheduler, id, NULL, process->uid);
 }
 
-void slurm_claim(struct node_jobs *node)
+static void find_jobs(struct node_jobs *node)
 {
     stepd_vec stepds = { 0 };
 
@@ -123,9 +122,9 @@ void slurm_claim(struct node_jobs *node)
     VEC_EACH (process, &node->processes) {
         struct stepd *stepd = VEC_FIND(&stepds, &process->stat.ppid, proc_compare_pids);
 
-        if (process->is_schedulers || process->job)
+        if (process->daemon_of || process->job)
             continue;
-        /* A step that `srun --overlap` started for hangdog is a visitor, not part of the job. */
+        /* A step that `srun --overlap` started for hangdog is not part of the job. */
         if (!stepd)
             claim_by_cgroup(node, process, &stepds);
         else if (is_work(&stepd->title) && (!process->is_caller || is_batch(&stepd->title)))
@@ -133,3 +132,39 @@ void slurm_claim(struct node_jobs *node)
     }
     VEC_FREE(&stepds);
 }
+
+static bool ended_job(struct node_jobs *node, struct leftovers *leftovers)
+{
+    const char *id = getenv(slurm_scheduler.env.id), *owner = getenv("SLURM_JOB_UID");
+    uid_t uid = owner ? (uid_t)strtoul(owner, NULL, 10) : 0;
+
+    if (!id || !*id)
+        return false;
+    VEC_EACH (entry, &node->jobs) {
+        if ((*entry)->scheduler == &slurm_scheduler && strcmp((*entry)->identity.id, id) == 0) {
+            leftovers->entry = *entry;
+            return true;
+        }
+    }
+
+    /* Root's daemons inherit the job's id when the job or its prolog restarts them. */
+    if (uid != 0)
+        *leftovers = (struct leftovers){ node_jobs_add(node, &slurm_scheduler, id, NULL, uid),
+                                         LEFTOVER_HINTED };
+    return true;
+}
+
+const struct scheduler slurm_scheduler = {
+    .name = "slurm",
+    .daemon = "slurmstepd*",
+    .proxies = "srun",
+    .env = { .mark = "SLURM_JOB_ID",
+             .id = "SLURM_JOB_ID",
+             .array_id = "SLURM_ARRAY_JOB_ID",
+             .task = "SLURM_ARRAY_TASK_ID",
+             .user = "SLURM_JOB_USER",
+             .reruns = "SLURM_RESTART_COUNT" },
+    .counts_reruns = true,
+    .find_jobs = find_jobs,
+    .ended_job = ended_job,
+};

@@ -61,7 +61,7 @@ static bool has_named(const struct node_jobs *node, const struct job *job,
 static bool is_wanted(const struct selection *selection, const uid_vec *users,
                       const struct node_process *process)
 {
-    return process->pid != 1 && !process->is_caller && !process->is_schedulers &&
+    return process->pid != 1 && !process->is_caller && !process->daemon_of &&
            (users->count == 0 || has_user(users, process->uid)) &&
            (selection->names.count == 0 || is_named(process, &selection->names));
 }

@@ -156,7 +156,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     AUTO(node_jobs_clear) struct node_jobs node;
     node_job_vec chosen = { 0 };
 
-    node_jobs_list(&node, NULL);
+    node_jobs_list(&node, NODE_CALLER_OTHER);
     VEC_EACH (warning, &node.warnings)
         diag_say("%s", *warning);
 

@@ -71,7 +71,7 @@ void visit_begin(struct visit *visit, const char *state_dir)
     open_watch(visit);
     visit->path = state_path(state_dir, &visit->view);
     if (!state_load(visit->path, state, visit->watch)) {
-        if (text_matches(visit->entry->identity.scheduler, SCHED_SLURM))
+        if (sched_names_tasks_in_environment(visit->entry->scheduler))
             visit->overrides = environment_read_overrides(&visit->view);
         identify(visit);
     }

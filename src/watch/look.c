@@ -12,7 +12,7 @@
 #include "sample/exit_stop.h"
 #include "sample/freezer.h"
 #include "sample/sample.h"
-#include "sched/proxy_waits.h"
+#include "sched/proxy.h"
 #include "wait/decode.h"
 #include "worker/dispatch.h"
 

@@ -145,7 +145,7 @@ static void read_everything(void)
     AUTO(node_jobs_clear) struct node_jobs node;
     AUTO(report_clear) struct report report;
 
-    node_jobs_list(&node, NULL);
+    node_jobs_list(&node, NODE_CALLER_OTHER);
     VEC_EACH (entry, &node.jobs)
         environment_read_overrides(&(*entry)->job);
     freezer_holds(job.root);
