@@ -4,7 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 STUCK=$BUILDDIR/tests/cli/stuck
-TALLY=$BUILDDIR/tests/cli/tally
+TALLY=$BUILDDIR/tests/cli/print-signals
 QUICK=(--interval 0.1 --patience 1)
 
 # start_stuck HOW [NAME]: starts the victim, whose pid is then in $victim.

@@ -1,4 +1,4 @@
-"""assassin.py ROUNDS COMMAND...: runs hangdog around a courier, and kills its helpers at random."""
+"""kill-helpers.py ROUNDS COMMAND...: runs hangdog around a courier, and kills its helpers at random."""
 
 import contextlib
 import os

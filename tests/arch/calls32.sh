@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What must hold for narrow.c, however it was built. Each function takes the program.
+# What must hold for calls32.c, however it was built. Each function takes the program.
 
 NOTE='runs 32-bit code'
 # shellcheck disable=SC2034 # used by the tests
