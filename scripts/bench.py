@@ -133,9 +133,9 @@ def bench_stops() -> None:
     tell("a running thread held up", figures, ours, "<=", min(200, theirs), " us")
 
 
-def own_processes(front: int) -> list[pathlib.Path]:
-    """The front, the watcher and the keeper: each the first child of the one before."""
-    found = [pathlib.Path(f"/proc/{front}")]
+def own_processes(parent: int) -> list[pathlib.Path]:
+    """The parent, the watcher and the reaper: each the first child of the one before."""
+    found = [pathlib.Path(f"/proc/{parent}")]
     for _ in range(2):
         children = (found[-1] / "task" / found[-1].name / "children").read_text().split()
         found.append(pathlib.Path("/proc", children[0]))
@@ -153,9 +153,9 @@ def cost_of_watching(*job: object) -> tuple[float, float]:
         texts = [(each / "smaps_rollup").read_text() for each in processes]
         return sum(int(text.split("Pss:")[1].split()[0]) for text in texts) * 1024 / MEGABYTE
 
-    with running(HANGDOG, "run", *HASTE, "--report", os.devnull, "--", *job) as front:
+    with running(HANGDOG, "run", *HASTE, "--report", os.devnull, "--", *job) as parent:
         time.sleep(8)
-        processes = own_processes(front.pid)
+        processes = own_processes(parent.pid)
         before, start = cpu(), time.monotonic()
         time.sleep(15)
         return (cpu() - before) / ((time.monotonic() - start) / INTERVAL), pss()

@@ -62,7 +62,7 @@ static void kill_children(void)
     fclose(children);
 }
 
-/* Each generation that is killed hands the next one over to us. */
+/* The children of each killed process are reparented to this one. */
 static void kill_descendants(void)
 {
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {

@@ -29,7 +29,7 @@
 #
 # For the test, all absolute:
 #   HANGDOG           the program
-#   SRCDIR, BUILDDIR  the tops of the two trees; a victim is $BUILDDIR/tests/AREA/NAME
+#   SRCDIR, BUILDDIR  the tops of the two trees; a helper program is $BUILDDIR/tests/AREA/NAME
 #   HERE              the test's own source folder
 #   SCRATCH           the folder that it starts in
 

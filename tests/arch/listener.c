@@ -1,4 +1,4 @@
-/* listener COMMAND [ARG]...: runs it, and hears of its end only through a handler of SIGCHLD. */
+/* listener COMMAND [ARG]...: runs it, and learns of its exit only through a handler of SIGCHLD. */
 #include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>

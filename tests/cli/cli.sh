@@ -4,14 +4,14 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 STUCK=$BUILDDIR/tests/cli/stuck
-TALLY=$BUILDDIR/tests/cli/print-signals
+PRINT_SIGNALS=$BUILDDIR/tests/cli/print-signals
 QUICK=(--interval 0.1 --patience 1)
 
-# start_stuck HOW [NAME]: starts the victim, whose pid is then in $victim.
+# start_stuck HOW [NAME]: starts tests/cli/stuck, whose pid is then in $watched.
 start_stuck() {
     rm -f ready
     "$STUCK" "$@" >ready &
-    victim=$!
+    watched=$!
     await test -s ready
 }
 
@@ -20,11 +20,11 @@ child_of() {
     pgrep --oldest --parent "$1"
 }
 
-# find_chain FRONT: sets $watcher, $keeper and $job, for a job that is known to have started.
+# find_chain PARENT: sets $watcher, $reaper and $job, for a job that is known to have started.
 find_chain() {
     watcher=$(child_of "$1")
-    keeper=$(child_of "$watcher")
-    job=$(child_of "$keeper")
+    reaper=$(child_of "$watcher")
+    job=$(child_of "$reaper")
 }
 
 # has_lines FILE N: at least so many.

@@ -1,4 +1,4 @@
-/* usurp PID COMMAND [ARG]...: starts the command with that process id, and waits for it. */
+/* with-pid PID COMMAND [ARG]...: starts the command with that process id, and waits for it. */
 #include <err.h>
 #include <linux/sched.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 int main(int argc, char **argv)
 {
     if (argc < 3)
-        errx(2, "usage: usurp PID COMMAND [ARG]...");
+        errx(2, "usage: with-pid PID COMMAND [ARG]...");
 
     pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
     struct clone_args order = { .exit_signal = SIGCHLD,

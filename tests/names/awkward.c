@@ -1,4 +1,4 @@
-/* awkward altstack|vdso|wrecked|deep: a thread in a place that is hard to unwind from. */
+/* awkward altstack|vdso|corrupt|deep: a thread in a place that is hard to unwind from. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ int main(int argc, char **argv)
         own_altstack();
     else if (strcmp(place, "vdso") == 0)
         own_vdso();
-    else if (strcmp(place, "wrecked") == 0)
+    else if (strcmp(place, "corrupt") == 0)
         own_wrecked();
     else if (strcmp(place, "deep") == 0)
         own_deep(DEPTH);

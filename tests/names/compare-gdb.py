@@ -18,7 +18,7 @@ def stem(name: str) -> str:
 def differences(ours: list[Any], theirs: list[Any]) -> list[str]:
     found = []
     for i, wanted in enumerate(theirs):
-        # gdb has no more to say where it has no name, and makes frames up.
+        # Past a frame that gdb cannot name, its frames are guesses.
         if not wanted["function"]:
             if i < len(ours) and ours[i].get("kind") == "signal":
                 continue

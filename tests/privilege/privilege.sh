@@ -3,11 +3,11 @@
 # What the tests of privilege share.
 . "$(dirname "${BASH_SOURCE[0]}")/../cli/cli.sh"
 
-# start_users_stuck HOW: like start_stuck, but the victim is the ordinary user's.
+# start_users_stuck HOW: like start_stuck, but the watched process is the ordinary user's.
 start_users_stuck() {
     rm -f ready
     exec_as_user "$STUCK" "$1" >ready &
-    victim=$!
+    watched=$!
     await test -s ready
 }
 

@@ -22,15 +22,15 @@ expect_run() {
 # expect_outsider WHO sees|blind
 expect_outsider() {
     if [[ $2 == sees ]]; then
-        expect_status 2 "$1" "$HANGDOG" check --no-lines "$victim" >out
-        "$1" "$HANGDOG" stacks --no-lines "$victim" >out
+        expect_status 2 "$1" "$HANGDOG" check --no-lines "$watched" >out
+        "$1" "$HANGDOG" stacks --no-lines "$watched" >out
         expect_match out lock_right_then_left
         return
     fi
-    expect_status 3 "$1" "$HANGDOG" check --patience 1 --kill=possible "$victim" >out
+    expect_status 3 "$1" "$HANGDOG" check --patience 1 --kill=possible "$watched" >out
     expect_match out "ptrace_scope is $scope"
-    expect_alive "$victim"
-    expect_status 2 "$1" "$HANGDOG" stacks "$victim" >out
+    expect_alive "$watched"
+    expect_status 2 "$1" "$HANGDOG" stacks "$watched" >out
     expect_match out "ptrace_scope is $scope"
 }
 
@@ -44,7 +44,7 @@ expect_sight() {
     expect_match out "^${answer[$3]/@/your other}"
 }
 
-# boot SCOPE: returns only in the guest, with the user's $victim deadlocked.
+# boot SCOPE: returns only in the guest, with the user's $watched deadlocked.
 boot() {
     scope=$1
     if [[ -z ${IN_GUEST:-} ]]; then

@@ -71,7 +71,7 @@ FRAME static void spin(unsigned long rounds)
         counter++;
 }
 
-/* It is ready once its life has plainly been spent outside the kernel. */
+/* It is ready once nearly all its CPU time is user time. */
 FRAME static void compute(void)
 {
     while (clock() < CLOCKS_PER_SEC / 2)

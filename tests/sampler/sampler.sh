@@ -1,27 +1,27 @@
 # shellcheck shell=bash
-# What the sampler's tests share. They build their own victims, as the compiler's flags matter.
+# What the sampler's tests share. They build their own programs, as the compiler's flags matter.
 
 # build NAME COMPILER [FLAG]...: makes ./NAME from NAME.c.
 build() {
     "${@:2}" -D_GNU_SOURCE -pthread -o "$1" "$HERE/$1.c"
 }
 
-# start COMMAND [ARG]...: starts it as $victim, and waits until it is ready.
+# start COMMAND [ARG]...: starts it as $watched, and waits until it is ready.
 start() {
     rm -f out
     "$@" >out &
-    victim=$!
+    watched=$!
     await grep -qs ready out
 }
 
-# all_in_state LETTERS: is every thread of the victim in one of these states?
+# all_in_state LETTERS: is every thread of the watched process in one of these states?
 all_in_state() {
-    ! grep -qs "^State:.[^$1]" "/proc/$victim/task"/*/status
+    ! grep -qs "^State:.[^$1]" "/proc/$watched/task"/*/status
 }
 
-# How often each of the victim's threads has left the CPU. A stop adds to it.
+# How often each of the watched process's threads has left the CPU. A stop adds to it.
 switches() {
-    grep -H ctxt_switches "/proc/$victim/task"/*/status
+    grep -H ctxt_switches "/proc/$watched/task"/*/status
 }
 
 # Needs private_pids.
@@ -29,9 +29,9 @@ hide_debug_files() {
     [[ ! -d /usr/lib/debug ]] || mount -t tmpfs none /usr/lib/debug
 }
 
-# take_stacks [OPTION]...: samples the victim into report.json. Partial stacks will do.
+# take_stacks [OPTION]...: samples the watched process into report.json. Partial stacks will do.
 take_stacks() {
-    "$HANGDOG" stacks --format json "$@" "$victim" >report.json || (($? == 1))
+    "$HANGDOG" stacks --format json "$@" "$watched" >report.json || (($? == 1))
 }
 
 # expect_waits SED-SCRIPT [UNCHECKED]: waits.c waits as in waits.txt, after these edits.

@@ -23,7 +23,7 @@
 
 #define HOUR 3600
 
-static pthread_mutex_t plain, recursive, errorcheck, robust, inheriting, guard;
+static pthread_mutex_t plain, recursive, errorcheck, robust, inheriting, cond_mutex;
 static pthread_rwlock_t written = PTHREAD_RWLOCK_INITIALIZER, shared = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_cond_t fresh = PTHREAD_COND_INITIALIZER, used = PTHREAD_COND_INITIALIZER;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -77,10 +77,10 @@ static void own_everything(void)
 
 static int await_cond(pthread_cond_t *cond, const struct timespec *deadline)
 {
-    pthread_mutex_lock(&guard);
-    int error =
-        deadline ? pthread_cond_timedwait(cond, &guard, deadline) : pthread_cond_wait(cond, &guard);
-    pthread_mutex_unlock(&guard);
+    pthread_mutex_lock(&cond_mutex);
+    int error = deadline ? pthread_cond_timedwait(cond, &cond_mutex, deadline)
+                         : pthread_cond_wait(cond, &cond_mutex);
+    pthread_mutex_unlock(&cond_mutex);
     return error;
 }
 

@@ -64,7 +64,7 @@ have_been_quiet() {
 start_job() {
     rm -f ready
     setsid "$STUCK" "$@" >ready &
-    victim=$!
+    watched=$!
     await test -s ready
 }
 

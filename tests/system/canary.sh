@@ -4,7 +4,7 @@
 CANARY=$BUILDDIR/tests/yardsticks/canary
 CANARY_SECONDS=5
 
-# A loaded machine fits few looks into one canary's life, so a test tries until it has had enough.
+# A loaded machine fits few looks into one run of the canary, so a test repeats it as needed.
 # shellcheck disable=SC2034 # read by await
 AWAIT_LIMIT=50
 
@@ -25,10 +25,10 @@ run_canary() {
     expect_equal "$status" 0
 }
 
-# pester_canary '[busy]' COMMAND [ARG]...: starts it, and gives its pid to COMMAND again and again
+# sample_canary '[busy]' COMMAND [ARG]...: starts it, and gives its pid to COMMAND again and again
 # for CANARY_SECONDS. Not until it ends: a stop restarts some timeouts, so it might never end.
 # What COMMAND prints goes to the file `looks`.
-pester_canary() {
+sample_canary() {
     local mode=$1 canary status end
     shift
     rm -f out looks
@@ -44,7 +44,7 @@ pester_canary() {
 }
 
 # has_looked FILE: several of its reports have a stack for the thread in epoll_wait, so the canary
-# was not left in peace merely because nobody looked.
+# was not undisturbed merely because nobody looked.
 has_looked() {
     jq -es 'map(.processes[].threads[] | select(.name == "epoll_wait" and has("stack")))
         | length >= 2' "$1" >/dev/null

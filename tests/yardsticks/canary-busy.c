@@ -97,7 +97,7 @@ void busy_start(void)
         loop->thread = canary_start(run_loop, loop);
 }
 
-void busy_finish(struct tally *tally)
+void busy_finish(struct totals *totals)
 {
     finished = true;
     for (const struct loop *loop = loops; loop < loops + LOOP_COUNT; loop++) {
@@ -107,8 +107,8 @@ void busy_finish(struct tally *tally)
                    loop->calls);
         else
             printf("%-16s ok, %ld calls\n", loop->name, loop->calls);
-        tally->disturbed += loop->spoiled > 0;
-        tally->total++;
+        totals->disturbed += loop->spoiled > 0;
+        totals->total++;
     }
     close(pipe_fds[1]);
     pthread_join(drainer, NULL);

@@ -103,14 +103,14 @@ static void sleep_for(int seconds)
         continue;
 }
 
-static void report(const struct probe *probe, int seconds, struct tally *tally)
+static void report(const struct probe *probe, int seconds, struct totals *totals)
 {
     printf("%-16s ", probe->name);
     if (!probe->entered) {
         printf("skipped (%s)\n", strerror((int)-probe->got));
         return;
     }
-    tally->total++;
+    totals->total++;
     if (probe->got != probe->want && probe->got < 0) {
         printf("DISTURBED %s\n", strerror((int)-probe->got));
     } else if (probe->got != probe->want) {
@@ -123,7 +123,7 @@ static void report(const struct probe *probe, int seconds, struct tally *tally)
         puts("ok");
         return;
     }
-    tally->disturbed++;
+    totals->disturbed++;
 }
 
 int main(int argc, char **argv)
@@ -144,11 +144,11 @@ int main(int argc, char **argv)
     sleep_for(seconds);
     release(probes);
 
-    struct tally tally = { 0 };
+    struct totals totals = { 0 };
     for (const struct probe *probe = probes.begin; probe < probes.end; probe++)
-        report(probe, seconds, &tally);
+        report(probe, seconds, &totals);
     if (busy)
-        busy_finish(&tally);
-    printf("disturbed: %d of %d\n", tally.disturbed, tally.total);
-    return tally.disturbed > 0;
+        busy_finish(&totals);
+    printf("disturbed: %d of %d\n", totals.disturbed, totals.total);
+    return totals.disturbed > 0;
 }

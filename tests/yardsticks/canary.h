@@ -24,7 +24,7 @@ struct probes {
     struct probe *begin, *end;
 };
 
-struct tally {
+struct totals {
     int disturbed, total;
 };
 
@@ -41,4 +41,4 @@ struct probes calls_prepare(int timeout_s);
 void busy_start(void);
 
 /* Ends them, and prints and counts how each fared. */
-void busy_finish(struct tally *tally);
+void busy_finish(struct totals *totals);
