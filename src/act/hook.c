@@ -1,6 +1,7 @@
 #include "act/hook.h"
 
 #include "base/alloc.h"
+#include "model/report.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
 

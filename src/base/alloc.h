@@ -15,7 +15,7 @@ char *alloc_format(const char *format, ...) __attribute__((format(printf, 1, 2),
 char *alloc_format_list(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0)));
 
-/* Gives back `block`, a library's result, unless it is NULL for want of memory. */
+/* Returns `block`, a library's result. If it is NULL, memory has run out, as above. */
 void *alloc_checked(void *block) __attribute__((returns_nonnull));
 
 /* Frees *slot and puts `text`, which it now owns, in its place. */

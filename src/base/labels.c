@@ -11,7 +11,7 @@
 
 struct label {
     const char *name;
-    size_t place;
+    size_t index;
 };
 
 static int compare_labels(const void *a, const void *b)
@@ -23,22 +23,20 @@ size_t labels_add(struct labels *labels, const char *name)
 {
     struct label *const *known = tfind(&(struct label){ name, 0 }, &labels->tree, compare_labels);
     if (known)
-        return (*known)->place;
+        return (*known)->index;
 
     struct label *entry = alloc_zeroed(1, sizeof *entry);
-    entry->place = labels->names.count;
+    entry->index = labels->names.count;
     entry->name = *VEC_PUSH(&labels->names, alloc_string(name));
     alloc_checked(tsearch(entry, &labels->tree, compare_labels));
-    return entry->place;
+    return entry->index;
 }
 
 void labels_clear(struct labels *labels)
 {
     tdestroy(labels->tree, free);
     labels->tree = NULL;
-    VEC_EACH (name, &labels->names)
-        free(*name);
-    VEC_FREE(&labels->names);
+    string_vec_clear(&labels->names);
 }
 
 /* A name, split around the number that varies. */
@@ -64,7 +62,7 @@ static struct parts split(const char *name, enum label_style style)
                            strtoull(name + start, NULL, 10) };
 }
 
-static int compare_families(const struct parts *a, const struct parts *b)
+static int compare_affixes(const struct parts *a, const struct parts *b)
 {
     int shorter = a->prefix < b->prefix ? a->prefix : b->prefix;
 
@@ -75,7 +73,7 @@ static int compare_families(const struct parts *a, const struct parts *b)
 static int compare_parts(const void *left, const void *right)
 {
     const struct parts *a = left, *b = right;
-    return compare_families(a, b) ?: COMPARE(a->digits, b->digits) ?: COMPARE(a->number, b->number);
+    return compare_affixes(a, b) ?: COMPARE(a->digits, b->digits) ?: COMPARE(a->number, b->number);
 }
 
 static bool follows(const struct parts *a, const struct parts *b)
@@ -84,8 +82,8 @@ static bool follows(const struct parts *a, const struct parts *b)
            (a->digits == b->digits || (a->name[a->prefix] != '0' && b->name[b->prefix] != '0'));
 }
 
-static void print_family(FILE *out, const struct parts *first, const struct parts *end,
-                         enum label_style style)
+static void print_group(FILE *out, const struct parts *first, const struct parts *end,
+                        enum label_style style)
 {
     bool bracketed = style == LABELS_AS_HOSTS && end - first > 1;
 
@@ -111,11 +109,11 @@ char *labels_fold(const struct labels *labels, enum label_style style)
 
     text_begin(&text);
     for (size_t first = 0, end = 0; first < all.count; first = end) {
-        while (end < all.count && compare_families(&all.items[first], &all.items[end]) == 0)
+        while (end < all.count && compare_affixes(&all.items[first], &all.items[end]) == 0)
             end++;
         if (first > 0)
             fputc(style == LABELS_AS_HOSTS ? ',' : ' ', text.out);
-        print_family(text.out, all.items + first, all.items + end, style);
+        print_group(text.out, all.items + first, all.items + end, style);
     }
     VEC_FREE(&all);
     return text_end(&text);

@@ -8,11 +8,11 @@
 
 /* All zeroes is an empty one. */
 struct labels {
-    VEC(char *) names;
+    string_vec names;
     void *tree;
 };
 
-/* Copies the name, and returns its place in the order of arrival. */
+/* Copies the name, and returns its index in `names`. */
 size_t labels_add(struct labels *labels, const char *name);
 void labels_clear(struct labels *labels);
 

@@ -1,6 +1,4 @@
-/*
- * hangdog doctor: find out what can be seen here, by trying it on processes made for the purpose.
- */
+/* hangdog doctor: find out what can be read here, by trying it on processes of its own. */
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -20,8 +18,8 @@
 #include "sample/perf.h"
 #include "sample/tracee.h"
 
-#define TRIAL_LIMIT (10 * SECOND)
-#define PERF_TRIES 10 /* on a busy machine the patient may wait long for a turn */
+#define PROBE_LIMIT (10 * SECOND)
+#define PERF_TRIES 10 /* on a busy machine the target may wait long for a CPU */
 
 enum doctor_status {
     DOCTOR_ALL,
@@ -29,63 +27,64 @@ enum doctor_status {
     DOCTOR_FAILED,
 };
 
-enum patient {
-    PATIENT_ASLEEP,
-    PATIENT_BUSY,
-    PATIENT_STRANGER, /* of another user */
+enum target_kind {
+    TARGET_ASLEEP,
+    TARGET_BUSY,
+    TARGET_OTHER_USER,
 };
 
-struct trial {
+struct probe {
     const char *name;
-    enum patient kind;
-    char *(*attempt)(pid_t patient); /* NULL for success, or else the cause and the remedy */
+    enum target_kind kind;
+    char *(*attempt)(pid_t target); /* NULL for success, or else the cause and the remedy */
 };
 
-struct visit {
-    const struct trial *trial;
-    pid_t patient;
+struct probe_call {
+    const struct probe *probe;
+    pid_t target;
     char fault[512];
 };
 
 static void attempt(void *task)
 {
-    struct visit *visit = task;
-    AUTO_FREE char *fault = visit->trial->attempt(visit->patient);
+    struct probe_call *call = task;
+    AUTO_FREE char *fault = call->probe->attempt(call->target);
 
-    snprintf(visit->fault, sizeof visit->fault, "%s", fault ?: "");
+    snprintf(call->fault, sizeof call->fault, "%s", fault ?: "");
 }
 
 /* In a child, since a seccomp filter may answer a call by killing the caller. */
-static char *visit_aside(void (*work)(void *task), struct visit visit)
+static char *call_in_child(void (*work)(void *task), struct probe_call call)
 {
-    if (!subprocess_call(work, &visit, sizeof visit, TRIAL_LIMIT))
+    if (!subprocess_call(work, &call, sizeof call, PROBE_LIMIT))
         return alloc_string("the trial was killed or got stuck; look for a seccomp filter");
-    return *visit.fault ? alloc_string(visit.fault) : NULL;
+    return *call.fault ? alloc_string(call.fault) : NULL;
 }
 
-static char *try_child(pid_t patient)
+static char *try_child(pid_t target)
 {
     char text[256];
 
-    if (proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/syscall", patient) < 0 ||
-        !tracee_seize(patient, TRACEE_ALONE))
-        return access_explain_refusal(patient);
+    if (proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/syscall", target) < 0 ||
+        !tracee_seize(target, TRACEE_ALONE))
+        return access_explain_refusal(target);
     return NULL;
 }
 
-static char *try_sibling(pid_t patient)
+static char *try_sibling(pid_t target)
 {
-    return visit_aside(attempt, (struct visit){ .trial = &(struct trial){ .attempt = try_child },
-                                                .patient = patient });
+    return call_in_child(
+        attempt,
+        (struct probe_call){ .probe = &(struct probe){ .attempt = try_child }, .target = target });
 }
 
-static char *try_perf(pid_t patient)
+static char *try_perf(pid_t target)
 {
     AUTO_FREE struct capture *capture = alloc_zeroed(1, sizeof *capture);
 
     for (int i = 0; i < PERF_TRIES; i++) {
         errno = 0;
-        if (perf_capture(patient, capture))
+        if (perf_capture(target, capture))
             return NULL;
     }
     if (errno)
@@ -93,9 +92,9 @@ static char *try_perf(pid_t patient)
     return alloc_string("perf events give no samples; --stop=always gets these stacks, at a risk");
 }
 
-static char *try_pidfd(pid_t patient)
+static char *try_pidfd(pid_t target)
 {
-    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, patient, 0);
+    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, target, 0);
     if (process < 0)
         return access_explain_call("pidfd_open", errno);
 
@@ -104,28 +103,28 @@ static char *try_pidfd(pid_t patient)
         return NULL;
 
     int error = errno;
-    return try_child(patient) ?: access_explain_call("pidfd_getfd", error);
+    return try_child(target) ?: access_explain_call("pidfd_getfd", error);
 }
 
-static char *try_schedstat(pid_t patient)
+static char *try_schedstat(pid_t target)
 {
     char text[128];
 
-    /* The last number counts its turns on a CPU, and it has had one. */
-    if (proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/schedstat", patient) > 0 &&
+    /* The last number counts its time slices, and it has had one. */
+    if (proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/schedstat", target) > 0 &&
         !text_ends_with(text, " 0\n"))
         return NULL;
     return alloc_string("coarser counters stand in; use a kernel with CONFIG_SCHED_INFO");
 }
 
-static char *try_symbols(pid_t patient)
+static char *try_symbols(pid_t target)
 {
     static const Dwfl_Callbacks callbacks = { .find_elf = dwfl_linux_proc_find_elf,
                                               .find_debuginfo = dwfl_build_id_find_debuginfo };
     Dwfl *session = alloc_checked(dwfl_begin(&callbacks));
     Dwarf_Addr bias;
 
-    (void)patient; /* it has the same C library as this process */
+    (void)target; /* it has the same C library as this process */
     unsetenv("DEBUGINFOD_URLS");
     dwfl_linux_proc_report(session, getpid());
     dwfl_report_end(session, NULL, NULL);
@@ -138,55 +137,55 @@ static char *try_symbols(pid_t patient)
                                 "or glibc-debuginfo");
 }
 
-static const struct trial trials[] = {
-    { "jobs under 'hangdog run'", PATIENT_ASLEEP, try_child },
-    { "your other processes", PATIENT_ASLEEP, try_sibling },
-    { "other users' processes", PATIENT_STRANGER, try_sibling },
-    { "running threads (perf)", PATIENT_BUSY, try_perf },
-    { "socket timeouts (pidfds)", PATIENT_ASLEEP, try_pidfd },
-    { "exact progress (schedstat)", PATIENT_ASLEEP, try_schedstat },
-    { "debug symbols", PATIENT_ASLEEP, try_symbols },
+static const struct probe probes[] = {
+    { "jobs under 'hangdog run'", TARGET_ASLEEP, try_child },
+    { "your other processes", TARGET_ASLEEP, try_sibling },
+    { "other users' processes", TARGET_OTHER_USER, try_sibling },
+    { "running threads (perf)", TARGET_BUSY, try_perf },
+    { "socket timeouts (pidfds)", TARGET_ASLEEP, try_pidfd },
+    { "exact progress (schedstat)", TARGET_ASLEEP, try_schedstat },
+    { "debug symbols", TARGET_ASLEEP, try_symbols },
 };
 
 /* It lives until the other end of `link` is closed, so that nobody needs the right to kill it. */
-static _Noreturn void become_patient(enum patient kind, int link)
+static _Noreturn void run_target(enum target_kind kind, int link)
 {
-    if (kind == PATIENT_STRANGER && !privilege_become_stranger())
+    if (kind == TARGET_OTHER_USER && !privilege_become_stranger())
         _exit(EXIT_FAILURE);
     if (dup2(link, STDIN_FILENO) < 0 || write(link, "", 1) != 1)
         _exit(EXIT_FAILURE);
-    while (poll(&(struct pollfd){ link, POLLIN, 0 }, 1, kind == PATIENT_BUSY ? 0 : -1) == 0) {
+    while (poll(&(struct pollfd){ link, POLLIN, 0 }, 1, kind == TARGET_BUSY ? 0 : -1) == 0) {
         for (volatile int i = 0; i < 1000000; i++)
             continue;
     }
     _exit(EXIT_SUCCESS);
 }
 
-static void admit_and_attempt(void *task)
+static void start_target_and_attempt(void *task)
 {
-    struct visit *visit = task;
+    struct probe_call *call = task;
     int link[2];
-    pid_t patient;
+    pid_t target;
     char ready;
 
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, link) < 0 || (patient = fork()) < 0) {
-        snprintf(visit->fault, sizeof visit->fault, "cannot start a process: %s", strerror(errno));
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, link) < 0 || (target = fork()) < 0) {
+        snprintf(call->fault, sizeof call->fault, "cannot start a process: %s", strerror(errno));
         return;
     }
-    if (patient == 0) {
+    if (target == 0) {
         close(link[0]);
-        become_patient(visit->trial->kind, link[1]);
+        run_target(call->probe->kind, link[1]);
     }
     close(link[1]);
-    visit->patient = patient; /* only now: the patient shares this memory */
+    call->target = target; /* only now: the target shares this memory */
     if (read(link[0], &ready, 1) == 1) {
-        attempt(visit);
+        attempt(call);
     } else {
         AUTO_FREE char *why = access_explain_strangers();
-        snprintf(visit->fault, sizeof visit->fault, "%s", why);
+        snprintf(call->fault, sizeof call->fault, "%s", why);
     }
     close(link[0]);
-    subprocess_reap(visit->patient, NULL, SECOND);
+    subprocess_reap(call->target, NULL, SECOND);
 }
 
 static int run(const struct options *options)
@@ -196,10 +195,11 @@ static int run(const struct options *options)
     (void)options;
     signal(SIGCHLD, SIG_DFL);
     privilege_forget_environment();
-    ARRAY_EACH (trial, trials) {
-        AUTO_FREE char *fault = visit_aside(admit_and_attempt, (struct visit){ .trial = trial });
+    ARRAY_EACH (probe, probes) {
+        AUTO_FREE char *fault =
+            call_in_child(start_target_and_attempt, (struct probe_call){ .probe = probe });
 
-        printf("%-4s %s%s%s\n", fault ? "no" : "yes", trial->name, fault ? ": " : "", fault ?: "");
+        printf("%-4s %s%s%s\n", fault ? "no" : "yes", probe->name, fault ? ": " : "", fault ?: "");
         fflush(stdout);
         if (fault)
             status = DOCTOR_NOT_ALL;

@@ -28,12 +28,12 @@ bool job_has_ended(const struct job *job)
            ((stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1);
 }
 
-static void add_relative(job_member_vec *relatives, pid_t pid)
+static void add_process(job_member_vec *processes, pid_t pid)
 {
     struct proc_stat stat;
 
     if (pid != getpid() && pid != getppid() && proc_read_stat(pid, pid, &stat))
-        VEC_PUSH(relatives, (struct job_member){ pid, stat.start_time, stat.ppid });
+        VEC_PUSH(processes, (struct job_member){ pid, stat.start_time, stat.ppid });
 }
 
 /* The kernel lists children by the thread that forked them. */
@@ -48,18 +48,18 @@ static void list_children(pid_t parent, job_member_vec *children)
         pid_t child;
 
         for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
-            add_relative(children, child);
+            add_process(children, child);
     }
     VEC_FREE(&tids);
 }
 
-static void list_everyone(job_member_vec *everyone)
+static void list_all_processes(job_member_vec *processes)
 {
     pid_vec pids = { 0 };
 
     proc_list(AT_FDCWD, &pids, "/proc");
     VEC_EACH (pid, &pids)
-        add_relative(everyone, *pid);
+        add_process(processes, *pid);
     VEC_FREE(&pids);
 }
 
@@ -68,25 +68,25 @@ static void add_descendants(job_member_vec *members, const job_member_vec *known
 {
     /* The `children` files are an option of the kernel's build. */
     bool listed = access("/proc/thread-self/children", R_OK) == 0;
-    job_member_vec relatives = { 0 };
+    job_member_vec candidates = { 0 };
 
     if (!listed)
-        list_everyone(&relatives);
+        list_all_processes(&candidates);
     for (size_t i = 0; i < members->count; i++) {
         struct job_member parent = members->items[i];
 
         if (listed) {
-            relatives.count = 0;
-            list_children(parent.pid, &relatives);
+            candidates.count = 0;
+            list_children(parent.pid, &candidates);
         }
-        /* A pid may have changed hands since it was listed, so ask the child itself. */
-        VEC_EACH (relative, &relatives) {
-            if (relative->ppid == parent.pid && relative->start_time >= parent.start_time &&
-                !VEC_FIND(known, relative, proc_compare_pids))
-                VEC_PUSH(members, *relative);
+        /* A pid may have been reused since it was listed, so check the child's own stat. */
+        VEC_EACH (candidate, &candidates) {
+            if (candidate->ppid == parent.pid && candidate->start_time >= parent.start_time &&
+                !VEC_FIND(known, candidate, proc_compare_pids))
+                VEC_PUSH(members, *candidate);
         }
     }
-    VEC_FREE(&relatives);
+    VEC_FREE(&candidates);
 }
 
 static void add_listed(const struct job *job, job_member_vec *members)
@@ -94,7 +94,7 @@ static void add_listed(const struct job *job, job_member_vec *members)
     VEC_EACH (member, &job->listed) {
         size_t count = members->count;
 
-        add_relative(members, member->pid);
+        add_process(members, member->pid);
         if (members->count > count && members->items[count].start_time != member->start_time)
             members->count = count;
     }
@@ -108,7 +108,7 @@ void job_list(const struct job *job, job_member_vec *members)
     else if (job->extent == JOB_LISTED || job->extent == JOB_FOREST)
         add_listed(job, members);
     else if (!job_has_ended(job))
-        add_relative(members, job->root);
+        add_process(members, job->root);
 
     job_member_vec first = { 0 };
     VEC_EACH (member, members)

@@ -1,12 +1,13 @@
 /* Which processes make up a job. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "model/report.h"
+#include "base/vec.h"
 
-/* A pipe, socket or file, as stat(2) tells it from all others. */
+/* A pipe, socket or file, as stat(2) identifies it. */
 struct file_id {
     uint64_t device, inode;
 };
@@ -21,13 +22,13 @@ typedef VEC(struct job_member) job_member_vec;
 /* A process that waits for one that is not its child, as srun does for a task. */
 struct job_proxy {
     pid_t pid;
-    pid_t lead; /* 0 if that one is out of sight */
+    pid_t lead; /* 0 if that one is not known, or is on another node */
 };
 
 enum job_extent {
     JOB_PROCESS,      /* the root alone */
     JOB_TREE,         /* the root and its descendants; orphans leave the job */
-    JOB_UNDER_REAPER, /* all descendants of `keeper`, a subreaper: nothing can leave */
+    JOB_UNDER_REAPER, /* all descendants of `reaper`, a subreaper: nothing can leave */
     JOB_LISTED,       /* those of `listed` that are still there */
     JOB_FOREST,       /* the same, and their descendants */
 };
@@ -38,7 +39,7 @@ struct job {
     uint64_t root_start_time; /* see struct proc_stat */
     pid_t reaper;
 
-    /* JOB_UNDER_REAPER: what the command was given open. Strangers may hold these too. */
+    /* JOB_UNDER_REAPER: the files that the command inherited. Others may hold them too. */
     VEC(struct file_id) inherited;
 
     job_member_vec listed; /* by pid */
@@ -53,9 +54,8 @@ bool job_set_root(struct job *job, pid_t root);
 bool job_has_ended(const struct job *job);
 
 /*
- * Replaces `members` with the job's processes, zombies included, in order of pid. The watcher and
- * its guard are never among them. A process that is being born or re-parented may be missed by one
- * call.
+ * Replaces `members` with the job's processes, zombies included, in order of pid. The caller and
+ * its parent are never among them. One call may miss a process that is being forked or re-parented.
  */
 void job_list(const struct job *job, job_member_vec *members);
 

@@ -8,7 +8,7 @@
 #include "os/proc.h"
 
 #define PAUSE (10 * MILLISECOND)
-#define FREEZE_ROUNDS 20 /* a process that may not be signalled could fork for ever */
+#define STOP_ROUNDS 20 /* a process that may not be signalled could fork for ever */
 
 static struct job tree_of(const struct job_member *member)
 {
@@ -76,8 +76,8 @@ static bool can_lose_orphans(const struct job *job)
     return job->extent == JOB_TREE || job->extent == JOB_FOREST;
 }
 
-/* Brings `members` up to date. With no keeper, an orphan is known only by having been seen. */
-static void gather(const struct job *job, job_member_vec *members)
+/* With no reaper, an orphan is known only by having been seen. */
+static void update_members(const struct job *job, job_member_vec *members)
 {
     job_member_vec earlier = *members;
 
@@ -92,22 +92,22 @@ static void gather(const struct job *job, job_member_vec *members)
     VEC_FREE(&earlier);
 }
 
-/* With no keeper, a child born just before its parent's death would escape: so stop all first. */
-static void strike(const struct job *job, job_member_vec *members, int signal)
+/* With no reaper, a child forked just before its parent's death would escape: so stop all first. */
+static void signal_job(const struct job *job, job_member_vec *members, int signal)
 {
-    gather(job, members);
-    for (size_t round = 0, frozen = 0;
-         can_lose_orphans(job) && members->count != frozen && round < FREEZE_ROUNDS; round++) {
+    update_members(job, members);
+    for (size_t round = 0, stopped = 0;
+         can_lose_orphans(job) && members->count != stopped && round < STOP_ROUNDS; round++) {
         signal_all(members, SIGSTOP);
-        frozen = members->count;
-        gather(job, members);
+        stopped = members->count;
+        update_members(job, members);
     }
     signal_all(members, signal);
     if (signal != SIGKILL)
         signal_all(members, SIGCONT);
 }
 
-/* A listing can miss a process that forks and exits, but the keeper ends only with the last one. */
+/* A listing can miss a process that forks and exits, but the reaper ends only with the last one. */
 static bool is_over(const struct job *job, const job_member_vec *members)
 {
     struct proc_stat reaper;
@@ -117,27 +117,20 @@ static bool is_over(const struct job *job, const job_member_vec *members)
             reaper.state == 'Z');
 }
 
-static void rest(void)
-{
-    struct timespec pause = duration_to_timespec(PAUSE);
-
-    nanosleep(&pause, NULL);
-}
-
 void job_kill(const struct job *job, int signal, duration grace, pid_vec *survivors)
 {
     job_member_vec members = { 0 };
 
-    /* What a process starts in order to tidy up is left alone until the grace is over. */
-    strike(job, &members, signal);
+    /* What a process starts in order to clean up is left alone until `grace` is over. */
+    signal_job(job, &members, signal);
     for (duration end = duration_now() + grace; !is_over(job, &members) && duration_now() < end;) {
-        rest();
-        gather(job, &members);
+        usleep(PAUSE / MICROSECOND);
+        update_members(job, &members);
     }
     for (duration end = duration_now() + KILL_LIMIT;
          !is_over(job, &members) && duration_now() < end;) {
-        rest();
-        strike(job, &members, SIGKILL);
+        usleep(PAUSE / MICROSECOND);
+        signal_job(job, &members, SIGKILL);
     }
     VEC_EACH (member, &members)
         VEC_PUSH(survivors, member->pid);

@@ -1,6 +1,7 @@
 /* Ending every process of a job, and no other. */
 #pragma once
 
+#include "base/duration.h"
 #include "job/job.h"
 
 /* How long SIGKILL is given to work. Freeing a large memory takes seconds. */

@@ -1,6 +1,6 @@
 /*
- * Letting go of what the job was given open. A copy held by hangdog would put off the end-of-file
- * or the SIGPIPE that the job's close() owes to the other end.
+ * Closing the descriptors that hangdog shares with the job. While hangdog holds a copy, the job's
+ * close() gives the other end no end-of-file and no SIGPIPE.
  */
 #pragma once
 
@@ -12,5 +12,5 @@ void descriptors_keep(const int *kept, size_t count);
 /* Puts /dev/null in the place of a standard stream. */
 void descriptors_silence(int fd);
 
-/* Keeps only those listed, and a standard error that is parked (see notice.h). */
+/* Keeps only those listed, and a standard error that is detached (see stderr.h). */
 void descriptors_release(const int *kept, size_t count);

@@ -50,7 +50,7 @@ static bool make_directory(const char *path)
     return mkdir(path, DIRECTORY_MODE) == 0 ? chmod(path, DIRECTORY_MODE) == 0 : errno == EEXIST;
 }
 
-/* Goes down from the top, so that nothing is followed or made before the way to it is trusted. */
+/* Starts at the root, so that nothing is followed or made before its parents are checked. */
 static bool walk(const char *path, char **reached, char **rest)
 {
     for (unsigned links = 0; **rest;) {
@@ -97,7 +97,7 @@ char *private_dir_prepare(const char *path)
     return walk(path, &reached, &rest) ? TAKE(reached) : NULL;
 }
 
-static void tell_of_holder(int fd, const char *path)
+static void report_holder(int fd, const char *path)
 {
     struct flock lock = { .l_type = F_WRLCK };
     struct stat status = { 0 };
@@ -126,7 +126,7 @@ int private_dir_lock(const char *directory)
             continue;
         }
         if (is_held)
-            tell_of_holder(fd, path);
+            report_holder(fd, path);
         else
             diag_say("cannot lock %s: %s", path, strerror(errno));
         close(fd);
@@ -139,20 +139,20 @@ int private_dir_lock(const char *directory)
 /* There is no fsync: what is written here is of no use after a reboot. */
 bool private_dir_write(const char *path, const char *text)
 {
-    AUTO_FREE char *draft = alloc_format("%s.new", path);
+    AUTO_FREE char *temporary = alloc_format("%s.new", path);
     AUTO_CLOSE int fd =
-        open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
+        open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
 
-    if (fd >= 0 && write_all(fd, text) && rename(draft, path) == 0)
+    if (fd >= 0 && write_all(fd, text) && rename(temporary, path) == 0)
         return true;
 
     int error = errno;
-    unlink(draft);
+    unlink(temporary);
     errno = error;
     return false;
 }
 
-static struct posix_acl_xattr_entry grant(uint16_t tag, uint16_t permissions, uid_t id)
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uid_t id)
 {
     return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
 }
@@ -165,9 +165,9 @@ bool private_dir_share(const char *path, uid_t reader)
         struct posix_acl_xattr_entry entries[5];
     } list = {
         { htole32(POSIX_ACL_XATTR_VERSION) },
-        { grant(ACL_USER_OBJ, ACL_READ | ACL_WRITE, none), grant(ACL_USER, ACL_READ, reader),
-          grant(ACL_GROUP_OBJ, 0, none), grant(ACL_MASK, ACL_READ, none),
-          grant(ACL_OTHER, 0, none) },
+        { acl_entry(ACL_USER_OBJ, ACL_READ | ACL_WRITE, none),
+          acl_entry(ACL_USER, ACL_READ, reader), acl_entry(ACL_GROUP_OBJ, 0, none),
+          acl_entry(ACL_MASK, ACL_READ, none), acl_entry(ACL_OTHER, 0, none) },
     };
 
     return reader == geteuid() ||

@@ -1,4 +1,4 @@
-/* The directories that a sweep writes. Nobody else may write them, or any directory above them. */
+/* Directories for state and reports. No other user may write them, or any directory above. */
 #pragma once
 
 #include <stdbool.h>

@@ -38,28 +38,28 @@ static bool is_in_proc(int directory)
     return fstatfs(directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
-static bool enter(struct safe_path *place, const char *name, int flags)
+static bool enter(struct safe_path *result, const char *name, int flags)
 {
-    int next = openat(place->directory, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+    int next = openat(result->directory, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
 
     if (next < 0)
         return false;
-    alloc_cleanup_fd(&place->directory);
-    place->directory = next;
+    alloc_cleanup_fd(&result->directory);
+    result->directory = next;
     return true;
 }
 
-static bool arrive(struct safe_path *place, const char *name, bool exposed)
+static bool set_result(struct safe_path *result, const char *name, bool exposed)
 {
-    alloc_replace(&place->path, alloc_format("/proc/self/fd/%d/%s", place->directory, name));
-    place->exposed = exposed;
+    alloc_replace(&result->path, alloc_format("/proc/self/fd/%d/%s", result->directory, name));
+    result->exposed = exposed;
     return true;
 }
 
-/* Takes the first name off *rest, and goes there. */
-static bool step(struct safe_path *place, char **rest, int *links)
+/* Removes the first name from *rest, and resolves it. */
+static bool step(struct safe_path *result, char **rest, int *links)
 {
-    if (**rest == '/' && !enter(place, "/", 0))
+    if (**rest == '/' && !enter(result, "/", 0))
         return false;
 
     const char *start = *rest + strspn(*rest, "/"), *end = strchrnul(start, '/');
@@ -68,52 +68,53 @@ static bool step(struct safe_path *place, char **rest, int *links)
     struct stat entry;
 
     if (!*name)
-        return arrive(place, "", false);
+        return set_result(result, "", false);
     if (*end && !*after)
-        mkdirat(place->directory, name, DIRECTORY_MODE);
-    if (fstatat(place->directory, name, &entry, AT_SYMLINK_NOFOLLOW) < 0)
-        return !*end && errno == ENOENT && arrive(place, name, is_exposed(place->directory, NULL));
+        mkdirat(result->directory, name, DIRECTORY_MODE);
+    if (fstatat(result->directory, name, &entry, AT_SYMLINK_NOFOLLOW) < 0)
+        return !*end && errno == ENOENT &&
+               set_result(result, name, is_exposed(result->directory, NULL));
 
-    bool exposed = is_exposed(place->directory, &entry), is_link = S_ISLNK(entry.st_mode);
+    bool exposed = is_exposed(result->directory, &entry), is_link = S_ISLNK(entry.st_mode);
     if (is_link && (exposed || !is_ours(&entry) || ++*links > MAX_LINKS)) {
         errno = ELOOP;
         return false;
     }
-    if (is_link && !is_in_proc(place->directory)) {
-        AUTO_FREE char *text = proc_link(place->directory, "%s", name);
+    if (is_link && !is_in_proc(result->directory)) {
+        AUTO_FREE char *text = proc_link(result->directory, "%s", name);
         if (text)
             alloc_replace(rest, alloc_format("%s%s", text, end));
         return text;
     }
     if (!*end && !S_ISDIR(entry.st_mode))
-        return arrive(place, name, exposed);
+        return set_result(result, name, exposed);
     alloc_replace(rest, alloc_string(after));
-    return enter(place, name, is_link ? 0 : O_NOFOLLOW);
+    return enter(result, name, is_link ? 0 : O_NOFOLLOW);
 }
 
-bool safe_path_find(struct safe_path *place, const char *path)
+bool safe_path_find(struct safe_path *result, const char *path)
 {
     AUTO_FREE char *rest = alloc_string(path);
     int links = 0;
 
-    *place = (struct safe_path){ .directory = AT_FDCWD };
-    if (!enter(place, *path == '/' ? "/" : ".", 0))
+    *result = (struct safe_path){ .directory = AT_FDCWD };
+    if (!enter(result, *path == '/' ? "/" : ".", 0))
         return false;
-    while (!place->path && step(place, &rest, &links))
+    while (!result->path && step(result, &rest, &links))
         continue;
-    return place->path;
+    return result->path;
 }
 
-bool safe_path_find_name(struct safe_path *place, const char *path)
+bool safe_path_find_name(struct safe_path *result, const char *path)
 {
     const char *name = text_basename(path);
     AUTO_FREE char *parent = alloc_format("%.*s.", (int)(name - path), path);
 
-    return safe_path_find(place, parent) && arrive(place, name, true);
+    return safe_path_find(result, parent) && set_result(result, name, true);
 }
 
-void safe_path_clear(struct safe_path *place)
+void safe_path_clear(struct safe_path *result)
 {
-    alloc_cleanup_fd(&place->directory);
-    free(place->path);
+    alloc_cleanup_fd(&result->directory);
+    free(result->path);
 }

@@ -13,8 +13,8 @@ struct safe_path {
  * A path that ends in '/' has its last directory made if need be. False with errno, which is ELOOP
  * for a link that is not trusted. Call safe_path_clear() either way.
  */
-bool safe_path_find(struct safe_path *place, const char *path);
+bool safe_path_find(struct safe_path *result, const char *path);
 
-/* The same, but if the last name is a link, the place is that of the link itself. */
-bool safe_path_find_name(struct safe_path *place, const char *path);
-void safe_path_clear(struct safe_path *place);
+/* The same, but if the last name is a link, the result is the link itself. */
+bool safe_path_find_name(struct safe_path *result, const char *path);
+void safe_path_clear(struct safe_path *result);

@@ -21,8 +21,8 @@ static bool reopen(int flags)
 }
 
 /*
- * An O_PATH descriptor names a pipe without being one of its ends. There is no such way back to a
- * socket, or to a pipe that another user made, so those are held.
+ * An O_PATH descriptor names a pipe without being one of its ends. A socket, or a pipe that another
+ * user made, cannot be reopened from one, so those stay open.
  */
 void stderr_detach(void)
 {
@@ -43,22 +43,22 @@ bool stderr_reattach(void)
     return true;
 }
 
-struct words {
+struct output {
     const char *text;
     size_t size;
 };
 
-static void write_words(void *task)
+static void write_output(void *task)
 {
-    struct words *words = task;
+    struct output *output = task;
 
     stderr_reattach();
-    while (words->size > 0) {
-        ssize_t written = write(STDERR_FILENO, words->text, words->size);
+    while (output->size > 0) {
+        ssize_t written = write(STDERR_FILENO, output->text, output->size);
 
         if (written >= 0) {
-            words->text += written;
-            words->size -= (size_t)written;
+            output->text += written;
+            output->size -= (size_t)written;
         } else if (errno != EAGAIN || /* the job may have set O_NONBLOCK, which is shared */
                    poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, -1) < 0) {
             return;
@@ -68,9 +68,9 @@ static void write_words(void *task)
 
 void stderr_write(const char *text, size_t size)
 {
-    struct words words = { text, size };
+    struct output output = { text, size };
 
-    subprocess_call(write_words, &words, sizeof words, STDERR_LIMIT);
+    subprocess_call(write_output, &output, sizeof output, STDERR_LIMIT);
 }
 
 void stderr_say(const char *format, ...)

@@ -1,6 +1,6 @@
 /*
- * Standard error while a job runs. It is the job's too, so hangdog must neither hold a pipe's
- * end-of-file back nor wait for a reader that has stopped reading.
+ * Standard error while a job runs. It is the job's too, so hangdog must neither delay a pipe's
+ * end-of-file nor wait for a reader that has stopped reading.
  */
 #pragma once
 
@@ -11,10 +11,10 @@
 
 #define STDERR_LIMIT (3 * SECOND)
 
-/* If standard error is a pipe, stops being one of its writers, but keeps the means to return. */
+/* If standard error is a pipe, stops being one of its writers, but keeps a way to reopen it. */
 void stderr_detach(void);
 
-/* Becomes a writer again. True if it was parked. */
+/* Becomes a writer again. True if it was detached. */
 bool stderr_reattach(void);
 
 /* Writes text that is already clean, or as much as is taken within STDERR_LIMIT. */

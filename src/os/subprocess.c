@@ -16,7 +16,7 @@
 #define NO_SUCH_COMMAND 127 /* the shell's exit status */
 #define FIRST_PAUSE (100 * MICROSECOND)
 #define LONGEST_PAUSE (50 * MILLISECOND)
-#define DYING_TIME (500 * MILLISECOND)
+#define EXIT_TIME (500 * MILLISECOND)
 
 /* It polls, since SIGCHLD is the caller's and a pidfd needs Linux 5.3. */
 bool subprocess_reap(pid_t child, int *status, duration limit)
@@ -36,7 +36,7 @@ bool subprocess_reap(pid_t child, int *status, duration limit)
 void subprocess_abandon(pid_t child)
 {
     kill(child, SIGKILL);
-    subprocess_reap(child, NULL, DYING_TIME);
+    subprocess_reap(child, NULL, EXIT_TIME);
 }
 
 pid_t subprocess_fork(void)
@@ -77,7 +77,7 @@ bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration
     return done;
 }
 
-static _Noreturn void become_shell(const char *command, const string_vec *variables)
+static _Noreturn void exec_shell(const char *command, const string_vec *variables)
 {
     sigset_t none;
 
@@ -110,7 +110,7 @@ char *subprocess_shell(const char *command, const string_vec *variables, duratio
     if (child < 0)
         return alloc_format("could not be started: %s", strerror(errno));
     if (child == 0)
-        become_shell(command, variables);
+        exec_shell(command, variables);
     if (subprocess_reap(child, &status, limit))
         return status == 0 ? NULL : subprocess_describe(status);
 

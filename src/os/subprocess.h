@@ -1,5 +1,5 @@
 /*
- * Work that may never return, done in a child that can be left behind: a write to a dead file
+ * Work that may never return, done in a child that can be abandoned: a write to a dead file
  * server, a user's hook. Time for which the caller is suspended does not count against a limit.
  */
 #pragma once
@@ -7,10 +7,11 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "model/report.h"
+#include "base/duration.h"
+#include "base/vec.h"
 
 /*
- * Calls work(task) in a child, and brings back its changes to the `size` bytes of `task`. False if
+ * Calls work(task) in a child, and copies back its changes to the `size` bytes of `task`. False if
  * it crashed or ran out of time. When no child can be made, the caller's process does the work.
  */
 bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit);

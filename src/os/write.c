@@ -54,7 +54,7 @@ static bool await_room(int fd, duration deadline)
     return ready > 0;
 }
 
-/* A file takes it all in one write. A pipe that has room promises only PIPE_BUF bytes of it. */
+/* A file takes it all in one write. A pipe that has room guarantees only PIPE_BUF bytes of it. */
 static bool write_by_deadline(int fd, const char *text)
 {
     duration deadline = duration_now() + WRITE_DEADLINE;
@@ -105,9 +105,7 @@ bool write_to_stream(const char *path, const char *text)
     if (stat(path, &target) < 0)
         return false;
 
-    /*
-     * Opened anew, a file would have a second offset, and its writers would overwrite each other.
-     */
+    /* A reopened file has a second offset, so its writers would overwrite each other. */
     int own = find_own_descriptor(path, &target);
     if (own >= 0 && S_ISREG(target.st_mode))
         return write_all(own, text);

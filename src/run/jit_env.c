@@ -12,7 +12,7 @@
 /*
  * Node will not start with an option that is newer than it. And in most versions a map brings a
  * log with it, which goes to standard output if the working directory cannot be written. Only an
- * argument can send that elsewhere. So options are first tried out, in such a directory.
+ * argument can send that elsewhere. So options are first tested, in such a directory.
  */
 #define NODE_OPTIONS "--perf-basic-prof-only-functions --interpreted-frames-native-stack"
 #define NODE_ARGUMENTS                                                                             \
@@ -33,7 +33,7 @@ static const char node_probe[] =
     "    process.exitCode = fs.readFileSync(map).includes(`hangdog`) ? 0 : 1;\n"
     "    fs.unlinkSync(map)') && [ -z \"$output\" ]";
 
-/* The user's own come last, where they win. */
+/* The user's own come last, so that they take precedence. */
 static void add_variable(struct launch *launch, const char *name, const char *ours,
                          const char *separator)
 {

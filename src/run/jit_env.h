@@ -3,5 +3,6 @@
 
 #include "run/launch.h"
 
-/* Adds to the command's variables, keeping what the user has set, and at need to its arguments. */
+/* Adds to the command's variables, keeping what the user has set, and if need be to its arguments.
+ */
 void jit_prepare(struct launch *launch);

@@ -18,16 +18,12 @@ void launch_hold_signals(struct launch *launch)
     launch->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 }
 
-static void await_gate(const int *gate)
-{
-    close(gate[1]);
-    poll(&(struct pollfd){ gate[0], POLLIN, 0 }, 1, -1);
-}
-
 void launch_exec(const struct launch *launch)
 {
-    if (launch->start_pipe)
-        await_gate(launch->start_pipe);
+    if (launch->start_pipe) {
+        close(launch->start_pipe[1]);
+        poll(&(struct pollfd){ launch->start_pipe[0], POLLIN, 0 }, 1, -1);
+    }
     VEC_EACH (variable, &launch->variables)
         putenv(*variable);
     if (launch->ignores_children)

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-#include "model/report.h"
+#include "base/vec.h"
 
 /* The exit statuses of timeout(1) and the shell. */
 #define EXEC_FAILED 125
@@ -13,11 +13,10 @@
 
 struct launch {
     char **argv;
-    const char *argv0; /* the name that the command is told, or NULL for its own */
-    int report_signal; /* asks hangdog for a report, and is not the job's; or 0 */
-    const char *hint;  /* said if there is no such command; may be NULL */
-    const int
-        *start_pipe; /* a pipe, or NULL: the command starts when all its writers have closed it */
+    const char *argv0;     /* the command's argv[0], or NULL for its own name */
+    int report_signal;     /* asks hangdog for a report, and is not the job's; or 0 */
+    const char *hint;      /* printed if the exec fails; may be NULL */
+    const int *start_pipe; /* unless NULL, the exec waits until its writers have closed it */
     bool jit_symbols;
     string_vec variables; /* NAME=VALUE, for the command alone */
     string_vec words;     /* owns `argv`, if that has been added to */
@@ -30,5 +29,5 @@ struct launch {
 /* Blocks every signal and lets children be waited for. Nothing else may change before the exec. */
 void launch_hold_signals(struct launch *launch);
 
-/* Undoes that, and becomes the command. */
+/* Undoes that, and execs the command. */
 _Noreturn void launch_exec(const struct launch *launch);

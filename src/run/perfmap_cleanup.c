@@ -23,9 +23,9 @@
 #define MAP_DIR "/tmp"
 #define MAP_PREFIX "perf-"
 #define MAX_GENERATIONS 4096
-#define TIDYING_TIME (2 * SECOND)
+#define CLEANUP_TIME (2 * SECOND)
 
-/* A process of the job whose map is there. */
+/* A process of the job that has made a map. */
 struct owner {
     pid_t pid;
     uint64_t start_time;
@@ -68,7 +68,7 @@ static void note_owner(struct cleaner *cleaner, pid_t pid)
     if (!proc_read_stat(pid, pid, &stat) || !descends_from(pid, cleaner->ancestor))
         return;
 
-    /* A log goes at once, before the job can take it for one of its own files. */
+    /* A log is removed at once, before the job can take it for one of its own files. */
     char *log_directory = v8log_find_unwanted(pid);
     if (log_directory)
         v8log_remove(log_directory, pid);
@@ -118,7 +118,7 @@ static void read_changes(struct cleaner *cleaner)
 }
 
 /* A scheduler sends SIGTERM to every process of a job, which may then run on for a while. */
-static bool is_dismissed(const struct cleaner *cleaner)
+static bool should_finish(const struct cleaner *cleaner)
 {
     struct signalfd_siginfo info;
 
@@ -127,7 +127,7 @@ static bool is_dismissed(const struct cleaner *cleaner)
            getppid() != cleaner->ancestor;
 }
 
-static _Noreturn void become_janitor(struct cleaner *cleaner)
+static _Noreturn void run_cleaner(struct cleaner *cleaner)
 {
     struct pollfd events[] = { { cleaner->changes, POLLIN, 0 }, { cleaner->signals, POLLIN, 0 } };
 
@@ -138,7 +138,7 @@ static _Noreturn void become_janitor(struct cleaner *cleaner)
     descriptors_release((int[]){ cleaner->changes, cleaner->signals }, 2);
     descriptors_silence(STDERR_FILENO);
 
-    while (!is_dismissed(cleaner)) {
+    while (!should_finish(cleaner)) {
         poll(events, ARRAY_COUNT(events), -1);
         read_changes(cleaner);
     }
@@ -165,7 +165,7 @@ pid_t perfmap_cleanup_start(void)
         diag_say("cannot watch " MAP_DIR ": %s; the job's perf maps will be left there",
                  strerror(errno));
     if (child == 0)
-        become_janitor(&cleaner);
+        run_cleaner(&cleaner);
     return child;
 }
 
@@ -173,5 +173,5 @@ void perfmap_cleanup_finish(pid_t cleaner)
 {
     /* Once it has been reaped, its id may be another's. */
     if (cleaner > 0 && waitpid(cleaner, NULL, WNOHANG) == 0 && kill(cleaner, SIGTERM) == 0)
-        subprocess_reap(cleaner, NULL, TIDYING_TIME);
+        subprocess_reap(cleaner, NULL, CLEANUP_TIME);
 }

@@ -1,6 +1,6 @@
 /*
- * The janitor: a process that removes the perf maps of the caller's descendants. Many live too
- * briefly for any look to see them, so it notes whose each map is at the moment that it appears.
+ * A process that removes the perf maps of the caller's descendants. Many live too
+ * briefly for any look to see them, so it records each map's owner when the file appears.
  */
 #pragma once
 

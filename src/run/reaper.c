@@ -17,12 +17,12 @@
 #include "os/proc.h"
 #include "run/signals.h"
 
-/* Not "hangdog": a pkill that reached the keeper too would pass for a signal to the whole group. */
+/* Not "hangdog": a pkill that also reached the reaper would look like a signal to the group. */
 #define REAPER_NAME "hd-keeper"
 
 struct reaper {
-    struct relay relay;
-    int parent, watcher; /* the links to them; -1 once the other end is closed */
+    struct signals_relay relay;
+    int parent, watcher; /* sockets to them; -1 once the other end is closed */
     bool job_stopped, job_ended;
 };
 
@@ -33,26 +33,26 @@ static void say_not_started(void)
 
 static void tell_parent(const struct reaper *reaper, int code, int status)
 {
-    struct reaper_message news = { getpid(), reaper->relay.job, code, status };
+    struct reaper_message message = { getpid(), reaper->relay.job, code, status };
 
-    send(reaper->parent, &news, sizeof news, MSG_NOSIGNAL);
+    send(reaper->parent, &message, sizeof message, MSG_NOSIGNAL);
 }
 
 /*
- * The job waits at a gate until the keeper is ready. Signals that came before it was born did not
- * reach it, so they must not count as witnessed.
+ * The job blocks on a pipe until the reaper is ready. Signals that came before the fork did not
+ * reach the job, so the reaper discards its own copies of them.
  */
 static bool start_job(struct reaper *reaper, const struct launch *launch)
 {
-    int gate[2];
+    int ready[2];
     char go = 0;
 
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(gate, O_CLOEXEC) < 0 ||
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(ready, O_CLOEXEC) < 0 ||
         (reaper->relay.signals = signals_open()) < 0 || (reaper->relay.job = fork()) < 0)
         return false;
     if (reaper->relay.job == 0) {
-        close(gate[1]);
-        if (read(gate[0], &go, 1) == 1)
+        close(ready[1]);
+        if (read(ready[0], &go, 1) == 1)
             launch_exec(launch);
         _exit(EXEC_FAILED);
     }
@@ -65,14 +65,14 @@ static bool start_job(struct reaper *reaper, const struct launch *launch)
     job_set_root(&job, job.root);
     send(reaper->watcher, &job, sizeof job, MSG_NOSIGNAL);
     tell_parent(reaper, 0, 0);
-    return write(gate[1], &go, 1) == 1;
+    return write(ready[1], &go, 1) == 1;
 }
 
 /*
- * The front stops while the job is stopped, so that a shell sees it. The news goes before the
- * SIGCONT, which lets the front make sure that it never stops after being continued.
+ * The parent stops while the job is stopped, so that a shell sees it. The message is sent before
+ * the SIGCONT, so that the parent can avoid stopping after it has been continued.
  */
-static void mirror(struct reaper *reaper, const siginfo_t *change)
+static void report_change(struct reaper *reaper, const siginfo_t *change)
 {
     bool stopped = change->si_code == CLD_STOPPED;
 
@@ -92,7 +92,7 @@ static bool reap(struct reaper *reaper)
 {
     siginfo_t change;
 
-    /* The status is sent before it is taken, so that the keeper's death cannot lose it. */
+    /* The status is sent before the job is reaped, so that the reaper's death cannot lose it. */
     for (;;) {
         if (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT) < 0)
             return false;
@@ -100,7 +100,7 @@ static bool reap(struct reaper *reaper)
             break;
         if (change.si_pid == reaper->relay.job && !reaper->job_ended) {
             reaper->job_ended = true;
-            mirror(reaper, &change);
+            report_change(reaper, &change);
             shutdown(reaper->watcher, SHUT_WR);
         }
         waitpid(change.si_pid, NULL, 0);
@@ -108,26 +108,26 @@ static bool reap(struct reaper *reaper)
     if (!reaper->job_ended &&
         waitid(P_PID, (id_t)reaper->relay.job, &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 &&
         change.si_pid)
-        mirror(reaper, &change);
+        report_change(reaper, &change);
     return true;
 }
 
 static void read_parent(struct reaper *reaper)
 {
     struct signals_request request;
-    bool heard = recv(reaper->parent, &request, sizeof request, 0) == sizeof request;
+    bool received = recv(reaper->parent, &request, sizeof request, 0) == sizeof request;
 
-    if (!heard)
+    if (!received)
         reaper->parent = -1;
     if (reaper->job_ended)
         return;
-    if (heard)
+    if (received)
         signals_pass_on(&reaper->relay, &request);
-    else /* Only SIGKILL ends the front early, and like any signal it was meant for the job. */
+    else /* Only SIGKILL ends the parent early, and like any signal it was meant for the job. */
         kill(reaper->relay.job, SIGKILL);
 }
 
-static void keep(struct reaper *reaper)
+static void serve(struct reaper *reaper)
 {
     while (reap(reaper) && reaper->parent >= 0 && !(reaper->job_ended && reaper->watcher < 0)) {
         struct pollfd events[] = {
@@ -136,10 +136,10 @@ static void keep(struct reaper *reaper)
             { reaper->relay.signals, POLLIN, 0 },
         };
 
-        /* Requests that are waiting must be matched before anything is forgotten. */
+        /* Requests that are waiting must be matched before any copy expires. */
         if (poll(events, ARRAY_COUNT(events), 0) == 0)
-            poll(events, ARRAY_COUNT(events), signals_forget(&reaper->relay));
-        signals_witness(&reaper->relay);
+            poll(events, ARRAY_COUNT(events), signals_expire_copies(&reaper->relay));
+        signals_count_copies(&reaper->relay);
         if (events[0].revents)
             read_parent(reaper);
         if (events[1].revents)
@@ -147,7 +147,7 @@ static void keep(struct reaper *reaper)
     }
 }
 
-static _Noreturn void become_reaper(struct reaper *reaper, const struct launch *launch)
+static _Noreturn void run_reaper(struct reaper *reaper, const struct launch *launch)
 {
     if (!start_job(reaper, launch)) {
         say_not_started();
@@ -159,7 +159,7 @@ static _Noreturn void become_reaper(struct reaper *reaper, const struct launch *
     const int kept[] = { reaper->parent, reaper->watcher, reaper->relay.signals };
     descriptors_release(kept, ARRAY_COUNT(kept));
     descriptors_silence(STDERR_FILENO);
-    keep(reaper);
+    serve(reaper);
     _exit(EXIT_SUCCESS);
 }
 
@@ -193,7 +193,7 @@ int reaper_start(const struct launch *launch, pid_t parent, int parent_link, str
     }
     if (reaper == 0) {
         close(link[0]);
-        become_reaper(
+        run_reaper(
             &(struct reaper){ .relay.parent = parent, .parent = parent_link, .watcher = link[1] },
             launch);
     }

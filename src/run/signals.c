@@ -8,7 +8,7 @@
 #include "os/proc.h"
 
 #define COPY_DELAY (20 * MILLISECOND)     /* a scheduler signals a job's processes one by one */
-#define REQUEST_DELAY (250 * MILLISECOND) /* from the front's reading a signal to its request */
+#define REQUEST_DELAY (250 * MILLISECOND) /* from the parent's reading a signal to its request */
 
 int signals_open(void)
 {
@@ -27,49 +27,47 @@ bool signals_read(int signals, struct signalfd_siginfo *info)
     return false;
 }
 
-bool signals_is_stop_signal(int number)
+static bool is_stop_signal(int number)
 {
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-void signals_witness(struct relay *relay)
+void signals_count_copies(struct signals_relay *relay)
 {
     for (struct signalfd_siginfo info; signals_read(relay->signals, &info);) {
         if ((pid_t)info.ssi_pid != relay->parent) {
-            relay->witnessed[info.ssi_signo]++;
-            relay->last_witnessed = duration_now();
+            relay->copies[info.ssi_signo]++;
+            relay->last_copy_at = duration_now();
         }
     }
 }
 
-/*
- * Two signals that the keeper saw apart may have merged in the front, or never been meant for it.
- */
-int signals_forget(struct relay *relay)
+/* A copy may get no request: two signals can merge in the parent, or be sent to others only. */
+int signals_expire_copies(struct signals_relay *relay)
 {
-    if (!relay->last_witnessed)
+    if (!relay->last_copy_at)
         return -1;
 
-    duration left = relay->last_witnessed + REQUEST_DELAY - duration_now();
+    duration left = relay->last_copy_at + REQUEST_DELAY - duration_now();
     if (left > 0)
         return (int)(left / MILLISECOND) + 1;
 
-    /* A front that is stopped has yet to read its own. */
+    /* A parent that is stopped has yet to read its own. */
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", relay->parent);
     uint64_t pending = status ? proc_number(status, "ShdPnd:", 16) : 0;
     for (int number = 1; number < NSIG; number++) {
         if (!(pending >> (number - 1) & 1))
-            relay->witnessed[number] = 0;
+            relay->copies[number] = 0;
     }
-    relay->last_witnessed = 0;
+    relay->last_copy_at = 0;
     return -1;
 }
 
-static bool was_witnessed(struct relay *relay, const struct signals_request *request)
+static bool take_copy(struct signals_relay *relay, const struct signals_request *request)
 {
-    unsigned *count = &relay->witnessed[request->number];
+    unsigned *count = &relay->copies[request->number];
 
-    for (signals_witness(relay); *count == 0; signals_witness(relay)) {
+    for (signals_count_copies(relay); *count == 0; signals_count_copies(relay)) {
         struct timespec left = duration_to_timespec(request->time + COPY_DELAY - duration_now());
 
         if (ppoll(&(struct pollfd){ relay->signals, POLLIN, 0 }, 1, &left, NULL) <= 0)
@@ -80,28 +78,28 @@ static bool was_witnessed(struct relay *relay, const struct signals_request *req
 }
 
 /*
- * SIGCONT and the stop signals discard each other while pending, so the keeper can miss the first
+ * SIGCONT and the stop signals discard each other while pending, so the reaper can miss the first
  * of a quick pair. Once that is relayed, the second must be too, or they would change places.
  */
-static void forget_opposites(struct relay *relay, int sent)
+static void discard_opposites(struct signals_relay *relay, int sent)
 {
     for (int number = 1; number < NSIG; number++) {
-        if ((sent == SIGCONT && signals_is_stop_signal(number)) ||
-            (number == SIGCONT && signals_is_stop_signal(sent)))
-            relay->witnessed[number] = 0;
+        if ((sent == SIGCONT && is_stop_signal(number)) ||
+            (number == SIGCONT && is_stop_signal(sent)))
+            relay->copies[number] = 0;
     }
 }
 
-void signals_pass_on(struct relay *relay, const struct signals_request *request)
+void signals_pass_on(struct signals_relay *relay, const struct signals_request *request)
 {
-    if (was_witnessed(relay, request)) {
-        /* A job that has made a group of its own would have led the front's, but for hangdog. */
+    if (take_copy(relay, request)) {
+        /* A job that has made a group of its own would have led the parent's, but for hangdog. */
         if (getpgrp() == relay->parent && getpgid(relay->job) == relay->job)
             kill(-relay->job, request->number);
         return;
     }
 
-    forget_opposites(relay, request->number);
+    discard_opposites(relay, request->number);
     if (request->queued)
         sigqueue(relay->job, request->number,
                  (union sigval){ .sival_ptr = (void *)(uintptr_t)request->value });

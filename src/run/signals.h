@@ -1,8 +1,8 @@
 /*
- * Passing the front's signals on to the job, unless it has had them already.
+ * Passing the parent's signals on to the job, unless it has had them already.
  *
- * A signal to the whole process group looks to the front just like one to it alone. The keeper is
- * in that group, and nobody has cause to signal it alone, so what it also receives is not relayed.
+ * A signal to the whole process group looks to the parent just like one to it alone. The reaper is
+ * in that group, and nobody signals it alone, so a signal of which it has a copy is not relayed.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 #include "base/duration.h"
 
-/* A signal that the front has received. */
+/* A signal that the parent has received. */
 struct signals_request {
     int number;
     bool queued; /* by sigqueue(), with `value` */
@@ -20,26 +20,24 @@ struct signals_request {
     duration time;
 };
 
-struct relay {
+struct signals_relay {
     pid_t parent, job;
-    int signals;              /* the keeper's signalfd, which does not block */
-    unsigned witnessed[NSIG]; /* received by the keeper, and not yet by the front */
-    duration last_witnessed;
+    int signals;           /* the reaper's signalfd, which does not block */
+    unsigned copies[NSIG]; /* received by the reaper, and not yet by the parent */
+    duration last_copy_at;
 };
 
 /* A descriptor for reading every signal, all of which the caller has blocked; or -1. */
 int signals_open(void);
 
-/* The next signal, but for the kernel's news of a child. False if there is none. */
+/* The next signal, skipping the kernel's own SIGCHLD. False if there is none. */
 bool signals_read(int signals, struct signalfd_siginfo *info);
 
-/* Takes note of the signals that the keeper has received. */
-void signals_witness(struct relay *relay);
+/* Counts the signals that the reaper has received. */
+void signals_count_copies(struct signals_relay *relay);
 
-/* Forgets those that the front will never ask about. Returns when to call again, in ms, or -1. */
-int signals_forget(struct relay *relay);
+/* Drops those for which no request will come. Returns when to call again, in ms, or -1. */
+int signals_expire_copies(struct signals_relay *relay);
 
-/* Signals the job if need be. It may wait a moment for the keeper's own copy. */
-void signals_pass_on(struct relay *relay, const struct signals_request *request);
-
-bool signals_is_stop_signal(int number);
+/* Signals the job if need be. It may wait a moment for the reaper's own copy. */
+void signals_pass_on(struct signals_relay *relay, const struct signals_request *request);

@@ -50,7 +50,7 @@ static int open_spool(const struct node_jobs *node, const struct node_process *s
     return open(spool ?: cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool is_administrators(int spool, const struct node_process *shepherd, uid_t owner)
+static bool is_trusted_spool(int spool, const struct node_process *shepherd, uid_t owner)
 {
     struct stat status;
 
@@ -86,7 +86,7 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
 
     /* This file belongs to the job's owner. The name in `config` might need a directory server. */
     if (fstatat(spool, "trace", &trace, AT_SYMLINK_NOFOLLOW) < 0 ||
-        !is_administrators(spool, shepherd, trace.st_uid))
+        !is_trusted_spool(spool, shepherd, trace.st_uid))
         return;
 
     AUTO_FREE char *config = proc_slurp(spool, NULL, "config");

@@ -31,7 +31,7 @@ static bool has_sigkill_pending(const char *status)
     return pending >> (SIGKILL - 1) & 1;
 }
 
-/* One that the scheduler has just killed is given until `deadline` to go. */
+/* One that the scheduler has just killed has until `deadline` to exit. */
 static bool is_left(pid_t pid, bool only_if_killed, duration deadline)
 {
     for (;; usleep(PAUSE / MICROSECOND)) {
@@ -111,7 +111,7 @@ bool leftovers_find(struct node_jobs *node, leftovers_claim *claims_job,
             leftovers->tie = LEFTOVER_DOUBTFUL;
     }
 
-    /* The scheduler still waits for a part of it, so the rest may be at work. */
+    /* The scheduler still waits for a part of it, so the rest may still be working. */
     if (entry->job.leads.count)
         leftovers->tie = LEFTOVER_UNKILLABLE;
     keep_those_left(&entry->job, leftovers->tie == LEFTOVER_UNKILLABLE);

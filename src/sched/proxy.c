@@ -12,63 +12,63 @@ static bool is_step_launcher(const struct node_process *process)
     return process && sched_is_proxy(process->stat.name);
 }
 
-/* A keeper's oldest child is the command. The others are orphans that it has adopted. */
-static void bind_wrapper(const struct node_jobs *node, const struct node_process *reaper,
-                         struct job *view)
+/* A reaper's oldest child is the command. The others are orphans that it has adopted. */
+static void add_wrapper(const struct node_jobs *node, const struct node_process *reaper,
+                        struct job *job)
 {
     const struct node_process *parent = reaper;
     const struct job_member *command = NULL;
 
     while (parent && proxy_is_helper(parent))
         parent = node_parent(node, parent);
-    VEC_EACH (member, &view->listed) {
+    VEC_EACH (member, &job->listed) {
         if (member->ppid == reaper->pid && (!command || member->start_time < command->start_time))
             command = member;
     }
     if (parent)
-        VEC_PUSH(&view->proxies, (struct job_proxy){ parent->pid, command ? command->pid : 0 });
+        VEC_PUSH(&job->proxies, (struct job_proxy){ parent->pid, command ? command->pid : 0 });
 }
 
-/* Nothing ties a launcher to its own step, so each waits for all the tasks that are in sight. */
-static void bind_launcher(const struct node_job *entry, pid_t launcher, bool all_in_sight,
-                          struct job *view)
+/* Nothing links a launcher to its own step, so each waits for all the tasks on this node. */
+static void add_launcher(const struct node_job *entry, pid_t launcher, bool are_steps_here,
+                         struct job *job)
 {
-    if (!all_in_sight)
-        VEC_PUSH(&view->proxies, (struct job_proxy){ launcher, 0 });
+    if (!are_steps_here)
+        VEC_PUSH(&job->proxies, (struct job_proxy){ launcher, 0 });
     VEC_EACH (lead, &entry->job.leads) {
-        if (all_in_sight && !(entry->has_script && *lead == entry->job.root))
-            VEC_PUSH(&view->proxies, (struct job_proxy){ launcher, *lead });
+        if (are_steps_here && !(entry->has_script && *lead == entry->job.root))
+            VEC_PUSH(&job->proxies, (struct job_proxy){ launcher, *lead });
     }
 }
 
-void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *view)
+void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *job)
 {
-    const struct job *job = &entry->job;
+    const struct job *whole = &entry->job;
     unsigned launchers = 0;
 
-    *view = (struct job){ .extent = JOB_LISTED,
-                          .root = job->root,
-                          .root_start_time = job->root_start_time };
-    VEC_EACH (member, &job->listed) {
+    *job = (struct job){ .extent = JOB_LISTED,
+                         .root = whole->root,
+                         .root_start_time = whole->root_start_time };
+    VEC_EACH (member, &whole->listed) {
         const struct node_process *process = node_process(node, member->pid);
 
         launchers += is_step_launcher(process) && !is_step_launcher(node_parent(node, process));
-        if (!proxy_is_helper(process) || member->pid == job->root)
-            VEC_PUSH(&view->listed, *member);
+        if (!proxy_is_helper(process) || member->pid == whole->root)
+            VEC_PUSH(&job->listed, *member);
     }
-    VEC_EACH (lead, &job->leads)
-        VEC_PUSH(&view->leads, *lead);
-    VEC_EACH (member, &job->listed) {
+    VEC_EACH (lead, &whole->leads)
+        VEC_PUSH(&job->leads, *lead);
+    VEC_EACH (member, &whole->listed) {
         const struct node_process *process = node_process(node, member->pid);
 
         if (text_matches(process->stat.name, "hd-keeper"))
-            bind_wrapper(node, process, view);
+            add_wrapper(node, process, job);
         else if (is_step_launcher(process))
-            bind_launcher(entry, process->pid, launchers <= entry->steps, view);
+            add_launcher(entry, process->pid, launchers <= entry->steps, job);
     }
 }
 
-static void cut_loose(struct process *process)
+static void discard_own_waits(struct process *process)
 {
     process->takes_signals = process->may_have_alarm = false;
     process->sample.lost_thread = false;
@@ -79,7 +79,7 @@ static void cut_loose(struct process *process)
             thread->sample.in_filesystem)
             continue;
 
-        /* Until it is known to wait for something in sight, it is as good as asleep. */
+        /* It counts as a timed wait, unless one of its leads turns out to be alive on this node. */
         wait_clear(&thread->wait);
         thread->wait = (struct wait){ .kind = WAIT_CHILD, .deadline = DEADLINE_APPLICATION };
         thread->sample.ran = false;
@@ -98,7 +98,7 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
         if (!thread)
             continue;
         if (proxy->pid != last)
-            cut_loose(process);
+            discard_own_waits(process);
         last = proxy->pid;
         if (lead && lead->sample.live_tid && thread->wait.kind == WAIT_CHILD) {
             thread->wait.deadline = DEADLINE_NONE;

@@ -1,6 +1,6 @@
 /*
- * Processes that stand in for others which are not their children: srun for its step's tasks, and
- * `hangdog run` for its command. Their own sockets and timers say nothing of the job.
+ * A proxy waits for processes that are not its children: srun for its step's tasks, and the parent
+ * of `hangdog run` for its command. Its own sockets and timers say nothing about the job.
  */
 #pragma once
 
@@ -9,8 +9,8 @@
 /* Whether it is one of the processes that hangdog starts in order to watch. */
 bool proxy_is_helper(const struct node_process *process);
 
-/* The job as it is to be judged: with its proxies, and without hangdog's helpers. */
-void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *view);
+/* Fills in `job` as it is to be judged: with its proxies, and without hangdog's helpers. */
+void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *job);
 
-/* Replaces the wait of each of the job's proxies with one for the processes that it represents. */
+/* Replaces the wait of each of the job's proxies with one for the processes in its rows. */
 void proxy_set_waits(struct snapshot *snapshot, const struct job *job);

@@ -69,7 +69,7 @@ static void list_stepds(struct node_jobs *node, stepd_vec *stepds)
     }
 }
 
-/* These hold an allocation open, or a person's shell, and are no work that could hang. */
+/* These steps only hold an allocation open, or run a user's shell, so they cannot hang. */
 static bool is_work(const struct step *step)
 {
     return !text_matches(step->name, "extern|interactive|4294967295|4294967292|4294967290");
@@ -103,7 +103,7 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
     struct step step = read_cgroup(process->pid);
     const char *id = step.job;
 
-    /* A child goes with its parent, even if it has become another user. */
+    /* A child belongs to its parent's job, even if it has become another user. */
     if (!*id || !is_work(&step) ||
         (parent && !parent->daemon_of && strcmp(read_cgroup(parent->pid).job, id) == 0))
         return;

@@ -68,25 +68,25 @@ static bool is_wanted(const struct selection *selection, const uid_vec *users,
 
 /*
  * A program that is asked for by name is one job with all that it starts. Otherwise a job is what
- * a shell calls one: a process group, so that a daemon or a login shell is not one with its work.
+ * a shell calls one: a process group, so that a daemon or a login shell is apart from its commands.
  */
 static bool begins_job(const struct selection *selection, const uid_vec *users,
                        const struct node_jobs *node, const struct node_process *process)
 {
-    const struct node_process *elder = node_parent(node, process);
+    const struct node_process *ancestor = node_parent(node, process);
 
     if (process->job || !is_wanted(selection, users, process) || proxy_is_helper(process))
         return false;
     if (selection->names.count == 0)
-        return !elder || !is_wanted(selection, users, elder) ||
-               (elder->group != process->group && !proxy_is_helper(elder));
-    while (elder && !is_wanted(selection, users, elder))
-        elder = node_parent(node, elder);
-    return !elder;
+        return !ancestor || !is_wanted(selection, users, ancestor) ||
+               (ancestor->group != process->group && !proxy_is_helper(ancestor));
+    while (ancestor && !is_wanted(selection, users, ancestor))
+        ancestor = node_parent(node, ancestor);
+    return !ancestor;
 }
 
-static void enter_others(const struct selection *selection, const uid_vec *users,
-                         struct node_jobs *node)
+static void add_unscheduled_jobs(const struct selection *selection, const uid_vec *users,
+                                 struct node_jobs *node)
 {
     VEC_EACH (process, &node->processes) {
         if (!begins_job(selection, users, node, process))
@@ -106,7 +106,7 @@ bool select_jobs(const struct selection *selection, struct node_jobs *node, node
         find_users(&selection->users, &users) && find_users(&selection->excluded_users, &excluded);
 
     if (known && (selection->all || users.count || selection->names.count))
-        enter_others(selection, &users, node);
+        add_unscheduled_jobs(selection, &users, node);
     VEC_EACH (entry, &node->jobs) {
         const struct job *job = &(*entry)->job;
         uid_t owner = (*entry)->owner;

@@ -10,5 +10,5 @@ struct selection {
 };
 typedef VEC(struct node_job *) node_job_vec;
 
-/* Enters the other jobs that are asked for, and lists the chosen. False, with a message. */
+/* Adds the selected jobs that have no scheduler, and lists all chosen. False, with a message. */
 bool select_jobs(const struct selection *selection, struct node_jobs *node, node_job_vec *chosen);

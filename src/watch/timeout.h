@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "model/report.h"
 
 struct timeout {
     duration limit; /* 0 for none */
