@@ -190,7 +190,7 @@ const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind k
     return NULL;
 }
 
-static bool is_application(const struct frame *frame)
+bool frame_is_application(const struct frame *frame)
 {
     if (frame->kind != FRAME_MANAGED || !frame->function || frame->in_runtime)
         return false;
@@ -207,7 +207,7 @@ static bool is_application(const struct frame *frame)
 const struct frame *stack_find_application(const struct stack *stack)
 {
     for (size_t i = 0; stack && i < stack->count; i++) {
-        if (is_application(&stack->frames[i]))
+        if (frame_is_application(&stack->frames[i]))
             return &stack->frames[i];
     }
     return NULL;

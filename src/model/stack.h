@@ -65,7 +65,7 @@ const struct frame *stack_find_function(const struct stack *stack, const char *p
 const struct frame *stack_find_module(const struct stack *stack, const char *patterns);
 const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind kind);
 
-/* The innermost named managed frame that is not of a runtime or its standard library, or NULL. */
+/* The innermost frame of the application's (see frame_is_application), or NULL. */
 const struct frame *stack_find_application(const struct stack *stack);
 
 /* The innermost frame that is not the system's (see frame_is_system), or NULL. */
@@ -73,6 +73,9 @@ const struct frame *stack_find_outside_system(const struct stack *stack);
 
 /* The file name of the frame's module, or NULL. */
 const char *frame_module_name(const struct frame *frame);
+
+/* Whether it is a named managed frame, and not of a runtime or its standard library. */
+bool frame_is_application(const struct frame *frame);
 
 /* Whether it is in the C or C++ library, the loader or the vDSO, and so says little of the job. */
 bool frame_is_system(const struct frame *frame);

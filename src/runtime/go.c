@@ -35,13 +35,11 @@ static enum thread_role role_of(const struct inspection *inspection, const struc
     if (thread->wait.deadline == DEADLINE_APPLICATION)
         return stack->frames->function ? ROLE_APPLICATION : ROLE_SERVICE;
 
-    /*
-     * The collector wakes idle threads every 2 minutes. But one that just ran may now hold a timer.
-     */
+    /* The collector wakes idle threads every 2 minutes, but one that just ran may hold a timer. */
     return thread->sample.ran ? ROLE_DELEGATE : ROLE_SERVICE;
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
         if (thread->stack)
@@ -51,6 +49,8 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime go_runtime = {
     .name = "go",
-    .recognise = recognise,
-    .annotate = annotate,
+    .functions = "runtime.*",
+    .reserved_signals = USER_SIGNALS,
+    .open = recognise,
+    .classify = classify,
 };

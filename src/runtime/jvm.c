@@ -1,8 +1,8 @@
-/* HotSpot. A hung JVM keeps waking many times a second, on threads that only keep house. */
+/* HotSpot. A hung JVM keeps waking many times a second, on its own service threads. */
 #include <string.h>
 
 #include "base/text.h"
-#include "runtime/runtime.h"
+#include "runtime/perfmap.h"
 
 #define RUNTIME_FILE "libjvm.so"
 
@@ -41,13 +41,13 @@ static void read_name(char *name, struct frame *frame, struct catalog *catalog)
     frame->function = catalog_string(catalog, name);
 }
 
-static void translate(const struct inspection *inspection, struct thread *thread,
-                      const struct trace *trace)
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
 {
-    runtime_name_compiled(inspection, thread, trace, read_name, NULL);
+    perfmap_name_frames(inspection, thread, trace, read_name, NULL);
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
 
@@ -55,7 +55,8 @@ static void annotate(const struct inspection *inspection)
         if (!thread->stack)
             continue;
 
-        /* A thread that is blocked on a monitor wakes once a second, in case it missed its turn. */
+        /* A thread that is blocked on a monitor wakes once a second, in case it missed a wake-up.
+         */
         if (runtime_is_called_from(
                 thread->stack,
                 "ObjectMonitor::EnterI*|ObjectMonitor::ReenterI*|ObjectMonitor::*enter*")) {
@@ -81,7 +82,13 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime jvm_runtime = {
     .name = "jvm",
-    .recognise = recognise,
-    .translate = translate,
-    .annotate = annotate,
+    .functions = "os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|JVM_*|"
+                 "PosixSemaphore::*|Monitor::*|Threads::*|InterpreterRuntime::*|SharedRuntime::*|"
+                 "ContinueInNewThread|JLI_*|CallJavaMain*",
+    .reserved_signals = SIGNAL_BIT(SIGUSR2),
+    .state_size = sizeof(struct perfmap),
+    .open = recognise,
+    .frames = add_frames,
+    .classify = classify,
+    .close = perfmap_close,
 };

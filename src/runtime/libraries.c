@@ -15,7 +15,7 @@ static bool recognise(const struct inspection *inspection)
     return maps_find_code(&inspection->target->maps, LIBRARIES "|" POOLS);
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
         const struct frame *root = runtime_root_frame(thread->stack);
@@ -32,6 +32,6 @@ static void annotate(const struct inspection *inspection)
 }
 
 const struct runtime libraries_runtime = {
-    .recognise = recognise,
-    .annotate = annotate,
+    .open = recognise,
+    .classify = classify,
 };

@@ -13,7 +13,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "runtime/runtime.h"
+#include "runtime/perfmap.h"
 
 #define RUNTIME_FILES "mono|mono-sgen*|mono-boehm|libmono*-2.0.so*|libmono.so*"
 #define PRECOMPILED_FILES "*.dll.so|*.exe.so"
@@ -33,16 +33,11 @@ static const struct mapping *find_runtime(const struct inspection *inspection)
     return runtime;
 }
 
-static bool recognise(const struct inspection *inspection)
-{
-    return find_runtime(inspection);
-}
-
 /*
  * Compiled methods have no names, so the names in the program's own assembly must tell one job's
  * hang from another's. Unlike the file as a whole, they are the same after a rebuild.
  */
-static uint64_t mark_assembly(struct memory *memory, const struct mapping *assembly)
+static uint64_t hash_assembly(struct memory *memory, const struct mapping *assembly)
 {
     enum {
         MAX_SIZE = 8 << 20
@@ -65,19 +60,24 @@ static uint64_t mark_assembly(struct memory *memory, const struct mapping *assem
                : 0;
 }
 
-static void survey(const struct inspection *inspection)
+static bool open_mono(const struct inspection *inspection)
 {
+    const struct mapping *runtime = find_runtime(inspection);
+
+    if (!runtime)
+        return false;
+
     struct memory *memory = inspection->target->memory;
-    uint64_t getter = code_find_symbol(inspection->code, find_runtime(inspection),
-                                       "mono_runtime_is_shutting_down");
+    uint64_t getter = code_find_symbol(inspection->code, runtime, "mono_runtime_is_shutting_down");
     uint64_t flag = getter ? arch_getter_variable(memory, getter) : 0;
 
     inspection->process->may_spin = flag && memory_u32(memory, flag) == 1;
     VEC_EACH (mapping, &inspection->target->maps.mappings) {
         if (!inspection->process->program_mark && mapping->offset == 0 &&
             text_ends_with(mapping->path, ".exe"))
-            inspection->process->program_mark = mark_assembly(memory, mapping);
+            inspection->process->program_mark = hash_assembly(memory, mapping);
     }
+    return true;
 }
 
 static bool is_managed(const struct stack *stack)
@@ -122,10 +122,10 @@ static bool is_in_endless_futex(const struct inspection *inspection, const struc
 
 /*
  * Environment.Exit suspends the other threads, again and again until each is outside native code.
- * If one never is, both burn CPU for ever: the one in the runtime, the other in signal handlers.
+ * If one never is, both use CPU for ever: the one in the runtime, the other in signal handlers.
  */
-static void inspect(const struct inspection *inspection, struct thread *thread,
-                    const struct trace *trace)
+static void read_wait(const struct inspection *inspection, struct thread *thread,
+                      const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
     const struct frame *managed = stack_find_kind(stack, FRAME_MANAGED);
@@ -141,10 +141,10 @@ static void inspect(const struct inspection *inspection, struct thread *thread,
     if (!is_in_runtime(inspection, &stack->frames[caller])) {
         /* A sample may catch it between two tries, but not outside the function that tries. */
         uint64_t mark = runtime_mark_step(HASH_START, &trace->steps[caller]);
-        bool is_harried = own > 0 || !thread_is_asleep(thread) || thread->history.spin_mark;
+        bool is_signalled = own > 0 || !thread_is_asleep(thread) || thread->history.spin_mark;
 
-        if (is_harried && (mark == thread->history.spin_mark ||
-                           is_in_endless_futex(inspection, thread, &trace->steps[own], own > 0)))
+        if (is_signalled && (mark == thread->history.spin_mark ||
+                             is_in_endless_futex(inspection, thread, &trace->steps[own], own > 0)))
             runtime_declare_spin(inspection, thread,
                                  (struct spin){ WAIT_FUTEX, NULL, mark, &stack->frames[caller] });
     } else if (own == 0 && managed > stack->frames && !stack_find_function(stack, CLEANUP) &&
@@ -155,9 +155,7 @@ static void inspect(const struct inspection *inspection, struct thread *thread,
     }
 }
 
-/*
- * The crash handler leaves no signal frame and unblocks the signal. Then it waits for a debugger.
- */
+/* The crash handler leaves no signal frame, unblocks the signal, and waits for a debugger. */
 static bool awaits_debugger(const struct inspection *inspection, const struct thread *thread)
 {
     if (thread->wait.kind != WAIT_CHILD ||
@@ -191,7 +189,7 @@ static enum thread_role role_of(const struct inspection *inspection, const struc
     if (inspection->process->may_spin && thread->wait.deadline == DEADLINE_APPLICATION)
         return ROLE_DELEGATE;
 
-    /* The pool's selector polls the application's sockets. The rest only keep house. */
+    /* The pool's selector polls the application's sockets. The rest serve only the runtime. */
     return thread->wait.kind == WAIT_POLL ? ROLE_DELEGATE : ROLE_SERVICE;
 }
 
@@ -221,13 +219,13 @@ static void read_name(char *name, struct frame *frame, struct catalog *catalog)
     frame->function = catalog_string(catalog, name);
 }
 
-static void translate(const struct inspection *inspection, struct thread *thread,
-                      const struct trace *trace)
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
 {
-    runtime_name_compiled(inspection, thread, trace, read_name, PRECOMPILED_FILES);
+    perfmap_name_frames(inspection, thread, trace, read_name, PRECOMPILED_FILES);
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
 
@@ -255,9 +253,13 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime mono_runtime = {
     .name = "mono",
-    .recognise = recognise,
-    .survey = survey,
-    .inspect = inspect,
-    .translate = translate,
-    .annotate = annotate,
+    .functions = "mono_*|monoeg_*|ves_icall*|wrapper_*",
+    .reserved_signals = USER_SIGNALS,
+    .spins = true,
+    .state_size = sizeof(struct perfmap),
+    .open = open_mono,
+    .wait = read_wait,
+    .frames = add_frames,
+    .classify = classify,
+    .close = perfmap_close,
 };

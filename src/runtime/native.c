@@ -5,8 +5,7 @@
 #include "os/proc.h"
 #include "runtime/runtime.h"
 
-/* A program that catches all of these, as sort(1) and Go do, is only ready to tidy up on any
- * signal. */
+/* A program that catches all of these, as sort(1) and Go do, catches every signal to clean up. */
 #define ALL_TIMERS                                                                                 \
     (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
 
@@ -34,13 +33,13 @@ static bool handles_fault(const struct inspection *inspection, const struct thre
     if (frame.claimed_signal > 0 && frame.claimed_signal < NSIG)
         return SIGNAL_BIT(frame.claimed_signal) & FATAL_FAULTS;
 
-    /* Without either clue, it is a fault if those are the only signals that it handles. */
+    /* Without either of those, it is a fault if those are the only signals that it handles. */
     uint64_t caught = proc_number(status, "SigCgt:", 16) & ~(SIGNAL_BIT(32) | SIGNAL_BIT(33));
     return (caught & ~FATAL_FAULTS) == 0;
 }
 
-static void inspect(const struct inspection *inspection, struct thread *thread,
-                    const struct trace *trace)
+static void read_wait(const struct inspection *inspection, struct thread *thread,
+                      const struct trace *trace)
 {
     const struct frame *handler = stack_find_kind(thread->stack, FRAME_SIGNAL);
 
@@ -57,9 +56,7 @@ static void allow_for_signal_pipe(const struct process *process, uint64_t caught
 {
     struct thread *thread = process_thread(process, process->pid);
 
-    /* The other runtimes keep these two for themselves. */
-    if (!thread || !(caught & (SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2))) ||
-        !text_matches(process->runtime, "native|cpython"))
+    if (!thread || !(caught & USER_SIGNALS & ~process->reserved_signals))
         return;
     VEC_EACH (holder, &thread->wait.holders) {
         if (holder->by_channel && holder->id == process->pid)
@@ -67,7 +64,7 @@ static void allow_for_signal_pipe(const struct process *process, uint64_t caught
     }
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
     uint64_t caught = proc_number(inspection->target->status, "SigCgt:", 16);
@@ -89,7 +86,9 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime native_runtime = {
     .name = "native",
-    .recognise = recognise,
-    .inspect = inspect,
-    .annotate = annotate,
+    .functions = "_[_sP]*|std::*|void std::*|*pthread_*|sem_*|futex_*|syscall|Perl_*",
+    .allows_32_bit = true,
+    .open = recognise,
+    .wait = read_wait,
+    .classify = classify,
 };

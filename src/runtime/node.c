@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtime/runtime.h"
+#include "runtime/perfmap.h"
 
 #define PROGRAMS "node|nodejs"
 #define RUNTIME_FILES PROGRAMS "|libnode.so*|libuv.so*"
@@ -61,13 +61,13 @@ static void read_name(char *name, struct frame *frame, struct catalog *catalog)
     frame->function = catalog_string(catalog, *name ? name : "<anonymous>");
 }
 
-static void translate(const struct inspection *inspection, struct thread *thread,
-                      const struct trace *trace)
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
 {
-    runtime_name_compiled(inspection, thread, trace, read_name, NULL);
+    perfmap_name_frames(inspection, thread, trace, read_name, NULL);
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
         if (thread->stack && thread->tid != inspection->process->pid)
@@ -77,7 +77,11 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime node_runtime = {
     .name = "node",
-    .recognise = recognise,
-    .translate = translate,
-    .annotate = annotate,
+    .functions = "uv_*|node::*",
+    .reserved_signals = USER_SIGNALS,
+    .state_size = sizeof(struct perfmap),
+    .open = recognise,
+    .frames = add_frames,
+    .classify = classify,
+    .close = perfmap_close,
 };

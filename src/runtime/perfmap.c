@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "os/proc.h"
-#include "stack/code.h"
 
 #define MAX_TEXT ((off_t)32 << 20) /* of a longer map, the end is read */
 #define MAX_NAME 1024
@@ -17,7 +17,7 @@
 #define MAX_UNFLUSHED ((size_t)1 << 20)
 #define FILE_CLOCK_LAG (20 * MILLISECOND)
 
-/* The start of glibc's FILE, which old binaries' macros have fixed for good. */
+/* The start of glibc's FILE, which is part of its ABI. */
 struct stream {
     uint64_t flags, read_pointers[3];
     uint64_t write_base, write_pointer;
@@ -59,14 +59,14 @@ static bool was_written_since_start(const struct target *target, const struct st
 }
 
 /*
- * The file that the process has open is surely its own, even once /tmp has been cleaned. One that
+ * The file that the process has open is its own, even once /tmp has been cleaned. One that
  * is found by name may be anyone's, or that of an earlier process with the same id.
  */
 static int open_map(const struct target *target, const char *path, int writer)
 {
-    AUTO_FREE char *way = writer >= 0 ? alloc_format("/proc/%d/fd/%d", target->tid, writer)
-                                      : alloc_format("/proc/%d/root%s", target->tid, path);
-    AUTO_CLOSE int handle = open(way, O_PATH | O_CLOEXEC | (writer >= 0 ? 0 : O_NOFOLLOW));
+    AUTO_FREE char *source = writer >= 0 ? alloc_format("/proc/%d/fd/%d", target->tid, writer)
+                                         : alloc_format("/proc/%d/root%s", target->tid, path);
+    AUTO_CLOSE int handle = open(source, O_PATH | O_CLOEXEC | (writer >= 0 ? 0 : O_NOFOLLOW));
     struct stat file;
 
     if (handle < 0 || fstat(handle, &file) < 0 || !S_ISREG(file.st_mode) ||
@@ -149,7 +149,7 @@ static void load(struct code *code, struct perfmap *map)
     if (pread(fd, map->text, size, end - (off_t)size) != (ssize_t)size)
         return;
 
-    /* If the file has grown meanwhile, the buffer no longer joins on to what was read. */
+    /* If the file has grown meanwhile, the buffer no longer continues the text that was read. */
     size_t unflushed = writer >= 0 ? read_unflushed(code, writer, map->text + size) : 0;
     perfmap_parse(map, size + (lseek(fd, 0, SEEK_END) == end ? unflushed : 0), end > MAX_TEXT);
 }
@@ -169,14 +169,9 @@ static size_t count_starts_up_to(const struct perfmap *map, uint64_t address)
     return low;
 }
 
-const char *perfmap_name(struct code *code, uint64_t address)
+const char *perfmap_name(const struct perfmap *map, uint64_t address)
 {
-    struct perfmap *map = &code->perfmap;
     const char *latest = NULL;
-
-    if (!map->tried && !code->library->closed)
-        load(code, map);
-    map->tried = true;
 
     for (size_t i = count_starts_up_to(map, address);
          i-- > 0 && map->entries.items[i].reach > address;) {
@@ -188,8 +183,47 @@ const char *perfmap_name(struct code *code, uint64_t address)
     return latest;
 }
 
-void perfmap_clear(struct perfmap *map)
+void perfmap_close(void *state)
 {
+    struct perfmap *map = state;
+
     VEC_FREE(&map->entries);
     free(map->text);
+}
+
+/* The map is read only once a frame needs a name. */
+static const char *find_name(const struct inspection *inspection, uint64_t address)
+{
+    struct perfmap *map = inspection->state;
+
+    if (!map->tried && !inspection->code->library->closed)
+        load(inspection->code, map);
+    map->tried = true;
+    return perfmap_name(map, address);
+}
+
+void perfmap_name_frames(const struct inspection *inspection, struct thread *thread,
+                         const struct trace *trace, perfmap_name_reader *read_name,
+                         const char *precompiled)
+{
+    struct catalog *catalog = inspection->snapshot->catalog;
+    struct frame frames[STACK_MAX_FRAMES];
+    struct stack named = *thread->stack;
+
+    for (size_t i = 0; i < named.count; i++) {
+        const struct site *site = trace->steps[i].site;
+        const char *name = NULL;
+
+        frames[i] = named.frames[i];
+        if (frames[i].kind == FRAME_MANAGED && !frames[i].function)
+            name = find_name(inspection, site->pc - site->is_return);
+        else if (precompiled && text_matches(frame_module_name(&frames[i]), precompiled))
+            frames[i].kind = FRAME_MANAGED;
+        if (name) {
+            AUTO_FREE char *copy = alloc_string(name);
+            read_name(copy, &frames[i], catalog);
+        }
+    }
+    named.frames = frames;
+    thread->stack = catalog_stack(catalog, &named);
 }

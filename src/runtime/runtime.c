@@ -4,60 +4,133 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-/* From the general to the particular: later ones correct earlier ones, and name the process. */
-static const struct runtime *const runtimes[] = {
-    &native_runtime, &shell_runtime, &mono_runtime, &jvm_runtime,    &cpython_runtime,
-    &node_runtime,   &go_runtime,    &mpi_runtime,  &mpirun_runtime, &libraries_runtime,
+#define RECENT_FUNCTIONS 251
+
+struct open_runtime {
+    const struct runtime *hooks;
+    struct inspection inspection;
 };
 
-static bool applies(const struct inspection *inspection, const struct runtime *const *runtime)
-{
-    return inspection->runtimes >> (runtime - runtimes) & 1;
-}
+struct open_runtimes {
+    VEC(struct open_runtime) list;
 
-void runtime_survey(struct inspection *inspection)
+    /* By the name's address in the catalog, so that few names are matched more than once. */
+    struct recent_function {
+        const char *name;
+        bool in_runtime;
+    } recent[RECENT_FUNCTIONS];
+};
+
+void runtime_open(struct inspection *inspection)
 {
-    const struct thread *live = process_thread(inspection->process, inspection->target->tid);
+    struct process *process = inspection->process;
+    const struct thread *live = process_thread(process, inspection->target->tid);
     bool is_32_bit = live && live->sample.is_32_bit;
 
-    inspection->runtimes = 0;
-    inspection->process->may_spin = false;
-    ARRAY_EACH (runtime, runtimes) {
-        if ((is_32_bit && *runtime != &native_runtime) || !(*runtime)->recognise(inspection))
+    inspection->opened = alloc_zeroed(1, sizeof *inspection->opened);
+    process->may_spin = false;
+    process->never_spins = true;
+    process->reserved_signals = 0;
+    for (const struct runtime *const *row = runtime_table; *row; row++) {
+        const struct runtime *runtime = *row;
+        struct inspection own = *inspection;
+
+        own.state = runtime->state_size ? alloc_zeroed(1, runtime->state_size) : NULL;
+        if ((is_32_bit && !runtime->allows_32_bit) || !runtime->open(&own)) {
+            free(own.state);
             continue;
-        inspection->runtimes |= 1U << (runtime - runtimes);
-        if ((*runtime)->name)
-            inspection->process->runtime =
-                catalog_string(inspection->snapshot->catalog, (*runtime)->name);
-        if ((*runtime)->survey)
-            (*runtime)->survey(inspection);
+        }
+        VEC_PUSH(&inspection->opened->list, (struct open_runtime){ runtime, own });
+        process->never_spins &= !runtime->spins;
+        process->reserved_signals |= runtime->reserved_signals;
+        if (runtime->name)
+            process->runtime = catalog_string(inspection->snapshot->catalog, runtime->name);
     }
 }
 
-void runtime_inspect(const struct inspection *inspection, struct thread *thread,
-                     const struct trace *trace)
+void runtime_close(struct inspection *inspection)
 {
-    ARRAY_EACH (runtime, runtimes) {
-        if (applies(inspection, runtime) && (*runtime)->inspect)
-            (*runtime)->inspect(inspection, thread, trace);
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->close)
+            runtime->hooks->close(runtime->inspection.state);
+        free(runtime->inspection.state);
+    }
+    VEC_FREE(&inspection->opened->list);
+    free(TAKE(inspection->opened));
+}
+
+void runtime_read_wait(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
+{
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->wait)
+            runtime->hooks->wait(&runtime->inspection, thread, trace);
     }
 }
 
-void runtime_translate(const struct inspection *inspection, struct thread *thread,
-                       const struct trace *trace)
+void runtime_add_frames(const struct inspection *inspection, struct thread *thread,
+                        const struct trace *trace)
 {
     inspection->process->untranslated = NULL;
 
     /* Each needs a frame for every step, which no longer holds once one has added frames. */
-    ARRAY_EACH (runtime, runtimes) {
-        if (applies(inspection, runtime) && (*runtime)->translate &&
-            thread->stack->count == trace->count)
-            (*runtime)->translate(inspection, thread, trace);
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->frames && thread->stack->count == trace->count)
+            runtime->hooks->frames(&runtime->inspection, thread, trace);
     }
 }
 
-void runtime_annotate(const struct inspection *inspection)
+/* Every row is asked, because any program can link a part of a runtime, such as libuv. */
+static bool is_runtime_function(struct open_runtimes *opened, const char *name)
 {
+    struct recent_function *recent = &opened->recent[(uintptr_t)name % RECENT_FUNCTIONS];
+
+    if (recent->name != name) {
+        *recent = (struct recent_function){ name, false };
+        for (const struct runtime *const *row = runtime_table; *row && !recent->in_runtime; row++)
+            recent->in_runtime = text_matches(name, (*row)->functions);
+    }
+    return recent->in_runtime;
+}
+
+const struct stack *runtime_mark_frames(const struct inspection *inspection,
+                                        const struct stack *stack)
+{
+    struct frame frames[STACK_MAX_FRAMES];
+
+    if (!stack)
+        return NULL;
+    for (size_t i = 0; i < stack->count; i++) {
+        frames[i] = stack->frames[i];
+        frames[i].in_runtime |= is_runtime_function(inspection->opened, frames[i].function) &&
+                                !frame_is_application(&frames[i]);
+    }
+    return catalog_stack(
+        inspection->snapshot->catalog,
+        &(struct stack){ frames, stack->count, stack->complete, stack->truncated });
+}
+
+static void read_tasks(const struct inspection *inspection)
+{
+    struct process *process = inspection->process;
+
+    task_vec_clear(&process->tasks);
+    VEC_FREE(&process->timers);
+    process->has_unread_tasks = false;
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->tasks && !runtime->hooks->tasks(&runtime->inspection, &process->tasks))
+            process->has_unread_tasks = true;
+        if (runtime->hooks->timers &&
+            !runtime->hooks->timers(&runtime->inspection, &process->timers))
+            process->has_unread_tasks = true;
+    }
+    VEC_EACH (task, &process->tasks)
+        task->stack = runtime_mark_frames(inspection, task->stack);
+}
+
+void runtime_classify(const struct inspection *inspection)
+{
+    read_tasks(inspection);
     inspection->process->phase = PHASE_RUNNING;
     inspection->process->exiting_thread = 0;
     inspection->process->relays = false;
@@ -67,9 +140,9 @@ void runtime_annotate(const struct inspection *inspection)
         if (thread->stack)
             thread->role = ROLE_APPLICATION;
     }
-    ARRAY_EACH (runtime, runtimes) {
-        if (applies(inspection, runtime) && (*runtime)->annotate)
-            (*runtime)->annotate(inspection);
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->classify)
+            runtime->hooks->classify(&runtime->inspection);
     }
 }
 
@@ -111,41 +184,13 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions)
     return inner && found && calls < NEAR;
 }
 
-void runtime_name_compiled(const struct inspection *inspection, struct thread *thread,
-                           const struct trace *trace, runtime_name_reader *read_name,
-                           const char *precompiled)
-{
-    struct catalog *catalog = inspection->snapshot->catalog;
-    struct frame frames[STACK_MAX_FRAMES];
-    struct stack named = *thread->stack;
-
-    for (size_t i = 0; i < named.count; i++) {
-        const struct site *site = trace->steps[i].site;
-        const char *name = NULL;
-
-        frames[i] = named.frames[i];
-        if (frames[i].kind == FRAME_MANAGED && !frames[i].function)
-            name = perfmap_name(inspection->code, site->pc - site->is_return);
-        else if (precompiled && text_matches(frame_module_name(&frames[i]), precompiled))
-            frames[i].kind = FRAME_MANAGED;
-        if (name) {
-            AUTO_FREE char *copy = alloc_string(name);
-            read_name(copy, &frames[i], catalog);
-        }
-    }
-    named.frames = frames;
-    thread->stack = catalog_stack(catalog, &named);
-}
-
 void runtime_set_exiting(struct process *process, enum process_phase phase, const struct thread *by)
 {
     process->phase = phase;
     process->exiting_thread = by->tid;
 }
 
-/*
- * Whether a managed thread is inside the library, and so may be waiting for the library's thread.
- */
+/* Whether a managed thread is inside the library, and so may wait for the library's thread. */
 static bool is_called_into(const struct process *process, const struct module *library,
                            bool (*is_managed)(const struct stack *stack))
 {

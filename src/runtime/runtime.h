@@ -1,53 +1,72 @@
 /*
  * What language runtimes and libraries mean by their waits. Several may apply to one process, as
- * with MPI under Python. Each corrects the picture in the model's own terms, so that the judge
- * need know none of them.
+ * with MPI under Python. Each states its knowledge in the model's terms, so that the judge needs to
+ * know none of them. To add one, define its `struct runtime` and list that in table.c.
  */
 #pragma once
 
 #include "job/job.h"
 #include "stack/unwind.h"
 
-/* One process under examination. */
+#define USER_SIGNALS (SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2))
+
+/* One process that a worker is reading. */
 struct inspection {
     struct process *process;
     const struct target *target;
     struct code *code;
     const struct snapshot *snapshot;
     const struct job *job;
-    unsigned runtimes; /* a bit for each one that applies */
+    void *state;                  /* in a hook: that runtime's own */
+    struct open_runtimes *opened; /* private to runtime.c */
 };
 
-/* Any hook but the first may be NULL. */
+/* All but `open` may be left out. The hooks run in this order. */
 struct runtime {
-    const char *name; /* for reports; NULL for one that does not define the process */
-    bool (*recognise)(const struct inspection *inspection);
+    const char *name;      /* a label for reports; NULL for one that does not define the process */
+    const char *functions; /* patterns of those that wait for a caller: see frame.in_runtime */
+    uint64_t reserved_signals; /* it handles these for its own purposes */
+    bool spins;                /* some of its waits use the CPU */
+    bool allows_32_bit;        /* it assumes nothing about the layout of the process's memory */
+    size_t state_size;         /* of inspection.state, which is zeroed before `open` */
 
-    /* Before any stack is taken: may set process->may_spin. */
-    void (*survey)(const struct inspection *inspection);
+    /* Whether it applies. If so, it may set process->may_spin, since no stack is taken yet. */
+    bool (*open)(const struct inspection *inspection);
 
-    /* Just after a thread was unwound, while its registers are at hand. */
-    void (*inspect)(const struct inspection *inspection, struct thread *thread,
-                    const struct trace *trace);
+    /* Corrects the wait of a thread that was just unwound: lock owners, spins, crash handlers. */
+    void (*wait)(const struct inspection *inspection, struct thread *thread,
+                 const struct trace *trace);
 
-    /* Next, if the stack is to be shown: adds the names and frames of the runtime's language. */
-    void (*translate)(const struct inspection *inspection, struct thread *thread,
-                      const struct trace *trace);
+    /* Adds its language's names and frames to a stack that is to be shown. */
+    void (*frames)(const struct inspection *inspection, struct thread *thread,
+                   const struct trace *trace);
 
-    /* Last: roles, deadlines and the phase. It runs again and again, and stacks may be missing. */
-    void (*annotate)(const struct inspection *inspection);
+    /* These append to the list, and return false if any of it could not be read. */
+    bool (*tasks)(const struct inspection *inspection, task_vec *tasks);
+    bool (*timers)(const struct inspection *inspection, timer_vec *timers);
+
+    /* Sets roles, deadlines and the phase. Stacks may be missing, or from an earlier look. */
+    void (*classify)(const struct inspection *inspection);
+
+    /* Frees what the state points to. It is called only if `open` returned true. */
+    void (*close)(void *state);
 };
 
-extern const struct runtime native_runtime, shell_runtime, libraries_runtime, mono_runtime,
-    jvm_runtime, cpython_runtime, node_runtime, go_runtime, mpi_runtime, mpirun_runtime;
+/* Ends with NULL. Later rows correct earlier ones, and the last with a name labels the process. */
+extern const struct runtime *const runtime_table[];
 
 /* These call the hooks of every runtime that applies. */
-void runtime_survey(struct inspection *inspection);
-void runtime_inspect(const struct inspection *inspection, struct thread *thread,
-                     const struct trace *trace);
-void runtime_translate(const struct inspection *inspection, struct thread *thread,
+void runtime_open(struct inspection *inspection);
+void runtime_read_wait(const struct inspection *inspection, struct thread *thread,
                        const struct trace *trace);
-void runtime_annotate(const struct inspection *inspection);
+void runtime_add_frames(const struct inspection *inspection, struct thread *thread,
+                        const struct trace *trace);
+void runtime_classify(const struct inspection *inspection); /* also reads tasks and timers */
+void runtime_close(struct inspection *inspection);
+
+/* The stack, which may be NULL, with `in_runtime` set. The result belongs to the catalog. */
+const struct stack *runtime_mark_frames(const struct inspection *inspection,
+                                        const struct stack *stack);
 
 /* For the runtimes' files. */
 
@@ -62,16 +81,6 @@ bool runtime_stays_within(const struct stack *stack, const char *files);
 
 /* Whether one of these functions made the thread's present wait, directly or nearly so. */
 bool runtime_is_called_from(const struct stack *stack, const char *functions);
-
-/* Fills in a frame from its name in a perf map, which it may change. */
-typedef void runtime_name_reader(char *name, struct frame *frame, struct catalog *catalog);
-
-/*
- * Names compiled code from the perf map. Code in `precompiled` files, unless NULL, is managed too.
- */
-void runtime_name_compiled(const struct inspection *inspection, struct thread *thread,
-                           const struct trace *trace, runtime_name_reader *read_name,
-                           const char *precompiled);
 
 void runtime_set_exiting(struct process *process, enum process_phase phase,
                          const struct thread *by);

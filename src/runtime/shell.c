@@ -1,6 +1,4 @@
-/*
- * Shells and the like, which only start the job and wait. Their handlers and alarms do not count.
- */
+/* Shells and wrappers, which only start the job and wait. Their handlers and alarms are ignored. */
 #include <sys/syscall.h>
 
 #include "os/proc.h"
@@ -37,7 +35,7 @@ static void narrow_to_children(const struct inspection *inspection, struct wait 
         inspection->process->takes_signals = false;
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
     struct thread *thread = process->threads.items;
@@ -57,12 +55,12 @@ static void annotate(const struct inspection *inspection)
     if (may_await_children(inspection, &thread->wait))
         narrow_to_children(inspection, &thread->wait);
 
-    /* Its alarm is no hope of success, but a short one deserves the patience to go off. */
+    /* Cap confidence at `likely`, so that a short timeout(1) fires first. */
     if (runtime_program_is(inspection, "timeout"))
         wait_widen(&thread->wait, REACH_JOB);
 }
 
 const struct runtime shell_runtime = {
-    .recognise = recognise,
-    .annotate = annotate,
+    .open = recognise,
+    .classify = classify,
 };

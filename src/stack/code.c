@@ -21,7 +21,6 @@ void code_clear(struct code *code)
     tdestroy(code->sites, free);
     rulebook_free(code->rulebook);
     images_clear(&code->images);
-    perfmap_clear(&code->perfmap);
 }
 
 static int compare_sites(const void *left, const void *right)

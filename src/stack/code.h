@@ -1,8 +1,6 @@
 /* The machine code of one process: all that is worked out once per address. */
 #pragma once
 
-#include "runtime/cpython/pylayout.h"
-#include "runtime/perfmap.h"
 #include "stack/rule.h"
 
 #define RECENT_SITES 251
@@ -14,8 +12,6 @@ struct code {
     struct rulebook *rulebook;
     void *sites;                             /* a tsearch tree */
     struct site *recent_sites[RECENT_SITES]; /* by address; they spare most searches of it */
-    struct perfmap perfmap;
-    struct pylayout pylayout;
 };
 
 /* A place where a thread is, or will return to. */

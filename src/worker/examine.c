@@ -196,11 +196,12 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
     thread->sample.spin_mark = 0;
     decode_wait(&examiner->files, inspection->target, thread);
     if (thread->stack)
-        runtime_inspect(inspection, thread, &examiner->trace);
+        runtime_read_wait(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN)
-        runtime_translate(inspection, thread, &examiner->trace);
+        runtime_add_frames(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
         thread->stack = source_enrich(&examiner->source, thread->stack);
+    thread->stack = runtime_mark_frames(inspection, thread->stack);
 }
 
 static void take_wait(struct examiner *examiner, const struct target *target, struct thread *thread)
@@ -235,8 +236,10 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     AUTO(code_clear) struct code code;
 
     code_init(&code, target, &examiner->library, snapshot->catalog);
-    struct inspection inspection = { process, target, &code, snapshot, examination->job, 0 };
-    runtime_survey(&inspection);
+    struct inspection inspection = {
+        process, target, &code, snapshot, examination->job, NULL, NULL
+    };
+    runtime_open(&inspection);
     send_process(examiner, process);
 
     VEC_EACH (thread, &process->threads) {
@@ -248,7 +251,8 @@ static void examine_process(struct examiner *examiner, const struct target *targ
             take_wait(examiner, target, thread);
     }
 
-    runtime_annotate(&inspection);
+    runtime_classify(&inspection);
+    runtime_close(&inspection);
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
     send_process(examiner, process);

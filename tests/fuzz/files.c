@@ -132,9 +132,10 @@ static void read_process(struct snapshot *snapshot, struct process *process)
     read_waits(snapshot, &target);
 
     code_init(&code, &target, &library, snapshot->catalog);
-    struct inspection inspection = { process, &target, &code, snapshot, &job, 0 };
-    runtime_survey(&inspection);
-    runtime_annotate(&inspection);
+    struct inspection inspection = { process, &target, &code, snapshot, &job, NULL, NULL };
+    runtime_open(&inspection);
+    runtime_classify(&inspection);
+    runtime_close(&inspection);
     code_clear(&code);
     string_vec_clear(&command);
     target_close(&target);

@@ -5,9 +5,9 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
+#include "runtime/perfmap.h"
 #include "sample/maps.h"
 #include "sample/thread.h"
-#include "stack/code.h"
 #include "worker/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -29,15 +29,14 @@ static void read_message(const uint8_t *data, size_t size)
 
 static void read_perf_map(const uint8_t *data, size_t size)
 {
-    struct code code = { .perfmap = { .tried = true,
-                                      .text = memcpy(alloc_zeroed(size, 1), data, size) } };
+    struct perfmap map = { .text = memcpy(alloc_zeroed(size, 1), data, size) };
 
-    perfmap_parse(&code.perfmap, size, size % 2);
-    VEC_EACH (entry, &code.perfmap.entries) {
-        if (!perfmap_name(&code, entry->start) || !perfmap_name(&code, entry->end - 1))
+    perfmap_parse(&map, size, size % 2);
+    VEC_EACH (entry, &map.entries) {
+        if (!perfmap_name(&map, entry->start) || !perfmap_name(&map, entry->end - 1))
             abort();
     }
-    perfmap_clear(&code.perfmap);
+    perfmap_close(&map);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -48,23 +48,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         err(EXIT_FAILURE, "/proc/self/mem");
 
     struct target target = { .memory = memory_new(fd) };
-    struct code code = {
+    struct pylayout layout = {
         .target = &target,
-        .images.catalog = catalog_new(),
-        .pylayout = { .tried = true, .minor = minor, .offsets = {
+        .catalog = catalog_new(),
+        .minor = minor, .offsets = {
             [PY_FRAME_CODE] = offsetof(struct frame_and_code, code),
             [PY_FRAME_POSITION] = offsetof(struct frame_and_code, position),
             [PY_CODE_FIRST_LINE] = offsetof(struct frame_and_code, first_line),
             [PY_CODE_NAME] = offsetof(struct frame_and_code, name),
             [PY_CODE_FILE] = offsetof(struct frame_and_code, name),
             [PY_CODE_LINES] = offsetof(struct frame_and_code, lines),
-        } },
+        },
     };
     struct frame frame;
 
     text_init();
-    pycode_describe(&code, (uintptr_t)&object, &frame);
-    catalog_free(code.images.catalog);
+    pycode_describe(&layout, (uintptr_t)&object, &frame);
+    catalog_free(layout.catalog);
     memory_free(target.memory);
     return 0;
 }

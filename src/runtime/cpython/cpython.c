@@ -13,14 +13,18 @@ static bool is_managed(const struct stack *stack)
     return stack_find_function(stack, PYTHON_EVALUATORS);
 }
 
-static void translate(const struct inspection *inspection, struct thread *thread,
-                      const struct trace *trace)
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
 {
-    inspection->process->untranslated = pylayout_of(inspection->code)->obstacle;
-    thread->stack = python_merge(inspection->code, thread, trace);
+    struct pylayout *layout = inspection->state;
+
+    if (!layout->target)
+        pylayout_read(layout, inspection->code);
+    inspection->process->untranslated = layout->obstacle;
+    thread->stack = python_merge(layout, thread, trace);
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
 
@@ -40,7 +44,9 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime cpython_runtime = {
     .name = "cpython",
-    .recognise = recognise,
-    .translate = translate,
-    .annotate = annotate,
+    .functions = "Py*",
+    .state_size = sizeof(struct pylayout),
+    .open = recognise,
+    .frames = add_frames,
+    .classify = classify,
 };

@@ -21,43 +21,41 @@ struct call_list {
     bool truncated;
 };
 
-static uint64_t follow(struct code *code, uint64_t object, enum py_field field)
+static uint64_t follow(const struct pylayout *layout, uint64_t object, enum py_field field)
 {
-    return object ? memory_u64(code->target->memory, object + pylayout_of(code)->offsets[field])
-                  : 0;
+    return object ? memory_u64(layout->target->memory, object + layout->offsets[field]) : 0;
 }
 
-/* Before 3.11 there is only the pthread_t, and early 3.11 forgets to renew the tid after a fork. */
-static bool is_state_of(struct code *code, uint64_t state, pid_t tid)
+/* Before 3.11 there is only the pthread_t, and early 3.11 does not update the tid after a fork. */
+static bool is_state_of(const struct pylayout *layout, uint64_t state, pid_t tid)
 {
-    struct memory *memory = code->target->memory;
-    uint64_t pthread = follow(code, state, PY_THREAD_PTHREAD);
+    struct memory *memory = layout->target->memory;
+    uint64_t pthread = follow(layout, state, PY_THREAD_PTHREAD);
 
-    return (pylayout_of(code)->minor >= 11 &&
-            follow(code, state, PY_THREAD_TID) == (uint64_t)tid) ||
+    return (layout->minor >= 11 && follow(layout, state, PY_THREAD_TID) == (uint64_t)tid) ||
            memory_u32(memory, pthread + GLIBC_PTHREAD_TID) == (uint32_t)tid ||
            memory_u32(memory, pthread + MUSL_PTHREAD_TID) == (uint32_t)tid;
 }
 
-static uint64_t innermost_frame(struct code *code, uint64_t state)
+static uint64_t innermost_frame(const struct pylayout *layout, uint64_t state)
 {
-    return pylayout_of(code)->offsets[PY_THREAD_FRAME]
-               ? follow(code, state, PY_THREAD_FRAME)
-               : follow(code, follow(code, state, PY_THREAD_CFRAME), PY_CFRAME_FRAME);
+    return layout->offsets[PY_THREAD_FRAME]
+               ? follow(layout, state, PY_THREAD_FRAME)
+               : follow(layout, follow(layout, state, PY_THREAD_CFRAME), PY_CFRAME_FRAME);
 }
 
 /* The thread's state in the newest interpreter where it runs anything, or 0. */
-static uint64_t find_state(struct code *code, pid_t tid)
+static uint64_t find_state(const struct pylayout *layout, pid_t tid)
 {
-    uint64_t interpreter = follow(code, pylayout_of(code)->runtime, PY_RUNTIME_INTERPRETERS);
+    uint64_t interpreter = follow(layout, layout->runtime, PY_RUNTIME_INTERPRETERS);
 
     for (int seen = 0; interpreter && seen < MAX_STATES; seen++) {
-        for (uint64_t state = follow(code, interpreter, PY_INTERPRETER_THREADS);
-             state && seen < MAX_STATES; state = follow(code, state, PY_THREAD_NEXT), seen++) {
-            if (is_state_of(code, state, tid) && innermost_frame(code, state))
+        for (uint64_t state = follow(layout, interpreter, PY_INTERPRETER_THREADS);
+             state && seen < MAX_STATES; state = follow(layout, state, PY_THREAD_NEXT), seen++) {
+            if (is_state_of(layout, state, tid) && innermost_frame(layout, state))
                 return state;
         }
-        interpreter = follow(code, interpreter, PY_INTERPRETER_NEXT);
+        interpreter = follow(layout, interpreter, PY_INTERPRETER_NEXT);
     }
     return 0;
 }
@@ -66,19 +64,19 @@ static uint64_t find_state(struct code *code, pid_t tid)
  * Until 3.10 each call has an evaluation of its own. Since then one evaluation runs many, the first
  * of which is flagged (3.11) or is preceded by a marker that lies on the C stack (3.12).
  */
-static void read_calls(struct code *code, uint64_t state, struct call_list *calls)
+static void read_calls(const struct pylayout *layout, uint64_t state, struct call_list *calls)
 {
-    const struct pylayout *layout = pylayout_of(code);
-    uint64_t frame = innermost_frame(code, state);
-    uint64_t cframe = layout->offsets[PY_THREAD_CFRAME] ? follow(code, state, PY_THREAD_CFRAME) : 0;
+    uint64_t frame = innermost_frame(layout, state);
+    uint64_t cframe =
+        layout->offsets[PY_THREAD_CFRAME] ? follow(layout, state, PY_THREAD_CFRAME) : 0;
     size_t anchored = 0;
 
-    for (int i = 0; frame && i < MAX_LINKS; i++, frame = follow(code, frame, PY_FRAME_PREVIOUS)) {
-        uint8_t entry = layout->minor >= 11 ? (uint8_t)follow(code, frame, PY_FRAME_ENTRY) : 1;
+    for (int i = 0; frame && i < MAX_LINKS; i++, frame = follow(layout, frame, PY_FRAME_PREVIOUS)) {
+        uint8_t entry = layout->minor >= 11 ? (uint8_t)follow(layout, frame, PY_FRAME_ENTRY) : 1;
         bool is_marker = layout->minor >= 12 && entry >= FIRST_OWNER_IN_C;
         struct frame call;
 
-        if (!is_marker && pycode_describe(code, frame, &call)) {
+        if (!is_marker && pycode_describe(layout, frame, &call)) {
             calls->truncated |= calls->count == MAX_CALLS;
             if (!calls->truncated)
                 calls->items[calls->count++] = (struct python_call){ call, cframe };
@@ -87,7 +85,7 @@ static void read_calls(struct code *code, uint64_t state, struct call_list *call
             while (anchored < calls->count)
                 calls->items[anchored++].anchor = frame;
         } else if (layout->minor < 12 && entry) {
-            cframe = follow(code, cframe, PY_CFRAME_PREVIOUS);
+            cframe = follow(layout, cframe, PY_CFRAME_PREVIOUS);
         }
     }
     calls->truncated |= frame != 0;
@@ -98,7 +96,8 @@ static bool is_evaluator(const struct frame *frame)
     return text_matches(frame->function, PYTHON_EVALUATORS);
 }
 
-/* Addresses tell best, since the evaluator's cold parts have no name in a stripped file. */
+/* Addresses are more reliable than names: the evaluator's cold parts have no name in a stripped
+ * file. */
 static bool evaluates(const struct trace *trace, size_t step, uint64_t anchor)
 {
     return step + 1 < trace->count && anchor >= trace->steps[step].registers.value[ARCH_SP] &&
@@ -135,21 +134,21 @@ static void append(struct stack *stack, struct frame *frames, struct frame frame
     }
 }
 
-const struct stack *python_merge(struct code *code, const struct thread *thread,
+const struct stack *python_merge(const struct pylayout *layout, const struct thread *thread,
                                  const struct trace *trace)
 {
     const struct stack *native = thread->stack;
-    pid_t tid = target_inner_id(code->target, thread->tid);
-    uint64_t state = tid && !pylayout_of(code)->obstacle ? find_state(code, tid) : 0;
+    pid_t tid = target_inner_id(layout->target, thread->tid);
+    uint64_t state = tid && !layout->obstacle ? find_state(layout, tid) : 0;
     struct call_list calls = { 0 };
 
     if (!state)
         return native;
-    read_calls(code, state, &calls);
+    read_calls(layout, state, &calls);
 
     /* A thread that has run on since it was unwound may be in other calls by now. */
     bool has_moved = !thread_is_asleep(thread) ||
-                     !thread_is_still(code->target->tasks, thread->tid, &thread->sample.counters);
+                     !thread_is_still(layout->target->tasks, thread->tid, &thread->sample.counters);
     struct frame frames[STACK_MAX_FRAMES];
     struct stack merged = { frames, 0, native->complete, native->truncated || calls.truncated };
     size_t next = 0;
@@ -164,5 +163,5 @@ const struct stack *python_merge(struct code *code, const struct thread *thread,
     }
     while (next < native->count)
         append(&merged, frames, native->frames[next++]);
-    return catalog_stack(code->images.catalog, &merged);
+    return catalog_stack(layout->catalog, &merged);
 }

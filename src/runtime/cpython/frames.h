@@ -1,6 +1,7 @@
 /* A thread's Python calls, put into its native stack. */
 #pragma once
 
+#include "runtime/cpython/pylayout.h"
 #include "stack/unwind.h"
 
 /* The native functions that run Python code. */
@@ -10,5 +11,5 @@
  * The thread's stack, which must have a frame for each step of `trace`, with each call just inside
  * the native frame that evaluates it. The result belongs to the catalog.
  */
-const struct stack *python_merge(struct code *code, const struct thread *thread,
+const struct stack *python_merge(const struct pylayout *layout, const struct thread *thread,
                                  const struct trace *trace);

@@ -31,10 +31,9 @@ static bool is_escaped_byte(uint32_t character)
     return character >= 0xdc80 && character <= 0xdcff;
 }
 
-static const char *read_string(struct code *code, uint64_t address)
+static const char *read_string(const struct pylayout *layout, uint64_t address)
 {
-    const struct pylayout *layout = pylayout_of(code);
-    struct memory *memory = code->target->memory;
+    struct memory *memory = layout->target->memory;
     struct string string;
 
     if (!memory_read(memory, address, &string, sizeof string) ||
@@ -60,7 +59,7 @@ static const char *read_string(struct code *code, uint64_t address)
     }
 
     AUTO_FREE char *bytes = text_end(&text);
-    return catalog_string(code->images.catalog, bytes);
+    return catalog_string(layout->catalog, bytes);
 }
 
 static uint8_t take_byte(struct table *table)
@@ -134,11 +133,11 @@ static int64_t count_lines_3_11(struct table table, int64_t position)
     return lines;
 }
 
-/* 0 if it cannot be told. */
-static unsigned find_line(struct code *code, uint64_t frame, uint64_t object, uint32_t first_line)
+/* 0 if it is not known. */
+static unsigned find_line(const struct pylayout *layout, uint64_t frame, uint64_t object,
+                          uint32_t first_line)
 {
-    const struct pylayout *layout = pylayout_of(code);
-    struct memory *memory = code->target->memory;
+    struct memory *memory = layout->target->memory;
     uint64_t lines = memory_u64(memory, object + layout->offsets[PY_CODE_LINES]);
     struct sequence head;
 
@@ -163,10 +162,9 @@ static unsigned find_line(struct code *code, uint64_t frame, uint64_t object, ui
     return line > 0 && line <= INT32_MAX ? (unsigned)line : 0;
 }
 
-bool pycode_describe(struct code *code, uint64_t address, struct frame *frame)
+bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame)
 {
-    const struct pylayout *layout = pylayout_of(code);
-    struct memory *memory = code->target->memory;
+    struct memory *memory = layout->target->memory;
     uint64_t object =
         memory_u64(memory, address + layout->offsets[PY_FRAME_CODE]) & ~REFERENCE_TAGS;
     uint32_t first_line = memory_u32(memory, object + layout->offsets[PY_CODE_FIRST_LINE]);
@@ -178,11 +176,12 @@ bool pycode_describe(struct code *code, uint64_t address, struct frame *frame)
 
     *frame = (struct frame){
         .kind = FRAME_MANAGED,
-        .function = read_string(code, memory_u64(memory, object + layout->offsets[PY_CODE_NAME])),
-        .line = find_line(code, address, object, first_line),
+        .function = read_string(layout, memory_u64(memory, object + layout->offsets[PY_CODE_NAME])),
+        .line = find_line(layout, address, object, first_line),
     };
     if (frame->line)
-        frame->file = read_string(code, memory_u64(memory, object + layout->offsets[PY_CODE_FILE]));
+        frame->file =
+            read_string(layout, memory_u64(memory, object + layout->offsets[PY_CODE_FILE]));
     if (!frame->file)
         frame->line = 0;
     return frame->function;

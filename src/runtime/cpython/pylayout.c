@@ -1,7 +1,6 @@
 #include "runtime/cpython/pylayout.h"
 
 #include "base/alloc.h"
-#include "stack/code.h"
 
 #define OLDEST 9
 #define FIRST_SELF_DESCRIBING 13
@@ -46,7 +45,7 @@ static uint64_t find_symbol(struct code *code, const char *name)
                ?: code_find_symbol(code, maps_find_code(maps, "libpython3.[0-9]*"), name);
 }
 
-/* Before 3.11 only the functions that it exports tell. 0 if it is older than any that is known. */
+/* Before 3.11 only the exported functions show it. 0 for a version before 3.9. */
 static unsigned find_minor_version(struct code *code)
 {
     uint64_t variable = find_symbol(code, "Py_Version");
@@ -59,7 +58,7 @@ static unsigned find_minor_version(struct code *code)
     return find_symbol(code, "PyFrame_GetCode") ? 9 : 0;
 }
 
-/* Returns NULL, or what the process is that its frames cannot be read. The caller owns that. */
+/* Returns NULL, or a description of an unsupported interpreter, which the caller owns. */
 static char *find_layout(struct code *code, struct pylayout *layout)
 {
     struct memory *memory = code->target->memory;
@@ -86,20 +85,15 @@ static char *find_layout(struct code *code, struct pylayout *layout)
     return NULL;
 }
 
-const struct pylayout *pylayout_of(struct code *code)
+void pylayout_read(struct pylayout *layout, struct code *code)
 {
-    struct pylayout *layout = &code->pylayout;
-
-    if (layout->tried)
-        return layout;
-    layout->tried = true;
+    *layout = (struct pylayout){ .target = code->target, .catalog = code->images.catalog };
 
     AUTO_FREE char *what = find_layout(code, layout);
     if (what) {
         AUTO_FREE char *obstacle = alloc_format(
             "Python frames are read from CPython 3.%d to 3.%d with the GIL, and this is %s", OLDEST,
             NEWEST, what);
-        layout->obstacle = catalog_string(code->images.catalog, obstacle);
+        layout->obstacle = catalog_string(layout->catalog, obstacle);
     }
-    return layout;
 }

@@ -1,10 +1,7 @@
 /* Where a CPython process keeps its threads and frames. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-struct code;
+#include "stack/code.h"
 
 /* Members of CPython's structs. */
 enum py_field {
@@ -30,14 +27,13 @@ enum py_field {
     PY_FIELD_COUNT,
 };
 
-/* All zeroes is one that has yet to be looked for. */
 struct pylayout {
-    bool tried;
+    const struct target *target;
+    struct catalog *catalog;
     const char *obstacle; /* why the rest is not known, in the catalog; or NULL */
     unsigned minor;       /* 11 for 3.11 */
     uint64_t runtime, code_type, string_type; /* _PyRuntime, PyCode_Type and PyUnicode_Type */
     uint64_t offsets[PY_FIELD_COUNT];
 };
 
-/* The result belongs to `code`. */
-const struct pylayout *pylayout_of(struct code *code);
+void pylayout_read(struct pylayout *layout, struct code *code);

@@ -1,7 +1,7 @@
 /*
  * MPI ranks spin while they wait, so a deadlock uses as much CPU, and has the same stacks, as a
  * healthy loop of short calls. What differs is that the caller's frames and registers, and the
- * transport's shared memory, stand still.
+ * transport's shared memory, do not change.
  */
 #include <ctype.h>
 #include <fcntl.h>
@@ -32,11 +32,6 @@ static const struct launcher {
     { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
 };
 
-static bool recognise(const struct inspection *inspection)
-{
-    return maps_find_code(&inspection->target->maps, MPI_LIBRARIES);
-}
-
 static int find_number(const char *environment, size_t length, const char *name)
 {
     for (const char *entry = environment; entry < environment + length;
@@ -47,7 +42,7 @@ static int find_number(const char *environment, size_t length, const char *name)
     return NO_RANK;
 }
 
-static void identify(struct process *process, pid_t tid)
+static void read_rank(struct process *process, pid_t tid)
 {
     size_t length = 0;
     AUTO_FREE char *environment = proc_slurp(AT_FDCWD, &length, "/proc/%d/environ", tid);
@@ -61,17 +56,22 @@ static void identify(struct process *process, pid_t tid)
 }
 
 /* While messages flow there is no stall, and no need to look at the ranks' registers. */
-static void survey(const struct inspection *inspection)
+static bool open_mpi(const struct inspection *inspection)
 {
+    if (!maps_find_code(&inspection->target->maps, MPI_LIBRARIES))
+        return false;
+
     struct process *process = inspection->process;
     uint64_t hash = shared_memory_hash(inspection->target);
 
-    identify(process, inspection->target->tid);
+    read_rank(process, inspection->target->tid);
     process->may_spin = hash == process->shared_memory_hash || process->shared_memory_hash == 0;
     process->shared_memory_hash = hash;
+    return true;
 }
 
-/* "MPI_Recv", from the outermost frame that tells. Tail calls and Fortran hide the plain name. */
+/* "MPI_Recv", from the outermost frame that names it. Tail calls and Fortran hide the plain name.
+ */
 static char *name_call(const struct stack *stack, const struct frame *entry)
 {
     for (const struct frame *frame = entry + 1; frame-- > stack->frames;) {
@@ -109,8 +109,8 @@ static uint64_t mark_caller(const struct inspection *inspection, const struct tr
                : mark;
 }
 
-/* Whether all ranks are in sight, and their messages would show. Open MPI's TCP counts as I/O. */
-static bool sees_everything(const struct inspection *inspection)
+/* Whether all ranks are on this node, and their messages visible. Open MPI's TCP counts as I/O. */
+static bool are_all_messages_visible(const struct inspection *inspection)
 {
     int ranks = 0;
 
@@ -121,9 +121,7 @@ static bool sees_everything(const struct inspection *inspection)
             maps_find_code(&inspection->target->maps, "mca_btl_tcp.so"));
 }
 
-/*
- * MPI runs the application's reductions and attribute callbacks, which take as long as they take.
- */
+/* MPI runs the application's reductions and attribute callbacks, which may compute for long. */
 static bool is_called_back(const struct inspection *inspection, const struct stack *stack,
                            size_t caller)
 {
@@ -136,8 +134,8 @@ static bool is_called_back(const struct inspection *inspection, const struct sta
     return false;
 }
 
-static void inspect(const struct inspection *inspection, struct thread *thread,
-                    const struct trace *trace)
+static void read_wait(const struct inspection *inspection, struct thread *thread,
+                      const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
     size_t caller = stack->count;
@@ -156,11 +154,11 @@ static void inspect(const struct inspection *inspection, struct thread *thread,
                          (struct spin){ WAIT_MPI, call, mark_caller(inspection, trace, caller),
                                         &stack->frames[caller] });
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    if (!sees_everything(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+    if (!are_all_messages_visible(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
         if (thread->tid != inspection->process->pid &&
@@ -171,8 +169,9 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime mpi_runtime = {
     .name = "mpi",
-    .recognise = recognise,
-    .survey = survey,
-    .inspect = inspect,
-    .annotate = annotate,
+    .reserved_signals = USER_SIGNALS,
+    .spins = true,
+    .open = open_mpi,
+    .wait = read_wait,
+    .classify = classify,
 };

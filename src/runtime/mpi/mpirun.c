@@ -7,7 +7,7 @@ static bool recognise(const struct inspection *inspection)
                               "orterun|orted|prterun|prte|prted|mpirun*|mpiexec*|hydra_pmi_proxy");
 }
 
-static void annotate(const struct inspection *inspection)
+static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
     struct thread *main_thread = process_thread(process, process->pid);
@@ -25,6 +25,7 @@ static void annotate(const struct inspection *inspection)
 
 const struct runtime mpirun_runtime = {
     .name = "mpirun",
-    .recognise = recognise,
-    .annotate = annotate,
+    .reserved_signals = USER_SIGNALS,
+    .open = recognise,
+    .classify = classify,
 };

@@ -12,7 +12,7 @@
 #define MAX_SEGMENT_PAGES 4096
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 
-/* Reading a page that the process has never touched would allocate it, at the job's expense. */
+/* Reading a page that the process has never touched would allocate it, charged to the job. */
 static uint64_t hash_segment(uint64_t hash, const struct target *target, int pagemap,
                              const struct mapping *mapping)
 {
@@ -39,7 +39,7 @@ uint64_t shared_memory_hash(const struct target *target)
     uint64_t hash = 0;
 
     VEC_EACH (mapping, &target->maps.mappings) {
-        /* To read a device's registers is to act on it. */
+        /* Reading a device's registers can have side effects. */
         bool is_device = text_matches(mapping->path, "/dev/*|/sys/*|anon_inode:*") &&
                          !text_matches(mapping->path, "/dev/shm/*|/dev/zero|/dev/hugepages/*");
 

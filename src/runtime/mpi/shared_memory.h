@@ -1,4 +1,4 @@
-/* Whether anything is going on in a process's shared memory. */
+/* Detects changes in a process's shared memory. */
 #pragma once
 
 #include "sample/target.h"
