@@ -1,7 +1,7 @@
 /* The finding for a process that died of a fault. */
 #pragma once
 
-#include "sample/fault.h"
+#include "sample/crashed.h"
 
 /*
  * Makes it the report's only finding. The snapshot has that process as it was read in its exit, or

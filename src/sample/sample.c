@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "os/proc.h"
-#include "sample/crew.h"
+#include "sample/parallel.h"
 
 void sample_begin_look(struct snapshot *snapshot)
 {

@@ -1,7 +1,7 @@
 /* The threads that the tracer follows, and making way for a debugger that one of them starts. */
 #pragma once
 
-#include "sample/fault.h"
+#include "sample/crashed.h"
 #include "sample/tracee.h"
 
 struct traced_thread {

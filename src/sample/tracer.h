@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sample/fault.h"
+#include "sample/crashed.h"
 
 struct tracer;
 

@@ -5,7 +5,7 @@
 #include "job/job.h"
 #include "model/policy.h"
 #include "model/report.h"
-#include "sample/fault.h"
+#include "sample/crashed.h"
 
 struct tracer;
 

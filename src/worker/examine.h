@@ -3,7 +3,7 @@
 
 #include "job/job.h"
 #include "model/policy.h"
-#include "sample/fault.h"
+#include "sample/crashed.h"
 #include "sample/target.h"
 #include "worker/plan.h"
 

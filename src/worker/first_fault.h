@@ -1,7 +1,7 @@
 /* Which of a thread's faults began its crash. The others were handled, or came of handling it. */
 #pragma once
 
-#include "sample/fault.h"
+#include "sample/crashed.h"
 #include "stack/unwind.h"
 
 /*

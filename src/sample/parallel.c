@@ -1,4 +1,4 @@
-#include "sample/crew.h"
+#include "sample/parallel.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "sample/fault.h"
+#include "sample/crashed.h"
 
 #include <string.h>
 
