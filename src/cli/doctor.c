@@ -181,7 +181,7 @@ static void start_target_and_attempt(void *task)
     if (read(link[0], &ready, 1) == 1) {
         attempt(call);
     } else {
-        AUTO_FREE char *why = access_explain_strangers();
+        AUTO_FREE char *why = access_explain_user_change();
         snprintf(call->fault, sizeof call->fault, "%s", why);
     }
     close(link[0]);

@@ -1,6 +1,4 @@
-/*
- * What both a node and the merger of many must know of MPI. These are patterns for text_matches().
- */
+/* Patterns for text_matches(), used both to read a rank and to judge many. */
 #pragma once
 
 #define MPI_LIBRARIES "libmpi.so*|libmpi_*|libmpich*|libmpifort*"

@@ -33,7 +33,7 @@ struct counters {
     uint64_t runs;   /* how often it was given a CPU */
 };
 
-/* How much of a thread has been examined since it last moved. */
+/* How much of a thread has been read since its wait last changed. */
 enum detail {
     DETAIL_OUTLINE, /* what the call's number and arguments say */
     DETAIL_WAIT,    /* the wait's object and holders */
@@ -59,7 +59,7 @@ struct thread_sample {
     bool was_stopped; /* hangdog stopped it, which makes it run a little */
 
     enum detail detail;
-    bool stale;         /* it has run since it was examined, if only back into the same call */
+    bool stale;         /* it has run since it was read, if only back into the same call */
     uint64_t spin_mark; /* changes when a thread that spins in a wait gets out of it */
     unsigned fault;     /* in a crash: which of its faults the stack is of */
 };

@@ -70,14 +70,14 @@ static int compare_frames(const struct frame *a, const struct frame *b)
 }
 
 /* The stacks of one program share long beginnings, so a digest tells them apart sooner. */
-struct filed_stack {
+struct stored_stack {
     struct stack stack;
     uint64_t digest;
 };
 
 static int compare_stacks(const void *left, const void *right)
 {
-    const struct filed_stack *first = left, *second = right;
+    const struct stored_stack *first = left, *second = right;
     const struct stack *a = &first->stack, *b = &second->stack;
     int order = COMPARE(first->digest, second->digest) ?: COMPARE(a->count, b->count)
                     ?: COMPARE(a->complete, b->complete) ?: COMPARE(a->truncated, b->truncated);
@@ -131,11 +131,11 @@ const struct stack *catalog_stack(struct catalog *catalog, const struct stack *s
     if (!stack)
         return NULL;
 
-    struct filed_stack key = { *stack, 0 };
+    struct stored_stack key = { *stack, 0 };
     for (size_t i = 0; i < stack->count; i++)
         key.digest = key.digest * 31 + stack->frames[i].offset;
 
-    struct filed_stack *copy = find(&catalog->stacks, &key, compare_stacks);
+    struct stored_stack *copy = find(&catalog->stacks, &key, compare_stacks);
     if (!copy) {
         size_t size = stack->count * sizeof *stack->frames;
         copy = add(catalog, &catalog->stacks, &key, sizeof key, size, compare_stacks);

@@ -18,7 +18,7 @@ struct module {
 
 enum frame_kind {
     FRAME_NATIVE,
-    FRAME_SIGNAL,  /* the kernel's way back from a signal handler to the interrupted frame below */
+    FRAME_SIGNAL,  /* the return from a signal handler to the interrupted frame below */
     FRAME_MANAGED, /* code that a runtime compiled or interprets */
 };
 extern const struct names frame_kind_names;

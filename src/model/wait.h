@@ -42,11 +42,11 @@ enum deadline {
 };
 extern const struct names deadline_names;
 
-/* Who, beside the holders, might end a wait. Later values leave more hope. */
+/* Who, beside the holders, might end a wait. Later values make a hang less certain. */
 enum reach {
     REACH_HOLDERS, /* nobody: ownership is proof */
     REACH_JOB,     /* nobody outside the job, as far as can be seen */
-    REACH_OUTSIDE, /* a device, a stranger, or something not understood */
+    REACH_OUTSIDE, /* a device, a process outside the job, or something not understood */
 };
 
 enum holder_kind {

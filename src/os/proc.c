@@ -115,73 +115,53 @@ uint64_t proc_number(const char *text, const char *key, int base)
  * Job control leaves a traced thread in state t, as a debugger does. The exit code in `stat` tells
  * them apart, for as long as the tracer leaves the stop uncollected.
  */
-static char untraced_state(char state, const char *fields_from_23)
+static bool is_group_stop(uint64_t exit_code)
 {
-    enum {
-        EXIT_CODE = 52
-    };
-    char *at = (char *)fields_from_23;
-    uint64_t code = 0;
-
-    for (int i = 23; state == 't' && i <= EXIT_CODE; i++)
-        code = strtoull(at, &at, 10);
-    if (code >> 8 == PTRACE_EVENT_STOP && (code & 0xff) != SIGTRAP)
-        return 'T';
-    return state;
-}
-
-/* The kernel starts the stack at the top of the address space, which only 32 bits keep this low. */
-static bool has_low_stack(const char *fields_from_23)
-{
-    enum {
-        START_STACK = 28
-    };
-    const char *at = fields_from_23;
-
-    for (int i = 23; at && *at && i < START_STACK; i++)
-        at = strchr(at + 1, ' ');
-
-    uint64_t start = at ? strtoull(at, NULL, 10) : 0;
-    return start != 0 && start <= UINT32_MAX;
+    return exit_code >> 8 == PTRACE_EVENT_STOP && (exit_code & 0xff) != SIGTRAP;
 }
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
-    /* Numbered as in proc(5). */
+    /* Numbered as in proc(5). Those after START_TIME may be missing. */
     enum {
         PPID = 4,
         CMINFLT = 11,
         UTIME = 14,
         STIME = 15,
         THREADS = 20,
-        START_TIME = 22
+        START_TIME = 22,
+        START_STACK = 28,
+        EXIT_CODE = 52
     };
-    const unsigned wanted =
-        1U << PPID | 1U << CMINFLT | 1U << UTIME | 1U << STIME | 1U << THREADS | 1U << START_TIME;
-    uint64_t field[START_TIME + 1];
+    static const bool wanted[EXIT_CODE + 1] = {
+        [PPID] = true,    [CMINFLT] = true,    [UTIME] = true,       [STIME] = true,
+        [THREADS] = true, [START_TIME] = true, [START_STACK] = true, [EXIT_CODE] = true,
+    };
+    uint64_t field[EXIT_CODE + 1] = { 0 };
 
     /* The name may hold anything, parentheses and newlines included. */
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
     if (!open || !close || close < open || close[1] != ' ' || !close[2])
         return false;
 
-    const char *at = close + 3;
-    for (int i = PPID; i <= START_TIME; i++) {
-        if (at[0] != ' ' || !at[1])
-            return false;
-        if (wanted >> i & 1)
-            field[i] = strtoull(at, NULL, 10);
+    int next = PPID, last = close[2] == 't' ? EXIT_CODE : START_STACK;
+    for (const char *at = close + 3; next <= last && at[0] == ' ' && at[1]; next++) {
+        if (wanted[next])
+            field[next] = strtoull(at, NULL, 10);
         at = strchrnul(at + 1, ' ');
     }
+    if (next <= START_TIME)
+        return false;
     *stat = (struct proc_stat){
-        .state = untraced_state(close[2], at),
+        .state = (char)(is_group_stop(field[EXIT_CODE]) ? 'T' : close[2]),
         .ppid = (pid_t)field[PPID],
         .reaped_faults = field[CMINFLT],
         .user_ticks = field[UTIME],
         .system_ticks = field[STIME],
         .threads = field[THREADS],
         .start_time = field[START_TIME],
-        .is_32_bit = has_low_stack(at),
+        /* The stack starts at the top of the address space, which only 32 bits keep this low. */
+        .is_32_bit = field[START_STACK] != 0 && field[START_STACK] <= UINT32_MAX,
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;

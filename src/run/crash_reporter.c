@@ -78,7 +78,7 @@ static void *attend(void *argument)
     struct crash_reporter *reporter = argument;
     struct supervisor_shared *shared = reporter->supervisor->shared;
 
-    for (const struct crashed_process *crashed; (crashed = tracer_await_death(reporter->tracer));) {
+    for (const struct crashed_process *crashed; (crashed = tracer_await_crash(reporter->tracer));) {
         /* Once hangdog is ending the job, perhaps with SIGABRT, a death is no crash. */
         shared->reporting_crash = true;
         if (shared->status == SUPERVISOR_NO_STATUS &&
@@ -146,6 +146,6 @@ struct tracer *crash_reporter_tracer(const struct crash_reporter *reporter)
 void crash_reporter_finish(struct crash_reporter *reporter)
 {
     supervisor_allow(reporter->supervisor, WATCH_LOOK_LIMIT);
-    tracer_stop_telling(reporter->tracer);
+    tracer_stop_reporting(reporter->tracer);
     pthread_join(reporter->thread, NULL);
 }

@@ -249,7 +249,7 @@ static void suggest_catching(const struct parent *parent)
     const struct reaper_message *news = &parent->news;
 
     if (!parent->traced && !has_ended_job(parent) && news->code != CLD_EXITED &&
-        crashed_is_crash(news->status))
+        crashed_signal_is_fault(news->status))
         stderr_say("the job died of signal %d (%s); to see where, run it with --catch-crashes",
                    news->status, strsignal(news->status));
 }

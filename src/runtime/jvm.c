@@ -55,8 +55,7 @@ static void classify(const struct inspection *inspection)
         if (!thread->stack)
             continue;
 
-        /* A thread that is blocked on a monitor wakes once a second, in case it missed a wake-up.
-         */
+        /* A thread blocked on a monitor wakes once a second, in case it missed a wake-up. */
         if (runtime_is_called_from(
                 thread->stack,
                 "ObjectMonitor::EnterI*|ObjectMonitor::ReenterI*|ObjectMonitor::*enter*")) {

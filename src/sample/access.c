@@ -116,10 +116,10 @@ char *access_explain_hiding(void)
 
 char *access_explain_call(const char *call, int error)
 {
-    long paranoia = read_setting("perf_event_paranoid");
+    long paranoid = read_setting("perf_event_paranoid");
 
-    if (strcmp(call, "perf_event_open") == 0 && error == EACCES && paranoia > 2)
-        return alloc_format("kernel.perf_event_paranoid is %ld; set it to 2", paranoia);
+    if (strcmp(call, "perf_event_open") == 0 && error == EACCES && paranoid > 2)
+        return alloc_format("kernel.perf_event_paranoid is %ld; set it to 2", paranoid);
     if (is_filtered())
         return alloc_format("%s is refused, and hangdog runs under a seccomp filter; allow the "
                             "call in the service's or container's profile",
@@ -130,7 +130,7 @@ char *access_explain_call(const char *call, int error)
                         strerror(error));
 }
 
-char *access_explain_strangers(void)
+char *access_explain_user_change(void)
 {
     AUTO_FREE char *missing = privilege_name_missing();
 

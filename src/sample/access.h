@@ -13,4 +13,4 @@ char *access_explain_hiding(void);
 char *access_explain_call(const char *call, int error);
 
 /* The same, for a process that cannot become another user. */
-char *access_explain_strangers(void);
+char *access_explain_user_change(void);

@@ -22,7 +22,7 @@ struct form {
     uint32_t mask, bits;
 };
 static const struct form BL = { 0xfc000000, 0x94000000 };
-static const struct form BLR = { 0xfefff000, 0xd63f0000 }; /* with BLRAA and its kin */
+static const struct form BLR = { 0xfefff000, 0xd63f0000 }; /* with BLRAA and its variants */
 static const struct form RET = { 0xfffff000, 0xd65f0000 };
 static const struct form ADRP = { 0x9f000000, 0x90000000 };
 static const struct form ADD = { 0xffc00000, 0x91000000 };   /* add xd, xn, #offset */
@@ -89,7 +89,7 @@ uint64_t arch_thread_pointer(const struct user_state *user)
 
 /*
  * It cannot be done. By the time of the stop, -EINTR has replaced the first argument, and the
- * kernel has forgotten that the thread was in a call. To guess would risk a wait on another object.
+ * kernel has cleared the number of the call. To guess would risk a wait on another object.
  */
 bool arch_restart_endless_wait(struct user_state *user)
 {

@@ -75,13 +75,20 @@ struct registers arch_from_perf(const uint64_t *values)
     return registers;
 }
 
+static bool has_code(struct memory *memory, uint64_t address, const uint8_t *expected, size_t size)
+{
+    uint8_t code[16];
+
+    return size <= sizeof code && memory_read(memory, address, code, size) &&
+           memcmp(code, expected, size) == 0;
+}
+
 bool arch_is_signal_return(struct memory *memory, uint64_t pc)
 {
     /* mov $SYS_rt_sigreturn, %rax; syscall: the same in glibc, musl and Go. */
     static const uint8_t trampoline[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
-    uint8_t code[sizeof trampoline];
 
-    return memory_read(memory, pc, code, sizeof code) && memcmp(code, trampoline, sizeof code) == 0;
+    return has_code(memory, pc, trampoline, sizeof trampoline);
 }
 
 bool arch_read_signal_frame(struct memory *memory, uint64_t sp, struct signal_frame *frame)
@@ -208,20 +215,16 @@ bool arch_is_generic_call(struct memory *memory, uint64_t pc)
 {
     /* mov %r9, %r8; mov 8(%rsp), %r9; syscall */
     static const uint8_t ending[] = { 0x4d, 0x89, 0xc8, 0x4c, 0x8b, 0x4c, 0x24, 0x08, 0x0f, 0x05 };
-    uint8_t code[sizeof ending];
 
-    return memory_read(memory, pc - sizeof code, code, sizeof code) &&
-           memcmp(code, ending, sizeof code) == 0;
+    return has_code(memory, pc - sizeof ending, ending, sizeof ending);
 }
 
 bool arch_is_foreign_call(struct memory *memory, uint64_t pc)
 {
-    /* int $0x80. The kernel makes the other 32-bit ways in return to just after one, too. */
+    /* int $0x80. The kernel makes the other 32-bit entry points return to just after one, too. */
     static const uint8_t instruction[] = { 0xcd, 0x80 };
-    uint8_t code[sizeof instruction];
 
-    return memory_read(memory, pc - sizeof code, code, sizeof code) &&
-           memcmp(code, instruction, sizeof code) == 0;
+    return has_code(memory, pc - sizeof instruction, instruction, sizeof instruction);
 }
 
 long arch_call_number(long number, const uint64_t args[6])
@@ -230,7 +233,7 @@ long arch_call_number(long number, const uint64_t args[6])
     return number;
 }
 
-/* This kernel keeps the call's number and arguments to the end. */
+/* On x86-64 the kernel keeps the call's number and arguments to the end. */
 void arch_recall(struct memory *memory, const struct registers *registers, struct call *call)
 {
     (void)memory, (void)registers, (void)call;

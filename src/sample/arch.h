@@ -108,5 +108,5 @@ bool arch_is_foreign_call(struct memory *memory, uint64_t pc);
 /* The number that a call goes by in hangdog's tables. */
 long arch_call_number(long number, const uint64_t args[6]);
 
-/* If a fatal signal has made the kernel forget the call that a thread was in, fills it in. */
+/* If the kernel has cleared a thread's call on a fatal signal, fills it in from the registers. */
 void arch_recall(struct memory *memory, const struct registers *registers, struct call *call);

@@ -14,9 +14,9 @@
 #include "sample/stop.h"
 #include "sample/thread.h"
 
-/* How long a running thread is observed, in the hope that it blocks or proves to be computing. */
+/* How long a running thread is observed, to see whether it blocks or only computes. */
 #define OBSERVATION (100 * MILLISECOND)
-#define GLANCES 50
+#define OBSERVATION_SAMPLES 50
 
 /* Calls that the kernel resumes after a stop with no trace, deadline included. */
 static const long resumable_calls[] = {
@@ -48,7 +48,7 @@ static bool sleeps_safely(const struct thread_sample *sample)
     return false;
 }
 
-/* Totals that stand still, all but the first, while a thread computes. */
+/* Only the first of these totals grows while a thread computes. */
 struct usage {
     uint64_t user_ticks, system_ticks, sleeps, io_calls;
 };
@@ -82,8 +82,8 @@ static bool observe(const struct process *process, int tasks, struct thread *thr
 {
     struct usage before = read_usage(process->pid, tasks, thread->tid);
 
-    for (int i = 0; i < GLANCES && thread->sample.call.status == CALL_RUNNING; i++) {
-        usleep(OBSERVATION / GLANCES / MICROSECOND);
+    for (int i = 0; i < OBSERVATION_SAMPLES && thread->sample.call.status == CALL_RUNNING; i++) {
+        usleep(OBSERVATION / OBSERVATION_SAMPLES / MICROSECOND);
         if (!thread_sample(tasks, thread, READ_ALL))
             return false;
     }
@@ -106,9 +106,10 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
     if (sample->is_32_bit)
         return GAP_FOREIGN;
 
-    /* A thread that spins through short sleeps never holds still, and is taken as it runs. */
-    bool restless = process->may_spin && sample->ran && need == NEED_REGISTERS;
-    if (sample->call.status == CALL_RUNNING || restless) {
+    /* A thread that spins through short sleeps never stays asleep, so it is captured as if running.
+     */
+    bool spinning = process->may_spin && sample->ran && need == NEED_REGISTERS;
+    if (sample->call.status == CALL_RUNNING || spinning) {
         if (perf_capture(thread->tid, capture))
             return GAP_NONE;
         if (policy != STOP_ALWAYS)
@@ -131,11 +132,11 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
 
     /* Being seized makes a stopped thread run, so its counters prove nothing. */
     bool is_stopped = sample->state == 'T';
-    bool must_be_still = thread_is_asleep(thread) && !restless && !is_stopped;
+    bool must_be_still = thread_is_asleep(thread) && !spinning && !is_stopped;
 
     thread->sample.was_stopped = true;
     return stop_capture(
-        &(struct stop_order){
+        &(struct stop_request){
             .pid = process->pid,
             .tid = thread->tid,
             .start_time = sample->start_time,

@@ -5,7 +5,7 @@
 #include "sample/target.h"
 #include "sample/tracee.h"
 
-bool crashed_is_crash(int signal)
+bool crashed_signal_is_fault(int signal)
 {
     return signal > 0 && signal < NSIG && (SIGNAL_BIT(signal) & FATAL_FAULTS);
 }
@@ -51,11 +51,12 @@ void crashed_note_fault(fault_vec *faults, pid_t tid)
 
 void crashed_add_thread(struct crashed_process *crashed, pid_t tid)
 {
-    VEC_PUSH(&crashed->threads, (struct dying_thread){ tid, read_registers(tid) });
+    VEC_PUSH(&crashed->threads, (struct exiting_thread){ tid, read_registers(tid) });
 }
 
 /* Other threads may have been handling faults of their own, but those have moved on since. */
-static duration claim(const struct crashed_process *crashed, pid_t tid, const fault_vec *faults)
+static duration fatal_fault_time(const struct crashed_process *crashed, pid_t tid,
+                                 const fault_vec *faults)
 {
     const struct fault *last = faults->count ? &faults->items[faults->count - 1] : NULL;
     const struct registers *end = crashed_registers(crashed, tid);
@@ -66,9 +67,10 @@ static duration claim(const struct crashed_process *crashed, pid_t tid, const fa
     return last->time;
 }
 
-void crashed_suspect(struct crashed_process *crashed, pid_t tid, const fault_vec *faults)
+void crashed_weigh_thread(struct crashed_process *crashed, pid_t tid, const fault_vec *faults)
 {
-    if (claim(crashed, tid, faults) <= claim(crashed, crashed->culprit, &crashed->faults))
+    if (fatal_fault_time(crashed, tid, faults) <=
+        fatal_fault_time(crashed, crashed->culprit, &crashed->faults))
         return;
     crashed->culprit = tid;
     crashed->faults.count = 0;

@@ -1,4 +1,4 @@
-/* A process that is dying of a fault, and the faults that may have led to that. */
+/* A process that a fault is killing, and the faults that may have led to that. */
 #pragma once
 
 #include <signal.h>
@@ -16,7 +16,7 @@ struct fault {
 };
 typedef VEC(struct fault) fault_vec; /* the latest last */
 
-struct dying_thread {
+struct exiting_thread {
     pid_t tid;
     struct registers registers;
 };
@@ -29,11 +29,11 @@ struct crashed_process {
     } was;
     int signal;
     pid_t culprit;    /* the thread that took it */
-    fault_vec faults; /* the culprit's, of which the last was fatal; empty if that went unseen */
-    VEC(struct dying_thread) threads;
+    fault_vec faults; /* the culprit's, of which the last was fatal; empty if that was missed */
+    VEC(struct exiting_thread) threads;
 };
 
-bool crashed_is_crash(int signal);
+bool crashed_signal_is_fault(int signal);
 
 /* Adds the signal at which this tracee has stopped. It does not touch the job's memory. */
 void crashed_note_fault(fault_vec *faults, pid_t tid);
@@ -41,8 +41,8 @@ void crashed_note_fault(fault_vec *faults, pid_t tid);
 /* Adds a tracee that has stopped in its exit. */
 void crashed_add_thread(struct crashed_process *crashed, pid_t tid);
 
-/* Makes this thread the culprit, if it has the best claim so far. */
-void crashed_suspect(struct crashed_process *crashed, pid_t tid, const fault_vec *faults);
+/* Makes this thread the culprit, if its fault is the latest so far that could have been fatal. */
+void crashed_weigh_thread(struct crashed_process *crashed, pid_t tid, const fault_vec *faults);
 
 /* Where the thread was at the end, or NULL. */
 const struct registers *crashed_registers(const struct crashed_process *crashed, pid_t tid);

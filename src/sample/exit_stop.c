@@ -7,13 +7,13 @@
 #include "os/proc.h"
 
 /* A thread may be stuck in the kernel. Before Linux 5.16, the core dump waits for those held. */
-#define GATHERING_TIME SECOND
+#define THREAD_WAIT_LIMIT SECOND
 
-static struct exit_stop *open_case(exit_stop_vec *cases, pid_t pid, int signal)
+static struct exit_stop *find_or_add(exit_stop_vec *exits, pid_t pid, int signal)
 {
     struct proc_stat stat = { 0 };
 
-    VEC_EACH (known, cases) {
+    VEC_EACH (known, exits) {
         if ((*known)->crashed.pid == pid && !(*known)->complete)
             return *known;
     }
@@ -24,25 +24,25 @@ static struct exit_stop *open_case(exit_stop_vec *cases, pid_t pid, int signal)
     fresh->crashed =
         (struct crashed_process){ .pid = pid, .was.ppid = stat.ppid, .signal = signal };
     memcpy(fresh->crashed.was.name, stat.name, sizeof stat.name);
-    return *VEC_PUSH(cases, fresh);
+    return *VEC_PUSH(exits, fresh);
 }
 
-void exit_stop_note_exit(exit_stop_vec *cases, traced_threads *threads,
+void exit_stop_note_exit(exit_stop_vec *exits, traced_threads *threads,
                          const struct tracee_stop *stop)
 {
     struct traced_thread *entry = traced_threads_get(threads, stop->tid);
     int status = tracee_event_detail(stop->tid);
 
-    if (!WIFSIGNALED(status) || !crashed_is_crash(WTERMSIG(status)) || entry->reported) {
+    if (!WIFSIGNALED(status) || !crashed_signal_is_fault(WTERMSIG(status)) || entry->reported) {
         tracee_resume(stop);
         return;
     }
-    crashed_add_thread(&open_case(cases, traced_threads_process(entry), WTERMSIG(status))->crashed,
-                       stop->tid);
+    crashed_add_thread(
+        &find_or_add(exits, traced_threads_process(entry), WTERMSIG(status))->crashed, stop->tid);
     tracee_collect(stop);
 }
 
-static bool has_gathered(const struct crashed_process *crashed)
+static bool have_all_threads_stopped(const struct crashed_process *crashed)
 {
     struct proc_stat leader;
 
@@ -58,7 +58,7 @@ static void complete(struct exit_stop *held, traced_threads *threads)
     VEC_EACH (entry, threads) {
         if (traced_threads_process(entry) == held->crashed.pid) {
             entry->reported = true;
-            crashed_suspect(&held->crashed, entry->tid, &entry->faults);
+            crashed_weigh_thread(&held->crashed, entry->tid, &entry->faults);
         }
     }
 }
@@ -70,16 +70,17 @@ static void release(struct exit_stop *held)
         tracee_resume(&(struct tracee_stop){ thread->tid, TRACEE_EXITING, 0 });
 }
 
-bool exit_stop_update(exit_stop_vec *cases, traced_threads *threads)
+bool exit_stop_update(exit_stop_vec *exits, traced_threads *threads)
 {
     size_t kept = 0;
     bool holding = false;
 
-    VEC_EACH (slot, cases) {
+    VEC_EACH (slot, exits) {
         struct exit_stop *held = *slot;
         duration age = duration_now() - held->since;
 
-        if (!held->complete && (age >= GATHERING_TIME || has_gathered(&held->crashed)))
+        if (!held->complete &&
+            (age >= THREAD_WAIT_LIMIT || have_all_threads_stopped(&held->crashed)))
             complete(held, threads);
         if (!held->released && (held->closed || age >= EXIT_STOP_LIMIT))
             release(held);
@@ -88,9 +89,9 @@ bool exit_stop_update(exit_stop_vec *cases, traced_threads *threads)
             crashed_clear(&held->crashed);
             free(held);
         } else {
-            cases->items[kept++] = held;
+            exits->items[kept++] = held;
         }
     }
-    cases->count = kept;
+    exits->count = kept;
     return holding;
 }

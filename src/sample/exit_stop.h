@@ -12,15 +12,15 @@ struct exit_stop {
     struct crashed_process crashed;
     duration since;
     bool complete; /* no more threads are expected */
-    bool taken;    /* by the reader, who may use `death` until it sets `closed` */
+    bool taken;    /* by the reader, who may use `crashed` until it sets `closed` */
     bool closed;
     bool released;
 };
 typedef VEC(struct exit_stop *) exit_stop_vec;
 
 /* Deals with a TRACEE_EXITING stop. */
-void exit_stop_note_exit(exit_stop_vec *cases, traced_threads *threads,
+void exit_stop_note_exit(exit_stop_vec *exits, traced_threads *threads,
                          const struct tracee_stop *stop);
 
-/* Completes, releases and frees the cases that are due. True if any is still held. */
-bool exit_stop_update(exit_stop_vec *cases, traced_threads *threads);
+/* Completes, releases and frees the entries that are due. True if any is still held. */
+bool exit_stop_update(exit_stop_vec *exits, traced_threads *threads);

@@ -19,9 +19,7 @@ struct maps {
     char *text;
 };
 
-/*
- * Takes over `text`, the contents of a `maps` file, or NULL. Lines that make no sense are skipped.
- */
+/* Takes over `text`, the contents of a `maps` file, or NULL. Malformed lines are skipped. */
 void maps_parse(struct maps *maps, char *text);
 void maps_clear(struct maps *maps);
 

@@ -21,7 +21,7 @@ uint64_t memory_u64(struct memory *memory, uint64_t address);
 /* A C string, cut at `limit` bytes. The caller owns it; NULL if it cannot be read. */
 char *memory_string(struct memory *memory, uint64_t address, size_t limit);
 
-/* Drops the cache, since the process has moved. */
+/* Drops the cache, since the process has run. */
 void memory_forget(struct memory *memory);
 
 /* Until the next call, reads at `address` come from `copy`, a stack saved at one instant. */

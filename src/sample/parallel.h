@@ -4,4 +4,5 @@
 #include "sample/thread.h"
 
 /* Calls thread_sample() for each thread, and sets `found` to the results, in the same order. */
-void crew_sample(int tasks, struct process *process, enum thoroughness thoroughness, bool *found);
+void parallel_sample(int tasks, struct process *process, enum thoroughness thoroughness,
+                     bool *found);

@@ -11,7 +11,7 @@
 #include "base/alloc.h"
 
 #define PERIOD (20 * MICROSECOND)
-#define PATIENCE_MS 100
+#define SAMPLE_TIMEOUT_MS 100
 #define RING_SIZE ((size_t)64 * 1024)
 
 struct record {
@@ -69,7 +69,7 @@ bool perf_capture(pid_t tid, struct capture *capture)
         return false;
 
     ioctl(event, PERF_EVENT_IOC_REFRESH, 1);
-    poll(&(struct pollfd){ .fd = event, .events = POLLIN }, 1, PATIENCE_MS);
+    poll(&(struct pollfd){ .fd = event, .events = POLLIN }, 1, SAMPLE_TIMEOUT_MS);
 
     bool taken = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) >= sizeof(struct record) &&
                  take_record((const void *)((const char *)ring + page), capture);

@@ -29,7 +29,7 @@ static void read_process_clock(struct process *process)
     process->sample.ran |= cpu < 0 || cpu != process->sample.cpu;
     process->sample.cpu = cpu;
 
-    /* The clock stands still for a thread that is starved of the CPU. */
+    /* The clock does not advance for a thread that is starved of the CPU. */
     VEC_EACH (thread, &process->threads)
         process->sample.ran |= thread->sample.state == 'R';
 }
@@ -81,7 +81,7 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
     VEC_FREE(&tids);
 
     AUTO_FREE bool *found = alloc_zeroed(process->threads.count, sizeof *found);
-    crew_sample(tasks, process, thoroughness, found);
+    parallel_sample(tasks, process, thoroughness, found);
 
     process->sample.live_tid = 0;
     VEC_EACH (thread, &process->threads) {

@@ -1,6 +1,6 @@
 /*
  * A thread that goes into uninterruptible sleep cannot be stopped, nor detached from, and would
- * freeze when it woke. Only its tracer's exit lets go of it cleanly, so every stop is made by a
+ * freeze when it woke. Only its tracer's exit detaches it cleanly, so every stop is made by a
  * thread of its own. That thread must not call malloc: its arena would count against the job's
  * limit on address space.
  */
@@ -18,11 +18,11 @@
 #include "sample/tracer.h"
 
 #define STOP_DEADLINE (500 * MILLISECOND)
-#define EAGER_TIME (300 * MICROSECOND)
+#define YIELD_TIME (300 * MICROSECOND)
 #define TRACER_STACK_SIZE ((size_t)256 * 1024)
 
 struct stopper {
-    const struct stop_order *order;
+    const struct stop_request *request;
     struct capture *capture;
     enum stack_gap result;
 };
@@ -34,7 +34,7 @@ static bool await_stop(pid_t tid, struct tracee_stop *stop)
     for (duration waited = 0; waited < STOP_DEADLINE; waited = duration_now() - start) {
         if (tracee_poll(tid, stop))
             return stop->event != TRACEE_ENDED;
-        if (waited < EAGER_TIME)
+        if (waited < YIELD_TIME)
             sched_yield();
         else
             usleep(50);
@@ -42,7 +42,7 @@ static bool await_stop(pid_t tid, struct tracee_stop *stop)
     return false;
 }
 
-static void copy_thread(const struct stop_order *order, const struct user_state *user,
+static void copy_thread(const struct stop_request *request, const struct user_state *user,
                         struct capture *capture)
 {
     capture->registers = arch_from_ptrace(user);
@@ -50,23 +50,25 @@ static void copy_thread(const struct stop_order *order, const struct user_state 
 
     /* A thread's stack ends at its control block. Beyond may lie a file on a dead server. */
     size_t size = MIN(sizeof capture->stack, arch_thread_pointer(user) - capture->stack_address);
-    ssize_t copied = pread(order->memory_fd, capture->stack, size, (off_t)capture->stack_address);
+    ssize_t copied = pread(request->memory_fd, capture->stack, size, (off_t)capture->stack_address);
     capture->stack_size = copied < 0 ? 0 : (size_t)copied;
 }
 
-static bool is_as_ordered(const struct stop_order *order)
+static bool is_unchanged(const struct stop_request *request)
 {
     struct proc_stat stat;
 
-    return proc_read_stat(order->pid, order->tid, &stat) && stat.start_time == order->start_time &&
-           (!order->only_if_still ||
-            (stat.state != 'R' && thread_is_still(order->tasks, order->tid, order->only_if_still)));
+    return proc_read_stat(request->pid, request->tid, &stat) &&
+           stat.start_time == request->start_time &&
+           (!request->only_if_still ||
+            (stat.state != 'R' &&
+             thread_is_still(request->tasks, request->tid, request->only_if_still)));
 }
 
 static void *trace(void *argument)
 {
     struct stopper *stopper = argument;
-    pid_t tid = stopper->order->tid;
+    pid_t tid = stopper->request->tid;
     struct tracee_stop stop;
     struct user_state user;
 
@@ -74,42 +76,42 @@ static void *trace(void *argument)
         stopper->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
         return NULL;
     }
-    if (!is_as_ordered(stopper->order))
+    if (!is_unchanged(stopper->request))
         return NULL;
 
     /* A stopped thread reports by itself. If it has just been continued, it is left alone. */
-    if ((!stopper->order->is_stopped && !tracee_interrupt(tid)) || !await_stop(tid, &stop))
+    if ((!stopper->request->is_stopped && !tracee_interrupt(tid)) || !await_stop(tid, &stop))
         return NULL;
     if (tracee_read_registers(tid, &user)) {
-        copy_thread(stopper->order, &user, stopper->capture);
+        copy_thread(stopper->request, &user, stopper->capture);
         stopper->result = GAP_NONE;
     }
     tracee_detach(&stop);
     return NULL;
 }
 
-static enum stack_gap capture_through_tracer(const struct stop_order *order,
+static enum stack_gap capture_through_tracer(const struct stop_request *request,
                                              struct capture *capture)
 {
     struct user_state user;
 
     /* Holding a thread that job control has stopped would make it look debugged afterwards. */
-    if (order->is_stopped || !is_as_ordered(order))
+    if (request->is_stopped || !is_unchanged(request))
         return GAP_MOVED;
-    if (tracer_pause(order->tracer, order->tid, STOP_DEADLINE, &user))
-        copy_thread(order, &user, capture);
-    return tracer_unpause(order->tracer) ? GAP_NONE : GAP_MOVED;
+    if (tracer_pause(request->tracer, request->tid, STOP_DEADLINE, &user))
+        copy_thread(request, &user, capture);
+    return tracer_unpause(request->tracer) ? GAP_NONE : GAP_MOVED;
 }
 
-enum stack_gap stop_capture(const struct stop_order *order, struct capture *capture)
+enum stack_gap stop_capture(const struct stop_request *request, struct capture *capture)
 {
-    struct stopper stopper = { order, capture, GAP_MOVED };
+    struct stopper stopper = { request, capture, GAP_MOVED };
     pthread_attr_t attributes;
     pthread_t thread;
     sigset_t all, before;
 
-    if (order->tracer)
-        return capture_through_tracer(order, capture);
+    if (request->tracer)
+        return capture_through_tracer(request, capture);
 
     /* Ctrl-Z must not suspend hangdog while it holds a thread. */
     sigfillset(&all);

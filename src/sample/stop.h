@@ -3,9 +3,9 @@
 
 #include "sample/capture.h"
 
-struct stop_order {
+struct stop_request {
     pid_t pid, tid;
-    uint64_t start_time; /* the thread's, in case its id has changed hands */
+    uint64_t start_time; /* the thread's, in case its id has been reused */
     int tasks;           /* see thread_open_tasks() */
     int memory_fd;
     bool is_stopped;                      /* already, by a signal */
@@ -14,4 +14,4 @@ struct stop_order {
 };
 
 /* Returns within a deadline, and never leaves the thread stopped or takes a signal from it. */
-enum stack_gap stop_capture(const struct stop_order *order, struct capture *capture);
+enum stack_gap stop_capture(const struct stop_request *request, struct capture *capture);

@@ -1,4 +1,4 @@
-/* One process, opened for examination. Reading it can block for ever: only a worker may. */
+/* One process, opened for reading. Reading it can block for ever: only a worker may. */
 #pragma once
 
 #include <signal.h>

@@ -80,7 +80,7 @@ struct call thread_parse_call(const char *text)
     call.pc = strtoull(at, &at, 16);
     call.status = call.pc == 0 ? CALL_GONE : number < 0 ? CALL_FAULTED : CALL_BLOCKED;
 
-    /* A 32-bit process numbers its calls differently. No 64-bit one lives wholly down there. */
+    /* A 32-bit process numbers its calls differently. No 64-bit one has both below 4 GiB. */
     if (number >= 0 && (call.sp > UINT32_MAX || call.pc > UINT32_MAX))
         call.number = arch_call_number(number, call.args);
     return call;
@@ -158,7 +158,7 @@ static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
     sample->io_bytes = bytes;
 }
 
-static void forget_examination(struct thread *thread)
+static void drop_wait_and_stack(struct thread *thread)
 {
     wait_clear(&thread->wait);
     thread->stack = NULL;
@@ -185,7 +185,7 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
 
     bool same = same_wait(&sample->call, &sample->last_wait);
     sample->last_wait = sample->call;
-    /* A thread that spins in a wait passes through many calls, and its spin_mark speaks for it. */
+    /* A thread that spins in a wait makes many calls, so only its spin_mark shows progress. */
     sample->progressed |= !same && !sample->spin_mark;
     return same;
 }
@@ -232,9 +232,9 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     }
     sample->reaped_faults = stat.reaped_faults;
 
-    /* One that is caught awake keeps its wait only if its runtime says that it spins there. */
+    /* A thread that is seen running keeps its wait only if its runtime says that it spins there. */
     if (!same && !sample->spin_mark && (ran || sample->call.status != CALL_REFUSED))
-        forget_examination(thread);
+        drop_wait_and_stack(thread);
     if (sample->is_32_bit)
         thread->gap = GAP_FOREIGN;
     return true;

@@ -1,7 +1,7 @@
 /*
- * A thread can have only one tracer, and crash handlers like to run gdb on their own process. So
- * that process is let go for as long as the debugger lives. The debugger's parent hears of its end
- * only after the tracer, which is therefore back in time to see the abort that follows.
+ * A thread can have only one tracer, and crash handlers often run gdb on their own process. So
+ * that process is detached until the debugger exits. The debugger's parent sees that exit only
+ * after the tracer, which therefore reattaches in time to see the abort that follows.
  */
 #include "sample/traced_threads.h"
 
@@ -38,7 +38,7 @@ static void forget(traced_threads *threads, struct traced_thread *entry)
     *entry = threads->items[--threads->count];
 }
 
-static void leave(traced_threads *threads, pid_t pid)
+static void request_detach(traced_threads *threads, pid_t pid)
 {
     VEC_EACH (entry, threads) {
         if (traced_threads_process(entry) == pid)
@@ -46,7 +46,7 @@ static void leave(traced_threads *threads, pid_t pid)
     }
 }
 
-static void rejoin(traced_threads *threads, pid_t pid)
+static void reattach(traced_threads *threads, pid_t pid)
 {
     pid_vec tids = { 0 };
 
@@ -64,7 +64,7 @@ static void rejoin(traced_threads *threads, pid_t pid)
     VEC_FREE(&tids);
 }
 
-/* The patient may have ended meanwhile, and its id gone to a stranger; but not to an ancestor. */
+/* The debuggee's pid may have been reused meanwhile, but not by an ancestor of the debugger. */
 static bool is_ancestor(pid_t ancestor, pid_t pid)
 {
     struct proc_stat stat;
@@ -77,28 +77,28 @@ static bool is_ancestor(pid_t ancestor, pid_t pid)
 void traced_threads_remove(traced_threads *threads, pid_t tid)
 {
     struct traced_thread *entry = traced_threads_get(threads, tid);
-    pid_t patient = entry->patient;
+    pid_t debuggee = entry->debuggee;
 
     forget(threads, entry);
-    if (patient && is_ancestor(patient, tid))
-        rejoin(threads, patient);
+    if (debuggee && is_ancestor(debuggee, tid))
+        reattach(threads, debuggee);
 }
 
 /* The ancestor that has had the latest fault, or 0. */
-static pid_t find_patient(traced_threads *threads, pid_t debugger)
+static pid_t find_debuggee(traced_threads *threads, pid_t debugger)
 {
-    pid_t patient = 0;
+    pid_t debuggee = 0;
     duration latest = 0;
 
     VEC_EACH (entry, threads) {
         duration time = entry->faults.count ? entry->faults.items[entry->faults.count - 1].time : 0;
 
         if (time > latest && is_ancestor(traced_threads_process(entry), debugger)) {
-            patient = entry->pid;
+            debuggee = entry->pid;
             latest = time;
         }
     }
-    return patient;
+    return debuggee;
 }
 
 void traced_threads_note_exec(traced_threads *threads, const struct tracee_stop *stop)
@@ -113,13 +113,13 @@ void traced_threads_note_exec(traced_threads *threads, const struct tracee_stop 
     }
 
     /*
-     * Either way, the debugger's own children are left for it to trace. A 32-bit program is let go
-     * too: tracing makes some calls fail, and its calls could not be restarted.
+     * Either way, the debugger's own children are left for it to trace. A 32-bit program is
+     * detached too: tracing makes some calls fail, and its calls could not be restarted.
      */
-    pid_t patient = stat.is_32_bit ? 0 : find_patient(threads, stop->tid);
-    if (patient) {
-        traced_threads_get(threads, stop->tid)->patient = patient;
-        leave(threads, patient);
+    pid_t debuggee = stat.is_32_bit ? 0 : find_debuggee(threads, stop->tid);
+    if (debuggee) {
+        traced_threads_get(threads, stop->tid)->debuggee = debuggee;
+        request_detach(threads, debuggee);
         tracee_set_scope(stop->tid, TRACEE_ALONE);
         tracee_resume(stop);
     } else {

@@ -1,4 +1,4 @@
-/* The threads that the tracer follows, and making way for a debugger that one of them starts. */
+/* The threads that the tracer follows, and detaching them for a debugger that they start. */
 #pragma once
 
 #include "sample/crashed.h"
@@ -8,9 +8,9 @@ struct traced_thread {
     pid_t tid;
     pid_t pid; /* 0 until traced_threads_process() is asked */
     fault_vec faults;
-    bool leaving;  /* to be detached at its next stop */
-    bool reported; /* its process's death has been told */
-    pid_t patient; /* in a debugger: the process that was let go for it */
+    bool leaving;   /* to be detached at its next stop */
+    bool reported;  /* its process's crash has been reported */
+    pid_t debuggee; /* in a debugger: the process that was detached for it */
 };
 typedef VEC(struct traced_thread) traced_threads;
 
@@ -18,7 +18,7 @@ typedef VEC(struct traced_thread) traced_threads;
 struct traced_thread *traced_threads_get(traced_threads *threads, pid_t tid);
 pid_t traced_threads_process(struct traced_thread *entry);
 
-/* The thread has ended. If it was a debugger, its patient is followed again. */
+/* Forgets an exited thread, and reattaches to any process that it was debugging. */
 void traced_threads_remove(traced_threads *threads, pid_t tid);
 
 /* Deals with a TRACEE_EXECUTED stop. */

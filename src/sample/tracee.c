@@ -66,8 +66,8 @@ void tracee_collect(const struct tracee_stop *stop)
 }
 
 /*
- * The kernel drops a signal that is ignored, unless its taker is traced. Some calls then fail with
- * EINTR, and have to be told to start again unless a handler runs.
+ * The kernel drops a signal that is ignored, unless its receiver is traced. Some calls then fail
+ * with EINTR, and have to be told to start again unless a handler runs.
  */
 static void undo_interruption(const struct tracee_stop *stop)
 {

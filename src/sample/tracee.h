@@ -12,7 +12,7 @@ enum tracee_scope {
 };
 
 enum tracee_event {
-    TRACEE_ENDED,     /* its parent will not hear of it before tracee_collect() */
+    TRACEE_ENDED,     /* its parent cannot wait for it before tracee_collect() */
     TRACEE_SIGNALLED, /* it is about to take `signal` */
     TRACEE_SUSPENDED, /* by job control */
     TRACEE_PAUSED,    /* it is new, was continued, or was interrupted */
@@ -27,14 +27,14 @@ struct tracee_stop {
     int signal; /* 0 unless TRACEE_SIGNALLED */
 };
 
-/* Only the thread that seized it may go on to the rest. That thread's end lets go of it. */
+/* Only the thread that seized it may go on to the rest. That thread's exit detaches it. */
 bool tracee_seize(pid_t tid, enum tracee_scope scope);
 bool tracee_interrupt(pid_t tid);
 
 /* Whether this tracee, or any for 0, has stopped. It says so again until the stop is dealt with. */
 bool tracee_poll(pid_t tid, struct tracee_stop *stop);
 
-/* Keeps the stop from being told again. Never for a signal, which the tracer's death would lose. */
+/* Consumes the stop's report. Never for a signal, which would be lost if the tracer then exited. */
 void tracee_collect(const struct tracee_stop *stop);
 
 /* Each lets the thread do what it would have done untraced. */

@@ -10,13 +10,13 @@
 #include "base/alloc.h"
 #include "sample/exit_stop.h"
 
-#define BATCH 64      /* stops in a row, before anything else gets a turn */
-#define TENDING_MS 20 /* between looks at the clock while anything is held */
+#define BATCH 64            /* stops in a row, before anything else gets a turn */
+#define TIMEOUT_CHECK_MS 20 /* between checks of the clock while anything is held */
 
 enum pause_state {
     PAUSE_NONE,
     PAUSE_WANTED,
-    PAUSE_COMING,
+    PAUSE_INTERRUPTED,
     PAUSE_HELD,
 };
 
@@ -29,14 +29,14 @@ struct pause {
 
 struct tracer {
     pid_t root;
-    int stops, bell; /* readable when a tracee, or another thread, wants something */
+    int stops, requests; /* readable when a tracee has stopped, or another thread has a request */
     traced_threads threads;
 
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;
-    bool started, telling;
+    bool started, reporting;
     int error;
-    exit_stop_vec cases;
+    exit_stop_vec exits;
     struct pause pause;
 };
 
@@ -44,7 +44,7 @@ static bool hold_if_wanted(struct tracer *tracer, const struct tracee_stop *stop
 {
     struct pause *pause = &tracer->pause;
 
-    if (pause->state != PAUSE_COMING || pause->stop.tid != stop->tid)
+    if (pause->state != PAUSE_INTERRUPTED || pause->stop.tid != stop->tid)
         return false;
     pause->state = tracee_read_registers(stop->tid, &pause->user) ? PAUSE_HELD : PAUSE_NONE;
     pause->stop = *stop;
@@ -53,7 +53,7 @@ static bool hold_if_wanted(struct tracer *tracer, const struct tracee_stop *stop
     return pause->state == PAUSE_HELD;
 }
 
-/* A thread that execs takes over its leader's id, and then obeys nothing until it is waited for. */
+/* A thread that execs takes over its leader's id, and ptrace fails on it until a wait. */
 static void follow_exec(struct tracer *tracer, const struct tracee_stop *stop)
 {
     tracee_collect(stop);
@@ -65,21 +65,21 @@ static void follow_exec(struct tracer *tracer, const struct tracee_stop *stop)
     }
 }
 
-static void serve(struct tracer *tracer, const struct tracee_stop *stop)
+static void handle_stop(struct tracer *tracer, const struct tracee_stop *stop)
 {
     if (stop->event == TRACEE_EXECUTED)
         follow_exec(tracer, stop);
 
     struct traced_thread *entry = traced_threads_get(&tracer->threads, stop->tid);
 
-    if (crashed_is_crash(stop->signal))
+    if (crashed_signal_is_fault(stop->signal))
         crashed_note_fault(&entry->faults, stop->tid);
 
     if (stop->event == TRACEE_ENDED) {
         traced_threads_remove(&tracer->threads, stop->tid);
         tracee_collect(stop);
     } else if (stop->event == TRACEE_EXITING) {
-        exit_stop_note_exit(&tracer->cases, &tracer->threads, stop);
+        exit_stop_note_exit(&tracer->exits, &tracer->threads, stop);
     } else if (entry->leaving) {
         entry->leaving = false;
         tracee_detach(stop);
@@ -91,28 +91,28 @@ static void serve(struct tracer *tracer, const struct tracee_stop *stop)
 }
 
 /* False if there may be more. */
-static bool serve_batch(struct tracer *tracer)
+static bool handle_batch(struct tracer *tracer)
 {
     struct tracee_stop stop;
 
     for (int i = 0; i < BATCH; i++) {
         if (!tracee_poll(0, &stop))
             return true;
-        serve(tracer, &stop);
+        handle_stop(tracer, &stop);
     }
 
     /* The kernel always looks in the same order, so threads that keep stopping hide the rest. */
     for (size_t i = 0; i < tracer->threads.count; i++) {
         if (tracee_poll(tracer->threads.items[i].tid, &stop))
-            serve(tracer, &stop);
+            handle_stop(tracer, &stop);
     }
     return false;
 }
 
-static bool tend_pause(struct pause *pause)
+static bool update_pause(struct pause *pause)
 {
     if (pause->state == PAUSE_WANTED)
-        pause->state = tracee_interrupt(pause->stop.tid) ? PAUSE_COMING : PAUSE_NONE;
+        pause->state = tracee_interrupt(pause->stop.tid) ? PAUSE_INTERRUPTED : PAUSE_NONE;
     if (pause->state != PAUSE_NONE && duration_now() >= pause->until) {
         if (pause->state == PAUSE_HELD)
             tracee_resume(&pause->stop);
@@ -127,14 +127,14 @@ static int work(struct tracer *tracer)
     pthread_mutex_lock(&tracer->lock);
 
     bool awaited = tracer->pause.state != PAUSE_NONE;
-    bool idle = serve_batch(tracer);
-    bool pausing = tend_pause(&tracer->pause);
-    bool holding = exit_stop_update(&tracer->cases, &tracer->threads);
+    bool idle = handle_batch(tracer);
+    bool pausing = update_pause(&tracer->pause);
+    bool holding = exit_stop_update(&tracer->exits, &tracer->threads);
 
-    if (awaited || tracer->cases.count)
+    if (awaited || tracer->exits.count)
         pthread_cond_broadcast(&tracer->changed);
     pthread_mutex_unlock(&tracer->lock);
-    return !idle ? 0 : pausing || holding ? TENDING_MS : -1;
+    return !idle ? 0 : pausing || holding ? TIMEOUT_CHECK_MS : -1;
 }
 
 static void *trace(void *argument)
@@ -150,7 +150,7 @@ static void *trace(void *argument)
     pthread_mutex_unlock(&tracer->lock);
 
     while (!error) {
-        struct pollfd events[] = { { tracer->stops, POLLIN, 0 }, { tracer->bell, POLLIN, 0 } };
+        struct pollfd events[] = { { tracer->stops, POLLIN, 0 }, { tracer->requests, POLLIN, 0 } };
         struct signalfd_siginfo ignored;
 
         poll(events, ARRAY_COUNT(events), work(tracer));
@@ -162,7 +162,7 @@ static void *trace(void *argument)
     return NULL;
 }
 
-static int launch(struct tracer *tracer)
+static int start_thread(struct tracer *tracer)
 {
     pthread_t thread;
     int error = pthread_create(&thread, NULL, trace, tracer);
@@ -188,38 +188,38 @@ struct tracer *tracer_start(pid_t root)
     *tracer = (struct tracer){
         .root = root,
         .stops = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK),
-        .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .requests = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .telling = true,
+        .reporting = true,
     };
 
-    int error = tracer->stops < 0 || tracer->bell < 0 ? errno : launch(tracer);
+    int error = tracer->stops < 0 || tracer->requests < 0 ? errno : start_thread(tracer);
     if (!error)
         return tracer;
     alloc_cleanup_fd(&tracer->stops);
-    alloc_cleanup_fd(&tracer->bell);
+    alloc_cleanup_fd(&tracer->requests);
     VEC_FREE(&tracer->threads);
     free(tracer);
     errno = error;
     return NULL;
 }
 
-static struct exit_stop *next_case(const struct tracer *tracer)
+static struct exit_stop *next_exit(const struct tracer *tracer)
 {
-    VEC_EACH (held, &tracer->cases) {
+    VEC_EACH (held, &tracer->exits) {
         if (!(*held)->taken)
             return *held;
     }
     return NULL;
 }
 
-const struct crashed_process *tracer_await_death(struct tracer *tracer)
+const struct crashed_process *tracer_await_crash(struct tracer *tracer)
 {
     struct exit_stop *held;
 
     pthread_mutex_lock(&tracer->lock);
-    while ((held = next_case(tracer)) ? !held->complete : tracer->telling)
+    while ((held = next_exit(tracer)) ? !held->complete : tracer->reporting)
         pthread_cond_wait(&tracer->changed, &tracer->lock);
     if (held)
         held->taken = true;
@@ -230,16 +230,16 @@ const struct crashed_process *tracer_await_death(struct tracer *tracer)
 void tracer_release(struct tracer *tracer, const struct crashed_process *crashed)
 {
     pthread_mutex_lock(&tracer->lock);
-    VEC_EACH (held, &tracer->cases)
+    VEC_EACH (held, &tracer->exits)
         (*held)->closed |= &(*held)->crashed == crashed;
     pthread_mutex_unlock(&tracer->lock);
-    eventfd_write(tracer->bell, 1);
+    eventfd_write(tracer->requests, 1);
 }
 
-void tracer_stop_telling(struct tracer *tracer)
+void tracer_stop_reporting(struct tracer *tracer)
 {
     pthread_mutex_lock(&tracer->lock);
-    tracer->telling = false;
+    tracer->reporting = false;
     pthread_cond_broadcast(&tracer->changed);
     pthread_mutex_unlock(&tracer->lock);
 }
@@ -250,8 +250,8 @@ bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_
 
     pthread_mutex_lock(&tracer->lock);
     *pause = (struct pause){ PAUSE_WANTED, .stop.tid = tid, .until = duration_now() + limit };
-    eventfd_write(tracer->bell, 1);
-    while (pause->state == PAUSE_WANTED || pause->state == PAUSE_COMING)
+    eventfd_write(tracer->requests, 1);
+    while (pause->state == PAUSE_WANTED || pause->state == PAUSE_INTERRUPTED)
         pthread_cond_wait(&tracer->changed, &tracer->lock);
 
     bool held = pause->state == PAUSE_HELD;
@@ -266,7 +266,7 @@ bool tracer_unpause(struct tracer *tracer)
 
     bool held = tracer->pause.state == PAUSE_HELD;
     tracer->pause.until = 0;
-    eventfd_write(tracer->bell, 1);
+    eventfd_write(tracer->requests, 1);
     while (tracer->pause.state != PAUSE_NONE)
         pthread_cond_wait(&tracer->changed, &tracer->lock);
     pthread_mutex_unlock(&tracer->lock);

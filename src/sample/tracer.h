@@ -14,16 +14,16 @@ struct tracer *tracer_start(pid_t root);
 
 /*
  * Waits for a crash. The process is held until tracer_release(), which frees the result, or for
- * EXIT_STOP_LIMIT. NULL once tracer_stop_telling() has been called and no crash is left.
+ * EXIT_STOP_LIMIT. NULL once tracer_stop_reporting() has been called and no crash is left.
  */
-const struct crashed_process *tracer_await_death(struct tracer *tracer);
+const struct crashed_process *tracer_await_crash(struct tracer *tracer);
 void tracer_release(struct tracer *tracer, const struct crashed_process *crashed);
-void tracer_stop_telling(struct tracer *tracer);
+void tracer_stop_reporting(struct tracer *tracer);
 
 /*
  * Nobody else can stop a thread that is traced, so the tracer does it on request. The thread runs
- * on at tracer_unpause() or after `limit`. That call is due either way, and is true if the thread
- * was held until then.
+ * on at tracer_unpause() or after `limit`. That call is required either way, and is true if the
+ * thread was held until then.
  */
 bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_state *user);
 bool tracer_unpause(struct tracer *tracer);

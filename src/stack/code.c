@@ -13,13 +13,13 @@ void code_init(struct code *code, const struct target *target, struct library *l
         .library = library,
         .images = { .target = target, .catalog = catalog },
     };
-    code->rulebook = rulebook_new(&code->images, library);
+    code->rules = rule_reader_new(&code->images, library);
 }
 
 void code_clear(struct code *code)
 {
     tdestroy(code->sites, free);
-    rulebook_free(code->rulebook);
+    rule_reader_free(code->rules);
     images_clear(&code->images);
 }
 
@@ -63,7 +63,7 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
     site->is_code = mapping && mapping->executable;
     site->is_signal_return = site->is_code && arch_is_signal_return(code->target->memory, pc);
     if (site->is_code && !site->is_signal_return)
-        site->rule = rulebook_rule(code->rulebook, instruction_of(site));
+        site->rule = rule_read(code->rules, instruction_of(site));
     if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
         site->rule.kind = RULE_OUTERMOST;
     alloc_checked(tsearch(site, &code->sites, compare_sites));

@@ -9,7 +9,7 @@ struct code {
     const struct target *target;
     struct library *library;
     struct images images;
-    struct rulebook *rulebook;
+    struct rule_reader *rules;
     void *sites;                             /* a tsearch tree */
     struct site *recent_sites[RECENT_SITES]; /* by address; they spare most searches of it */
 };

@@ -3,13 +3,10 @@
 
 #include "stack/code.h"
 
-/* All turn `registers` into the caller's, or return false and leave them alone. */
+/* Both turn `registers` into the caller's, or return false and leave them alone. */
 
 /* For a site whose rule needs the frame pointer, which is not known. */
 bool guess_frame_pointer(struct code *code, const struct site *site, struct registers *registers);
-
-/* For a site whose rule needs the link register, which is not known. */
-bool guess_link(struct code *code, const struct site *site, struct registers *registers);
 
 /* For a site that has no rule. */
 bool guess_caller(struct code *code, struct registers *registers);

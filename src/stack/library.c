@@ -32,7 +32,7 @@ static bool has_build_id(int fd, const char *wanted)
     return found && strcmp(found, wanted) == 0;
 }
 
-/* Opens `path` if it is the module's file. Device numbers are no test: `maps` may show others. */
+/* Opens `path` if it is the module's file. `maps` and stat may differ in device numbers. */
 static int open_same(const char *path, const struct symbols *symbols)
 {
     const char *build_id = symbols->module->build_id;

@@ -1,7 +1,7 @@
 /*
  * libunwind takes two locks, each with two system calls, for every step, and falls back on guesses
  * without saying so. So it is asked once per address, and never sees a real stack: it steps a frame
- * whose registers are symbols, and the results show what it did to them.
+ * whose registers are symbolic, and the results show what it did to them.
  */
 #include "stack/rule.h"
 
@@ -16,15 +16,15 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
                         unw_proc_info_t *info, int need_unwind_info, void *argument);
 
 /*
- * A symbol is no valid address. From the top: the mark, the number of loads that it has been
- * through, its register, and an offset that starts in the middle of its range.
+ * A symbolic value is never a valid address. From the top: the mark, the number of loads that it
+ * has been through, its register, and an offset that starts in the middle of its range.
  */
 #define SYMBOL_MARK (UINT64_C(1) << 62)
 #define SYMBOL_LOAD (UINT64_C(1) << 56)
 #define SYMBOL_REGISTER (UINT64_C(1) << 48)
 #define SYMBOL_ZERO (UINT64_C(1) << 40)
 
-struct rulebook {
+struct rule_reader {
     struct images *images;
     struct library *library;
     unw_addr_space_t space;
@@ -33,7 +33,7 @@ struct rulebook {
 };
 
 /* libunwind-ptrace hands its own pointer to the accessors, and has no room in it for another. */
-static struct rulebook *asking;
+static struct rule_reader *current_reader;
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
                            int write, void *argument)
@@ -41,7 +41,7 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     (void)space, (void)argument;
     if (write || number < 0 || number >= ARCH_REGISTERS)
         return -UNW_EBADREG;
-    *value = number == ARCH_PC ? asking->address
+    *value = number == ARCH_PC ? current_reader->address
                                : SYMBOL_MARK + (uint64_t)number * SYMBOL_REGISTER + SYMBOL_ZERO;
     return 0;
 }
@@ -56,14 +56,15 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         *value = address + SYMBOL_LOAD;
         return 0;
     }
-    return memory_read(asking->images->target->memory, address, value, sizeof *value) ? 0
-                                                                                      : -UNW_EINVAL;
+    return memory_read(current_reader->images->target->memory, address, value, sizeof *value)
+               ? 0
+               : -UNW_EINVAL;
 }
 
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
                           int need_unwind_info, void *argument)
 {
-    const struct image *image = images_at(asking->images, ip);
+    const struct image *image = images_at(current_reader->images, ip);
     struct {
         uint8_t version, frame_encoding, count_encoding, table_encoding;
         int32_t frame;
@@ -73,9 +74,10 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     if (!image)
         return -UNW_ENOINFO;
     /* This goes by the file's name, which is right unless the file has been replaced. */
-    if (!image->is_elf && !image->head->deleted && !asking->library->closed)
+    if (!image->is_elf && !image->head->deleted && !current_reader->library->closed)
         return _UPT_find_proc_info(space, ip, info, need_unwind_info, argument);
-    if (!memory_read(asking->images->target->memory, image->unwind_index, &index, sizeof index) ||
+    if (!memory_read(current_reader->images->target->memory, image->unwind_index, &index,
+                     sizeof index) ||
         index.count_encoding != DW_EH_PE_udata4 ||
         index.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return -UNW_ENOINFO;
@@ -98,29 +100,29 @@ static int no_dynamic_code(unw_addr_space_t space, unw_word_t *list, void *argum
     return -UNW_ENOINFO;
 }
 
-struct rulebook *rulebook_new(struct images *images, struct library *library)
+struct rule_reader *rule_reader_new(struct images *images, struct library *library)
 {
-    struct rulebook *rulebook = alloc_zeroed(1, sizeof *rulebook);
+    struct rule_reader *reader = alloc_zeroed(1, sizeof *reader);
     unw_accessors_t accessors = _UPT_accessors;
 
     accessors.access_reg = access_register;
     accessors.access_mem = access_memory;
     accessors.find_proc_info = find_procedure;
     accessors.get_dyn_info_list_addr = no_dynamic_code;
-    *rulebook = (struct rulebook){
+    *reader = (struct rule_reader){
         .images = images,
         .library = library,
         .space = alloc_checked(unw_create_addr_space(&accessors, 0)),
         .ptrace_info = alloc_checked(_UPT_create(images->target->tid)),
     };
-    return rulebook;
+    return reader;
 }
 
-void rulebook_free(struct rulebook *rulebook)
+void rule_reader_free(struct rule_reader *reader)
 {
-    _UPT_destroy(rulebook->ptrace_info);
-    unw_destroy_addr_space(rulebook->space);
-    free(rulebook);
+    _UPT_destroy(reader->ptrace_info);
+    unw_destroy_addr_space(reader->space);
+    free(reader);
 }
 
 static struct recipe decode(uint64_t symbol, uint64_t cfa)
@@ -160,17 +162,17 @@ static bool understands_table(unw_cursor_t cursor)
     return unw_reg_states_iterate(&cursor, skip_row, NULL) >= 0;
 }
 
-static struct rule ask_libunwind(struct rulebook *rulebook, uint64_t address)
+static struct rule ask_libunwind(struct rule_reader *reader, uint64_t address)
 {
     struct rule rule = { RULE_NONE };
     unw_proc_info_t procedure;
     unw_cursor_t cursor;
     unw_word_t cfa, value;
 
-    asking = rulebook;
-    rulebook->address = address;
-    if (unw_get_proc_info_by_ip(rulebook->space, address, &procedure, rulebook->ptrace_info) < 0 ||
-        unw_init_remote(&cursor, rulebook->space, rulebook->ptrace_info) < 0)
+    current_reader = reader;
+    reader->address = address;
+    if (unw_get_proc_info_by_ip(reader->space, address, &procedure, reader->ptrace_info) < 0 ||
+        unw_init_remote(&cursor, reader->space, reader->ptrace_info) < 0)
         return rule;
 
     if (ARCH_HAS_LINK_REGISTER && !understands_table(cursor))
@@ -199,9 +201,7 @@ static struct recipe recipe_from_row(Dwarf_Frame *row, unsigned number)
     if (dwarf_frame_register(row, (int)column, room, &ops, &count) < 0)
         return (struct recipe){ 0 };
 
-    /*
-     * With no `ops` the register is unchanged, which only a link register can be and still return.
-     */
+    /* No `ops` means unchanged, which for a return address is valid only in a link register. */
     if (count == 0)
         return (struct recipe){ .defined = number != ARCH_PC || (ARCH_HAS_LINK_REGISTER && !ops),
                                 .base = (uint8_t)column };
@@ -215,9 +215,9 @@ static struct recipe recipe_from_row(Dwarf_Frame *row, unsigned number)
 }
 
 /* libunwind needs the index, which static programs lack; and Go has only .debug_frame. */
-static struct rule ask_libdw(struct rulebook *rulebook, struct image *image, uint64_t address)
+static struct rule ask_libdw(struct rule_reader *reader, struct image *image, uint64_t address)
 {
-    struct symbols *symbols = library_for_image(rulebook->library, rulebook->images->target, image);
+    struct symbols *symbols = library_for_image(reader->library, reader->images->target, image);
     AUTO_FREE Dwarf_Frame *row =
         symbols ? symbols_unwind_row(symbols, address - image->bias) : NULL;
     struct rule rule = { RULE_NONE };
@@ -237,19 +237,19 @@ static struct rule ask_libdw(struct rulebook *rulebook, struct image *image, uin
     return rule;
 }
 
-struct rule rulebook_rule(struct rulebook *rulebook, uint64_t address)
+struct rule rule_read(struct rule_reader *reader, uint64_t address)
 {
-    struct image *image = images_at(rulebook->images, address);
+    struct image *image = images_at(reader->images, address);
 
     if (image && image->is_elf && !image->unwind_index)
-        return ask_libdw(rulebook, image, address);
+        return ask_libdw(reader, image, address);
 
     /* Before 1.7, libunwind finds but cannot read the table of code that signs return addresses. */
-    struct rule rule = ask_libunwind(rulebook, address);
+    struct rule rule = ask_libunwind(reader, address);
     if (ARCH_HAS_LINK_REGISTER && image && rule.kind == RULE_NONE && rule.function_start) {
         uint64_t start = rule.function_start;
 
-        rule = ask_libdw(rulebook, image, address);
+        rule = ask_libdw(reader, image, address);
         rule.function_start = start;
     }
     return rule;

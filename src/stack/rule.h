@@ -1,6 +1,4 @@
-/*
- * What the unwind tables say at one address: how to get from a frame's registers to its caller's.
- */
+/* What the unwind tables say at one address: how to compute the caller's registers. */
 #pragma once
 
 #include "sample/arch.h"
@@ -28,13 +26,13 @@ struct rule {
     struct recipe recipes[ARCH_REGISTERS]; /* the stack pointer's gives the CFA */
 };
 
-struct rulebook;
+struct rule_reader;
 
-struct rulebook *rulebook_new(struct images *images, struct library *library);
-void rulebook_free(struct rulebook *rulebook);
+struct rule_reader *rule_reader_new(struct images *images, struct library *library);
+void rule_reader_free(struct rule_reader *reader);
 
-/* Works the rule out, which is slow: remember it. */
-struct rule rulebook_rule(struct rulebook *rulebook, uint64_t address);
+/* This is slow, so the caller should cache the result. */
+struct rule rule_read(struct rule_reader *reader, uint64_t address);
 
 /*
  * Turns `registers` into the caller's. False, leaving them as they were, if that needs a register

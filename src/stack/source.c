@@ -8,16 +8,16 @@
 #define MAX_INLINED 32
 
 /* The frames at one address: the inlined calls, innermost first, and then the function. */
-struct safe_path {
+struct location {
     const struct module *module;
     uint64_t address;
     size_t count;
     struct frame frames[];
 };
 
-static int compare_places(const void *left, const void *right)
+static int compare_locations(const void *left, const void *right)
 {
-    const struct safe_path *a = left, *b = right;
+    const struct location *a = left, *b = right;
     return COMPARE(a->address, b->address) ?: COMPARE((uintptr_t)a->module, (uintptr_t)b->module);
 }
 
@@ -143,22 +143,24 @@ static size_t describe(struct symbols *symbols, uint64_t address, struct catalog
     return (size_t)(frame - frames) + 1;
 }
 
-static const struct safe_path *find_place(struct source *source, const struct module *module,
-                                          uint64_t address)
+static const struct location *find_location(struct source *source, const struct module *module,
+                                            uint64_t address)
 {
-    struct safe_path *const *known =
-        tfind(&(struct safe_path){ module, address, 0 }, &source->places, compare_places);
+    struct location *const *known =
+        tfind(&(struct location){ module, address, 0 }, &source->locations, compare_locations);
     if (known)
         return *known;
 
     struct symbols *symbols = library_for_module(source->library, module);
-    struct safe_path *place = alloc_zeroed(1, sizeof *place + MAX_INLINED * sizeof *place->frames);
-    place->module = module;
-    place->address = address;
-    place->count = symbols ? describe(symbols, address, source->catalog, place->frames) : 0;
-    place = alloc_resize(place, 1, sizeof *place + place->count * sizeof *place->frames);
-    alloc_checked(tsearch(place, &source->places, compare_places));
-    return place;
+    struct location *location =
+        alloc_zeroed(1, sizeof *location + MAX_INLINED * sizeof *location->frames);
+    location->module = module;
+    location->address = address;
+    location->count = symbols ? describe(symbols, address, source->catalog, location->frames) : 0;
+    location =
+        alloc_resize(location, 1, sizeof *location + location->count * sizeof *location->frames);
+    alloc_checked(tsearch(location, &source->locations, compare_locations));
+    return location;
 }
 
 const struct stack *source_enrich(struct source *source, const struct stack *stack)
@@ -168,11 +170,11 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
     bool is_return = false;
 
     for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
-        const struct safe_path *place =
+        const struct location *location =
             frame->module && !frame->file && !frame->inlined && frame->kind != FRAME_SIGNAL
-                ? find_place(source, frame->module, frame->offset - is_return)
+                ? find_location(source, frame->module, frame->offset - is_return)
                 : NULL;
-        size_t count = place && place->count ? place->count : 1;
+        size_t count = location && location->count ? location->count : 1;
 
         if (rich.count + count > STACK_MAX_FRAMES) {
             rich.complete = false;
@@ -183,12 +185,12 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
             struct frame *out = &frames[rich.count++];
 
             *out = *frame;
-            if (place && place->count) {
-                out->inlined = place->frames[i].inlined;
+            if (location && location->count) {
+                out->inlined = location->frames[i].inlined;
                 if (out->inlined || !out->function)
-                    out->function = place->frames[i].function;
-                out->file = place->frames[i].file;
-                out->line = place->frames[i].line;
+                    out->function = location->frames[i].function;
+                out->file = location->frames[i].file;
+                out->line = location->frames[i].line;
             }
         }
         /* An inlined or interpreted call has no return address of its own. */
@@ -200,6 +202,6 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
 
 void source_clear(struct source *source)
 {
-    tdestroy(source->places, free);
-    source->places = NULL;
+    tdestroy(source->locations, free);
+    source->locations = NULL;
 }

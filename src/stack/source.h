@@ -7,7 +7,7 @@
 struct source {
     struct library *library;
     struct catalog *catalog;
-    void *places; /* a tsearch tree */
+    void *locations; /* a tsearch tree */
 };
 
 /* The stack with all that the library's files can add to it. The result belongs to the catalog. */

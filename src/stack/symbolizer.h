@@ -9,5 +9,5 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(const char *debug_dir, const char *debuginfod);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* Adds what can be found to every stack, and a warning for each file that is missed. */
+/* Adds what can be found to every stack, and a warning for each file that is missing. */
 void symbolizer_apply(struct symbolizer *symbolizer, struct report *report);

@@ -16,10 +16,10 @@ struct extent {
     uint64_t start, size;
     const char *name;
     enum {
-        RENOWN_LOCAL,
-        RENOWN_WEAK,
-        RENOWN_GLOBAL
-    } renown;
+        BINDING_LOCAL,
+        BINDING_WEAK,
+        BINDING_GLOBAL
+    } binding;
 };
 
 void symbols_free(struct symbols *symbols)
@@ -63,9 +63,9 @@ static void list_extents(struct symbols *symbols)
 
         int binding = GELF_ST_BIND(symbol.st_info);
         VEC_PUSH(&symbols->extents, (struct extent){ start, symbol.st_size, name,
-                                                     binding == STB_GLOBAL ? RENOWN_GLOBAL
-                                                     : binding == STB_WEAK ? RENOWN_WEAK
-                                                                           : RENOWN_LOCAL });
+                                                     binding == STB_GLOBAL ? BINDING_GLOBAL
+                                                     : binding == STB_WEAK ? BINDING_WEAK
+                                                                           : BINDING_LOCAL });
     }
     symbols->has_extents = true;
 }
@@ -73,8 +73,8 @@ static void list_extents(struct symbols *symbols)
 /* Of a function's aliases, the one that it exports is the one that people know. */
 static bool is_better(const struct extent *a, const struct extent *b)
 {
-    if (a->renown != b->renown)
-        return a->renown > b->renown;
+    if (a->binding != b->binding)
+        return a->binding > b->binding;
     return a->start != b->start ? a->start > b->start : a->size < b->size;
 }
 

@@ -9,7 +9,7 @@
 struct symbols {
     const struct module *module;
     uint64_t inode;
-    char *root; /* the way into its process's mount namespace, or NULL */
+    char *root; /* its process's /proc/TID/root, or NULL */
     Dwfl *session;
     Dwfl_Module *file;          /* NULL if it could not be opened */
     VEC(struct extent) extents; /* the symbols that have a size */

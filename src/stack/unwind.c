@@ -1,6 +1,7 @@
 #include "stack/unwind.h"
 
 #include "stack/guess.h"
+#include "stack/link_register.h"
 
 enum advance {
     ADVANCE_STUCK,
@@ -37,7 +38,7 @@ static enum advance advance(struct code *code, const struct site *site, struct r
     if (lacks_base(site, registers))
         return guess_frame_pointer(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
     if (lacks_link(site, registers))
-        return guess_link(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
+        return link_register_guess(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
 
     if (!rule_apply(&site->rule, memory, registers))
         return guess_caller(code, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
@@ -55,7 +56,8 @@ void unwind_trace(struct code *code, struct registers registers, struct trace *t
     for (;;) {
         struct site *site = code_site(code, registers.value[ARCH_PC], is_return);
 
-        /* A wild jump leaves pc anywhere, but a return address outside code is a wrecked stack. */
+        /* A wild jump leaves pc anywhere, but a return address outside code means a corrupt stack.
+         */
         if (is_return && !site->is_code) {
             trace->complete = site->pc == 0;
             return;

@@ -17,9 +17,7 @@ struct trace {
     bool lacked_registers; /* with all of them, it would have needed fewer guesses */
 };
 
-/*
- * It reads only the stack and the tables, so it is quick, and the thread has little time to move.
- */
+/* It reads only the stack and the tables, so that the thread has little time to move. */
 void unwind_trace(struct code *code, struct registers registers, struct trace *trace);
 
 /* One frame for each step. The result belongs to the catalog. */

@@ -19,7 +19,7 @@ static bool is_orphan(const struct open_files *files, pid_t pid)
 }
 
 /* A process whose descriptors cannot be read may hold anything. */
-static bool job_has_secrets(const struct open_files *files)
+static bool has_unreadable_process(const struct open_files *files)
 {
     VEC_EACH (process, &files->snapshot->processes) {
         if (process->threads.items->sample.call.status == CALL_REFUSED)
@@ -29,9 +29,9 @@ static bool job_has_secrets(const struct open_files *files)
 }
 
 static size_t add_openers(const struct waiter *waiter, const struct channel_end *end,
-                          enum circle circle)
+                          enum file_scope scope)
 {
-    struct handles openers = open_files_openers(waiter->files, end->id, circle);
+    struct handles openers = open_files_openers(waiter->files, end->id, scope);
     size_t added = 0;
 
     /* Descriptors come in ascending order, so a holder's first says whether it is a stream. */
@@ -40,11 +40,11 @@ static size_t add_openers(const struct waiter *waiter, const struct channel_end 
             continue;
         wait_add_holder(waiter->wait,
                         (struct holder){
-                            .kind = opener->stranger ? HOLDER_OUTSIDE : HOLDER_PROCESS,
+                            .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
                             .id = opener->pid,
                             .by_channel = true,
-                            .stray = !opener->stranger && (opener->fd > STDERR_FILENO ||
-                                                           is_orphan(waiter->files, opener->pid)),
+                            .stray = !opener->outside && (opener->fd > STDERR_FILENO ||
+                                                          is_orphan(waiter->files, opener->pid)),
                         });
         added++;
     }
@@ -53,16 +53,16 @@ static size_t add_openers(const struct waiter *waiter, const struct channel_end 
 
 void channel_add_holders(const struct waiter *waiter, const struct channel_end *end)
 {
-    enum circle circle = open_files_circle(waiter->files, end->id, end->named);
+    enum file_scope scope = open_files_scope(waiter->files, end->id, end->named);
 
     /* If nobody had it, the wait would have ended. */
-    bool leads_outside = add_openers(waiter, end, CIRCLE_JOB) == 0 || circle == CIRCLE_OPEN ||
-                         job_has_secrets(waiter->files);
-    if (!leads_outside && circle == CIRCLE_JOB)
+    bool leads_outside = add_openers(waiter, end, SCOPE_JOB) == 0 || scope == SCOPE_OUTSIDE ||
+                         has_unreadable_process(waiter->files);
+    if (!leads_outside && scope == SCOPE_JOB)
         return;
 
     bool is_named = false;
-    add_openers(waiter, end, CIRCLE_MACHINE);
+    add_openers(waiter, end, SCOPE_MACHINE);
     wait_widen(waiter->wait, REACH_JOB);
     VEC_EACH (holder, &waiter->wait->holders)
         is_named |= holder->kind == HOLDER_OUTSIDE;

@@ -3,7 +3,7 @@
 
 #include "wait/waiter.h"
 
-/* A wait for a process group is taken as one for any child, which can only leave more hope. */
+/* A wait for a process group is taken as one for any child, which cannot cause a false finding. */
 static bool add_children(const struct waiter *waiter, pid_t wanted)
 {
     bool any = false;
@@ -24,7 +24,7 @@ bool child_add_all(const struct waiter *waiter)
     return add_children(waiter, 0);
 }
 
-/* With no child in sight, it may be a debugger that waits for its tracee. */
+/* With no child in the job, it may be a debugger that waits for its tracee. */
 static void await_children(const struct waiter *waiter, pid_t wanted)
 {
     if (!add_children(waiter, wanted))

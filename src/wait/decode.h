@@ -6,9 +6,7 @@
 /* Only what the call's number and arguments say. It leaves open who could end the wait. */
 void decode_outline(struct thread *thread);
 
-/*
- * Whether it is 32-bit, or in a 32-bit call. Only a worker may ask, as that takes the job's code.
- */
+/* Whether it is 32-bit, or in a 32-bit call. It reads the job's memory: for workers only. */
 bool decode_is_foreign(const struct target *target, const struct thread *thread);
 
 /* The whole of thread->wait. It reads the job's memory, so only a worker may call it. */

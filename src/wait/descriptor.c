@@ -64,11 +64,11 @@ static bool kernel_may_signal(const struct target *target)
 static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
 {
     AUTO_FREE char *own = read_fdinfo(waiter->target->tid, descriptor->fd);
-    struct handles openers = open_files_openers(waiter->files, descriptor->id, CIRCLE_JOB);
+    struct handles openers = open_files_openers(waiter->files, descriptor->id, SCOPE_JOB);
 
     waiter_depend_on_own_process(waiter);
     VEC_EACH (opener, &openers) {
-        if (opener->pid == waiter->target->process->pid || opener->stranger)
+        if (opener->pid == waiter->target->process->pid || opener->outside)
             continue;
 
         AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
@@ -78,7 +78,7 @@ static enum wait_kind add_eventfd(const struct waiter *waiter, const struct desc
                             (struct holder){ .kind = HOLDER_SHARER, .id = opener->pid });
     }
     if (kernel_may_signal(waiter->target) ||
-        open_files_circle(waiter->files, descriptor->id, false) != CIRCLE_JOB)
+        open_files_scope(waiter->files, descriptor->id, false) != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_OUTSIDE);
     return WAIT_OTHER;
 }

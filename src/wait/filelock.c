@@ -1,4 +1,4 @@
-/* Waits for flock, POSIX and open-file-description locks. Every lock in the way must go. */
+/* Waits for flock, POSIX and open-file-description locks. Every conflicting lock must go. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -68,20 +68,20 @@ static bool conflicts(const struct lock *held, const struct lock *wanted)
              held->pid == wanted->pid);
 }
 
-/* The locks in `text`, a fdinfo file or /proc/locks, that are in the way of `wanted`. */
-static lock_vec find_obstacles(char *text, const struct lock *wanted)
+/* The locks in `text`, a fdinfo file or /proc/locks, that conflict with `wanted`. */
+static lock_vec find_conflicts(char *text, const struct lock *wanted)
 {
-    lock_vec obstacles = { 0 };
+    lock_vec conflicting = { 0 };
     struct lock lock;
 
     for (char *line; (line = strsep(&text, "\n"));) {
         if (parse_lock(line, &lock) && conflicts(&lock, wanted))
-            VEC_PUSH(&obstacles, lock);
+            VEC_PUSH(&conflicting, lock);
     }
-    return obstacles;
+    return conflicting;
 }
 
-/* Locks that look alike become one group, which can only leave more hope. */
+/* Locks that look alike become one group, which cannot cause a false finding. */
 static unsigned group_of(lock_vec *groups, const struct lock *lock)
 {
     VEC_EACH (known, groups) {
@@ -97,43 +97,42 @@ static unsigned group_of(lock_vec *groups, const struct lock *lock)
 static void add_openers(const struct waiter *waiter, const struct lock *wanted, struct file_id id,
                         lock_vec *groups)
 {
-    enum circle circle = open_files_circle(waiter->files, id, false);
-    struct handles openers = open_files_openers(waiter->files, id, circle);
+    enum file_scope scope = open_files_scope(waiter->files, id, false);
+    struct handles openers = open_files_openers(waiter->files, id, scope);
 
     VEC_EACH (opener, &openers) {
         AUTO_FREE char *info =
             proc_slurp(AT_FDCWD, NULL, "/proc/%d/fdinfo/%d", opener->tid, opener->fd);
-        lock_vec obstacles = find_obstacles(info, wanted);
+        lock_vec conflicting = find_conflicts(info, wanted);
         bool is_own =
             opener->pid == waiter->target->process->pid && opener->fd == (int)waiter->args[0];
 
-        VEC_EACH (lock, &obstacles) {
+        VEC_EACH (lock, &conflicting) {
             unsigned group = group_of(groups, lock);
 
-            /*
-             * A lock of its own on the same range is one that it converts. Others may hide there.
-             */
+            /* It converts a lock of its own, which may look the same as another holder's. */
             if (is_own && lock->family == wanted->family)
                 wait_widen(waiter->wait, REACH_OUTSIDE);
             else
                 wait_add_holder(
                     waiter->wait,
-                    (struct holder){ .kind = opener->stranger ? HOLDER_OUTSIDE : HOLDER_PROCESS,
+                    (struct holder){ .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
                                      .id = opener->pid,
                                      .group = group });
         }
-        VEC_FREE(&obstacles);
+        VEC_FREE(&conflicting);
     }
-    if (circle != CIRCLE_JOB)
-        wait_widen(waiter->wait, circle == CIRCLE_OPEN ? REACH_OUTSIDE : REACH_JOB);
+    if (scope != SCOPE_JOB)
+        wait_widen(waiter->wait, scope == SCOPE_OUTSIDE ? REACH_OUTSIDE : REACH_JOB);
 }
 
-static void add_strangers(const struct waiter *waiter, const struct lock *wanted, lock_vec *groups)
+static void add_outside_holders(const struct waiter *waiter, const struct lock *wanted,
+                                lock_vec *groups)
 {
     AUTO_FREE char *table = proc_slurp(AT_FDCWD, NULL, "/proc/locks");
-    lock_vec obstacles = find_obstacles(table, wanted);
+    lock_vec conflicting = find_conflicts(table, wanted);
 
-    VEC_EACH (lock, &obstacles) {
+    VEC_EACH (lock, &conflicting) {
         size_t known = groups->count;
 
         if (lock->file.inode == wanted->file.inode && lock->file.device == wanted->file.device &&
@@ -142,7 +141,7 @@ static void add_strangers(const struct waiter *waiter, const struct lock *wanted
                                                            .id = lock->pid > 0 ? lock->pid : 0,
                                                            .group = (unsigned)known });
     }
-    VEC_FREE(&obstacles);
+    VEC_FREE(&conflicting);
 }
 
 static void await_lock(const struct waiter *waiter, struct lock wanted)
@@ -159,7 +158,7 @@ static void await_lock(const struct waiter *waiter, struct lock wanted)
         wanted.file = (struct file_id){ mount_device_of_fd(target, fd), id.inode };
         waiter_name_object(waiter, "%s", path);
         add_openers(waiter, &wanted, id, &groups);
-        add_strangers(waiter, &wanted, &groups);
+        add_outside_holders(waiter, &wanted, &groups);
     }
     /* A file server knows of holders on other machines. */
     if (waiter->wait->holders.count == 0)

@@ -1,7 +1,7 @@
 /*
  * Every lock of every libc ends in the same system call, and the function that made it usually has
  * no name. But each leaves its own pattern in the call's arguments and in the memory around the
- * futex word. An owner is believed only where the whole structure fits.
+ * futex word. An owner is accepted only where the whole structure fits.
  */
 #include <inttypes.h>
 #include <linux/futex.h>
@@ -20,7 +20,7 @@ struct futex {
     uint64_t address;
     unsigned command;
     bool is_private, is_timed;
-    bool is_foreign; /* it came through syscall(), which libc's own locks never do */
+    bool is_generic; /* it came through syscall(), which libc's own locks never do */
     uint32_t value;  /* what the thread expects the word to hold */
 };
 
@@ -275,7 +275,7 @@ static enum wait_kind bare_glibc_word(const struct futex *futex)
 
     if (!stack || stack->count == 0 || futex->command != FUTEX_WAIT || futex->is_timed ||
         !text_matches(frame_module_name(stack->frames), "libc.so.6|libc-2.*|libpthread[.-]*") ||
-        futex->is_foreign)
+        futex->is_generic)
         return WAIT_FUTEX;
     return (futex->value & 3) == 1 ? WAIT_ONCE : futex->value == 2 ? WAIT_LIBC_LOCK : WAIT_FUTEX;
 }
@@ -285,7 +285,7 @@ static struct object recognise(const struct futex *futex)
     struct object object = priority_inheritance(futex);
 
     for (size_t i = 0; i < ARRAY_COUNT(libc_layouts) && object.kind == WAIT_NONE; i++)
-        object = futex->is_foreign ? unrecognised : libc_layouts[i](futex);
+        object = futex->is_generic ? unrecognised : libc_layouts[i](futex);
     if (object.owner)
         return object;
 
@@ -315,7 +315,7 @@ void futex_decode(const struct waiter *waiter)
         .command = (unsigned)waiter->args[1] & (unsigned)FUTEX_CMD_MASK,
         .is_private = waiter->args[1] & FUTEX_PRIVATE_FLAG,
         .is_timed = waiter->args[3] != 0,
-        .is_foreign = arch_is_generic_call(waiter->target->memory, waiter->thread->sample.call.pc),
+        .is_generic = arch_is_generic_call(waiter->target->memory, waiter->thread->sample.call.pc),
         .value = (uint32_t)waiter->args[2],
     };
     struct object object = recognise(&futex);

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "os/proc.h"
 
-#define SERVED_TYPES "fuse*|nfs*|cifs|smb3|ceph|lustre|gpfs|beegfs|panfs|9p|afs|virtiofs|wekafs"
+#define REMOTE_TYPES "fuse*|nfs*|cifs|smb3|ceph|lustre|gpfs|beegfs|panfs|9p|afs|virtiofs|wekafs"
 
 struct mount {
     uint64_t id, device;
@@ -152,7 +152,7 @@ char *mount_describe_mapped(const struct target *target)
     AUTO(clear_mounts) struct mounts mounts = read_mounts(target);
 
     VEC_EACH (mount, &mounts.all) {
-        if (!text_matches(mount->type, SERVED_TYPES))
+        if (!text_matches(mount->type, REMOTE_TYPES))
             continue;
         VEC_EACH (mapping, &target->maps.mappings) {
             if (mapping->inode && mapping->device == mount->device) {

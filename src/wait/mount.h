@@ -7,7 +7,7 @@
 char *mount_describe_fd(const struct target *target, int fd);
 char *mount_describe_path(const struct target *target, int dir, uint64_t path_address);
 
-/* For a page fault, whose address is not told: a mapped file that a server has to supply. */
+/* For a page fault, whose address is not known: a mapped file that a server has to supply. */
 char *mount_describe_mapped(const struct target *target);
 
 /* The device as /proc/locks shows it, which on btrfs and overlayfs is not what stat says. */

@@ -27,13 +27,13 @@ static int compare_handles(const void *left, const void *right)
     return compare_ids(&a->id, &b->id) ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->fd, b->fd);
 }
 
-enum circle open_files_circle(const struct open_files *files, struct file_id id, bool named)
+enum file_scope open_files_scope(const struct open_files *files, struct file_id id, bool named)
 {
     VEC_EACH (inherited, &files->job->inherited) {
         if (compare_ids(inherited, &id) == 0)
-            return CIRCLE_OPEN;
+            return SCOPE_OUTSIDE;
     }
-    return files->job->extent == JOB_UNDER_REAPER && !named ? CIRCLE_JOB : CIRCLE_MACHINE;
+    return files->job->extent == JOB_UNDER_REAPER && !named ? SCOPE_JOB : SCOPE_MACHINE;
 }
 
 bool open_files_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file)
@@ -85,27 +85,27 @@ static void list_job(const struct open_files *files, struct handle_table *table,
     VEC_SORT(&table->handles, compare_handles);
 }
 
-static void list_strangers(const struct open_files *files, struct handle_table *table, lister *list)
+static void list_outside(const struct open_files *files, struct handle_table *table, lister *list)
 {
     pid_vec pids = { 0 };
 
     proc_list(AT_FDCWD, &pids, "/proc");
     VEC_EACH (pid, &pids) {
         if (!snapshot_process(files->snapshot, *pid) && *pid != getpid() && *pid != getppid())
-            list(table, (struct handle){ .pid = *pid, .tid = *pid, .fd = -1, .stranger = true });
+            list(table, (struct handle){ .pid = *pid, .tid = *pid, .fd = -1, .outside = true });
     }
     VEC_FREE(&pids);
-    table->has_strangers = true;
+    table->has_outside = true;
     VEC_SORT(&table->handles, compare_handles);
 }
 
 static struct handles look_up(const struct open_files *files, struct handle_table *table,
-                              lister *list, struct file_id id, enum circle circle)
+                              lister *list, struct file_id id, enum file_scope scope)
 {
     if (!table->has_job)
         list_job(files, table, list);
-    if (!table->has_strangers && circle == CIRCLE_MACHINE && files->meet_strangers)
-        list_strangers(files, table, list);
+    if (!table->has_outside && scope == SCOPE_MACHINE && files->search_machine)
+        list_outside(files, table, list);
 
     const struct handle *all = table->handles.items;
     size_t first = 0, count = 0;
@@ -121,12 +121,14 @@ static struct handles look_up(const struct open_files *files, struct handle_tabl
     return (struct handles){ count ? all + first : NULL, count };
 }
 
-struct handles open_files_openers(struct open_files *files, struct file_id id, enum circle circle)
+struct handles open_files_openers(struct open_files *files, struct file_id id,
+                                  enum file_scope scope)
 {
-    return look_up(files, &files->open_files, list_open_files, id, circle);
+    return look_up(files, &files->open_files, list_open_files, id, scope);
 }
 
-struct handles open_files_mappers(struct open_files *files, struct file_id id, enum circle circle)
+struct handles open_files_mappers(struct open_files *files, struct file_id id,
+                                  enum file_scope scope)
 {
-    return look_up(files, &files->mapped_files, list_mapped_files, id, circle);
+    return look_up(files, &files->mapped_files, list_mapped_files, id, scope);
 }

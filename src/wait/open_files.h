@@ -1,4 +1,4 @@
-/* The job around a waiter: which processes have which files open or mapped. */
+/* Which processes have which files open or mapped. */
 #pragma once
 
 #include <sys/stat.h>
@@ -6,30 +6,30 @@
 #include "job/job.h"
 #include "sample/target.h"
 
-/* One process's hold on a file. */
+/* One descriptor or mapping of a file. */
 struct handle {
     struct file_id id;
     pid_t pid;
     pid_t tid; /* for paths under /proc */
     int fd;    /* -1 for a mapping */
-    bool stranger;
+    bool outside;
 };
 
-/* A view into the scene's tables, good until the scene is next asked. */
+/* A view into a table, valid until the next look-up. */
 struct handles {
     const struct handle *items;
     size_t count;
 };
 
 /* Where the holders of a file must be looked for. */
-enum circle {
-    CIRCLE_JOB,     /* only the job can have it */
-    CIRCLE_MACHINE, /* strangers may have it too */
-    CIRCLE_OPEN,    /* strangers are known to have it */
+enum file_scope {
+    SCOPE_JOB,     /* only the job can have it */
+    SCOPE_MACHINE, /* processes outside the job may have it too */
+    SCOPE_OUTSIDE, /* such processes are known to have it */
 };
 
 struct handle_table {
-    bool has_job, has_strangers;
+    bool has_job, has_outside;
     VEC(struct handle) handles; /* by id, then pid */
 };
 
@@ -40,7 +40,7 @@ struct open_files {
     const struct job *job;
 
     /* Searching the whole machine is slow, so it is done only to confirm a finding. */
-    bool meet_strangers;
+    bool search_machine;
 
     /* Whether a socket has SO_RCVTIMEO or SO_SNDTIMEO, or may have. Only the watcher can ask. */
     bool (*socket_may_time_out)(void *context, pid_t pid, int fd, int option);
@@ -54,10 +54,12 @@ struct open_files {
 void open_files_clear(struct open_files *files);
 
 /* `named` says that the file can be reached by a path, and not only by inheritance. */
-enum circle open_files_circle(const struct open_files *files, struct file_id id, bool named);
+enum file_scope open_files_scope(const struct open_files *files, struct file_id id, bool named);
 
-struct handles open_files_openers(struct open_files *files, struct file_id id, enum circle circle);
-struct handles open_files_mappers(struct open_files *files, struct file_id id, enum circle circle);
+struct handles open_files_openers(struct open_files *files, struct file_id id,
+                                  enum file_scope scope);
+struct handles open_files_mappers(struct open_files *files, struct file_id id,
+                                  enum file_scope scope);
 
 /* What a descriptor is, without asking its file system, which may never answer. */
 bool open_files_stat_fd(pid_t tid, int fd, struct file_id *id, struct statx *file);

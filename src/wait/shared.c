@@ -41,16 +41,16 @@ bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers
 
     struct file_id id = { mapping->device, mapping->inode };
     bool closed = !can_be_opened(waiter->target, mapping);
-    enum circle circle =
-        open_files_circle(waiter->files, id, !text_starts_with(mapping->path, "/dev/zero"));
-    struct handles users = open_files_mappers(waiter->files, id, closed ? circle : CIRCLE_JOB);
+    enum file_scope scope =
+        open_files_scope(waiter->files, id, !text_starts_with(mapping->path, "/dev/zero"));
+    struct handles users = open_files_mappers(waiter->files, id, closed ? scope : SCOPE_JOB);
 
     VEC_EACH (user, &users) {
-        closed &= !user->stranger;
-        if (!user->stranger && user->pid != sharers->items[sharers->count - 1] && user->pid != own)
+        closed &= !user->outside;
+        if (!user->outside && user->pid != sharers->items[sharers->count - 1] && user->pid != own)
             VEC_PUSH(sharers, user->pid);
     }
-    return closed && circle != CIRCLE_OPEN;
+    return closed && scope != SCOPE_OUTSIDE;
 }
 
 /* A System V semaphore set: anyone who knows its key can use it. */
@@ -69,7 +69,7 @@ void semaphore_decode(const struct waiter *waiter)
     waiter_name_object(waiter, "System V set %d", id);
     waiter_depend_on_anyone(waiter);
 
-    /* Nothing records who uses a set, so only a job that nothing can leave is known to be all. */
+    /* Nothing records who uses a set, so all are known only if no process can leave the job. */
     if (keyless && ours && theirs && strcmp(ours, theirs) == 0 &&
         waiter->files->job->extent == JOB_UNDER_REAPER)
         waiter->wait->reach = REACH_JOB;

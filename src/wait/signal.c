@@ -6,7 +6,7 @@
 
 void signal_add_senders(const struct waiter *waiter, uint64_t signals)
 {
-    /* A helper thread that awaits SIGTERM is there to tidy up. A main thread may live for it. */
+    /* A helper thread that awaits SIGTERM only cleans up. A main thread may wait by design. */
     if (waiter->thread->tid != waiter->target->process->pid)
         signals &= ~STOP_REQUESTS;
 

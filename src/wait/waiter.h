@@ -22,7 +22,7 @@ decoder descriptor_decode_read, descriptor_decode_write, descriptor_decode_splic
 decoder poll_decode_array, poll_decode_sets, poll_decode_epoll;
 decoder filelock_decode_flock, filelock_decode_fcntl;
 
-/* Nothing is known of who could end the wait: it may be a stranger, or any part of the job. */
+/* Nothing is known of who could end the wait: it may be any process, in the job or not. */
 void waiter_depend_on_anyone(const struct waiter *waiter);
 
 /* Any thread of the waiter's own process could end it, and nobody else. */

@@ -277,7 +277,7 @@ void examine_targets(struct examination *examination, int socket)
     examiner->files = (struct open_files){
         .snapshot = examination->snapshot,
         .job = examination->job,
-        .meet_strangers = examination->plan.depth == DEPTH_CONFIRM,
+        .search_machine = examination->plan.depth == DEPTH_CONFIRM,
         .socket_may_time_out = ask_about_socket,
         .context = examiner,
     };

@@ -1,7 +1,9 @@
 /* The parsers of files under /proc. */
 #include "os/proc.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/sysmacros.h>
 
 #include "base/alloc.h"
@@ -49,6 +51,29 @@ TEST(stat_tells_a_32_bit_process_by_its_stack)
 
         assert_true(proc_parse_stat(text, &stat));
         assert_int_equal(stat.is_32_bit, one->is_32_bit);
+    }
+}
+
+TEST(stat_tells_job_control_from_a_debugger_by_the_exit_code)
+{
+    static const struct {
+        unsigned exit_code;
+        char state;
+    } cases[] = {
+        { PTRACE_EVENT_STOP << 8 | SIGSTOP, 'T' },
+        { PTRACE_EVENT_STOP << 8 | SIGTRAP, 't' },
+        { SIGSTOP, 't' },
+    };
+
+    ARRAY_EACH (one, cases) {
+        AUTO_FREE char *text = alloc_format(
+            "42 (sh) t%s 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 "
+            "47 48 49 50 51 %u\n",
+            &FIELDS[2], one->exit_code);
+        struct proc_stat stat;
+
+        assert_true(proc_parse_stat(text, &stat));
+        assert_int_equal(stat.state, one->state);
     }
 }
 
@@ -127,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stat_survives_any_name),
         cmocka_unit_test(stat_tells_a_32_bit_process_by_its_stack),
+        cmocka_unit_test(stat_tells_job_control_from_a_debugger_by_the_exit_code),
         cmocka_unit_test(stat_that_is_cut_short_is_refused),
         cmocka_unit_test(call_has_arguments_and_a_position),
         cmocka_unit_test(call_may_be_no_call),
