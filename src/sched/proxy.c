@@ -16,7 +16,7 @@ static bool is_step_launcher(const struct node_process *process)
 static void add_wrapper(const struct node_jobs *node, const struct node_process *reaper,
                         struct job *job)
 {
-    const struct node_process *parent = reaper;
+    const struct node_process *parent = node_parent(node, reaper);
     const struct job_member *command = NULL;
 
     while (parent && proxy_is_helper(parent))
