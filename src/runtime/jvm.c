@@ -6,11 +6,6 @@
 
 #define RUNTIME_FILE "libjvm.so"
 
-static bool recognise(const struct inspection *inspection)
-{
-    return maps_find_code(&inspection->target->maps, RUNTIME_FILE);
-}
-
 static bool is_managed(const struct stack *stack)
 {
     return stack_find_kind(stack, FRAME_MANAGED);
@@ -81,12 +76,12 @@ static void classify(const struct inspection *inspection)
 
 const struct runtime jvm_runtime = {
     .name = "jvm",
+    .libraries = RUNTIME_FILE,
     .functions = "os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|JVM_*|"
                  "PosixSemaphore::*|Monitor::*|Threads::*|InterpreterRuntime::*|SharedRuntime::*|"
                  "ContinueInNewThread|JLI_*|CallJavaMain*",
     .reserved_signals = SIGNAL_BIT(SIGUSR2),
     .state_size = sizeof(struct perfmap),
-    .open = recognise,
     .frames = add_frames,
     .classify = classify,
     .close = perfmap_close,

@@ -10,11 +10,6 @@
 /* The idle workers of these are in most numerical programs, and never the cause of a hang. */
 #define POOLS "lib*openblas*|libgomp*|libomp*|libiomp5*|libtbb*|libmkl_*"
 
-static bool recognise(const struct inspection *inspection)
-{
-    return maps_find_code(&inspection->target->maps, LIBRARIES "|" POOLS);
-}
-
 static void classify(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
@@ -32,6 +27,6 @@ static void classify(const struct inspection *inspection)
 }
 
 const struct runtime libraries_runtime = {
-    .open = recognise,
+    .libraries = LIBRARIES "|" POOLS,
     .classify = classify,
 };

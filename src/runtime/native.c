@@ -9,12 +9,6 @@
 #define ALL_TIMERS                                                                                 \
     (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
 
-static bool recognise(const struct inspection *inspection)
-{
-    (void)inspection;
-    return true;
-}
-
 /* The kernel records no signal number in the frame, but blocks the signal during its handler. */
 static bool handles_fault(const struct inspection *inspection, const struct thread *thread,
                           const struct step *trampoline)
@@ -88,7 +82,6 @@ const struct runtime native_runtime = {
     .name = "native",
     .functions = "_[_sP]*|std::*|void std::*|*pthread_*|sem_*|futex_*|syscall|Perl_*",
     .allows_32_bit = true,
-    .open = recognise,
     .wait = read_wait,
     .classify = classify,
 };

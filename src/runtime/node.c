@@ -10,12 +10,6 @@
 #define PROGRAMS "node|nodejs"
 #define RUNTIME_FILES PROGRAMS "|libnode.so*|libuv.so*"
 
-static bool recognise(const struct inspection *inspection)
-{
-    return runtime_program_is(inspection, PROGRAMS) ||
-           maps_find_code(&inspection->target->maps, "libnode.so*");
-}
-
 static enum thread_role role_of(const struct thread *thread)
 {
     const struct stack *stack = thread->stack;
@@ -77,10 +71,11 @@ static void classify(const struct inspection *inspection)
 
 const struct runtime node_runtime = {
     .name = "node",
+    .programs = PROGRAMS,
+    .libraries = "libnode.so*",
     .functions = "uv_*|node::*",
     .reserved_signals = USER_SIGNALS,
     .state_size = sizeof(struct perfmap),
-    .open = recognise,
     .frames = add_frames,
     .classify = classify,
     .close = perfmap_close,

@@ -21,6 +21,13 @@ struct open_runtimes {
     } recent[RECENT_FUNCTIONS];
 };
 
+static bool has_files(const struct inspection *inspection, const struct runtime *runtime)
+{
+    return (!runtime->programs && !runtime->libraries) ||
+           runtime_program_is(inspection, runtime->programs) ||
+           maps_find_code(&inspection->target->maps, runtime->libraries);
+}
+
 void runtime_open(struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -35,8 +42,10 @@ void runtime_open(struct inspection *inspection)
         const struct runtime *runtime = *row;
         struct inspection own = *inspection;
 
+        if ((is_32_bit && !runtime->allows_32_bit) || !has_files(inspection, runtime))
+            continue;
         own.state = runtime->state_size ? alloc_zeroed(1, runtime->state_size) : NULL;
-        if ((is_32_bit && !runtime->allows_32_bit) || !runtime->open(&own)) {
+        if (runtime->open && !runtime->open(&own)) {
             free(own.state);
             continue;
         }

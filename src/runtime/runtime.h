@@ -21,16 +21,17 @@ struct inspection {
     struct open_runtimes *opened; /* private to runtime.c */
 };
 
-/* All but `open` may be left out. The hooks run in this order. */
+/* Any member may be left out. The hooks run in this order. */
 struct runtime {
-    const char *name;      /* a label for reports; NULL for one that does not define the process */
-    const char *functions; /* patterns of those that wait for a caller: see frame.in_runtime */
+    const char *name; /* a label for reports; NULL for one that does not define the process */
+    const char *programs, *libraries; /* patterns of file names: if any are given, one must match */
+    const char *functions;     /* patterns of those that wait for a caller: see frame.in_runtime */
     uint64_t reserved_signals; /* it handles these for its own purposes */
     bool spins;                /* some of its waits use the CPU */
     bool allows_32_bit;        /* it assumes nothing about the layout of the process's memory */
     size_t state_size;         /* of inspection.state, which is zeroed before `open` */
 
-    /* Whether it applies. If so, it may set process->may_spin, since no stack is taken yet. */
+    /* False if it does not apply after all. It may set process->may_spin: no stack is taken yet. */
     bool (*open)(const struct inspection *inspection);
 
     /* Corrects the wait of a thread that was just unwound: lock owners, spins, crash handlers. */
@@ -48,7 +49,7 @@ struct runtime {
     /* Sets roles, deadlines and the phase. Stacks may be missing, or from an earlier look. */
     void (*classify)(const struct inspection *inspection);
 
-    /* Frees what the state points to. It is called only if `open` returned true. */
+    /* Frees what the state points to. It is called only if the runtime applies. */
     void (*close)(void *state);
 };
 

@@ -7,11 +7,6 @@
 #define SHELLS "sh|ash|bash|dash|ksh|ksh93|mksh|zsh|zsh-*|csh|bsd-csh|tcsh|busybox"
 #define WRAPPERS "timeout|time|make|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
 
-static bool recognise(const struct inspection *inspection)
-{
-    return runtime_program_is(inspection, SHELLS "|" WRAPPERS "|sleep");
-}
-
 /* `read -t` sets an alarm, and is the only builtin to read byte by byte or from standard input. */
 static bool is_read_builtin(const struct call *call)
 {
@@ -61,6 +56,6 @@ static void classify(const struct inspection *inspection)
 }
 
 const struct runtime shell_runtime = {
-    .open = recognise,
+    .programs = SHELLS "|" WRAPPERS "|sleep",
     .classify = classify,
 };

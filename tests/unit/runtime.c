@@ -7,19 +7,14 @@
 
 /* What the runtimes below find in the process. */
 static struct {
-    bool has_fibers, has_spinner, hides_tasks, hides_timers;
+    bool has_fibers, hides_tasks, hides_timers;
+    char *program;
     unsigned closed;
 } facts;
 
 struct fibers {
     uint64_t id;
 };
-
-static bool open_always(const struct inspection *inspection)
-{
-    assert_null(inspection->state);
-    return true;
-}
 
 static bool open_fibers(const struct inspection *inspection)
 {
@@ -82,12 +77,6 @@ static bool read_timers(const struct inspection *inspection, timer_vec *timers)
     return !facts.hides_timers;
 }
 
-static bool open_spinner(const struct inspection *inspection)
-{
-    (void)inspection;
-    return facts.has_spinner;
-}
-
 static bool read_spinner_timers(const struct inspection *inspection, timer_vec *timers)
 {
     assert_null(inspection->state);
@@ -97,7 +86,7 @@ static bool read_spinner_timers(const struct inspection *inspection, timer_vec *
 
 /* With this defined here, the linker leaves out the real table. */
 const struct runtime *const runtime_table[] = {
-    &(const struct runtime){ .name = "plain", .allows_32_bit = true, .open = open_always },
+    &(const struct runtime){ .name = "plain", .allows_32_bit = true },
     &(const struct runtime){
         .name = "fibers",
         .functions = "fiber_*",
@@ -113,7 +102,7 @@ const struct runtime *const runtime_table[] = {
     &(const struct runtime){
         .reserved_signals = SIGNAL_BIT(SIGUSR2),
         .spins = true,
-        .open = open_spinner,
+        .programs = "spinner",
         .timers = read_spinner_timers,
     },
     NULL,
@@ -129,7 +118,7 @@ static int set_up(void **state)
     snapshot = (struct snapshot){ .catalog = catalog_new() };
     process = VEC_PUSH(&snapshot.processes, (struct process){ .pid = PID });
     thread = VEC_PUSH(&process->threads, (struct thread){ .tid = PID });
-    facts = (__typeof__(facts)){ .has_fibers = true };
+    facts = (__typeof__(facts)){ .has_fibers = true, .program = (char *)"/bin/job" };
     return 0;
 }
 
@@ -144,7 +133,7 @@ static int tear_down(void **state)
 static void inspect(void)
 {
     static const struct trace trace;
-    const struct target target = { .process = process, .tid = PID };
+    const struct target target = { .process = process, .tid = PID, .program = facts.program };
     struct inspection inspection = { .process = process, .target = &target, .snapshot = &snapshot };
 
     runtime_open(&inspection);
@@ -173,7 +162,7 @@ TEST(every_hook_gets_its_own_state)
 
 TEST(several_runtimes_add_up)
 {
-    facts.has_spinner = true;
+    facts.program = (char *)"/bin/spinner";
     inspect();
     assert_string_equal(process->runtime, "fibers");
     assert_int_equal(process->reserved_signals, USER_SIGNALS);
@@ -194,9 +183,10 @@ TEST(an_unreadable_list_is_unknown)
 
 TEST(nothing_is_left_of_a_runtime_after_exec)
 {
-    facts.has_spinner = true;
+    facts.program = (char *)"/bin/spinner";
     inspect();
-    facts.has_fibers = facts.has_spinner = false;
+    facts.has_fibers = false;
+    facts.program = (char *)"/bin/true";
     inspect();
     assert_string_equal(process->runtime, "plain");
     assert_int_equal(process->tasks.count + process->timers.count, 0);

@@ -2,12 +2,6 @@
 #include "runtime/cpython/frames.h"
 #include "runtime/runtime.h"
 
-static bool recognise(const struct inspection *inspection)
-{
-    return runtime_program_is(inspection, "python|python[23]*|platform-python*") ||
-           maps_find_code(&inspection->target->maps, "libpython[23]*");
-}
-
 static bool is_managed(const struct stack *stack)
 {
     return stack_find_function(stack, PYTHON_EVALUATORS);
@@ -44,9 +38,10 @@ static void classify(const struct inspection *inspection)
 
 const struct runtime cpython_runtime = {
     .name = "cpython",
+    .programs = "python|python[23]*|platform-python*",
+    .libraries = "libpython[23]*",
     .functions = "Py*",
     .state_size = sizeof(struct pylayout),
-    .open = recognise,
     .frames = add_frames,
     .classify = classify,
 };

@@ -58,9 +58,6 @@ static void read_rank(struct process *process, pid_t tid)
 /* While messages flow there is no stall, and no need to look at the ranks' registers. */
 static bool open_mpi(const struct inspection *inspection)
 {
-    if (!maps_find_code(&inspection->target->maps, MPI_LIBRARIES))
-        return false;
-
     struct process *process = inspection->process;
     uint64_t hash = shared_memory_hash(inspection->target);
 
@@ -169,6 +166,7 @@ static void classify(const struct inspection *inspection)
 
 const struct runtime mpi_runtime = {
     .name = "mpi",
+    .libraries = MPI_LIBRARIES,
     .reserved_signals = USER_SIGNALS,
     .spins = true,
     .open = open_mpi,

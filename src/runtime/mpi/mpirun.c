@@ -1,12 +1,6 @@
 /* MPI's launchers. They poll listeners, pipes and timers, but all they wait for is their ranks. */
 #include "runtime/runtime.h"
 
-static bool recognise(const struct inspection *inspection)
-{
-    return runtime_program_is(inspection,
-                              "orterun|orted|prterun|prte|prted|mpirun*|mpiexec*|hydra_pmi_proxy");
-}
-
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -25,7 +19,7 @@ static void classify(const struct inspection *inspection)
 
 const struct runtime mpirun_runtime = {
     .name = "mpirun",
+    .programs = "orterun|orted|prterun|prte|prted|mpirun*|mpiexec*|hydra_pmi_proxy",
     .reserved_signals = USER_SIGNALS,
-    .open = recognise,
     .classify = classify,
 };
