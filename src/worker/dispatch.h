@@ -1,7 +1,7 @@
 /* Handing a job's processes to workers, and saying what could not be seen. */
 #pragma once
 
-#include "worker/worker.h"
+#include "worker/collect.h"
 
 /* How a job's threads are read. */
 struct read_settings {

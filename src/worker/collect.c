@@ -1,4 +1,4 @@
-#include "worker/worker.h"
+#include "worker/collect.h"
 
 #include <errno.h>
 #include <fcntl.h>
