@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "render/line.h"
+#include "worker/main.h"
 
 #define USAGE_STATUS 2
 
@@ -17,10 +18,10 @@ static const struct command *const commands[] = {
 };
 
 /*
- * A closed standard stream must not be taken by the next file that is opened. Its stand-in refuses
- * reads and writes just as it did, and is closed again for a job.
+ * A closed standard stream must not be taken by the next file that is opened. /dev/null is opened
+ * the wrong way round, so that reads and writes still fail, and is closed when a job is executed.
  */
-static void plug_closed_streams(void)
+static void reserve_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0)
@@ -69,7 +70,9 @@ static int run(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    plug_closed_streams();
+    if (argc == 1 && strcmp(argv[0], WORKER_NAME) == 0)
+        worker_main();
+    reserve_closed_streams();
     privilege_start_libc(text_init);
     line_init();
     if (argc < 2) {

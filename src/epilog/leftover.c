@@ -91,9 +91,10 @@ static void remove_leftovers(const struct act_settings *act, const struct leftov
 static bool claims_job(const struct node_process *process, const struct node_job *entry)
 {
     AUTO(job_clear) struct job alone = { .extent = JOB_LISTED, .root = process->pid };
+    struct id_variables names = { .id = entry->scheduler->env.id };
 
     VEC_PUSH(&alone.listed, (struct job_member){ .pid = process->pid });
-    return strcmp(environment_read_overrides(&alone).job_id, entry->identity.id) == 0;
+    return strcmp(environment_read_overrides(&alone, names).job_id, entry->identity.id) == 0;
 }
 
 void leftover_examine(struct epilog *epilog)

@@ -1,14 +1,11 @@
 /*
- * A job's executables and debug files are its user's to craft, and parsers have bugs. Whatever such
- * a file makes a parser do must be something that the user could do anyway. So the watcher, which
- * parses only the kernel's words, keeps a few capabilities, and a worker keeps none. The bounding
- * set is left alone, so that a hook that root gave is root's again when it is executed.
+ * The watcher keeps the few capabilities that its command needs. The bounding set is left alone, so
+ * that a hook that root gave runs with all of root's.
  */
 #include "os/privilege.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/capability.h>
@@ -19,9 +16,10 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/vec.h"
 #include "os/proc.h"
+#include "os/users.h"
 
-#define NOBODY 65534
 #define BIT(capability) (UINT64_C(1) << (capability))
 
 /* CAP_PERFMON and CAP_CHECKPOINT_RESTORE, which headers before Linux 5.9 lack. */
@@ -56,18 +54,22 @@ static uint64_t held(void)
     return bits;
 }
 
+static void set_flags(cap_t sets, cap_flag_t set, uint64_t bits)
+{
+    for (cap_value_t each = 0; each < 64; each++) {
+        if (bits & BIT(each))
+            cap_set_flag(sets, set, 1, &each, CAP_SET);
+    }
+}
+
 /* The inheritable set is emptied, and the ambient set goes with it. */
 static bool keep_only(uint64_t wanted)
 {
     cap_t next = alloc_checked(cap_init());
     uint64_t kept = wanted & held();
 
-    for (cap_value_t each = 0; each < 64; each++) {
-        if (kept & BIT(each)) {
-            cap_set_flag(next, CAP_PERMITTED, 1, &each, CAP_SET);
-            cap_set_flag(next, CAP_EFFECTIVE, 1, &each, CAP_SET);
-        }
-    }
+    set_flags(next, CAP_PERMITTED, kept);
+    set_flags(next, CAP_EFFECTIVE, kept);
     bool done = cap_set_proc(next) == 0;
     cap_free(next);
     return done;
@@ -75,7 +77,7 @@ static bool keep_only(uint64_t wanted)
 
 /*
  * Without cap_sys_ptrace, as in most containers, the kernel shows a process only to one that has
- * all of its capabilities. Giving any up would then leave root blind to its own jobs.
+ * all of its capabilities. Giving any up would then hide root's own jobs from it.
  */
 static uint64_t enough_to_inspect(uint64_t wanted)
 {
@@ -114,22 +116,20 @@ void privilege_start_libc(void (*start)(void))
     environ = given;
 }
 
-/* libdebuginfod keeps its cache under HOME. From the file alone: a directory server could block. */
-static void reset_environment(void)
+/* libdebuginfod keeps its cache under HOME. */
+void privilege_reset_environment(void)
 {
-    AUTO_FCLOSE FILE *users = fopen("/etc/passwd", "re");
+    AUTO_FREE char *home = users_home(geteuid());
 
     clearenv();
-    for (const struct passwd *user; users && (user = fgetpwent(users));) {
-        if (user->pw_uid == geteuid())
-            setenv("HOME", user->pw_dir, false);
-    }
+    if (home)
+        setenv("HOME", home, true);
 }
 
 void privilege_forget_environment(void)
 {
     if (privilege_is_held())
-        reset_environment();
+        privilege_reset_environment();
 }
 
 /* Above 2, a level that Debian and Ubuntu add, cap_perfmon is not enough for perf events. */
@@ -172,104 +172,43 @@ char *privilege_name_missing(void)
     return list;
 }
 
-static uid_t owner_of(const struct target *target)
+bool privilege_can_change_user(void)
 {
-    return (uid_t)proc_number(target->status, "Uid:", 10);
+    return (held() & CHANGE_USER) == CHANGE_USER;
 }
 
-static bool ids_differ(const char *status, const char *key)
+/* Only ambient capabilities outlast an exec, unless the user is root. */
+void privilege_prepare_exec(void)
 {
-    const char *at = proc_field(status, key);
-    char *end;
+    cap_t next = alloc_checked(cap_get_proc());
+    uint64_t kept = held();
 
-    if (!at)
-        return true;
-    unsigned long real = strtoul(at, &end, 10), effective = strtoul(end, &end, 10);
-    return real != effective || real != strtoul(end, NULL, 10);
-}
-
-/* Whether its own user may not read it. The kernel gives a non-dumpable process's files to root. */
-static bool is_secret(const struct target *target)
-{
-    struct stat memory;
-
-    return ids_differ(target->status, "Uid:") ||
-           (owner_of(target) != 0 && ids_differ(target->status, "Gid:")) ||
-           fstat(target->memory_fd, &memory) < 0 || memory.st_uid != owner_of(target);
-}
-
-static bool must_change_user(const struct target *target)
-{
-    return is_secret(target) || (owner_of(target) != 0 && owner_of(target) != geteuid());
-}
-
-bool privilege_can_serve(const struct target *target)
-{
-    return !privilege_is_held() || !must_change_user(target) ||
-           (held() & CHANGE_USER) == CHANGE_USER;
-}
-
-static bool same_line(const struct target *a, const struct target *b, const char *key)
-{
-    const char *one = proc_field(a->status, key), *other = proc_field(b->status, key);
-
-    return one && other && strncmp(one, other, strcspn(one, "\n") + 1) == 0;
-}
-
-/* A file that the user crafted for one process must not be parsed beside another's secrets. */
-bool privilege_may_share(const struct target *a, const struct target *b)
-{
-    return same_line(a, b, "Uid:") && same_line(a, b, "Gid:") && same_line(a, b, "Groups:") &&
-           same_line(a, b, "CapPrm:") && !is_secret(a) && !is_secret(b);
-}
-
-static bool take_groups(const char *status)
-{
-    const char *at = proc_field(status, "Groups:");
-    VEC(gid_t) groups = { 0 };
-
-    for (char *end; at && *at >= '0' && *at <= '9'; at = end + (*end == ' '))
-        VEC_PUSH(&groups, (gid_t)strtoul(at, &end, 10));
-
-    int result = cap_setgroups((gid_t)proc_number(status, "Gid:", 10), groups.count, groups.items);
-    VEC_FREE(&groups);
-    return result == 0;
-}
-
-static bool become_nobody(uid_t nobody)
-{
-    return cap_setgroups(NOBODY, 0, NULL) == 0 && cap_setuid(nobody) == 0;
-}
-
-static bool change_user(const struct target *target)
-{
-    if (is_secret(target))
-        return become_nobody(NOBODY);
-    return take_groups(target->status) && cap_setuid(owner_of(target)) == 0;
-}
-
-bool privilege_become_worker(const struct target *target)
-{
-    uint64_t kept = 0;
-
-    if (!privilege_is_held())
-        return true;
-    if (must_change_user(target)) {
-        if (!change_user(target))
-            return false;
-    } else if (owner_of(target) == 0) {
-        kept = enough_to_inspect(INSPECT | OPEN_MAP_FILES); /* root's files are behind these */
+    set_flags(next, CAP_INHERITABLE, kept);
+    cap_set_proc(next);
+    cap_free(next);
+    for (cap_value_t each = 0; each < 64; each++) {
+        if (kept & BIT(each))
+            cap_set_ambient(each, CAP_SET);
     }
-    reset_environment();
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
 
-    /*
-     * It is closed to debuggers before it is their equal: it holds a copy of the watcher's memory.
-     */
-    return chdir("/") == 0 && prctl(PR_SET_DUMPABLE, 0) == 0 && keep_only(kept) &&
+bool privilege_become_user(uid_t uid, gid_t gid, const gid_t *groups, size_t count)
+{
+    return cap_setgroups(gid, count, groups) == 0 && cap_setuid(uid) == 0;
+}
+
+/* The process must be non-dumpable before its capabilities stop keeping its user's debuggers out.
+ */
+bool privilege_confine(bool inspect)
+{
+    return chdir("/") == 0 && prctl(PR_SET_DUMPABLE, 0) == 0 &&
+           keep_only(inspect ? enough_to_inspect(INSPECT | OPEN_MAP_FILES) : 0) &&
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
 bool privilege_become_stranger(void)
 {
-    return become_nobody(geteuid() == NOBODY ? NOBODY - 1 : NOBODY) && keep_only(0);
+    return privilege_become_user(geteuid() == NOBODY ? NOBODY - 1 : NOBODY, NOBODY, NULL, 0) &&
+           keep_only(0);
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
-#include "sample/target.h"
+#define NOBODY 65534
 
 enum privilege_need {
     PRIVILEGE_READ = 1 << 0,  /* anyone's files */
@@ -22,7 +23,10 @@ bool privilege_check_executable(void);
 /* Calls `start`, and sets the time zone, with the environment hidden if this is privileged. */
 void privilege_start_libc(void (*start)(void));
 
-/* If privileged, empties the environment for good. Libraries take settings from it. */
+/* Libraries take settings from the environment. This leaves only the user's HOME in it. */
+void privilege_reset_environment(void);
+
+/* The same, if this process is privileged. */
 void privilege_forget_environment(void);
 
 /* Keeps the capabilities for these needs alone. False, with a message, if that failed. */
@@ -33,12 +37,18 @@ bool privilege_limit(unsigned needs);
  */
 char *privilege_name_missing(void);
 
-/* Whether a worker could shed its privilege for this process, and whether one may serve both. */
-bool privilege_can_serve(const struct target *target);
-bool privilege_may_share(const struct target *a, const struct target *b);
+/* Makes the next exec keep this process's capabilities, as far as it may, and gain none. */
+void privilege_prepare_exec(void);
 
-/* Makes this process a worker for `target`. False if that failed: it must then not go on. */
-bool privilege_become_worker(const struct target *target);
+/* Changes all user and group ids, and keeps the capabilities. False if that failed. */
+bool privilege_can_change_user(void);
+bool privilege_become_user(uid_t uid, gid_t gid, const gid_t *groups, size_t count);
+
+/*
+ * Moves to "/", becomes non-dumpable, and gives up for good all capabilities, or all but those that
+ * `inspect` root's processes. False if that failed.
+ */
+bool privilege_confine(bool inspect);
 
 /* Becomes some other user, with no capabilities. False if this process may not. */
 bool privilege_become_stranger(void);

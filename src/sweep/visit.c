@@ -64,6 +64,17 @@ static bool is_due(struct visit *visit)
            respond_is_pending(visit);
 }
 
+static struct job_overrides read_overrides(const struct visit *visit)
+{
+    const struct scheduler *scheduler = visit->entry->scheduler;
+    struct id_variables names = { 0 };
+
+    if (sched_names_tasks_in_environment(scheduler))
+        names = (struct id_variables){ scheduler->env.id, scheduler->env.array_id,
+                                       scheduler->env.task };
+    return environment_read_overrides(&visit->view, names);
+}
+
 void visit_begin(struct visit *visit, const char *state_dir)
 {
     struct sweep_state *state = &visit->state;
@@ -72,7 +83,7 @@ void visit_begin(struct visit *visit, const char *state_dir)
     visit->path = state_path(state_dir, &visit->view);
     if (!state_load(visit->path, state, visit->watch)) {
         if (sched_names_tasks_in_environment(visit->entry->scheduler))
-            visit->overrides = environment_read_overrides(&visit->view);
+            visit->overrides = read_overrides(visit);
         identify(visit);
     }
     settle_patience(visit);
@@ -90,7 +101,7 @@ void visit_begin(struct visit *visit, const char *state_dir)
 
     visit->due = is_due(visit);
     if (visit->due && !visit->plan->sweep->no_opt_out) {
-        visit->overrides = environment_read_overrides(&visit->view);
+        visit->overrides = read_overrides(visit);
         state->wished = visit->overrides.patience;
         visit->due = is_due(visit);
     }

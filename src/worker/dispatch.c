@@ -3,13 +3,10 @@
 #include <errno.h>
 
 #include "base/alloc.h"
-#include "os/privilege.h"
-#include "os/proc.h"
 #include "sample/access.h"
 #include "wait/decode.h"
+#include "worker/collect.h"
 
-/* Each takes three descriptors. One worker loads each library once for all its processes. */
-#define PROCESSES_PER_WORKER 64
 #define MAX_WARNINGS 16
 
 static void mark_unread(const struct plan *plan, struct process *process, enum stack_gap gap)
@@ -21,11 +18,17 @@ static void mark_unread(const struct plan *plan, struct process *process, enum s
     }
 }
 
+static struct credentials credentials_of(const struct target *target)
+{
+    return credentials_choose(target->status, target->memory_fd);
+}
+
 /* Under a tight limit on memory, debug files may not fit, and then symbol tables may not. */
 static const char *run_worker(struct dispatch *dispatch, struct examination examination,
                               duration deadline)
 {
-    const char *failure = worker_run(&dispatch->workers, &examination, deadline);
+    struct credentials credentials = credentials_of(examination.targets.items);
+    const char *failure = collect_results(&dispatch->workers, &examination, &credentials, deadline);
 
     while (failure == worker_crashed && !examination.avoid_files) {
         examination.avoid_files = !examination.lines;
@@ -33,7 +36,7 @@ static const char *run_worker(struct dispatch *dispatch, struct examination exam
         snapshot_warn(dispatch->snapshot,
                       "some frames may lack their %s: the worker that reads them %s",
                       examination.avoid_files ? "names" : "source lines", failure);
-        failure = worker_run(&dispatch->workers, &examination, deadline);
+        failure = collect_results(&dispatch->workers, &examination, &credentials, deadline);
     }
     return failure;
 }
@@ -69,7 +72,7 @@ static void examine_all(struct dispatch *dispatch, struct examination *examinati
             run_batch(dispatch, examination, deadline);
             opened = target_open(&target, process);
         }
-        if (opened && !privilege_can_serve(&target)) {
+        if (opened && credentials_of(&target).user == USER_UNAVAILABLE) {
             target_close(&target);
             opened = false;
             errno = EPERM;
@@ -79,9 +82,10 @@ static void examine_all(struct dispatch *dispatch, struct examination *examinati
                         errno == EACCES || errno == EPERM ? GAP_REFUSED : GAP_MOVED);
             continue;
         }
-        if (examination->targets.count == PROCESSES_PER_WORKER ||
+        if (examination->targets.count == WORKER_MAX_PROCESSES ||
             (examination->targets.count > 0 &&
-             !privilege_may_share(examination->targets.items, &target)))
+             !credentials_may_share(credentials_of(examination->targets.items),
+                                    credentials_of(&target))))
             run_batch(dispatch, examination, deadline);
         VEC_PUSH(&examination->targets, target);
     }

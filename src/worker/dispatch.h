@@ -1,7 +1,8 @@
 /* Handing a job's processes to workers, and saying what could not be seen. */
 #pragma once
 
-#include "worker/collect.h"
+#include "worker/examination.h"
+#include "worker/worker.h"
 
 /* How a job's threads are read. */
 struct read_settings {

@@ -8,28 +8,67 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
-#include "os/subprocess.h"
+#include "worker/worker.h"
+
+#define MAX_DIGITS (sizeof((struct job_overrides *)0)->job_id - 1)
+
+/* The processes that one worker reads. */
+struct batch {
+    struct id_variables names;
+    int fds[WORKER_MAX_PROCESSES]; /* their `environ` files */
+    size_t count;
+    size_t root; /* the root's place among them, counted from 1; or 0 */
+};
 
 struct reading {
-    const struct job *job;
     struct job_overrides overrides;
+    struct batch batch;
+    struct credentials credentials; /* the batch's; it owns `status` */
+    struct workers workers;
+    duration deadline;
 };
 
 static void note_fault(struct job_overrides *overrides, const char *subject, const char *fault)
 {
-    snprintf(overrides->fault, sizeof overrides->fault, "%.48s: %s", subject, fault);
+    snprintf(overrides->fault, sizeof overrides->fault, "%.48s: %.108s", subject, fault);
     overrides->spare = true;
 }
 
-static const char *value_of(const char *variable, const char *key)
+static void note_unread(struct job_overrides *overrides, const char *fault)
 {
-    return text_starts_with(variable, key) && variable[strlen(key)] ? variable + strlen(key) : NULL;
+    note_fault(overrides, "its environment", fault);
 }
 
-static void take_wish(struct job_overrides *overrides, const char *variable)
+/* A process that has exited asks for nothing. */
+static void note_errno(struct job_overrides *overrides)
 {
-    const char *patience = value_of(variable, "HANGDOG_PATIENCE=");
-    const char *kill = value_of(variable, "HANGDOG_KILL=");
+    if (errno != ENOENT && errno != ESRCH)
+        note_unread(overrides, strerror(errno));
+}
+
+static void wire_batch(struct wire *wire, struct batch *batch)
+{
+    wire_name(wire, &batch->names.id);
+    wire_name(wire, &batch->names.array_id);
+    wire_name(wire, &batch->names.task);
+    WIRE(wire, batch->count, WORKER_MAX_PROCESSES);
+    WIRE(wire, batch->root, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        WIRE(wire, batch->fds[i], INT32_MAX);
+}
+
+/* NULL if it is another variable, or is empty. */
+static const char *value_of(const char *variable, const char *name)
+{
+    const char *end = name && text_starts_with(variable, name) ? variable + strlen(name) : "";
+
+    return end[0] == '=' && end[1] ? end + 1 : NULL;
+}
+
+static void take_override(struct job_overrides *overrides, const char *variable)
+{
+    const char *patience = value_of(variable, "HANGDOG_PATIENCE");
+    const char *kill = value_of(variable, "HANGDOG_KILL");
     duration length = 0;
     const char *fault = patience ? duration_parse(patience, &length) : NULL;
 
@@ -40,52 +79,147 @@ static void take_wish(struct job_overrides *overrides, const char *variable)
     overrides->spare |= kill && strcasecmp(kill, "yes") != 0 && strcmp(kill, "1") != 0;
 }
 
-static void take_environment(struct job_overrides *overrides, pid_t pid, bool is_root)
+static void take_id(char *id, const char *variable, const char *name)
+{
+    const char *value = value_of(variable, name) ?: "";
+    size_t digits = MIN(strspn(value, "0123456789"), MAX_DIGITS);
+
+    if (digits > 0)
+        *(char *)mempcpy(id, value, digits) = '\0';
+}
+
+void environment_parse(struct job_overrides *overrides, int fd, struct id_variables names)
 {
     size_t size = 0;
-    AUTO_FREE char *text = proc_slurp(AT_FDCWD, &size, "/proc/%d/environ", pid);
+    AUTO_FREE char *text = proc_slurp_fd(fd, &size);
 
-    if (!text && errno != ENOENT && errno != ESRCH)
-        note_fault(overrides, "its environment", strerror(errno));
+    if (!text)
+        note_errno(overrides);
     for (const char *at = text; text && at < text + size; at += strlen(at) + 1) {
         if (!strchr(at, '='))
-            note_fault(overrides, "its environment", "a process has written its title over it");
-        take_wish(overrides, at);
-        if (is_root) {
-            sscanf(at, "SLURM_JOB_ID=%15[0-9]", overrides->job_id);
-            sscanf(at, "SLURM_ARRAY_JOB_ID=%15[0-9]", overrides->array_id);
-            sscanf(at, "SLURM_ARRAY_TASK_ID=%15[0-9]", overrides->array_task);
-        }
+            note_unread(overrides, "a process has written its title over it");
+        take_override(overrides, at);
+        take_id(overrides->job_id, at, names.id);
+        take_id(overrides->array_id, at, names.array_id);
+        take_id(overrides->array_task, at, names.task);
     }
 }
 
-/* A script's `export` shows only in what it starts, so every process is asked. */
-static void read_all(void *task)
+void environment_serve(struct wire *in, struct wire *out)
 {
-    struct reading *reading = task;
+    struct job_overrides overrides = { 0 };
+    struct batch batch = { 0 };
 
-    VEC_EACH (member, &reading->job->listed) {
-        pid_vec tids = { 0 };
+    in->catalog = catalog_new();
+    wire_batch(in, &batch);
+    for (size_t i = 0; i < batch.count; i++)
+        environment_parse(&overrides, batch.fds[i],
+                          i + 1 == batch.root ? batch.names : (struct id_variables){ 0 });
+    wire_overrides(out, &overrides);
+    link_send(out);
+    _exit(EXIT_SUCCESS);
+}
 
-        /* A main thread that has exited has no memory left to read. */
-        proc_list(AT_FDCWD, &tids, "/proc/%d/task", member->pid);
-        VEC_EACH (tid, &tids) {
-            struct proc_stat stat;
-
-            if (proc_read_stat(member->pid, *tid, &stat) && stat.state != 'Z') {
-                take_environment(&reading->overrides, *tid, member->pid == reading->job->root);
-                break;
-            }
-        }
-        VEC_FREE(&tids);
+/* One worker cannot undo what another found, and only the root's names the job. */
+static void merge(struct job_overrides *all, const struct job_overrides *part, bool has_root)
+{
+    all->patience = MAX(all->patience, part->patience);
+    all->spare |= part->spare;
+    if (part->fault[0])
+        memcpy(all->fault, part->fault, sizeof all->fault);
+    if (has_root) {
+        memcpy(all->job_id, part->job_id, sizeof all->job_id);
+        memcpy(all->array_id, part->array_id, sizeof all->array_id);
+        memcpy(all->array_task, part->array_task, sizeof all->array_task);
     }
 }
 
-struct job_overrides environment_read_overrides(const struct job *job)
+static void run_batch(struct reading *reading)
 {
-    struct reading reading = { .job = job };
+    struct batch *batch = &reading->batch;
+    struct job_overrides part = { 0 };
+    struct worker worker;
 
-    if (!subprocess_call(read_all, &reading, sizeof reading, ENVIRONMENT_LIMIT))
-        note_fault(&reading.overrides, "its environment", "no answer in time");
+    if (batch->count == 0)
+        return;
+    worker_start(&worker, &reading->workers,
+                 &(struct worker_order){ WORK_ENVIRONMENT, &reading->credentials, batch->fds,
+                                         batch->count, reading->deadline });
+    wire_batch(&worker.out, batch);
+    worker_send(&worker);
+    if (worker_receive(&worker))
+        wire_overrides(&worker.in, &part);
+
+    const char *failure = worker_finish(&worker, &reading->workers);
+    AUTO_FREE char *fault = failure ? alloc_format("the worker that reads it %s", failure) : NULL;
+    if (fault)
+        note_unread(&reading->overrides, fault);
+    else
+        merge(&reading->overrides, &part, batch->root > 0);
+    while (batch->count > 0)
+        close(batch->fds[--batch->count]);
+    batch->root = 0;
+}
+
+/* A main thread that has exited has no memory left to read. 0 if all have. */
+static pid_t find_live_thread(pid_t pid)
+{
+    pid_vec tids = { 0 };
+    pid_t live = 0;
+    struct proc_stat stat;
+
+    proc_list(AT_FDCWD, &tids, "/proc/%d/task", pid);
+    for (size_t i = 0; i < tids.count && !live; i++)
+        live = proc_read_stat(pid, tids.items[i], &stat) && stat.state != 'Z' ? tids.items[i] : 0;
+    VEC_FREE(&tids);
+    return live;
+}
+
+/* Opening the file takes the watcher's rights, and does not touch the process's memory. */
+static void add_process(struct reading *reading, pid_t tid, bool is_root)
+{
+    struct batch *batch = &reading->batch;
+    AUTO_FREE char *path = alloc_format("/proc/%d/environ", tid);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *status = fd < 0 ? NULL : proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", tid);
+
+    if (!status) {
+        note_errno(&reading->overrides);
+        return;
+    }
+
+    struct credentials credentials = credentials_choose(status, fd);
+    if (credentials.user == USER_UNAVAILABLE) {
+        note_unread(&reading->overrides, "hangdog lacks cap_setuid or cap_setgid");
+        return;
+    }
+    if (batch->count == WORKER_MAX_PROCESSES ||
+        (batch->count > 0 && !credentials_may_share(reading->credentials, credentials)))
+        run_batch(reading);
+    free(reading->credentials.status);
+    reading->credentials = credentials;
+    batch->fds[batch->count++] = fd;
+    batch->root = is_root ? batch->count : batch->root;
+    status = NULL;
+    fd = -1;
+}
+
+/* A script's `export` shows only in what it starts, so every process is read. */
+struct job_overrides environment_read_overrides(const struct job *job, struct id_variables names)
+{
+    struct reading reading = { .batch.names = names,
+                               .deadline = duration_now() + ENVIRONMENT_LIMIT };
+
+    VEC_EACH (member, &job->listed) {
+        pid_t tid = find_live_thread(member->pid);
+
+        if (duration_now() > reading.deadline)
+            note_unread(&reading.overrides, "no answer in time");
+        else if (tid)
+            add_process(&reading, tid, member->pid == job->root);
+    }
+    run_batch(&reading);
+    free(reading.credentials.status);
+    workers_clear(&reading.workers);
     return reading.overrides;
 }

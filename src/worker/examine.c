@@ -1,7 +1,5 @@
 #include "worker/examine.h"
 
-#include <sys/socket.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -9,116 +7,78 @@
 #include "sample/thread.h"
 #include "stack/source.h"
 #include "wait/decode.h"
+#include "worker/examination.h"
 #include "worker/first_fault.h"
-#include "worker/wire.h"
+#include "worker/link.h"
 
 #define ATTEMPTS 3
 #define PACKET_SIZE 65536
 
 struct examiner {
-    struct examination *examination;
-    int socket;
-    struct wire wire;
-    VEC(const struct stack *) sent_stacks;
+    struct examination examination;
+    struct wire *in, *out;
     struct open_files files;
     struct library library;
     struct source source;
-    struct capture_answer answer;
+    struct capture capture;
     struct trace trace;
 };
 
-/* A worker whose watcher has gone has nothing left to do. */
-static void flush(struct examiner *examiner)
-{
-    uint32_t size = (uint32_t)examiner->wire.size;
-    struct iovec parts[] = { { &size, sizeof size }, { examiner->wire.data, size } };
-
-    if (size > 0 && writev(examiner->socket, parts, 2) != (ssize_t)(sizeof size + size))
-        _exit(EXIT_FAILURE);
-    examiner->wire.size = 0;
-}
-
-static void receive(struct examiner *examiner, void *answer, size_t size)
-{
-    flush(examiner);
-    if (size > 0 && recv(examiner->socket, answer, size, MSG_WAITALL) != (ssize_t)size)
-        _exit(EXIT_FAILURE);
-}
-
 static void put(struct examiner *examiner, int64_t number)
 {
-    wire_number(&examiner->wire, (uint64_t)number, UINT64_MAX);
-}
-
-/* Its place among the stacks sent, counted from 1. Recent ones are the likeliest. */
-static size_t send_stack(struct examiner *examiner, const struct stack *stack)
-{
-    for (size_t i = examiner->sent_stacks.count; i > 0; i--) {
-        if (examiner->sent_stacks.items[i - 1] == stack)
-            return i;
-    }
-    put(examiner, MESSAGE_STACK);
-    wire_stack(&examiner->wire, &stack);
-    VEC_PUSH(&examiner->sent_stacks, stack);
-    return examiner->sent_stacks.count;
+    wire_number(examiner->out, (uint64_t)number, UINT64_MAX);
 }
 
 static void send_thread(struct examiner *examiner, const struct process *process,
                         struct thread *thread)
 {
-    size_t stack = thread->stack ? send_stack(examiner, thread->stack) : 0;
-
     put(examiner, MESSAGE_THREAD);
     put(examiner, process->pid);
     put(examiner, thread->tid);
-    put(examiner, (int64_t)stack);
-    wire_thread(&examiner->wire, thread);
-    if (examiner->wire.size >= PACKET_SIZE)
-        flush(examiner);
+    wire_thread(examiner->out, thread);
+    if (examiner->out->size >= PACKET_SIZE)
+        link_send(examiner->out);
 }
 
 static void send_process(struct examiner *examiner, struct process *process)
 {
     put(examiner, MESSAGE_PROCESS);
     put(examiner, process->pid);
-    wire_process(&examiner->wire, process);
+    wire_process(examiner->out, process);
 }
 
 static bool ask_about_socket(void *context, pid_t pid, int fd, int option)
 {
     struct examiner *examiner = context;
-    bool may_time_out;
 
     put(examiner, MESSAGE_SOCKET);
     put(examiner, pid);
     put(examiner, fd);
     put(examiner, option);
-    receive(examiner, &may_time_out, sizeof may_time_out);
-    return may_time_out;
+    link_send(examiner->out);
+    link_receive(examiner->in);
+    return wire_number(examiner->in, 0, true);
 }
 
 /* Under Yama only the watcher may read `syscall` or stop a thread. */
 static enum stack_gap ask_for_capture(struct examiner *examiner, const struct target *target,
                                       struct thread *thread, enum capture_need need)
 {
-    struct capture_answer *answer = &examiner->answer;
-
     put(examiner, MESSAGE_CAPTURE);
     put(examiner, target->process->pid);
     put(examiner, thread->tid);
     put(examiner, need);
-    receive(examiner, answer, offsetof(struct capture_answer, capture.stack));
-    receive(examiner, answer->capture.stack, answer->capture.stack_size);
-    thread->sample = answer->sample;
+    link_send(examiner->out);
+    link_receive(examiner->in);
     memory_forget(target->memory);
-    return answer->gap;
+    return examination_wire_capture(examiner->in, GAP_NONE, thread, &examiner->capture);
 }
 
 /* Unwinds the capture, and says whether the trace is of one instant. */
 static bool trace_capture(struct examiner *examiner, const struct inspection *inspection,
                           const struct thread *thread)
 {
-    const struct capture *capture = &examiner->answer.capture;
+    const struct capture *capture = &examiner->capture;
     const struct target *target = inspection->target;
 
     memory_overlay(target->memory, capture->stack_address, capture->stack, capture->stack_size);
@@ -135,8 +95,8 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct inspe
         enum stack_gap gap = GAP_NONE;
 
         if (attempt == 0 && need == NEED_POSITION && thread_is_asleep(thread)) {
-            examiner->answer.capture.registers = capture_position(&thread->sample.call);
-            examiner->answer.capture.stack_size = 0;
+            examiner->capture.registers = capture_position(&thread->sample.call);
+            examiner->capture.stack_size = 0;
         } else {
             gap = ask_for_capture(examiner, inspection->target, thread, need);
         }
@@ -148,7 +108,7 @@ static enum stack_gap trace_thread(struct examiner *examiner, const struct inspe
     return GAP_MOVED;
 }
 
-static bool is_restless(const struct inspection *inspection, const struct thread *thread)
+static bool may_be_spinning(const struct inspection *inspection, const struct thread *thread)
 {
     return inspection->process->may_spin && thread->sample.ran;
 }
@@ -161,14 +121,14 @@ static enum stack_gap trace_as_needed(struct examiner *examiner,
 
     if (decode_is_foreign(inspection->target, thread))
         return GAP_FOREIGN;
-    if (!is_restless(inspection, thread) || !thread->sample.spin_mark)
+    if (!may_be_spinning(inspection, thread) || !thread->sample.spin_mark)
         gap = trace_thread(examiner, inspection, thread, NEED_POSITION);
 
     /* Guesses are good enough to judge by. For a stack that is shown, a safe stop is worth it. */
     bool wants_registers = gap == GAP_NONE
                                ? examiner->trace.lacked_registers && detail == DETAIL_SHOWN &&
-                                     examiner->examination->stop != STOP_NEVER
-                               : gap == GAP_MOVED && is_restless(inspection, thread);
+                                     examiner->examination.stop != STOP_NEVER
+                               : gap == GAP_MOVED && may_be_spinning(inspection, thread);
     if (!wants_registers)
         return gap;
     if (trace_thread(examiner, inspection, thread, NEED_REGISTERS) == GAP_NONE)
@@ -179,13 +139,13 @@ static enum stack_gap trace_as_needed(struct examiner *examiner,
 static void take_stack(struct examiner *examiner, const struct inspection *inspection,
                        struct thread *thread, enum detail detail)
 {
-    const struct examination *examination = examiner->examination;
+    const struct examination *examination = &examiner->examination;
     enum stack_gap gap =
         examination->crashed
             ? first_fault_trace(examination->crashed, inspection->code, thread, &examiner->trace)
             : trace_as_needed(examiner, inspection, thread, detail);
 
-    /* To miss a spinning thread once says nothing. The look that confirms a finding must not. */
+    /* A spinning thread that was missed keeps its last stack, unless stacks are to be shown. */
     if (gap != GAP_NONE && detail == DETAIL_STACK && thread->sample.spin_mark &&
         inspection->process->may_spin)
         return;
@@ -216,21 +176,21 @@ static void take_wait(struct examiner *examiner, const struct target *target, st
     sample->stale = false;
 }
 
-/* A thread that is stuck in a file system is told of before any file is opened that may be too. */
+/* Waits in a file system are sent first, as opening the job's files may block on the same one. */
 static void examine_stalls(struct examiner *examiner, const struct target *target)
 {
     VEC_EACH (thread, &target->process->threads) {
         if (thread->sample.in_filesystem) {
             decode_wait(&examiner->files, target, thread);
             send_thread(examiner, target->process, thread);
-            flush(examiner);
+            link_send(examiner->out);
         }
     }
 }
 
 static void examine_process(struct examiner *examiner, const struct target *target)
 {
-    const struct examination *examination = examiner->examination;
+    const struct examination *examination = &examiner->examination;
     struct snapshot *snapshot = examination->snapshot;
     struct process *process = target->process;
     AUTO(code_clear) struct code code;
@@ -256,20 +216,27 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
     send_process(examiner, process);
-    if (process->pid == examination->job->root && examination->snapshot->job.command.count == 0) {
+    if (process->pid == examination->job->root && examination->wants_command) {
         target_read_command(target, &examination->snapshot->job.command);
         put(examiner, MESSAGE_COMMAND);
-        wire_strings(&examiner->wire, &examination->snapshot->job.command);
+        put(examiner, process->pid);
+        wire_strings(examiner->out, &examination->snapshot->job.command);
     }
-    flush(examiner);
+    link_send(examiner->out);
 }
 
-void examine_targets(struct examination *examination, int socket)
+void examine_serve(struct wire *in, struct wire *out)
 {
-    AUTO_FREE struct examiner *examiner = alloc_zeroed(1, sizeof *examiner);
+    struct examiner *examiner = alloc_zeroed(1, sizeof *examiner);
+    struct examination *examination = &examiner->examination;
+    struct snapshot snapshot;
+    struct job job;
 
-    examiner->examination = examination;
-    examiner->socket = socket;
+    examination_read(in, examination, &job, &snapshot);
+    if (in->broken)
+        _exit(EXIT_FAILURE);
+    examiner->in = in;
+    examiner->out = out;
     examiner->library.closed = examination->avoid_files;
     examiner->library.debuginfod = examination->debuginfod;
     examiner->source =
@@ -288,11 +255,6 @@ void examine_targets(struct examination *examination, int socket)
     VEC_EACH (target, &examination->targets)
         examine_process(examiner, target);
     put(examiner, MESSAGE_DONE);
-    flush(examiner);
-
-    open_files_clear(&examiner->files);
-    source_clear(&examiner->source);
-    library_clear(&examiner->library);
-    VEC_FREE(&examiner->sent_stacks);
-    free(examiner->wire.data);
+    link_send(examiner->out);
+    _exit(EXIT_SUCCESS);
 }

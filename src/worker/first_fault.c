@@ -30,7 +30,7 @@ static bool returns_to(struct code *code, const struct trace *trace, const struc
             !code_site(code, there[ARCH_PC], false)->is_code);
 }
 
-/* The outermost wins. Guessed frames do not count: handlers that finished leave theirs behind. */
+/* The outermost fault. Guessed frames do not count: finished handlers leave theirs on the stack. */
 static const struct fault *find_original(const struct crashed_process *crashed, struct code *code,
                                          struct trace *trace)
 {

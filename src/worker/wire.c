@@ -1,19 +1,39 @@
 #include "worker/wire.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
-#define MAX_STRING 8192
-#define MAX_ITEMS 65536
+/* A number takes 7 bits a byte, the lowest first. The top bit says that more follow. */
+#define MORE 0x80U
+#define MAX_NUMBER_SIZE 10
 
-static void transfer(struct wire *wire, void *bytes, size_t size)
+void wire_clear(struct wire *wire)
+{
+    free(wire->data);
+    VEC_FREE(&wire->stacks);
+}
+
+static void reserve(struct wire *wire, size_t size)
+{
+    if (wire->size + size > wire->capacity) {
+        wire->capacity = MAX(2 * wire->capacity, wire->size + size);
+        wire->data = alloc_resize(wire->data, wire->capacity, 1);
+    }
+}
+
+void wire_expect(struct wire *wire, size_t size)
+{
+    wire->size = wire->position = 0;
+    reserve(wire, size);
+    wire->size = size;
+}
+
+void wire_bytes(struct wire *wire, void *bytes, size_t size)
 {
     if (!wire->reading) {
-        if (wire->size + size > wire->capacity) {
-            wire->capacity = 2 * (wire->size + size);
-            wire->data = alloc_resize(wire->data, wire->capacity, 1);
-        }
+        reserve(wire, size);
         memcpy(wire->data + wire->size, bytes, size);
         wire->size += size;
     } else if (!wire->broken && size <= wire->size - wire->position) {
@@ -25,50 +45,77 @@ static void transfer(struct wire *wire, void *bytes, size_t size)
     }
 }
 
-uint64_t wire_number(struct wire *wire, uint64_t value, uint64_t limit)
+static uint64_t read_number(struct wire *wire, uint64_t limit)
 {
-    transfer(wire, &value, sizeof value);
-    wire->broken |= value > limit;
-    return value > limit ? 0 : value;
+    uint64_t value = 0;
+
+    for (unsigned shift = 0; shift < 64 && wire->position < wire->size; shift += 7) {
+        uint8_t byte = wire->data[wire->position++];
+
+        value |= (uint64_t)(byte & ~MORE) << shift;
+        if (byte < MORE && value <= limit)
+            return value;
+        if (byte < MORE)
+            break;
+    }
+    wire->broken = true;
+    return 0;
 }
 
-/* Writes `text`, cut at the limit, and returns NULL; or reads a string that the caller owns. */
-static char *transfer_string(struct wire *wire, const char *text)
+uint64_t wire_number(struct wire *wire, uint64_t value, uint64_t limit)
 {
-    size_t size = wire_number(wire, text ? strnlen(text, MAX_STRING) + 1 : 0, MAX_STRING + 1);
+    uint64_t rest = value;
+
+    if (wire->reading)
+        return wire->broken ? 0 : read_number(wire, limit);
+    reserve(wire, MAX_NUMBER_SIZE);
+    for (; rest >= MORE; rest >>= 7)
+        wire->data[wire->size++] = (uint8_t)(rest | MORE);
+    wire->data[wire->size++] = (uint8_t)rest;
+    return value;
+}
+
+/* Writes `text` and returns NULL; or reads a string that the caller owns. */
+static char *transfer_string(struct wire *wire, const char *text, size_t limit)
+{
+    size_t size = wire_number(wire, text ? strnlen(text, limit) + 1 : 0, limit + 1);
     char *copy = wire->reading && size > 0 ? alloc_zeroed(size, 1) : NULL;
     char *bytes = wire->reading ? copy : (char *)text;
 
     if (bytes)
-        transfer(wire, bytes, size - 1);
+        wire_bytes(wire, bytes, size - 1);
     return copy;
 }
 
-static void owned_string(struct wire *wire, char **text)
+void wire_string(struct wire *wire, char **text, size_t limit)
 {
-    char *read = transfer_string(wire, *text);
+    char *read = transfer_string(wire, *text, limit);
     if (wire->reading)
         alloc_replace(text, read);
 }
 
-static void catalogued_string(struct wire *wire, const char **text)
+void wire_name(struct wire *wire, const char **text)
 {
-    AUTO_FREE char *read = transfer_string(wire, *text);
+    AUTO_FREE char *read = transfer_string(wire, *text, WIRE_MAX_STRING);
     if (wire->reading)
         *text = catalog_string(wire->catalog, read);
 }
 
-/* Makes a vector that is being read as long as the one that was written. */
-#define WIRE_LENGTH(wire, vec)                                                                     \
-    for (size_t count = wire_number(wire, (vec)->count, MAX_ITEMS); (vec)->count < count;)         \
-    VEC_PUSH(vec, (__typeof__(*(vec)->items)){ 0 })
+void wire_text(struct wire *wire, char *text, size_t size)
+{
+    size_t length = wire_number(wire, strnlen(text, size - 1), size - 1);
+
+    wire_bytes(wire, text, length);
+    if (wire->reading)
+        text[length] = '\0';
+}
 
 static void wire_module(struct wire *wire, const struct module **module)
 {
     struct module copy = *module ? **module : (struct module){ 0 };
 
-    catalogued_string(wire, &copy.path);
-    catalogued_string(wire, &copy.build_id);
+    wire_name(wire, &copy.path);
+    wire_name(wire, &copy.build_id);
     if (wire->reading)
         *module = catalog_module(wire->catalog, copy.path, copy.build_id);
 }
@@ -80,8 +127,8 @@ static void wire_frame(struct wire *wire, struct frame *frame, const struct modu
         frame->module = usual;
     else
         wire_module(wire, &frame->module);
-    catalogued_string(wire, &frame->function);
-    catalogued_string(wire, &frame->file);
+    wire_name(wire, &frame->function);
+    wire_name(wire, &frame->file);
     WIRE(wire, frame->offset, UINT64_MAX);
     WIRE(wire, frame->line, UINT32_MAX);
     WIRE(wire, frame->kind, frame_kind_names.count - 1);
@@ -90,7 +137,7 @@ static void wire_frame(struct wire *wire, struct frame *frame, const struct modu
     WIRE(wire, frame->in_runtime, true);
 }
 
-void wire_stack(struct wire *wire, const struct stack **stack)
+static void wire_frames(struct wire *wire, const struct stack **stack)
 {
     struct frame frames[STACK_MAX_FRAMES];
     struct stack copy = wire->reading ? (struct stack){ .frames = frames } : **stack;
@@ -106,6 +153,23 @@ void wire_stack(struct wire *wire, const struct stack **stack)
         *stack = catalog_stack(wire->catalog, &copy);
 }
 
+/* 0 is no stack. The first number that is not yet in use is followed by its frames. */
+static void wire_stack(struct wire *wire, const struct stack **stack)
+{
+    size_t known = wire->stacks.count, number = 0;
+
+    if (!wire->reading && *stack) {
+        for (number = known; number > 0 && wire->stacks.items[number - 1] != *stack;)
+            number--;
+        number = number ?: known + 1;
+    }
+    WIRE(wire, number, known + 1);
+    if (number > known)
+        wire_frames(wire, VEC_PUSH(&wire->stacks, *stack));
+    if (wire->reading)
+        *stack = number ? wire->stacks.items[number - 1] : NULL;
+}
+
 static void wire_wait(struct wire *wire, struct wait *wait)
 {
     if (wire->reading)
@@ -115,14 +179,14 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->reach, REACH_OUTSIDE);
     WIRE(wire, wait->vanished_owner, INT32_MAX);
     WIRE(wire, wait->call_site, UINT64_MAX);
-    owned_string(wire, &wait->call);
-    owned_string(wire, &wait->object);
-    WIRE_LENGTH(wire, &wait->holders);
+    wire_string(wire, &wait->call, WIRE_MAX_STRING);
+    wire_string(wire, &wait->object, WIRE_MAX_STRING);
+    WIRE_LENGTH(wire, &wait->holders, WIRE_MAX_RESULTS);
     VEC_EACH (holder, &wait->holders) {
         WIRE(wire, holder->kind, HOLDER_OUTSIDE);
         WIRE(wire, holder->id, UINT64_MAX);
         WIRE(wire, holder->task, UINT64_MAX);
-        WIRE(wire, holder->group, MAX_ITEMS);
+        WIRE(wire, holder->group, WIRE_MAX_RESULTS);
         WIRE(wire, holder->by_channel, true);
         WIRE(wire, holder->stray, true);
     }
@@ -138,6 +202,7 @@ void wire_thread(struct wire *wire, struct thread *thread)
     WIRE(wire, thread->sample.stale, true);
     WIRE(wire, thread->sample.spin_mark, UINT64_MAX);
     wire_wait(wire, &thread->wait);
+    wire_stack(wire, &thread->stack);
 }
 
 static void wire_tasks(struct wire *wire, struct process *process)
@@ -146,15 +211,14 @@ static void wire_tasks(struct wire *wire, struct process *process)
         task_vec_clear(&process->tasks);
         VEC_FREE(&process->timers);
     }
-    WIRE_LENGTH(wire, &process->tasks);
+    WIRE_LENGTH(wire, &process->tasks, WIRE_MAX_RESULTS);
     VEC_EACH (task, &process->tasks) {
         WIRE(wire, task->id, UINT64_MAX);
         WIRE(wire, task->thread, INT32_MAX);
         wire_wait(wire, &task->wait);
-        if (wire_number(wire, task->stack != NULL, true))
-            wire_stack(wire, &task->stack);
+        wire_stack(wire, &task->stack);
     }
-    WIRE_LENGTH(wire, &process->timers);
+    WIRE_LENGTH(wire, &process->timers, WIRE_MAX_RESULTS);
     VEC_EACH (timer, &process->timers) {
         WIRE(wire, timer->wakes, UINT64_MAX);
         WIRE(wire, timer->due, UINT64_MAX);
@@ -164,8 +228,8 @@ static void wire_tasks(struct wire *wire, struct process *process)
 
 void wire_process(struct wire *wire, struct process *process)
 {
-    catalogued_string(wire, &process->runtime);
-    catalogued_string(wire, &process->untranslated);
+    wire_name(wire, &process->runtime);
+    wire_name(wire, &process->untranslated);
     WIRE(wire, process->phase, process_phase_names.count - 1);
     WIRE(wire, process->rank, UINT64_MAX);
     WIRE(wire, process->world_size, INT32_MAX);
@@ -186,9 +250,25 @@ void wire_strings(struct wire *wire, string_vec *strings)
 {
     if (wire->reading)
         string_vec_clear(strings);
-    WIRE_LENGTH(wire, strings);
+    WIRE_LENGTH(wire, strings, WIRE_MAX_RESULTS);
     VEC_EACH (string, strings) {
-        owned_string(wire, string);
+        wire_string(wire, string, WIRE_MAX_STRING);
         *string = *string ?: alloc_string("");
     }
+}
+
+static void wire_digits(struct wire *wire, char *text, size_t size)
+{
+    wire_text(wire, text, size);
+    wire->broken |= text[strspn(text, "0123456789")] != '\0';
+}
+
+void wire_overrides(struct wire *wire, struct job_overrides *overrides)
+{
+    WIRE(wire, overrides->patience, DURATION_MAX);
+    WIRE(wire, overrides->spare, true);
+    wire_text(wire, overrides->fault, sizeof overrides->fault);
+    wire_digits(wire, overrides->job_id, sizeof overrides->job_id);
+    wire_digits(wire, overrides->array_id, sizeof overrides->array_id);
+    wire_digits(wire, overrides->array_task, sizeof overrides->array_task);
 }

@@ -27,12 +27,12 @@
 #include "stack/code.h"
 #include "wait/decode.h"
 #include "wait/mount.h"
+#include "worker/credentials.h"
 #include "worker/environment.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 int __real_openat(int dir, const char *path, int flags);
 int __wrap_openat(int dir, const char *path, int flags);
-bool __wrap_subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -77,12 +77,17 @@ int __wrap_openat(int dir, const char *path, int flags)
     return fd;
 }
 
-/* In a child, a crash would go unseen. */
-bool __wrap_subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit)
+/* In a worker, a crash would go unseen. */
+static void read_environment(pid_t pid)
 {
-    (void)size, (void)limit;
-    work(task);
-    return true;
+    AUTO_FREE char *path = alloc_format("/proc/%d/environ", pid);
+    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
+    AUTO_CLOSE int fd = __wrap_openat(AT_FDCWD, path, O_RDONLY);
+
+    if (status)
+        credentials_may_share(credentials_choose(status, fd), credentials_choose(status, fd));
+    environment_parse(&(struct job_overrides){ 0 }, fd,
+                      (struct id_variables){ "JOB_ID", "ARRAY_ID", "TASK_ID" });
 }
 
 static bool never_times_out(void *context, pid_t pid, int fd, int option)
@@ -147,8 +152,7 @@ static void read_everything(void)
     AUTO(report_clear) struct report report;
 
     node_jobs_list(&node, NODE_CALLER_OTHER);
-    VEC_EACH (entry, &node.jobs)
-        environment_read_overrides(&(*entry)->job);
+    read_environment(job.root);
     freezer_holds(job.root);
     free(access_explain_refusal(job.root));
 
@@ -198,7 +202,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         bind(listener, (const struct sockaddr *)&loopback, sizeof loopback) < 0 ||
         listen(listener, 1) < 0 ||
         epoll_ctl(set, EPOLL_CTL_ADD, timer, &(struct epoll_event){ .events = EPOLLIN }) < 0)
-        err(EXIT_FAILURE, "setting the scene");
+        err(EXIT_FAILURE, "opening the descriptors");
 
     /* The working directory is the shepherd's spool. */
     start_pair("slurmstepd", "slurmstepd: [7.batch]", **argv);

@@ -21,9 +21,11 @@ static void read_message(const uint8_t *data, size_t size)
     struct thread thread = { 0 };
 
     wire_thread(&wire, &thread);
-    wire_stack(&wire, &thread.stack);
+    wire_overrides(&wire, &(struct job_overrides){ 0 });
     wire_process(&wire, &process);
     wait_clear(&thread.wait);
+    process_clear(&process);
+    VEC_FREE(&wire.stacks);
     catalog_free(wire.catalog);
 }
 

@@ -11,7 +11,6 @@ struct message_parts {
 
 static void transfer_parts(struct wire *wire, struct message_parts *parts)
 {
-    wire_stack(wire, &parts->thread.stack);
     wire_thread(wire, &parts->thread);
     wire_process(wire, &parts->process);
     wire_strings(wire, &parts->strings);
@@ -56,7 +55,7 @@ static const struct stack *write_example(struct wire *wire)
 static void clear_wire(struct wire *wire)
 {
     catalog_free(wire->catalog);
-    free(wire->data);
+    wire_clear(wire);
 }
 
 /* Returns whether it made sense. */
@@ -64,7 +63,9 @@ static bool read_parts(struct wire wire, size_t size, struct message_parts *part
 {
     wire.reading = true;
     wire.size = size;
+    wire.stacks = (__typeof__(wire.stacks)){ 0 };
     transfer_parts(&wire, parts);
+    VEC_FREE(&wire.stacks);
     assert_true(wire.position <= size);
     return !wire.broken;
 }
@@ -119,7 +120,7 @@ TEST(garbage_gives_only_values_that_are_in_range)
         assert_true(got.thread.wait.kind < wait_kind_names.count);
         assert_true(got.thread.role < thread_role_names.count);
         assert_true(got.process.phase < process_phase_names.count);
-        assert_true(got.thread.stack->count <= STACK_MAX_FRAMES);
+        assert_true(!got.thread.stack || got.thread.stack->count <= STACK_MAX_FRAMES);
         VEC_EACH (string, &got.strings)
             assert_non_null(*string);
     }

@@ -1,0 +1,103 @@
+#include "worker/credentials.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/privilege.h"
+#include "os/proc.h"
+
+static uid_t owner_of(const char *status)
+{
+    return (uid_t)proc_number(status, "Uid:", 10);
+}
+
+static bool ids_differ(const char *status, const char *key)
+{
+    const char *at = proc_field(status, key);
+    char *end;
+
+    if (!at)
+        return true;
+    unsigned long real = strtoul(at, &end, 10), effective = strtoul(end, &end, 10);
+    return real != effective || real != strtoul(end, NULL, 10);
+}
+
+/* The kernel gives a non-dumpable process's files under /proc to root. */
+static bool is_secret(const char *status, int private_fd)
+{
+    struct stat file;
+
+    return ids_differ(status, "Uid:") || (owner_of(status) != 0 && ids_differ(status, "Gid:")) ||
+           fstat(private_fd, &file) < 0 || file.st_uid != owner_of(status);
+}
+
+static enum worker_user choose_user(uid_t owner, bool secret)
+{
+    if (!privilege_is_held())
+        return USER_UNCHANGED;
+    if (!secret && owner == 0)
+        return USER_INSPECTOR;
+    if (!secret && owner == geteuid())
+        return USER_OWN;
+    if (!privilege_can_change_user())
+        return USER_UNAVAILABLE;
+    return secret ? USER_NOBODY : USER_OWNER;
+}
+
+struct credentials credentials_choose(char *status, int private_fd)
+{
+    bool secret = is_secret(status, private_fd);
+
+    return (struct credentials){ choose_user(owner_of(status), secret), secret, status };
+}
+
+static bool same_line(const char *a, const char *b, const char *key)
+{
+    const char *one = proc_field(a, key), *other = proc_field(b, key);
+
+    return one && other && strncmp(one, other, strcspn(one, "\n") + 1) == 0;
+}
+
+/* A file that the user crafted for one process must not be parsed beside another's secrets. */
+bool credentials_may_share(struct credentials a, struct credentials b)
+{
+    return !a.is_secret && !b.is_secret && same_line(a.status, b.status, "Uid:") &&
+           same_line(a.status, b.status, "Gid:") && same_line(a.status, b.status, "Groups:") &&
+           same_line(a.status, b.status, "CapPrm:");
+}
+
+void credentials_wire(struct wire *wire, struct credentials *credentials)
+{
+    WIRE(wire, credentials->user, USER_NOBODY);
+    wire_string(wire, &credentials->status, CREDENTIALS_MAX_STATUS);
+    wire->broken |= !credentials->status;
+}
+
+static bool become_owner(const char *status)
+{
+    const char *at = proc_field(status, "Groups:");
+    VEC(gid_t) groups = { 0 };
+
+    for (char *end; at && *at >= '0' && *at <= '9'; at = end + (*end == ' '))
+        VEC_PUSH(&groups, (gid_t)strtoul(at, &end, 10));
+
+    bool done = privilege_become_user(owner_of(status), (gid_t)proc_number(status, "Gid:", 10),
+                                      groups.items, groups.count);
+    VEC_FREE(&groups);
+    return done;
+}
+
+bool credentials_take(const struct credentials *credentials)
+{
+    enum worker_user user = credentials->user;
+
+    if (user == USER_UNCHANGED)
+        return !privilege_is_held();
+    if ((user == USER_OWNER && !become_owner(credentials->status)) ||
+        (user == USER_NOBODY && !privilege_become_user(NOBODY, NOBODY, NULL, 0)) ||
+        !privilege_confine(user == USER_INSPECTOR))
+        return false;
+    privilege_reset_environment();
+    return true;
+}

@@ -1,0 +1,168 @@
+#include "worker/examination.h"
+
+#include "base/alloc.h"
+#include "worker/credentials.h"
+
+static void wire_job(struct wire *wire, struct job *job)
+{
+    WIRE(wire, job->extent, JOB_FOREST);
+    WIRE(wire, job->root, INT32_MAX);
+    WIRE_LENGTH(wire, &job->inherited, WIRE_MAX_ITEMS);
+    VEC_EACH (file, &job->inherited) {
+        WIRE(wire, file->device, UINT64_MAX);
+        WIRE(wire, file->inode, UINT64_MAX);
+    }
+    WIRE_LENGTH(wire, &job->leads, WIRE_MAX_ITEMS);
+    VEC_EACH (lead, &job->leads)
+        WIRE(wire, *lead, INT32_MAX);
+    WIRE_LENGTH(wire, &job->proxies, WIRE_MAX_ITEMS);
+    VEC_EACH (proxy, &job->proxies) {
+        WIRE(wire, proxy->pid, INT32_MAX);
+        WIRE(wire, proxy->lead, INT32_MAX);
+    }
+}
+
+static void wire_registers(struct wire *wire, struct registers *registers)
+{
+    WIRE(wire, registers->known, UINT64_MAX);
+    for (unsigned i = 0; i < ARCH_REGISTERS; i++) {
+        if (registers_have(registers, i))
+            WIRE(wire, registers->value[i], UINT64_MAX);
+        else if (wire->reading)
+            registers->value[i] = 0;
+    }
+}
+
+static void wire_crash(struct wire *wire, struct crashed_process *crashed)
+{
+    WIRE(wire, crashed->culprit, INT32_MAX);
+    WIRE_LENGTH(wire, &crashed->faults, WIRE_MAX_ITEMS);
+    VEC_EACH (fault, &crashed->faults)
+        wire_registers(wire, &fault->registers);
+    WIRE_LENGTH(wire, &crashed->threads, WIRE_MAX_ITEMS);
+    VEC_EACH (thread, &crashed->threads) {
+        WIRE(wire, thread->tid, INT32_MAX);
+        wire_registers(wire, &thread->registers);
+    }
+}
+
+static void wire_state(struct wire *wire, struct thread_sample *sample)
+{
+    WIRE(wire, sample->state, UINT64_MAX);
+    WIRE(wire, sample->call.status, CALL_GONE);
+}
+
+static void wire_sample(struct wire *wire, struct thread_sample *sample)
+{
+    WIRE(wire, sample->call.number, UINT64_MAX);
+    ARRAY_EACH (argument, sample->call.args)
+        WIRE(wire, *argument, UINT64_MAX);
+    WIRE(wire, sample->call.sp, UINT64_MAX);
+    WIRE(wire, sample->call.pc, UINT64_MAX);
+    WIRE(wire, sample->counters.on_cpu, UINT64_MAX);
+    WIRE(wire, sample->counters.queued, UINT64_MAX);
+    WIRE(wire, sample->counters.runs, UINT64_MAX);
+    WIRE(wire, sample->is_32_bit, true);
+    WIRE(wire, sample->in_filesystem, true);
+    WIRE(wire, sample->ran, true);
+}
+
+static void wire_outline(struct wire *wire, struct process *process)
+{
+    WIRE(wire, process->pid, INT32_MAX);
+    WIRE(wire, process->ppid, INT32_MAX);
+    wire_text(wire, process->name, sizeof process->name);
+    WIRE(wire, process->rank, UINT64_MAX);
+    WIRE(wire, process->world_size, INT32_MAX);
+    WIRE(wire, process->sample.live_tid, INT32_MAX);
+    WIRE_LENGTH(wire, &process->threads, WIRE_MAX_ITEMS);
+    VEC_EACH (thread, &process->threads) {
+        WIRE(wire, thread->tid, INT32_MAX);
+        wire_state(wire, &thread->sample);
+    }
+}
+
+/* The descriptors are inherited, and keep their numbers. */
+static void wire_target(struct wire *wire, struct target *target, const struct snapshot *snapshot)
+{
+    pid_t pid =
+        (pid_t)wire_number(wire, target->process ? (uint64_t)target->process->pid : 0, INT32_MAX);
+    struct process *process = target->process = snapshot_process(snapshot, pid);
+
+    if (!process) {
+        wire->broken = true;
+        return;
+    }
+    WIRE(wire, target->tid, INT32_MAX);
+    WIRE(wire, target->tasks, INT32_MAX);
+    WIRE(wire, target->memory_fd, INT32_MAX);
+    WIRE(wire, target->maps_fd, INT32_MAX);
+    wire_string(wire, &target->status, CREDENTIALS_MAX_STATUS);
+    WIRE(wire, process->sample.start_time, UINT64_MAX);
+    WIRE(wire, process->sample.ran, true);
+    wire_process(wire, process);
+    VEC_EACH (thread, &process->threads) {
+        wire_text(wire, thread->name, sizeof thread->name);
+        WIRE(wire, thread->history.spin_mark, UINT64_MAX);
+        wire_sample(wire, &thread->sample);
+        wire_thread(wire, thread);
+    }
+}
+
+/* The casts are for reading, where the job and the crash are the worker's own. */
+static void wire_examination(struct wire *wire, struct examination *examination)
+{
+    struct snapshot *snapshot = examination->snapshot;
+
+    WIRE(wire, examination->plan.depth, DEPTH_CONFIRM);
+    WIRE(wire, examination->plan.job_is_busy, true);
+    WIRE(wire, examination->stop, STOP_ALWAYS);
+    WIRE(wire, examination->lines, true);
+    WIRE(wire, examination->wants_command, true);
+    WIRE(wire, examination->avoid_files, true);
+    wire_name(wire, &examination->debuginfod);
+    wire_job(wire, (struct job *)examination->job);
+    if (wire_number(wire, examination->crashed != NULL, true)) {
+        if (wire->reading)
+            examination->crashed = alloc_zeroed(1, sizeof *examination->crashed);
+        wire_crash(wire, (struct crashed_process *)examination->crashed);
+    }
+    WIRE_LENGTH(wire, &snapshot->processes, WIRE_MAX_ITEMS);
+    VEC_EACH (process, &snapshot->processes)
+        wire_outline(wire, process);
+    WIRE_LENGTH(wire, &examination->targets, WIRE_MAX_ITEMS);
+    VEC_EACH (target, &examination->targets)
+        wire_target(wire, target, snapshot);
+}
+
+void examination_write(struct wire *wire, struct examination *examination)
+{
+    examination->wants_command = examination->snapshot->job.command.count == 0;
+    wire_examination(wire, examination);
+}
+
+void examination_read(struct wire *wire, struct examination *examination, struct job *job,
+                      struct snapshot *snapshot)
+{
+    *examination = (struct examination){ .snapshot = snapshot, .job = job };
+    *job = (struct job){ 0 };
+    snapshot_init(snapshot);
+    wire->catalog = snapshot->catalog;
+    wire_examination(wire, examination);
+}
+
+enum stack_gap examination_wire_capture(struct wire *wire, enum stack_gap gap,
+                                        struct thread *thread, struct capture *capture)
+{
+    WIRE(wire, gap, stack_gap_names.count - 1);
+    wire_state(wire, &thread->sample);
+    wire_sample(wire, &thread->sample);
+    WIRE(wire, thread->sample.detail, DETAIL_SHOWN);
+    WIRE(wire, thread->sample.stale, true);
+    WIRE(wire, thread->sample.spin_mark, UINT64_MAX);
+    wire_registers(wire, &capture->registers);
+    WIRE(wire, capture->stack_address, UINT64_MAX);
+    WIRE(wire, capture->stack_size, sizeof capture->stack);
+    wire_bytes(wire, capture->stack, capture->stack_size);
+    return gap;
+}

@@ -1,0 +1,48 @@
+/* What a worker is told, so that it can read some of a job's processes, and what it may say back.
+ */
+#pragma once
+
+#include "job/job.h"
+#include "sample/capture.h"
+#include "sample/fault.h"
+#include "sample/target.h"
+#include "worker/plan.h"
+#include "worker/wire.h"
+
+struct examination {
+    struct snapshot *snapshot;
+    const struct job *job;
+    struct plan plan;
+    enum stop_policy stop;
+    struct tracer *tracer;                 /* in the watcher only */
+    const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */
+    bool lines;
+    const char *debuginfod;
+    bool wants_command;         /* the root's arguments are not yet known */
+    bool avoid_files;           /* an earlier worker is still blocked on one, or crashed on one */
+    VEC(struct target) targets; /* all with the same credentials */
+};
+
+/* From the worker. Each but the last is followed by a target's pid. */
+enum message {
+    MESSAGE_THREAD,  /* a tid and wire_thread() */
+    MESSAGE_PROCESS, /* wire_process() */
+    MESSAGE_COMMAND, /* wire_strings() */
+    MESSAGE_CAPTURE, /* a tid and an enum capture_need: answered by examination_wire_capture() */
+    MESSAGE_SOCKET,  /* a descriptor and an option: answered by a bool */
+    MESSAGE_DONE,
+};
+
+/*
+ * The job's other processes may be another user's. Of those it writes only ids, names, states and
+ * ranks: no stack, wait, register or argument.
+ */
+void examination_write(struct wire *wire, struct examination *examination);
+
+/* Initializes all three. */
+void examination_read(struct wire *wire, struct examination *examination, struct job *job,
+                      struct snapshot *snapshot);
+
+/* The result of capture_thread(), with the thread's new sample. Returns the gap. */
+enum stack_gap examination_wire_capture(struct wire *wire, enum stack_gap gap,
+                                        struct thread *thread, struct capture *capture);

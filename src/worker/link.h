@@ -1,0 +1,28 @@
+/* A worker's end of its connection to the watcher. A packet is a uint32_t size and its bytes. */
+#pragma once
+
+#include <unistd.h>
+
+#include "worker/wire.h"
+
+#define WORKER_NAME "hd-worker" /* its argv[0], and its name once it has its credentials */
+#define WORKER_NOT_STARTED 127  /* an exit status, which the dynamic loader uses too */
+
+#define LINK_SOCKET STDIN_FILENO
+#define LINK_PIPE STDOUT_FILENO /* the read end of a pipe that the watcher holds open */
+
+/* The first packet is one of these, credentials_wire(), and then what that work needs. */
+enum work {
+    WORK_EXAMINE,
+    WORK_ENVIRONMENT,
+};
+
+/* These block, and end the process if the watcher has gone. Sending empties the wire. */
+void link_send(struct wire *out);
+void link_receive(struct wire *in);
+
+/*
+ * Has the kernel kill this process when LINK_PIPE is closed. Unlike kill() and PR_SET_PDEATHSIG,
+ * that works across users without cap_kill, if it is called again after each change of user.
+ */
+bool link_die_with_watcher(void);

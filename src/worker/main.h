@@ -1,0 +1,7 @@
+/* Where a worker begins. */
+#pragma once
+
+#include "worker/link.h"
+
+/* For main() to call when its only argument is an argv[0] of WORKER_NAME. */
+_Noreturn void worker_main(void);
