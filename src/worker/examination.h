@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 #include "sample/capture.h"
-#include "sample/fault.h"
+#include "sample/crashed.h"
 #include "sample/target.h"
 #include "worker/plan.h"
 #include "worker/wire.h"
