@@ -1,4 +1,4 @@
-/* Handing a job's processes to workers, and saying what could not be seen. */
+/* Divides a job's processes among workers, and warns of what they could not read. */
 #pragma once
 
 #include "worker/examination.h"

@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "base/text.h"
 #include "worker/credentials.h"
 #include "worker/environment.h"
 #include "worker/examine.h"
@@ -30,6 +29,5 @@ void worker_main(void)
     prctl(PR_SET_NAME, WORKER_NAME);
     if (work == WORK_ENVIRONMENT)
         environment_serve(&in, &out);
-    text_init();
     examine_serve(&in, &out);
 }

@@ -46,9 +46,7 @@ static enum detail plan_survey(const struct plan *plan, const struct process *pr
     if (!plan->job_is_busy && thread->sample.detail < DETAIL_STACK)
         return DETAIL_STACK;
 
-    /*
-     * Another process can open or close a file while this one sleeps, but cannot touch its memory.
-     */
+    /* While this process sleeps, others can open and close files, but not change its memory. */
     bool is_settled = thread->sample.detail >= DETAIL_WAIT && !thread->sample.stale &&
                       !process->sample.ran && !process->may_spin &&
                       is_private(process, &thread->wait);

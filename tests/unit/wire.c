@@ -34,17 +34,25 @@ static const struct stack *write_example(struct wire *wire)
           .file = catalog_string(catalog, "f.c"),
           .line = 9,
           .inlined = true },
-        { .kind = FRAME_MANAGED, .guessed = true },
+        { .kind = FRAME_MANAGED, .guessed = true, .in_runtime = true },
     };
     const struct stack *stack = catalog_stack(catalog, &(struct stack){ frames, 2, true, false });
     struct message_parts parts = {
         .thread = { .role = ROLE_FINALIZER,
                     .stack = stack,
                     .wait = { .kind = WAIT_OTHER, .object = alloc_string("\xff\n") } },
-        .process = { .runtime = "mono", .phase = PHASE_EXITING, .rank = NO_RANK },
+        .process = { .runtime = "mono",
+                     .phase = PHASE_EXITING,
+                     .rank = NO_RANK,
+                     .reserved_signals = UINT64_MAX,
+                     .never_spins = true,
+                     .has_unread_tasks = true },
     };
 
     wait_add_holder(&parts.thread.wait, (struct holder){ HOLDER_OUTSIDE, 12, 0, 3, true, false });
+    struct task *task = VEC_PUSH(&parts.process.tasks, (struct task){ .id = 7, .stack = stack });
+    wait_add_holder(&task->wait, (struct holder){ .kind = HOLDER_TASK, .task = UINT64_MAX });
+    VEC_PUSH(&parts.process.timers, (struct timer){ .wakes = 7, .due = -SECOND, .period = SECOND });
     VEC_PUSH(&parts.strings, alloc_string(""));
     *wire = (struct wire){ .catalog = catalog };
     transfer_parts(wire, &parts);
@@ -88,7 +96,35 @@ TEST(results_survive_a_round_trip)
     assert_string_equal(got.process.runtime, "mono");
     assert_int_equal(got.process.phase, PHASE_EXITING);
     assert_int_equal(got.process.rank, NO_RANK);
+    assert_true(got.process.reserved_signals == UINT64_MAX && got.process.never_spins);
+    assert_true(got.process.has_unread_tasks);
+    assert_int_equal(got.process.tasks.count, 1);
+    VEC_EACH (task, &got.process.tasks) {
+        assert_true(task->id == 7 && task->stack == stack && task->wait.holders.count == 1);
+        VEC_EACH (holder, &task->wait.holders)
+            assert_true(holder->kind == HOLDER_TASK && holder->task == UINT64_MAX);
+    }
+    assert_int_equal(got.process.timers.count, 1);
+    VEC_EACH (timer, &got.process.timers)
+        assert_true(timer->wakes == 7 && timer->due == -SECOND && timer->period == SECOND);
     assert_int_equal(got.strings.count, 1);
+}
+
+static bool overrides_are_accepted(struct job_overrides overrides)
+{
+    AUTO(wire_clear) struct wire wire = { 0 };
+
+    wire_overrides(&wire, &overrides);
+    wire.reading = true;
+    wire_overrides(&wire, &overrides);
+    return !wire.broken;
+}
+
+TEST(overrides_are_checked)
+{
+    assert_true(overrides_are_accepted((struct job_overrides){ .patience = DAY, .job_id = "42" }));
+    assert_false(overrides_are_accepted((struct job_overrides){ .patience = -1 }));
+    assert_false(overrides_are_accepted((struct job_overrides){ .array_id = "../1" }));
 }
 
 TEST(a_message_that_is_cut_short_is_broken)
@@ -131,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_survive_a_round_trip),
+        cmocka_unit_test(overrides_are_checked),
         cmocka_unit_test(a_message_that_is_cut_short_is_broken),
         cmocka_unit_test(garbage_gives_only_values_that_are_in_range),
     };
