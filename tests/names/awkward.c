@@ -42,7 +42,7 @@ KEEP static void own_vdso(void)
 }
 
 /* Its return address becomes itself, over and over, and then garbage. */
-KEEP static void own_wrecked(void)
+KEEP static void own_corrupt(void)
 {
     void *volatile *frame = __builtin_frame_address(0);
 
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
     else if (strcmp(place, "vdso") == 0)
         own_vdso();
     else if (strcmp(place, "corrupt") == 0)
-        own_wrecked();
+        own_corrupt();
     else if (strcmp(place, "deep") == 0)
         own_deep(DEPTH);
     return 2;
