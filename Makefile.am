@@ -58,6 +58,16 @@ EXTRA_DIST += debian/changelog debian/control debian/copyright debian/docs debia
 check-unit:
 	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(UNIT_TESTS)' TESTS='$(UNIT_TESTS)'
 
+# A second build, in asan/, for scripts/test --sanitize and for the fuzzers. The programs that the
+# tests watch stay unsanitized, as the sanitizers would change their waits and stacks.
+SANITIZED_CFLAGS = -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+.PHONY: sanitized
+sanitized:
+	$(MKDIR_P) asan
+	cd asan && { test -e Makefile || \
+		'$(abs_srcdir)/configure' --quiet CC=clang CFLAGS='$(SANITIZED_CFLAGS)'; }
+	$(MAKE) $(AM_MAKEFLAGS) -C asan WARN_CFLAGS= all
+
 # Automake leaves every folder, even those that are hangdog's alone.
 uninstall-hook:
 	for folder in '$(pkgdatadir)/cluster' '$(pkgdatadir)' '$(pkglibexecdir)'; do \

@@ -23,9 +23,10 @@
 #
 # From the environment:
 #   TEST_ALL=1        run the heavy tests too, and fail instead of skipping (scripts/test --all)
+#   TEST_CI=1         with TEST_ALL: but not those marked only_with_all (scripts/test --ci)
 #   TEST_KEEP=1       keep the test's folder
 #   TEST_BUILDDIR     the build folder, if it is not build/
-#   TEST_SANITIZED=1  test build/sanitized/hangdog (scripts/test --sanitize)
+#   TEST_SANITIZED=1  test build/asan/hangdog (scripts/test --sanitize)
 #
 # For the test, all absolute:
 #   HANGDOG           the program
@@ -43,7 +44,7 @@ HERE=${TEST_FILE%/*}
 SRCDIR=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 BUILDDIR=$(realpath "${TEST_BUILDDIR:-$SRCDIR/build}")
 # shellcheck disable=SC2034 # used by the tests
-readonly TEST_FILE HERE SRCDIR BUILDDIR HANGDOG=$BUILDDIR/${TEST_SANITIZED:+sanitized/}hangdog
+readonly TEST_FILE HERE SRCDIR BUILDDIR HANGDOG=$BUILDDIR/${TEST_SANITIZED:+asan/}hangdog
 : "${TIME_LIMIT:=120}" "${AWAIT_LIMIT:=30}"
 
 ## Ending a test
@@ -84,7 +85,14 @@ need_ptrace() {
 
 # The test is slow, or needs large packages.
 heavy() {
-    [[ -n ${TEST_ALL:-} ]] || skip "runs only under scripts/test --all"
+    [[ -n ${TEST_ALL:-} ]] || skip "runs only under scripts/test --ci or --all"
+}
+
+# The test is too slow even for CI: it emulates a machine, builds a package or repeats a pass.
+only_with_all() {
+    [[ -z ${TEST_ALL:-} || -n ${TEST_CI:-} ]] || return 0
+    echo "SKIP: runs only under scripts/test --all" >&2
+    exit 77
 }
 
 # unsanitized REASON: the test cannot, or need not, be repeated with a sanitized program.

@@ -4,7 +4,7 @@
 TIME_LIMIT=900
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-heavy
+only_with_all
 need git autoreconf
 [[ -e $SRCDIR/.git ]] || skip "needs a git checkout"
 

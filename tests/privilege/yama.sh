@@ -2,7 +2,7 @@
 # Tries run, check, stacks and doctor, as root and as a user, in one boot of a kernel with Yama.
 TIME_LIMIT=600 AWAIT_LIMIT=120
 . "$(dirname "${BASH_SOURCE[0]}")/privilege.sh"
-heavy
+only_with_all
 
 # expect_run WHO sees|blind
 expect_run() {
