@@ -198,10 +198,10 @@ static void add_process(struct reading *reading, pid_t tid, bool is_root)
         run_batch(reading);
     free(reading->credentials.status);
     reading->credentials = credentials;
+    reading->credentials.status = TAKE(status);
     batch->fds[batch->count++] = fd;
     batch->root = is_root ? batch->count : batch->root;
-    status = NULL;
-    fd = -1;
+    fd = -1; // NOLINT(clang-analyzer-deadcode.DeadStores): its cleanup reads it
 }
 
 /* A script's `export` shows only in what it starts, so every process is read. */

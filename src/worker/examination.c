@@ -122,11 +122,10 @@ static void wire_examination(struct wire *wire, struct examination *examination)
     WIRE(wire, examination->avoid_files, true);
     wire_name(wire, &examination->debuginfod);
     wire_job(wire, (struct job *)examination->job);
-    if (wire_number(wire, examination->crashed != NULL, true)) {
-        if (wire->reading)
-            examination->crashed = alloc_zeroed(1, sizeof *examination->crashed);
+    if (wire_number(wire, examination->crashed != NULL, true) && !examination->crashed)
+        examination->crashed = alloc_zeroed(1, sizeof *examination->crashed);
+    if (examination->crashed)
         wire_crash(wire, (struct crashed_process *)examination->crashed);
-    }
     WIRE_LENGTH(wire, &snapshot->processes, WIRE_MAX_ITEMS);
     VEC_EACH (process, &snapshot->processes)
         wire_outline(wire, process);
