@@ -5,25 +5,30 @@
 #include "os/stderr.h"
 #include "os/subprocess.h"
 
+#define HOOK_LIMIT (60 * SECOND)
+
 /* What is not known is empty, so that nothing is inherited from an outer hangdog. */
 static void set(string_vec *variables, const char *name, const char *value)
 {
     VEC_PUSH(variables, alloc_format("HANGDOG_%s=%s", name, value ? value : ""));
 }
 
-bool hook_run(const char *option, const char *command, const struct hook_facts *facts)
+bool hook_run(const struct responder *responder, const char *option, const char *command,
+              const struct report *report, const struct finding *finding)
 {
-    const struct job_identity *name = &facts->report->snapshot.job;
+    const struct job_identity *name = &report->snapshot.job;
     AUTO(string_vec_clear) string_vec variables = { 0 };
-    AUTO_FREE char *pid = alloc_format("%d", facts->job->root);
+    AUTO_FREE char *pid = alloc_format("%d", responder->job->root);
 
-    set(&variables, "REPORT", facts->path);
+    set(&variables, "REPORT", responder->done.report_path);
     set(&variables, "PID", pid);
-    set(&variables, "KIND", finding_kind_names.items[facts->finding->kind]);
-    set(&variables, "CONFIDENCE", confidence_names.items[facts->finding->confidence]);
+    set(&variables, "KIND", finding_kind_names.items[finding->kind]);
+    set(&variables, "CONFIDENCE", confidence_names.items[finding->confidence]);
     set(&variables, "JOB", name->own_id ?: name->id);
     set(&variables, "TASK", name->own_id ? NULL : name->task);
     set(&variables, "USER", name->user);
+
+    supervisor_allow(responder->supervisor, HOOK_LIMIT + SUPERVISOR_STEP_LIMIT);
 
     AUTO_FREE char *failure = subprocess_shell(command, &variables, HOOK_LIMIT);
     if (failure)

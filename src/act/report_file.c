@@ -19,12 +19,6 @@
 #define NAME_PART_MAX 64
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 
-static char *encode_line(const struct report *report)
-{
-    AUTO_FREE char *json = encode_report(report);
-    return alloc_format("%s\n", json);
-}
-
 static void remove_keeping_errno(const char *path)
 {
     int error = errno;
@@ -103,7 +97,8 @@ static char *store_in_directory(const struct report *report, const char *path, c
 /* In an `exposed` place another user can swap the name at any moment, so it is only replaced. */
 static char *store_at(const struct report *report, const char *path, bool exposed)
 {
-    AUTO_FREE char *line = encode_line(report);
+    AUTO_FREE char *json = encode_report(report);
+    AUTO_FREE char *line = alloc_format("%s\n", json);
     struct stat status;
 
     if (text_ends_with(path, "/") ||
@@ -166,9 +161,9 @@ static bool ends_in_torn_line(int fd, off_t size)
     return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
 }
 
-static bool append_at(const struct report *report, const char *path, bool exposed)
+static bool append_at(const char *json, const char *path, bool exposed)
 {
-    AUTO_FREE char *line = encode_line(report);
+    AUTO_FREE char *line = alloc_format("%s\n", json);
     struct stat status;
 
     if (!exposed && write_is_stream(path))
@@ -195,11 +190,11 @@ static bool append_at(const struct report *report, const char *path, bool expose
     return write_all(fd, line);
 }
 
-bool report_file_append(const struct report *report, const char *path)
+bool report_file_append(const char *json, const char *path)
 {
     if (!privilege_is_held())
-        return append_at(report, path, false);
+        return append_at(json, path, false);
 
     AUTO(safe_path_clear) struct safe_path place;
-    return safe_path_find(&place, path) && append_at(report, place.path, place.exposed);
+    return safe_path_find(&place, path) && append_at(json, place.path, place.exposed);
 }

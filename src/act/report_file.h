@@ -16,7 +16,7 @@
 char *report_file_write(const struct report *report, const char *path);
 
 /*
- * Appends the report to `path` as one line. A file that would outgrow REPORT_FILE_ROTATE_SIZE is
- * first renamed to PATH.1. Returns false with errno.
+ * Appends a report or snapshot to `path` as one line. A file that would outgrow
+ * REPORT_FILE_ROTATE_SIZE is first renamed to PATH.1. Returns false with errno.
  */
-bool report_file_append(const struct report *report, const char *path);
+bool report_file_append(const char *json, const char *path);

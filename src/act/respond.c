@@ -1,238 +1,205 @@
 #include "act/respond.h"
 
-#include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "act/hook.h"
+#include "act/notify.h"
 #include "act/save.h"
-#include "base/alloc.h"
-#include "base/text.h"
+#include "base/diag.h"
 #include "job/kill.h"
 #include "os/privilege.h"
 #include "os/stderr.h"
-#include "render/render.h"
-#include "watch/look.h"
 
 #define ABSENCES_TO_WITHDRAW 3
+#define SURVIVOR_MESSAGE "cannot end process %d%s: it is stuck in the kernel, or is another user's"
 
-/* The next step takes no longer than this, but for its messages. */
-static void allow(const struct actor *actor, duration limit)
+unsigned respond_needs(const struct act_settings *settings, const struct policy *policy)
 {
-    if (actor->supervisor)
-        supervisor_allow(actor->supervisor, limit + WATCH_LOOK_LIMIT);
+    bool writes = settings->report || settings->record || settings->snapshots || policy->kill ||
+                  settings->on_hang;
+
+    return (writes ? PRIVILEGE_WRITE : 0U) | (policy->kill ? PRIVILEGE_KILL : 0U);
 }
 
-void act_record(struct actor *actor, const struct report *report)
-{
-    const char *path = actor->settings->record;
-
-    /* Each try at a dead file server would leave one more process stuck. */
-    actor->saved = false;
-    if (!path || actor->record_error == ETIMEDOUT)
-        return;
-
-    allow(actor, SAVE_LIMIT);
-    int error = save_append(report, path) ? 0 : errno;
-    if (error && error != actor->record_error)
-        stderr_say("cannot record to %s: %s; the job is still watched", path, strerror(error));
-    actor->record_error = error;
-}
-
-static struct act_memo *recall(struct actor *actor, const struct finding *finding)
-{
-    VEC_EACH (memo, &actor->memos) {
-        if (memo->fingerprint == finding->fingerprint)
-            return memo;
-    }
-    return VEC_PUSH(&actor->memos, (struct act_memo){ .fingerprint = finding->fingerprint,
-                                                      .kind = finding->kind });
-}
-
-void act_save(struct actor *actor, const struct report *report)
-{
-    if (actor->saved || !actor->settings->report)
-        return;
-    actor->saved = true;
-
-    struct act_memo *memo =
-        report->judgement.findings.count ? recall(actor, report->judgement.findings.items) : NULL;
-    const char *path = memo && memo->path ? memo->path : actor->settings->report;
-
-    allow(actor, SAVE_LIMIT);
-    AUTO_FREE char *written = save_report(report, path);
-    if (!written)
-        stderr_say("cannot write the report to %s: %s", path, strerror(errno));
-    else if (memo || strcmp(written, path) != 0)
-        stderr_say("the report is in %s", written);
-    if (memo)
-        alloc_replace(&memo->path, TAKE(written));
-}
-
-static void withdraw_passed(struct actor *actor, const struct report *report)
-{
-    bool healthy = report->judgement.verdict == VERDICT_WORKING ||
-                   report->judgement.verdict == VERDICT_WAITING;
-
-    VEC_EACH (memo, &actor->memos)
-        memo->absences++;
-    VEC_EACH (finding, &report->judgement.findings)
-        recall(actor, finding)->absences = 0;
-    VEC_EACH (memo, &actor->memos) {
-        if (healthy && memo->confidence && memo->absences >= ABSENCES_TO_WITHDRAW) {
-            memo->confidence = CONFIDENCE_NONE;
-            stderr_say("the %s finding is withdrawn: the job is %s again",
-                       finding_kind_names.items[memo->kind],
-                       verdict_names.items[report->judgement.verdict]);
-        }
-    }
-}
-
-/* Notes the findings as announced. True if one of them is new, or surer than it was. */
-static bool note_news(struct actor *actor, const struct report *report)
-{
-    bool news = false;
-
-    VEC_EACH (finding, &report->judgement.findings) {
-        struct act_memo *memo = recall(actor, finding);
-
-        if (finding->confidence > memo->confidence) {
-            memo->confidence = finding->confidence;
-            news = true;
-        }
-    }
-    return news;
-}
-
-void act_say_findings(const struct report *report)
-{
-    struct text text;
-
-    render_findings(text_begin(&text), report);
-    AUTO_FREE char *words = text_end(&text);
-    stderr_write(words, strlen(words));
-}
-
-static bool run_hook(struct actor *actor, const char *option, const char *command,
-                     const struct report *report, const struct finding *finding)
-{
-    const char *path = recall(actor, report->judgement.findings.items)->path;
-
-    allow(actor, HOOK_LIMIT);
-    return hook_run(option, command, &(struct hook_facts){ actor->job, report, finding, path });
-}
-
-/*
- * A finding that comes back is not hooked again. A hook that attaches a debugger stirs the job,
- * and would otherwise put off the kill for ever. True if any hook ran.
+/* Sweeps are minutes apart and their news is mailed, so a job that is suspect on and off is none.
  */
-static bool run_on_hang(struct actor *actor, const struct report *report)
+static bool has_passed(const struct responder *responder, const struct finding_actions *done,
+                       enum verdict verdict)
+{
+    if (notify_is_for_sweep(responder))
+        return verdict == VERDICT_WORKING && done->announced > CONFIDENCE_POSSIBLE;
+    return (verdict == VERDICT_WORKING || verdict == VERDICT_WAITING) && done->announced &&
+           done->absences >= ABSENCES_TO_WITHDRAW;
+}
+
+static void withdraw_passed(struct responder *responder, const struct report *report)
+{
+    VEC_EACH (done, &responder->done.findings)
+        done->absences++;
+    VEC_EACH (finding, &report->judgement.findings)
+        actions_for(&responder->done, finding)->absences = 0;
+    VEC_EACH (done, &responder->done.findings) {
+        if (!has_passed(responder, done, report->judgement.verdict))
+            continue;
+        notify_withdrawn(responder, report, done);
+        done->announced = CONFIDENCE_NONE;
+
+        /*
+         * Within one watch a finding that comes back is not hooked again. A hook that attaches a
+         * debugger wakes the job, and would otherwise put off the kill for ever.
+         */
+        if (notify_is_for_sweep(responder))
+            *done = (struct finding_actions){ .fingerprint = done->fingerprint };
+    }
+}
+
+typedef bool finding_test(struct responder *responder, const struct finding *finding);
+
+static const struct finding *find(struct responder *responder, const struct report *report,
+                                  finding_test *test)
+{
+    VEC_EACH (finding, &report->judgement.findings) {
+        if (test(responder, finding))
+            return finding;
+    }
+    return NULL;
+}
+
+static bool is_unhooked(struct responder *responder, const struct finding *finding)
+{
+    return responder->settings.on_hang && !actions_for(&responder->done, finding)->hooked;
+}
+
+static bool is_timeout(struct responder *responder, const struct finding *finding)
+{
+    (void)responder;
+    return finding->kind == FINDING_TIMEOUT;
+}
+
+static bool is_sure_enough(struct responder *responder, const struct finding *finding)
+{
+    return responder->policy->kill && finding->confidence >= responder->policy->kill;
+}
+
+static const char *find_reprieve(const struct responder *responder)
+{
+    return responder->reprieve
+               ?: (responder->policy->dry_run ? "it would be, but for --dry-run" : NULL);
+}
+
+/* The finding for which the job is to be ended or spared, unless that has been done. */
+static const struct finding *find_cause(struct responder *responder, const struct report *report)
+{
+    const struct finding *cause =
+        find(responder, report, is_timeout) ?: find(responder, report, is_sure_enough);
+    const struct finding_actions *done = cause ? actions_for(&responder->done, cause) : NULL;
+
+    return !done || done->killed || (done->spared && find_reprieve(responder)) ? NULL : cause;
+}
+
+bool respond_is_pending(struct responder *responder, const struct report *report)
+{
+    return find_cause(responder, report) || find(responder, report, notify_is_unprinted) ||
+           find(responder, report, is_unhooked);
+}
+
+/* True if any ran. */
+static bool run_hooks(struct responder *responder, const struct report *report)
 {
     bool ran = false;
 
-    VEC_EACH (finding, &report->judgement.findings) {
-        struct act_memo *memo = recall(actor, finding);
-
-        if (actor->settings->on_hang && !memo->hooked) {
-            memo->hooked = ran = true;
-            run_hook(actor, "--on-hang", actor->settings->on_hang, report, finding);
-        }
+    for (const struct finding *finding; (finding = find(responder, report, is_unhooked));) {
+        actions_for(&responder->done, finding)->hooked = ran = true;
+        hook_run(responder, "--on-hang", responder->settings.on_hang, report, finding);
     }
     return ran;
 }
 
-/* The finding for which the job is to be ended, or NULL. */
-static const struct finding *find_cause(const struct actor *actor, const struct report *report)
+static void end_job(struct responder *responder, const struct report *report,
+                    const struct finding *cause)
 {
-    enum confidence least = actor->settings->kill;
-    const struct finding *cause = NULL;
-
-    VEC_EACH (finding, &report->judgement.findings) {
-        if (finding->kind == FINDING_TIMEOUT)
-            return finding;
-        if (!cause && least && finding->confidence >= least)
-            cause = finding;
-    }
-    return cause;
-}
-
-static void kill_job(struct actor *actor, const struct report *report, const struct finding *cause)
-{
-    const struct act_settings *settings = actor->settings;
-    struct supervisor_shared *shared = actor->supervisor->shared;
+    const struct policy *policy = responder->policy;
+    struct supervisor_shared *shared = responder->supervisor->shared;
     pid_vec survivors = { 0 };
 
-    stderr_say("ending the job with signal %d (%s)", settings->signal, strsignal(settings->signal));
-    if (cause->kind != FINDING_TIMEOUT) {
-        if (job_has_ended(actor->job))
+    actions_for(&responder->done, cause)->killed = true;
+    notify_ending(responder, report, cause);
+    if (finding_is_hang(cause)) {
+        if (job_has_ended(responder->job))
             return; /* by itself, at the last moment: its own status stands */
-        shared->status = settings->hang_status;
+        shared->status = responder->settings.hang_status;
     }
 
-    allow(actor, settings->kill_after + KILL_LIMIT);
-    job_kill(actor->job, settings->signal, settings->kill_after, &survivors);
+    supervisor_allow(responder->supervisor,
+                     policy->kill_after + KILL_LIMIT + SUPERVISOR_STEP_LIMIT);
+    job_kill(responder->job, policy->signal, policy->kill_after, &survivors);
     if (survivors.count)
-        stderr_say("cannot end process %d%s: it is stuck in the kernel, or is another user's",
-                   survivors.items[0], survivors.count > 1 ? ", among others" : "");
+        notify_say(responder, report, SURVIVOR_MESSAGE, survivors.items[0],
+                   survivors.count > 1 ? ", among others" : "");
     VEC_FREE(&survivors);
 
-    if (settings->done_if && cause->in_exit &&
-        run_hook(actor, "--done-if", settings->done_if, report, cause)) {
+    if (responder->settings.done_if && cause->in_exit &&
+        hook_run(responder, "--done-if", responder->settings.done_if, report, cause)) {
         shared->status = EXIT_SUCCESS;
-        stderr_say("the --done-if command succeeded, so the job counts as done");
+        notify_say(responder, report, "the --done-if command succeeded, so the job counts as done");
     }
 }
 
-static enum act_result respond(struct actor *actor, const struct report *report,
-                               const struct finding *cause)
+static enum response act(struct responder *responder, const struct report *report, bool is_news)
 {
+    const struct finding *cause = find_cause(responder, report);
     bool timed_out = cause && cause->kind == FINDING_TIMEOUT;
 
     if (timed_out)
-        actor->supervisor->shared->status = ACT_ENDED_STATUS;
-    act_save(actor, report);
+        responder->supervisor->shared->status = RESPOND_ENDED_STATUS;
+    if (is_news && responder->audience == AUDIENCE_USER)
+        notify_user(report);
+    if (is_news || !save_is_current(responder))
+        save_report(responder, report);
+    notify_saved(responder, report);
 
-    bool hooked = run_on_hang(actor, report);
+    bool hooked = run_hooks(responder, report);
     if (!cause)
-        return ACT_WATCH_ON;
+        return RESPONSE_WATCH_ON;
     if (hooked && !timed_out)
-        return ACT_LOOK_AGAIN;
-    kill_job(actor, report, cause);
-    return ACT_ENDED;
+        return RESPONSE_LOOK_AGAIN;
+    if (find_reprieve(responder)) {
+        actions_for(&responder->done, cause)->spared = true;
+        notify_say(responder, report, "not ended: %s", find_reprieve(responder));
+        return RESPONSE_WATCH_ON;
+    }
+    end_job(responder, report, cause);
+    return RESPONSE_ENDED;
 }
 
-enum act_result act_on_findings(struct actor *actor, const struct report *report,
-                                enum act_voice voice)
+enum response respond(struct responder *responder, const struct report *report)
 {
-    withdraw_passed(actor, report);
+    withdraw_passed(responder, report);
+    notify_if_unknown(responder, report);
 
-    const struct finding *cause = find_cause(actor, report);
-    bool news = note_news(actor, report);
-    if (!news && !cause)
-        return ACT_WATCH_ON;
+    bool is_news = find(responder, report, notify_is_unannounced);
+    if (!is_news && !respond_is_pending(responder, report))
+        return RESPONSE_WATCH_ON;
 
-    /* A reader that saw end-of-file when the job died would miss the last words. */
-    bool was_parked = stderr_reattach();
-    actor->supervisor->shared->acting = true;
-    if (news && voice == ACT_ALOUD)
-        act_say_findings(report);
-
-    enum act_result result = respond(actor, report, cause);
-    actor->supervisor->shared->acting = false;
-    if (was_parked)
+    /* A reader that saw end-of-file when the job died would miss the last messages. */
+    bool was_detached = stderr_reattach();
+    responder->supervisor->shared->acting = true;
+    enum response response = act(responder, report, is_news);
+    responder->supervisor->shared->acting = false;
+    if (was_detached)
         stderr_detach();
-    return result;
+    return response;
 }
 
-void act_clear(struct actor *actor)
+void respond_terminate(const struct job *job)
 {
-    VEC_EACH (memo, &actor->memos)
-        free(memo->path);
-    VEC_FREE(&actor->memos);
-}
+    pid_vec survivors = { 0 };
 
-unsigned act_needs(const struct act_settings *settings)
-{
-    bool writes = settings->report || settings->record || settings->kill || settings->on_hang;
-
-    return (writes ? PRIVILEGE_WRITE : 0U) | (settings->kill ? PRIVILEGE_KILL : 0U);
+    if (kill(-job->root, SIGKILL) == 0)
+        return;
+    job_kill(job, SIGKILL, 0, &survivors);
+    if (survivors.count)
+        diag_say(SURVIVOR_MESSAGE, survivors.items[0], "");
+    VEC_FREE(&survivors);
 }

@@ -2,25 +2,38 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "act/report_file.h"
 #include "base/alloc.h"
 #include "base/text.h"
+#include "format/encode.h"
+#include "format/snapshot.h"
 #include "os/descriptors.h"
+#include "os/private_dir.h"
+#include "os/stderr.h"
 #include "os/subprocess.h"
+
+#define SAVE_LIMIT (20 * SECOND)
+
+enum writing {
+    APPEND_REPORT,
+    APPEND_SNAPSHOT,
+    WRITE_REPORT,
+};
 
 struct saving {
     const struct report *report;
     const char *path;
-    bool append;
+    enum writing writing;
     pid_t watcher;
 
     int error;
     char written[PATH_MAX];
 };
 
-static void store(void *task)
+static void write_file(void *task)
 {
     struct saving *saving = task;
 
@@ -29,31 +42,98 @@ static void store(void *task)
         descriptors_silence(STDOUT_FILENO);
         descriptors_silence(STDERR_FILENO);
     }
-    if (saving->append) {
-        saving->error = report_file_append(saving->report, saving->path) ? 0 : errno;
-        return;
+    if (saving->writing == WRITE_REPORT) {
+        AUTO_FREE char *written = report_file_write(saving->report, saving->path);
+
+        saving->error = written ? 0 : errno;
+        snprintf(saving->written, sizeof saving->written, "%s", written ?: "");
+    } else {
+        AUTO_FREE char *json = saving->writing == APPEND_REPORT
+                                   ? encode_report(saving->report)
+                                   : snapshot_encode(&saving->report->snapshot);
+
+        saving->error = report_file_append(json, saving->path) ? 0 : errno;
     }
-
-    AUTO_FREE char *written = report_file_write(saving->report, saving->path);
-    saving->error = written ? 0 : errno;
-    snprintf(saving->written, sizeof saving->written, "%s", written ? written : "");
 }
 
-static bool save(struct saving *saving)
+/* Returns 0, or an errno. */
+static int save(const struct responder *responder, struct saving *saving)
 {
+    if (responder->supervisor)
+        supervisor_allow(responder->supervisor, SAVE_LIMIT + SUPERVISOR_STEP_LIMIT);
     saving->watcher = getpid();
-    errno = subprocess_call(store, saving, sizeof *saving, SAVE_LIMIT) ? saving->error : ETIMEDOUT;
-    return errno == 0;
+    return subprocess_call(write_file, saving, sizeof *saving, SAVE_LIMIT) ? saving->error
+                                                                           : ETIMEDOUT;
 }
 
-char *save_report(const struct report *report, const char *path)
+static void append(struct responder *responder, const struct report *report, const char *path,
+                   enum writing writing)
 {
-    struct saving saving = { .report = report, .path = path };
+    int *earlier = &responder->append_errors[writing];
 
-    return save(&saving) ? alloc_string(saving.written) : NULL;
+    /* Each try at a dead file server would leave one more process stuck. */
+    if (!path || *earlier == ETIMEDOUT)
+        return;
+
+    int error = save(responder, &(struct saving){ report, path, .writing = writing });
+    if (error && error != *earlier)
+        stderr_say("cannot record to %s: %s; the job is still watched", path, strerror(error));
+    *earlier = error;
 }
 
-bool save_append(const struct report *report, const char *path)
+void save_look(struct responder *responder, const struct report *report)
 {
-    return save(&(struct saving){ .report = report, .path = path, .append = true });
+    responder->saved = false;
+    append(responder, report, responder->settings.record, APPEND_REPORT);
+    append(responder, report, responder->settings.snapshots, APPEND_SNAPSHOT);
+}
+
+void save_report(struct responder *responder, const struct report *report)
+{
+    const struct act_settings *settings = &responder->settings;
+    if (responder->saved || !settings->report)
+        return;
+    responder->saved = true;
+
+    /* A user gets one file for each bug. A private directory keeps what was seen each time. */
+    const struct judgement *judgement = &report->judgement;
+    struct finding_actions *done = judgement->findings.count && !settings->is_private
+                                       ? actions_for(&responder->done, judgement->findings.items)
+                                       : NULL;
+    const char *path = done && done->path ? done->path : settings->report;
+    struct saving saving = { report, path, .writing = WRITE_REPORT };
+    int error = save(responder, &saving);
+    const char *written = error ? NULL : saving.written;
+
+    if (error)
+        stderr_say("cannot write the report to %s: %s", path, strerror(error));
+    else if (responder->audience <= AUDIENCE_CALLER && (done || strcmp(written, path) != 0))
+        stderr_say("the report is in %s", written);
+    else if (settings->is_private && save_is_owners(responder, report) &&
+             !private_dir_share(written, responder->owner))
+        stderr_say("cannot let the job's owner read %s: %s; use a file system that has ACLs",
+                   written, strerror(errno));
+    if (done)
+        alloc_replace(&done->path, alloc_string_or_null(written));
+    alloc_replace(&responder->done.report_path, alloc_string_or_null(written));
+}
+
+/* It may have been pruned, or written elsewhere by a sweep with other options. */
+bool save_is_current(const struct responder *responder)
+{
+    const char *path = responder->done.report_path;
+
+    return responder->settings.is_private && path &&
+           text_starts_with(path, responder->settings.report) && access(path, F_OK) == 0;
+}
+
+bool save_is_owners(const struct responder *responder, const struct report *report)
+{
+    VEC_EACH (shown, &report->snapshot.processes) {
+        const struct node_process *process = node_process(responder->node, shown->pid);
+
+        if (!process || process->uid != responder->owner || process->effective_uid != process->uid)
+            return false;
+    }
+    return true;
 }

@@ -1,10 +1,17 @@
-/* Storing reports from the watcher, which must not wait for ever on a dead file server. */
+/* Writing reports without waiting for ever on a dead file server. A failure is only a message. */
 #pragma once
 
-#include "model/report.h"
+#include "act/responder.h"
 
-#define SAVE_LIMIT (20 * SECOND)
+/* Call it after every look. It appends the look to the record and the snapshots, if they are set.
+ */
+void save_look(struct responder *responder, const struct report *report);
 
-/* As report_file_write() and report_file_append(). They fail with ETIMEDOUT after SAVE_LIMIT. */
-char *save_report(const struct report *report, const char *path);
-bool save_append(const struct report *report, const char *path);
+/* Writes this look's report, unless that is done. */
+void save_report(struct responder *responder, const struct report *report);
+
+/* Whether a report that an earlier sweep wrote is still there. */
+bool save_is_current(const struct responder *responder);
+
+/* Whether the job's owner may read the report: no process of it is another user's, or unknown. */
+bool save_is_owners(const struct responder *responder, const struct report *report);

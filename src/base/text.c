@@ -1,7 +1,9 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -19,7 +21,9 @@ static bool is_fit(wchar_t character, enum text_use use)
     if ((character >= 0x202a && character <= 0x202e) ||
         (character >= 0x2066 && character <= 0x2069))
         return false;
-    return iswprint((wint_t)character) || (use == TEXT_FOR_JSON && character < L' ');
+    if (character == L'\\')
+        return use != TEXT_REVERSIBLE;
+    return iswprint((wint_t)character) || (use != TEXT_FOR_TERMINAL && character < L' ');
 }
 
 char *text_clean(const char *bytes, enum text_use use)
@@ -29,7 +33,7 @@ char *text_clean(const char *bytes, enum text_use use)
 
     for (size_t left = strlen(bytes), length; left > 0; bytes += length, left -= length) {
         wchar_t character;
-        bool is_plain = *bytes >= ' ' && *bytes <= '~';
+        bool is_plain = *bytes >= ' ' && *bytes <= '~' && *bytes != '\\';
 
         length = is_plain ? 1 : mbrtowc(&character, bytes, left, &(mbstate_t){ 0 });
         if (is_plain || (length <= left && is_fit(character, use))) {
@@ -40,6 +44,21 @@ char *text_clean(const char *bytes, enum text_use use)
         }
     }
     return clean;
+}
+
+void text_restore(char *text)
+{
+    char *end = text;
+
+    for (const char *at = text; *at;) {
+        bool is_spelt = at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
+                        isxdigit((unsigned char)at[3]);
+        long byte = is_spelt ? strtol((char[]){ at[2], at[3], '\0' }, NULL, 16) : 0;
+
+        *end++ = (char)(byte ?: *at);
+        at += byte ? strlen("\\xNN") : 1;
+    }
+    *end = '\0';
 }
 
 FILE *text_begin(struct text *text)

@@ -7,6 +7,7 @@
 enum text_use {
     TEXT_FOR_TERMINAL, /* one line of printable characters */
     TEXT_FOR_JSON,     /* the same, but ASCII controls stay, since JSON escapes them itself */
+    TEXT_REVERSIBLE,   /* as for JSON, and a backslash is spelt out too, for text_restore() */
 };
 
 /* Selects UTF-8 for text_clean(), whatever the environment says. Call it once, at the start. */
@@ -14,6 +15,9 @@ void text_init(void);
 
 /* Valid UTF-8, with every byte that is unfit for `use` spelt \xNN. The caller owns it. */
 char *text_clean(const char *bytes, enum text_use use);
+
+/* Turns each \xNN, but for \x00, back into its byte. */
+void text_restore(char *text);
 
 /* A string that is printed into. It must not move between text_begin() and text_end(). */
 struct text {

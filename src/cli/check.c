@@ -1,4 +1,5 @@
 /* hangdog check: judge running processes, with their descendants. */
+#include "act/save.h"
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
@@ -8,88 +9,162 @@
 #define FOLLOW_INTERVAL (5 * SECOND)
 #define FOLLOW_PATIENCE (10 * MINUTE)
 
+/* A deadlock beside a busy thread takes some looks to prove, so no verdict is final before them. */
+#define SETTLING_LOOKS 7
+#define SETTLING_TIME (2 * SECOND)
+
+#define UNKNOWN_LOOKS 3 /* after which a job counts as unreadable */
+
 struct check {
     const struct options *options;
     struct targets targets;
     struct status_summary summary;
-    bool printed;
 };
 
-static void show(struct subject *subject, void *context)
+static void show(struct watched *watched)
 {
-    struct check *check = context;
-    struct report *report = watch_report(subject->watch);
+    struct check *check = watched->context;
+    pid_t root = watched->job.root;
 
     line_end_progress();
-    if (subject->looks == 0) {
-        diag_say("process %d ended before it could be read", subject->job.root);
+    if (watched->looks == 0) {
+        diag_say("process %d ended before it could be read", root);
         return;
     }
-    if (subject->ended) {
-        /* Whatever was thought of it, it was not stuck for good. */
-        judgement_clear(&report->judgement);
-        report->judgement.verdict = VERDICT_WORKING;
-        report->judgement.quiet_for = 0;
-        snapshot_warn(&report->snapshot, "process %d has ended since this look", subject->job.root);
-        subject->actor.saved = false;
+    if (watched->ended) {
+        snapshot_warn(&watched->report.snapshot, "process %d has ended since this look", root);
+        watched_judge_event(watched, (struct event){ EVENT_ENDED, .pid = root });
     }
     if (check->options->given[OPTION_REPORT])
-        act_save(&subject->actor, report);
-    VEC_PUSH(&check->summary.entries, (struct status_entry){ report, subject->job.root });
+        save_report(&watched->responder, &watched->report);
 
-    if (check->printed && check->options->format == FORMAT_TEXT)
+    if (check->summary.reports.count > 0 && check->options->format == FORMAT_TEXT)
         putchar('\n');
-    check->printed = true;
-    render_report(stdout, report, check->options->format);
+    VEC_PUSH(&check->summary.reports, &watched->report);
+    render_report(stdout, &watched->report, check->options->format);
     fflush(stdout);
 }
 
-static void show_progress(const struct subject *subject, const struct report *report)
+static void show_progress(const struct watched *watched)
 {
-    if (report->judgement.findings.count > 0 || report->judgement.verdict == VERDICT_UNKNOWN)
+    const struct judgement *judgement = &watched->report.judgement;
+
+    if (judgement->findings.count > 0 || judgement->verdict == VERDICT_UNKNOWN)
         line_end_progress();
-    else if (report->judgement.verdict == VERDICT_WORKING)
-        line_progress("process %d is working", subject->job.root);
+    else if (judgement->verdict == VERDICT_WORKING)
+        line_progress("process %d is working", watched->job.root);
     else
-        line_progress("process %d has been quiet for %s", subject->job.root,
-                      duration_format(report->judgement.quiet_for).text);
+        line_progress("process %d has been quiet for %s", watched->job.root,
+                      duration_format(judgement->quiet_for).text);
 }
 
-static struct loop_plan make_plan(struct check *check)
+static bool has_settled(unsigned looks, duration since)
 {
-    const struct options *options = check->options;
-    struct loop_plan plan = { LOOP_TO_VERDICT, options->watch, options->act, .context = check,
-                              .looked = show_progress };
-
-    /* A kill must leave its evidence behind, and a hook is promised a report. */
-    if (!plan.act.report && (plan.act.kill || plan.act.on_hang))
-        plan.act.report = "./";
-    if (options->follow) {
-        plan.goal = LOOP_TO_HANG;
-        plan.show = show;
-        if (!options->given[OPTION_INTERVAL])
-            plan.watch.interval = FOLLOW_INTERVAL;
-        if (!options->given[OPTION_PATIENCE])
-            plan.watch.patience = FOLLOW_PATIENCE;
-    }
-    return plan;
+    return looks >= SETTLING_LOOKS && duration_now() - since >= SETTLING_TIME;
 }
 
-static int judge(const struct supervisor *supervisor, void *context)
+/* Whether more looks could not change the verdict, within about the patience. */
+static bool has_verdict(const struct watched *watched)
+{
+    const struct judgement *judgement = &watched->report.judgement;
+
+    VEC_EACH (finding, &judgement->findings) {
+        if (finding->confidence == CONFIDENCE_CERTAIN)
+            return true;
+    }
+    if (judgement->verdict == VERDICT_UNKNOWN && watched->streak >= UNKNOWN_LOOKS)
+        return true;
+    if (!has_settled(watched->looks, watched->first_look_at))
+        return false;
+    if (judgement->verdict == VERDICT_WORKING &&
+        has_settled(watched->streak, watched->streak_began_at))
+        return true;
+
+    /* A quiet spell that began a little after the first look is waited out, but no later one. */
+    duration patience = watched->settings.policy.patience;
+    duration not_quiet = duration_now() - watched->first_look_at - judgement->quiet_for;
+    return judgement->findings.count || judgement->quiet_for >= patience ||
+           not_quiet > SETTLING_TIME + watched->settings.interval + patience / 10;
+}
+
+static enum depth until_verdict(struct watched *watched)
+{
+    const struct check *check = watched->context;
+    const struct report *report = &watched->report;
+
+    /* The last look is shown, so it needs its stacks; a snapshot needs all that a finding does. */
+    enum depth last = check->options->format == FORMAT_SNAPSHOT ? DEPTH_CONFIRM : DEPTH_STACKS;
+    if (watched->looks == 0 || watched->ended)
+        return DEPTH_ROUTINE;
+    show_progress(watched);
+    if (watched->asked != last && !has_verdict(watched))
+        return DEPTH_ROUTINE;
+    if (report->snapshot.depth < last &&
+        (last == DEPTH_CONFIRM || report->judgement.findings.count == 0))
+        return last;
+    watched->responder.audience = AUDIENCE_CALLER;
+    return watched_respond(watched) == RESPONSE_LOOK_AGAIN ? last : DEPTH_NONE;
+}
+
+/* A hang that --kill=certain would spare is given the looks that a proof takes. */
+static bool has_hung(const struct watched *watched)
+{
+    return watched->report.judgement.verdict == VERDICT_HUNG &&
+           (watched->settings.policy.kill != CONFIDENCE_CERTAIN ||
+            has_settled(watched->streak, watched->streak_began_at));
+}
+
+static enum depth until_hung(struct watched *watched)
+{
+    if (watched->looks == 0 && !watched->ended)
+        return DEPTH_ROUTINE;
+    if (!watched->ended) {
+        bool is_last = has_hung(watched);
+
+        show_progress(watched);
+        watched->responder.audience = is_last ? AUDIENCE_CALLER : AUDIENCE_USER;
+
+        enum response response = watched_respond(watched);
+        if (response == RESPONSE_LOOK_AGAIN || (response == RESPONSE_WATCH_ON && !is_last))
+            return DEPTH_ROUTINE;
+    }
+    show(watched);
+    return DEPTH_NONE;
+}
+
+static struct watch_settings choose_settings(const struct options *options)
+{
+    struct watch_settings settings = options->watch;
+
+    /* A kill must leave its evidence behind, and a hook is given a report. */
+    if (!settings.act.report && (settings.policy.kill || settings.act.on_hang))
+        settings.act.report = "./";
+    if (options->follow && !options->given[OPTION_INTERVAL])
+        settings.interval = FOLLOW_INTERVAL;
+    if (options->follow && !options->given[OPTION_PATIENCE])
+        settings.policy.patience = FOLLOW_PATIENCE;
+    return settings;
+}
+
+static int watch(const struct supervisor *supervisor, void *context)
 {
     struct check *check = context;
-    struct loop_plan plan = make_plan(check);
+    const struct options *options = check->options;
+    const struct watch_settings settings = choose_settings(options);
+    const watched_vec *jobs = &check->targets.jobs;
 
-    check->summary.incomplete = !targets_start(&check->targets, JOB_TREE, &plan);
-    loop_run(&plan, supervisor, check->targets.subjects.items, check->targets.subjects.count, -1);
+    check->summary.incomplete =
+        !targets_start(&check->targets, JOB_TREE, &settings, supervisor, check);
+    loop_run(&(struct loop){ options->follow ? until_hung : until_verdict,
+                             .interval = settings.interval },
+             jobs->items, jobs->count);
 
     /* Unless each was shown as it came, they are shown in the order given. */
-    VEC_EACH (subject, &check->targets.subjects) {
-        if (!plan.show)
-            show(subject, check);
+    VEC_EACH (watched, jobs) {
+        if (!options->follow)
+            show(*watched);
     }
-    render_status(stdout, &check->summary, check->options->format);
-    return (int)status_code(&check->summary);
+    return (int)render_status(stdout, &check->summary, options->format);
 }
 
 static int run(const struct options *options)
@@ -97,11 +172,11 @@ static int run(const struct options *options)
     struct check check = { .options = options };
     int status = STATUS_UNKNOWN;
 
-    if (options->act.kill && !options->follow && !options->given[OPTION_PATIENCE])
+    if (options->watch.policy.kill && !options->follow && !options->given[OPTION_PATIENCE])
         diag_say("--kill needs --patience or --follow: a healthy job can be quiet for %s",
-                 duration_format(options->watch.patience).text);
+                 duration_format(options->watch.policy.patience).text);
     else if (targets_read(&check.targets, options))
-        status = supervised_run(judge, &check, STATUS_UNKNOWN);
+        status = supervised_run(watch, &check, STATUS_UNKNOWN, NULL);
     targets_clear(&check.targets);
     return status;
 }
@@ -118,6 +193,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_ON_HANG },
     { .id = OPTION_REPORT },
     { .id = OPTION_RECORD },
+    { .id = OPTION_SNAPSHOTS },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },
@@ -131,8 +207,7 @@ const struct command check_command = {
     .details = "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
     .failure_status = STATUS_UNKNOWN,
     .options = uses,
-    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
-               FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),
+    .formats = FORMATS_OF_STATUS | FORMAT_BIT(FORMAT_SNAPSHOT),
     .needs = PRIVILEGE_WATCH,
     .run = run,
 };

@@ -25,5 +25,5 @@ struct command {
     int (*run)(const struct options *options);
 };
 
-extern const struct command check_command, doctor_command, epilog_command, run_command,
-    show_command, stacks_command, sweep_command;
+extern const struct command check_command, doctor_command, epilog_command, judge_command,
+    run_command, show_command, stacks_command, sweep_command;

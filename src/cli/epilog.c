@@ -1,12 +1,10 @@
 /* hangdog epilog: a scheduler's hook at the end of a job. */
 #include <signal.h>
-#include <unistd.h>
 
 #include "base/diag.h"
 #include "cli/command.h"
 #include "epilog/leftover.h"
 #include "epilog/terminate.h"
-#include "job/kill.h"
 #include "os/subprocess.h"
 #include "os/supervised.h"
 
@@ -14,10 +12,9 @@ static int examine(const struct supervisor *supervisor, void *context)
 {
     const struct options *options = context;
     struct epilog epilog = { .watch = options->watch,
-                             .act = options->act,
+                             .supervisor = supervisor,
                              .limit = options->timeout };
 
-    (void)supervisor; /* the caller has a deadline of its own */
     node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
         terminate_examine(&epilog, options->terminate);
@@ -27,23 +24,9 @@ static int examine(const struct supervisor *supervisor, void *context)
     return 0;
 }
 
-static void examine_aside(void *options)
+static void examine_supervised(void *options)
 {
-    supervised_run(examine, options, 0);
-}
-
-/* As Grid Engine would have: the process group. A process that leads none goes with its tree. */
-static void kill_job(const struct job *job)
-{
-    pid_vec survivors = { 0 };
-
-    if (kill(-job->root, SIGKILL) == 0)
-        return;
-    job_kill(job, SIGKILL, 0, &survivors);
-    if (survivors.count)
-        diag_say("cannot end process %d: it is stuck in the kernel, or is another user's",
-                 survivors.items[0]);
-    VEC_FREE(&survivors);
+    supervised_run(examine, options, 0, NULL);
 }
 
 static int run(const struct options *options)
@@ -56,12 +39,13 @@ static int run(const struct options *options)
     signal(SIGCHLD, SIG_DFL);
     if (job.root)
         job_set_root(&job, job.root);
-    else if (!privilege_limit(PRIVILEGE_WATCH | PRIVILEGE_WRITE | act_needs(&options->act)))
+    else if (!privilege_limit(PRIVILEGE_WATCH | PRIVILEGE_WRITE |
+                              respond_needs(&options->watch.act, &options->watch.policy)))
         return 0;
 
-    bool finished = subprocess_call(examine_aside, &task, sizeof task, options->timeout);
+    bool finished = subprocess_call(examine_supervised, &task, sizeof task, options->timeout);
     if (job.root)
-        kill_job(&job);
+        respond_terminate(&job);
     if (!finished)
         diag_say("gave up on the job after %s; raise --timeout if the node is just slow",
                  duration_format(options->timeout).text);

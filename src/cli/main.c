@@ -14,7 +14,7 @@
 
 static const struct command *const commands[] = {
     &run_command,    &check_command, &stacks_command, &sweep_command,
-    &epilog_command, &show_command,  &doctor_command,
+    &epilog_command, &judge_command, &show_command,   &doctor_command,
 };
 
 /*
@@ -51,7 +51,7 @@ static unsigned find_needs(const struct command *command, const struct options *
 {
     if (!command->needs)
         return PRIVILEGE_WATCH | PRIVILEGE_WRITE | PRIVILEGE_GIVE | PRIVILEGE_KILL;
-    return command->needs | act_needs(&options->act);
+    return command->needs | respond_needs(&options->watch.act, &options->watch.policy);
 }
 
 static int run(const struct command *command, int argc, char **argv)

@@ -32,12 +32,12 @@ static const struct row {
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
     [OPTION_DEBUG_DIR] = { "debug-dir", "DIR", VALUE_PATH, FIELD(debug_dir),
                            .help = "with --symbolize, look for the files in DIR first" },
-    [OPTION_DEBUGINFOD] = { "debuginfod", "URLS", VALUE_WORDS, FIELD(watch.debuginfod),
+    [OPTION_DEBUGINFOD] = { "debuginfod", "URLS", VALUE_WORDS, FIELD(watch.read.debuginfod),
                             .help = "ask these debuginfod servers for missing debug files" },
-    [OPTION_DONE_IF] = { "done-if", "COMMAND", VALUE_COMMAND, FIELD(act.done_if),
+    [OPTION_DONE_IF] = { "done-if", "COMMAND", VALUE_COMMAND, FIELD(watch.act.done_if),
                          .help = "after ending a job that hung in its exit, exit 0 if COMMAND "
                                  "succeeds" },
-    [OPTION_DRY_RUN] = { "dry-run", NULL, VALUE_FLAG, FIELD(sweep.dry_run),
+    [OPTION_DRY_RUN] = { "dry-run", NULL, VALUE_FLAG, FIELD(watch.policy.dry_run),
                          .help = "only say what --kill would end" },
     [OPTION_EXCLUDE_NAME] = { "exclude-name", "LIST", VALUE_LIST,
                               FIELD(sweep.selection.excluded_names),
@@ -50,7 +50,7 @@ static const struct row {
     [OPTION_FOLLOW] = { "follow", NULL, VALUE_FLAG, FIELD(follow),
                         .help = "go on until the processes hang or end" },
     [OPTION_FORMAT] = { "format", "F", VALUE_FORMAT, FIELD(format), .help = "print" },
-    [OPTION_HANG_STATUS] = { "hang-status", "N", VALUE_STATUS, FIELD(act.hang_status),
+    [OPTION_HANG_STATUS] = { "hang-status", "N", VALUE_STATUS, FIELD(watch.act.hang_status),
                              .help = "exit with N after ending a hung job" },
     [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
                           .help = "time between looks" },
@@ -58,11 +58,11 @@ static const struct row {
                              .help = "have Mono, Java and Node help to name their frames" },
     [OPTION_KEEP] = { "keep", "N", VALUE_COUNT, FIELD(sweep.keep),
                       .help = "keep the N newest reports" },
-    [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(act.kill), .bare = "likely",
+    [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(watch.policy.kill), .bare = "likely",
                       .help = "end the job on a finding that is at least certain, likely (bare "
                               "--kill) or possible" },
-    [OPTION_KILL_AFTER] = { "kill-after", "D", VALUE_DURATION, FIELD(act.kill_after), .letter = 'k',
-                            .help = "time between that signal and SIGKILL" },
+    [OPTION_KILL_AFTER] = { "kill-after", "D", VALUE_DURATION, FIELD(watch.policy.kill_after),
+                            .letter = 'k', .help = "time between that signal and SIGKILL" },
     [OPTION_NAME] = { "name", "LIST", VALUE_LIST, FIELD(sweep.selection.names),
                       .help = "look at programs of these names, in a job or not" },
     [OPTION_MAX_RERUNS] = { "max-reruns", "N", VALUE_COUNT, FIELD(max_reruns),
@@ -78,25 +78,27 @@ static const struct row {
                          .help = "only findings of these kinds" },
     [OPTION_OF_USER] = { "user", "LIST", VALUE_LIST, FIELD(filter.users),
                          .help = "only the jobs of these users" },
-    [OPTION_ON_HANG] = { "on-hang", "COMMAND", VALUE_COMMAND, FIELD(act.on_hang),
+    [OPTION_ON_HANG] = { "on-hang", "COMMAND", VALUE_COMMAND, FIELD(watch.act.on_hang),
                          .help = "run COMMAND with sh once per finding, before any kill" },
-    [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.patience),
+    [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.policy.patience),
                           .help = "quiet time before a likely or possible finding" },
-    [OPTION_RECORD] = { "record", "FILE", VALUE_PATH, FIELD(act.record),
+    [OPTION_RECORD] = { "record", "FILE", VALUE_PATH, FIELD(watch.act.record),
                         .help = "append every look to FILE, with all stacks" },
     [OPTION_REDACT] = { "redact", NULL, VALUE_FLAG, FIELD(redact),
                         .help = "drop arguments, users, hosts and paths" },
-    [OPTION_REPORT] = { "report", "PATH", VALUE_PATH, FIELD(act.report),
+    [OPTION_REPORT] = { "report", "PATH", VALUE_PATH, FIELD(watch.act.report),
                         .help = "write the JSON report to this file or directory" },
     [OPTION_REPORT_ON] = { "report-on", "SIG", VALUE_SIGNAL, FIELD(report_signal),
                            .help = "on this signal write a report, and do not pass it on" },
-    [OPTION_SIGNAL] = { "signal", "SIG", VALUE_SIGNAL, FIELD(act.signal), .letter = 's',
+    [OPTION_SIGNAL] = { "signal", "SIG", VALUE_SIGNAL, FIELD(watch.policy.signal), .letter = 's',
                         .help = "the signal that ends the job" },
+    [OPTION_SNAPSHOTS] = { "snapshots", "FILE", VALUE_PATH, FIELD(watch.act.snapshots),
+                           .help = "append what the judge read at every look to FILE" },
     [OPTION_STATE_DIR] = { "state-dir", "DIR", VALUE_PATH, FIELD(sweep.state_dir),
                            .help = "where to remember; /run/hangdog for root" },
     [OPTION_SINCE] = { "since", "TIME", VALUE_START, FIELD(filter.since),
                        .help = "only reports from this date, or from this long ago" },
-    [OPTION_STOP] = { "stop", "WHEN", VALUE_POLICY, FIELD(watch.stop),
+    [OPTION_STOP] = { "stop", "WHEN", VALUE_POLICY, FIELD(watch.read.stop),
                       .help = "when a thread may be stopped to read its registers: never, safe or "
                               "always" },
     [OPTION_SYMBOLIZE] = { "symbolize", NULL, VALUE_FLAG, FIELD(symbolize),
@@ -270,7 +272,7 @@ enum options_result options_read(const struct command *command, int argc, char *
             return OPTIONS_REFUSED;
     }
 
-    options->watch.lines = !options->no_lines;
+    options->watch.read.lines = !options->no_lines;
     options->operands = argv + optind;
     options->operand_count = (size_t)(argc - optind);
     if (!command->operands != !options->operand_count) {

@@ -4,11 +4,10 @@
  */
 #pragma once
 
-#include "act/respond.h"
 #include "render/filter.h"
 #include "render/render.h"
 #include "sweep/sweep.h"
-#include "watch/look.h"
+#include "watch/watched.h"
 
 enum option_id {
     OPTION_NONE,
@@ -46,6 +45,7 @@ enum option_id {
     OPTION_REPORT,
     OPTION_REPORT_ON,
     OPTION_SIGNAL,
+    OPTION_SNAPSHOTS,
     OPTION_STATE_DIR,
     OPTION_SINCE,
     OPTION_STOP,
@@ -66,11 +66,13 @@ struct option_use {
 };
 
 #define FORMAT_BIT(format) (1U << (format))
+#define FORMATS_OF_STATUS                                                                          \
+    (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |                \
+     FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS))
 
 /* Strings point into argv. */
 struct options {
     struct watch_settings watch;
-    struct act_settings act;
     struct sweep_settings sweep;
     enum format format;
     duration timeout;

@@ -19,7 +19,7 @@ static bool avoids_output(const char *option, const char *path)
 
 static bool make_sense(const struct options *options)
 {
-    if (options->act.done_if && !options->act.kill) {
+    if (options->watch.act.done_if && !options->watch.policy.kill) {
         diag_say("--done-if needs --kill: it is asked only after hangdog has ended a hung job");
         return false;
     }
@@ -28,20 +28,21 @@ static bool make_sense(const struct options *options)
         diag_say("--report-on cannot take KILL, STOP or CONT; choose a signal such as USR1");
         return false;
     }
-    return avoids_output("--report", options->act.report) &&
-           avoids_output("--record", options->act.record);
+    return avoids_output("--report", options->watch.act.report) &&
+           avoids_output("--record", options->watch.act.record) &&
+           avoids_output("--snapshots", options->watch.act.snapshots);
 }
 
 /* A job that always hangs must not go round for ever. */
 static struct act_settings cap_reruns(const struct options *options)
 {
-    struct act_settings act = options->act;
+    struct act_settings act = options->watch.act;
 
     if ((sched_is_rerun_status(act.hang_status) || options->given[OPTION_MAX_RERUNS]) &&
         sched_count_reruns() >= options->max_reruns) {
         diag_say("this is the job's last rerun: if it hangs, the status will be %d, not %d",
-                 ACT_ENDED_STATUS, act.hang_status);
-        act.hang_status = ACT_ENDED_STATUS;
+                 RESPOND_ENDED_STATUS, act.hang_status);
+        act.hang_status = RESPOND_ENDED_STATUS;
     }
     return act;
 }
@@ -56,16 +57,16 @@ static int run(const struct options *options)
     if (options->given[OPTION_KILL] && names_find(&confidence_names, name) >= 0)
         hint = alloc_format("if that is the level for --kill, write --kill=%s", name);
 
+    struct watch_settings settings = options->watch;
+    settings.act = cap_reruns(options);
+    settings.timeout = options->timeout;
     return parent_run(&(struct launch){ .argv = options->operands,
                                         .argv0 = options->argv0,
                                         .report_signal = options->report_signal,
                                         .hint = hint,
+                                        .catch_crashes = options->catch_crashes,
                                         .jit_symbols = options->jit_symbols },
-                      &(struct loop_plan){ .goal = LOOP_TO_END,
-                                           .watch = options->watch,
-                                           .act = cap_reruns(options),
-                                           .catch_crashes = options->catch_crashes,
-                                           .timeout = options->timeout });
+                      &settings);
 }
 
 static const struct option_use uses[] = {
@@ -82,6 +83,7 @@ static const struct option_use uses[] = {
     { OPTION_REPORT, "./", "on a finding, write the JSON report to this file or directory" },
     { .id = OPTION_REPORT_ON },
     { .id = OPTION_RECORD },
+    { .id = OPTION_SNAPSHOTS },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_CATCH_CRASHES },
     { .id = OPTION_NO_LINES },

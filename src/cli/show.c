@@ -65,10 +65,8 @@ static void print_merged(struct showing *showing)
 
     digest_conclude(digest);
     if (options->format == FORMAT_JSON) {
-        VEC_EACH (span, &digest->spans) {
-            AUTO(report_clear) struct report report = span_report(*span);
-            print_report(showing, &report);
-        }
+        VEC_EACH (mpi_job, &digest->mpi_jobs)
+            print_report(showing, &(*mpi_job)->whole);
     } else if (options->format != FORMAT_TEXT) {
         render_digest(stdout, digest, options->format);
     } else if (digest->reports == 1 && !options->each) {
@@ -97,14 +95,14 @@ static bool make_sense(const struct options *options)
 static int show(const struct options *options)
 {
     struct showing showing = { .options = options };
-    struct sources sources = { .take = take, .context = &showing };
+    struct sources sources = { &report_document, take, .context = &showing };
 
     privilege_forget_environment();
     if (!make_sense(options))
         return STATUS_NONE_SHOWN;
     digest_init(&showing.digest);
-    if (options->symbolize || options->debug_dir || options->watch.debuginfod)
-        showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.debuginfod);
+    if (options->symbolize || options->debug_dir || options->watch.read.debuginfod)
+        showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.read.debuginfod);
     for (size_t i = 0; i < options->operand_count && !ferror(stdout); i++)
         sources_read(&sources, options->operands[i]);
 

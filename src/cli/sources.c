@@ -11,13 +11,13 @@
 #include "format/input.h"
 
 #define REPORT_NAMES "[!.]*.json|[!.]*.jsonl|[!.]*.JSON"
-#define MAX_CHATTER_TOLD 10
+#define MAX_MESSAGES_TOLD 10
 
 static void read_stream(struct sources *sources, FILE *file, const char *name)
 {
-    AUTO(input_clear) struct input input = { .file = file };
+    AUTO(input_clear) struct input input = { file, .document = sources->document };
     size_t found_before = sources->reports + sources->faults;
-    AUTO(string_vec_clear) string_vec chatter = { 0 };
+    AUTO(string_vec_clear) string_vec messages = { 0 };
     struct report report;
     enum input_result result;
 
@@ -29,18 +29,18 @@ static void read_stream(struct sources *sources, FILE *file, const char *name)
         } else if (result == INPUT_FAULT) {
             diag_say("%s:%zu: %s", name, input.line, input.fault);
             sources->faults++;
-        } else if (chatter.count < MAX_CHATTER_TOLD) {
-            VEC_PUSH(&chatter,
-                     alloc_format("%s:%zu: not a report: %.200s", name, input.line, input.fault));
+        } else if (messages.count < MAX_MESSAGES_TOLD) {
+            VEC_PUSH(&messages, alloc_format("%s:%zu: not a %s: %.200s", name, input.line,
+                                             sources->document->name, input.fault));
         }
     }
 
     /* It may be ssh's word that a node is down. If it is all that there is, one line will do. */
     bool found_none = sources->reports + sources->faults == found_before;
-    for (size_t i = 0; i < chatter.count && (i == 0 || !found_none); i++)
-        diag_say("%s", chatter.items[i]);
-    if (found_none && chatter.count == 0)
-        diag_say("%s: no report in it", name);
+    for (size_t i = 0; i < messages.count && (i == 0 || !found_none); i++)
+        diag_say("%s", messages.items[i]);
+    if (found_none && messages.count == 0)
+        diag_say("%s: no %s in it", name, sources->document->name);
     sources->faults += found_none;
 }
 

@@ -1,9 +1,10 @@
-/* The reports in the files, directories and standard input that a command is given. */
+/* The reports or snapshots in the files, directories and standard input that a command is given. */
 #pragma once
 
-#include "model/report.h"
+#include "format/decode.h"
 
 struct sources {
+    const struct document *document;
     void (*take)(struct report *report, void *context); /* the report is cleared afterwards */
     void *context;
 

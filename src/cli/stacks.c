@@ -1,4 +1,5 @@
 /* hangdog stacks: print each thread's state, wait and stack. */
+#include "act/save.h"
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
@@ -35,7 +36,7 @@ static bool prints_each(const struct options *options)
            (options->format == FORMAT_TEXT && (options->count == 1 || options->each));
 }
 
-static void take(struct stacks *stacks, const struct subject *subject, const struct report *report)
+static void take(struct stacks *stacks, const struct report *report)
 {
     const struct options *options = stacks->options;
 
@@ -49,25 +50,28 @@ static void take(struct stacks *stacks, const struct subject *subject, const str
     } else {
         digest_add(&stacks->digest, report);
     }
-    if (!subject->done)
-        line_progress("sample %u of %d", subject->looks, options->count);
 }
 
-static void show(struct subject *subject, void *context)
+static enum depth until_count(struct watched *watched)
 {
-    struct stacks *stacks = context;
-    const struct report *report = watch_report(subject->watch);
+    struct stacks *stacks = watched->context;
+    unsigned count = (unsigned)stacks->options->count;
 
     line_end_progress();
-    if (subject->ended) {
-        diag_say("process %d ended after %u of %d samples", subject->job.root, subject->looks,
-                 stacks->options->count);
-        stacks->missed_some |= subject->looks == 0;
-    } else {
-        take(stacks, subject, report);
+    if (watched->ended) {
+        diag_say("process %d ended after %u of %u samples", watched->job.root, watched->looks,
+                 count);
+        stacks->missed_some |= watched->looks == 0;
+    } else if (watched->looks > 0) {
+        take(stacks, &watched->report);
     }
-    if (subject->done && subject->looks > 0)
-        act_save(&subject->actor, report);
+
+    bool is_done = watched->ended || watched->looks == count;
+    if (watched->looks > 0 && is_done)
+        save_report(&watched->responder, &watched->report);
+    else if (watched->looks > 0)
+        line_progress("sample %u of %u", watched->looks, count);
+    return is_done ? DEPTH_NONE : DEPTH_STACKS;
 }
 
 static void print_profile(struct digest *digest, enum format format)
@@ -87,22 +91,18 @@ static int sample(const struct supervisor *supervisor, void *context)
 {
     struct stacks *stacks = context;
     const struct options *options = stacks->options;
-    struct loop_plan plan = {
-        .goal = LOOP_TO_COUNT,
-        .watch = options->watch,
-        .act = options->act,
-        .count = (unsigned)options->count,
-        .show = show,
-        .context = stacks,
-    };
+    struct watch_settings settings = options->watch;
+    const watched_vec *jobs = &stacks->targets.jobs;
 
-    plan.watch.patience = DURATION_MAX;
-    plan.watch.once = options->count == 1;
+    settings.policy.patience = DURATION_MAX;
+    settings.once = options->count == 1;
     digest_init(&stacks->digest);
     stacks->digest.is_profile = true;
-    if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &plan))
+    if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &settings,
+                       supervisor, stacks))
         stacks->missed_some = true;
-    loop_run(&plan, supervisor, stacks->targets.subjects.items, stacks->targets.subjects.count, -1);
+    loop_run(&(struct loop){ until_count, .interval = settings.interval }, jobs->items,
+             jobs->count);
     if (stacks->digest.reports > 0)
         print_profile(&stacks->digest, options->format);
     digest_clear(&stacks->digest);
@@ -117,7 +117,7 @@ static int run(const struct options *options)
     int status = STACKS_NOTHING;
 
     if (targets_read(&stacks.targets, options))
-        status = supervised_run(sample, &stacks, STACKS_NOTHING);
+        status = supervised_run(sample, &stacks, STACKS_NOTHING, NULL);
     targets_clear(&stacks.targets);
     return status;
 }

@@ -8,11 +8,11 @@ static const char *find_conflict(const struct options *options)
 {
     const struct selection *selection = &options->sweep.selection;
 
-    if (selection->all && options->act.kill)
+    if (selection->all && options->watch.policy.kill)
         return "--all refuses --kill: name what may be killed with --user or --name";
     if (selection->all && (selection->users.count || selection->names.count))
         return "--all takes no --user or --name; narrow it with --exclude-user or --exclude-name";
-    if (options->sweep.dry_run && !options->act.kill)
+    if (options->watch.policy.dry_run && !options->watch.policy.kill)
         return "--dry-run needs --kill: without it a sweep ends no job";
     return NULL;
 }
@@ -25,8 +25,7 @@ static int run(const struct options *options)
         diag_say("%s", conflict);
         return STATUS_UNKNOWN;
     }
-    return (int)sweep_run(
-        (struct sweep_plan){ &options->sweep, options->watch, options->act, options->format });
+    return (int)sweep_run(&options->sweep, options->watch, options->format);
 }
 
 static const struct option_use uses[] = {
@@ -60,7 +59,6 @@ const struct command sweep_command = {
     .failure_status = STATUS_UNKNOWN,
     .needs = PRIVILEGE_WATCH,
     .options = uses,
-    .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_BRIEF) |
-               FORMAT_BIT(FORMAT_NAGIOS) | FORMAT_BIT(FORMAT_PROMETHEUS),
+    .formats = FORMATS_OF_STATUS | FORMAT_BIT(FORMAT_SNAPSHOT),
     .run = run,
 };

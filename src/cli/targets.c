@@ -56,7 +56,7 @@ static bool is_directory(const char *path)
 
 bool targets_read(struct targets *targets, const struct options *options)
 {
-    const char *report = options->act.report;
+    const char *report = options->watch.act.report;
 
     for (char **operand = options->operands; *operand; operand++) {
         if (!add_list(&targets->pids, *operand, options))
@@ -100,23 +100,21 @@ static bool find_root(struct job *job, pid_t pid)
     return false;
 }
 
-bool targets_start(struct targets *targets, enum job_extent extent, const struct loop_plan *plan)
+bool targets_start(struct targets *targets, enum job_extent extent,
+                   const struct watch_settings *settings, const struct supervisor *supervisor,
+                   void *context)
 {
     VEC_EACH (pid, &targets->pids) {
         struct job job = { .extent = extent };
 
         if (find_root(&job, *pid))
-            VEC_PUSH(&targets->subjects, (struct subject){ .job = job });
+            (*VEC_PUSH(&targets->jobs, watched_new(job, settings, supervisor)))->context = context;
     }
-    VEC_EACH (subject, &targets->subjects)
-        subject_start(subject, plan);
-    return targets->subjects.count == targets->pids.count;
+    return targets->jobs.count == targets->pids.count;
 }
 
 void targets_clear(struct targets *targets)
 {
-    VEC_EACH (subject, &targets->subjects)
-        subject_clear(subject);
-    VEC_FREE(&targets->subjects);
+    watched_vec_clear(&targets->jobs);
     VEC_FREE(&targets->pids);
 }

@@ -6,13 +6,15 @@
 
 struct targets {
     pid_vec pids; /* as given, without repeats */
-    VEC(struct subject) subjects;
+    watched_vec jobs;
 };
 
 /* Reads the operands, each of which may be a list as pgrep prints it. False, with a message. */
 bool targets_read(struct targets *targets, const struct options *options);
 
-/* In the watcher: starts a subject for each live process. False if any had a message instead. */
-bool targets_start(struct targets *targets, enum job_extent extent, const struct loop_plan *plan);
+/* In the watcher: adds a job for each live process, with `context`. False if any had a message. */
+bool targets_start(struct targets *targets, enum job_extent extent,
+                   const struct watch_settings *settings, const struct supervisor *supervisor,
+                   void *context);
 
 void targets_clear(struct targets *targets);

@@ -1,42 +1,12 @@
 #include "epilog/terminate.h"
 
-#include <unistd.h>
-
-#include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
-#include "judge/event.h"
 #include "sched/proxy.h"
 #include "watch/request.h"
 
-#define INTERVAL (SECOND / 4)
 #define PATIENCE (2 * SECOND)
-#define WATCH_TIME (PATIENCE + 4 * INTERVAL)
-
-/* A proof holds however short the look. What rests on patience is worth one grade less. */
-static void discount_findings(struct report *report)
-{
-    size_t kept = 0;
-
-    if (report->judgement.findings.count)
-        report->judgement.verdict = VERDICT_WAITING;
-    VEC_EACH (finding, &report->judgement.findings) {
-        if (finding->confidence == CONFIDENCE_POSSIBLE) {
-            finding_clear(finding);
-            continue;
-        }
-        if (finding->confidence == CONFIDENCE_LIKELY) {
-            finding->confidence = CONFIDENCE_POSSIBLE;
-            VEC_PUSH(&finding->evidence,
-                     alloc_string("it was watched only for its last seconds, too few to be sure"));
-        }
-        if (kept == 0)
-            report->judgement.verdict =
-                finding->confidence == CONFIDENCE_CERTAIN ? VERDICT_HUNG : VERDICT_SUSPECT;
-        report->judgement.findings.items[kept++] = *finding;
-    }
-    report->judgement.findings.count = kept;
-}
+#define WATCH_TIME (PATIENCE + 4 * EPILOG_INTERVAL)
 
 static bool is_hooks(const struct node_jobs *node, const struct node_process *process,
                      const struct node_process *lead)
@@ -48,7 +18,7 @@ static bool is_hooks(const struct node_jobs *node, const struct node_process *pr
     return false;
 }
 
-/* The hook has the job's group id, so the census counts its other processes as the job's. */
+/* The hook has the job's group id, so its other processes are listed as the job's. */
 static void drop_hooks_own(const struct node_jobs *node, const struct node_process *lead)
 {
     job_member_vec *listed = &lead->job->job.listed;
@@ -86,42 +56,37 @@ static bool defer_to_wrappers(const struct epilog *epilog, const struct node_job
     return answered;
 }
 
-/* Stacks come first, in case the job ends meanwhile. False if it had ended already. */
-static bool observe(struct watch *watch)
+/* Stacks come first, in case the job ends meanwhile, and last, to be shown. */
+static enum depth until_patience(struct watched *watched)
 {
-    if (!watch_look(watch, LOOK_STACKS))
-        return false;
-    for (duration end = duration_now() + WATCH_TIME; duration_now() < end;) {
-        usleep(INTERVAL / MICROSECOND);
-        if (watch_report(watch)->judgement.findings.count || !watch_look(watch, LOOK_JUDGE))
-            break;
-    }
-    watch_look(watch, LOOK_STACKS);
-    return true;
+    const struct judgement *judgement = &watched->report.judgement;
+
+    if (watched->looks > 1 && watched->asked == DEPTH_STACKS)
+        return DEPTH_NONE;
+    if (watched->looks == 0 || judgement->findings.count || judgement->quiet_for >= PATIENCE ||
+        duration_now() - watched->first_look_at >= WATCH_TIME - EPILOG_INTERVAL)
+        return DEPTH_STACKS;
+    return DEPTH_ROUTINE;
 }
 
 static void examine(const struct epilog *epilog, const struct node_job *entry)
 {
-    struct watch_settings settings = epilog->watch;
-    AUTO(job_clear) struct job view;
+    struct job job;
+    proxy_build_job(&epilog->node, entry, &job);
 
-    settings.interval = INTERVAL;
-    settings.patience = PATIENCE;
-    proxy_build_job(&epilog->node, entry, &view);
+    struct watched *watched = epilog_watch(epilog, entry, job, PATIENCE);
+    watched->settings.policy.kill = CONFIDENCE_NONE;
+    watched->report.snapshot.scope.brief = true;
+    loop_run(&(struct loop){ until_patience, .interval = EPILOG_INTERVAL }, &watched, 1);
 
-    struct watch *watch = epilog_watch(entry, &view, &settings);
-    struct report *report = watch_report(watch);
-    if (!observe(watch)) {
-        diag_say("process %d has ended already", view.root);
-    } else if (was_refused(report) && defer_to_wrappers(epilog, entry)) {
+    if (watched->looks == 0)
+        diag_say("process %d has ended already", job.root);
+    else if (was_refused(&watched->report) && defer_to_wrappers(epilog, entry))
         diag_say("process %d cannot be read from here, so 'hangdog run' has made the report",
-                 view.root);
-    } else {
-        discount_findings(report);
-        event_add_termination(report, view.root);
-        epilog_publish(epilog, entry, report);
-    }
-    watch_free(watch);
+                 job.root);
+    else
+        epilog_respond(watched, (struct event){ EVENT_TERMINATED, .pid = job.root });
+    watched_free(watched);
 }
 
 void terminate_examine(struct epilog *epilog, pid_t pid)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "format/field.h"
+#include "base/text.h"
 
 #define MAX_FRAMES 4096
 
@@ -17,7 +17,8 @@ struct listed_module {
 };
 
 /* The entries that threads and frames refer to. */
-struct shared {
+struct decoder {
+    const struct decode_additions *additions; /* NULL for a report */
     struct catalog *catalog;
     entry_vec stacks, modules;
     VEC(struct listed_module) by_path; /* the first module with each path */
@@ -25,8 +26,7 @@ struct shared {
 
 static char *copy_string(struct field field)
 {
-    const char *text = field_string(field);
-    return text ? alloc_string(text) : NULL;
+    return alloc_string_or_null(field_string(field));
 }
 
 static void copy_name(char name[NAME_SIZE], struct field field)
@@ -65,59 +65,61 @@ static int compare_paths_then_indexes(const void *left, const void *right)
     return compare_paths(a, b) ?: COMPARE(a->index, b->index);
 }
 
-static void decode_modules(struct field array, struct shared *shared)
+static void decode_modules(struct field array, struct decoder *decoder)
 {
     FIELD_EACH (item, &array) {
         const struct module *module =
-            catalog_module(shared->catalog, field_string(field_required(&item, "path")) ?: "",
+            catalog_module(decoder->catalog, field_string(field_required(&item, "path")) ?: "",
                            field_string(field_optional(&item, "build_id")));
-        VEC_PUSH(&shared->modules, module);
-        VEC_PUSH(&shared->by_path, (struct listed_module){ module, item.index });
+        VEC_PUSH(&decoder->modules, module);
+        VEC_PUSH(&decoder->by_path, (struct listed_module){ module, item.index });
     }
 
     size_t kept = 0;
-    VEC_SORT(&shared->by_path, compare_paths_then_indexes);
-    VEC_EACH (listed, &shared->by_path) {
-        if (kept == 0 || compare_paths(listed, &shared->by_path.items[kept - 1]) != 0)
-            shared->by_path.items[kept++] = *listed;
+    VEC_SORT(&decoder->by_path, compare_paths_then_indexes);
+    VEC_EACH (listed, &decoder->by_path) {
+        if (kept == 0 || compare_paths(listed, &decoder->by_path.items[kept - 1]) != 0)
+            decoder->by_path.items[kept++] = *listed;
     }
-    shared->by_path.count = kept;
+    decoder->by_path.count = kept;
 }
 
-static const struct module *find_module(const struct field *frame, const struct shared *shared)
+static const struct module *find_module(const struct field *frame, const struct decoder *decoder)
 {
     const char *path = field_string(field_optional(frame, "module"));
     const struct module *indexed =
-        look_up(field_optional(frame, "module_index"), "modules", &shared->modules);
+        look_up(field_optional(frame, "module_index"), "modules", &decoder->modules);
 
     if (indexed || !path)
         return indexed;
 
-    struct listed_module key = { .module = catalog_module(shared->catalog, path, NULL) };
-    return (VEC_FIND(&shared->by_path, &key, compare_paths) ?: &key)->module;
+    struct listed_module key = { .module = catalog_module(decoder->catalog, path, NULL) };
+    return (VEC_FIND(&decoder->by_path, &key, compare_paths) ?: &key)->module;
 }
 
-static struct frame decode_frame(const struct field *json, const struct shared *shared)
+static struct frame decode_frame(const struct field *json, const struct decoder *decoder)
 {
     return (struct frame){
-        .function = catalog_string(shared->catalog, field_string(field_optional(json, "function"))),
-        .module = find_module(json, shared),
+        .function =
+            catalog_string(decoder->catalog, field_string(field_optional(json, "function"))),
+        .module = find_module(json, decoder),
         .offset = field_hex(field_optional(json, "offset")),
-        .file = catalog_string(shared->catalog, field_string(field_optional(json, "file"))),
+        .file = catalog_string(decoder->catalog, field_string(field_optional(json, "file"))),
         .line = (unsigned)field_natural(field_optional(json, "line")),
         .kind = field_enum(field_optional(json, "kind"), &frame_kind_names, FRAME_NATIVE),
         .guessed = field_bool(field_optional(json, "guessed")),
         .inlined = field_bool(field_optional(json, "inlined")),
+        .in_runtime = field_bool(field_optional(json, "in_runtime")),
     };
 }
 
-static const struct stack *decode_stack(const struct field *json, const struct shared *shared)
+static const struct stack *decode_stack(const struct field *json, const struct decoder *decoder)
 {
     struct field array = field_required(json, "frames");
     VEC(struct frame) frames = { 0 };
 
     FIELD_EACH (item, &array)
-        VEC_PUSH(&frames, decode_frame(&item, shared));
+        VEC_PUSH(&frames, decode_frame(&item, decoder));
     if (frames.count > MAX_FRAMES)
         field_fail(&array, "has more than the limit of %d", MAX_FRAMES);
 
@@ -127,7 +129,7 @@ static const struct stack *decode_stack(const struct field *json, const struct s
         .complete = field_bool(field_optional(json, "complete")),
         .truncated = field_bool(field_optional(json, "truncated")),
     };
-    const struct stack *kept = catalog_stack(shared->catalog, &stack);
+    const struct stack *kept = catalog_stack(decoder->catalog, &stack);
     VEC_FREE(&frames);
     return kept;
 }
@@ -138,7 +140,7 @@ static void add_holders(struct wait *wait, enum holder_kind kind, struct field a
         VEC_PUSH(&wait->holders, (struct holder){ .kind = kind, .id = field_natural(item) });
 }
 
-static void decode_wait(const struct field *json, struct wait *wait)
+static void decode_wait(const struct field *json, struct wait *wait, const struct decoder *decoder)
 {
     bool timed = field_bool(field_optional(json, "timed"));
 
@@ -148,28 +150,40 @@ static void decode_wait(const struct field *json, struct wait *wait)
     wait->call = copy_string(field_optional(json, "call"));
     wait->object = copy_string(field_optional(json, "object"));
     wait->vanished_owner = field_natural(field_optional(json, "vanished_owner"));
+    if (decoder->additions) {
+        decoder->additions->wait(json, wait);
+        return;
+    }
     add_holders(wait, HOLDER_THREAD, field_optional(json, "holders"));
     add_holders(wait, HOLDER_OUTSIDE, field_optional(json, "outside_holders"));
 }
 
-static void decode_thread(const struct field *json, struct thread *thread,
-                          const struct shared *shared)
+void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
+                     const struct decoder *decoder)
 {
-    struct field wait = field_optional(json, "wait");
+    struct field field = field_optional(json, "wait");
 
+    *stack = look_up(field_optional(json, "stack"), "stacks", &decoder->stacks);
+    if (field.json)
+        decode_wait(&field, wait, decoder);
+}
+
+static void decode_thread(const struct field *json, struct thread *thread,
+                          const struct decoder *decoder)
+{
     thread->tid = field_natural(field_required(json, "tid"));
     copy_name(thread->name, field_optional(json, "name"));
     thread->state = field_enum(field_optional(json, "state"), &thread_state_names, THREAD_UNKNOWN);
     thread->role = field_enum(field_optional(json, "role"), &thread_role_names, ROLE_APPLICATION);
     thread->in_crash_handler = field_bool(field_optional(json, "in_crash_handler"));
     thread->gap = field_enum(field_optional(json, "no_stack"), &stack_gap_names, GAP_NONE);
-    thread->stack = look_up(field_optional(json, "stack"), "stacks", &shared->stacks);
-    if (wait.json)
-        decode_wait(&wait, &thread->wait);
+    decode_position(json, &thread->stack, &thread->wait, decoder);
+    if (decoder->additions)
+        decoder->additions->thread(json, thread);
 }
 
 static void decode_process(const struct field *json, struct process *process,
-                           const struct shared *shared)
+                           const struct decoder *decoder)
 {
     struct field rank = field_optional(json, "rank");
 
@@ -178,35 +192,38 @@ static void decode_process(const struct field *json, struct process *process,
     process->sample.start_time = (uint64_t)field_number(field_optional(json, "start_time"), 0x1p53);
     copy_name(process->name, field_optional(json, "name"));
     process->runtime =
-        catalog_string(shared->catalog, field_string(field_optional(json, "runtime")));
+        catalog_string(decoder->catalog, field_string(field_optional(json, "runtime")));
     process->phase = field_enum(field_optional(json, "phase"), &process_phase_names, PHASE_RUNNING);
     process->rank = rank.json ? field_natural(rank) : NO_RANK;
     process->world_size = field_natural(field_optional(json, "world_size"));
+    if (decoder->additions)
+        decoder->additions->process(json, process, decoder);
 
     struct field threads = field_required(json, "threads");
     FIELD_EACH (item, &threads)
-        decode_thread(&item, VEC_PUSH(&process->threads, (struct thread){ 0 }), shared);
+        decode_thread(&item, VEC_PUSH(&process->threads, (struct thread){ 0 }), decoder);
 }
 
-static void decode_snapshot(const struct field *json, struct snapshot *snapshot)
+static void decode_processes(const struct field *json, struct snapshot *snapshot,
+                             const struct decode_additions *additions)
 {
-    struct shared shared = { .catalog = snapshot->catalog };
+    struct decoder decoder = { additions, .catalog = snapshot->catalog };
     struct field stacks = field_optional(json, "stacks");
     struct field processes = field_required(json, "processes");
 
-    decode_modules(field_optional(json, "modules"), &shared);
+    decode_modules(field_optional(json, "modules"), &decoder);
     FIELD_EACH (item, &stacks)
-        VEC_PUSH(&shared.stacks, decode_stack(&item, &shared));
+        VEC_PUSH(&decoder.stacks, decode_stack(&item, &decoder));
     FIELD_EACH (item, &processes)
-        decode_process(&item, VEC_PUSH(&snapshot->processes, (struct process){ 0 }), &shared);
+        decode_process(&item, VEC_PUSH(&snapshot->processes, (struct process){ 0 }), &decoder);
     snapshot_sort(snapshot);
 
-    VEC_FREE(&shared.stacks);
-    VEC_FREE(&shared.modules);
-    VEC_FREE(&shared.by_path);
+    VEC_FREE(&decoder.stacks);
+    VEC_FREE(&decoder.modules);
+    VEC_FREE(&decoder.by_path);
 }
 
-static void decode_blame(const struct field *json, struct finding *finding)
+static void decode_threads(const struct field *json, struct finding *finding)
 {
     struct field threads = field_optional(json, "threads");
     struct field culprits = field_optional(json, "culprits");
@@ -248,7 +265,7 @@ static void decode_finding(const struct field *json, struct finding *finding)
     finding->advice = copy_string(field_optional(json, "advice"));
     finding->in_exit = field_bool(field_optional(json, "in_exit"));
     decode_crash(field_optional(json, "crash"), &finding->crash);
-    decode_blame(json, finding);
+    decode_threads(json, finding);
 }
 
 static void decode_job(struct field json, struct job_identity *job)
@@ -285,35 +302,64 @@ static duration decode_seconds(struct field field)
     return (duration)(seconds * 1000 + 0.5) * MILLISECOND;
 }
 
-static void decode_fields(const struct field *json, struct report *report)
+void decode_snapshot(const struct field *json, struct snapshot *snapshot,
+                     const struct decode_additions *additions)
 {
-    report->snapshot.version = copy_string(field_optional(json, "version"));
-    report->snapshot.host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
-    decode_time(json, &report->snapshot.time);
-    decode_job(field_optional(json, "job"), &report->snapshot.job);
-    report->judgement.verdict =
+    snapshot->version = copy_string(field_optional(json, "version"));
+    snapshot->host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
+    decode_time(json, &snapshot->time);
+    decode_job(field_optional(json, "job"), &snapshot->job);
+    decode_processes(json, snapshot, additions);
+    copy_strings(&snapshot->warnings, field_optional(json, "warnings"));
+}
+
+static void read_report(const struct field *json, struct report *report)
+{
+    struct judgement *judgement = &report->judgement;
+
+    judgement->verdict =
         field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);
-    report->judgement.quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
+    judgement->quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
 
     struct field findings = field_required(json, "findings");
     FIELD_EACH (item, &findings)
-        decode_finding(&item, VEC_PUSH(&report->judgement.findings, (struct finding){ 0 }));
-
-    decode_snapshot(json, &report->snapshot);
-    copy_strings(&report->snapshot.warnings, field_optional(json, "warnings"));
+        decode_finding(&item, VEC_PUSH(&judgement->findings, (struct finding){ 0 }));
+    decode_snapshot(json, &report->snapshot, NULL);
 }
 
-static char *check_format(const cJSON *json)
+const struct document report_document = {
+    .name = "report",
+    .format = REPORT_FORMAT,
+    .writers = "--report, --record or --format json",
+    .reader = "show",
+    .read = read_report,
+};
+
+static char *check_format(const struct document *document, const cJSON *json)
 {
     const cJSON *format = cJSON_GetObjectItemCaseSensitive(json, "format");
+    const char *type = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, "type"));
 
     if (!cJSON_IsNumber(format) || format->valueint < 1)
-        return alloc_string("not a hangdog report: it has no \"format\" number");
-    if (format->valuedouble > REPORT_FORMAT)
-        return alloc_format("the report has format %g, but this hangdog reads only format %d; "
+        return alloc_format("not a hangdog %s: it has no \"format\" number", document->name);
+    if (strcmp(type ?: report_document.name, document->name) != 0)
+        return alloc_format("this is a %.20s, but 'hangdog %s' takes the %ss that %s writes",
+                            type ?: report_document.name, document->reader, document->name,
+                            document->writers);
+    if (format->valuedouble > document->format)
+        return alloc_format("the %s has format %g, but this hangdog reads only format %d; "
                             "use a newer hangdog",
-                            format->valuedouble, REPORT_FORMAT);
+                            document->name, format->valuedouble, document->format);
     return NULL;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): cJSON limits the depth
+static void restore_strings(cJSON *json)
+{
+    if (cJSON_IsString(json))
+        text_restore(json->valuestring);
+    for (cJSON *child = json->child; child; child = child->next)
+        restore_strings(child);
 }
 
 static char *explain_syntax(const char *text, size_t size, size_t at, size_t *line)
@@ -325,7 +371,8 @@ static char *explain_syntax(const char *text, size_t size, size_t at, size_t *li
     return alloc_format("invalid JSON near '%.*s'", length, text + at);
 }
 
-char *decode_report(const char *text, size_t size, struct report *report, size_t *line)
+char *decode(const struct document *document, const char *text, size_t size, struct report *report,
+             size_t *line)
 {
     const char *end = text;
     cJSON *json = cJSON_ParseWithLengthOpts(text, size, &end, false);
@@ -333,9 +380,11 @@ char *decode_report(const char *text, size_t size, struct report *report, size_t
     if (!json)
         return explain_syntax(text, size, (size_t)(end - text), line);
 
-    char *fault = check_format(json);
+    char *fault = check_format(document, json);
+    if (!fault && document->keeps_bytes)
+        restore_strings(json);
     if (!fault)
-        decode_fields(&(struct field){ .json = json, .fault = &fault }, report);
+        document->read(&(struct field){ .json = json, .fault = &fault }, report);
     cJSON_Delete(json);
     return fault;
 }

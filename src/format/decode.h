@@ -1,11 +1,39 @@
-/* A report from its JSON. Fields and values that only a later release knows are passed over. */
+/* Reports and snapshots from JSON. Fields that only a later release knows are passed over. */
 #pragma once
 
+#include "format/field.h"
 #include "model/report.h"
+
+/* A kind of JSON object that hangdog writes. */
+struct document {
+    const char *name;
+    int format;          /* the latest that can be read */
+    const char *writers; /* the options that write it */
+    const char *reader;  /* the command that takes it */
+    void (*read)(const struct field *json, struct report *report);
+    bool keeps_bytes; /* \xNN in its strings stands for that byte */
+};
+extern const struct document report_document;
 
 /*
  * Fills `report`, which must be empty, from one JSON object. Returns NULL, or what is wrong, which
  * the caller owns. Either way the caller clears the report. A syntax error moves `line` on by
  * the lines that come before it.
  */
-char *decode_report(const char *text, size_t size, struct report *report, size_t *line);
+char *decode(const struct document *document, const char *text, size_t size, struct report *report,
+             size_t *line);
+
+/* The counterparts of those in encode.h. */
+struct decoder;
+
+struct decode_additions {
+    void (*process)(const struct field *json, struct process *process,
+                    const struct decoder *decoder);
+    void (*thread)(const struct field *json, struct thread *thread);
+    void (*wait)(const struct field *json, struct wait *wait);
+};
+
+void decode_snapshot(const struct field *json, struct snapshot *snapshot,
+                     const struct decode_additions *additions);
+void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
+                     const struct decoder *decoder);

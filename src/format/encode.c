@@ -1,6 +1,5 @@
 #include "format/encode.h"
 
-#include <cJSON.h>
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -9,7 +8,8 @@
 #include "format/numbering.h"
 
 /* The entries that threads and frames share. The catalog makes equal ones the same pointer. */
-struct shared {
+struct encoder {
+    const struct encode_additions *additions; /* NULL for a report */
     struct numbering stacks, modules;
     struct numbering paths;
     VEC(const void *) first_with_path; /* a module, by the path's number */
@@ -25,13 +25,24 @@ static cJSON *add(cJSON *parent, const char *key, cJSON *item)
     return item;
 }
 
-static void add_string(cJSON *parent, const char *key, const char *bytes)
+void encode_string(cJSON *object, const char *key, const char *bytes)
 {
-    if (!bytes)
-        return;
+    if (bytes)
+        add(object, key, cJSON_CreateString(bytes));
+}
 
-    AUTO_FREE char *clean = text_clean(bytes, TEXT_FOR_JSON);
-    add(parent, key, cJSON_CreateString(clean));
+cJSON *encode_array(cJSON *object, const char *key)
+{
+    return add(object, key, cJSON_CreateArray());
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is that of the format
+static void clean_strings(cJSON *json, enum text_use use)
+{
+    if (cJSON_IsString(json))
+        alloc_replace(&json->valuestring, text_clean(json->valuestring, use));
+    for (cJSON *child = json->child; child; child = child->next)
+        clean_strings(child, use);
 }
 
 static void add_integer(cJSON *parent, const char *key, int64_t value)
@@ -50,7 +61,7 @@ static void add_unless_default(cJSON *parent, const char *key, const struct name
                                unsigned value)
 {
     if (value != 0)
-        add_string(parent, key, names->items[value]);
+        encode_string(parent, key, names->items[value]);
 }
 
 static void add_strings(cJSON *parent, const char *key, const string_vec *strings)
@@ -58,7 +69,7 @@ static void add_strings(cJSON *parent, const char *key, const string_vec *string
     cJSON *array = add(parent, key, cJSON_CreateArray());
 
     VEC_EACH (string, strings)
-        add_string(array, NULL, *string);
+        encode_string(array, NULL, *string);
 }
 
 static void add_ids(cJSON *parent, const char *key, const pid_t *ids, size_t count)
@@ -78,18 +89,18 @@ static void add_time(cJSON *json, struct timespec time)
     if (time.tv_sec == 0 || !gmtime_r(&time.tv_sec, &utc))
         return;
     strftime(text, sizeof text, "%FT%TZ", &utc);
-    add_string(json, "time", text);
+    encode_string(json, "time", text);
     if (time.tv_nsec >= MILLISECOND)
         add_integer(json, "time_ms", time.tv_nsec / MILLISECOND);
 }
 
 static void encode_job(cJSON *json, const struct job_identity *job)
 {
-    add_string(json, "scheduler", job->scheduler);
-    add_string(json, "id", job->id);
-    add_string(json, "task", job->task);
-    add_string(json, "own_id", job->own_id);
-    add_string(json, "user", job->user);
+    encode_string(json, "scheduler", job->scheduler);
+    encode_string(json, "id", job->id);
+    encode_string(json, "task", job->task);
+    encode_string(json, "own_id", job->own_id);
+    encode_string(json, "user", job->user);
     if (job->command.count > 0)
         add_strings(json, "command", &job->command);
 }
@@ -98,22 +109,22 @@ static void encode_crash(cJSON *json, const struct crash *crash)
 {
     AUTO_FREE char *address = alloc_format("0x%" PRIx64, crash->address);
 
-    add_string(json, "signal", crash->signal);
-    add_string(json, "code", crash->code);
-    add_string(json, "address", crash->has_address ? address : NULL);
-    add_string(json, "fatal_signal", crash->fatal_signal);
+    encode_string(json, "signal", crash->signal);
+    encode_string(json, "code", crash->code);
+    encode_string(json, "address", crash->has_address ? address : NULL);
+    encode_string(json, "fatal_signal", crash->fatal_signal);
 }
 
 static void encode_finding(cJSON *json, const struct finding *finding)
 {
     AUTO_FREE char *fingerprint = alloc_format("%016" PRIx64, finding->fingerprint);
 
-    add_string(json, "kind", finding_kind_name(finding));
+    encode_string(json, "kind", finding_kind_name(finding));
     add_unless_default(json, "confidence", &confidence_names, finding->confidence);
-    add_string(json, "fingerprint", fingerprint);
-    add_string(json, "summary", finding->summary);
+    encode_string(json, "fingerprint", fingerprint);
+    encode_string(json, "summary", finding->summary);
     add_strings(json, "evidence", &finding->evidence);
-    add_string(json, "advice", finding->advice);
+    encode_string(json, "advice", finding->advice);
     add_ids(json, "threads", finding->threads.items, finding->threads.count);
     if (finding->culprits > 0)
         add_ids(json, "culprits", finding->threads.items, finding->culprits);
@@ -122,146 +133,179 @@ static void encode_finding(cJSON *json, const struct finding *finding)
         encode_crash(add(json, "crash", cJSON_CreateObject()), &finding->crash);
 }
 
-static void encode_wait(cJSON *json, const struct wait *wait)
+static void add_holders(cJSON *json, const struct wait *wait)
 {
     AUTO(ids_clear) pid_vec holders = ids_of_holders(wait);
     AUTO(ids_clear) pid_vec outside = ids_of_outside_holders(wait);
-    bool timed = wait->deadline == DEADLINE_APPLICATION || wait->deadline == DEADLINE_GIVE_UP;
 
-    add_string(json, "kind", wait_kind_names.items[wait->kind]);
-    add(json, "timed", cJSON_CreateBool(timed));
-    add_unless_default(json, "deadline", &deadline_names, wait->deadline);
-    add_string(json, "call", wait->call);
-    add_string(json, "object", wait->object);
     add_ids(json, "holders", holders.items, holders.count);
     if (outside.count > 0)
         add_ids(json, "outside_holders", outside.items, outside.count);
+}
+
+static void encode_wait(cJSON *json, const struct wait *wait, const struct encoder *encoder)
+{
+    bool timed = wait->deadline == DEADLINE_APPLICATION || wait->deadline == DEADLINE_GIVE_UP;
+
+    encode_string(json, "kind", wait_kind_names.items[wait->kind]);
+    add(json, "timed", cJSON_CreateBool(timed));
+    add_unless_default(json, "deadline", &deadline_names, wait->deadline);
+    encode_string(json, "call", wait->call);
+    encode_string(json, "object", wait->object);
+    (encoder->additions ? encoder->additions->wait : add_holders)(json, wait);
     if (wait->vanished_owner > 0)
         add_integer(json, "vanished_owner", wait->vanished_owner);
 }
 
-static void encode_thread(cJSON *json, const struct thread *thread, struct shared *shared)
+void encode_position(cJSON *json, const struct stack *stack, const struct wait *wait,
+                     struct encoder *encoder)
 {
-    add_integer(json, "tid", thread->tid);
-    add_string(json, "name", thread->name);
-    add_string(json, "state", thread_state_names.items[thread->state]);
-    add_unless_default(json, "role", &thread_role_names, thread->role);
-    add_if_true(json, "in_crash_handler", thread->in_crash_handler);
-    if (thread->stack)
-        add_integer(json, "stack", (int64_t)numbering_get(&shared->stacks, thread->stack));
-    else
-        add_unless_default(json, "no_stack", &stack_gap_names, thread->gap);
-    if (thread->wait.kind != WAIT_NONE)
-        encode_wait(add(json, "wait", cJSON_CreateObject()), &thread->wait);
+    if (stack)
+        add_integer(json, "stack", (int64_t)numbering_get(&encoder->stacks, stack));
+    if (wait->kind != WAIT_NONE)
+        encode_wait(add(json, "wait", cJSON_CreateObject()), wait, encoder);
 }
 
-static void encode_process(cJSON *json, const struct process *process, struct shared *shared)
+static void encode_thread(cJSON *json, const struct thread *thread, struct encoder *encoder)
+{
+    add_integer(json, "tid", thread->tid);
+    encode_string(json, "name", thread->name);
+    encode_string(json, "state", thread_state_names.items[thread->state]);
+    add_unless_default(json, "role", &thread_role_names, thread->role);
+    add_if_true(json, "in_crash_handler", thread->in_crash_handler);
+    if (!thread->stack)
+        add_unless_default(json, "no_stack", &stack_gap_names, thread->gap);
+    if (encoder->additions)
+        encoder->additions->thread(json, thread);
+    encode_position(json, thread->stack, &thread->wait, encoder);
+}
+
+static void encode_process(cJSON *json, const struct process *process, struct encoder *encoder)
 {
     add_integer(json, "pid", process->pid);
     add_integer(json, "ppid", process->ppid);
     if (process->sample.start_time)
         cJSON_AddNumberToObject(json, "start_time", (double)process->sample.start_time);
-    add_string(json, "name", process->name);
-    add_string(json, "runtime", process->runtime);
+    encode_string(json, "name", process->name);
+    encode_string(json, "runtime", process->runtime);
     add_unless_default(json, "phase", &process_phase_names, process->phase);
     if (process->rank != NO_RANK)
         add_integer(json, "rank", process->rank);
     if (process->world_size > 0)
         add_integer(json, "world_size", process->world_size);
+    if (encoder->additions)
+        encoder->additions->process(json, process, encoder);
 
-    cJSON *threads = add(json, "threads", cJSON_CreateArray());
+    cJSON *threads = encode_array(json, "threads");
     VEC_EACH (thread, &process->threads)
-        encode_thread(add(threads, NULL, cJSON_CreateObject()), thread, shared);
+        encode_thread(add(threads, NULL, cJSON_CreateObject()), thread, encoder);
 }
 
 /* A path can stand for several files: in two containers, or before and after an upgrade. */
-static void add_location(cJSON *json, const struct frame *frame, struct shared *shared)
+static void add_location(cJSON *json, const struct frame *frame, struct encoder *encoder)
 {
     AUTO_FREE char *offset = alloc_format("0x%" PRIx64, frame->offset);
-    size_t module = numbering_get(&shared->modules, frame->module);
-    size_t path = numbering_get(&shared->paths, frame->module->path);
+    size_t module = numbering_get(&encoder->modules, frame->module);
+    size_t path = numbering_get(&encoder->paths, frame->module->path);
 
-    add_string(json, "module", frame->module->path);
-    if (path >= shared->first_with_path.count)
-        VEC_PUSH(&shared->first_with_path, frame->module);
-    else if (shared->first_with_path.items[path] != frame->module)
+    encode_string(json, "module", frame->module->path);
+    if (path >= encoder->first_with_path.count)
+        VEC_PUSH(&encoder->first_with_path, frame->module);
+    else if (encoder->first_with_path.items[path] != frame->module)
         add_integer(json, "module_index", (int64_t)module);
-    add_string(json, "offset", offset);
+    encode_string(json, "offset", offset);
 }
 
-static void encode_frame(cJSON *json, const struct frame *frame, struct shared *shared)
+static void encode_frame(cJSON *json, const struct frame *frame, struct encoder *encoder)
 {
-    add_string(json, "function", frame->function);
+    encode_string(json, "function", frame->function);
     if (frame->module)
-        add_location(json, frame, shared);
-    add_string(json, "file", frame->file);
+        add_location(json, frame, encoder);
+    encode_string(json, "file", frame->file);
     if (frame->line > 0)
         add_integer(json, "line", frame->line);
     add_unless_default(json, "kind", &frame_kind_names, frame->kind);
     add_if_true(json, "guessed", frame->guessed);
     add_if_true(json, "inlined", frame->inlined);
+    add_if_true(json, "in_runtime", frame->in_runtime && encoder->additions);
 }
 
-static void encode_stack(cJSON *json, const struct stack *stack, struct shared *shared)
+static void encode_stack(cJSON *json, const struct stack *stack, struct encoder *encoder)
 {
     add(json, "complete", cJSON_CreateBool(stack->complete));
     add_if_true(json, "truncated", stack->truncated);
 
-    cJSON *frames = add(json, "frames", cJSON_CreateArray());
+    cJSON *frames = encode_array(json, "frames");
     for (size_t i = 0; i < stack->count; i++)
-        encode_frame(add(frames, NULL, cJSON_CreateObject()), &stack->frames[i], shared);
+        encode_frame(add(frames, NULL, cJSON_CreateObject()), &stack->frames[i], encoder);
 }
 
 static void encode_module(cJSON *json, const struct module *module)
 {
-    add_string(json, "path", module->path);
-    add_string(json, "build_id", module->build_id);
+    encode_string(json, "path", module->path);
+    encode_string(json, "build_id", module->build_id);
 }
 
-static void add_snapshot(cJSON *json, const struct snapshot *snapshot)
+static void add_processes(cJSON *json, const struct snapshot *snapshot,
+                          const struct encode_additions *additions)
 {
-    struct shared shared = { 0 };
+    struct encoder encoder = { .additions = additions };
 
-    cJSON *processes = add(json, "processes", cJSON_CreateArray());
+    cJSON *processes = encode_array(json, "processes");
     VEC_EACH (process, &snapshot->processes)
-        encode_process(add(processes, NULL, cJSON_CreateObject()), process, &shared);
+        encode_process(add(processes, NULL, cJSON_CreateObject()), process, &encoder);
 
-    cJSON *stacks = add(json, "stacks", cJSON_CreateArray());
-    VEC_EACH (stack, &shared.stacks.seen)
-        encode_stack(add(stacks, NULL, cJSON_CreateObject()), *stack, &shared);
+    cJSON *stacks = encode_array(json, "stacks");
+    VEC_EACH (stack, &encoder.stacks.seen)
+        encode_stack(add(stacks, NULL, cJSON_CreateObject()), *stack, &encoder);
 
-    cJSON *modules = add(json, "modules", cJSON_CreateArray());
-    VEC_EACH (module, &shared.modules.seen)
+    cJSON *modules = encode_array(json, "modules");
+    VEC_EACH (module, &encoder.modules.seen)
         encode_module(add(modules, NULL, cJSON_CreateObject()), *module);
 
-    numbering_clear(&shared.stacks);
-    numbering_clear(&shared.modules);
-    numbering_clear(&shared.paths);
-    VEC_FREE(&shared.first_with_path);
+    numbering_clear(&encoder.stacks);
+    numbering_clear(&encoder.modules);
+    numbering_clear(&encoder.paths);
+    VEC_FREE(&encoder.first_with_path);
 }
 
-char *encode_report(const struct report *report)
+cJSON *encode_begin(int format, const char *type, const struct snapshot *snapshot)
 {
     cJSON *json = alloc_checked(cJSON_CreateObject());
-    int64_t quiet_ms = report->judgement.quiet_for / MILLISECOND;
 
-    /* This comes first: it is how a reader finds the next report after a torn one. */
-    add_integer(json, "format", REPORT_FORMAT);
-    add_string(json, "version", report->snapshot.version);
-    add_string(json, "host", report->snapshot.host);
-    add_time(json, report->snapshot.time);
-    encode_job(add(json, "job", cJSON_CreateObject()), &report->snapshot.job);
-    add_string(json, "verdict", verdict_names.items[report->judgement.verdict]);
-    add(json, "quiet_for_s", cJSON_CreateNumber((double)quiet_ms / 1000));
+    /* This comes first: it is how a reader finds the next object after a torn one. */
+    add_integer(json, "format", format);
+    encode_string(json, "type", type);
+    encode_string(json, "version", snapshot->version);
+    encode_string(json, "host", snapshot->host);
+    add_time(json, snapshot->time);
+    encode_job(add(json, "job", cJSON_CreateObject()), &snapshot->job);
+    return json;
+}
 
-    cJSON *findings = add(json, "findings", cJSON_CreateArray());
-    VEC_EACH (finding, &report->judgement.findings)
-        encode_finding(add(findings, NULL, cJSON_CreateObject()), finding);
-
-    add_snapshot(json, &report->snapshot);
-    add_strings(json, "warnings", &report->snapshot.warnings);
+char *encode_finish(cJSON *json, const struct snapshot *snapshot,
+                    const struct encode_additions *additions)
+{
+    add_processes(json, snapshot, additions);
+    add_strings(json, "warnings", &snapshot->warnings);
+    clean_strings(json, additions ? TEXT_REVERSIBLE : TEXT_FOR_JSON);
 
     char *line = alloc_checked(cJSON_PrintUnformatted(json));
     cJSON_Delete(json);
     return line;
+}
+
+char *encode_report(const struct report *report)
+{
+    const struct judgement *judgement = &report->judgement;
+    cJSON *json = encode_begin(REPORT_FORMAT, NULL, &report->snapshot);
+    int64_t quiet_ms = judgement->quiet_for / MILLISECOND;
+
+    encode_string(json, "verdict", verdict_names.items[judgement->verdict]);
+    add(json, "quiet_for_s", cJSON_CreateNumber((double)quiet_ms / 1000));
+
+    cJSON *findings = encode_array(json, "findings");
+    VEC_EACH (finding, &judgement->findings)
+        encode_finding(add(findings, NULL, cJSON_CreateObject()), finding);
+    return encode_finish(json, &report->snapshot, NULL);
 }

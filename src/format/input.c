@@ -7,23 +7,21 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "format/decode.h"
 
 #define MAX_SIZE ((size_t)INPUT_MAX_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REPORT_START "{\"format\":"
-#define CUT_SHORT "the report is cut short or damaged"
 #define MORE ((enum input_result) - 1) /* no result yet */
 
 /* One label's lines. Those of many nodes arrive shuffled together. */
-struct speaker {
+struct sender {
     char *label;
     bool is_task;   /* srun's, which breaks long lines anywhere */
     VEC(char) text; /* of its unfinished report */
     size_t first_line;
     int depth;
     bool quoted, escaped;
-    bool adrift; /* after damage: passing over all up to a line that begins a report */
+    bool skipping; /* after damage: passing over all up to a line that begins a report */
 };
 
 static enum input_result fail(struct input *input, size_t line, char *fault)
@@ -33,25 +31,31 @@ static enum input_result fail(struct input *input, size_t line, char *fault)
     return INPUT_FAULT;
 }
 
-static void drop_report(struct input *input, struct speaker *speaker)
+static void drop_report(struct input *input, struct sender *sender)
 {
-    input->pending -= speaker->text.count;
-    speaker->depth = 0;
-    speaker->quoted = speaker->escaped = false;
-    VEC_FREE(&speaker->text);
+    input->pending -= sender->text.count;
+    sender->depth = 0;
+    sender->quoted = sender->escaped = false;
+    VEC_FREE(&sender->text);
 }
 
-static enum input_result abandon(struct input *input, struct speaker *speaker, char *fault)
+static enum input_result abandon(struct input *input, struct sender *sender, char *fault)
 {
-    drop_report(input, speaker);
-    speaker->adrift = true;
-    return fail(input, speaker->first_line, fault);
+    drop_report(input, sender);
+    sender->skipping = true;
+    return fail(input, sender->first_line, fault);
+}
+
+static enum input_result cut_short(struct input *input, struct sender *sender)
+{
+    return abandon(input, sender,
+                   alloc_format("the %s is cut short or damaged", input->document->name));
 }
 
 static enum input_result give_up(struct input *input, char *fault)
 {
-    VEC_EACH (speaker, &input->speakers)
-        drop_report(input, *speaker);
+    VEC_EACH (sender, &input->senders)
+        drop_report(input, *sender);
     input->ended = true;
     alloc_replace(&fault, alloc_format("%s; the rest is not read", fault));
     return fail(input, input->lines_read, fault);
@@ -74,22 +78,22 @@ static size_t label_length(const char *text)
                : 0;
 }
 
-/* Only speakers in the middle of something are kept, so there are few to search. */
-static struct speaker *find_speaker(struct input *input, const char *label, size_t length)
+/* Only senders in the middle of something are kept, so there are few to search. */
+static struct sender *find_sender(struct input *input, const char *label, size_t length)
 {
-    struct speaker *idle = NULL;
+    struct sender *idle = NULL;
 
-    VEC_EACH (known, &input->speakers) {
+    VEC_EACH (known, &input->senders) {
         if (strlen((*known)->label) == length && memcmp((*known)->label, label, length) == 0)
             return *known;
-        if ((*known)->depth == 0 && !(*known)->adrift)
+        if ((*known)->depth == 0 && !(*known)->skipping)
             idle = *known;
     }
 
-    struct speaker *speaker = idle ?: *VEC_PUSH(&input->speakers, alloc_zeroed(1, sizeof *speaker));
-    alloc_replace(&speaker->label, alloc_format("%.*s", (int)length, label));
-    speaker->is_task = length > 0 && strspn(speaker->label, " 0123456789:") == length;
-    return speaker;
+    struct sender *sender = idle ?: *VEC_PUSH(&input->senders, alloc_zeroed(1, sizeof *sender));
+    alloc_replace(&sender->label, alloc_format("%.*s", (int)length, label));
+    sender->is_task = length > 0 && strspn(sender->label, " 0123456789:") == length;
+    return sender;
 }
 
 /* Reads a line, and leaves `position` after its label. */
@@ -101,8 +105,8 @@ static enum input_result read_line(struct input *input)
     input->lines_read++;
     while ((byte = getc_unlocked(input->file)) != EOF && byte != '\n') {
         if (input->text.count + input->pending >= MAX_SIZE)
-            return give_up(input, alloc_format("the report is larger than the limit of %d MiB",
-                                               INPUT_MAX_MIB));
+            return give_up(input, alloc_format("the %s is larger than the limit of %d MiB",
+                                               input->document->name, INPUT_MAX_MIB));
         VEC_PUSH(&input->text, (char)byte);
     }
     if (byte == EOF && input->text.count == 0) {
@@ -120,72 +124,77 @@ static enum input_result read_line(struct input *input)
         input->position = strlen(BYTE_ORDER_MARK);
 
     size_t length = label_length(rest_of_line(input));
-    input->speaker = find_speaker(input, rest_of_line(input), length);
+    input->sender = find_sender(input, rest_of_line(input), length);
     input->position += length;
-    if (input->speakers.count > INPUT_MAX_SPEAKERS)
-        return give_up(input,
-                       alloc_format("more nodes than the limit of %d have unfinished reports",
-                                    INPUT_MAX_SPEAKERS));
+    if (input->senders.count > INPUT_MAX_SENDERS)
+        return give_up(input, alloc_format("more nodes than the limit of %d have unfinished %ss",
+                                           INPUT_MAX_SENDERS, input->document->name));
     return MORE;
 }
 
-/* What else people give us. NULL if it is some program's message. */
-static const char *explain_stranger(const char *text, size_t length)
+/* Why the line is not what was expected, which the caller owns. NULL for a program's message. */
+static char *explain_other(const struct document *document, const char *text, size_t length)
 {
+    const char *name = document->name;
+
     if ((unsigned char)*text == 0x1f)
-        return "not a report; if it is compressed, pipe it through zcat";
+        return alloc_format("not a %s; if it is compressed, pipe it through zcat", name);
     if ((unsigned char)*text >= 0xfe || (length > 1 && !text[1]))
-        return "not a report in UTF-8; if it is UTF-16, convert it with iconv -f UTF-16 -t UTF-8";
+        return alloc_format(
+            "not a %s in UTF-8; if it is UTF-16, convert it with iconv -f UTF-16 -t UTF-8", name);
     if (*text == '[' && strchr("{ ", text[1]))
-        return "not a report; if it is a JSON array of them, split it with jq -c '.[]'";
+        return alloc_format("not a %s; if it is a JSON array of them, split it with jq -c '.[]'",
+                            name);
     if (strlen(text) < length || strstr(text, "\":") || strchr("}]\"", *text))
-        return "not a report: expected the JSON that --report, --record or --format json writes";
+        return alloc_format("not a %s: expected the JSON that %s writes", name, document->writers);
     return NULL;
 }
 
-static enum input_result take_chatter(struct input *input)
+static enum input_result take_message(struct input *input)
 {
     input->line = input->lines_read;
     input->fault = alloc_string(input->text.items);
     input->position = input->text.count;
-    return INPUT_CHATTER;
+    return INPUT_MESSAGE;
 }
 
 /* Between reports: moves on to an opening brace, or past the line. */
 static enum input_result seek_report(struct input *input, bool at_line_start)
 {
-    struct speaker *speaker = input->speaker;
+    struct sender *sender = input->sender;
     size_t start = input->position;
 
-    while (!speaker->adrift && *rest_of_line(input) &&
+    while (!sender->skipping && *rest_of_line(input) &&
            strchr(" \t\r" BYTE_ORDER_MARK, *rest_of_line(input)))
         input->position++;
-    if (*rest_of_line(input) == '{' && (!speaker->adrift || at_line_start)) {
-        speaker->adrift = false;
-        speaker->first_line = input->lines_read;
+    if (*rest_of_line(input) == '{' && (!sender->skipping || at_line_start)) {
+        sender->skipping = false;
+        sender->first_line = input->lines_read;
         return MORE;
     }
 
     size_t length = input->text.count - input->position;
-    const char *fault = explain_stranger(rest_of_line(input), length);
+    AUTO_FREE char *fault = explain_other(input->document, rest_of_line(input), length);
     input->position = input->text.count;
-    if (length == 0 || speaker->adrift)
+    if (length == 0 || sender->skipping)
         return MORE;
     if (!fault && (at_line_start || start == 0))
-        return take_chatter(input);
-    speaker->first_line = input->lines_read;
-    return abandon(input, speaker,
-                   alloc_string(fault ?: "not a report: there is more on its line"));
+        return take_message(input);
+    sender->first_line = input->lines_read;
+    return abandon(
+        input, sender,
+        TAKE(fault) ?: alloc_format("not a %s: there is more on its line", input->document->name));
 }
 
 static enum input_result finish_report(struct input *input, struct report *report)
 {
-    struct speaker *speaker = input->speaker;
+    struct sender *sender = input->sender;
 
-    input->line = speaker->first_line;
+    input->line = sender->first_line;
     report_init(report);
-    input->fault = decode_report(speaker->text.items, speaker->text.count, report, &input->line);
-    drop_report(input, speaker);
+    input->fault =
+        decode(input->document, sender->text.items, sender->text.count, report, &input->line);
+    drop_report(input, sender);
     if (!input->fault)
         return INPUT_REPORT;
     report_clear(report);
@@ -194,51 +203,51 @@ static enum input_result finish_report(struct input *input, struct report *repor
 
 static void keep(struct input *input, char byte)
 {
-    VEC_PUSH(&input->speaker->text, byte);
+    VEC_PUSH(&input->sender->text, byte);
     input->pending++;
 }
 
 /* Takes the line up to the brace that closes the report. */
 static enum input_result gather_report(struct input *input, struct report *report)
 {
-    struct speaker *speaker = input->speaker;
+    struct sender *sender = input->sender;
 
     while (input->position < input->text.count) {
         char byte = input->text.items[input->position++];
 
         keep(input, byte);
         if (byte == '\0')
-            return abandon(input, speaker, alloc_string(CUT_SHORT));
-        if (speaker->quoted) {
-            speaker->quoted = speaker->escaped || byte != '"';
-            speaker->escaped = !speaker->escaped && byte == '\\';
+            return cut_short(input, sender);
+        if (sender->quoted) {
+            sender->quoted = sender->escaped || byte != '"';
+            sender->escaped = !sender->escaped && byte == '\\';
         } else if (byte == '"') {
-            speaker->quoted = true;
-        } else if ((byte == '}' || byte == ']') && --speaker->depth == 0) {
+            sender->quoted = true;
+        } else if ((byte == '}' || byte == ']') && --sender->depth == 0) {
             return finish_report(input, report);
-        } else if ((byte == '{' || byte == '[') && ++speaker->depth > INPUT_MAX_DEPTH) {
-            return abandon(input, speaker,
+        } else if ((byte == '{' || byte == '[') && ++sender->depth > INPUT_MAX_DEPTH) {
+            return abandon(input, sender,
                            alloc_format("nested deeper than the limit of %d", INPUT_MAX_DEPTH));
         }
     }
-    if (speaker->is_task)
+    if (sender->is_task)
         return MORE;
     keep(input, '\n');
-    return speaker->quoted ? abandon(input, speaker, alloc_string(CUT_SHORT)) : MORE;
+    return sender->quoted ? cut_short(input, sender) : MORE;
 }
 
-/* A line that arrives while its speaker's report is unfinished need not belong to it. */
+/* A line that arrives while its sender's report is unfinished need not belong to it. */
 static enum input_result check_continuation(struct input *input)
 {
     const char *text = rest_of_line(input), *word = text + strspn(text, " \t");
 
     if (text_starts_with(text, REPORT_START) ||
-        (strcmp(text, "{") == 0 && input->speaker->text.count > 1 && !input->speaker->is_task &&
-         !strchr(",[", input->speaker->text.items[input->speaker->text.count - 2])))
-        return abandon(input, input->speaker, alloc_string(CUT_SHORT));
-    if (!input->speaker->is_task && isalpha((unsigned char)*word) &&
+        (strcmp(text, "{") == 0 && input->sender->text.count > 1 && !input->sender->is_task &&
+         !strchr(",[", input->sender->text.items[input->sender->text.count - 2])))
+        return cut_short(input, input->sender);
+    if (!input->sender->is_task && isalpha((unsigned char)*word) &&
         !text_matches(word, "true*|false*|null*"))
-        return take_chatter(input);
+        return take_message(input);
     return MORE;
 }
 
@@ -252,11 +261,11 @@ static enum input_result advance(struct input *input, struct report *report)
     input->restarting = false;
     if (result != MORE || input->ended)
         return result;
-    if (input->speaker->depth > 0 && (result = check_continuation(input)) != MORE) {
+    if (input->sender->depth > 0 && (result = check_continuation(input)) != MORE) {
         input->restarting = result == INPUT_FAULT;
         return result;
     }
-    if (input->speaker->depth == 0) {
+    if (input->sender->depth == 0) {
         result = seek_report(input, at_line_start);
         if (input->position == input->text.count)
             return result;
@@ -273,21 +282,21 @@ enum input_result input_next(struct input *input, struct report *report)
         result = advance(input, report);
     if (result != MORE)
         return result;
-    VEC_EACH (speaker, &input->speakers) {
-        if ((*speaker)->depth > 0)
-            return abandon(input, *speaker, alloc_string(CUT_SHORT));
+    VEC_EACH (sender, &input->senders) {
+        if ((*sender)->depth > 0)
+            return cut_short(input, *sender);
     }
     return INPUT_END;
 }
 
 void input_clear(struct input *input)
 {
-    VEC_EACH (speaker, &input->speakers) {
-        free((*speaker)->label);
-        VEC_FREE(&(*speaker)->text);
-        free(*speaker);
+    VEC_EACH (sender, &input->senders) {
+        free((*sender)->label);
+        VEC_FREE(&(*sender)->text);
+        free(*sender);
     }
-    VEC_FREE(&input->speakers);
+    VEC_FREE(&input->senders);
     VEC_FREE(&input->text);
     free(input->fault);
     *input = (struct input){ 0 };

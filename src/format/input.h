@@ -1,29 +1,30 @@
 /*
- * The reports in a stream, one at a time. Each may be on one line or on many, under the "node1: "
- * of clush and pdsh or the "0: " of srun --label, and among other programs' messages.
+ * The reports or snapshots in a stream, one at a time. Each may be on one line or on many, under
+ * the "node1: " of clush and pdsh or the "0: " of srun --label, and among other programs' messages.
  */
 #pragma once
 
 #include <stdio.h>
 
-#include "model/report.h"
+#include "format/decode.h"
 
 /* For each report, and for all that are unfinished at once. A stream can be of any length. */
 #define INPUT_MAX_MIB 64
 #define INPUT_MAX_DEPTH 64
-#define INPUT_MAX_SPEAKERS 4096 /* nodes or tasks that are in the middle of a report at once */
+#define INPUT_MAX_SENDERS 4096 /* nodes or tasks that are in the middle of a report at once */
 
-/* Set `file`, and leave the rest zero. */
+/* Set the first two members, and leave the rest zero. */
 struct input {
     FILE *file;
+    const struct document *document;
     size_t line; /* of the last fault, or else of its report's start */
-    char *fault; /* what was wrong after INPUT_FAULT; the line itself after INPUT_CHATTER */
+    char *fault; /* what was wrong after INPUT_FAULT; the line itself after INPUT_MESSAGE */
 
     VEC(char) text;  /* the line being read */
     size_t position; /* in it */
     size_t lines_read;
-    struct speaker *speaker; /* whose line it is */
-    VEC(struct speaker *) speakers;
+    struct sender *sender; /* whose line it is */
+    VEC(struct sender *) senders;
     size_t pending;  /* the bytes of all unfinished reports */
     bool restarting; /* the line ended one report, and is to be read again as the start of the next
                       */
@@ -32,7 +33,7 @@ struct input {
 
 enum input_result {
     INPUT_REPORT,  /* the caller clears it */
-    INPUT_CHATTER, /* a line that is plainly no part of any report */
+    INPUT_MESSAGE, /* a line that is plainly no part of any report */
     INPUT_FAULT,   /* what follows may still be readable */
     INPUT_END,
 };

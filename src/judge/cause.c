@@ -94,7 +94,7 @@ bool cause_is_deadlocked(const struct wait_graph *graph, size_t node)
 static const struct rule {
     enum finding_kind kind;
     bool (*applies)(const struct wait_graph *graph, size_t node);
-    bool blames_cycle; /* the rest of the thread's cycle is as guilty */
+    bool blames_cycle; /* the rest of the thread's cycle is blamed too */
 } rules[] = {
     { FINDING_STOPPED, is_stopped, false },
     { FINDING_IO_STALL, is_stalled, false },
@@ -132,7 +132,8 @@ const struct process *cause_exiting_process(const struct wait_graph *graph,
     return NULL;
 }
 
-/* How good a suspect a thread is when no rule applies. Those that only pass a wait on are none. */
+/* How likely a thread is to be the cause when no rule applies. One that waits for another is not.
+ */
 static unsigned suspicion(const struct wait_graph *graph, size_t node)
 {
     struct party party = party_at(graph, node);

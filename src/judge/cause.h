@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judge/wait_graph.h"
-#include "model/report.h"
+#include "model/judgement.h"
 
 struct cause {
     enum finding_kind kind;

@@ -1,7 +1,7 @@
 #include "judge/crash.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <signal.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -44,11 +44,11 @@ static const struct code_words {
     CODE(ANY_SIGNAL, SI_TKILL, "it was sent to the thread, as by abort or raise"),
 };
 
-static const struct code_words *find_words(const siginfo_t *info)
+static const struct code_words *find_words(const struct first_fault *fault)
 {
     ARRAY_EACH (words, code_words) {
-        if (words->code == info->si_code &&
-            (words->signal == info->si_signo || words->signal == ANY_SIGNAL))
+        if (words->code == fault->code &&
+            (words->signal == fault->signal || words->signal == ANY_SIGNAL))
             return words;
     }
     return NULL;
@@ -64,36 +64,35 @@ static const char *signal_name(int signal)
     return names[signal];
 }
 
-static bool has_address(const siginfo_t *info)
+static bool has_address(const struct first_fault *fault)
 {
-    return info->si_code > SI_USER && info->si_code != SI_KERNEL;
+    return fault->code > SI_USER && fault->code != SI_KERNEL;
 }
 
-static const char *advise_on_access(const struct fault *fault)
+static const char *advise_on_access(const struct first_fault *fault)
 {
-    uint64_t address = (uintptr_t)fault->info.si_addr, sp = fault->registers.value[ARCH_SP];
+    uint64_t address = fault->address, sp = fault->sp;
 
-    if (has_address(&fault->info) && fault->registers.known &&
-        address == fault->registers.value[ARCH_PC])
+    if (has_address(fault) && fault->has_position && address == fault->pc)
         return "The thread jumped to where there is no code. Look for a null or stale function "
                "pointer in the caller, or for a buffer that overran a return address.";
-    if (has_address(&fault->info) && address < NULL_PAGES)
+    if (has_address(fault) && address < NULL_PAGES)
         return "The address suggests a null pointer. Follow it up the stack to where it was set.";
-    if (has_address(&fault->info) && address - sp + STACK_REACH < 2 * (uint64_t)STACK_REACH)
+    if (has_address(fault) && address - sp + STACK_REACH < 2 * (uint64_t)STACK_REACH)
         return "The stack has probably overflowed. Look for endless recursion or a large local "
                "array; if the depth is intended, raise 'ulimit -s' or the thread's stack size.";
     return "Look for an index out of bounds or memory that was freed. The mistake may lie well "
            "before the fault: -fsanitize=address or valgrind can find it.";
 }
 
-static const char *advise(const struct fault *fault)
+static const char *advise(const struct first_fault *fault)
 {
-    int signal = fault->info.si_signo;
+    int signal = fault->signal;
 
-    if (fault->info.si_code == SI_USER || fault->info.si_code == SI_QUEUE)
+    if (fault->code == SI_USER || fault->code == SI_QUEUE)
         return "The signal was sent, so the stack may show only where the thread happened to be. "
                "Find out why it was sent.";
-    if (fault->info.si_code <= SI_USER)
+    if (fault->code <= SI_USER)
         return "The program gave up by itself. Its last lines on standard error usually say why.";
     if (signal == SIGBUS)
         return "See whether a mapped file, library or executable was cut short or rewritten while "
@@ -106,16 +105,15 @@ static const char *advise(const struct fault *fault)
     return advise_on_access(fault);
 }
 
-static void describe_fault(struct finding *finding, const struct crashed_process *crashed,
-                           const struct fault *fault)
+static void describe_fault(struct finding *finding, const struct event *event)
 {
-    const struct code_words *words = find_words(&fault->info);
-    const char *name = signal_name(fault->info.si_signo);
+    const struct first_fault *fault = &event->fault;
+    const struct code_words *words = find_words(fault);
+    const char *name = signal_name(fault->signal);
 
-    finding->crash.code =
-        words ? alloc_string(words->name) : alloc_format("%d", fault->info.si_code);
-    finding->crash.has_address = has_address(&fault->info);
-    finding->crash.address = (uintptr_t)fault->info.si_addr;
+    finding->crash.code = words ? alloc_string(words->name) : alloc_format("%d", fault->code);
+    finding->crash.has_address = has_address(fault);
+    finding->crash.address = fault->address;
     finding->advice = alloc_string(advise(fault));
 
     VEC_PUSH(&finding->evidence, alloc_format("%s, code %s%s%s", name, finding->crash.code,
@@ -123,53 +121,12 @@ static void describe_fault(struct finding *finding, const struct crashed_process
     if (finding->crash.has_address)
         VEC_PUSH(&finding->evidence,
                  alloc_format("the address is 0x%" PRIx64, finding->crash.address));
-    else if (fault->info.si_code <= SI_USER && fault->info.si_pid != crashed->pid)
-        VEC_PUSH(&finding->evidence, alloc_format("the sender was process %d", fault->info.si_pid));
-    if (fault != &crashed->faults.items[crashed->faults.count - 1])
+    else if (fault->code <= SI_USER && fault->sender != event->pid)
+        VEC_PUSH(&finding->evidence, alloc_format("the sender was process %d", fault->sender));
+    if (fault->was_handled)
         VEC_PUSH(&finding->evidence,
                  alloc_format("a handler caught it, and the process then died of %s",
-                              signal_name(crashed->signal)));
-}
-
-/* Whatever could not be read, the finding has a thread to point to. */
-static struct party find_culprit(struct report *report, const struct crashed_process *crashed)
-{
-    struct snapshot *snapshot = &report->snapshot;
-
-    if (!snapshot->processes.count) {
-        struct process lost = { .pid = crashed->pid, .ppid = crashed->was.ppid, .rank = NO_RANK };
-
-        memcpy(lost.name, crashed->was.name, sizeof lost.name);
-        VEC_PUSH(&snapshot->processes, lost);
-    }
-
-    struct process *process = snapshot->processes.items;
-    if (!process_thread(process, crashed->culprit)) {
-        struct thread lost = { .tid = crashed->culprit,
-                               .gap = GAP_MOVED,
-                               .sample.fault = UINT32_MAX };
-
-        memcpy(lost.name, process->name, sizeof lost.name);
-        VEC_PUSH(&process->threads, lost);
-        snapshot_sort(snapshot);
-    }
-    return (struct party){ .process = process,
-                           .thread = process_thread(process, crashed->culprit) };
-}
-
-/* A single look cannot tell more than whether each thread was in a call. */
-static void set_states(struct process *process, pid_t culprit)
-{
-    VEC_EACH (thread, &process->threads) {
-        if (thread->tid == culprit)
-            wait_clear(&thread->wait);
-        if (thread->sample.state == 'Z')
-            thread->state = THREAD_ZOMBIE;
-        else if (thread->wait.kind == WAIT_NONE)
-            thread->state = THREAD_ACTIVE;
-        else
-            thread->state = thread->wait.deadline ? THREAD_TIMED : THREAD_PARKED;
-    }
+                              signal_name(event->signal)));
 }
 
 static char *summarise(struct party culprit, int signal)
@@ -183,18 +140,12 @@ static char *summarise(struct party culprit, int signal)
     return text_end(&text);
 }
 
-void crash_judge(struct report *report, const struct crashed_process *crashed)
+struct finding crash_finding(const struct snapshot *snapshot)
 {
-    struct party culprit = find_culprit(report, crashed);
-    const struct fault *fault = NULL;
-
-    if (crashed->faults.count) {
-        size_t last = crashed->faults.count - 1, original = culprit.thread->sample.fault;
-        fault = &crashed->faults.items[culprit.thread->stack && original < last ? original : last];
-    }
-    set_states(report->snapshot.processes.items, crashed->culprit);
-
-    int signal = fault ? fault->info.si_signo : crashed->signal;
+    const struct event *event = &snapshot->event;
+    const struct process *process = snapshot_process(snapshot, event->pid);
+    struct party culprit = { process, process_thread(process, event->tid) };
+    int signal = event->fault.signal ?: event->signal;
     struct finding finding = {
         .kind = FINDING_CRASH,
         .confidence = CONFIDENCE_CERTAIN,
@@ -202,13 +153,11 @@ void crash_judge(struct report *report, const struct crashed_process *crashed)
         .summary = summarise(culprit, signal),
         .culprits = 1,
         .crash.signal = alloc_string(signal_name(signal)),
-        .crash.fatal_signal = alloc_string(signal_name(crashed->signal)),
+        .crash.fatal_signal = alloc_string(signal_name(event->signal)),
     };
 
-    VEC_PUSH(&finding.threads, crashed->culprit);
-    if (fault)
-        describe_fault(&finding, crashed, fault);
-    judgement_clear(&report->judgement);
-    VEC_PUSH(&report->judgement.findings, finding);
-    report->judgement.verdict = VERDICT_CRASHED;
+    VEC_PUSH(&finding.threads, event->tid);
+    if (event->fault.signal)
+        describe_fault(&finding, event);
+    return finding;
 }

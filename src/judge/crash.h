@@ -1,10 +1,7 @@
 /* The finding for a process that died of a fault. */
 #pragma once
 
-#include "sample/crashed.h"
+#include "model/report.h"
 
-/*
- * Makes it the report's only finding. The snapshot has that process as it was read in its exit, or
- * none if it could not be; afterwards it has it in any case.
- */
-void crash_judge(struct report *report, const struct crashed_process *crashed);
+/* The snapshot's event is the crash, and it has the thread that the event names. */
+struct finding crash_finding(const struct snapshot *snapshot);

@@ -72,11 +72,11 @@ static void spread_hope(struct graph *graph)
 /* Tarjan's algorithm, with a stack of its own: a chain can be as long as the job has threads. */
 struct search {
     struct node *nodes;
-    struct visit {
+    struct mark {
         size_t order, lowest; /* 0: not yet met */
         size_t next_edge;
         bool open, waits_for_itself;
-    } * visits;
+    } * marks;
     size_t met;
     node_vec path, open;
 };
@@ -84,8 +84,8 @@ struct search {
 static void enter(struct search *search, size_t node)
 {
     search->met++;
-    search->visits[node] =
-        (struct visit){ .order = search->met, .lowest = search->met, .open = true };
+    search->marks[node] =
+        (struct mark){ .order = search->met, .lowest = search->met, .open = true };
     VEC_PUSH(&search->path, node);
     VEC_PUSH(&search->open, node);
 }
@@ -93,11 +93,11 @@ static void enter(struct search *search, size_t node)
 static void close_component(struct search *search, size_t root)
 {
     bool is_cycle =
-        search->open.items[search->open.count - 1] != root || search->visits[root].waits_for_itself;
+        search->open.items[search->open.count - 1] != root || search->marks[root].waits_for_itself;
 
     for (size_t member = NO_NODE; member != root;) {
         member = search->open.items[--search->open.count];
-        search->visits[member].open = false;
+        search->marks[member].open = false;
         search->nodes[member].cycle = is_cycle ? root : NO_NODE;
     }
 }
@@ -105,36 +105,36 @@ static void close_component(struct search *search, size_t root)
 static void advance(struct search *search)
 {
     size_t node = search->path.items[search->path.count - 1];
-    struct visit *visit = &search->visits[node];
+    struct mark *mark = &search->marks[node];
 
-    if (visit->next_edge == search->nodes[node].edges.count) {
+    if (mark->next_edge == search->nodes[node].edges.count) {
         search->path.count--;
-        if (visit->lowest == visit->order)
+        if (mark->lowest == mark->order)
             close_component(search, node);
         return;
     }
 
     /* An edge is looked at again on the way back from the node that it led to. */
-    const struct edge *edge = &search->nodes[node].edges.items[visit->next_edge];
-    const struct visit *other = &search->visits[edge->to];
+    const struct edge *edge = &search->nodes[node].edges.items[mark->next_edge];
+    const struct mark *other = &search->marks[edge->to];
     if (edge->bond == BOND_OWNED && !other->order) {
         enter(search, edge->to);
         return;
     }
     if (edge->bond == BOND_OWNED && other->open) {
-        visit->lowest = MIN(visit->lowest, other->lowest);
-        visit->waits_for_itself |= edge->to == node;
+        mark->lowest = MIN(mark->lowest, other->lowest);
+        mark->waits_for_itself |= edge->to == node;
     }
-    visit->next_edge++;
+    mark->next_edge++;
 }
 
 static void find_cycles(struct graph *graph)
 {
-    AUTO_FREE struct visit *visits = alloc_zeroed(graph->nodes.count, sizeof *visits);
-    struct search search = { .nodes = graph->nodes.items, .visits = visits };
+    AUTO_FREE struct mark *marks = alloc_zeroed(graph->nodes.count, sizeof *marks);
+    struct search search = { .nodes = graph->nodes.items, .marks = marks };
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        if (!visits[i].order)
+        if (!marks[i].order)
             enter(&search, i);
         while (search.path.count > 0)
             advance(&search);

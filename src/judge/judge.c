@@ -1,238 +1,56 @@
 #include "judge/judge.h"
 
 #include "base/alloc.h"
-#include "judge/explain.h"
-#include "judge/fingerprint.h"
+#include "judge/event.h"
+#include "judge/hangs.h"
+#include "judge/limits.h"
+#include "judge/nodes.h"
 
-#define MAX_FINDINGS 8
-
-struct trial {
-    struct report *report;
-    const struct wait_graph *graph;
-    pid_t root;
-    bool *told; /* by node: it is part of a finding, or of one just like it */
-};
-
-static bool is_stuck_in_exit(const struct trial *trial, const struct cause *cause)
+static struct judgement judge_threads(const struct node_state *node, const struct policy *policy)
 {
-    const struct process *exiting = cause_exiting_process(trial->graph, cause);
+    const struct snapshot *snapshot = node->snapshot;
+    const struct judgement none = { 0 }, *earlier = node->earlier ?: &none;
 
-    VEC_EACH (node, &cause->chain) {
-        if (party_at(trial->graph, *node).thread->in_crash_handler)
-            return false;
-    }
-    return exiting && exiting->pid == trial->root;
-}
+    if (snapshot->depth == DEPTH_NONE)
+        return judgement_copy(earlier);
 
-static void list_threads(struct finding *finding, const struct trial *trial,
-                         const struct cause *cause)
-{
-    AUTO_FREE bool *blamed = alloc_zeroed(trial->graph->solved.nodes.count, sizeof *blamed);
-
-    VEC_EACH (node, &cause->culprits) {
-        blamed[*node] = true;
-        VEC_PUSH(&finding->threads, party_at(trial->graph, *node).thread->tid);
-    }
-    finding->culprits = finding->threads.count;
-    VEC_EACH (node, &cause->chain) {
-        const struct thread *thread = party_at(trial->graph, *node).thread;
-
-        if (!blamed[*node] && (thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED))
-            VEC_PUSH(&finding->threads, thread->tid);
-    }
-}
-
-/* Returns NULL if an alike finding is there already. */
-static struct finding *add_finding(const struct trial *trial, const struct cause *cause,
-                                   enum confidence confidence)
-{
-    struct finding finding = {
-        .kind = cause->kind,
-        .confidence = confidence,
-        .fingerprint = fingerprint_cause(trial->graph, cause),
+    const struct progress progress = progress_measure(snapshot, policy->patience);
+    struct judgement judgement = {
+        .verdict = progress.active ? VERDICT_WORKING : VERDICT_WAITING,
+        .quiet_for = progress.quiet_for,
     };
 
-    VEC_EACH (node, &cause->chain)
-        trial->told[*node] = true;
-    VEC_EACH (earlier, &trial->report->judgement.findings) {
-        if (earlier->fingerprint == finding.fingerprint)
-            return NULL;
+    if (snapshot->history.suspended)
+        return judgement;
+    if (snapshot->depth > DEPTH_COUNTERS) {
+        hangs_find(&judgement, snapshot, &progress);
+        limits_weigh(&judgement, snapshot);
+    } else if (earlier->findings.count > 0) {
+        judgement = judgement_copy(earlier);
+        judgement.quiet_for = progress.quiet_for;
     }
-    list_threads(&finding, trial, cause);
-    explain_finding(&finding, trial->graph, cause);
-    return VEC_PUSH(&trial->report->judgement.findings, finding);
+    return judgement;
 }
 
-static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes)
+static struct judgement judge_node(const struct node_state *node, const struct policy *policy)
 {
-    VEC_EACH (node, nodes) {
-        const struct thread *thread = party_at(graph, *node).thread;
+    struct judgement judgement = judge_threads(node, policy);
 
-        if (thread && (thread->sample.call.status == CALL_REFUSED ||
-                       (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER)))
-            return true;
-    }
-    return false;
+    event_weigh(&judgement, node->snapshot);
+    return judgement;
 }
 
-/* A process off the chain counts too, if it could end a wait on it by a signal or by its exit. */
-static bool depends_on_unreadable(const struct wait_graph *graph, size_t start,
-                                  const struct cause *cause)
+struct judgement judge(const struct node_state *nodes, size_t count, const struct policy *policy)
 {
-    node_vec reach = { 0 };
+    if (count == 1)
+        return judge_node(nodes, policy);
 
-    if (node_at(graph, start)->hope == HOPE_SOME)
-        reach = graph_walk(&graph->solved, start, BOND_REMOTE);
+    AUTO_FREE struct report *parts = alloc_zeroed(count, sizeof *parts);
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct report){ *nodes[i].snapshot, judge_node(&nodes[i], policy) };
 
-    bool depends = has_unreadable(graph, &cause->chain) || has_unreadable(graph, &reach);
-    VEC_FREE(&reach);
-    return depends;
-}
-
-static bool waits_for_other_process(struct party party)
-{
-    VEC_EACH (holder, &party.thread->wait.holders) {
-        if (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid)
-            return true;
-    }
-    return false;
-}
-
-/* A timer off the chain cannot end a wait for a process, but it can kill that process. */
-static bool has_watchdog(const struct wait_graph *graph, const struct cause *cause)
-{
-    AUTO_FREE bool *is_waiter = alloc_zeroed(graph->solved.nodes.count, sizeof *is_waiter);
-
-    VEC_EACH (node, &cause->chain) {
-        struct party party = party_at(graph, *node);
-        is_waiter[node_of_process(graph, party.process->pid)] |= waits_for_other_process(party);
-    }
-    VEC_EACH (process, &graph->snapshot->processes) {
-        size_t node = node_of_process(graph, process->pid),
-               parent = node_of_process(graph, process->ppid);
-
-        if (parent != NO_NODE && is_waiter[parent] && node_at(graph, node)->hope == HOPE_ALIVE)
-            return true;
-        VEC_EACH (thread, &process->threads) {
-            if (is_waiter[node] && thread_counts(thread) &&
-                thread->wait.deadline == DEADLINE_APPLICATION)
-                return true;
-        }
-    }
-    return false;
-}
-
-static enum confidence confidence_of(const struct wait_graph *graph, size_t start,
-                                     const struct cause *cause)
-{
-    enum hope hope = node_at(graph, start)->hope;
-
-    if (hope == HOPE_SOME || has_watchdog(graph, cause))
-        return CONFIDENCE_POSSIBLE;
-    return hope == HOPE_NONE ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
-}
-
-/* The chain starts at the command's main thread or, once that has exited, at all the others. */
-static size_t chain_start(const struct wait_graph *graph, pid_t root)
-{
-    size_t main_thread = node_of_thread(graph, root);
-
-    if (main_thread != NO_NODE && party_at(graph, main_thread).thread->state != THREAD_ZOMBIE)
-        return main_thread;
-
-    size_t process = node_of_process(graph, root);
-    return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
-}
-
-static void try_chain(const struct trial *trial, size_t start)
-{
-    const struct wait_graph *graph = trial->graph;
-    enum hope hope = node_at(graph, start)->hope;
-    bool out_of_patience = graph->progress->quiet_for >= graph->progress->patience;
-
-    if (hope == HOPE_ALIVE || (hope != HOPE_NONE && !out_of_patience))
-        return;
-
-    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
-    enum confidence confidence = confidence_of(graph, start, &cause);
-    if (depends_on_unreadable(graph, start, &cause))
-        trial->report->judgement.verdict = VERDICT_UNKNOWN;
-    else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
-        add_finding(trial, &cause, confidence)->in_exit = is_stuck_in_exit(trial, &cause);
-}
-
-/* Something hopeless that the job's end may not depend on. */
-static void try_aside(const struct trial *trial, size_t start)
-{
-    const struct wait_graph *graph = trial->graph;
-    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
-    bool is_old = true, is_new = true;
-
-    VEC_EACH (node, &cause.chain)
-        is_old &= progress_still_for(graph->progress, party_at(graph, *node).thread) >=
-                  graph->progress->patience;
-    VEC_EACH (node, &cause.culprits)
-        is_new &= !trial->told[*node];
-    VEC_EACH (node, &cause.chain)
-        trial->told[*node] = true;
-
-    if (is_old && is_new)
-        add_finding(trial, &cause, CONFIDENCE_POSSIBLE);
-}
-
-static bool is_candidate(const struct trial *trial, size_t node)
-{
-    const struct wait_graph *graph = trial->graph;
-    const struct thread *thread = party_at(graph, node).thread;
-
-    return thread && !trial->told[node] && node_at(graph, node)->hope <= HOPE_SLIGHT &&
-           progress_still_for(graph->progress, thread) >= graph->progress->patience &&
-           trial->report->judgement.findings.count < MAX_FINDINGS;
-}
-
-static void try_asides(const struct trial *trial, size_t start)
-{
-    const struct wait_graph *graph = trial->graph;
-
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        if (is_candidate(trial, node) && cause_is_deadlocked(graph, node))
-            try_aside(trial, node);
-    }
-
-    /* A shell that waits for any child may be waiting for another than the hopeless one. */
-    node_vec chain = graph_walk(&graph->solved, start, BOND_SHARED);
-    VEC_EACH (node, &chain) {
-        struct party party = party_at(graph, *node);
-        const struct node *process = node_at(graph, *node);
-
-        if (party.process && !party.thread && process->hope <= HOPE_SLIGHT &&
-            process->edges.count > 0 && is_candidate(trial, process->edges.items->to))
-            try_aside(trial, *node);
-    }
-    VEC_FREE(&chain);
-}
-
-void judge_report(struct report *report, const struct progress *progress, pid_t root)
-{
-    judgement_clear(&report->judgement);
-    report->judgement.quiet_for = progress->quiet_for;
-    report->judgement.verdict = progress->active ? VERDICT_WORKING : VERDICT_WAITING;
-    if (progress->suspended)
-        return;
-
-    AUTO(wait_graph_clear) struct wait_graph graph;
-    wait_graph_build(&graph, &report->snapshot, progress);
-
-    size_t start = chain_start(&graph, root);
-    if (start == NO_NODE)
-        return;
-
-    AUTO_FREE bool *told = alloc_zeroed(graph.solved.nodes.count, sizeof *told);
-    const struct trial trial = { report, &graph, root, told };
-    try_chain(&trial, start);
-    try_asides(&trial, start);
-    if (report->judgement.findings.count > 0)
-        report->judgement.verdict =
-            report->judgement.findings.items->confidence > CONFIDENCE_POSSIBLE ? VERDICT_HUNG
-                                                                               : VERDICT_SUSPECT;
+    struct judgement whole = nodes_combine(parts, count);
+    for (size_t i = 0; i < count; i++)
+        judgement_clear(&parts[i].judgement);
+    return whole;
 }

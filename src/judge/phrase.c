@@ -7,14 +7,6 @@
 #define MAX_LINKS 4
 #define MAX_NAMED_HOLDERS 3
 
-/* Libraries and templates that wait on someone's behalf. */
-#define WAITING_FUNCTIONS                                                                          \
-    "_[_sP]*|std::*|void "                                                                         \
-    "std::*|*pthread_*|sem_*|futex_*|syscall|mono_*|monoeg_*|ves_icall*|wrapper_*|"                \
-    "Py*|os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|runtime.*|JVM_*|"         \
-    "PosixSemaphore::*|Monitor::*|Threads::*|InterpreterRuntime::*|SharedRuntime::*|"              \
-    "ContinueInNewThread|JLI_*|CallJavaMain*|Perl_*|uv_*|node::*"
-
 static void phrase_process(FILE *out, const struct process *process)
 {
     if (process->rank != NO_RANK)
@@ -77,8 +69,7 @@ static const struct frame *find_native_place(const struct thread *thread)
             continue;
         if (frame->guessed && stack_find_kind(thread->stack, FRAME_MANAGED))
             break;
-        if (frame->function && !frame_is_system(frame) &&
-            !text_matches(frame->function, WAITING_FUNCTIONS))
+        if (frame->function && !frame_is_system(frame) && !frame->in_runtime)
             return frame;
     }
     return NULL;
@@ -229,13 +220,13 @@ static size_t leading_thread(const struct wait_graph *graph, size_t node)
     if (party_at(graph, node).thread)
         return node;
     VEC_EACH (edge, &process->edges) {
-        if (node_at(graph, edge->to)->cycle == process->cycle)
+        if (party_at(graph, edge->to).thread && node_at(graph, edge->to)->cycle == process->cycle)
             return edge->to;
     }
     return process->edges.count > 0 ? process->edges.items->to : NO_NODE;
 }
 
-/* The node of the holder that the story goes on with. */
+/* The node of the holder that the sentence goes on with. */
 static size_t next_holder(const struct wait_graph *graph, size_t node)
 {
     const struct thread *thread = party_at(graph, node).thread;

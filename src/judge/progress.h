@@ -1,21 +1,16 @@
-/* Which threads have made progress, and for how long the job as a whole has made none. */
+/* For how long a job, and each of its threads, has made no progress. */
 #pragma once
 
 #include "model/snapshot.h"
 
 struct progress {
     duration patience;
-    duration now;       /* on the watch's clock; 0 at the first look */
-    bool suspended;     /* the job is stopped or frozen as a whole */
-    duration active_at; /* of the latest progress that no living thread remembers */
-
-    /* Results. */
-    bool active; /* at this look */
+    duration now; /* on the watch's clock */
+    bool active;  /* the job has made progress at this look */
     duration quiet_for;
 };
 
-/* Takes in what the snapshot says of the time since the last call, and sets each thread's state. */
-void progress_update(struct progress *progress, struct snapshot *snapshot);
+struct progress progress_measure(const struct snapshot *snapshot, duration patience);
 
 /* Whether the thread has used the CPU in earnest within the patience. */
 bool progress_has_worked(const struct progress *progress, const struct thread *thread);

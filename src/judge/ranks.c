@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "judge/phrase.h"
 
-struct standing {
+struct rank_place {
     uint64_t place;
     size_t alike; /* how many ranks are in the same place */
     bool in_mpi;
@@ -24,20 +24,20 @@ static uint64_t place_of(const struct wait_graph *graph, size_t node)
 
 static int compare_places(const void *left, const void *right)
 {
-    const struct standing *a = left, *b = right;
+    const struct rank_place *a = left, *b = right;
     return COMPARE(a->place, b->place);
 }
 
 /* A rank that is not even in MPI is the one that the others wait for. */
 static int compare_oddness(const void *left, const void *right)
 {
-    const struct standing *a = left, *b = right;
+    const struct rank_place *a = left, *b = right;
     int order = COMPARE(a->in_mpi, b->in_mpi) ?: COMPARE(a->alike, b->alike);
 
     return order ?: COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
 }
 
-static bool speaks_for_rank(struct party party)
+static bool represents_rank(struct party party)
 {
     if (party.thread->wait.kind == WAIT_MPI)
         return true;
@@ -50,28 +50,28 @@ static bool speaks_for_rank(struct party party)
 
 void ranks_blame(const struct wait_graph *graph, struct cause *cause)
 {
-    VEC(struct standing) standings = { 0 };
+    VEC(struct rank_place) places = { 0 };
 
     VEC_EACH (node, &cause->chain) {
         struct party party = party_at(graph, *node);
 
-        if (speaks_for_rank(party))
-            VEC_PUSH(&standings, (struct standing){ place_of(graph, *node), 0,
-                                                    party.thread->wait.kind == WAIT_MPI, *node });
+        if (represents_rank(party))
+            VEC_PUSH(&places, (struct rank_place){ place_of(graph, *node), 0,
+                                                   party.thread->wait.kind == WAIT_MPI, *node });
     }
-    VEC_SORT(&standings, compare_places);
-    for (size_t first = 0, end = 0; first < standings.count; first = end) {
-        while (end < standings.count && standings.items[end].place == standings.items[first].place)
+    VEC_SORT(&places, compare_places);
+    for (size_t first = 0, end = 0; first < places.count; first = end) {
+        while (end < places.count && places.items[end].place == places.items[first].place)
             end++;
         for (size_t i = first; i < end; i++)
-            standings.items[i].alike = end - first;
+            places.items[i].alike = end - first;
     }
-    VEC_SORT(&standings, compare_oddness);
+    VEC_SORT(&places, compare_oddness);
 
     cause->culprits.count = 0;
-    VEC_EACH (standing, &standings)
-        VEC_PUSH(&cause->culprits, standing->node);
-    VEC_FREE(&standings);
+    VEC_EACH (place, &places)
+        VEC_PUSH(&cause->culprits, place->node);
+    VEC_FREE(&places);
 }
 
 /* Tells of the group that begins at culprit `first`, and returns where the next begins. */

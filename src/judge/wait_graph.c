@@ -9,7 +9,9 @@ enum {
 
 static int compare_ids(const void *a, const void *b)
 {
-    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+    const struct node_id *one = a, *other = b;
+
+    return COMPARE(one->id, other->id) ?: COMPARE(one->task, other->task);
 }
 
 struct party party_at(const struct wait_graph *graph, size_t node)
@@ -19,13 +21,23 @@ struct party party_at(const struct wait_graph *graph, size_t node)
 
 size_t node_of_process(const struct wait_graph *graph, pid_t pid)
 {
-    const struct node_id *entry = VEC_FIND(&graph->processes, &pid, compare_ids);
+    const struct node_id *entry =
+        VEC_FIND(&graph->processes, &(struct node_id){ .id = pid }, compare_ids);
     return entry ? entry->node : NO_NODE;
 }
 
 size_t node_of_thread(const struct wait_graph *graph, pid_t tid)
 {
-    const struct node_id *entry = VEC_FIND(&graph->threads, &tid, compare_ids);
+    const struct node_id *entry =
+        VEC_FIND(&graph->threads, &(struct node_id){ .id = tid }, compare_ids);
+    return entry ? entry->node : NO_NODE;
+}
+
+static size_t node_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task)
+{
+    const struct node_id key = { .id = pid, .task = task };
+    const struct node_id *entry = VEC_FIND(&graph->tasks, &key, compare_ids);
+
     return entry ? entry->node : NO_NODE;
 }
 
@@ -98,13 +110,13 @@ static void add_process(struct wait_graph *graph, const struct process *process)
 {
     size_t node = add_party(graph, (struct party){ process, NULL }, HOPE_NONE);
 
-    VEC_PUSH(&graph->processes, (struct node_id){ process->pid, node });
+    VEC_PUSH(&graph->processes, (struct node_id){ process->pid, 0, node });
     graph_link(&graph->solved, NODE_JOB, node, BOND_REMOTE);
     VEC_EACH (thread, &process->threads) {
         struct party party = { process, thread };
         size_t member = add_party(graph, party, own_hope(graph, party));
 
-        VEC_PUSH(&graph->threads, (struct node_id){ thread->tid, member });
+        VEC_PUSH(&graph->threads, (struct node_id){ thread->tid, 0, member });
 
         /* A runtime's thread that is awake may be passing on a child's exit or a timer. */
         if (!thread_counts(thread) &&
@@ -120,13 +132,14 @@ static void add_process(struct wait_graph *graph, const struct process *process)
 
 static void link_holder(struct wait_graph *graph, size_t from, const struct holder *holder)
 {
-    size_t to = node_of_holder(graph, holder);
+    size_t to = holder->kind == HOLDER_TASK ? node_of_task(graph, holder->id, holder->task)
+                                            : node_of_holder(graph, holder);
     const struct process *process = party_at(graph, to).process;
 
     if (holder->by_channel && process && process->relays)
         to = NO_NODE;
 
-    /* One that has vanished since the wait was read is as unknown as a stranger. */
+    /* One that has vanished since the wait was read is as unknown as one outside the job. */
     graph_link(&graph->solved, from, to == NO_NODE ? NODE_OUTSIDE : to,
                holder->kind == HOLDER_SHARER ? BOND_SHARED : BOND_OWNED);
 }
@@ -149,21 +162,15 @@ static void link_groups(struct wait_graph *graph, size_t node, const struct wait
     }
 }
 
-static void link_thread(struct wait_graph *graph, size_t node, struct party party)
+static void link_wait(struct wait_graph *graph, size_t node, const struct wait *wait)
 {
-    const struct wait *wait = &party.thread->wait;
-    bool by_signal = party.thread->state == THREAD_STOPPED ||
-                     (party.process->takes_signals && wait_is_interruptible(wait));
     unsigned last_group = 0;
 
     VEC_EACH (holder, &wait->holders) {
-        by_signal |= holder->kind == HOLDER_ANYONE;
+        if (holder->kind == HOLDER_ANYONE)
+            graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
         last_group = MAX(last_group, holder->group);
     }
-    if (by_signal)
-        graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
-    if (party.thread->state == THREAD_STOPPED)
-        return;
     if (last_group > 0) {
         link_groups(graph, node, wait, last_group);
         return;
@@ -172,6 +179,64 @@ static void link_thread(struct wait_graph *graph, size_t node, struct party part
         if (holder->kind != HOLDER_ANYONE)
             link_holder(graph, node, holder);
     }
+}
+
+static void link_thread(struct wait_graph *graph, size_t node, struct party party)
+{
+    const struct wait *wait = &party.thread->wait;
+    bool is_stopped = party.thread->state == THREAD_STOPPED;
+
+    if (is_stopped || (party.process->takes_signals && wait_is_interruptible(wait)))
+        graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
+    if (!is_stopped)
+        link_wait(graph, node, wait);
+}
+
+static enum hope hope_of_task(const struct task *task)
+{
+    if (task->thread)
+        return HOPE_NONE;
+    if (task->wait.kind == WAIT_NONE || task->wait.deadline == DEADLINE_APPLICATION)
+        return HOPE_ALIVE;
+    return task->wait.reach == REACH_OUTSIDE ? HOPE_SOME : HOPE_SLIGHT;
+}
+
+static void add_tasks(struct wait_graph *graph, const struct process *process)
+{
+    VEC_EACH (task, &process->tasks) {
+        size_t node = graph_add(&graph->solved, hope_of_task(task), NEED_ANY);
+        VEC_PUSH(&graph->tasks, (struct node_id){ process->pid, task->id, node });
+    }
+}
+
+static void raise_hope(struct wait_graph *graph, size_t node, enum hope hope)
+{
+    enum hope *own = &graph->solved.nodes.items[node].own_hope;
+    *own = MAX(*own, hope);
+}
+
+/* A task that is on a thread fares as that thread does. Like a thread, any task may wake others. */
+static void link_tasks(struct wait_graph *graph, const struct process *process)
+{
+    size_t owner = node_of_process(graph, process->pid);
+
+    if (node_at(graph, owner)->edges.count == 0)
+        return; /* it has no live thread to run them */
+    VEC_EACH (task, &process->tasks) {
+        size_t node = node_of_task(graph, process->pid, task->id);
+
+        graph_link(&graph->solved, owner, node, BOND_SHARED);
+        if (task->thread)
+            link_holder(graph, node, &(struct holder){ HOLDER_THREAD, .id = task->thread });
+        else
+            link_wait(graph, node, &task->wait);
+    }
+    VEC_EACH (timer, &process->timers) {
+        size_t node = node_of_task(graph, process->pid, timer->wakes);
+        raise_hope(graph, node == NO_NODE ? owner : node, timer->period ? HOPE_SOME : HOPE_ALIVE);
+    }
+    if (process->has_unread_tasks)
+        raise_hope(graph, owner, HOPE_SOME);
 }
 
 void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
@@ -183,6 +248,11 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     VEC_EACH (process, &snapshot->processes)
         add_process(graph, process);
     VEC_SORT(&graph->threads, compare_ids);
+    VEC_EACH (process, &snapshot->processes)
+        add_tasks(graph, process);
+    VEC_SORT(&graph->tasks, compare_ids);
+    VEC_EACH (process, &snapshot->processes)
+        link_tasks(graph, process);
 
     for (size_t node = 0; node < graph->parties.count; node++) {
         struct party party = party_at(graph, node);
@@ -199,4 +269,5 @@ void wait_graph_clear(struct wait_graph *graph)
     VEC_FREE(&graph->parties);
     VEC_FREE(&graph->processes);
     VEC_FREE(&graph->threads);
+    VEC_FREE(&graph->tasks);
 }

@@ -15,11 +15,12 @@ struct wait_graph {
     const struct progress *progress;
     struct graph solved;
     VEC(struct party) parties; /* by node */
-    VEC(struct node_id) processes, threads;
+    VEC(struct node_id) processes, threads, tasks;
 };
 
 struct node_id {
     pid_t id;
+    uint64_t task; /* or 0 */
     size_t node;
 };
 
@@ -40,7 +41,7 @@ static inline const struct node *node_at(const struct wait_graph *graph, size_t 
 
 struct party party_at(const struct wait_graph *graph, size_t node);
 
-/* Whether the thread's stirring or deadline says anything of the job. */
+/* Whether the thread's progress or deadline says anything of the job. */
 bool thread_counts(const struct thread *thread);
 
 /* Whether a signal handler can end the wait. libc resumes the others when the handler returns. */

@@ -19,6 +19,7 @@ struct job_history {
     duration now;       /* of the latest look; 0 at the first */
     duration read_at;   /* the same moment by duration_now(); 0 before the first look */
     duration active_at; /* of the latest progress that no living thread remembers */
+    duration patience;  /* that the threads' states were set with */
     bool suspended;     /* the job is stopped or frozen as a whole */
 
     /* Progress since this time counts as present: a sweep's looks are one observation. 0: none. */

@@ -20,6 +20,16 @@ const struct names finding_kind_names =
           [FINDING_TIMEOUT] = "timeout", [FINDING_TERMINATED] = "terminated",
           [FINDING_LEFTOVER] = "leftover", [FINDING_UNKNOWN] = "unknown");
 
+enum verdict verdict_for(enum confidence confidence)
+{
+    return confidence > CONFIDENCE_POSSIBLE ? VERDICT_HUNG : VERDICT_SUSPECT;
+}
+
+bool finding_is_hang(const struct finding *finding)
+{
+    return finding->kind <= FINDING_ALL_BLOCKED;
+}
+
 const char *finding_kind_name(const struct finding *finding)
 {
     return finding->later_kind ?: finding_kind_names.items[finding->kind];
@@ -50,6 +60,21 @@ struct finding finding_copy_words(const struct finding *finding)
 
     VEC_EACH (line, &finding->evidence)
         VEC_PUSH(&copy.evidence, alloc_string(*line));
+    return copy;
+}
+
+struct judgement judgement_copy(const struct judgement *judgement)
+{
+    struct judgement copy = { .verdict = judgement->verdict, .quiet_for = judgement->quiet_for };
+
+    VEC_EACH (finding, &judgement->findings) {
+        struct finding *same = VEC_PUSH(&copy.findings, finding_copy_words(finding));
+
+        VEC_EACH (tid, &finding->threads)
+            VEC_PUSH(&same->threads, *tid);
+        same->culprits = finding->culprits;
+        same->in_exit = finding->in_exit;
+    }
     return copy;
 }
 

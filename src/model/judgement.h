@@ -76,10 +76,17 @@ struct judgement {
     VEC(struct finding) findings; /* the root cause first */
 };
 
+/* That of a job whose first finding is a hang of this confidence. */
+enum verdict verdict_for(enum confidence confidence);
+
+bool finding_is_hang(const struct finding *finding);
 const char *finding_kind_name(const struct finding *finding);
 
 /* A copy without the threads, which mean nothing outside their report. */
 struct finding finding_copy_words(const struct finding *finding);
+
+/* It copies a crash without its details. */
+struct judgement judgement_copy(const struct judgement *judgement);
 
 void finding_clear(struct finding *finding);
 void judgement_clear(struct judgement *judgement);

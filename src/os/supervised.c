@@ -70,7 +70,7 @@ static void supervise(struct supervised *supervised)
 {
     struct supervisor *supervisor = &supervised->supervisor;
 
-    /* A kill that has begun is seen through, even if there is nowhere to report it. */
+    /* A kill that has begun is finished, even if there is nowhere to report it. */
     while (supervisor->state == SUPERVISOR_WATCHING &&
            (!supervised->error || supervisor->shared->acting)) {
         struct pollfd events[] = {
@@ -94,7 +94,7 @@ static void supervise(struct supervised *supervised)
 }
 
 int supervised_run(int (*work)(const struct supervisor *supervisor, void *context), void *context,
-                   int failure_status)
+                   int failure_status, pid_t *lost_at)
 {
     struct supervised supervised = { 0 };
 
@@ -109,6 +109,8 @@ int supervised_run(int (*work)(const struct supervisor *supervisor, void *contex
     }
 
     supervise(&supervised);
+    if (lost_at)
+        *lost_at = supervised.supervisor.shared->job;
     errno = supervised.error; /* main() words it */
     return supervised.supervisor.state == SUPERVISOR_FINISHED ? supervised.supervisor.shared->status
                                                               : failure_status;

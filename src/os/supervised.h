@@ -8,7 +8,8 @@
 
 /*
  * Calls work() in a watcher, copies its output and messages to the caller's, and returns its
- * result. If the watcher is lost, it says so and returns `failure_status`.
+ * result. If the watcher is lost, it says so and returns `failure_status`; `lost_at`, unless NULL,
+ * then gets the root of the job that it was looking at, or 0.
  */
 int supervised_run(int (*work)(const struct supervisor *supervisor, void *context), void *context,
-                   int failure_status);
+                   int failure_status, pid_t *lost_at);

@@ -10,7 +10,6 @@
 
 #include "base/alloc.h"
 #include "os/subprocess.h"
-#include "watch/look.h"
 
 #define WATCHER_NAME "hd-watcher"
 
@@ -24,7 +23,7 @@ pid_t supervisor_fork(struct supervisor *supervisor)
     if (supervisor->timer < 0 || supervisor->shared == MAP_FAILED)
         return -1;
     supervisor->shared->status = SUPERVISOR_NO_STATUS;
-    supervisor_allow(supervisor, WATCH_LOOK_LIMIT);
+    supervisor_allow(supervisor, SUPERVISOR_STEP_LIMIT);
     return supervisor->watcher = subprocess_fork();
 }
 
@@ -32,7 +31,7 @@ pid_t supervisor_fork(struct supervisor *supervisor)
  * No signal that is meant for the job may end the watcher, or stop it while it holds a thread.
  * Real-time signals are ignored rather than blocked, since they would queue against a limit.
  */
-static void shut_out_signals(void)
+static void block_signals(void)
 {
     sigset_t blocked;
 
@@ -63,7 +62,7 @@ static void set_limits(void)
 
 void supervisor_prepare_watcher(void)
 {
-    shut_out_signals();
+    block_signals();
     set_limits();
 
     AUTO_CLOSE int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -78,7 +77,7 @@ void supervisor_allow(const struct supervisor *supervisor, duration within)
     timerfd_settime(supervisor->timer, 0, &setting, NULL);
 }
 
-/* The timer is never read: it stays readable from when it runs out until the next promise. */
+/* The timer is never read: it stays readable from its expiry until it is rearmed. */
 static void check_timer(struct supervisor *supervisor)
 {
     if (poll(&(struct pollfd){ supervisor->timer, POLLIN, 0 }, 1, 0) <= 0)

@@ -1,7 +1,6 @@
 /*
- * The watcher, and the guard that is its parent. On a sick node any read can block for ever, so
- * the watcher keeps promising when it will be heard from, and is abandoned if it breaks its word.
- * The promise is a timer that the two share: the guard is not woken while all is well.
+ * The watcher, and its parent, which supervises it. On a sick node any read can block for ever, so
+ * the watcher rearms a shared timer before each step, and its parent kills it on expiry.
  */
 #pragma once
 
@@ -11,6 +10,7 @@
 
 #include "base/duration.h"
 
+#define SUPERVISOR_STEP_LIMIT (60 * SECOND) /* for a look, or any other step */
 #define SUPERVISOR_GRACE (2 * SECOND) /* in case it is late only because both were suspended */
 #define SUPERVISOR_NO_STATUS (-1)
 
@@ -24,7 +24,8 @@ enum supervisor_state {
 struct supervisor_shared {
     _Atomic int status;           /* for hangdog to exit with, or SUPERVISOR_NO_STATUS */
     _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
-    _Atomic bool reporting_crash; /* the same, for its coroner */
+    _Atomic bool reporting_crash; /* the same, for its crash reporter */
+    _Atomic pid_t job;            /* the root of the one that it is looking at, or 0 */
 };
 
 struct supervisor {
@@ -32,21 +33,21 @@ struct supervisor {
     int timer;
     struct supervisor_shared *shared;
     enum supervisor_state state;
-    duration give_up_at; /* 0 unless the promise has run out */
+    duration give_up_at; /* 0 unless the timer has expired */
     char fate[96];       /* SUPERVISOR_LOST: "was killed by signal 9 (Killed)" */
 };
 
-/* Like fork(). The watcher starts with a promise of WATCH_LOOK_LIMIT. */
+/* Like fork(). The timer starts at SUPERVISOR_STEP_LIMIT. */
 pid_t supervisor_fork(struct supervisor *supervisor);
 
 /* In the watcher, once any job has been started: sets its signals, limits and OOM score. */
 void supervisor_prepare_watcher(void);
 
-/* In the watcher: the next promise, or its exit, will come within this time. */
+/* In the watcher: its next call of this, or its exit, will come within this time. */
 void supervisor_allow(const struct supervisor *supervisor, duration within);
 
 /*
- * In the guard: poll() until `deadline` (0 for none), which also ends when the watcher is lost.
+ * In the parent: poll() until `deadline` (0 for none), which also ends when the watcher is lost.
  * The last of `events` is left for this function to fill in. One of the others must wake the
  * caller on SIGCHLD, and the caller passes the watcher's wait status to supervisor_note_exit().
  */

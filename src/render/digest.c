@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <search.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "format/ids.h"
@@ -76,7 +77,8 @@ static void take_example(struct digest *digest, struct bug *bug, const struct re
 }
 
 static void add_finding(struct digest *digest, const struct report *report,
-                        const struct finding *finding, const char *run, const struct span *span)
+                        const struct finding *finding, const char *run,
+                        const struct mpi_job *mpi_job)
 {
     bool is_new;
     struct bug *bug = find_or_add(&digest->bug_index,
@@ -89,8 +91,8 @@ static void add_finding(struct digest *digest, const struct report *report,
     if (is_new || finding->confidence > bug->example.confidence)
         take_example(digest, bug, report, finding);
     widen(&bug->first, &bug->last, report->snapshot.time, is_new);
-    if (span && finding->kind == FINDING_MPI_STALL)
-        VEC_PUSH(&bug->spans, span);
+    if (mpi_job && finding->kind == FINDING_MPI_STALL)
+        VEC_PUSH(&bug->mpi_jobs, mpi_job);
     else
         bug->seen_whole = true;
     labels_add(&bug->runs, run);
@@ -103,25 +105,24 @@ static void add_finding(struct digest *digest, const struct report *report,
 
 static int compare_keys(const void *left, const void *right)
 {
-    return strcmp(((const struct span *)left)->key, ((const struct span *)right)->key);
+    return strcmp(((const struct mpi_job *)left)->key, ((const struct mpi_job *)right)->key);
 }
 
-static const struct span *add_span(struct digest *digest, const struct report *report)
+static const struct mpi_job *add_part(struct digest *digest, const struct report *report)
 {
-    const struct process *rank = span_first_rank(report);
-    if (!rank)
+    char *key = mpi_job_key(&report->snapshot);
+    if (!key)
         return NULL;
 
-    char *key = span_key(report, rank);
     bool is_new;
-    struct span *span = find_or_add(&digest->span_index, &(struct span){ .key = key }, sizeof *span,
-                                    compare_keys, &is_new);
+    struct mpi_job *job = find_or_add(&digest->mpi_job_index, &(struct mpi_job){ .key = key },
+                                      sizeof *job, compare_keys, &is_new);
     if (is_new)
-        VEC_PUSH(&digest->spans, span);
+        VEC_PUSH(&digest->mpi_jobs, job);
     else
         free(key);
-    span_add(span, report, digest->catalog);
-    return span;
+    mpi_job_add(job, report, digest->catalog);
+    return job;
 }
 
 static int compare_tallies(const void *left, const void *right)
@@ -258,9 +259,9 @@ void digest_add(struct digest *digest, const struct report *report)
          digest->warnings.names.count < MAX_WARNINGS && i < report->snapshot.warnings.count; i++)
         labels_add(&digest->warnings, report->snapshot.warnings.items[i]);
 
-    const struct span *span = add_span(digest, report);
+    const struct mpi_job *mpi_job = add_part(digest, report);
     VEC_EACH (finding, &report->judgement.findings)
-        add_finding(digest, report, finding, run, span);
+        add_finding(digest, report, finding, run, mpi_job);
     add_threads(digest, report);
 }
 
@@ -273,11 +274,11 @@ static int compare_importance(const void *left, const void *right)
     return order ?: compare_fingerprints(a, b);
 }
 
-/* A node's own finding says less than the span that it is part of. */
+/* A node's own finding says less than that of the MPI job that it is part of. */
 static bool is_absorbed(const struct bug *bug)
 {
-    VEC_EACH (span, &bug->spans) {
-        if (!span_is_pieced(*span) || !(*span)->finding.confidence)
+    VEC_EACH (mpi_job, &bug->mpi_jobs) {
+        if (!mpi_job_finding(*mpi_job))
             return false;
     }
     return !bug->seen_whole;
@@ -285,14 +286,14 @@ static bool is_absorbed(const struct bug *bug)
 
 void digest_conclude(struct digest *digest)
 {
-    size_t spans = 0, bugs = 0;
+    size_t mpi_jobs = 0, bugs = 0;
 
-    VEC_EACH (span, &digest->spans) {
-        span_conclude(*span, digest->catalog);
-        if (span_is_pieced(*span))
-            digest->spans.items[spans++] = *span;
+    VEC_EACH (mpi_job, &digest->mpi_jobs) {
+        mpi_job_conclude(*mpi_job);
+        if ((*mpi_job)->table.is_pieced)
+            digest->mpi_jobs.items[mpi_jobs++] = *mpi_job;
     }
-    digest->spans.count = spans;
+    digest->mpi_jobs.count = mpi_jobs;
     VEC_EACH (bug, &digest->bugs) {
         if (!is_absorbed(*bug))
             digest->bugs.items[bugs++] = *bug;
@@ -307,8 +308,8 @@ enum verdict digest_verdict(const struct digest *digest)
 
     while (worst > VERDICT_UNKNOWN && digest->verdicts[worst] == 0)
         worst--;
-    VEC_EACH (span, &digest->spans)
-        worst = span_verdict(*span) > worst ? span_verdict(*span) : worst;
+    VEC_EACH (mpi_job, &digest->mpi_jobs)
+        worst = MAX(worst, (*mpi_job)->whole.judgement.verdict);
     return worst;
 }
 
@@ -319,7 +320,7 @@ static void free_bug(void *item)
     finding_clear(&bug->example);
     free(bug->example_place);
     VEC_FREE(&bug->diagram.parties);
-    VEC_FREE(&bug->spans);
+    VEC_FREE(&bug->mpi_jobs);
     labels_clear(&bug->runs);
     labels_clear(&bug->hosts);
     labels_clear(&bug->jobs);
@@ -327,20 +328,20 @@ static void free_bug(void *item)
     free(bug);
 }
 
-static void free_span(void *span)
+static void free_mpi_job(void *mpi_job)
 {
-    span_clear(span);
-    free(span);
+    mpi_job_clear(mpi_job);
+    free(mpi_job);
 }
 
 void digest_clear(struct digest *digest)
 {
     tdestroy(digest->bug_index, free_bug);
-    tdestroy(digest->span_index, free_span);
+    tdestroy(digest->mpi_job_index, free_mpi_job);
     tdestroy(digest->tally_index, free);
     tdestroy(digest->share_index, free);
     VEC_FREE(&digest->bugs);
-    VEC_FREE(&digest->spans);
+    VEC_FREE(&digest->mpi_jobs);
     VEC_FREE(&digest->tallies);
     VEC_FREE(&digest->shares);
     labels_clear(&digest->hosts);

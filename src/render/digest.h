@@ -1,7 +1,7 @@
-/* Many reports, boiled down. A report is not kept: memory grows with what is distinct in them. */
+/* Many reports, merged. A report is not kept: memory grows with what is distinct in them. */
 #pragma once
 
-#include "judge/nodes.h"
+#include "render/ranks.h"
 #include "render/wait_diagram.h"
 
 /* All findings with one fingerprint. */
@@ -13,8 +13,8 @@ struct bug {
     struct labels runs; /* one name for each job, however many reports it has */
     struct labels hosts, jobs, users;
     struct timespec first, last;
-    bool seen_whole;                /* in some report that is no mere part of an MPI job */
-    VEC(const struct span *) spans; /* those of the others */
+    bool seen_whole;                      /* in some report that is no mere part of an MPI job */
+    VEC(const struct mpi_job *) mpi_jobs; /* those of the others */
 };
 
 /* How often threads were seen in one place. */
@@ -43,7 +43,7 @@ struct digest {
     string_vec command; /* of the first report */
     struct timespec first, last;
     VEC(struct bug *) bugs;
-    VEC(struct span *) spans;
+    VEC(struct mpi_job *) mpi_jobs;
     VEC(struct tally *) tallies;
 
     /* Only for as long as all reports are of one job on one host. */
@@ -52,20 +52,20 @@ struct digest {
     bool many_runs;
     VEC(struct share *) shares;
 
-    void *bug_index, *span_index, *tally_index, *share_index;
+    void *bug_index, *mpi_job_index, *tally_index, *share_index;
 };
 
 void digest_init(struct digest *digest);
 void digest_add(struct digest *digest, const struct report *report);
 
-/* Call it once, after the last report. It puts the commonest bug first, and judges the spans. */
+/* Call it once, after the last report. It puts the commonest bug first, and has MPI jobs judged. */
 void digest_conclude(struct digest *digest);
 void digest_clear(struct digest *digest);
 
 /* "42.7", "42" or NULL. The caller owns it. */
 char *digest_name_job(const struct job_identity *job);
 
-/* The worst of any report or span. */
+/* The worst of any report or MPI job. */
 enum verdict digest_verdict(const struct digest *digest);
 
 /* All tallies, under a branch for each program. The caller clears it. */

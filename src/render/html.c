@@ -75,17 +75,18 @@ static void print_tree(FILE *out, const struct tree *tree, const char *unit, boo
     fputs("</details>\n", out);
 }
 
-static void print_span(FILE *out, const struct span *span)
+static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
 {
-    AUTO_FREE char *title = overview_span_title(span);
+    AUTO_FREE char *title = overview_mpi_job_title(mpi_job);
+    const struct finding *finding = mpi_job_finding(mpi_job);
 
     markup_text(out, "<section><p class=\"soft\">", title, "</p>\n");
-    if (span->finding.confidence) {
-        print_finding(out, &span->finding);
-        print_evidence(out, &span->finding);
+    if (finding) {
+        print_finding(out, finding);
+        print_evidence(out, finding);
     }
     fputs("<div class=\"frames\">", out);
-    print_tree(out, &span->tree, "rank", true);
+    print_tree(out, &mpi_job->table.tree, "rank", true);
     fputs("</div></section>\n", out);
 }
 
@@ -150,8 +151,8 @@ void html_print(FILE *out, const struct digest *digest)
     }
     markup_text(out, "<p class=\"soft\">", extent, "<br>");
     markup_text(out, "", period, "</p>\n");
-    VEC_EACH (span, &digest->spans)
-        print_span(out, *span);
+    VEC_EACH (mpi_job, &digest->mpi_jobs)
+        print_mpi_job(out, *mpi_job);
     VEC_EACH (bug, &digest->bugs)
         print_bug(out, *bug);
     VEC_EACH (warning, &digest->warnings.names)

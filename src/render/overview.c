@@ -15,10 +15,10 @@ char *overview_headline(const struct digest *digest)
     AUTO(labels_clear) struct labels runs = { 0 };
     size_t bugs = 0;
 
-    VEC_EACH (span, &digest->spans) {
-        if ((*span)->finding.confidence)
-            labels_add(&runs, (*span)->key);
-        bugs += (*span)->finding.confidence != CONFIDENCE_NONE;
+    VEC_EACH (mpi_job, &digest->mpi_jobs) {
+        if (mpi_job_finding(*mpi_job))
+            labels_add(&runs, (*mpi_job)->key);
+        bugs += mpi_job_finding(*mpi_job) != NULL;
     }
     VEC_EACH (bug, &digest->bugs) {
         VEC_EACH (run, &(*bug)->runs.names)
@@ -60,14 +60,13 @@ char *overview_period(struct timespec first, struct timespec last)
                                  : alloc_format("%s to %s UTC", from, to);
 }
 
-char *overview_span_title(const struct span *span)
+char *overview_mpi_job_title(const struct mpi_job *mpi_job)
 {
-    AUTO_FREE char *hosts = labels_fold(&span->hosts, LABELS_AS_HOSTS);
-    AUTO_FREE char *job = digest_name_job(&span->job);
+    AUTO_FREE char *job = digest_name_job(&mpi_job->whole.snapshot.job);
 
     return alloc_format("%s: MPI job %s%sof %d ranks on %s",
-                        verdict_names.items[span_verdict(span)], job ?: "", job ? " " : "",
-                        span->world_size, hosts);
+                        verdict_names.items[mpi_job->whole.judgement.verdict], job ?: "",
+                        job ? " " : "", mpi_job->table.world_size, mpi_job->whole.snapshot.host);
 }
 
 fact_vec overview_facts(const struct bug *bug)
@@ -111,17 +110,18 @@ static void print_tree(FILE *out, const struct tree *tree, int indent, const cha
         print_tree(out, *branch, indent + 2, unit);
 }
 
-static void print_span(FILE *out, const struct span *span)
+static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
 {
-    AUTO_FREE char *title = overview_span_title(span);
+    AUTO_FREE char *title = overview_mpi_job_title(mpi_job);
+    const struct finding *finding = mpi_job_finding(mpi_job);
 
     fputc('\n', out);
-    line_stress(out, text_view_tone(span->finding.confidence), "%s", title);
-    if (span->finding.confidence) {
-        text_view_finding(out, "", &span->finding);
-        text_view_advice(out, &span->finding);
+    line_stress(out, text_view_tone(finding ? finding->confidence : CONFIDENCE_NONE), "%s", title);
+    if (finding) {
+        text_view_finding(out, "", finding);
+        text_view_advice(out, finding);
     }
-    print_tree(out, &span->tree, 2, "rank");
+    print_tree(out, &mpi_job->table.tree, 2, "rank");
 }
 
 static void print_bug(FILE *out, const struct bug *bug)
@@ -149,8 +149,8 @@ void overview_print(FILE *out, const struct digest *digest)
     line_stress(out, TONE_STRONG, "%s", headline);
     line_wrap(out, "  ", "%s", extent);
     line_print(out, "  %s", period);
-    VEC_EACH (span, &digest->spans)
-        print_span(out, *span);
+    VEC_EACH (mpi_job, &digest->mpi_jobs)
+        print_mpi_job(out, *mpi_job);
     VEC_EACH (bug, &digest->bugs)
         print_bug(out, *bug);
 }

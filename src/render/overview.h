@@ -17,7 +17,7 @@ void overview_print_shares(FILE *out, const struct digest *digest);
 char *overview_headline(const struct digest *digest); /* "200 jobs, 1 bug" */
 char *overview_extent(const struct digest *digest); /* "1000 reports from node[01-17]: 200 hung" */
 char *overview_period(struct timespec first, struct timespec last);
-char *overview_span_title(const struct span *span);
+char *overview_mpi_job_title(const struct mpi_job *mpi_job);
 
 struct fact {
     const char *name;

@@ -23,11 +23,11 @@ static void print_label(FILE *out, const char *name, const char *value)
 }
 
 /* Prometheus keeps the label `job` for itself. */
-static void begin_sample(FILE *out, const char *name, const struct status_entry *entry)
+static void begin_sample(FILE *out, const char *name, const struct report *report)
 {
-    const struct job_identity *job = &entry->report->snapshot.job;
+    const struct job_identity *job = &report->snapshot.job;
 
-    fprintf(out, "hangdog_%s{pid=\"%d\"", name, entry->root);
+    fprintf(out, "hangdog_%s{pid=\"%d\"", name, report->snapshot.scope.root);
     print_label(out, "scheduler", job->scheduler);
     print_label(out, "job_id", job->id);
     print_label(out, "task", job->task);
@@ -45,15 +45,15 @@ void prometheus_print(FILE *out, const struct status_summary *summary)
                 status_count(summary, verdict));
 
     begin_gauge(out, "job_quiet_seconds", "For how long a job has been seen to make no progress.");
-    VEC_EACH (entry, &summary->entries) {
-        begin_sample(out, "job_quiet_seconds", entry);
-        fprintf(out, "} %.3f\n", duration_seconds(entry->report->judgement.quiet_for));
+    VEC_EACH (entry, &summary->reports) {
+        begin_sample(out, "job_quiet_seconds", *entry);
+        fprintf(out, "} %.3f\n", duration_seconds((*entry)->judgement.quiet_for));
     }
 
     begin_gauge(out, "finding", "A finding that stands.");
-    VEC_EACH (entry, &summary->entries) {
-        VEC_EACH (finding, &entry->report->judgement.findings) {
-            begin_sample(out, "finding", entry);
+    VEC_EACH (entry, &summary->reports) {
+        VEC_EACH (finding, &(*entry)->judgement.findings) {
+            begin_sample(out, "finding", *entry);
             print_label(out, "kind", finding_kind_name(finding));
             print_label(out, "confidence", confidence_names.items[finding->confidence]);
             fprintf(out, ",fingerprint=\"%016" PRIx64 "\"} 1\n", finding->fingerprint);

@@ -9,7 +9,8 @@
 
 enum format {
     FORMAT_TEXT,
-    FORMAT_JSON, /* one line */
+    FORMAT_JSON,     /* one line */
+    FORMAT_SNAPSHOT, /* one line */
     FORMAT_BRIEF,
     FORMAT_NAGIOS,
     FORMAT_PROMETHEUS,
@@ -35,5 +36,8 @@ void render_digest(FILE *out, const struct digest *digest, enum format format);
 /* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
 void render_findings(FILE *out, const struct report *report);
 
-/* Several jobs at once. A format that has this view prints nothing in render_report(). */
-void render_status(FILE *out, const struct status_summary *summary, enum format format);
+/*
+ * Several jobs at once. A format that has this view prints nothing in render_report(). It empties
+ * the summary, and returns the status to exit with.
+ */
+enum status_code render_status(FILE *out, struct status_summary *summary, enum format format);

@@ -18,8 +18,8 @@ size_t status_count(const struct status_summary *summary, enum verdict verdict)
 {
     size_t count = 0;
 
-    VEC_EACH (entry, &summary->entries)
-        count += entry->report->judgement.verdict == verdict;
+    VEC_EACH (entry, &summary->reports)
+        count += (*entry)->judgement.verdict == verdict;
     return count;
 }
 
@@ -52,8 +52,8 @@ static int compare_lines(const void *a, const void *b)
 
 static void list_troubles(const struct status_summary *summary, string_vec *lines)
 {
-    VEC_EACH (entry, &summary->entries) {
-        const struct report *report = entry->report;
+    VEC_EACH (entry, &summary->reports) {
+        const struct report *report = *entry;
         const char *verdict = verdict_names.items[report->judgement.verdict];
         AUTO_FREE char *name = status_name_job(report);
 
@@ -88,7 +88,7 @@ void status_print_nagios(FILE *out, const struct status_summary *summary)
 
     fprintf(out, "HANGDOG %s - %zu hung, %zu suspect, %zu in all |",
             nagios_words[status_code(summary)], status_count(summary, VERDICT_HUNG),
-            status_count(summary, VERDICT_SUSPECT), summary->entries.count);
+            status_count(summary, VERDICT_SUSPECT), summary->reports.count);
     for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
         fprintf(out, " %s=%zu", verdict_names.items[verdict], status_count(summary, verdict));
     fputc('\n', out);

@@ -13,13 +13,8 @@ enum status_code {
     STATUS_UNKNOWN,
 };
 
-struct status_entry {
-    const struct report *report;
-    pid_t root;
-};
-
 struct status_summary {
-    VEC(struct status_entry) entries;
+    VEC(const struct report *) reports;
     bool incomplete; /* there may be jobs that it lacks */
 };
 

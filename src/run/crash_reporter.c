@@ -6,12 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "act/notify.h"
+#include "act/save.h"
 #include "base/alloc.h"
-#include "judge/crash.h"
 #include "os/stderr.h"
+#include "run/crash_look.h"
 #include "sample/access.h"
 #include "sample/tracer.h"
-#include "sched/sched.h"
 
 #define MAX_CRASHES 16 /* different ones, in a job's report */
 
@@ -19,13 +20,11 @@ struct crash_reporter {
     const struct supervisor *supervisor;
     struct tracer *tracer;
     pthread_t thread;
-    struct job job; /* the process in hand */
-    struct watch *watch;
-    struct actor actor;
-    struct report earlier; /* only its findings and processes, whose stacks are the watch's */
+    struct watched *watched; /* the process in hand */
+    struct report earlier;   /* only its findings and processes, whose stacks are the watch's */
 };
 
-static bool is_news(const struct crash_reporter *reporter, const struct finding *finding)
+static bool is_new(const struct crash_reporter *reporter, const struct finding *finding)
 {
     VEC_EACH (known, &reporter->earlier.judgement.findings) {
         if (known->fingerprint == finding->fingerprint)
@@ -47,33 +46,33 @@ static void save_with_earlier(struct crash_reporter *reporter, struct report *re
 
     whole.judgement.findings = all->judgement.findings;
     whole.snapshot.processes = all->snapshot.processes;
-    act_record(&reporter->actor, &whole);
-    act_save(&reporter->actor, &whole);
+    save_look(&reporter->watched->responder, &whole);
+    save_report(&reporter->watched->responder, &whole);
 }
 
-static void investigate(struct crash_reporter *reporter, const struct crashed_process *crashed)
+static void report_crash(struct crash_reporter *reporter, const struct crashed_process *crashed)
 {
-    struct report *report = watch_report(reporter->watch);
+    struct watched *watched = reporter->watched;
+    struct report *report = &watched->report;
 
-    reporter->job.root = crashed->pid;
-    job_set_root(&reporter->job, crashed->pid);
-    watch_look_at_death(reporter->watch, crashed);
-    crash_judge(report, crashed);
+    watched->job.root = crashed->pid;
+    job_set_root(&watched->job, crashed->pid);
+    watched_judge_event(watched, crash_look(watched, crashed));
 
-    /* A reader that saw end-of-file when the job died would miss the last words. */
-    bool was_parked = stderr_reattach();
+    /* A reader that saw end-of-file when the job died would miss the last messages. */
+    bool was_detached = stderr_reattach();
     tracer_release(reporter->tracer, crashed);
-    if (is_news(reporter, report->judgement.findings.items)) {
-        act_say_findings(report);
+    if (is_new(reporter, report->judgement.findings.items)) {
+        notify_user(report);
         save_with_earlier(reporter, report);
         if (reporter->earlier.judgement.findings.count == MAX_CRASHES)
             stderr_say("that makes %d different crashes; no more will be reported", MAX_CRASHES);
     }
-    if (was_parked)
+    if (was_detached)
         stderr_detach();
 }
 
-static void *attend(void *argument)
+static void *serve_crashes(void *argument)
 {
     struct crash_reporter *reporter = argument;
     struct supervisor_shared *shared = reporter->supervisor->shared;
@@ -83,7 +82,7 @@ static void *attend(void *argument)
         shared->reporting_crash = true;
         if (shared->status == SUPERVISOR_NO_STATUS &&
             reporter->earlier.judgement.findings.count < MAX_CRASHES)
-            investigate(reporter, crashed);
+            report_crash(reporter, crashed);
         else
             tracer_release(reporter->tracer, crashed);
         shared->reporting_crash = false;
@@ -103,17 +102,17 @@ static void keep_threads_small(void)
     pthread_attr_destroy(&attributes);
 }
 
-struct crash_reporter *crash_reporter_start(const struct loop_plan *plan,
-                                            const struct supervisor *supervisor,
-                                            const struct job *job, char **command)
+struct crash_reporter *crash_reporter_start(struct watched *watched,
+                                            const struct supervisor *supervisor)
 {
     keep_threads_small();
 
-    struct tracer *tracer = tracer_start(job->root);
+    struct tracer *tracer = tracer_start(watched->job.root);
     if (!tracer) {
-        AUTO_FREE char *why =
-            errno == EPERM ? access_explain_refusal(job->root) : alloc_string(strerror(errno));
+        AUTO_FREE char *why = errno == EPERM ? access_explain_refusal(watched->job.root)
+                                             : alloc_string(strerror(errno));
         stderr_say("cannot trace the job, so crashes will not be caught: %s", why);
+        watched_free(watched);
         return NULL;
     }
 
@@ -124,16 +123,11 @@ struct crash_reporter *crash_reporter_start(const struct loop_plan *plan,
     setsid();
 
     struct crash_reporter *reporter = alloc_zeroed(1, sizeof *reporter);
-    *reporter = (struct crash_reporter){ .supervisor = supervisor,
-                                         .tracer = tracer,
-                                         .actor.settings = &plan->act };
-    reporter->watch = watch_new(&reporter->job, &plan->watch);
-    sched_identify(&watch_report(reporter->watch)->snapshot.job);
-    for (char **word = command; *word; word++)
-        VEC_PUSH(&watch_report(reporter->watch)->snapshot.job.command, alloc_string(*word));
+    *reporter = (struct crash_reporter){ supervisor, tracer, .watched = watched };
+    watched->responder.settings.snapshots = NULL;
 
     /* Only the watcher's end would let go of the job now. */
-    if (pthread_create(&reporter->thread, NULL, attend, reporter) != 0)
+    if (pthread_create(&reporter->thread, NULL, serve_crashes, reporter) != 0)
         _exit(EXIT_FAILURE);
     return reporter;
 }
@@ -145,7 +139,7 @@ struct tracer *crash_reporter_tracer(const struct crash_reporter *reporter)
 
 void crash_reporter_finish(struct crash_reporter *reporter)
 {
-    supervisor_allow(reporter->supervisor, WATCH_LOOK_LIMIT);
+    supervisor_allow(reporter->supervisor, SUPERVISOR_STEP_LIMIT);
     tracer_stop_reporting(reporter->tracer);
     pthread_join(reporter->thread, NULL);
 }

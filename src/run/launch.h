@@ -17,7 +17,7 @@ struct launch {
     int report_signal;     /* asks hangdog for a report, and is not the job's; or 0 */
     const char *hint;      /* printed if the exec fails; may be NULL */
     const int *start_pipe; /* unless NULL, the exec waits until its writers have closed it */
-    bool jit_symbols;
+    bool catch_crashes, jit_symbols;
     string_vec variables; /* NAME=VALUE, for the command alone */
     string_vec words;     /* owns `argv`, if that has been added to */
 

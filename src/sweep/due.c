@@ -1,7 +1,5 @@
 #include "sweep/due.h"
 
-#include "base/text.h"
-
 struct moment {
     duration now, examined_at, patience;
 };
@@ -30,8 +28,7 @@ static bool could_be_spinning(const struct moment *moment, const struct process 
     if (thread->sample.is_new || thread->history.worked_at != moment->now ||
         moment->now - moment->examined_at < moment->patience)
         return false;
-    return !process->runtime || process->shared_memory_hash ||
-           text_matches(process->runtime, "mpi|mono");
+    return !process->never_spins;
 }
 
 static bool has_moved(const struct moment *moment, const struct report *report,
@@ -65,14 +62,11 @@ static bool has_due_thread(const struct moment *moment, const struct report *rep
     return false;
 }
 
-bool due_for_examination(const struct sweep_state *state, struct watch *watch, duration patience)
+bool due_for_examination(const struct sweep_state *state, const struct report *report,
+                         duration patience)
 {
-    const struct report *report = watch_report(watch);
-    const struct watch_clock clock = watch_clock(watch);
-    struct moment moment = { clock.now, state->examined_at, patience };
+    struct moment moment = { report->snapshot.history.now, state->examined_at, patience };
 
-    if (clock.suspended)
-        return false;
     if (state->examined_at && (state->verdict == VERDICT_UNKNOWN || patience != state->patience))
         return true;
     if (due_to_spinning(&report->snapshot))

@@ -3,8 +3,10 @@
 
 #include "format/state.h"
 
-/* Call it after a LOOK_COUNTERS. If it is false, the dossier's verdict and findings still stand. */
-bool due_for_examination(const struct sweep_state *state, struct watch *watch, duration patience);
+/* Call it after a look at the counters. If it is false, the earlier verdict and findings still
+ * stand. */
+bool due_for_examination(const struct sweep_state *state, const struct report *report,
+                         duration patience);
 
 /* Whether a thread that uses the CPU may be waiting all the same, as only its stack can tell. */
 bool due_to_spinning(const struct snapshot *snapshot);

@@ -1,5 +1,6 @@
 #include "sweep/visit.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
 
@@ -7,113 +8,23 @@
 #include "base/text.h"
 #include "sched/proxy.h"
 #include "sweep/due.h"
-#include "sweep/respond.h"
+#include "sweep/state_dir.h"
+#include "worker/environment.h"
 
-/* Reading counters takes microseconds, unless the process holds one of the kernel's locks. */
-#define COUNTERS_LIMIT (5 * SECOND)
+/* After the first look, two let a job's threads settle or be seen to tick. Then it is examined. */
+#define LOOKS_BEFORE_EXAMINING 3
 
-static void open_watch(struct visit *visit)
-{
-    struct watch_settings settings = visit->plan->watch;
+/* Source lines are most of the cost of a report, and a whole array job can hang at once. */
+#define FEW_JOBS 4
+#define TIME_FOR_LINES (500 * MILLISECOND)
 
-    /* The counters vouch for a gap of any length: a thread whose own are unchanged was still. */
-    settings.interval = DURATION_MAX;
-    proxy_build_job(visit->node, visit->entry, &visit->view);
-    visit->watch = watch_new(&visit->view, &settings);
-}
-
-static char *copy(const char *text)
-{
-    return text && *text ? alloc_string(text) : NULL;
-}
-
-static void identify(struct visit *visit)
-{
-    const struct job_identity *known = &visit->entry->identity;
-    const struct job_overrides *overrides = &visit->overrides;
-    bool is_array = *overrides->array_id && *overrides->array_task;
-
-    watch_report(visit->watch)->snapshot.job = (struct job_identity){
-        .scheduler = copy(known->scheduler),
-        .id = copy(is_array ? overrides->array_id : known->id),
-        .task = copy(is_array ? overrides->array_task : known->task),
-        .user = copy(known->user),
-        .own_id = is_array ? copy(known->id) : NULL,
-    };
-}
-
-static duration settle_patience(struct visit *visit)
-{
-    duration wished = visit->plan->sweep->no_opt_out ? 0 : visit->state.wished;
-    duration patience = MAX(visit->plan->watch.patience, wished);
-
-    watch_set_patience(visit->watch, patience);
-    return patience;
-}
-
-static bool look(struct visit *visit, enum look_depth depth)
-{
-    supervisor_allow(visit->supervisor, depth == LOOK_COUNTERS ? COUNTERS_LIMIT : WATCH_LOOK_LIMIT);
-    visit->ended = visit->ended || !watch_look(visit->watch, depth);
-    return !visit->ended;
-}
-
-static bool is_due(struct visit *visit)
-{
-    return due_for_examination(&visit->state, visit->watch, settle_patience(visit)) ||
-           respond_is_pending(visit);
-}
-
-static struct job_overrides read_overrides(const struct visit *visit)
-{
-    const struct scheduler *scheduler = visit->entry->scheduler;
-    struct id_variables names = { 0 };
-
-    if (sched_names_tasks_in_environment(scheduler))
-        names = (struct id_variables){ scheduler->env.id, scheduler->env.array_id,
-                                       scheduler->env.task };
-    return environment_read_overrides(&visit->view, names);
-}
-
-void visit_begin(struct visit *visit, const char *state_dir)
-{
-    struct sweep_state *state = &visit->state;
-
-    open_watch(visit);
-    visit->path = state_path(state_dir, &visit->view);
-    if (!state_load(visit->path, state, visit->watch)) {
-        if (sched_names_tasks_in_environment(visit->entry->scheduler))
-            visit->overrides = read_overrides(visit);
-        identify(visit);
-    }
-    settle_patience(visit);
-    if (!look(visit, LOOK_COUNTERS))
-        return;
-
-    struct report *report = watch_report(visit->watch);
-    struct watch_clock clock = watch_clock(visit->watch);
-    visit->began_at = clock.now;
-    if (clock.suspended) {
-        judgement_clear(&report->judgement);
-        report->judgement.verdict = VERDICT_WAITING;
-        return;
-    }
-
-    visit->due = is_due(visit);
-    if (visit->due && !visit->plan->sweep->no_opt_out) {
-        visit->overrides = read_overrides(visit);
-        state->wished = visit->overrides.patience;
-        visit->due = is_due(visit);
-    }
-    if (!visit->due && report->judgement.findings.count)
-        report->judgement.verdict = state->verdict;
-}
-
-void visit_glance(struct visit *visit)
-{
-    look(visit,
-         due_to_spinning(&watch_report(visit->watch)->snapshot) ? LOOK_SPINS : LOOK_COUNTERS);
-}
+struct visit {
+    struct visits *visits;
+    const struct node_job *entry;
+    struct sweep_state state;
+    struct job_overrides overrides;
+    bool is_new, is_passed_over;
+};
 
 static bool is_interactive(const struct job *job)
 {
@@ -126,85 +37,196 @@ static bool is_interactive(const struct job *job)
     return false;
 }
 
-/* Outside a batch job, waiting for a client, a key or a signal is what a program is there for. */
-static bool is_mere_idleness(const struct visit *visit, const struct finding *finding)
+static enum job_purpose find_purpose(const struct watched *watched)
 {
-    bool is_batch = visit->entry->identity.scheduler && !is_interactive(&visit->view);
+    const struct visit *visit = watched->context;
 
-    if (is_batch || finding->confidence == CONFIDENCE_CERTAIN)
-        return false;
-    if (finding->kind == FINDING_STOPPED)
-        return true;
-    if (finding->confidence == CONFIDENCE_POSSIBLE)
-        return finding->kind == FINDING_ALL_BLOCKED || finding->kind == FINDING_SHUTDOWN_HANG ||
-               finding->kind == FINDING_PIPE_DEADLOCK;
-    return finding->kind == FINDING_ALL_BLOCKED && visit->plan->sweep->selection.names.count == 0;
+    if (visit->entry->scheduler && !is_interactive(&watched->job))
+        return PURPOSE_TO_END;
+    return visit->visits->settings->selection.names.count ? PURPOSE_NAMED : PURPOSE_UNKNOWN;
 }
 
-static void sift_findings(const struct visit *visit, struct report *report)
+static void read_overrides(struct watched *watched)
 {
-    size_t kept = 0;
+    struct visit *visit = watched->context;
+    const struct scheduler *scheduler = visit->entry->scheduler;
+    struct id_variables names = { 0 };
 
-    if (report->judgement.findings.count == 0)
-        return;
-    VEC_EACH (finding, &report->judgement.findings) {
-        /* A script on another node may be about to end this step. */
-        if (!visit->entry->has_script && finding->confidence == CONFIDENCE_LIKELY)
-            finding->confidence = CONFIDENCE_POSSIBLE;
-        if (is_mere_idleness(visit, finding))
-            finding_clear(finding);
-        else
-            report->judgement.findings.items[kept++] = *finding;
+    if (sched_names_tasks_in_environment(scheduler))
+        names = (struct id_variables){ scheduler->env.id, scheduler->env.array_id,
+                                       scheduler->env.task };
+    visit->overrides = environment_read_overrides(&watched->job, names);
+}
+
+static void name_array_task(struct watched *watched)
+{
+    const struct visit *visit = watched->context;
+    struct job_identity *job = &watched->report.snapshot.job;
+
+    read_overrides(watched);
+    if (*visit->overrides.array_id && *visit->overrides.array_task) {
+        job->own_id = job->id;
+        job->id = alloc_string(visit->overrides.array_id);
+        alloc_replace(&job->task, alloc_string(visit->overrides.array_task));
     }
-    report->judgement.findings.count = kept;
-    if (kept == 0)
-        report->judgement.verdict = VERDICT_WAITING;
-    else if (report->judgement.findings.items->confidence == CONFIDENCE_POSSIBLE)
-        report->judgement.verdict = VERDICT_SUSPECT;
 }
 
-void visit_examine(struct visit *visit)
+/* The options, and then what the job may ask. */
+static void resolve_policy(struct watched *watched)
 {
-    struct report *report = watch_report(visit->watch);
+    const struct visit *visit = watched->context;
+    bool may_opt_out = !visit->visits->settings->no_opt_out;
+    const char **reprieve = &watched->responder.reprieve;
 
-    if (visit->hurried)
-        watch_skip_lines(visit->watch);
-    if (!look(visit, LOOK_SURVEY))
+    watched->settings.policy.patience =
+        MAX(visit->visits->watch.policy.patience, may_opt_out ? visit->state.own_patience : 0);
+    *reprieve = NULL;
+    THREAD_EACH (process, thread, &watched->report.snapshot) {
+        if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
+            *reprieve = "some of its threads cannot be read";
+    }
+    if (visit->overrides.spare && may_opt_out)
+        *reprieve = *visit->overrides.fault ? "it may have opted out"
+                                            : "it has opted out with HANGDOG_KILL";
+}
+
+struct watched *visits_add(struct visits *visits, const struct node_job *entry)
+{
+    struct job job;
+    proxy_build_job(visits->node, entry, &job);
+
+    struct watched *watched = watched_new(job, &visits->watch, visits->supervisor);
+    struct visit *visit = watched->context = alloc_zeroed(1, sizeof *visit);
+    *visit = (struct visit){ .visits = visits, .entry = entry };
+
+    /* The counters vouch for a gap of any length: a thread whose own are unchanged was still. */
+    watched->settings.interval = DURATION_MAX;
+    watched->responder.audience = visits->format == FORMAT_TEXT ? AUDIENCE_CRON : AUDIENCE_MONITOR;
+    watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
+    watched_set_entry(watched, visits->node, entry);
+    return *VEC_PUSH(&visits->jobs, watched);
+}
+
+void visits_clear(struct visits *visits)
+{
+    VEC_EACH (watched, &visits->jobs)
+        free((*watched)->context);
+    watched_vec_clear(&visits->jobs);
+}
+
+void visit_pass_over(struct watched *watched)
+{
+    struct visit *visit = watched->context;
+    struct snapshot *snapshot = &watched->report.snapshot;
+
+    visit->is_passed_over = true;
+    clock_gettime(CLOCK_REALTIME, &snapshot->time);
+    snapshot_warn(snapshot, "reading the job of process %d blocks, so it was passed over",
+                  watched->job.root);
+    watched_judge(watched);
+}
+
+bool visit_has_examined(const struct watched *watched)
+{
+    return watched->looks > LOOKS_BEFORE_EXAMINING;
+}
+
+static bool is_due(struct watched *watched)
+{
+    const struct visit *visit = watched->context;
+
+    resolve_policy(watched);
+
+    /* A snapshot is to be judged elsewhere, with any patience, so it needs every wait. */
+    if (visit->visits->format == FORMAT_SNAPSHOT)
+        return true;
+    return !watched->report.snapshot.history.suspended &&
+           (due_for_examination(&visit->state, &watched->report,
+                                watched->settings.policy.patience) ||
+            respond_is_pending(&watched->responder, &watched->report));
+}
+
+/* After the look at the counters. The job's overrides take a worker, so they are read last. */
+static bool begin_examining(struct watched *watched)
+{
+    struct visit *visit = watched->context;
+    struct snapshot *snapshot = &watched->report.snapshot;
+
+    if (visit->is_new && sched_names_tasks_in_environment(visit->entry->scheduler))
+        name_array_task(watched);
+    if (!is_due(watched))
+        return false;
+    if (!visit->visits->settings->no_opt_out) {
+        read_overrides(watched);
+        visit->state.own_patience = visit->overrides.patience;
+    }
+    snapshot->scope.purpose = find_purpose(watched);
+    snapshot->history.recent_since = snapshot->history.now;
+    return is_due(watched);
+}
+
+static void spend_time(struct visits *visits, duration length)
+{
+    visits->examining += length;
+    if (++visits->examined < FEW_JOBS || visits->examining <= TIME_FOR_LINES)
         return;
+    VEC_EACH (watched, &visits->jobs)
+        (*watched)->dispatch.settings.lines = false;
+}
 
-    duration now = watch_clock(visit->watch).now;
-    sift_findings(visit, report);
-    if (report->judgement.verdict == VERDICT_WAITING &&
-        now - report->judgement.quiet_for >= visit->began_at &&
-        !watch_clock(visit->watch).suspended)
-        report->judgement.verdict = VERDICT_WORKING;
-    if (visit->hurried && visit->plan->watch.lines && report->judgement.findings.count)
+/* True if the job is to be examined once more. */
+static bool finish_examining(struct watched *watched)
+{
+    struct visit *visit = watched->context;
+    struct visits *visits = visit->visits;
+    struct report *report = &watched->report;
+
+    if (visits->watch.read.lines && !watched->dispatch.settings.lines &&
+        report->judgement.findings.count)
         snapshot_warn(&report->snapshot, "source lines were left out to keep the sweep short; "
                                          "'hangdog show --symbolize' adds them");
-    if (*visit->overrides.fault && !visit->plan->sweep->no_opt_out)
+    if (*visit->overrides.fault && !visits->settings->no_opt_out)
         snapshot_warn(&report->snapshot, "cannot tell what the job asks of a sweep: %s",
                       visit->overrides.fault);
-    visit->ended = job_has_ended(&visit->view);
-    visit->state.examined_at = now;
-    visit->state.patience = settle_patience(visit);
+
+    spend_time(visits, duration_now() - report->snapshot.history.read_at);
+    visit->state.examined_at = report->snapshot.history.now;
+    visit->state.patience = watched->settings.policy.patience;
     visit->state.verdict = report->judgement.verdict;
+    resolve_policy(watched);
+    watched->ended = job_has_ended(&watched->job);
+    return !watched->ended && watched_respond(watched) == RESPONSE_LOOK_AGAIN &&
+           watched->looks == LOOKS_BEFORE_EXAMINING + 1;
 }
 
-void visit_pass_over(struct visit *visit)
+static enum depth choose_depth(struct watched *watched)
 {
-    open_watch(visit);
-    identify(visit);
+    const struct visit *visit = watched->context;
 
-    struct report *report = watch_report(visit->watch);
-    clock_gettime(CLOCK_REALTIME, &report->snapshot.time);
-    snapshot_warn(&report->snapshot, "reading the job of process %d blocks, so it was passed over",
-                  visit->view.root);
+    if (watched->looks == 1 && !begin_examining(watched))
+        return DEPTH_NONE;
+    if (watched->looks < LOOKS_BEFORE_EXAMINING)
+        return due_to_spinning(&watched->report.snapshot) ? DEPTH_SPINS : DEPTH_COUNTERS;
+    if (visit_has_examined(watched) && !finish_examining(watched))
+        return DEPTH_NONE;
+    return visit->visits->format == FORMAT_SNAPSHOT ? DEPTH_CONFIRM : DEPTH_SURVEY;
 }
 
-void visit_clear(struct visit *visit)
+enum depth visit_next(struct watched *watched)
 {
-    watch_free(visit->watch);
-    job_clear(&visit->view);
-    state_clear(&visit->state);
-    free(visit->path);
+    struct visit *visit = watched->context;
+    struct visits *visits = visit->visits;
+
+    if (visit->is_passed_over || watched->ended)
+        return DEPTH_NONE;
+    if (watched->looks == 0) {
+        visit->is_new = !state_dir_load(visits->state_dir, &visit->state, watched);
+        resolve_policy(watched);
+        return DEPTH_COUNTERS;
+    }
+
+    enum depth depth = choose_depth(watched);
+    if (!depth && !watched->ended && !state_dir_save(visits->state_dir, &visit->state, watched))
+        visits->save_error = errno;
+    return depth;
 }

@@ -1,38 +1,31 @@
-/* One job in one sweep. */
+/* One job in one sweep: which looks it gets. */
 #pragma once
 
-#include "format/state.h"
 #include "sweep/sweep.h"
-#include "worker/environment.h"
 
-/* Set the first four members and zero the rest. It must not move after visit_begin(). */
-struct visit {
-    const struct sweep_plan *plan;
-    const struct supervisor *supervisor;
+/* What the visits of one sweep share. */
+struct visits {
+    const struct sweep_settings *settings;
+    struct watch_settings watch;
+    enum format format;
+    const char *state_dir;
     const struct node_jobs *node;
-    const struct node_job *entry;
+    const struct supervisor *supervisor;
 
-    struct job view;
-    struct watch *watch;
-    struct sweep_state state;
-    char *path; /* of the dossier */
-    struct job_overrides overrides;
-    duration began_at; /* on the watch's clock */
-    bool due;          /* it is to be examined */
-    bool ended;        /* by itself */
-    bool hurried;      /* the sweep has no time left for source lines */
+    watched_vec jobs;
+    size_t examined;
+    duration examining; /* what that took */
+    int save_error;
 };
 
-/* Takes up what is remembered, reads the counters, and decides whether the job is due. */
-void visit_begin(struct visit *visit, const char *state_dir);
+struct watched *visits_add(struct visits *visits, const struct node_job *entry);
+void visits_clear(struct visits *visits);
 
-/* For a job that is due: one more look, by which its threads settle or are seen to tick. */
-void visit_glance(struct visit *visit);
+/* The `next` of a sweep's loop. It loads the job's state first, and saves it last. */
+enum depth visit_next(struct watched *watched);
 
-/* For a job that is due: reads its waits and stacks, and judges it. */
-void visit_examine(struct visit *visit);
+/* Instead of any look: leaves the job with the verdict `unknown`. */
+void visit_pass_over(struct watched *watched);
 
-/* Gives a job that is not to be touched the verdict `unknown`. */
-void visit_pass_over(struct visit *visit);
-
-void visit_clear(struct visit *visit);
+/* Whether this sweep has read the job's waits and stacks. */
+bool visit_has_examined(const struct watched *watched);

@@ -5,8 +5,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "act/save.h"
 #include "base/alloc.h"
-#include "judge/event.h"
 #include "os/stderr.h"
 
 static sigset_t make_set(void)
@@ -33,23 +33,20 @@ bool request_and_wait(pid_t watcher, enum request request, duration limit)
     return sigtimedwait(&answer, NULL, &length) == SIGURG;
 }
 
-static void serve(const struct supervisor *supervisor, struct subject *subject,
-                  const struct signalfd_siginfo *request)
+static void serve(struct watched *watched, const struct signalfd_siginfo *request)
 {
-    struct report *report = watch_report(subject->watch);
+    struct supervisor_shared *shared = watched->responder.supervisor->shared;
+    struct event *event = &watched->report.snapshot.event;
     bool is_last = request->ssi_int == REQUEST_LAST_REPORT;
-    bool was_parked = stderr_reattach();
+    bool was_detached = stderr_reattach();
 
-    supervisor->shared->acting = true;
-    supervisor_allow(supervisor, WATCH_LOOK_LIMIT);
-    if (watch_look(subject->watch, LOOK_STACKS)) {
-        if (is_last)
-            event_add_termination(report, subject->job.root);
-        act_record(&subject->actor, report);
-        act_save(&subject->actor, report);
-    }
-    supervisor->shared->acting = false;
-    if (was_parked)
+    shared->acting = true;
+    *event = (struct event){ is_last ? EVENT_TERMINATED : EVENT_NONE, .pid = watched->job.root };
+    if (loop_look(watched, DEPTH_STACKS))
+        save_report(&watched->responder, &watched->report);
+    event->kind = EVENT_NONE;
+    shared->acting = false;
+    if (was_detached)
         stderr_detach();
     if (is_last && request->ssi_pid > 0)
         kill((pid_t)request->ssi_pid, SIGURG);
@@ -60,19 +57,18 @@ static bool add_event(int events, int fd)
     return epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) == 0;
 }
 
-void request_loop(const struct loop_plan *plan, const struct supervisor *supervisor,
-                  struct subject *subject, int alarm)
+void request_loop(struct loop loop, struct watched *watched, int alarm)
 {
     sigset_t wanted = make_set();
     AUTO_CLOSE int requests = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
     AUTO_CLOSE int events = epoll_create1(EPOLL_CLOEXEC);
-    bool can_serve = add_event(events, alarm) && add_event(events, requests);
 
+    loop.alarm = add_event(events, alarm) && add_event(events, requests) ? &events : &alarm;
     for (struct signalfd_siginfo request;;) {
-        loop_run(plan, supervisor, subject, 1, can_serve ? events : alarm);
-        if (subject->done || read(requests, &request, sizeof request) != sizeof request)
+        loop_run(&loop, &watched, 1);
+        if (!watched->asked || read(requests, &request, sizeof request) != sizeof request)
             return;
         if (request.ssi_code == SI_QUEUE)
-            serve(supervisor, subject, &request);
+            serve(watched, &request);
     }
 }

@@ -16,6 +16,5 @@ void request_send(pid_t watcher, enum request request);
 /* The same, and waits until the report is written. False if that took longer than `limit`. */
 bool request_and_wait(pid_t watcher, enum request request, duration limit);
 
-/* In the watcher: loop_run() for one subject, serving requests meanwhile. */
-void request_loop(const struct loop_plan *plan, const struct supervisor *supervisor,
-                  struct subject *subject, int alarm);
+/* In the watcher: runs the loop until `alarm` is readable, and serves requests meanwhile. */
+void request_loop(struct loop loop, struct watched *watched, int alarm);

@@ -3,8 +3,6 @@
 #include <signal.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "judge/event.h"
 #include "os/proc.h"
 
 /* A suspension is measured to within a slice. */
@@ -75,28 +73,4 @@ void timeout_count(struct timeout *timeout, const struct job *job, duration plan
 bool timeout_is_up(const struct timeout *timeout)
 {
     return timeout->limit && timeout->used >= timeout->limit;
-}
-
-static const char *advise(const struct report *report)
-{
-    if (report->judgement.findings.count)
-        return "More time is unlikely to help: see the finding above.";
-    if (report->judgement.verdict == VERDICT_WORKING)
-        return "It was still working. Give it a longer --timeout, or see in the report's stacks "
-               "whether it was going round in circles.";
-    return "The report shows what each thread was waiting for. If that is as it should be, give "
-           "the job a longer --timeout.";
-}
-
-void timeout_add_finding(const struct timeout *timeout, const struct job *job,
-                         struct report *report)
-{
-    const char *advice = advise(report);
-    AUTO_FREE char *what =
-        alloc_format("has reached its time limit of %s", duration_format(timeout->limit).text);
-    struct finding *finding = event_add(report, FINDING_TIMEOUT, job->root, what);
-
-    finding->advice = alloc_string(advice);
-    VEC_PUSH(&finding->evidence, alloc_format("the verdict at the limit was %s",
-                                              verdict_names.items[report->judgement.verdict]));
 }

@@ -17,7 +17,3 @@ duration timeout_slice(const struct timeout *timeout);
 void timeout_count(struct timeout *timeout, const struct job *job, duration planned);
 
 bool timeout_is_up(const struct timeout *timeout);
-
-/* Adds the finding, after any that say why the job took so long. */
-void timeout_add_finding(const struct timeout *timeout, const struct job *job,
-                         struct report *report);

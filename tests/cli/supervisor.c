@@ -26,7 +26,7 @@ static void assert_no_child_is_left(void)
     assert_int_equal(errno, ECHILD);
 }
 
-static int break_promise(const struct supervisor *supervisor, void *context)
+static int let_timer_expire(const struct supervisor *supervisor, void *context)
 {
     (void)context;
     supervisor_allow(supervisor, SHORT);
@@ -35,11 +35,11 @@ static int break_promise(const struct supervisor *supervisor, void *context)
 
 static void a_watcher_that_breaks_its_promise_is_abandoned(void **state)
 {
-    assert_int_equal(supervised_run(break_promise, state, FAILURE), FAILURE);
+    assert_int_equal(supervised_run(let_timer_expire, state, FAILURE, NULL), FAILURE);
     assert_no_child_is_left();
 }
 
-static int renew_promise_late(const struct supervisor *supervisor, void *context)
+static int rearm_timer_late(const struct supervisor *supervisor, void *context)
 {
     struct timespec beyond_grace = duration_to_timespec(SUPERVISOR_GRACE + SECOND);
 
@@ -53,7 +53,7 @@ static int renew_promise_late(const struct supervisor *supervisor, void *context
 
 static void a_watcher_that_answers_within_the_grace_goes_on(void **state)
 {
-    assert_int_equal(supervised_run(renew_promise_late, state, FAILURE), 42);
+    assert_int_equal(supervised_run(rearm_timer_late, state, FAILURE, NULL), 42);
 }
 
 static int is_open(const struct supervisor *supervisor, void *fd)
@@ -67,7 +67,7 @@ static void a_watcher_holds_no_descriptor_of_the_caller(void **state)
     AUTO_CLOSE int fd = dup(STDOUT_FILENO);
 
     (void)state;
-    assert_int_equal(supervised_run(is_open, &(int){ fd }, FAILURE), false);
+    assert_int_equal(supervised_run(is_open, &(int){ fd }, FAILURE, NULL), false);
 }
 
 static void never_return(void *task)

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FCLOSE FILE *file = fmemopen((void *)data, size, "r");
     AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
-    AUTO(input_clear) struct input input = { .file = file };
+    AUTO(input_clear) struct input input = { file, .document = &report_document };
     AUTO(labels_clear) struct labels hosts = { 0 };
     AUTO(digest_clear) struct digest digest;
     struct report report;

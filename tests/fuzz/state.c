@@ -1,34 +1,39 @@
 /* Any bytes as what an earlier sweep remembered of a job. */
 #include <err.h>
 #include <stdint.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "sweep/due.h"
-
-#define PATH "dossier.json"
+#include "watch/look.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    const struct watch_settings settings = { .policy.patience = SECOND, .interval = DURATION_MAX };
+    AUTO_FREE char *text = strndup((const char *)data, size);
+    AUTO(report_clear) struct report earlier;
     struct job job = { .extent = JOB_PROCESS };
     struct sweep_state state = { 0 };
-    FILE *file = fopen(PATH, "we");
 
-    if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0 ||
-        !job_set_root(&job, getpid()))
-        err(EXIT_FAILURE, PATH);
     text_init();
+    report_init(&earlier);
+    if (!text || !job_set_root(&job, getpid()))
+        err(EXIT_FAILURE, "cannot begin");
 
-    struct watch *watch =
-        watch_new(&job, &(struct watch_settings){ .interval = DURATION_MAX, .patience = SECOND });
-    if (state_load(PATH, &state, watch)) {
-        due_for_examination(&state, watch, SECOND);
-        watch_look(watch, LOOK_COUNTERS);
-        due_for_examination(&state, watch, SECOND);
+    struct watched *watched = watched_new(job, &settings, NULL);
+    AUTO_FREE char *fault = state_decode(text, &state, &watched->responder.done, &earlier);
+    if (!fault) {
+        watched_resume(watched, &earlier);
+        due_for_examination(&state, &watched->report, SECOND);
+        look(watched, DEPTH_COUNTERS);
+        watched_judge(watched);
+        due_for_examination(&state, &watched->report, SECOND);
+        free(state_encode(&state, &watched->responder.done, &watched->report));
     }
-    state_clear(&state);
-    watch_free(watch);
+    watched_free(watched);
     return 0;
 }

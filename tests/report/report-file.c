@@ -66,6 +66,12 @@ static void assert_holds(const char *path, const char *wanted)
     assert_reads(fd, wanted);
 }
 
+static bool append(const struct report *report, const char *path)
+{
+    AUTO_FREE char *json = encode_report(report);
+    return report_file_append(json, path);
+}
+
 static void assert_stored(const struct report *report, const char *path)
 {
     AUTO_FREE char *written = report_file_write(report, path);
@@ -106,7 +112,7 @@ static void files_are_private_whatever_the_umask(void **state)
 
     umask(0777);
     assert_stored(&fixture->report, "report");
-    assert_true(report_file_append(&fixture->report, "record"));
+    assert_true(append(&fixture->report, "record"));
     assert_int_equal(mode_of("report"), S_IFREG | 0600);
     assert_int_equal(mode_of("record"), S_IFREG | 0600);
 }
@@ -170,7 +176,7 @@ static void a_fifo_is_written_to_and_never_waited_on_for_ever(void **state)
     AUTO_CLOSE int reader = open("fifo", O_RDONLY | O_NONBLOCK);
     assert_stored(&fixture->report, "fifo");
     assert_reads(reader, fixture->line);
-    assert_true(report_file_append(&fixture->report, "fifo"));
+    assert_true(append(&fixture->report, "fifo"));
     assert_reads(reader, fixture->line);
 
     snapshot_warn(&fixture->report.snapshot, "%*s", fcntl(reader, F_GETPIPE_SZ), "");
@@ -211,8 +217,8 @@ static void a_torn_line_does_not_spoil_the_next(void **state)
     AUTO_FREE char *wanted = alloc_format("{\"for\n%s%s", fixture->line, fixture->line);
 
     create("record", "{\"for");
-    assert_true(report_file_append(&fixture->report, "record"));
-    assert_true(report_file_append(&fixture->report, "record"));
+    assert_true(append(&fixture->report, "record"));
+    assert_true(append(&fixture->report, "record"));
     assert_holds("record", wanted);
 }
 
@@ -222,7 +228,7 @@ static void a_full_record_is_rotated(void **state)
 
     create("record", "old");
     assert_int_equal(truncate("record", REPORT_FILE_ROTATE_SIZE - 1), 0);
-    assert_true(report_file_append(&fixture->report, "record"));
+    assert_true(append(&fixture->report, "record"));
     assert_holds("record", fixture->line);
     assert_holds("record.1", "old");
 }

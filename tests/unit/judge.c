@@ -2,6 +2,8 @@
 #include "judge/judge.h"
 
 #include "base/alloc.h"
+#include "judge/history.h"
+#include "model/report.h"
 #include "unit.h"
 
 #define PATIENCE 30 /* seconds */
@@ -9,7 +11,6 @@
 
 struct trial {
     struct report report;
-    struct progress progress;
     struct thread *main, *second, *third;
 };
 
@@ -40,10 +41,14 @@ static void make_runnable(struct thread *thread)
     thread->sample.call.status = CALL_RUNNING;
 }
 
-static void judge(struct trial *trial)
+static void look(struct trial *trial)
 {
-    progress_update(&trial->progress, &trial->report.snapshot);
-    judge_report(&trial->report, &trial->progress, ROOT);
+    const struct policy policy = { .patience = PATIENCE * SECOND };
+    struct report *report = &trial->report;
+
+    history_add(&report->snapshot, policy.patience);
+    judgement_clear(&report->judgement);
+    report->judgement = judge(&(struct node_state){ &report->snapshot, NULL }, 1, &policy);
     THREAD_EACH (process, thread, &trial->report.snapshot)
         thread->sample.is_new = thread->sample.ran = thread->sample.progressed = false;
 }
@@ -58,8 +63,9 @@ static void begin(struct trial *trial)
         .sample.live_tid = ROOT,
     };
 
-    *trial = (struct trial){ .progress.patience = PATIENCE * SECOND };
     report_init(&trial->report);
+    trial->report.snapshot.depth = DEPTH_CONFIRM;
+    trial->report.snapshot.scope.root = ROOT;
     for (pid_t tid = ROOT; tid < ROOT + 3; tid++) {
         struct thread *thread =
             VEC_PUSH(&process.threads, (struct thread){ .tid = tid, .sample.is_new = true });
@@ -71,7 +77,7 @@ static void begin(struct trial *trial)
     trial->main = process.threads.items;
     trial->second = trial->main + 1;
     trial->third = trial->main + 2;
-    judge(trial);
+    look(trial);
 }
 
 static void end(struct trial *trial)
@@ -87,13 +93,13 @@ static void end(struct trial *trial)
 static enum verdict pass(struct trial *trial, int seconds, struct thread *mover, duration cpu)
 {
     while (seconds-- > 0) {
-        trial->progress.now += SECOND;
+        trial->report.snapshot.history.now += SECOND;
         if (mover) {
             mover->sample.ran = true;
             mover->sample.counters.runs++;
             mover->sample.counters.on_cpu += cpu;
         }
-        judge(trial);
+        look(trial);
     }
     return trial->report.judgement.verdict;
 }
@@ -222,14 +228,14 @@ TEST(a_suspension_is_no_hang_and_starts_the_patience_again)
     TRIAL(t);
 
     idle(&t, PATIENCE - 1);
-    t.progress.suspended = true;
+    t.report.snapshot.history.suspended = true;
     assert_int_equal(idle(&t, 3 * PATIENCE), VERDICT_WAITING);
-    t.progress.suspended = false;
+    t.report.snapshot.history.suspended = false;
     assert_int_equal(idle(&t, PATIENCE - 1), VERDICT_WAITING);
     assert_int_equal(idle(&t, 1), VERDICT_HUNG);
 }
 
-TEST(a_service_thread_hides_no_hang_by_stirring)
+TEST(a_service_thread_hides_no_hang_by_making_progress)
 {
     TRIAL(t);
 
@@ -252,6 +258,70 @@ TEST(a_service_thread_that_computes_is_progress)
     assert_int_equal(t.report.judgement.quiet_for, 0);
 }
 
+static struct task *add_task(struct trial *trial, uint64_t id, enum wait_kind kind)
+{
+    struct process *process = trial->report.snapshot.processes.items;
+
+    return VEC_PUSH(&process->tasks, (struct task){ id, .wait = { kind, .reach = REACH_JOB } });
+}
+
+TEST(a_task_that_can_run_or_will_be_woken_keeps_the_job_from_being_hung)
+{
+    TRIAL(t);
+    struct process *process = t.report.snapshot.processes.items;
+    struct task *task = add_task(&t, 7, WAIT_NONE);
+
+    assert_int_equal(idle(&t, PATIENCE), VERDICT_WAITING);
+    task->wait.kind = WAIT_COND;
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+
+    struct timer *timer = VEC_PUSH(&process->timers, (struct timer){ .wakes = 7, .due = HOUR });
+    assert_int_equal(idle(&t, 1), VERDICT_WAITING);
+    timer->period = SECOND;
+    assert_int_equal(idle(&t, 1), VERDICT_SUSPECT);
+}
+
+TEST(tasks_that_could_not_be_read_are_not_absent)
+{
+    TRIAL(t);
+
+    t.report.snapshot.processes.items->has_unread_tasks = true;
+    assert_int_equal(idle(&t, PATIENCE), VERDICT_SUSPECT);
+}
+
+TEST(a_lock_that_a_task_holds_fares_as_that_task)
+{
+    TRIAL(t);
+    struct task *task = add_task(&t, 7, WAIT_NONE);
+
+    set_wait(t.main, WAIT_MUTEX, REACH_HOLDERS);
+    wait_add_holder(&t.main->wait, (struct holder){ HOLDER_TASK, ROOT, .task = 7 });
+    assert_int_equal(idle(&t, PATIENCE), VERDICT_WAITING);
+    task->thread = ROOT;
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+}
+
+TEST(a_limited_view_lowers_or_drops_what_rests_on_patience)
+{
+    TRIAL(t);
+    struct job_scope *scope = &t.report.snapshot.scope;
+
+    *scope = (struct job_scope){ ROOT, .brief = true };
+    assert_int_equal(idle(&t, PATIENCE), VERDICT_SUSPECT);
+    *scope = (struct job_scope){ ROOT, .script_elsewhere = true };
+    assert_int_equal(idle(&t, 1), VERDICT_SUSPECT);
+    *scope = (struct job_scope){ ROOT, .purpose = PURPOSE_NAMED };
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+    *scope = (struct job_scope){ ROOT, .purpose = PURPOSE_UNKNOWN };
+    assert_int_equal(idle(&t, 1), VERDICT_WAITING);
+
+    *scope = (struct job_scope){ ROOT, PURPOSE_UNKNOWN, .script_elsewhere = true, .brief = true };
+    wait_for_mutex(t.main, t.second);
+    wait_for_mutex(t.second, t.main);
+    idle(&t, 1);
+    assert_finding(&t, FINDING_LOCK_CYCLE, CONFIDENCE_CERTAIN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,8 +334,12 @@ int main(void)
         cmocka_unit_test(a_long_sleep_is_waiting_and_a_heartbeat_is_suspect),
         cmocka_unit_test(a_thread_that_is_starved_of_the_cpu_is_working),
         cmocka_unit_test(a_suspension_is_no_hang_and_starts_the_patience_again),
-        cmocka_unit_test(a_service_thread_hides_no_hang_by_stirring),
+        cmocka_unit_test(a_service_thread_hides_no_hang_by_making_progress),
         cmocka_unit_test(a_service_thread_that_computes_is_progress),
+        cmocka_unit_test(a_task_that_can_run_or_will_be_woken_keeps_the_job_from_being_hung),
+        cmocka_unit_test(tasks_that_could_not_be_read_are_not_absent),
+        cmocka_unit_test(a_lock_that_a_task_holds_fares_as_that_task),
+        cmocka_unit_test(a_limited_view_lowers_or_drops_what_rests_on_patience),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,180 @@
+#include "act/notify.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <syslog.h>
+
+#include "act/save.h"
+#include "base/alloc.h"
+#include "base/text.h"
+#include "os/stderr.h"
+#include "os/subprocess.h"
+#include "render/line.h"
+#include "render/render.h"
+
+#define LOG_LIMIT (2 * SECOND)
+#define UNKNOWN_LOOKS 3 /* after which a user is told that the job cannot be read */
+
+bool notify_is_for_sweep(const struct responder *responder)
+{
+    return responder->audience == AUDIENCE_CRON || responder->audience == AUDIENCE_MONITOR;
+}
+
+bool notify_is_unannounced(struct responder *responder, const struct finding *finding)
+{
+    return finding->confidence > actions_for(&responder->done, finding)->announced;
+}
+
+bool notify_is_unprinted(struct responder *responder, const struct finding *finding)
+{
+    return responder->audience == AUDIENCE_CRON &&
+           finding->confidence > actions_for(&responder->done, finding)->printed;
+}
+
+static void send_to_log(void *line)
+{
+    openlog("hangdog", 0, LOG_DAEMON);
+    syslog(LOG_WARNING, "%s", *(char **)line);
+}
+
+/* In a child, since a log daemon that is stuck blocks its writers. The caller owns the line. */
+static char *log_line(const struct report *report, const char *words)
+{
+    AUTO_FREE char *name = status_name_job(report);
+    char *line = alloc_format("%s (process %d): %s", name, report->snapshot.scope.root, words);
+    AUTO_FREE char *clean = text_clean(line, TEXT_FOR_TERMINAL);
+
+    subprocess_call(send_to_log, (void *)&clean, sizeof clean, LOG_LIMIT);
+    return line;
+}
+
+void notify_say(const struct responder *responder, const struct report *report, const char *format,
+                ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *words = alloc_format_list(format, arguments);
+    va_end(arguments);
+
+    if (notify_is_for_sweep(responder)) {
+        alloc_replace(&words, log_line(report, words));
+    } else if (responder->audience == AUDIENCE_SCHEDULER) {
+        AUTO_FREE char *name = status_name_job(report);
+        alloc_replace(&words, alloc_format("%s: %s", name, words));
+    }
+    stderr_say("%s", words);
+}
+
+void notify_user(const struct report *report)
+{
+    struct text text;
+
+    render_findings(text_begin(&text), report);
+    AUTO_FREE char *words = text_end(&text);
+    stderr_write(words, strlen(words));
+}
+
+static void print_for_cron(const struct report *report, const char *path)
+{
+    render_report(stdout, report, FORMAT_TEXT);
+    putchar('\n');
+    if (path) {
+        line_print(stdout, "The report is in %s", path);
+        putchar('\n');
+    }
+    fflush(stdout);
+}
+
+/* A hook's standard output is the job's own. */
+static void print_for_owner(const struct report *report, const char *path)
+{
+    render_findings(stdout, report);
+    if (path)
+        line_print(stdout, "hangdog: the report is in %s", path);
+    fflush(stdout);
+}
+
+static void announce(const struct responder *responder, const struct report *report,
+                     const struct finding *finding)
+{
+    const char *kind = finding_kind_name(finding);
+    const char *confidence = confidence_names.items[finding->confidence];
+    const char *path = responder->done.report_path ?: "not written";
+
+    if (notify_is_for_sweep(responder)) {
+        AUTO_FREE char *words =
+            alloc_format("%s (%s), fingerprint %016" PRIx64 ", report %s: %s", kind, confidence,
+                         finding->fingerprint, path, finding->summary ?: "");
+        free(log_line(report, words));
+    } else if (responder->audience == AUDIENCE_SCHEDULER) {
+        notify_say(responder, report, "%s (%s), report %s: %s", kind, confidence, path,
+                   finding->summary);
+    }
+}
+
+void notify_saved(struct responder *responder, const struct report *report)
+{
+    bool is_unprinted = false;
+
+    VEC_EACH (finding, &report->judgement.findings) {
+        struct finding_actions *done = actions_for(&responder->done, finding);
+
+        if (notify_is_unprinted(responder, finding)) {
+            done->printed = finding->confidence;
+            is_unprinted = true;
+        }
+        if (notify_is_unannounced(responder, finding)) {
+            done->announced = finding->confidence;
+            announce(responder, report, finding);
+        }
+    }
+    if (is_unprinted)
+        print_for_cron(report, responder->done.report_path);
+    if (responder->audience == AUDIENCE_SCHEDULER && save_is_owners(responder, report))
+        print_for_owner(report, responder->done.report_path);
+}
+
+void notify_if_unknown(struct responder *responder, const struct report *report)
+{
+    bool is_unknown = report->judgement.verdict == VERDICT_UNKNOWN;
+
+    responder->unknown_looks = is_unknown ? responder->unknown_looks + 1 : 0;
+    if (responder->audience == AUDIENCE_USER && responder->unknown_looks == UNKNOWN_LOOKS) {
+        VEC_EACH (warning, &report->snapshot.warnings)
+            stderr_say("%s", *warning);
+    }
+    if (responder->audience == AUDIENCE_CRON && is_unknown && !responder->done.printed_unknown) {
+        responder->done.printed_unknown = true;
+        print_for_cron(report, NULL);
+    }
+}
+
+void notify_withdrawn(const struct responder *responder, const struct report *report,
+                      const struct finding_actions *done)
+{
+    if (notify_is_for_sweep(responder)) {
+        AUTO_FREE char *words = alloc_format(
+            "finding %016" PRIx64 " is withdrawn: the job has moved on", done->fingerprint);
+        free(log_line(report, words));
+    } else {
+        stderr_say("the %s finding is withdrawn: the job is %s again",
+                   finding_kind_names.items[done->kind],
+                   verdict_names.items[report->judgement.verdict]);
+    }
+}
+
+void notify_ending(const struct responder *responder, const struct report *report,
+                   const struct finding *cause)
+{
+    int signal = responder->policy->signal;
+
+    if (notify_is_for_sweep(responder))
+        notify_say(responder, report, "ending it with signal %d (%s) for its %s", signal,
+                   strsignal(signal), finding_kind_name(cause));
+    else
+        notify_say(responder, report, "ending %s with signal %d (%s)",
+                   cause->kind == FINDING_LEFTOVER ? "what is left" : "the job", signal,
+                   strsignal(signal));
+}

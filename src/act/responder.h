@@ -1,0 +1,44 @@
+/* What the files of this folder share: on whose behalf they act, and what they have done. */
+#pragma once
+
+#include "model/actions.h"
+#include "model/policy.h"
+#include "model/report.h"
+#include "os/supervisor.h"
+#include "sched/node_jobs.h"
+
+/* Paths and shell commands. NULL: none. */
+struct act_settings {
+    const char *report;    /* a file or a directory */
+    const char *record;    /* a file for the report of every look */
+    const char *snapshots; /* a file for the snapshot of every look */
+    const char *on_hang, *done_if;
+    int hang_status;
+    bool is_private; /* `report` is a directory that only hangdog's user can write */
+};
+
+/* Who is told of findings, and how. */
+enum audience {
+    AUDIENCE_USER,      /* standard error, which may be the job's too */
+    AUDIENCE_CALLER,    /* the same, but the caller is about to print the findings itself */
+    AUDIENCE_CRON,      /* syslog, and each finding once on standard output */
+    AUDIENCE_MONITOR,   /* syslog alone */
+    AUDIENCE_SCHEDULER, /* a line in its log, and the findings in the job's output */
+};
+
+/* For one job. The members down to `reprieve` are the caller's to set. */
+struct responder {
+    struct act_settings settings;
+    enum audience audience;
+    const struct policy *policy;
+    const struct supervisor *supervisor; /* NULL on a thread that it does not time */
+    const struct job *job;               /* what a kill ends */
+    const struct node_jobs *node;        /* with `owner`, if the job may be another user's */
+    uid_t owner;
+    const char *reprieve; /* why the job is not to be ended, or NULL */
+
+    struct actions done;
+    bool saved;             /* a report of the latest look has been attempted */
+    unsigned unknown_looks; /* in a row */
+    int append_errors[2];   /* of the latest append to `record` and to `snapshots` */
+};

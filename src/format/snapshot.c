@@ -1,0 +1,220 @@
+/*
+ * A snapshot is a report without the judgement, and with what a report leaves out. It may come from
+ * a node that a job has taken over, so the reader checks all that the judge relies on.
+ */
+#include "format/snapshot.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "format/encode.h"
+#include "format/ids.h"
+#include "format/members.h"
+
+static const struct names depth_names =
+    NAMES([DEPTH_NONE] = "none", [DEPTH_COUNTERS] = "counters", [DEPTH_SPINS] = "spins",
+          [DEPTH_ROUTINE] = "routine", [DEPTH_SURVEY] = "survey", [DEPTH_STACKS] = "stacks",
+          [DEPTH_CONFIRM] = "confirm");
+static const struct names purpose_names =
+    NAMES([PURPOSE_TO_END] = "to_end", [PURPOSE_NAMED] = "named", [PURPOSE_UNKNOWN] = "unknown");
+
+/* No command saves the snapshot of a crash or of leftovers. */
+static const struct names event_names =
+    NAMES([EVENT_ENDED] = "ended", [EVENT_TIMEOUT] = "timeout", [EVENT_TERMINATED] = "terminated");
+static const struct names call_status_names =
+    NAMES([CALL_RUNNING] = "running", [CALL_BLOCKED] = "blocked", [CALL_FAULTED] = "faulted",
+          [CALL_REFUSED] = "refused", [CALL_GONE] = "gone");
+static const struct names reach_names =
+    NAMES([REACH_HOLDERS] = "holders", [REACH_JOB] = "job", [REACH_OUTSIDE] = "outside");
+static const struct names holder_kind_names =
+    NAMES([HOLDER_THREAD] = "thread", [HOLDER_PROCESS] = "process", [HOLDER_SHARER] = "sharer",
+          [HOLDER_ANYONE] = "anyone", [HOLDER_TASK] = "task", [HOLDER_OUTSIDE] = "outside");
+
+static const struct member look_members[] = {
+    MEMBER("depth", struct snapshot, depth, MEMBER_AS_NAME, .names = &depth_names, true),
+    MEMBER("root", struct snapshot, scope.root, MEMBER_AS_NUMBER, INT32_MAX, .is_required = true),
+    MEMBER_NAME("purpose", struct snapshot, scope.purpose, purpose_names),
+    MEMBER_FLAG("script_elsewhere", struct snapshot, scope.script_elsewhere),
+    MEMBER_FLAG("brief", struct snapshot, scope.brief),
+    MEMBER("patience_ns", struct snapshot, history.patience, MEMBER_AS_NUMBER, DURATION_MAX,
+           .is_required = true),
+    MEMBER_TIME("now_ns", struct snapshot, history.now),
+    MEMBER_TIME("active_at_ns", struct snapshot, history.active_at),
+    MEMBER_TIME("recent_since_ns", struct snapshot, history.recent_since),
+    MEMBER_FLAG("suspended", struct snapshot, history.suspended),
+    MEMBER_NAME("event", struct snapshot, event.kind, event_names),
+    MEMBER_TIME("limit_ns", struct snapshot, event.limit),
+    { 0 },
+};
+
+static const struct member process_members[] = {
+    MEMBER_ID("live_tid", struct process, sample.live_tid),
+    MEMBER_ID("exiting_thread", struct process, exiting_thread),
+    MEMBER_BITS("program_mark", struct process, program_mark),
+    MEMBER_FLAG("relays", struct process, relays),
+    MEMBER_FLAG("may_have_alarm", struct process, may_have_alarm),
+    MEMBER_FLAG("takes_signals", struct process, takes_signals),
+    MEMBER_BITS("reserved_signals", struct process, reserved_signals),
+    MEMBER_FLAG("has_unread_tasks", struct process, has_unread_tasks),
+    { 0 },
+};
+
+static const struct member thread_members[] = {
+    MEMBER_NAME("call_status", struct thread, sample.call.status, call_status_names),
+    MEMBER_BITS("spin_mark", struct thread, sample.spin_mark),
+    MEMBER_TIME("worked_at_ns", struct thread, history.worked_at),
+    MEMBER_TIME("progressed_at_ns", struct thread, history.progressed_at),
+    MEMBER_TIME("woke_at_ns", struct thread, history.woke_at),
+    MEMBER_TIME("period_ns", struct thread, history.period),
+    MEMBER_ID("still_looks", struct thread, history.still_looks),
+    { 0 },
+};
+
+static const struct member wait_members[] = {
+    MEMBER("reach", struct wait, reach, MEMBER_AS_NAME, .names = &reach_names, true),
+    MEMBER_BITS("call_site", struct wait, call_site),
+    { 0 },
+};
+
+static const struct member holder_members[] = {
+    MEMBER("kind", struct holder, kind, MEMBER_AS_NAME, .names = &holder_kind_names, true),
+    MEMBER_ID("id", struct holder, id),
+    MEMBER_BITS("task", struct holder, task),
+    MEMBER_ID("group", struct holder, group),
+    MEMBER_FLAG("by_channel", struct holder, by_channel),
+    MEMBER_FLAG("stray", struct holder, stray),
+    { 0 },
+};
+
+static const struct member task_members[] = {
+    MEMBER_BITS("id", struct task, id),
+    MEMBER_ID("thread", struct task, thread),
+    { 0 },
+};
+
+static const struct member timer_members[] = {
+    MEMBER_BITS("wakes", struct timer, wakes),
+    MEMBER_TIME("due_ns", struct timer, due),
+    MEMBER_TIME("period_ns", struct timer, period),
+    { 0 },
+};
+
+static void write_wait(cJSON *json, const struct wait *wait)
+{
+    cJSON *holders = encode_array(json, "holders");
+
+    members_write(json, wait_members, wait);
+    VEC_EACH (holder, &wait->holders)
+        members_append(holders, holder_members, holder);
+}
+
+static void write_thread(cJSON *json, const struct thread *thread)
+{
+    encode_string(json, "kernel_state", (char[]){ thread->sample.state, '\0' });
+    members_write(json, thread_members, thread);
+}
+
+static void write_process(cJSON *json, const struct process *process, struct encoder *encoder)
+{
+    cJSON *tasks = process->tasks.count ? encode_array(json, "tasks") : NULL;
+    cJSON *timers = process->timers.count ? encode_array(json, "timers") : NULL;
+
+    members_write(json, process_members, process);
+    VEC_EACH (task, &process->tasks)
+        encode_position(members_append(tasks, task_members, task), task->stack, &task->wait,
+                        encoder);
+    VEC_EACH (timer, &process->timers)
+        members_append(timers, timer_members, timer);
+}
+
+char *snapshot_encode(const struct snapshot *snapshot)
+{
+    static const struct encode_additions additions = { write_process, write_thread, write_wait };
+    cJSON *json = encode_begin(SNAPSHOT_FORMAT, snapshot_document.name, snapshot);
+
+    members_write(json, look_members, snapshot);
+    return encode_finish(json, snapshot, &additions);
+}
+
+static void read_wait(const struct field *json, struct wait *wait)
+{
+    struct field holders = field_optional(json, "holders");
+
+    members_read(json, wait_members, wait);
+    FIELD_EACH (item, &holders)
+        members_read(&item, holder_members, VEC_PUSH(&wait->holders, (struct holder){ 0 }));
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->group > wait->holders.count)
+            field_fail(&holders, "has more groups than holders");
+    }
+}
+
+static void read_thread(const struct field *json, struct thread *thread)
+{
+    thread->sample.state = *(field_string(field_required(json, "kernel_state")) ?: "");
+    members_read(json, thread_members, thread);
+}
+
+static void read_process(const struct field *json, struct process *process,
+                         const struct decoder *decoder)
+{
+    struct field tasks = field_optional(json, "tasks"), timers = field_optional(json, "timers");
+
+    members_read(json, process_members, process);
+    FIELD_EACH (item, &tasks) {
+        struct task *task = VEC_PUSH(&process->tasks, (struct task){ 0 });
+
+        members_read(&item, task_members, task);
+        decode_position(&item, &task->stack, &task->wait, decoder);
+    }
+    FIELD_EACH (item, &timers)
+        members_read(&item, timer_members, VEC_PUSH(&process->timers, (struct timer){ 0 }));
+}
+
+static void check_consistency(const struct field *json, const struct snapshot *snapshot)
+{
+    struct field processes = field_optional(json, "processes");
+    AUTO(ids_clear) pid_vec tids = { 0 };
+    duration latest = snapshot->history.active_at;
+    size_t tasks = 0;
+
+    VEC_EACH (process, &snapshot->processes) {
+        if (process > snapshot->processes.items && process[-1].pid == process->pid)
+            field_fail(&processes, "has process %d twice", process->pid);
+        tasks += process->tasks.count;
+        VEC_EACH (thread, &process->threads) {
+            VEC_PUSH(&tids, thread->tid);
+            latest = MAX(latest, MAX(thread->history.woke_at, thread->history.progressed_at));
+        }
+    }
+
+    size_t threads = tids.count;
+    ids_sort(&tids);
+    if (tids.count < threads)
+        field_fail(&processes, "has a thread twice");
+    if (threads + tasks > SNAPSHOT_MAX_THREADS)
+        field_fail(&processes, "has more threads and tasks than the limit of %d",
+                   SNAPSHOT_MAX_THREADS);
+    if (latest > snapshot->history.now)
+        field_fail(&processes, "has a time that is later than now_ns");
+}
+
+static void read_snapshot(const struct field *json, struct report *report)
+{
+    static const struct decode_additions additions = { read_process, read_thread, read_wait };
+    struct snapshot *snapshot = &report->snapshot;
+
+    members_read(json, look_members, snapshot);
+    snapshot->event.pid = snapshot->scope.root;
+    decode_snapshot(json, snapshot, &additions);
+    check_consistency(json, snapshot);
+}
+
+const struct document snapshot_document = {
+    .name = "snapshot",
+    .format = SNAPSHOT_FORMAT,
+    .writers = "--format snapshot or --snapshots",
+    .reader = "judge",
+    .read = read_snapshot,
+    .keeps_bytes = true,
+};

@@ -1,0 +1,230 @@
+#include "judge/hangs.h"
+
+#include "base/alloc.h"
+#include "judge/explain.h"
+#include "judge/fingerprint.h"
+
+#define MAX_FINDINGS 8
+
+struct search {
+    struct judgement *judgement;
+    const struct wait_graph *graph;
+    bool *told; /* by node: it is part of a finding, or of one just like it */
+};
+
+static bool is_stuck_in_exit(const struct search *search, const struct cause *cause)
+{
+    const struct process *exiting = cause_exiting_process(search->graph, cause);
+
+    VEC_EACH (node, &cause->chain) {
+        if (party_at(search->graph, *node).thread->in_crash_handler)
+            return false;
+    }
+    return exiting && exiting->pid == search->graph->snapshot->scope.root;
+}
+
+static void list_threads(struct finding *finding, const struct search *search,
+                         const struct cause *cause)
+{
+    AUTO_FREE bool *blamed = alloc_zeroed(search->graph->solved.nodes.count, sizeof *blamed);
+
+    VEC_EACH (node, &cause->culprits) {
+        blamed[*node] = true;
+        VEC_PUSH(&finding->threads, party_at(search->graph, *node).thread->tid);
+    }
+    finding->culprits = finding->threads.count;
+    VEC_EACH (node, &cause->chain) {
+        const struct thread *thread = party_at(search->graph, *node).thread;
+
+        if (!blamed[*node] && (thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED))
+            VEC_PUSH(&finding->threads, thread->tid);
+    }
+}
+
+/* Returns NULL if an alike finding is there already. */
+static struct finding *add_finding(const struct search *search, const struct cause *cause,
+                                   enum confidence confidence)
+{
+    struct finding finding = {
+        .kind = cause->kind,
+        .confidence = confidence,
+        .fingerprint = fingerprint_cause(search->graph, cause),
+    };
+
+    VEC_EACH (node, &cause->chain)
+        search->told[*node] = true;
+    VEC_EACH (earlier, &search->judgement->findings) {
+        if (earlier->fingerprint == finding.fingerprint)
+            return NULL;
+    }
+    list_threads(&finding, search, cause);
+    explain_finding(&finding, search->graph, cause);
+    return VEC_PUSH(&search->judgement->findings, finding);
+}
+
+static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes)
+{
+    VEC_EACH (node, nodes) {
+        const struct thread *thread = party_at(graph, *node).thread;
+
+        if (thread && (thread->sample.call.status == CALL_REFUSED ||
+                       (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER)))
+            return true;
+    }
+    return false;
+}
+
+/* A process off the chain counts too, if it could end a wait on it by a signal or by its exit. */
+static bool depends_on_unreadable(const struct wait_graph *graph, size_t start,
+                                  const struct cause *cause)
+{
+    node_vec reach = { 0 };
+
+    if (node_at(graph, start)->hope == HOPE_SOME)
+        reach = graph_walk(&graph->solved, start, BOND_REMOTE);
+
+    bool depends = has_unreadable(graph, &cause->chain) || has_unreadable(graph, &reach);
+    VEC_FREE(&reach);
+    return depends;
+}
+
+static bool waits_for_other_process(struct party party)
+{
+    VEC_EACH (holder, &party.thread->wait.holders) {
+        if (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid)
+            return true;
+    }
+    return false;
+}
+
+/* A timer off the chain cannot end a wait for a process, but it can kill that process. */
+static bool has_watchdog(const struct wait_graph *graph, const struct cause *cause)
+{
+    AUTO_FREE bool *is_waiter = alloc_zeroed(graph->solved.nodes.count, sizeof *is_waiter);
+
+    VEC_EACH (node, &cause->chain) {
+        struct party party = party_at(graph, *node);
+        is_waiter[node_of_process(graph, party.process->pid)] |= waits_for_other_process(party);
+    }
+    VEC_EACH (process, &graph->snapshot->processes) {
+        size_t node = node_of_process(graph, process->pid),
+               parent = node_of_process(graph, process->ppid);
+
+        if (parent != NO_NODE && is_waiter[parent] && node_at(graph, node)->hope == HOPE_ALIVE)
+            return true;
+        VEC_EACH (thread, &process->threads) {
+            if (is_waiter[node] && thread_counts(thread) &&
+                thread->wait.deadline == DEADLINE_APPLICATION)
+                return true;
+        }
+    }
+    return false;
+}
+
+static enum confidence confidence_of(const struct wait_graph *graph, size_t start,
+                                     const struct cause *cause)
+{
+    enum hope hope = node_at(graph, start)->hope;
+
+    if (hope == HOPE_SOME || has_watchdog(graph, cause))
+        return CONFIDENCE_POSSIBLE;
+    return hope == HOPE_NONE ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
+}
+
+/* The chain starts at the command's main thread or, once that has exited, at all the others. */
+static size_t chain_start(const struct wait_graph *graph, pid_t root)
+{
+    size_t main_thread = node_of_thread(graph, root);
+
+    if (main_thread != NO_NODE && party_at(graph, main_thread).thread->state != THREAD_ZOMBIE)
+        return main_thread;
+
+    size_t process = node_of_process(graph, root);
+    return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
+}
+
+static void try_chain(const struct search *search, size_t start)
+{
+    const struct wait_graph *graph = search->graph;
+    enum hope hope = node_at(graph, start)->hope;
+    bool out_of_patience = graph->progress->quiet_for >= graph->progress->patience;
+
+    if (hope == HOPE_ALIVE || (hope != HOPE_NONE && !out_of_patience))
+        return;
+
+    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
+    enum confidence confidence = confidence_of(graph, start, &cause);
+    if (depends_on_unreadable(graph, start, &cause))
+        search->judgement->verdict = VERDICT_UNKNOWN;
+    else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
+        add_finding(search, &cause, confidence)->in_exit = is_stuck_in_exit(search, &cause);
+}
+
+/* Something hopeless that the job's end may not depend on. */
+static void try_one_off_chain(const struct search *search, size_t start)
+{
+    const struct wait_graph *graph = search->graph;
+    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
+    bool is_old = true, is_new = true;
+
+    VEC_EACH (node, &cause.chain)
+        is_old &= progress_still_for(graph->progress, party_at(graph, *node).thread) >=
+                  graph->progress->patience;
+    VEC_EACH (node, &cause.culprits)
+        is_new &= !search->told[*node];
+    VEC_EACH (node, &cause.chain)
+        search->told[*node] = true;
+
+    if (is_old && is_new)
+        add_finding(search, &cause, CONFIDENCE_POSSIBLE);
+}
+
+static bool is_candidate(const struct search *search, size_t node)
+{
+    const struct wait_graph *graph = search->graph;
+    const struct thread *thread = party_at(graph, node).thread;
+
+    return thread && !search->told[node] && node_at(graph, node)->hope <= HOPE_SLIGHT &&
+           progress_still_for(graph->progress, thread) >= graph->progress->patience &&
+           search->judgement->findings.count < MAX_FINDINGS;
+}
+
+static void try_off_chain(const struct search *search, size_t start)
+{
+    const struct wait_graph *graph = search->graph;
+
+    for (size_t node = 0; node < graph->parties.count; node++) {
+        if (is_candidate(search, node) && cause_is_deadlocked(graph, node))
+            try_one_off_chain(search, node);
+    }
+
+    /* A shell that waits for any child may be waiting for another than the hopeless one. */
+    node_vec chain = graph_walk(&graph->solved, start, BOND_SHARED);
+    VEC_EACH (node, &chain) {
+        struct party party = party_at(graph, *node);
+        const struct node *process = node_at(graph, *node);
+
+        if (party.process && !party.thread && process->hope <= HOPE_SLIGHT &&
+            process->edges.count > 0 && is_candidate(search, process->edges.items->to))
+            try_one_off_chain(search, *node);
+    }
+    VEC_FREE(&chain);
+}
+
+void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
+                const struct progress *progress)
+{
+    AUTO(wait_graph_clear) struct wait_graph graph;
+    wait_graph_build(&graph, snapshot, progress);
+
+    size_t start = chain_start(&graph, snapshot->scope.root);
+    if (start == NO_NODE)
+        return;
+
+    AUTO_FREE bool *told = alloc_zeroed(graph.solved.nodes.count, sizeof *told);
+    const struct search search = { judgement, &graph, told };
+    try_chain(&search, start);
+    try_off_chain(&search, start);
+    if (judgement->findings.count > 0)
+        judgement->verdict = verdict_for(judgement->findings.items->confidence);
+}

@@ -1,0 +1,145 @@
+#include "judge/history.h"
+
+#include <sys/param.h>
+
+/* Over less than this, one timer tick of an idle runtime would look like work. */
+#define CPU_WINDOW SECOND
+#define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
+#define BURST_TOTAL (50 * MILLISECOND)
+#define BURST_RUN (250 * MICROSECOND) /* more than a timer takes to wake; less than a busy turn */
+#define SPINNING_SHARE 20             /* one that yields gets little of the CPU, but many turns */
+#define SPINNING_TURNS 5
+
+/* Whether it has used the CPU in earnest, or would have if the machine had let it. */
+static bool has_worked(struct thread *thread, duration now)
+{
+    const struct counters *counters = &thread->sample.counters;
+    struct thread_history *history = &thread->history;
+    duration elapsed = now - history->window_start;
+    duration used = counters->on_cpu - history->window.on_cpu;
+    duration queued = counters->queued - history->window.queued;
+    bool runnable = thread->sample.state == 'R';
+    bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
+    bool worked = used > MAX(elapsed - queued, CPU_WINDOW) / BUSY_SHARE || starved ||
+                  (runnable && history->was_runnable && !thread->sample.ran);
+
+    /* Between looks that are minutes apart, a spell of real work can be a small share. */
+    worked |=
+        used > BURST_TOTAL && (uint64_t)used / BURST_RUN > counters->runs - history->window.runs;
+
+    /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
+    if (thread->sample.spin_mark)
+        worked = runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
+                 counters->runs - history->window.runs < SPINNING_TURNS;
+    if (worked || elapsed >= CPU_WINDOW) {
+        history->window_start = now;
+        history->window = *counters;
+    }
+    history->was_runnable = runnable;
+    return worked;
+}
+
+static void remember(struct thread *thread, const struct job_history *job)
+{
+    const struct thread_sample *sample = &thread->sample;
+    struct thread_history *history = &thread->history;
+    duration now = job->now;
+
+    if (sample->is_new || job->suspended) {
+        *history = (struct thread_history){
+            .progressed_at = now,
+            .woke_at = now,
+            .was_runnable = sample->state == 'R',
+            .window_start = now,
+            .window = sample->counters,
+        };
+        return;
+    }
+
+    if (has_worked(thread, now))
+        history->worked_at = history->progressed_at = now;
+    if (sample->progressed || sample->spin_mark != history->spin_mark)
+        history->progressed_at = now;
+    history->spin_mark = sample->spin_mark;
+
+    if (history->progressed_at == now)
+        history->period = 0;
+    else if (sample->ran && history->woke_at > history->progressed_at)
+        history->period = now - history->woke_at;
+    if (sample->ran || history->progressed_at == now)
+        history->woke_at = now;
+    history->still_looks = history->woke_at == now ? 0 : history->still_looks + 1;
+}
+
+/*
+ * One wake-up from a timed wait may be a short sleep followed by a long one, so ticking takes
+ * two. An untimed wait is ended by another thread, so one wake-up shows that such a thread exists.
+ */
+static bool is_ticking(const struct thread *thread, duration now, duration patience)
+{
+    const struct thread_history *history = &thread->history;
+    duration asleep_for = now - history->woke_at;
+
+    if (thread->wait.deadline == DEADLINE_NONE)
+        return history->woke_at > history->progressed_at && asleep_for < patience;
+    return history->period > 0 && asleep_for < MAX(patience, 2 * history->period);
+}
+
+static enum thread_state state_of(const struct thread *thread, const struct job_history *job,
+                                  duration patience)
+{
+    const struct thread_sample *sample = &thread->sample;
+
+    if (!thread_is_live(thread))
+        return THREAD_ZOMBIE;
+    if (sample->state == 'T' || sample->state == 't')
+        return THREAD_STOPPED;
+    if (job->now > 0 && thread->history.progressed_at == job->now && !job->suspended)
+        return THREAD_ACTIVE;
+    if (sample->state == 'R' && !sample->spin_mark)
+        return THREAD_ACTIVE;
+    if (thread->wait.kind == WAIT_NONE)
+        return THREAD_UNKNOWN;
+    if (thread->wait.deadline == DEADLINE_RETRY)
+        return THREAD_PARKED;
+    if (is_ticking(thread, job->now, patience))
+        return THREAD_TICKING;
+    return thread->wait.deadline == DEADLINE_NONE ? THREAD_PARKED : THREAD_TIMED;
+}
+
+/* A zombie is still listed, but its exit is progress: its parent is about to act on it. */
+static bool has_lost_thread(const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        /* Between sweeps, counters are remembered and states are not. */
+        bool was_live = thread->state != THREAD_ZOMBIE && thread->state != THREAD_UNKNOWN;
+
+        if (!thread_is_live(thread) && (was_live || thread->sample.ran))
+            return true;
+    }
+    return process->sample.lost_thread;
+}
+
+void history_set_states(struct snapshot *snapshot, duration patience)
+{
+    snapshot->history.patience = patience;
+    THREAD_EACH (process, thread, snapshot)
+        thread->state = state_of(thread, &snapshot->history, patience);
+}
+
+void history_add(struct snapshot *snapshot, duration patience)
+{
+    struct job_history *job = &snapshot->history;
+
+    if (snapshot->lost_process || job->suspended)
+        job->active_at = job->now;
+    VEC_EACH (process, &snapshot->processes) {
+        if (has_lost_thread(process))
+            job->active_at = job->now;
+        VEC_EACH (thread, &process->threads) {
+            remember(thread, job);
+            job->active_at = MAX(job->active_at, thread->history.worked_at);
+        }
+    }
+    history_set_states(snapshot, patience);
+}

@@ -1,0 +1,27 @@
+/* An MPI job on several nodes, as `show` gathers it from their reports. */
+#pragma once
+
+#include "model/rank_table.h"
+
+struct mpi_job {
+    char *key;
+    VEC(struct report) parts; /* cut down to their ranks */
+
+    /* After mpi_job_conclude(): */
+    struct rank_table table;
+    struct report whole; /* with no processes */
+};
+
+/* What the reports of one job have in common. NULL if this is no part of one. The caller owns it.
+ */
+char *mpi_job_key(const struct snapshot *snapshot);
+
+/* The stacks that it keeps go into `catalog`. */
+void mpi_job_add(struct mpi_job *job, const struct report *report, struct catalog *catalog);
+
+/* Call it once, after the last report. It has the parts judged together. */
+void mpi_job_conclude(struct mpi_job *job);
+
+/* NULL unless some rank is stalled. */
+const struct finding *mpi_job_finding(const struct mpi_job *job);
+void mpi_job_clear(struct mpi_job *job);

@@ -1,0 +1,63 @@
+#include "run/watcher.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "os/descriptors.h"
+#include "os/privilege.h"
+#include "run/crash_reporter.h"
+#include "run/reaper.h"
+#include "watch/request.h"
+
+static enum depth until_the_end(struct watched *watched)
+{
+    bool has_looked = watched->looks > 0 && !watched->ended;
+
+    return has_looked && watched_respond(watched) == RESPONSE_ENDED ? DEPTH_NONE : DEPTH_ROUTINE;
+}
+
+static struct watched *watch(struct job job, const struct watch_settings *settings,
+                             const struct supervisor *supervisor, char **command)
+{
+    struct watched *watched = watched_new(job, settings, supervisor);
+    struct job_identity *identity = &watched->report.snapshot.job;
+
+    sched_identify(identity);
+    for (char **word = command; *word; word++)
+        VEC_PUSH(&identity->command, alloc_string(*word));
+    return watched;
+}
+
+void watcher_run(struct launch *launch, struct watch_settings settings,
+                 const struct supervisor *supervisor, int reaper_link)
+{
+    struct job job = { 0 };
+    int start_pipe[2] = { -1, -1 }; /* holds the job until it is traced */
+
+    if (launch->catch_crashes && pipe2(start_pipe, O_CLOEXEC) == 0)
+        launch->start_pipe = start_pipe;
+    int link = reaper_start(launch, getppid(), reaper_link, &job);
+    if (link < 0 ||
+        !privilege_limit(PRIVILEGE_WATCH | respond_needs(&settings.act, &settings.policy) |
+                         (settings.timeout ? PRIVILEGE_KILL : 0U)))
+        _exit(EXEC_FAILED);
+    descriptors_release((int[]){ link, supervisor->timer, start_pipe[1] }, 3);
+    supervisor_prepare_watcher();
+
+    struct crash_reporter *reporter =
+        launch->catch_crashes ? crash_reporter_start(watch((struct job){ .root = job.root },
+                                                           &settings, NULL, launch->argv),
+                                                     supervisor)
+                              : NULL;
+    if (reporter)
+        settings.read.tracer = crash_reporter_tracer(reporter);
+    alloc_cleanup_fd(&start_pipe[1]);
+
+    request_loop((struct loop){ until_the_end, settings.interval, .waits_first = true },
+                 watch(job, &settings, supervisor, launch->argv), link);
+    if (reporter)
+        crash_reporter_finish(reporter);
+    reaper_dismiss(link);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,102 @@
+#include "watch/watched.h"
+
+#include <sys/utsname.h>
+
+#include "base/alloc.h"
+#include "judge/judge.h"
+
+static void describe_look(struct snapshot *snapshot)
+{
+    struct utsname system;
+
+    alloc_replace(&snapshot->version, alloc_string(PACKAGE_VERSION));
+    alloc_replace(&snapshot->host, alloc_string(uname(&system) == 0 ? system.nodename : ""));
+}
+
+struct watched *watched_new(struct job job, const struct watch_settings *settings,
+                            const struct supervisor *supervisor)
+{
+    struct watched *watched = alloc_zeroed(1, sizeof *watched);
+
+    *watched = (struct watched){
+        .job = job,
+        .settings = *settings,
+        .responder = { .settings = settings->act,
+                       .policy = &watched->settings.policy,
+                       .supervisor = supervisor,
+                       .job = &watched->job },
+        .dispatch = { .snapshot = &watched->report.snapshot,
+                      .job = &watched->job,
+                      .settings = settings->read },
+        .timeout = { .limit = settings->timeout, .counted_at = duration_now() },
+    };
+    report_init(&watched->report);
+    describe_look(&watched->report.snapshot);
+    watched->report.snapshot.scope.root = job.root;
+    return watched;
+}
+
+void watched_free(struct watched *watched)
+{
+    workers_clear(&watched->dispatch.workers);
+    actions_clear(&watched->responder.done);
+    report_clear(&watched->report);
+    job_clear(&watched->job);
+    free(watched);
+}
+
+void watched_vec_clear(watched_vec *jobs)
+{
+    VEC_EACH (watched, jobs)
+        watched_free(*watched);
+    VEC_FREE(jobs);
+}
+
+void watched_set_entry(struct watched *watched, const struct node_jobs *node,
+                       const struct node_job *entry)
+{
+    watched->responder.job = &entry->job;
+    watched->responder.node = node;
+    watched->responder.owner = entry->owner;
+    watched->report.snapshot.job = job_identity_copy_names(&entry->identity);
+}
+
+void watched_resume(struct watched *watched, struct report *earlier)
+{
+    struct snapshot *snapshot = &watched->report.snapshot;
+
+    earlier->snapshot.scope = snapshot->scope;
+    report_clear(&watched->report);
+    watched->report = *earlier;
+    *earlier = (struct report){ 0 };
+    describe_look(snapshot);
+
+    /* Nothing says when a suspension ended, so none of the gap is quiet time. */
+    if (snapshot->history.suspended)
+        snapshot->history.read_at = duration_now();
+}
+
+void watched_judge(struct watched *watched)
+{
+    struct report *report = &watched->report;
+    struct judgement earlier = report->judgement;
+
+    report->judgement =
+        judge(&(struct node_state){ &report->snapshot, &earlier }, 1, &watched->settings.policy);
+    judgement_clear(&earlier);
+}
+
+void watched_judge_event(struct watched *watched, struct event event)
+{
+    watched->report.snapshot.event = event;
+    watched->responder.saved = false;
+    watched_judge(watched);
+}
+
+enum response watched_respond(struct watched *watched)
+{
+    enum response response = respond(&watched->responder, &watched->report);
+
+    watched->wants_second_look = response == RESPONSE_LOOK_AGAIN;
+    return response;
+}

@@ -1,0 +1,62 @@
+/* One job under watch. */
+#pragma once
+
+#include "act/respond.h"
+#include "watch/timeout.h"
+#include "worker/dispatch.h"
+
+/* What a command's options say of every job. */
+struct watch_settings {
+    struct policy policy;
+    struct read_settings read;
+    struct act_settings act;
+    duration interval; /* a much longer gap between looks means that hangdog was suspended too */
+    duration timeout;  /* 0 for none */
+    bool once;         /* there will be only one look */
+};
+
+struct watched {
+    struct job job;
+    struct watch_settings settings;
+    struct report report; /* of the latest look; its user and command are filled in if unset */
+    struct responder responder;
+    void *context; /* the command's own */
+
+    /* Kept by look.c. */
+    struct dispatch dispatch;
+    duration surveyed_at;
+    bool was_active;
+
+    /* Kept by loop.c. */
+    struct timeout timeout;
+    enum depth asked;   /* of the command, for the latest look; DEPTH_NONE once it is done */
+    uint64_t confirmed; /* a hash of the hangs that were last confirmed */
+    unsigned looks;
+    unsigned streak;                         /* looks in a row with the present verdict */
+    duration first_look_at, streak_began_at; /* when those looks were complete */
+    bool wants_second_look;
+    bool ended; /* by itself, so that the report is from before that */
+};
+typedef VEC(struct watched *) watched_vec;
+
+/* It takes over `job`. Under Yama the caller must be an ancestor of the job. */
+struct watched *watched_new(struct job job, const struct watch_settings *settings,
+                            const struct supervisor *supervisor);
+void watched_free(struct watched *watched);
+void watched_vec_clear(watched_vec *jobs);
+
+/* Makes it a job of the node's list, which must outlive it, with that one's name and owner. */
+void watched_set_entry(struct watched *watched, const struct node_jobs *node,
+                       const struct node_job *entry);
+
+/* Goes on from another process's last look. It takes over `earlier`, and leaves it empty. */
+void watched_resume(struct watched *watched, struct report *earlier);
+
+/* Replaces the judgement with that of the snapshot as it is now. */
+void watched_judge(struct watched *watched);
+
+/* The same, once this has happened to the job. */
+void watched_judge_event(struct watched *watched, struct event event);
+
+/* Acts on the judgement. */
+enum response watched_respond(struct watched *watched);
