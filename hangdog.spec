@@ -58,7 +58,7 @@ Installing it turns none of them on, and gives the program no privilege.
 %dir %{_datadir}/bash-completion/completions
 %{_datadir}/bash-completion/completions/hangdog
 %{_mandir}/man1/hangdog*.1*
-%{_mandir}/man5/hangdog-report.5*
+%{_mandir}/man5/hangdog*.5*
 
 %changelog
 * Sat Dec 26 2026 The hangdog maintainers <maintainers@hangdog.example> - 0.1.0-1
