@@ -25,7 +25,8 @@ static const struct names call_status_names =
     NAMES([CALL_RUNNING] = "running", [CALL_BLOCKED] = "blocked", [CALL_FAULTED] = "faulted",
           [CALL_REFUSED] = "refused", [CALL_GONE] = "gone");
 static const struct names reach_names =
-    NAMES([REACH_HOLDERS] = "holders", [REACH_JOB] = "job", [REACH_OUTSIDE] = "outside");
+    NAMES([REACH_HOLDERS] = "holders", [REACH_JOB] = "job", [REACH_OUTSIDE] = "outside",
+          [REACH_OTHER_NODES] = "other_nodes");
 static const struct names holder_kind_names =
     NAMES([HOLDER_THREAD] = "thread", [HOLDER_PROCESS] = "process", [HOLDER_SHARER] = "sharer",
           [HOLDER_ANYONE] = "anyone", [HOLDER_TASK] = "task", [HOLDER_OUTSIDE] = "outside");

@@ -99,9 +99,9 @@ static const char *doubt_about(struct party party)
         return "will give up waiting in the end";
     if (thread->state == THREAD_TICKING)
         return "keeps waking, and may yet release the others";
-    if (thread->wait.reach == REACH_OUTSIDE && thread->wait.kind == WAIT_MPI)
+    if (thread->wait.reach >= REACH_OUTSIDE && thread->wait.kind == WAIT_MPI)
         return "may depend on ranks or messages that cannot be seen from here";
-    if (thread->wait.reach == REACH_OUTSIDE)
+    if (thread->wait.reach >= REACH_OUTSIDE)
         return "may yet be answered by something outside the job, or by a timeout that cannot be "
                "seen";
     VEC_EACH (holder, &thread->wait.holders) {

@@ -70,7 +70,7 @@ static enum hope hope_of_waiter(const struct wait_graph *graph, struct party par
 
     if (wait->deadline == DEADLINE_APPLICATION)
         return thread->state == THREAD_TICKING ? HOPE_SOME : HOPE_ALIVE;
-    if (wait->deadline == DEADLINE_GIVE_UP || wait->reach == REACH_OUTSIDE ||
+    if (wait->deadline == DEADLINE_GIVE_UP || wait->reach >= REACH_OUTSIDE ||
         (party.process->may_have_alarm && wait_is_interruptible(wait)))
         return HOPE_SOME;
 
@@ -198,7 +198,7 @@ static enum hope hope_of_task(const struct task *task)
         return HOPE_NONE;
     if (task->wait.kind == WAIT_NONE || task->wait.deadline == DEADLINE_APPLICATION)
         return HOPE_ALIVE;
-    return task->wait.reach == REACH_OUTSIDE ? HOPE_SOME : HOPE_SLIGHT;
+    return task->wait.reach >= REACH_OUTSIDE ? HOPE_SOME : HOPE_SLIGHT;
 }
 
 static void add_tasks(struct wait_graph *graph, const struct process *process)

@@ -44,9 +44,10 @@ extern const struct names deadline_names;
 
 /* Who, beside the holders, might end a wait. Later values make a hang less certain. */
 enum reach {
-    REACH_HOLDERS, /* nobody: ownership is proof */
-    REACH_JOB,     /* nobody outside the job, as far as can be seen */
-    REACH_OUTSIDE, /* a device, a process outside the job, or something not understood */
+    REACH_HOLDERS,     /* nobody: ownership is proof */
+    REACH_JOB,         /* nobody outside the job, as far as can be seen */
+    REACH_OUTSIDE,     /* a device, a process outside the job, or something not understood */
+    REACH_OTHER_NODES, /* a part of the job that cannot be seen from this node */
 };
 
 enum holder_kind {

@@ -31,7 +31,7 @@ static bool is_private(const struct process *process, const struct wait *wait)
             !(holder->kind == HOLDER_THREAD && process_thread(process, holder->id)))
             return false;
     }
-    return wait->kind != WAIT_POLL && wait->reach != REACH_OUTSIDE;
+    return wait->kind != WAIT_POLL && wait->reach < REACH_OUTSIDE;
 }
 
 static enum detail plan_survey(const struct plan *plan, const struct process *process,

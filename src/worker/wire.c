@@ -176,7 +176,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
         wait_clear(wait);
     WIRE(wire, wait->kind, WAIT_OTHER);
     WIRE(wire, wait->deadline, DEADLINE_GIVE_UP);
-    WIRE(wire, wait->reach, REACH_OUTSIDE);
+    WIRE(wire, wait->reach, REACH_OTHER_NODES);
     WIRE(wire, wait->vanished_owner, INT32_MAX);
     WIRE(wire, wait->call_site, UINT64_MAX);
     wire_string(wire, &wait->call, WIRE_MAX_STRING);
