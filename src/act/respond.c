@@ -22,13 +22,14 @@ unsigned respond_needs(const struct act_settings *settings, const struct policy 
     return (writes ? PRIVILEGE_WRITE : 0U) | (policy->kill ? PRIVILEGE_KILL : 0U);
 }
 
-/* Sweeps are minutes apart and their news is mailed, so a job that is suspect on and off is none.
- */
+/* A sweep's output is mailed, so a job that is suspect on and off must not be printed each time. */
 static bool has_passed(const struct responder *responder, const struct finding_actions *done,
                        enum verdict verdict)
 {
+    /* What the look just after a hook sees may be the hook's own doing. */
     if (notify_is_for_sweep(responder))
-        return verdict == VERDICT_WORKING && done->announced > CONFIDENCE_POSSIBLE;
+        return verdict == VERDICT_WORKING && done->announced > CONFIDENCE_POSSIBLE &&
+               !responder->wants_second_look;
     return (verdict == VERDICT_WORKING || verdict == VERDICT_WAITING) && done->announced &&
            done->absences >= ABSENCES_TO_WITHDRAW;
 }
@@ -71,28 +72,32 @@ static bool is_unhooked(struct responder *responder, const struct finding *findi
     return responder->settings.on_hang && !actions_for(&responder->done, finding)->hooked;
 }
 
-static bool is_timeout(struct responder *responder, const struct finding *finding)
-{
-    (void)responder;
-    return finding->kind == FINDING_TIMEOUT;
-}
-
-static bool is_sure_enough(struct responder *responder, const struct finding *finding)
-{
-    return responder->policy->kill && finding->confidence >= responder->policy->kill;
-}
-
 static const char *find_reprieve(const struct responder *responder)
 {
     return responder->reprieve
                ?: (responder->policy->dry_run ? "it would be, but for --dry-run" : NULL);
 }
 
+static const struct finding *find_fatal(const struct report *report, enum confidence least)
+{
+    /* A hang among leftovers says nothing of whether they are the job's. */
+    bool are_leftovers = report->snapshot.event.kind == EVENT_LEFTOVER;
+    const struct finding *first = NULL;
+
+    VEC_EACH (finding, &report->judgement.findings) {
+        if (finding->kind == FINDING_TIMEOUT)
+            return finding;
+        if (!first && least && finding->confidence >= least &&
+            (!are_leftovers || finding->kind == FINDING_LEFTOVER))
+            first = finding;
+    }
+    return first;
+}
+
 /* The finding for which the job is to be ended or spared, unless that has been done. */
 static const struct finding *find_cause(struct responder *responder, const struct report *report)
 {
-    const struct finding *cause =
-        find(responder, report, is_timeout) ?: find(responder, report, is_sure_enough);
+    const struct finding *cause = find_fatal(report, responder->policy->kill);
     const struct finding_actions *done = cause ? actions_for(&responder->done, cause) : NULL;
 
     return !done || done->killed || (done->spared && find_reprieve(responder)) ? NULL : cause;
@@ -177,6 +182,7 @@ enum response respond(struct responder *responder, const struct report *report)
 {
     withdraw_passed(responder, report);
     notify_if_unknown(responder, report);
+    responder->wants_second_look = false;
 
     bool is_news = find(responder, report, notify_is_unannounced);
     if (!is_news && !respond_is_pending(responder, report))
@@ -187,6 +193,7 @@ enum response respond(struct responder *responder, const struct report *report)
     responder->supervisor->shared->acting = true;
     enum response response = act(responder, report, is_news);
     responder->supervisor->shared->acting = false;
+    responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
     if (was_detached)
         stderr_detach();
     return response;

@@ -39,6 +39,7 @@ struct responder {
 
     struct actions done;
     bool saved;             /* a report of the latest look has been attempted */
+    bool wants_second_look; /* the latest response was RESPONSE_LOOK_AGAIN */
     unsigned unknown_looks; /* in a row */
     int append_errors[2];   /* of the latest append to `record` and to `snapshots` */
 };

@@ -38,7 +38,7 @@ static void look_and_judge(struct watched *watched, enum depth depth)
     /* Cached waits may be stale. They are read again before a new finding is reported. */
     uint64_t hangs = hash_hangs(judgement);
     if (hangs && depth < DEPTH_CONFIRM &&
-        (hangs != watched->confirmed || watched->wants_second_look)) {
+        (hangs != watched->confirmed || watched->responder.wants_second_look)) {
         look(watched, DEPTH_CONFIRM);
         watched_judge(watched);
     }
@@ -89,7 +89,6 @@ static void take_turn(const struct loop *loop, struct watched *watched)
     shared->job = watched->job.root;
     watched->ended =
         !loop_look(watched, is_shown ? MAX(watched->asked, DEPTH_STACKS) : watched->asked);
-    watched->wants_second_look = false;
 
     enum depth next = loop->next(watched);
     watched->asked = watched->ended ? DEPTH_NONE : next;
@@ -148,7 +147,7 @@ void loop_run(const struct loop *loop, struct watched *const *jobs, size_t count
                 continue;
             take_turn(loop, jobs[i]);
             left -= jobs[i]->asked == DEPTH_NONE;
-            is_hurried |= jobs[i]->wants_second_look;
+            is_hurried |= jobs[i]->responder.wants_second_look;
         }
 
         /* However slow the looks, the job gets some time to itself between them. */

@@ -95,8 +95,5 @@ void watched_judge_event(struct watched *watched, struct event event)
 
 enum response watched_respond(struct watched *watched)
 {
-    enum response response = respond(&watched->responder, &watched->report);
-
-    watched->wants_second_look = response == RESPONSE_LOOK_AGAIN;
-    return response;
+    return respond(&watched->responder, &watched->report);
 }

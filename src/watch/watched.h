@@ -34,8 +34,7 @@ struct watched {
     unsigned looks;
     unsigned streak;                         /* looks in a row with the present verdict */
     duration first_look_at, streak_began_at; /* when those looks were complete */
-    bool wants_second_look;
-    bool ended; /* by itself, so that the report is from before that */
+    bool ended;                              /* by itself, so that the report is from before that */
 };
 typedef VEC(struct watched *) watched_vec;
 
