@@ -11,10 +11,10 @@
 #include "os/stderr.h"
 #include "os/subprocess.h"
 #include "render/line.h"
-#include "render/render.h"
+#include "render/status.h"
+#include "render/text.h"
 
 #define LOG_LIMIT (2 * SECOND)
-#define UNKNOWN_LOOKS 3 /* after which a user is told that the job cannot be read */
 
 bool notify_is_for_sweep(const struct responder *responder)
 {
@@ -71,14 +71,14 @@ void notify_user(const struct report *report)
 {
     struct text text;
 
-    render_findings(text_begin(&text), report);
+    text_view_findings(text_begin(&text), report);
     AUTO_FREE char *words = text_end(&text);
     stderr_write(words, strlen(words));
 }
 
 static void print_for_cron(const struct report *report, const char *path)
 {
-    render_report(stdout, report, FORMAT_TEXT);
+    text_view_report(stdout, report);
     putchar('\n');
     if (path) {
         line_print(stdout, "The report is in %s", path);
@@ -90,7 +90,7 @@ static void print_for_cron(const struct report *report, const char *path)
 /* A hook's standard output is the job's own. */
 static void print_for_owner(const struct report *report, const char *path)
 {
-    render_findings(stdout, report);
+    text_view_findings(stdout, report);
     if (path)
         line_print(stdout, "hangdog: the report is in %s", path);
     fflush(stdout);
@@ -132,7 +132,7 @@ void notify_saved(struct responder *responder, const struct report *report)
     }
     if (is_unprinted)
         print_for_cron(report, responder->done.report_path);
-    if (responder->audience == AUDIENCE_SCHEDULER && save_is_owners(responder, report))
+    if (responder->audience == AUDIENCE_SCHEDULER && save_may_share(responder, report))
         print_for_owner(report, responder->done.report_path);
 }
 

@@ -27,27 +27,27 @@ static void remove_keeping_errno(const char *path)
 }
 
 /* Puts `line` on disk under a hidden name beside `path`. Returns that name, or NULL with errno. */
-static char *write_draft(const char *path, const char *line)
+static char *write_temporary(const char *path, const char *line)
 {
     int directory_length = (int)(text_basename(path) - path);
-    AUTO_FREE char *draft = alloc_format("%.*s.hangdog-" RANDOM_PART, directory_length, path);
-    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    AUTO_FREE char *temporary = alloc_format("%.*s.hangdog-" RANDOM_PART, directory_length, path);
+    AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return NULL;
 
     /* This only gives back what the umask took, so a file system without modes may refuse it. */
     fchmod(fd, FILE_MODE);
     if (write_all(fd, line) && (fsync(fd) == 0 || errno == EINVAL))
-        return TAKE(draft);
-    remove_keeping_errno(draft);
+        return TAKE(temporary);
+    remove_keeping_errno(temporary);
     return NULL;
 }
 
-static char *publish(const char *draft, const char *path)
+static char *rename_or_remove(const char *temporary, const char *path)
 {
-    if (rename(draft, path) == 0)
+    if (rename(temporary, path) == 0)
         return alloc_string(path);
-    remove_keeping_errno(draft);
+    remove_keeping_errno(temporary);
     return NULL;
 }
 
@@ -62,40 +62,38 @@ static void print_name_part(FILE *out, char separator, const char *part)
 }
 
 /* DIRECTORY/hangdog-TIME-HOST-JOB.TASK-RANDOM.json */
-static char *name_report(const struct report *report, const char *directory, const char *draft)
+static char *name_report(const struct report *report, const char *directory, const char *temporary)
 {
     struct text name;
     FILE *out = text_begin(&name);
-    char time[64];
-    struct tm utc = { 0 };
 
-    gmtime_r(&report->snapshot.time.tv_sec, &utc);
-    strftime(time, sizeof time, "%Y%m%dT%H%M%SZ", &utc);
-    fprintf(out, "%shangdog-%s", directory, time);
+    fprintf(out, "%shangdog-%s", directory,
+            duration_format_date(report->snapshot.time.tv_sec, DATE_FOR_NAMES).text);
     print_name_part(out, '-', report->snapshot.host);
     print_name_part(out, '-', report->snapshot.job.id);
     print_name_part(out, '.', report->snapshot.job.task);
-    fprintf(out, "-%s.json", draft + strlen(draft) - strlen(RANDOM_PART));
+    fprintf(out, "-%s.json", temporary + strlen(temporary) - strlen(RANDOM_PART));
     return text_end(&name);
 }
 
-static char *store_in_directory(const struct report *report, const char *path, const char *line)
+static char *write_in_directory(const struct report *report, const char *path, const char *line)
 {
     AUTO_FREE char *directory = alloc_format("%s%s", path, text_ends_with(path, "/") ? "" : "/");
 
     if (mkdir(directory, DIRECTORY_MODE) < 0 && errno != EEXIST)
         return NULL;
 
-    AUTO_FREE char *draft = write_draft(directory, line);
-    if (!draft)
+    AUTO_FREE char *temporary = write_temporary(directory, line);
+    if (!temporary)
         return NULL;
 
-    AUTO_FREE char *name = name_report(report, directory, draft);
-    return publish(draft, name);
+    AUTO_FREE char *name = name_report(report, directory, temporary);
+    return rename_or_remove(temporary, name);
 }
 
-/* In an `exposed` place another user can swap the name at any moment, so it is only replaced. */
-static char *store_at(const struct report *report, const char *path, bool exposed)
+/* In an `exposed` directory another user can swap the name at any moment, so it is only replaced.
+ */
+static char *write_at(const struct report *report, const char *path, bool exposed)
 {
     AUTO_FREE char *json = encode_report(report);
     AUTO_FREE char *line = alloc_format("%s\n", json);
@@ -103,40 +101,40 @@ static char *store_at(const struct report *report, const char *path, bool expose
 
     if (text_ends_with(path, "/") ||
         (!exposed && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
-        return store_in_directory(report, path, line);
+        return write_in_directory(report, path, line);
     if (!exposed && write_is_stream(path))
         return write_to_stream(path, line) ? alloc_string(path) : NULL;
 
-    AUTO_FREE char *draft = write_draft(path, line);
-    return draft ? publish(draft, path) : NULL;
+    AUTO_FREE char *temporary = write_temporary(path, line);
+    return temporary ? rename_or_remove(temporary, path) : NULL;
 }
 
 char *report_file_write(const struct report *report, const char *path)
 {
     if (!privilege_is_held())
-        return store_at(report, path, false);
+        return write_at(report, path, false);
 
-    AUTO(safe_path_clear) struct safe_path place;
+    AUTO(safe_path_clear) struct safe_path resolved;
     struct stat status;
-    if (!safe_path_find(&place, path))
+    if (!safe_path_find(&resolved, path))
         return NULL;
 
     /* As for an ordinary user, a link to nothing is refused, and one to a file is replaced. */
-    bool exists = lstat(place.path, &status) == 0;
+    bool exists = lstat(resolved.path, &status) == 0;
     if (!exists && lstat(path, &status) == 0) {
         errno = ENOENT;
         return NULL;
     }
     if (exists && S_ISREG(status.st_mode)) {
-        safe_path_clear(&place);
-        if (!safe_path_find_name(&place, path))
+        safe_path_clear(&resolved);
+        if (!safe_path_find_name(&resolved, path))
             return NULL;
     }
 
-    AUTO_FREE char *written = store_at(report, place.path, place.exposed);
+    AUTO_FREE char *written = write_at(report, resolved.path, resolved.exposed);
     if (!written)
         return NULL;
-    if (!text_ends_with(place.path, "/"))
+    if (!text_ends_with(resolved.path, "/"))
         return alloc_string(path);
     return alloc_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
                         text_basename(written));
@@ -155,7 +153,7 @@ static bool rotate_if_full(const char *path, size_t coming)
     return rename(path, rotated) == 0 || errno == ENOENT;
 }
 
-static bool ends_in_torn_line(int fd, off_t size)
+static bool ends_in_partial_line(int fd, off_t size)
 {
     char last;
     return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
@@ -185,7 +183,7 @@ static bool append_at(const char *json, const char *path, bool exposed)
     }
     if (S_ISREG(status.st_mode) && status.st_size == 0)
         fchmod(fd, FILE_MODE);
-    if (ends_in_torn_line(fd, status.st_size))
+    if (ends_in_partial_line(fd, status.st_size))
         alloc_replace(&line, alloc_format("\n%s", line));
     return write_all(fd, line);
 }
@@ -195,6 +193,6 @@ bool report_file_append(const char *json, const char *path)
     if (!privilege_is_held())
         return append_at(json, path, false);
 
-    AUTO(safe_path_clear) struct safe_path place;
-    return safe_path_find(&place, path) && append_at(json, place.path, place.exposed);
+    AUTO(safe_path_clear) struct safe_path resolved;
+    return safe_path_find(&resolved, path) && append_at(json, resolved.path, resolved.exposed);
 }

@@ -5,6 +5,7 @@
 
 #include "model/report.h"
 
+#define REPORT_FILE_PATTERN "hangdog-*.json" /* the names that reports get in a directory */
 #define REPORT_FILE_ROTATE_SIZE (64 << 20)
 
 /*

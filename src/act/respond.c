@@ -1,7 +1,6 @@
 #include "act/respond.h"
 
 #include <signal.h>
-#include <string.h>
 
 #include "act/hook.h"
 #include "act/notify.h"
@@ -72,9 +71,9 @@ static bool is_unhooked(struct responder *responder, const struct finding *findi
     return responder->settings.on_hang && !actions_for(&responder->done, finding)->hooked;
 }
 
-static const char *find_reprieve(const struct responder *responder)
+static const char *find_exemption(const struct responder *responder)
 {
-    return responder->reprieve
+    return responder->exemption
                ?: (responder->policy->dry_run ? "it would be, but for --dry-run" : NULL);
 }
 
@@ -100,7 +99,7 @@ static const struct finding *find_cause(struct responder *responder, const struc
     const struct finding *cause = find_fatal(report, responder->policy->kill);
     const struct finding_actions *done = cause ? actions_for(&responder->done, cause) : NULL;
 
-    return !done || done->killed || (done->spared && find_reprieve(responder)) ? NULL : cause;
+    return !done || done->killed || (done->spared && find_exemption(responder)) ? NULL : cause;
 }
 
 bool respond_is_pending(struct responder *responder, const struct report *report)
@@ -151,16 +150,16 @@ static void end_job(struct responder *responder, const struct report *report,
     }
 }
 
-static enum response act(struct responder *responder, const struct report *report, bool is_news)
+static enum response act(struct responder *responder, const struct report *report, bool is_new)
 {
     const struct finding *cause = find_cause(responder, report);
     bool timed_out = cause && cause->kind == FINDING_TIMEOUT;
 
     if (timed_out)
         responder->supervisor->shared->status = RESPOND_ENDED_STATUS;
-    if (is_news && responder->audience == AUDIENCE_USER)
+    if (is_new && responder->audience == AUDIENCE_USER)
         notify_user(report);
-    if (is_news || !save_is_current(responder))
+    if (is_new || !save_is_current(responder))
         save_report(responder, report);
     notify_saved(responder, report);
 
@@ -169,9 +168,9 @@ static enum response act(struct responder *responder, const struct report *repor
         return RESPONSE_WATCH_ON;
     if (hooked && !timed_out)
         return RESPONSE_LOOK_AGAIN;
-    if (find_reprieve(responder)) {
+    if (find_exemption(responder)) {
         actions_for(&responder->done, cause)->spared = true;
-        notify_say(responder, report, "not ended: %s", find_reprieve(responder));
+        notify_say(responder, report, "not ended: %s", find_exemption(responder));
         return RESPONSE_WATCH_ON;
     }
     end_job(responder, report, cause);
@@ -184,14 +183,14 @@ enum response respond(struct responder *responder, const struct report *report)
     notify_if_unknown(responder, report);
     responder->wants_second_look = false;
 
-    bool is_news = find(responder, report, notify_is_unannounced);
-    if (!is_news && !respond_is_pending(responder, report))
+    bool is_new = find(responder, report, notify_is_unannounced);
+    if (!is_new && !respond_is_pending(responder, report))
         return RESPONSE_WATCH_ON;
 
     /* A reader that saw end-of-file when the job died would miss the last messages. */
     bool was_detached = stderr_reattach();
     responder->supervisor->shared->acting = true;
-    enum response response = act(responder, report, is_news);
+    enum response response = act(responder, report, is_new);
     responder->supervisor->shared->acting = false;
     responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
     if (was_detached)

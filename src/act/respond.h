@@ -10,8 +10,7 @@ unsigned respond_needs(const struct act_settings *settings, const struct policy 
 
 enum response {
     RESPONSE_WATCH_ON,
-    RESPONSE_LOOK_AGAIN, /* a hook may have changed things, so there is no kill without a new look
-                          */
+    RESPONSE_LOOK_AGAIN, /* before any kill, since a hook may have changed things */
     RESPONSE_ENDED,      /* the supervisor has the exit status for `run` */
 };
 

@@ -7,6 +7,8 @@
 #include "os/supervisor.h"
 #include "sched/node_jobs.h"
 
+#define UNKNOWN_LOOKS 3 /* in a row, after which a job counts as unreadable */
+
 /* Paths and shell commands. NULL: none. */
 struct act_settings {
     const char *report;    /* a file or a directory */
@@ -26,7 +28,7 @@ enum audience {
     AUDIENCE_SCHEDULER, /* a line in its log, and the findings in the job's output */
 };
 
-/* For one job. The members down to `reprieve` are the caller's to set. */
+/* For one job. The members down to `exemption` are the caller's to set. */
 struct responder {
     struct act_settings settings;
     enum audience audience;
@@ -35,7 +37,7 @@ struct responder {
     const struct job *job;               /* what a kill ends */
     const struct node_jobs *node;        /* with `owner`, if the job may be another user's */
     uid_t owner;
-    const char *reprieve; /* why the job is not to be ended, or NULL */
+    const char *exemption; /* why the job is not to be ended, or NULL */
 
     struct actions done;
     bool saved;             /* a report of the latest look has been attempted */

@@ -109,7 +109,7 @@ void save_report(struct responder *responder, const struct report *report)
         stderr_say("cannot write the report to %s: %s", path, strerror(error));
     else if (responder->audience <= AUDIENCE_CALLER && (done || strcmp(written, path) != 0))
         stderr_say("the report is in %s", written);
-    else if (settings->is_private && save_is_owners(responder, report) &&
+    else if (settings->is_private && save_may_share(responder, report) &&
              !private_dir_share(written, responder->owner))
         stderr_say("cannot let the job's owner read %s: %s; use a file system that has ACLs",
                    written, strerror(errno));
@@ -127,7 +127,7 @@ bool save_is_current(const struct responder *responder)
            text_starts_with(path, responder->settings.report) && access(path, F_OK) == 0;
 }
 
-bool save_is_owners(const struct responder *responder, const struct report *report)
+bool save_may_share(const struct responder *responder, const struct report *report)
 {
     VEC_EACH (shown, &report->snapshot.processes) {
         const struct node_process *process = node_process(responder->node, shown->pid);

@@ -3,8 +3,7 @@
 
 #include "act/responder.h"
 
-/* Call it after every look. It appends the look to the record and the snapshots, if they are set.
- */
+/* After every look: appends it to the record and the snapshots, if they are set. */
 void save_look(struct responder *responder, const struct report *report);
 
 /* Writes this look's report, unless that is done. */
@@ -14,4 +13,4 @@ void save_report(struct responder *responder, const struct report *report);
 bool save_is_current(const struct responder *responder);
 
 /* Whether the job's owner may read the report: no process of it is another user's, or unknown. */
-bool save_is_owners(const struct responder *responder, const struct report *report);
+bool save_may_share(const struct responder *responder, const struct report *report);

@@ -146,3 +146,17 @@ duration duration_from_timespec(struct timespec time)
 
     return MAX(-limit, MIN(time.tv_sec, limit)) * SECOND + time.tv_nsec;
 }
+
+struct duration_text duration_format_date(time_t time, enum date_style style)
+{
+    struct duration_text date = { "" };
+    struct tm utc;
+
+    if (gmtime_r(&time, &utc))
+        strftime(date.text, sizeof date.text,
+                 style == DATE_FOR_PEOPLE ? "%F %T"
+                 : style == DATE_FOR_JSON ? "%FT%TZ"
+                                          : "%Y%m%dT%H%M%SZ",
+                 &utc);
+    return date;
+}

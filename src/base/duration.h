@@ -27,6 +27,15 @@ struct duration_text {
 /* For people: "250 ms", "4.2 s", "10 min", "2 h 5 min". */
 struct duration_text duration_format(duration length);
 
+enum date_style {
+    DATE_FOR_PEOPLE, /* 2026-01-31 23:59:00 */
+    DATE_FOR_JSON,   /* 2026-01-31T23:59:00Z */
+    DATE_FOR_NAMES,  /* 20260131T235900Z */
+};
+
+/* A time since the epoch, in UTC. Empty if it is out of range. */
+struct duration_text duration_format_date(time_t time, enum date_style style);
+
 double duration_seconds(duration length);
 struct timespec duration_to_timespec(duration length); /* a negative length counts as none */
 

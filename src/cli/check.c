@@ -13,8 +13,6 @@
 #define SETTLING_LOOKS 7
 #define SETTLING_TIME (2 * SECOND)
 
-#define UNKNOWN_LOOKS 3 /* after which a job counts as unreadable */
-
 struct check {
     const struct options *options;
     struct targets targets;
@@ -164,7 +162,7 @@ static int watch(const struct supervisor *supervisor, void *context)
         if (!options->follow)
             show(*watched);
     }
-    return (int)render_status(stdout, &check->summary, options->format);
+    return (int)status_print(stdout, &check->summary, options->format);
 }
 
 static int run(const struct options *options)

@@ -16,7 +16,7 @@ struct command {
     bool takes_command;               /* its options end at the first operand */
 
     /*
-     * Its enum privilege_need bits, to which --kill, --report and --record add theirs. A command
+     * Its enum privilege_need bits, to which the options that kill or write add theirs. A command
      * that states none keeps all that any command can use.
      */
     unsigned needs;

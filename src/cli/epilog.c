@@ -3,8 +3,7 @@
 
 #include "base/diag.h"
 #include "cli/command.h"
-#include "epilog/leftover.h"
-#include "epilog/terminate.h"
+#include "epilog/epilog.h"
 #include "os/subprocess.h"
 #include "os/supervised.h"
 
@@ -17,9 +16,9 @@ static int examine(const struct supervisor *supervisor, void *context)
 
     node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
-        terminate_examine(&epilog, options->terminate);
+        epilog_before_kill(&epilog, options->terminate);
     else
-        leftover_examine(&epilog);
+        epilog_find_leftovers(&epilog);
     node_jobs_clear(&epilog.node);
     return 0;
 }

@@ -8,11 +8,10 @@
 #include "format/snapshot.h"
 #include "judge/history.h"
 #include "judge/judge.h"
-#include "render/nodes.h"
 #include "render/ranks.h"
 
 struct saved_job {
-    struct labels places;     /* its hosts, each with the root there */
+    struct labels part_names; /* its hosts, each with the root there */
     VEC(struct report) parts; /* the latest from each of those */
     struct report whole;
 };
@@ -20,10 +19,10 @@ struct saved_job {
 struct judging {
     const struct options *options;
     struct labels keys;
-    VEC(struct saved_job) jobs; /* by the place of their key */
+    VEC(struct saved_job) jobs; /* by the index of their key */
 };
 
-static char *name_place(const struct snapshot *snapshot)
+static char *name_part(const struct snapshot *snapshot)
 {
     const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
 
@@ -39,7 +38,7 @@ static char *name_job(const struct snapshot *snapshot)
     if (job->id)
         return alloc_format("job %s %s %s %s", job->scheduler ?: "", job->id, job->task ?: "",
                             job->user ?: "");
-    return mpi_job_key(snapshot) ?: name_place(snapshot);
+    return mpi_job_key(snapshot) ?: name_part(snapshot);
 }
 
 static duration time_of(const struct report *report)
@@ -50,7 +49,7 @@ static duration time_of(const struct report *report)
 static void take(struct report *report, void *context)
 {
     struct judging *judging = context;
-    AUTO_FREE char *place = name_place(&report->snapshot);
+    AUTO_FREE char *part_name = name_part(&report->snapshot);
     AUTO_FREE char *key = judging->options->each ? alloc_format("%zu", judging->jobs.count)
                                                  : name_job(&report->snapshot);
     size_t index = labels_add(&judging->keys, key);
@@ -59,7 +58,7 @@ static void take(struct report *report, void *context)
         VEC_PUSH(&judging->jobs, (struct saved_job){ 0 });
 
     struct saved_job *job = &judging->jobs.items[index];
-    index = labels_add(&job->places, place);
+    index = labels_add(&job->part_names, part_name);
     if (index == job->parts.count)
         VEC_PUSH(&job->parts, (struct report){ 0 });
 
@@ -82,7 +81,7 @@ static const struct report *judge_job(struct saved_job *job, struct policy polic
     VEC_EACH (part, &job->parts)
         history_set_states(&part->snapshot, policy.patience);
     if (job->parts.count > 1) {
-        job->whole = nodes_report(first, job->parts.count, &policy);
+        job->whole = ranks_judge_together(first, job->parts.count, &policy);
         return &job->whole;
     }
     first->judgement = judge(&(struct node_state){ &first->snapshot, NULL }, 1, &policy);
@@ -96,7 +95,7 @@ static void clear_jobs(struct judging *judging)
             report_clear(part);
         VEC_FREE(&job->parts);
         report_clear(&job->whole);
-        labels_clear(&job->places);
+        labels_clear(&job->part_names);
     }
     VEC_FREE(&judging->jobs);
     labels_clear(&judging->keys);
@@ -108,8 +107,7 @@ static int run(const struct options *options)
     struct sources sources = { &snapshot_document, take, .context = &judging };
 
     privilege_forget_environment();
-    for (size_t i = 0; i < options->operand_count; i++)
-        sources_read(&sources, options->operands[i]);
+    sources_read(&sources, options->operands);
 
     struct status_summary summary = { .incomplete = sources.faults > 0 };
     VEC_EACH (job, &judging.jobs) {
@@ -118,7 +116,7 @@ static int run(const struct options *options)
         render_report(stdout, *VEC_PUSH(&summary.reports, judge_job(job, options->watch.policy)),
                       options->format);
     }
-    return (int)render_status(stdout, &summary, options->format);
+    return (int)status_print(stdout, &summary, options->format);
 }
 
 static const struct option_use uses[] = {

@@ -274,8 +274,7 @@ enum options_result options_read(const struct command *command, int argc, char *
 
     options->watch.read.lines = !options->no_lines;
     options->operands = argv + optind;
-    options->operand_count = (size_t)(argc - optind);
-    if (!command->operands != !options->operand_count) {
+    if (!command->operands != !*options->operands) {
         diag_say("usage: hangdog %s [OPTION]... %s", command->name,
                  command->operands ? command->operands : "");
         return OPTIONS_REFUSED;

@@ -89,7 +89,6 @@ struct options {
 
     bool given[OPTION_END];
     char **operands; /* at least one if the command has any, and then NULL */
-    size_t operand_count;
 };
 
 enum options_result {

@@ -17,7 +17,7 @@ static bool avoids_output(const char *option, const char *path)
     return !is_output;
 }
 
-static bool make_sense(const struct options *options)
+static bool are_consistent(const struct options *options)
 {
     if (options->watch.act.done_if && !options->watch.policy.kill) {
         diag_say("--done-if needs --kill: it is asked only after hangdog has ended a hung job");
@@ -52,7 +52,7 @@ static int run(const struct options *options)
     const char *name = options->operands[0];
     AUTO_FREE char *hint = NULL;
 
-    if (!make_sense(options))
+    if (!are_consistent(options))
         return EXEC_FAILED;
     if (options->given[OPTION_KILL] && names_find(&confidence_names, name) >= 0)
         hint = alloc_format("if that is the level for --kill, write --kill=%s", name);

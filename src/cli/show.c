@@ -8,10 +8,10 @@
 #include "render/redact.h"
 #include "stack/symbolizer.h"
 
-enum status {
-    STATUS_ALL_SHOWN,
-    STATUS_SOME_SHOWN,
-    STATUS_NONE_SHOWN,
+enum show_status {
+    SHOWN_ALL,
+    SHOWN_SOME,
+    SHOWN_NONE,
 };
 
 struct showing {
@@ -82,14 +82,17 @@ static void print_merged(struct showing *showing)
     }
 }
 
-static bool make_sense(const struct options *options)
+static bool are_known_kinds(const string_vec *kinds)
 {
-    const char *kind = filter_unknown_kind(&options->filter);
-    AUTO_FREE char *kinds = value_list_names(&finding_kind_names, ~(1U << FINDING_UNKNOWN));
+    VEC_EACH (kind, kinds) {
+        if (names_find(&finding_kind_names, *kind) < 0) {
+            AUTO_FREE char *known = value_list_names(&finding_kind_names, ~(1U << FINDING_UNKNOWN));
 
-    if (kind)
-        diag_say("--kind '%s': expected %s", kind, kinds);
-    return !kind;
+            diag_say("--kind '%s': expected %s", *kind, known);
+            return false;
+        }
+    }
+    return true;
 }
 
 static int show(const struct options *options)
@@ -98,13 +101,12 @@ static int show(const struct options *options)
     struct sources sources = { &report_document, take, .context = &showing };
 
     privilege_forget_environment();
-    if (!make_sense(options))
-        return STATUS_NONE_SHOWN;
+    if (!are_known_kinds(&options->filter.kinds))
+        return SHOWN_NONE;
     digest_init(&showing.digest);
     if (options->symbolize || options->debug_dir || options->watch.read.debuginfod)
         showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.read.debuginfod);
-    for (size_t i = 0; i < options->operand_count && !ferror(stdout); i++)
-        sources_read(&sources, options->operands[i]);
+    sources_read(&sources, options->operands);
 
     if (showing.digest.reports > 0)
         print_merged(&showing);
@@ -116,8 +118,8 @@ static int show(const struct options *options)
     digest_clear(&showing.digest);
     report_clear(&showing.first);
     if (sources.reports == 0)
-        return STATUS_NONE_SHOWN;
-    return sources.faults > 0 ? STATUS_SOME_SHOWN : STATUS_ALL_SHOWN;
+        return SHOWN_NONE;
+    return sources.faults > 0 ? SHOWN_SOME : SHOWN_ALL;
 }
 
 static const struct option_use show_options[] = {
@@ -142,7 +144,7 @@ const struct command show_command = {
     .purpose = "Print a saved report, or merge many",
     .details = "A REPORT is a file of one report or many, and - is standard input.\n"
                "Exit status: 0 all read, 1 some input unreadable, 2 none readable or bad usage.\n",
-    .failure_status = STATUS_NONE_SHOWN,
+    .failure_status = SHOWN_NONE,
     .options = show_options,
     .needs = PRIVILEGE_READ,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |

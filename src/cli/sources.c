@@ -11,7 +11,7 @@
 #include "format/input.h"
 
 #define REPORT_NAMES "[!.]*.json|[!.]*.jsonl|[!.]*.JSON"
-#define MAX_MESSAGES_TOLD 10
+#define MAX_MESSAGES 10
 
 static void read_stream(struct sources *sources, FILE *file, const char *name)
 {
@@ -29,13 +29,13 @@ static void read_stream(struct sources *sources, FILE *file, const char *name)
         } else if (result == INPUT_FAULT) {
             diag_say("%s:%zu: %s", name, input.line, input.fault);
             sources->faults++;
-        } else if (messages.count < MAX_MESSAGES_TOLD) {
+        } else if (messages.count < MAX_MESSAGES) {
             VEC_PUSH(&messages, alloc_format("%s:%zu: not a %s: %.200s", name, input.line,
                                              sources->document->name, input.fault));
         }
     }
 
-    /* It may be ssh's word that a node is down. If it is all that there is, one line will do. */
+    /* It may be ssh's message that a node is down. If it is all that there is, one line will do. */
     bool found_none = sources->reports + sources->faults == found_before;
     for (size_t i = 0; i < messages.count && (i == 0 || !found_none); i++)
         diag_say("%s", messages.items[i]);
@@ -86,14 +86,17 @@ static void read_directory(struct sources *sources, const char *path)
     }
 }
 
-void sources_read(struct sources *sources, const char *path)
+void sources_read(struct sources *sources, char *const *paths)
 {
-    struct stat file;
+    for (; *paths && !ferror(stdout); paths++) {
+        const char *path = *paths;
+        struct stat file;
 
-    if (strcmp(path, "-") == 0)
-        read_stream(sources, stdin, "standard input");
-    else if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
-        read_directory(sources, path);
-    else
-        read_file(sources, path);
+        if (strcmp(path, "-") == 0)
+            read_stream(sources, stdin, "standard input");
+        else if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+            read_directory(sources, path);
+        else
+            read_file(sources, path);
+    }
 }

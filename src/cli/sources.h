@@ -11,5 +11,5 @@ struct sources {
     size_t reports, faults;
 };
 
-/* Says on standard error what it cannot read, and goes on. */
-void sources_read(struct sources *sources, const char *path);
+/* `paths` ends with NULL. It says on standard error what it cannot read, and goes on. */
+void sources_read(struct sources *sources, char *const *paths);

@@ -133,12 +133,12 @@ static char *read_list(const char *text, string_vec *words)
     for (const char *at = text; *at; at += *at == ',') {
         at += strspn(at, " \t\r\n");
 
-        size_t span = strcspn(at, ",\n"), length = span;
+        size_t width = strcspn(at, ",\n"), length = width;
         while (length > 0 && isspace((unsigned char)at[length - 1]))
             length--;
         if (length > 0)
             VEC_PUSH(words, alloc_format("%.*s", (int)length, at));
-        at += span;
+        at += width;
     }
     return expect(words->count > before && !text_starts_with(text, "--"),
                   "names, with commas between");

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include "act/report_file.h"
 #include "base/alloc.h"
 #include "os/private_dir.h"
+
+#define REPORTS_KEPT 1000 /* in root's directory */
 
 struct watched *epilog_watch(const struct epilog *epilog, const struct node_job *entry,
                              struct job job, duration patience)
@@ -34,5 +37,5 @@ void epilog_respond(struct watched *watched, struct event event)
     settings->report = directory;
     watched_respond(watched);
     if (settings->is_private && directory)
-        private_dir_prune(directory, "hangdog-*.json", EPILOG_REPORTS_KEPT);
+        private_dir_prune(directory, REPORT_FILE_PATTERN, REPORTS_KEPT);
 }

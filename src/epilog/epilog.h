@@ -1,11 +1,10 @@
-/* What the two looks at a job's end share: the one before its kill, and the one after. */
+/* The two looks at a job's end, which run in a watcher: before its kill, and after. */
 #pragma once
 
 #include "watch/loop.h"
 
 /* Not under /var/log, which Ubuntu lets a group write. */
 #define EPILOG_ROOT_DIRECTORY "/var/lib/hangdog"
-#define EPILOG_REPORTS_KEPT 1000 /* in root's directory */
 #define EPILOG_INTERVAL (SECOND / 4)
 
 struct epilog {
@@ -14,6 +13,12 @@ struct epilog {
     const struct supervisor *supervisor;
     struct node_jobs node;
 };
+
+/* Saves the stacks and a verdict of the job that `pid` leads. It kills nothing. */
+void epilog_before_kill(struct epilog *epilog, pid_t pid);
+
+/* Reports the processes that have outlived the job, and ends them if it may. */
+void epilog_find_leftovers(struct epilog *epilog);
 
 /* A watch of `job`, which it takes over, under the name of `entry`. The caller frees it. */
 struct watched *epilog_watch(const struct epilog *epilog, const struct node_job *entry,

@@ -1,4 +1,5 @@
-#include "epilog/leftover.h"
+/* The look at what a job has left behind. */
+#include "epilog/epilog.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #include "worker/environment.h"
 
 /* Why --kill spares them. */
-static const char *const reprieves[] = {
+static const char *const exemptions[] = {
     [LEFTOVER_UNKILLABLE] = "another signal would not help",
     [LEFTOVER_DOUBTFUL] = "it could belong to another job of the same user",
 };
@@ -50,7 +51,7 @@ static enum depth look_twice(struct watched *watched)
     return watched->looks == 0 ? DEPTH_ROUTINE : watched->looks == 1 ? DEPTH_STACKS : DEPTH_NONE;
 }
 
-void leftover_examine(struct epilog *epilog)
+void epilog_find_leftovers(struct epilog *epilog)
 {
     struct leftovers leftovers;
 
@@ -67,9 +68,9 @@ void leftover_examine(struct epilog *epilog)
     if (!watched->report.snapshot.job.user)
         watched->report.snapshot.job.user = users_name(leftovers.entry->owner);
 
-    /* A reprieve is told whatever the level of --kill. */
-    watched->responder.reprieve = reprieves[leftovers.tie];
-    if (watched->responder.reprieve && watched->settings.policy.kill)
+    /* Why they are spared is said whatever the level of --kill. */
+    watched->responder.exemption = exemptions[leftovers.tie];
+    if (watched->responder.exemption && watched->settings.policy.kill)
         watched->settings.policy.kill = CONFIDENCE_POSSIBLE;
 
     loop_run(&(struct loop){ look_twice, .interval = EPILOG_INTERVAL }, &watched, 1);

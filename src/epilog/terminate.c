@@ -1,4 +1,5 @@
-#include "epilog/terminate.h"
+/* The last look at a job that its scheduler is about to kill. */
+#include "epilog/epilog.h"
 
 #include "base/diag.h"
 #include "base/text.h"
@@ -8,8 +9,8 @@
 #define PATIENCE (2 * SECOND)
 #define WATCH_TIME (PATIENCE + 4 * EPILOG_INTERVAL)
 
-static bool is_hooks(const struct node_jobs *node, const struct node_process *process,
-                     const struct node_process *lead)
+static bool belongs_to_hook(const struct node_jobs *node, const struct node_process *process,
+                            const struct node_process *lead)
 {
     for (; process && process != lead && process->job; process = node_parent(node, process)) {
         if (process->is_caller)
@@ -19,13 +20,13 @@ static bool is_hooks(const struct node_jobs *node, const struct node_process *pr
 }
 
 /* The hook has the job's group id, so its other processes are listed as the job's. */
-static void drop_hooks_own(const struct node_jobs *node, const struct node_process *lead)
+static void drop_hook_processes(const struct node_jobs *node, const struct node_process *lead)
 {
     job_member_vec *listed = &lead->job->job.listed;
     size_t kept = 0;
 
     VEC_EACH (member, listed) {
-        if (!is_hooks(node, node_process(node, member->pid), lead))
+        if (!belongs_to_hook(node, node_process(node, member->pid), lead))
             listed->items[kept++] = *member;
     }
     listed->count = kept;
@@ -50,7 +51,7 @@ static bool defer_to_wrappers(const struct epilog *epilog, const struct node_job
         const struct node_process *parent = node_parent(node, process);
 
         if (process->job == entry && text_matches(process->stat.name, "hd-watcher") && parent &&
-            !proxy_is_helper(parent) && !is_hooks(node, process, NULL))
+            !proxy_is_helper(parent) && !belongs_to_hook(node, process, NULL))
             answered |= request_and_wait(process->pid, REQUEST_LAST_REPORT, epilog->limit / 2);
     }
     return answered;
@@ -89,7 +90,7 @@ static void examine(const struct epilog *epilog, const struct node_job *entry)
     watched_free(watched);
 }
 
-void terminate_examine(struct epilog *epilog, pid_t pid)
+void epilog_before_kill(struct epilog *epilog, pid_t pid)
 {
     struct node_process *lead = node_process(&epilog->node, pid);
 
@@ -102,6 +103,6 @@ void terminate_examine(struct epilog *epilog, pid_t pid)
         VEC_PUSH(&lead->job->job.leads, pid);
         node_jobs_assign_descendants(&epilog->node);
     }
-    drop_hooks_own(&epilog->node, lead);
+    drop_hook_processes(&epilog->node, lead);
     examine(epilog, lead->job);
 }

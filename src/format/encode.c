@@ -66,7 +66,7 @@ static void add_unless_default(cJSON *parent, const char *key, const struct name
 
 static void add_strings(cJSON *parent, const char *key, const string_vec *strings)
 {
-    cJSON *array = add(parent, key, cJSON_CreateArray());
+    cJSON *array = encode_array(parent, key);
 
     VEC_EACH (string, strings)
         encode_string(array, NULL, *string);
@@ -74,7 +74,7 @@ static void add_strings(cJSON *parent, const char *key, const string_vec *string
 
 static void add_ids(cJSON *parent, const char *key, const pid_t *ids, size_t count)
 {
-    cJSON *array = add(parent, key, cJSON_CreateArray());
+    cJSON *array = encode_array(parent, key);
 
     for (size_t i = 0; i < count; i++)
         add_integer(array, NULL, ids[i]);
@@ -83,13 +83,9 @@ static void add_ids(cJSON *parent, const char *key, const pid_t *ids, size_t cou
 /* The fraction has its own field, since jq and many others cannot read a date that has one. */
 static void add_time(cJSON *json, struct timespec time)
 {
-    char text[64];
-    struct tm utc;
-
-    if (time.tv_sec == 0 || !gmtime_r(&time.tv_sec, &utc))
+    if (time.tv_sec == 0)
         return;
-    strftime(text, sizeof text, "%FT%TZ", &utc);
-    encode_string(json, "time", text);
+    encode_string(json, "time", duration_format_date(time.tv_sec, DATE_FOR_JSON).text);
     if (time.tv_nsec >= MILLISECOND)
         add_integer(json, "time_ms", time.tv_nsec / MILLISECOND);
 }

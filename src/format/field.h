@@ -1,6 +1,6 @@
 /*
  * Typed reading of parsed JSON. A wrong value reads as an absent one, and the first such fault is
- * kept with its place, so that a decoder need only check once, at its end.
+ * kept with its path, so that a decoder need only check once, at its end.
  */
 #pragma once
 

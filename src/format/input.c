@@ -39,7 +39,7 @@ static void drop_report(struct input *input, struct sender *sender)
     VEC_FREE(&sender->text);
 }
 
-static enum input_result abandon(struct input *input, struct sender *sender, char *fault)
+static enum input_result skip_report(struct input *input, struct sender *sender, char *fault)
 {
     drop_report(input, sender);
     sender->skipping = true;
@@ -48,8 +48,8 @@ static enum input_result abandon(struct input *input, struct sender *sender, cha
 
 static enum input_result cut_short(struct input *input, struct sender *sender)
 {
-    return abandon(input, sender,
-                   alloc_format("the %s is cut short or damaged", input->document->name));
+    return skip_report(input, sender,
+                       alloc_format("the %s is cut short or damaged", input->document->name));
 }
 
 static enum input_result give_up(struct input *input, char *fault)
@@ -181,7 +181,7 @@ static enum input_result seek_report(struct input *input, bool at_line_start)
     if (!fault && (at_line_start || start == 0))
         return take_message(input);
     sender->first_line = input->lines_read;
-    return abandon(
+    return skip_report(
         input, sender,
         TAKE(fault) ?: alloc_format("not a %s: there is more on its line", input->document->name));
 }
@@ -226,8 +226,8 @@ static enum input_result gather_report(struct input *input, struct report *repor
         } else if ((byte == '}' || byte == ']') && --sender->depth == 0) {
             return finish_report(input, report);
         } else if ((byte == '{' || byte == '[') && ++sender->depth > INPUT_MAX_DEPTH) {
-            return abandon(input, sender,
-                           alloc_format("nested deeper than the limit of %d", INPUT_MAX_DEPTH));
+            return skip_report(input, sender,
+                               alloc_format("nested deeper than the limit of %d", INPUT_MAX_DEPTH));
         }
     }
     if (sender->is_task)

@@ -26,8 +26,7 @@ struct input {
     struct sender *sender; /* whose line it is */
     VEC(struct sender *) senders;
     size_t pending;  /* the bytes of all unfinished reports */
-    bool restarting; /* the line ended one report, and is to be read again as the start of the next
-                      */
+    bool restarting; /* the line ended one report, and is read again as the start of the next */
     bool ended;
 };
 

@@ -3,7 +3,6 @@
 
 #include <stddef.h>
 
-#include "base/duration.h"
 #include "format/field.h"
 
 enum member_style {

@@ -7,7 +7,7 @@
 #include "format/encode.h"
 #include "format/members.h"
 
-/* Counters must be exact, so all are hexadecimal. */
+/* Counters must be exact, so all are hexadecimal. The keys are those that release 0.1.0 wrote. */
 #define UP_TO(key, type, path, most)                                                               \
     MEMBER(key, type, path, MEMBER_AS_HEX, most, .is_required = true)
 #define BITS(key, type, path) UP_TO(key, type, path, UINT64_MAX)
@@ -51,7 +51,6 @@ static const struct member process_members[] = {
     UP_TO("may_spin", struct process, may_spin, true),
     BITS("pulse", struct process, shared_memory_hash),
     MEMBER_FLAG("never_spins", struct process, never_spins),
-
     { 0 },
 };
 

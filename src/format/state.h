@@ -6,7 +6,7 @@
 
 #define STATE_FORMAT 1
 
-/* Times are on the watch's clock. All zeroes is a job that has not been met. */
+/* Times are on the watch's clock. All zeroes is a job that has not been seen. */
 struct sweep_state {
     duration examined_at;  /* when its waits were last read, and `verdict` reached */
     duration patience;     /* that they were judged with */
@@ -14,8 +14,7 @@ struct sweep_state {
     enum verdict verdict;
 };
 
-/* Of the report it keeps the job, the judgement, the counters and the history. The caller owns it.
- */
+/* Keeps the report's job, judgement, counters and history. The caller owns the result. */
 char *state_encode(const struct sweep_state *state, const struct actions *actions,
                    const struct report *report);
 

@@ -23,7 +23,7 @@
 #define MAX_LINKS 40
 
 /* What is wrong with one step of a path, or NULL. In a user namespace, root has another number. */
-static const char *find_flaw(const struct stat *status, bool is_last)
+static const char *find_problem(const struct stat *status, bool is_last)
 {
     struct stat top;
 
@@ -39,9 +39,9 @@ static const char *find_flaw(const struct stat *status, bool is_last)
     return NULL;
 }
 
-static bool refuse(const char *path, const char *step, const char *flaw)
+static bool refuse(const char *path, const char *step, const char *problem)
 {
-    diag_say("cannot use %s: %s %s", path, step, flaw);
+    diag_say("cannot use %s: %s %s", path, step, problem);
     return false;
 }
 
@@ -67,9 +67,9 @@ static bool walk(const char *path, char **reached, char **rest)
             return false;
         }
 
-        const char *flaw = find_flaw(&status, !**rest && !S_ISLNK(status.st_mode));
-        if (flaw)
-            return refuse(path, step, flaw);
+        const char *problem = find_problem(&status, !**rest && !S_ISLNK(status.st_mode));
+        if (problem)
+            return refuse(path, step, problem);
         if (!S_ISLNK(status.st_mode)) {
             alloc_replace(reached, TAKE(step));
             continue;

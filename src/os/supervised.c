@@ -89,7 +89,7 @@ static void supervise(struct supervised *supervised)
         copy_streams(supervised);
     }
     if (supervisor->state == SUPERVISOR_LOST)
-        stderr_say("cannot tell: the watcher %s", supervisor->fate);
+        stderr_say("cannot tell: the watcher %s", supervisor->how_lost);
     supervisor_abandon(supervisor);
 }
 

@@ -109,8 +109,8 @@ void supervisor_note_exit(struct supervisor *supervisor, int status)
     if (supervisor->state != SUPERVISOR_WATCHING)
         return;
 
-    AUTO_FREE char *fate = subprocess_describe(status);
-    snprintf(supervisor->fate, sizeof supervisor->fate, "%s", fate);
+    AUTO_FREE char *words = subprocess_describe(status);
+    snprintf(supervisor->how_lost, sizeof supervisor->how_lost, "%s", words);
     supervisor->state = status == 0 ? SUPERVISOR_FINISHED : SUPERVISOR_LOST;
 }
 
@@ -119,6 +119,6 @@ void supervisor_abandon(struct supervisor *supervisor)
     if (supervisor->state != SUPERVISOR_WATCHING)
         return;
     subprocess_abandon(supervisor->watcher);
-    snprintf(supervisor->fate, sizeof supervisor->fate, "has stopped answering");
+    snprintf(supervisor->how_lost, sizeof supervisor->how_lost, "has stopped answering");
     supervisor->state = SUPERVISOR_LOST;
 }

@@ -34,7 +34,7 @@ struct supervisor {
     struct supervisor_shared *shared;
     enum supervisor_state state;
     duration give_up_at; /* 0 unless the timer has expired */
-    char fate[96];       /* SUPERVISOR_LOST: "was killed by signal 9 (Killed)" */
+    char how_lost[96];   /* SUPERVISOR_LOST: "was killed by signal 9 (Killed)" */
 };
 
 /* Like fork(). The timer starts at SUPERVISOR_STEP_LIMIT. */

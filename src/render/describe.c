@@ -158,21 +158,12 @@ char *describe_frame(const struct frame *frame)
     return text_end(&text);
 }
 
-static const struct frame *find_telling_frame(const struct stack *stack)
-{
-    for (size_t i = 0; i < stack->count; i++) {
-        if (!frame_is_system(&stack->frames[i]))
-            return &stack->frames[i];
-    }
-    return &stack->frames[0];
-}
-
-char *describe_place(const struct stack *stack)
+char *describe_location(const struct stack *stack)
 {
     if (!stack || stack->count == 0)
         return NULL;
 
-    const struct frame *frame = stack_find_application(stack) ?: find_telling_frame(stack);
+    const struct frame *frame = stack_find_application(stack) ?: stack_find_outside_system(stack) ?: stack->frames;
     struct text text;
     FILE *out = text_begin(&text);
 
@@ -219,4 +210,9 @@ char *describe_command(const string_vec *command)
 
     AUTO_FREE char *whole = text_end(&text);
     return alloc_format("%.*s%s", COMMAND_MAX, whole, strlen(whole) > COMMAND_MAX ? "..." : "");
+}
+
+char *describe_job_id(const struct job_identity *job)
+{
+    return job->id ? alloc_format("%s%s%s", job->id, job->task ? "." : "", job->task ?: "") : NULL;
 }

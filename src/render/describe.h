@@ -1,7 +1,6 @@
 /* The parts of a report in words. The caller owns each result, and must clean it before output. */
 #pragma once
 
-#include "model/report.h"
 #include "render/group.h"
 
 #define DESCRIBE_FEW 4 /* how much of a list fits on a line that has more to say */
@@ -19,7 +18,10 @@ char *describe_group(const struct group *group);
 char *describe_frame(const struct frame *frame);
 
 /* main at job.c:12, for the one frame that says most about the job. NULL if it has no frames. */
-char *describe_place(const struct stack *stack);
+char *describe_location(const struct stack *stack);
 
 /* As it would be typed, cut short if it is very long. */
 char *describe_command(const string_vec *command);
+
+/* 42.7, or 42. NULL if it has no id. */
+char *describe_job_id(const struct job_identity *job);

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "format/ids.h"
+#include "render/describe.h"
 
 #define MAX_WARNINGS 16
 
@@ -28,18 +29,13 @@ static void *find_or_add(void **index, const void *key, size_t size, comparison_
                        tsearch(memcpy(alloc_zeroed(1, size), key, size), index, compare));
 }
 
-char *digest_name_job(const struct job_identity *job)
-{
-    return job->id ? alloc_format("%s%s%s", job->id, job->task ? "." : "", job->task ?: "") : NULL;
-}
-
 /* Without a scheduler, a job is known by its host and its first process. */
 static char *name_run(const struct report *report)
 {
     const struct process *first = report->snapshot.processes.items;
 
     if (report->snapshot.job.id || !first)
-        return digest_name_job(&report->snapshot.job) ?: alloc_string(report->snapshot.host);
+        return describe_job_id(&report->snapshot.job) ?: alloc_string(report->snapshot.host);
     return alloc_format("%s %d %" PRIu64, report->snapshot.host, first->pid,
                         first->sample.start_time);
 }
@@ -64,15 +60,15 @@ static void take_example(struct digest *digest, struct bug *bug, const struct re
     const struct thread *culprit =
         finding->threads.count ? snapshot_thread(&report->snapshot, finding->threads.items[0], NULL)
                                : NULL;
-    AUTO_FREE char *job = digest_name_job(&report->snapshot.job);
+    AUTO_FREE char *job = describe_job_id(&report->snapshot.job);
 
     finding_clear(&bug->example);
     bug->example = finding_copy_words(finding);
-    alloc_replace(&bug->example_place,
+    alloc_replace(&bug->example_origin,
                   job ? alloc_format("job %s on %s", job, report->snapshot.host)
                       : alloc_string(report->snapshot.host));
     bug->stack = culprit ? catalog_import(digest->catalog, culprit->stack) : NULL;
-    VEC_FREE(&bug->diagram.parties);
+    VEC_FREE(&bug->diagram.boxes);
     bug->diagram = diagram_of_finding(report, finding, digest->catalog);
 }
 
@@ -84,7 +80,7 @@ static void add_finding(struct digest *digest, const struct report *report,
     struct bug *bug = find_or_add(&digest->bug_index,
                                   &(struct bug){ .example.fingerprint = finding->fingerprint },
                                   sizeof *bug, compare_fingerprints, &is_new);
-    AUTO_FREE char *job = digest_name_job(&report->snapshot.job);
+    AUTO_FREE char *job = describe_job_id(&report->snapshot.job);
 
     if (is_new)
         VEC_PUSH(&digest->bugs, bug);
@@ -125,9 +121,9 @@ static const struct mpi_job *add_part(struct digest *digest, const struct report
     return job;
 }
 
-static int compare_tallies(const void *left, const void *right)
+static int compare_stack_counts(const void *left, const void *right)
 {
-    const struct tally *a = left, *b = right;
+    const struct stack_count *a = left, *b = right;
     int order = COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack)
                     ?: COMPARE((uintptr_t)a->process, (uintptr_t)b->process);
 
@@ -135,10 +131,10 @@ static int compare_tallies(const void *left, const void *right)
     return order ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->state, b->state);
 }
 
-/* The threads of a pool are one family: "worker-1" and "worker-12" are both "worker-*". */
-static const char *name_family(struct catalog *catalog, const char *name)
+/* The threads of a pool share a name: "worker-1" and "worker-12" are both "worker-*". */
+static const char *name_pool(struct catalog *catalog, const char *name)
 {
-    char family[NAME_SIZE], *end = family;
+    char pattern[NAME_SIZE], *end = pattern;
 
     for (const char *at = name; *at; at++) {
         if (!isdigit((unsigned char)*at))
@@ -147,53 +143,53 @@ static const char *name_family(struct catalog *catalog, const char *name)
             *end++ = '*';
     }
     *end = '\0';
-    return catalog_string(catalog, family);
+    return catalog_string(catalog, pattern);
 }
 
-static void add_tally(struct digest *digest, const struct process *process,
-                      const struct thread *thread, bool blamed)
+static void count_stack(struct digest *digest, const struct process *process,
+                        const struct thread *thread, bool blamed)
 {
-    struct tally key = {
+    struct stack_count key = {
         .process = catalog_string(digest->catalog, process->name),
         .thread = strcmp(thread->name, process->name) == 0
                       ? NULL
-                      : name_family(digest->catalog, thread->name),
+                      : name_pool(digest->catalog, thread->name),
         .stack = catalog_import(digest->catalog, thread->stack),
         .wait = thread->wait.kind,
         .state = thread->wait.kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
     };
     bool is_new;
-    struct tally *tally =
-        find_or_add(&digest->tally_index, &key, sizeof key, compare_tallies, &is_new);
+    struct stack_count *seen =
+        find_or_add(&digest->stack_index, &key, sizeof key, compare_stack_counts, &is_new);
 
     if (is_new)
-        VEC_PUSH(&digest->tallies, tally);
-    tally->blamed |= blamed;
-    tally->count++;
+        VEC_PUSH(&digest->stack_counts, seen);
+    seen->blamed |= blamed;
+    seen->count++;
 }
 
-static const char *name_activity(const struct tally *tally)
+static const char *name_activity(const struct stack_count *seen)
 {
-    if (tally->wait != WAIT_NONE)
-        return wait_phrase(tally->wait);
-    return tally->state == THREAD_ACTIVE    ? "runs"
-           : tally->state == THREAD_STOPPED ? "is stopped"
-                                            : "could not be read";
+    if (seen->wait != WAIT_NONE)
+        return wait_phrase(seen->wait);
+    return seen->state == THREAD_ACTIVE    ? "runs"
+           : seen->state == THREAD_STOPPED ? "is stopped"
+                                           : "could not be read";
 }
 
 struct tree digest_merge_stacks(const struct digest *digest)
 {
     struct tree tree = { 0 };
 
-    VEC_EACH (item, &digest->tallies) {
-        const struct tally *tally = *item;
-        AUTO_FREE char *leaf = tally->thread
-                                   ? alloc_format("\"%s\" %s", tally->thread, name_activity(tally))
-                                   : alloc_string(name_activity(tally));
+    VEC_EACH (item, &digest->stack_counts) {
+        const struct stack_count *seen = *item;
+        AUTO_FREE char *leaf = seen->thread
+                                   ? alloc_format("\"%s\" %s", seen->thread, name_activity(seen))
+                                   : alloc_string(name_activity(seen));
 
         tree_add(&tree, digest->catalog,
-                 &(struct tree_path){ tally->process, tally->stack, 0, leaf, tally->count, NO_RANK,
-                                      tally->blamed });
+                 &(struct tree_path){ seen->process, seen->stack, 0, leaf, seen->count, NO_RANK,
+                                      seen->blamed });
     }
     tree_sort(&tree);
     return tree;
@@ -235,7 +231,7 @@ static void add_threads(struct digest *digest, const struct report *report)
     THREAD_EACH (process, thread, &report->snapshot) {
         if (thread->state == THREAD_ZOMBIE)
             continue;
-        add_tally(digest, process, thread, ids_contain(&culprits, thread->tid));
+        count_stack(digest, process, thread, ids_contain(&culprits, thread->tid));
         if (!digest->many_runs)
             add_share(digest, thread);
     }
@@ -275,7 +271,7 @@ static int compare_importance(const void *left, const void *right)
 }
 
 /* A node's own finding says less than that of the MPI job that it is part of. */
-static bool is_absorbed(const struct bug *bug)
+static bool is_superseded(const struct bug *bug)
 {
     VEC_EACH (mpi_job, &bug->mpi_jobs) {
         if (!mpi_job_finding(*mpi_job))
@@ -295,7 +291,7 @@ void digest_conclude(struct digest *digest)
     }
     digest->mpi_jobs.count = mpi_jobs;
     VEC_EACH (bug, &digest->bugs) {
-        if (!is_absorbed(*bug))
+        if (!is_superseded(*bug))
             digest->bugs.items[bugs++] = *bug;
     }
     digest->bugs.count = bugs;
@@ -318,8 +314,8 @@ static void free_bug(void *item)
     struct bug *bug = item;
 
     finding_clear(&bug->example);
-    free(bug->example_place);
-    VEC_FREE(&bug->diagram.parties);
+    free(bug->example_origin);
+    VEC_FREE(&bug->diagram.boxes);
     VEC_FREE(&bug->mpi_jobs);
     labels_clear(&bug->runs);
     labels_clear(&bug->hosts);
@@ -338,11 +334,11 @@ void digest_clear(struct digest *digest)
 {
     tdestroy(digest->bug_index, free_bug);
     tdestroy(digest->mpi_job_index, free_mpi_job);
-    tdestroy(digest->tally_index, free);
+    tdestroy(digest->stack_index, free);
     tdestroy(digest->share_index, free);
     VEC_FREE(&digest->bugs);
     VEC_FREE(&digest->mpi_jobs);
-    VEC_FREE(&digest->tallies);
+    VEC_FREE(&digest->stack_counts);
     VEC_FREE(&digest->shares);
     labels_clear(&digest->hosts);
     labels_clear(&digest->warnings);

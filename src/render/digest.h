@@ -7,18 +7,18 @@
 /* All findings with one fingerprint. */
 struct bug {
     struct finding example;    /* the surest; it has no threads */
-    char *example_place;       /* "job 42.7 on node01" */
+    char *example_origin;      /* "job 42.7 on node01" */
     const struct stack *stack; /* of its first culprit, or NULL */
     struct wait_diagram diagram;
     struct labels runs; /* one name for each job, however many reports it has */
     struct labels hosts, jobs, users;
     struct timespec first, last;
-    bool seen_whole;                      /* in some report that is no mere part of an MPI job */
+    bool seen_whole;                      /* in some report that is not just a part of an MPI job */
     VEC(const struct mpi_job *) mpi_jobs; /* those of the others */
 };
 
-/* How often threads were seen in one place. */
-struct tally {
+/* How often threads were seen with one stack and wait. */
+struct stack_count {
     const char *process, *thread; /* names, the thread's is NULL if it has none of its own */
     const struct stack *stack;
     enum wait_kind wait;
@@ -44,7 +44,7 @@ struct digest {
     struct timespec first, last;
     VEC(struct bug *) bugs;
     VEC(struct mpi_job *) mpi_jobs;
-    VEC(struct tally *) tallies;
+    VEC(struct stack_count *) stack_counts;
 
     /* Only for as long as all reports are of one job on one host. */
     bool is_profile; /* the caller says that they are, whatever their processes */
@@ -52,7 +52,7 @@ struct digest {
     bool many_runs;
     VEC(struct share *) shares;
 
-    void *bug_index, *mpi_job_index, *tally_index, *share_index;
+    void *bug_index, *mpi_job_index, *stack_index, *share_index;
 };
 
 void digest_init(struct digest *digest);
@@ -62,14 +62,11 @@ void digest_add(struct digest *digest, const struct report *report);
 void digest_conclude(struct digest *digest);
 void digest_clear(struct digest *digest);
 
-/* "42.7", "42" or NULL. The caller owns it. */
-char *digest_name_job(const struct job_identity *job);
-
 /* The worst of any report or MPI job. */
 enum verdict digest_verdict(const struct digest *digest);
 
-/* All tallies, under a branch for each program. The caller clears it. */
+/* All stack counts, under a branch for each program. The caller clears it. */
 struct tree digest_merge_stacks(const struct digest *digest);
 
-/* What a tally counts: "thread", or "sample" if the same threads were seen many times. */
+/* What is counted: "thread", or "sample" if the same threads were seen many times. */
 const char *digest_unit(const struct digest *digest);

@@ -46,12 +46,3 @@ bool filter_apply(const struct filter *filter, struct report *report)
            (!filter->jobs.count || lists_job(&filter->jobs, &report->snapshot.job)) &&
            (!filter->kinds.count || keep_kinds(&filter->kinds, report));
 }
-
-const char *filter_unknown_kind(const struct filter *filter)
-{
-    VEC_EACH (kind, &filter->kinds) {
-        if (names_find(&finding_kind_names, *kind) < 0)
-            return *kind;
-    }
-    return NULL;
-}

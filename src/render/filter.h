@@ -11,6 +11,3 @@ struct filter {
 
 /* Also drops the findings of other kinds. */
 bool filter_apply(const struct filter *filter, struct report *report);
-
-/* The first entry of `kinds` that is no kind of finding, or NULL. */
-const char *filter_unknown_kind(const struct filter *filter);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "render/line.h"
 
@@ -31,17 +30,17 @@ static void put_frame(FILE *out, const struct frame *frame)
     fputc(']', out);
 }
 
-static char *fold(const struct tally *tally)
+static char *fold(const struct stack_count *seen)
 {
     struct text text;
 
-    put_name(text_begin(&text), *tally->process ? tally->process : "[unnamed]");
-    for (size_t i = tally->stack ? tally->stack->count : 0; i-- > 0;)
-        put_frame(text.out, &tally->stack->frames[i]);
-    if (!tally->stack)
+    put_name(text_begin(&text), *seen->process ? seen->process : "[unnamed]");
+    for (size_t i = seen->stack ? seen->stack->count : 0; i-- > 0;)
+        put_frame(text.out, &seen->stack->frames[i]);
+    if (!seen->stack)
         fputs(";[no stack]", text.out);
-    if (tally->wait != WAIT_NONE)
-        fprintf(text.out, ";[%s]", wait_kind_names.items[tally->wait]);
+    if (seen->wait != WAIT_NONE)
+        fprintf(text.out, ";[%s]", wait_kind_names.items[seen->wait]);
     return text_end(&text);
 }
 
@@ -54,8 +53,8 @@ void folded_print(FILE *out, const struct digest *digest)
 {
     VEC(struct folded_line) lines = { 0 };
 
-    VEC_EACH (tally, &digest->tallies)
-        VEC_PUSH(&lines, (struct folded_line){ fold(*tally), (*tally)->count });
+    VEC_EACH (seen, &digest->stack_counts)
+        VEC_PUSH(&lines, (struct folded_line){ fold(*seen), (*seen)->count });
     VEC_SORT(&lines, compare_lines);
 
     /* Stacks that differ only in their offsets are one line. */

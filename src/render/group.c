@@ -36,16 +36,16 @@ static int compare_likeness(const struct group *a, const struct group *b)
                ?: ids_compare(&a->outside_holders, &b->outside_holders);
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_ids(const void *left, const void *right)
 {
     const struct group *a = left, *b = right;
     return COMPARE((uintptr_t)a->process, (uintptr_t)b->process)
                ?: COMPARE(a->first->tid, b->first->tid);
 }
 
-static int compare_likeness_then_places(const void *a, const void *b)
+static int compare_likeness_then_ids(const void *a, const void *b)
 {
-    return compare_likeness(a, b) ?: compare_places(a, b);
+    return compare_likeness(a, b) ?: compare_ids(a, b);
 }
 
 static void group_clear(struct group *group)
@@ -61,7 +61,7 @@ static void merge_alike(group_vec *groups)
     struct group *kept = NULL;
     size_t count = 0;
 
-    VEC_SORT(groups, compare_likeness_then_places);
+    VEC_SORT(groups, compare_likeness_then_ids);
     VEC_EACH (group, groups) {
         if (kept && compare_likeness(kept, group) == 0) {
             if (compare_text(kept->object, group->object) != 0)
@@ -74,7 +74,7 @@ static void merge_alike(group_vec *groups)
         VEC_PUSH(&kept->threads, group->first);
     }
     groups->count = count;
-    VEC_SORT(groups, compare_places);
+    VEC_SORT(groups, compare_ids);
 }
 
 static group_vec group_threads(const struct snapshot *snapshot, const pid_vec *tids, bool listed)
@@ -114,7 +114,7 @@ static int compare_stack_numbers(const void *left, const void *right, void *stac
     size_t a_number = numbering_get(stacks, a->first->stack);
     size_t b_number = numbering_get(stacks, b->first->stack);
 
-    return COMPARE(a_number, b_number) ?: compare_places(a, b);
+    return COMPARE(a_number, b_number) ?: compare_ids(a, b);
 }
 
 void group_gather_by_stack(group_vec *groups)

@@ -4,8 +4,7 @@
 
 #include "base/alloc.h"
 #include "render/describe.h"
-#include "render/drawing.h"
-#include "render/markup.h"
+#include "render/line.h"
 #include "render/overview.h"
 
 /* A tree with more paths than this starts folded, but for its culprits. */
@@ -32,27 +31,27 @@ static void print_head(FILE *out, const char *title)
         "<meta http-equiv=\"Content-Security-Policy\" "
         "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
         out);
-    markup_text(out, "<title>hangdog: ", title, "</title>\n");
+    line_markup(out, "<title>hangdog: ", title, "</title>\n");
     fprintf(out, "<style>\n%s</style></head><body>\n", style);
 }
 
 static void print_finding(FILE *out, const struct finding *finding)
 {
     fprintf(out, "<h2><span class=\"%s\">", class_of(finding->confidence));
-    markup_text(out, "", finding_kind_name(finding), "</span> <small>");
+    line_markup(out, "", finding_kind_name(finding), "</span> <small>");
     if (finding->confidence)
         fprintf(out, "%s, ", confidence_names.items[finding->confidence]);
     fprintf(out, "fingerprint %016" PRIx64 "</small></h2>\n", finding->fingerprint);
-    markup_text(out, "<p class=\"summary\">", finding->summary, "</p>\n");
+    line_markup(out, "<p class=\"summary\">", finding->summary, "</p>\n");
     if (finding->advice)
-        markup_text(out, "<p class=\"advice\"><b>Advice.</b> ", finding->advice, "</p>\n");
+        line_markup(out, "<p class=\"advice\"><b>Advice.</b> ", finding->advice, "</p>\n");
 }
 
 static void print_evidence(FILE *out, const struct finding *finding)
 {
     fputs("<ul>", out);
     VEC_EACH (line, &finding->evidence)
-        markup_text(out, "<li>", *line, "</li>\n");
+        line_markup(out, "<li>", *line, "</li>\n");
     fputs("</ul>\n", out);
 }
 
@@ -63,11 +62,11 @@ static void print_tree(FILE *out, const struct tree *tree, const char *unit, boo
 
     fprintf(out, "<details%s><summary><b%s>", open_all || tree->blamed ? " open" : "",
             tree->blamed ? " class=\"bad\"" : "");
-    markup_text(out, "", heading, "</b> ");
-    markup_text(out, "", tree->label, "</summary>\n");
+    line_markup(out, "", heading, "</b> ");
+    line_markup(out, "", tree->label, "</summary>\n");
     while (tree->branches.count == 1) {
         tree = tree->branches.items[0];
-        markup_text(out, tree->branches.count ? "<div>" : "<div class=\"leaf\">", tree->label,
+        line_markup(out, tree->branches.count ? "<div>" : "<div class=\"leaf\">", tree->label,
                     "</div>\n");
     }
     VEC_EACH (branch, &tree->branches)
@@ -80,7 +79,7 @@ static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
     AUTO_FREE char *title = overview_mpi_job_title(mpi_job);
     const struct finding *finding = mpi_job_finding(mpi_job);
 
-    markup_text(out, "<section><p class=\"soft\">", title, "</p>\n");
+    line_markup(out, "<section><p class=\"soft\">", title, "</p>\n");
     if (finding) {
         print_finding(out, finding);
         print_evidence(out, finding);
@@ -96,12 +95,12 @@ static void print_bug(FILE *out, const struct bug *bug)
 
     fputs("<section>", out);
     print_finding(out, &bug->example);
-    drawing_print(out, &bug->diagram);
+    diagram_print(out, &bug->diagram);
     print_evidence(out, &bug->example);
     fputs("<dl>", out);
     VEC_EACH (fact, &facts) {
-        markup_text(out, "<dt>", fact->name, "</dt>");
-        markup_text(out, "<dd>", fact->value, "</dd>\n");
+        line_markup(out, "<dt>", fact->name, "</dt>");
+        line_markup(out, "<dd>", fact->value, "</dd>\n");
     }
     fputs("</dl>\n", out);
     if (bug->stack) {
@@ -110,7 +109,7 @@ static void print_bug(FILE *out, const struct bug *bug)
               out);
         for (size_t i = 0; i < bug->stack->count; i++) {
             AUTO_FREE char *frame = describe_frame(&bug->stack->frames[i]);
-            markup_text(out, "<div>", frame, "</div>\n");
+            line_markup(out, "<div>", frame, "</div>\n");
         }
         fputs("</details></div>\n", out);
     }
@@ -127,7 +126,7 @@ static void print_stacks(FILE *out, const struct digest *digest)
           "<div id=\"stacks\" class=\"frames\">\n",
           out);
     VEC_EACH (process, &tree.branches)
-        print_tree(out, *process, digest_unit(digest), digest->tallies.count <= FEW_PATHS);
+        print_tree(out, *process, digest_unit(digest), digest->stack_counts.count <= FEW_PATHS);
     fputs("</div></section>\n", out);
 }
 
@@ -144,19 +143,19 @@ void html_print(FILE *out, const struct digest *digest)
             verdict >= VERDICT_HUNG      ? "bad"
             : verdict == VERDICT_SUSPECT ? "doubt"
                                          : "");
-    markup_text(out, "", title, "</h1>\n");
+    line_markup(out, "", title, "</h1>\n");
     if (digest->command.count > 0 && !digest->many_runs) {
         AUTO_FREE char *command = describe_command(&digest->command);
-        markup_text(out, "<p class=\"frames\">", command, "</p>\n");
+        line_markup(out, "<p class=\"frames\">", command, "</p>\n");
     }
-    markup_text(out, "<p class=\"soft\">", extent, "<br>");
-    markup_text(out, "", period, "</p>\n");
+    line_markup(out, "<p class=\"soft\">", extent, "<br>");
+    line_markup(out, "", period, "</p>\n");
     VEC_EACH (mpi_job, &digest->mpi_jobs)
         print_mpi_job(out, *mpi_job);
     VEC_EACH (bug, &digest->bugs)
         print_bug(out, *bug);
     VEC_EACH (warning, &digest->warnings.names)
-        markup_text(out, "<p class=\"doubt\">Warning: ", *warning, "</p>\n");
+        line_markup(out, "<p class=\"doubt\">Warning: ", *warning, "</p>\n");
     print_stacks(out, digest);
     fprintf(out, "<script>\n%s</script></body></html>\n", script);
 }

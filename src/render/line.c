@@ -10,7 +10,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-/* Learnt at the start: a watcher's own streams are pipes to its guard. */
+/* Set at the start, since a watcher's own streams are pipes to its parent. */
 static struct {
     bool has_colour, has_progress, in_progress;
 } terminal;
@@ -103,4 +103,18 @@ void line_wrap(FILE *out, const char *lead, const char *format, ...)
         column += width;
     }
     fputc('\n', out);
+}
+
+void line_markup(FILE *out, const char *open, const char *text, const char *close)
+{
+    AUTO_FREE char *clean = text_clean(text ?: "", TEXT_FOR_TERMINAL);
+
+    fputs(open, out);
+    for (const char *at = clean; *at; at++) {
+        if (strchr("&<>\"'", *at))
+            fprintf(out, "&#%d;", *at);
+        else
+            fputc(*at, out);
+    }
+    fputs(close, out);
 }

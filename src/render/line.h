@@ -1,4 +1,4 @@
-/* Lines for a terminal. All text output leaves through here, and is cleaned on its way. */
+/* All text for a terminal or a page is printed here, where it is cleaned. */
 #pragma once
 
 #include <stdio.h>
@@ -11,6 +11,9 @@ void line_print(FILE *out, const char *format, ...) __attribute__((format(printf
 /* Prints `lead`, which is trusted, then prose that is broken at spaces and aligned under itself. */
 void line_wrap(FILE *out, const char *lead, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* For HTML and SVG: prints `open` and `close`, which are trusted, around the escaped `text`. */
+void line_markup(FILE *out, const char *open, const char *text, const char *close);
 
 enum tone {
     TONE_STRONG,

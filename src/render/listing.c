@@ -68,9 +68,7 @@ void listing_full(FILE *out, group_vec *groups)
     }
 }
 
-/*
- * Of the system's innermost frames only the last matters: it is the function that the job called.
- */
+/* Of the system's innermost frames, only the one that the job called matters. */
 static size_t find_entry_to_system(const struct stack *stack)
 {
     const struct frame *own = stack_find_outside_system(stack);
@@ -124,7 +122,7 @@ void listing_folded(FILE *out, const group_vec *groups)
         }
 
         AUTO_FREE char *words = describe_group(group);
-        AUTO_FREE char *place = describe_place(group->first->stack);
-        line_print(out, "    %s%s%s", words, place ? ", in " : "", place ?: "");
+        AUTO_FREE char *location = describe_location(group->first->stack);
+        line_print(out, "    %s%s%s", words, location ? ", in " : "", location ?: "");
     }
 }

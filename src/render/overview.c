@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "render/describe.h"
 #include "render/line.h"
 #include "render/listing.h"
 #include "render/text.h"
@@ -49,20 +50,16 @@ char *overview_extent(const struct digest *digest)
 
 char *overview_period(struct timespec first, struct timespec last)
 {
-    char from[64] = "", to[64] = "";
-    struct tm utc;
+    struct duration_text from = duration_format_date(first.tv_sec, DATE_FOR_PEOPLE);
+    struct duration_text to = duration_format_date(last.tv_sec, DATE_FOR_PEOPLE);
 
-    if (gmtime_r(&first.tv_sec, &utc))
-        strftime(from, sizeof from, "%F %T", &utc);
-    if (gmtime_r(&last.tv_sec, &utc))
-        strftime(to, sizeof to, "%F %T", &utc);
-    return strcmp(from, to) == 0 ? alloc_format("%s UTC", from)
-                                 : alloc_format("%s to %s UTC", from, to);
+    return first.tv_sec == last.tv_sec ? alloc_format("%s UTC", from.text)
+                                       : alloc_format("%s to %s UTC", from.text, to.text);
 }
 
 char *overview_mpi_job_title(const struct mpi_job *mpi_job)
 {
-    AUTO_FREE char *job = digest_name_job(&mpi_job->whole.snapshot.job);
+    AUTO_FREE char *job = describe_job_id(&mpi_job->whole.snapshot.job);
 
     return alloc_format("%s: MPI job %s%sof %d ranks on %s",
                         verdict_names.items[mpi_job->whole.judgement.verdict], job ?: "",
@@ -82,7 +79,7 @@ fact_vec overview_facts(const struct bug *bug)
     if (bug->users.names.count > 0)
         VEC_PUSH(&facts, (struct fact){ "users", labels_fold(&bug->users, LABELS_AS_HOSTS) });
     if (bug->runs.names.count > 1)
-        VEC_PUSH(&facts, (struct fact){ "example", alloc_string(bug->example_place) });
+        VEC_PUSH(&facts, (struct fact){ "example", alloc_string(bug->example_origin) });
     return facts;
 }
 
@@ -167,7 +164,7 @@ void overview_print_stacks(FILE *out, const struct digest *digest)
 
 static char *describe_share(const struct share *share)
 {
-    bool told[WAIT_OTHER + 1] = { false };
+    bool printed[WAIT_OTHER + 1] = { false };
     size_t left = share->looks;
     struct text text;
 
@@ -175,11 +172,11 @@ static char *describe_share(const struct share *share)
     for (const char *separator = ""; left > 0; separator = ", ") {
         size_t best = 0, count = 0;
 
-        for (size_t kind = 0; kind < ARRAY_COUNT(told); kind++) {
-            if (!told[kind] && share->waits[kind] > count)
+        for (size_t kind = 0; kind < ARRAY_COUNT(printed); kind++) {
+            if (!printed[kind] && share->waits[kind] > count)
                 count = share->waits[best = kind];
         }
-        told[best] = true;
+        printed[best] = true;
         fprintf(text.out, "%s%.0f%% %s", separator,
                 100.0 * (double)(count ?: left) / (double)share->looks,
                 count == 0          ? "stopped or unknown"

@@ -1,7 +1,31 @@
 #include "render/ranks.h"
 
 #include "base/alloc.h"
-#include "render/nodes.h"
+#include "base/labels.h"
+#include "judge/judge.h"
+
+struct report ranks_judge_together(const struct report *parts, size_t count,
+                                   const struct policy *policy)
+{
+    AUTO_FREE struct node_state *nodes = alloc_zeroed(count, sizeof *nodes);
+    AUTO(labels_clear) struct labels hosts = { 0 };
+    struct report whole;
+
+    report_init(&whole);
+    for (size_t i = 0; i < count; i++) {
+        const struct snapshot *snapshot = &parts[i].snapshot;
+
+        nodes[i] = (struct node_state){ snapshot, &parts[i].judgement };
+        labels_add(&hosts, snapshot->host);
+        if (snapshot->time.tv_sec > whole.snapshot.time.tv_sec)
+            whole.snapshot.time.tv_sec = snapshot->time.tv_sec;
+    }
+    whole.snapshot.version = alloc_string(PACKAGE_VERSION);
+    whole.snapshot.host = labels_fold(&hosts, LABELS_AS_HOSTS);
+    whole.snapshot.job = job_identity_copy_names(&parts->snapshot.job);
+    whole.judgement = judge(nodes, count, policy);
+    return whole;
+}
 
 char *mpi_job_key(const struct snapshot *snapshot)
 {
@@ -55,7 +79,7 @@ void mpi_job_add(struct mpi_job *job, const struct report *report, struct catalo
 void mpi_job_conclude(struct mpi_job *job)
 {
     job->table = rank_table_make(job->parts.items, job->parts.count);
-    job->whole = nodes_report(job->parts.items, job->parts.count, &(struct policy){ 0 });
+    job->whole = ranks_judge_together(job->parts.items, job->parts.count, &(struct policy){ 0 });
 }
 
 const struct finding *mpi_job_finding(const struct mpi_job *job)

@@ -1,7 +1,12 @@
-/* An MPI job on several nodes, as `show` gathers it from their reports. */
+/* One report for a job on several nodes, and an MPI job as `show` gathers it from their reports. */
 #pragma once
 
+#include "model/policy.h"
 #include "model/rank_table.h"
+
+/* Has the parts judged together. The result has no processes, and the caller clears it. */
+struct report ranks_judge_together(const struct report *parts, size_t count,
+                                   const struct policy *policy);
 
 struct mpi_job {
     char *key;
@@ -12,8 +17,7 @@ struct mpi_job {
     struct report whole; /* with no processes */
 };
 
-/* What the reports of one job have in common. NULL if this is no part of one. The caller owns it.
- */
+/* What the reports of one MPI job have in common, or NULL if this is none. The caller owns it. */
 char *mpi_job_key(const struct snapshot *snapshot);
 
 /* The stacks that it keeps go into `catalog`. */

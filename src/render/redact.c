@@ -116,13 +116,13 @@ static bool is_secret(const char *object)
     return object && (strchr(object, ' ') || !text_matches(object, "0x*|pipe:*"));
 }
 
-static void redact_threads(struct snapshot *snapshot, const struct labels *people,
+static void redact_threads(struct snapshot *snapshot, const struct labels *identities,
                            struct labels *secrets)
 {
     VEC_EACH (process, &snapshot->processes) {
-        blank_name(process->name, people);
+        blank_name(process->name, identities);
         VEC_EACH (thread, &process->threads) {
-            blank_name(thread->name, people);
+            blank_name(thread->name, identities);
             if (thread->stack)
                 thread->stack = drop_directories(snapshot->catalog, thread->stack);
             if (is_secret(thread->wait.object)) {
@@ -135,18 +135,18 @@ static void redact_threads(struct snapshot *snapshot, const struct labels *peopl
 
 void redact_report(struct report *report, struct labels *hosts)
 {
-    AUTO(labels_clear) struct labels people = { 0 };
+    AUTO(labels_clear) struct labels identities = { 0 };
     AUTO(labels_clear) struct labels secrets = { 0 };
     struct job_identity *job = &report->snapshot.job;
     AUTO_FREE char *short_host =
         alloc_format("%.*s", (int)strcspn(report->snapshot.host, "."), report->snapshot.host);
 
-    labels_add(&people, report->snapshot.host);
-    labels_add(&people, short_host);
+    labels_add(&identities, report->snapshot.host);
+    labels_add(&identities, short_host);
     if (job->user)
-        labels_add(&people, job->user);
-    redact_threads(&report->snapshot, &people, &secrets);
-    VEC_EACH (name, &people.names)
+        labels_add(&identities, job->user);
+    redact_threads(&report->snapshot, &identities, &secrets);
+    VEC_EACH (name, &identities.names)
         labels_add(&secrets, *name);
 
     VEC_EACH (finding, &report->judgement.findings) {
@@ -164,7 +164,7 @@ void redact_report(struct report *report, struct labels *hosts)
     if (program) {
         /* A process may have written its arguments over its name. */
         program[strcspn(program, " ")] = '\0';
-        blank_all(VEC_PUSH(&job->command, program), &people);
+        blank_all(VEC_PUSH(&job->command, program), &identities);
     }
     alloc_replace(&job->user, NULL);
     alloc_replace(&report->snapshot.host,

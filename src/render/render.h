@@ -5,7 +5,6 @@
 
 #include "base/names.h"
 #include "model/report.h"
-#include "render/status.h"
 
 enum format {
     FORMAT_TEXT,
@@ -32,12 +31,3 @@ struct digest;
 
 /* The formats that merge all that they are given: folded and html. */
 void render_digest(FILE *out, const struct digest *digest, enum format format);
-
-/* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
-void render_findings(FILE *out, const struct report *report);
-
-/*
- * Several jobs at once. A format that has this view prints nothing in render_report(). It empties
- * the summary, and returns the status to exit with.
- */
-enum status_code render_status(FILE *out, struct status_summary *summary, enum format format);

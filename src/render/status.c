@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "render/describe.h"
 #include "render/line.h"
 
 static const char *const nagios_words[] = {
@@ -14,33 +15,35 @@ static const char *const nagios_words[] = {
     [STATUS_UNKNOWN] = "UNKNOWN",
 };
 
-size_t status_count(const struct status_summary *summary, enum verdict verdict)
+static size_t count_jobs(const struct status_summary *summary, enum verdict verdict)
 {
     size_t count = 0;
 
-    VEC_EACH (entry, &summary->reports)
-        count += (*entry)->judgement.verdict == verdict;
+    VEC_EACH (report, &summary->reports)
+        count += (*report)->judgement.verdict == verdict;
     return count;
 }
 
-enum status_code status_code(const struct status_summary *summary)
+/* A known hang is worse than an unknown. */
+static enum exit_status find_worst(const struct status_summary *summary)
 {
-    if (status_count(summary, VERDICT_HUNG) || status_count(summary, VERDICT_CRASHED))
+    if (count_jobs(summary, VERDICT_HUNG) || count_jobs(summary, VERDICT_CRASHED))
         return STATUS_HUNG;
-    if (status_count(summary, VERDICT_SUSPECT))
+    if (count_jobs(summary, VERDICT_SUSPECT))
         return STATUS_SUSPECT;
-    return summary->incomplete || status_count(summary, VERDICT_UNKNOWN) ? STATUS_UNKNOWN
-                                                                         : STATUS_FINE;
+    return summary->incomplete || count_jobs(summary, VERDICT_UNKNOWN) ? STATUS_UNKNOWN
+                                                                       : STATUS_FINE;
 }
 
 char *status_name_job(const struct report *report)
 {
     const struct job_identity *job = &report->snapshot.job;
     const char *of = job->user ? " of " : "", *user = job->user ?: "";
+    AUTO_FREE char *id = describe_job_id(job);
 
-    if (job->id)
-        return alloc_format("job %s%s%s%s%s%s%s", job->id, job->task ? "." : "", job->task ?: "",
-                            of, user, job->own_id ? " as JobId=" : "", job->own_id ?: "");
+    if (id)
+        return alloc_format("job %s%s%s%s%s", id, of, user, job->own_id ? " as JobId=" : "",
+                            job->own_id ?: "");
     return alloc_format("%s%s%s", job->command.count ? text_basename(*job->command.items) : "a job",
                         of, user);
 }
@@ -50,7 +53,7 @@ static int compare_lines(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void list_troubles(const struct status_summary *summary, string_vec *lines)
+static void list_findings(const struct status_summary *summary, string_vec *lines)
 {
     VEC_EACH (entry, &summary->reports) {
         const struct report *report = *entry;
@@ -71,33 +74,106 @@ static void list_troubles(const struct status_summary *summary, string_vec *line
     VEC_SORT(lines, compare_lines);
 }
 
-void status_print_brief(FILE *out, const struct status_summary *summary)
+/* A sorted line for each finding, with no pids or times; or "ok". */
+static void print_brief(FILE *out, const struct status_summary *summary)
 {
     AUTO(string_vec_clear) string_vec lines = { 0 };
 
-    list_troubles(summary, &lines);
+    list_findings(summary, &lines);
     VEC_EACH (line, &lines)
         line_print(out, "%s", *line);
     if (lines.count == 0)
         line_print(out, "ok");
 }
 
-void status_print_nagios(FILE *out, const struct status_summary *summary)
+/* A status line with performance data, and then the findings. */
+static void print_nagios(FILE *out, const struct status_summary *summary)
 {
     AUTO(string_vec_clear) string_vec lines = { 0 };
 
     fprintf(out, "HANGDOG %s - %zu hung, %zu suspect, %zu in all |",
-            nagios_words[status_code(summary)], status_count(summary, VERDICT_HUNG),
-            status_count(summary, VERDICT_SUSPECT), summary->reports.count);
+            nagios_words[find_worst(summary)], count_jobs(summary, VERDICT_HUNG),
+            count_jobs(summary, VERDICT_SUSPECT), summary->reports.count);
     for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
-        fprintf(out, " %s=%zu", verdict_names.items[verdict], status_count(summary, verdict));
+        fprintf(out, " %s=%zu", verdict_names.items[verdict], count_jobs(summary, verdict));
     fputc('\n', out);
 
-    list_troubles(summary, &lines);
+    list_findings(summary, &lines);
     VEC_EACH (line, &lines) {
         /* On any line, a bar would begin performance data. */
         for (char *bar = *line; (bar = strchr(bar, '|'));)
             *bar = '!';
         line_print(out, "%s", *line);
     }
+}
+
+static void begin_gauge(FILE *out, const char *name, const char *help)
+{
+    fprintf(out, "# HELP hangdog_%s %s\n# TYPE hangdog_%s gauge\n", name, help, name);
+}
+
+static void print_label(FILE *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+
+    AUTO_FREE char *clean = text_clean(value, TEXT_FOR_TERMINAL);
+    fprintf(out, ",%s=\"", name);
+    for (const char *at = clean; *at; at++)
+        fprintf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    fputc('"', out);
+}
+
+/* Prometheus keeps the label `job` for itself. */
+static void begin_sample(FILE *out, const char *name, const struct report *report)
+{
+    const struct job_identity *job = &report->snapshot.job;
+
+    fprintf(out, "hangdog_%s{pid=\"%d\"", name, report->snapshot.scope.root);
+    print_label(out, "scheduler", job->scheduler);
+    print_label(out, "job_id", job->id);
+    print_label(out, "task", job->task);
+    print_label(out, "user", job->user);
+}
+
+/* In the text format that the node exporter reads. */
+static void print_prometheus(FILE *out, const struct status_summary *summary)
+{
+    begin_gauge(out, "complete", "Whether every job could be looked for.");
+    fprintf(out, "hangdog_complete %d\n", !summary->incomplete);
+
+    begin_gauge(out, "jobs", "Jobs on this node, by verdict.");
+    for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
+        fprintf(out, "hangdog_jobs{verdict=\"%s\"} %zu\n", verdict_names.items[verdict],
+                count_jobs(summary, verdict));
+
+    begin_gauge(out, "job_quiet_seconds", "For how long a job has been seen to make no progress.");
+    VEC_EACH (report, &summary->reports) {
+        begin_sample(out, "job_quiet_seconds", *report);
+        fprintf(out, "} %.3f\n", duration_seconds((*report)->judgement.quiet_for));
+    }
+
+    begin_gauge(out, "finding", "A finding that stands.");
+    VEC_EACH (report, &summary->reports) {
+        VEC_EACH (finding, &(*report)->judgement.findings) {
+            begin_sample(out, "finding", *report);
+            print_label(out, "kind", finding_kind_name(finding));
+            print_label(out, "confidence", confidence_names.items[finding->confidence]);
+            fprintf(out, ",fingerprint=\"%016" PRIx64 "\"} 1\n", finding->fingerprint);
+        }
+    }
+}
+
+enum exit_status status_print(FILE *out, struct status_summary *summary, enum format format)
+{
+    enum exit_status status = find_worst(summary);
+
+    if (format == FORMAT_BRIEF)
+        print_brief(out, summary);
+    else if (format == FORMAT_NAGIOS)
+        print_nagios(out, summary);
+    else if (format == FORMAT_PROMETHEUS)
+        print_prometheus(out, summary);
+    VEC_FREE(&summary->reports);
+    return status;
 }

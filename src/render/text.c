@@ -34,28 +34,25 @@ static void print_verdict(FILE *out, const struct report *report)
         line_stress(out, words->tone, "%s: %s", name, words->meaning);
 }
 
-static void print_moment(FILE *out, const char *lead, const struct report *report)
+static void print_time(FILE *out, const char *lead, const struct snapshot *snapshot)
 {
-    char time[64];
-    struct tm utc;
-
-    if (report->snapshot.time.tv_sec == 0 || !gmtime_r(&report->snapshot.time.tv_sec, &utc))
-        return;
-    strftime(time, sizeof time, "%F %T", &utc);
-    line_print(out, "%s%s.%03d UTC%s%s", lead, time,
-               (int)(report->snapshot.time.tv_nsec / MILLISECOND),
-               report->snapshot.host ? " on " : "", report->snapshot.host ?: "");
+    if (snapshot->time.tv_sec != 0)
+        line_print(out, "%s%s.%03d UTC%s%s", lead,
+                   duration_format_date(snapshot->time.tv_sec, DATE_FOR_PEOPLE).text,
+                   (int)(snapshot->time.tv_nsec / MILLISECOND), snapshot->host ? " on " : "",
+                   snapshot->host ?: "");
 }
 
 static void print_job(FILE *out, const struct job_identity *job)
 {
+    AUTO_FREE char *id = describe_job_id(job);
+
     if (job->command.count > 0) {
         AUTO_FREE char *command = describe_command(&job->command);
         line_print(out, "  command: %s", command);
     }
-    if (job->id)
-        line_print(out, "  job:     %s%s%s (%s%s%s)", job->id, job->task ? "." : "",
-                   job->task ?: "", job->scheduler ?: "unknown scheduler",
+    if (id)
+        line_print(out, "  job:     %s (%s%s%s)", id, job->scheduler ?: "unknown scheduler",
                    job->own_id ? ", JobId=" : "", job->own_id ?: "");
     if (job->user)
         line_print(out, "  user:    %s", job->user);
@@ -89,7 +86,7 @@ static void print_judgement(FILE *out, const struct report *report)
 {
     print_verdict(out, report);
     print_job(out, &report->snapshot.job);
-    print_moment(out, "  seen:    ", report);
+    print_time(out, "  seen:    ", &report->snapshot);
     VEC_EACH (finding, &report->judgement.findings) {
         fputc('\n', out);
         text_view_finding(out, "", finding);
@@ -154,7 +151,7 @@ void text_view_in_full(FILE *out, const struct report *report)
 
 void text_view_stacks(FILE *out, const struct report *report)
 {
-    print_moment(out, "", report);
+    print_time(out, "", &report->snapshot);
     print_every_stack(out, &report->snapshot);
     print_warnings(out, report);
 }

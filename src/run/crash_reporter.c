@@ -20,7 +20,7 @@ struct crash_reporter {
     const struct supervisor *supervisor;
     struct tracer *tracer;
     pthread_t thread;
-    struct watched *watched; /* the process in hand */
+    struct watched *watched; /* the process being read */
     struct report earlier;   /* only its findings and processes, whose stacks are the watch's */
 };
 
@@ -78,7 +78,7 @@ static void *serve_crashes(void *argument)
     struct supervisor_shared *shared = reporter->supervisor->shared;
 
     for (const struct crashed_process *crashed; (crashed = tracer_await_crash(reporter->tracer));) {
-        /* Once hangdog is ending the job, perhaps with SIGABRT, a death is no crash. */
+        /* Once hangdog is ending the job, perhaps with SIGABRT, a fatal signal is no crash. */
         shared->reporting_crash = true;
         if (shared->status == SUPERVISOR_NO_STATUS &&
             reporter->earlier.judgement.findings.count < MAX_CRASHES)

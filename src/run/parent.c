@@ -34,11 +34,11 @@ struct parent {
     bool traced;                   /* the job cannot do without a watcher that runs */
 };
 
-static void warn_unwatched(struct parent *parent, const char *who, const char *fate)
+static void warn_unwatched(struct parent *parent, const char *who, const char *how_lost)
 {
     if (parent->message.job && !parent->ended_at && !parent->warned) {
         parent->warned = true;
-        stderr_say("the %s %s; the job runs on unwatched", who, fate);
+        stderr_say("the %s %s; the job runs on unwatched", who, how_lost);
     }
 }
 
@@ -54,8 +54,7 @@ static void take_default_action(int number)
     sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
-/* A later message comes before the reaper's SIGCONT, and a SIGCONT discards a stop that is pending.
- */
+/* A later message comes before the reaper's SIGCONT, and a SIGCONT discards a pending stop. */
 static void stop_like_job(const struct parent *parent, int number)
 {
     raise(number);
@@ -192,12 +191,10 @@ static void follow_job(struct parent *parent)
         read_reaper(parent);
         reap(parent);
         if (parent->supervisor.state == SUPERVISOR_LOST)
-            warn_unwatched(parent, "watcher", parent->supervisor.fate);
+            warn_unwatched(parent, "watcher", parent->supervisor.how_lost);
     }
 
-    /*
-     * The job's CPU time reaches our parent's accounts only if every link of the chain is reaped.
-     */
+    /* The job's CPU time is accounted to our parent only if every process between is reaped. */
     supervisor_abandon(&parent->supervisor);
     close(parent->link);
     if (parent->message.reaper)

@@ -3,8 +3,7 @@
 
 #include "format/state.h"
 
-/* Call it after a look at the counters. If it is false, the earlier verdict and findings still
- * stand. */
+/* After a look at the counters. If it is false, the earlier judgement still stands. */
 bool due_for_examination(const struct sweep_state *state, const struct report *report,
                          duration patience);
 

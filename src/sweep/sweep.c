@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "act/report_file.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "format/input.h"
@@ -38,7 +39,7 @@ static void print_json(const struct watched *watched)
         report_clear(&saved);
 }
 
-static enum status_code print_status(const struct visits *visits, bool complete)
+static enum exit_status print_status(const struct visits *visits, bool complete)
 {
     struct status_summary summary = { .incomplete = !complete };
 
@@ -51,13 +52,14 @@ static enum status_code print_status(const struct visits *visits, bool complete)
         else if (visits->format == FORMAT_SNAPSHOT)
             render_report(stdout, &(*watched)->report, FORMAT_SNAPSHOT);
     }
-    return render_status(stdout, &summary, visits->format);
+    return status_print(stdout, &summary, visits->format);
 }
 
 static void tidy_up(const struct visits *visits)
 {
     state_dir_prune(visits->state_dir);
-    private_dir_prune(visits->watch.act.report, "hangdog-*.json", (size_t)visits->settings->keep);
+    private_dir_prune(visits->watch.act.report, REPORT_FILE_PATTERN,
+                      (size_t)visits->settings->keep);
     if (visits->save_error)
         diag_say("cannot save the state in %s: %s; findings may be late or repeated",
                  visits->state_dir, strerror(visits->save_error));
@@ -90,7 +92,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
              visits.jobs.count);
     supervisor_allow(supervisor, SUPERVISOR_STEP_LIMIT);
 
-    enum status_code status =
+    enum exit_status status =
         print_status(&visits, complete && node.warnings.count == 0 && !visits.save_error);
     tidy_up(&visits);
     return (int)status;
@@ -134,7 +136,7 @@ static int sweep_locked(struct visits visits)
     return lock < 0 ? UNFINISHED : sweep_with_retries(&(struct sweep){ .visits = visits });
 }
 
-enum status_code sweep_run(const struct sweep_settings *settings, struct watch_settings watch,
+enum exit_status sweep_run(const struct sweep_settings *settings, struct watch_settings watch,
                            enum format format)
 {
     AUTO_FREE char *wanted = choose_state_dir(settings);
@@ -144,6 +146,6 @@ enum status_code sweep_run(const struct sweep_settings *settings, struct watch_s
                   : UNFINISHED;
 
     if (status != UNFINISHED)
-        return (enum status_code)status;
-    return render_status(stdout, &(struct status_summary){ .incomplete = true }, format);
+        return (enum exit_status)status;
+    return status_print(stdout, &(struct status_summary){ .incomplete = true }, format);
 }

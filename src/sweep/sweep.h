@@ -1,7 +1,6 @@
 /* One short visit to every job of a node. What it sees is kept for the next. */
 #pragma once
 
-#include "render/render.h"
 #include "render/status.h"
 #include "sweep/select.h"
 #include "watch/watched.h"
@@ -17,5 +16,5 @@ struct sweep_settings {
  * Prints what is new as text, or the present state in any other format. `watch.act.report` is a
  * directory, or NULL for the usual one.
  */
-enum status_code sweep_run(const struct sweep_settings *settings, struct watch_settings watch,
+enum exit_status sweep_run(const struct sweep_settings *settings, struct watch_settings watch,
                            enum format format);

@@ -76,18 +76,18 @@ static void resolve_policy(struct watched *watched)
 {
     const struct visit *visit = watched->context;
     bool may_opt_out = !visit->visits->settings->no_opt_out;
-    const char **reprieve = &watched->responder.reprieve;
+    const char **exemption = &watched->responder.exemption;
 
     watched->settings.policy.patience =
         MAX(visit->visits->watch.policy.patience, may_opt_out ? visit->state.own_patience : 0);
-    *reprieve = NULL;
+    *exemption = NULL;
     THREAD_EACH (process, thread, &watched->report.snapshot) {
         if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
-            *reprieve = "some of its threads cannot be read";
+            *exemption = "some of its threads cannot be read";
     }
     if (visit->overrides.spare && may_opt_out)
-        *reprieve = *visit->overrides.fault ? "it may have opted out"
-                                            : "it has opted out with HANGDOG_KILL";
+        *exemption = *visit->overrides.fault ? "it may have opted out"
+                                             : "it has opted out with HANGDOG_KILL";
 }
 
 struct watched *visits_add(struct visits *visits, const struct node_job *entry)

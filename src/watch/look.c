@@ -14,10 +14,8 @@
 #include "wait/decode.h"
 
 #define SURVEYS_PER_PATIENCE 8
-#define LOOK_LIMIT                                                                                 \
-    (SUPERVISOR_STEP_LIMIT * 2 / 5) /* a confirmation may follow in the same step                  \
-                                     */
-#define PASSING_WORK (50 * MILLISECOND)
+#define LOOK_LIMIT (SUPERVISOR_STEP_LIMIT * 2 / 5) /* a confirmation may share the step */
+#define EXITED_CPU_LIMIT (50 * MILLISECOND)
 #define CATALOG_LIMIT ((size_t)32 << 20)
 
 void look_begin(struct watched *watched)
@@ -70,8 +68,8 @@ static void renew_catalog(struct snapshot *snapshot)
     catalog_free(old);
 }
 
-/* What threads have used that are no longer there. */
-static duration count_departed_cpu(const struct snapshot *snapshot)
+/* The CPU time of threads that have exited. */
+static duration count_exited_cpu(const struct snapshot *snapshot)
 {
     duration total = 0;
 
@@ -89,11 +87,11 @@ static duration count_departed_cpu(const struct snapshot *snapshot)
 static void read_counters(struct watched *watched)
 {
     struct snapshot *snapshot = &watched->report.snapshot;
-    duration departed = count_departed_cpu(snapshot);
+    duration exited = count_exited_cpu(snapshot);
 
     /* Between looks that are minutes apart, a thread can start, work and exit. */
     sample_job(snapshot, &watched->job, READ_ALL);
-    snapshot->lost_process |= count_departed_cpu(snapshot) - departed > PASSING_WORK;
+    snapshot->lost_process |= count_exited_cpu(snapshot) - exited > EXITED_CPU_LIMIT;
     THREAD_EACH (process, thread, snapshot) {
         if (thread->wait.kind == WAIT_NONE)
             decode_outline(thread);

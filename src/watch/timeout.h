@@ -1,8 +1,8 @@
 /* --timeout: a limit on the time for which a job runs, as opposed to being suspended. */
 #pragma once
 
+#include "base/duration.h"
 #include "job/job.h"
-#include "model/report.h"
 
 struct timeout {
     duration limit; /* 0 for none */

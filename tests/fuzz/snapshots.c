@@ -7,7 +7,7 @@
 #include "format/snapshot.h"
 #include "judge/history.h"
 #include "judge/judge.h"
-#include "render/nodes.h"
+#include "render/ranks.h"
 #include "render/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -32,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         VEC_PUSH(&parts, report);
     }
     if (parts.count > 1) {
-        AUTO(report_clear) struct report whole = nodes_report(parts.items, parts.count, &policy);
+        AUTO(report_clear)
+        struct report whole = ranks_judge_together(parts.items, parts.count, &policy);
         render_report(out, &whole, FORMAT_JSON);
     }
     VEC_EACH (part, &parts)
