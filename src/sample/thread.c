@@ -98,17 +98,26 @@ static struct call read_call(int tasks, pid_t tid)
     };
 }
 
-/* After any stop, three calls resume as restart_syscall, with their arguments unchanged. */
+/* Since glibc 2.41 most calls are made from one place, so the pc and sp alone identify none. */
+static bool could_resume(const struct call *call, const struct call *earlier)
+{
+    long number = earlier->number;
+
+    return (number == SYS_futex || number == ARCH_OLD_CALL(poll) || number == SYS_nanosleep ||
+            number == SYS_clock_nanosleep) &&
+           call->sp == earlier->sp && call->pc == earlier->pc && call->args[0] == earlier->args[0];
+}
+
+/* After any stop, four calls resume as restart_syscall, with their arguments unchanged. */
 static long restarted_number(const struct thread_sample *sample, const char *wchan)
 {
-    if (sample->call.sp == sample->last_wait.sp && sample->call.pc == sample->last_wait.pc)
-        return sample->last_wait.number;
     if (strstr(wchan, "futex"))
         return SYS_futex;
     if (strstr(wchan, "poll"))
         return ARCH_OLD_CALL(poll);
     if (!*wchan || strcmp(wchan, "0") == 0)
-        return CALL_UNKNOWN;
+        return could_resume(&sample->call, &sample->last_wait) ? sample->last_wait.number
+                                                               : CALL_UNKNOWN;
 
     /* wchan skips all of a resumed sleep's functions. Its first argument is a clock, or a time. */
     return (int64_t)sample->call.args[0] < getpagesize() ? SYS_clock_nanosleep : SYS_nanosleep;
