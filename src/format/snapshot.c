@@ -27,6 +27,9 @@ static const struct names call_status_names =
 static const struct names reach_names =
     NAMES([REACH_HOLDERS] = "holders", [REACH_JOB] = "job", [REACH_OUTSIDE] = "outside",
           [REACH_OTHER_NODES] = "other_nodes");
+static const struct names transport_names =
+    NAMES([TRANSPORT_VISIBLE] = "visible", [TRANSPORT_UNKNOWN] = "unknown",
+          [TRANSPORT_ADAPTER] = "adapter");
 static const struct names holder_kind_names =
     NAMES([HOLDER_THREAD] = "thread", [HOLDER_PROCESS] = "process", [HOLDER_SHARER] = "sharer",
           [HOLDER_ANYONE] = "anyone", [HOLDER_TASK] = "task", [HOLDER_OUTSIDE] = "outside");
@@ -67,6 +70,7 @@ static const struct member thread_members[] = {
     MEMBER_TIME("progressed_at_ns", struct thread, history.progressed_at),
     MEMBER_TIME("woke_at_ns", struct thread, history.woke_at),
     MEMBER_TIME("period_ns", struct thread, history.period),
+    MEMBER_TIME("stayed_for_ns", struct thread, history.stayed_for),
     MEMBER_ID("still_looks", struct thread, history.still_looks),
     { 0 },
 };
@@ -74,6 +78,7 @@ static const struct member thread_members[] = {
 static const struct member wait_members[] = {
     MEMBER("reach", struct wait, reach, MEMBER_AS_NAME, .names = &reach_names, true),
     MEMBER_BITS("call_site", struct wait, call_site),
+    MEMBER_NAME("transport", struct wait, transport, transport_names),
     { 0 },
 };
 

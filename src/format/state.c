@@ -51,6 +51,7 @@ static const struct member process_members[] = {
     UP_TO("may_spin", struct process, may_spin, true),
     BITS("pulse", struct process, shared_memory_hash),
     MEMBER_FLAG("never_spins", struct process, never_spins),
+    MEMBER_BITS("sample.tcp_bytes", struct process, sample.tcp_bytes),
     { 0 },
 };
 
@@ -80,6 +81,9 @@ static const struct member thread_members[] = {
     COUNT("history.window.queued", struct thread, history.window.queued),
     COUNT("history.window.runs", struct thread, history.window.runs),
     BITS("history.spin_mark", struct thread, history.spin_mark),
+    MEMBER_BITS("sample.sleeps", struct thread, sample.sleeps),
+    MEMBER_TIME("sample.sleeps_counted_at", struct thread, sample.sleeps_counted_at),
+    MEMBER_TIME("history.stayed_for", struct thread, history.stayed_for),
     { 0 },
 };
 

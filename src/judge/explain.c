@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/advice.h"
+#include "judge/history.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
 
@@ -89,7 +90,7 @@ static char *tell_thread(const struct wait_graph *graph, size_t node)
 }
 
 /* What could yet end the thread's wait, in words that follow its name; or NULL. */
-static const char *doubt_about(struct party party)
+static const char *doubt_about(struct party party, duration patience)
 {
     const struct thread *thread = party.thread;
 
@@ -101,6 +102,9 @@ static const char *doubt_about(struct party party)
         return "keeps waking, and may yet release the others";
     if (thread->wait.reach >= REACH_OUTSIDE && thread->wait.kind == WAIT_MPI)
         return "may depend on ranks or messages that cannot be seen from here";
+    if (history_may_hide_progress(thread, patience))
+        return "may be exchanging messages that cannot be seen, and no breakpoint "
+               "(perf_event_open) has shown that its call never returns";
     if (thread->wait.reach >= REACH_OUTSIDE)
         return "may yet be answered by something outside the job, or by a timeout that cannot be "
                "seen";
@@ -117,7 +121,7 @@ static void tell_doubt(struct finding *finding, const struct wait_graph *graph,
                        const struct cause *cause)
 {
     VEC_EACH (node, &cause->chain) {
-        const char *doubt = doubt_about(party_at(graph, *node));
+        const char *doubt = doubt_about(party_at(graph, *node), graph->progress->patience);
         struct text text;
 
         if (!doubt)

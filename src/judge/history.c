@@ -9,6 +9,7 @@
 #define BURST_RUN (250 * MICROSECOND) /* more than a timer takes to wake; less than a busy turn */
 #define SPINNING_SHARE 20             /* one that yields gets little of the CPU, but many turns */
 #define SPINNING_TURNS 5
+#define LEAST_STAY (500 * MILLISECOND) /* a sweep holds a breakpoint for a little less */
 
 /* Whether it has used the CPU in earnest, or would have if the machine had let it. */
 static bool has_worked(struct thread *thread, duration now)
@@ -52,6 +53,7 @@ static void remember(struct thread *thread, const struct job_history *job)
             .was_runnable = sample->state == 'R',
             .window_start = now,
             .window = sample->counters,
+            .looked_at = now,
         };
         return;
     }
@@ -61,6 +63,12 @@ static void remember(struct thread *thread, const struct job_history *job)
     if (sample->progressed || sample->spin_mark != history->spin_mark)
         history->progressed_at = now;
     history->spin_mark = sample->spin_mark;
+
+    if (history->progressed_at == now)
+        history->stayed_for = 0;
+    else if (sample->stayed_in_call)
+        history->stayed_for += now - history->looked_at;
+    history->looked_at = now;
 
     if (history->progressed_at == now)
         history->period = 0;
@@ -118,6 +126,18 @@ static bool has_lost_thread(const struct process *process)
             return true;
     }
     return process->sample.lost_thread;
+}
+
+/*
+ * Sweeps hold a breakpoint for only part of the patience. That catches a loop of short calls, and
+ * calls that are long with every rank inside them move bulk data, which only an adapter hides.
+ */
+bool history_may_hide_progress(const struct thread *thread, duration patience)
+{
+    enum transport transport = thread->wait.transport;
+    duration needed = transport == TRANSPORT_ADAPTER ? patience : MIN(patience, LEAST_STAY);
+
+    return transport != TRANSPORT_VISIBLE && thread->history.stayed_for < needed;
 }
 
 void history_set_states(struct snapshot *snapshot, duration patience)

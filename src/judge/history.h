@@ -11,3 +11,6 @@ void history_add(struct snapshot *snapshot, duration patience);
 
 /* A thread's state follows from its history and the patience, so no snapshot file has it. */
 void history_set_states(struct snapshot *snapshot, duration patience);
+
+/* Whether the thread spins in a call that may be returning, and being made again, unseen. */
+bool history_may_hide_progress(const struct thread *thread, duration patience);

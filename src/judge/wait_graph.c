@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "judge/history.h"
+
 enum {
     NODE_JOB,
     NODE_OUTSIDE
@@ -70,6 +72,8 @@ static enum hope hope_of_waiter(const struct wait_graph *graph, struct party par
 
     if (wait->deadline == DEADLINE_APPLICATION)
         return thread->state == THREAD_TICKING ? HOPE_SOME : HOPE_ALIVE;
+    if (history_may_hide_progress(thread, graph->progress->patience))
+        return HOPE_SOME;
     if (wait->deadline == DEADLINE_GIVE_UP || wait->reach >= REACH_OUTSIDE ||
         (party.process->may_have_alarm && wait_is_interruptible(wait)))
         return HOPE_SOME;

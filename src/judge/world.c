@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "judge/advice.h"
+#include "judge/history.h"
 #include "model/rank_table.h"
 
 #define MAX_GROUPS_TOLD 8
@@ -20,6 +21,8 @@ static bool is_stalled(const struct rank *rank)
     VEC_EACH (thread, &rank->process->threads) {
         bool is_private = thread->wait.kind <= WAIT_FUTEX || thread->wait.kind == WAIT_MPI;
 
+        if (history_may_hide_progress(thread, rank->report->snapshot.history.patience))
+            return false;
         if (thread->role != ROLE_SERVICE && thread->state != THREAD_ZOMBIE &&
             (thread->state != THREAD_PARKED || !is_private))
             return false;

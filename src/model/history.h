@@ -13,6 +13,8 @@ struct thread_history {
     duration window_start; /* CPU use is measured over a window that may span looks */
     struct counters window;
     uint64_t spin_mark;
+    duration looked_at;
+    duration stayed_for; /* since its progress, how long breakpoints have seen it stay in a call */
 };
 
 struct job_history {

@@ -47,6 +47,8 @@ struct thread_sample {
     struct counters counters;
     uint64_t io_bytes;
     uint64_t reaped_faults;
+    uint64_t sleeps; /* how often it had slept by `sleeps_counted_at`; 0 if not counted */
+    duration sleeps_counted_at; /* on the watch's clock */
     struct call call;
     struct call last_wait; /* the latest `call` that was asleep */
     bool is_32_bit;        /* so its calls, registers and memory mean nothing to hangdog */
@@ -55,8 +57,9 @@ struct thread_sample {
     /* Since the previous look: */
     bool is_new;
     bool ran;
-    bool progressed;  /* it moved data, reaped a process or went on to another wait */
-    bool was_stopped; /* hangdog stopped it, which makes it run a little */
+    bool progressed;     /* it moved data, reaped a process or went on to another wait */
+    bool was_stopped;    /* hangdog stopped it, which makes it run a little */
+    bool stayed_in_call; /* a breakpoint on its wait's return address was set, and not reached */
 
     enum detail detail;
     bool stale;         /* it has run since it was read, if only back into the same call */
@@ -66,8 +69,9 @@ struct thread_sample {
 
 struct process_sample {
     uint64_t start_time;
-    pid_t live_tid; /* a thread to read the process through; 0 if all have exited */
-    duration cpu;   /* of all its threads, past and present */
+    pid_t live_tid;     /* a thread to read the process through; 0 if all have exited */
+    duration cpu;       /* of all its threads, past and present */
+    uint64_t tcp_bytes; /* sent and received through the connections that it has open */
     bool ran;
     bool lost_thread; /* an application thread has ended since the previous look */
 };

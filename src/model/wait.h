@@ -50,6 +50,13 @@ enum reach {
     REACH_OTHER_NODES, /* a part of the job that cannot be seen from this node */
 };
 
+/* What carries the messages that a spinning call waits for. */
+enum transport {
+    TRANSPORT_VISIBLE, /* nothing, or something in which hangdog sees every message */
+    TRANSPORT_UNKNOWN, /* memory or sockets, in which it sees bulk data, but not every message */
+    TRANSPORT_ADAPTER, /* perhaps a network adapter, of which it sees nothing */
+};
+
 enum holder_kind {
     HOLDER_THREAD,  /* this thread owns the object */
     HOLDER_PROCESS, /* any thread of this process */
@@ -73,10 +80,12 @@ struct wait {
     enum wait_kind kind;
     enum deadline deadline;
     enum reach reach;
-    char *call;           /* "futex", "read", "MPI_Recv"; NULL if not known */
-    char *object;         /* for people: "mutex 0x55d0c0de4040", "/data/a.lock"; or NULL */
-    pid_t vanished_owner; /* the lock's owner, if it has exited or was left behind by fork */
-    uint64_t call_site;   /* for a spinning wait: the caller's offset in its module */
+    char *call;              /* "futex", "read", "MPI_Recv"; NULL if not known */
+    char *object;            /* for people: "mutex 0x55d0c0de4040", "/data/a.lock"; or NULL */
+    pid_t vanished_owner;    /* the lock's owner, if it has exited or was left behind by fork */
+    uint64_t call_site;      /* for a spinning wait: the caller's offset in its module */
+    uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
+    enum transport transport;
     VEC(struct holder) holders;
 };
 

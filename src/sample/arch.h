@@ -7,6 +7,7 @@
  *   ARCH_CALLEE_SAVED              a bit for each register that a function must preserve
  *   ARCH_RED_ZONE                  how many bytes a function may use below the stack pointer
  *   ARCH_ALIGNMENT, _INSTRUCTION   of the stack pointer at a call, and of an instruction
+ *   ARCH_BREAKPOINT_LENGTH         perf's bp_len for an instruction; 0 to set no breakpoints
  *   ARCH_OLD_CALL(name)            the number of a call that newer processors lack, such as poll
  *   ARCH_CALL_PAUSE                what arch_call_number() gives for pause(3)
  *   ARCH_GLIBC_*, ARCH_MUSL_*      offsets in struct pthread; SELF_OFFSET points to SELF_TARGET

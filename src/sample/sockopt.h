@@ -1,8 +1,9 @@
 /* A socket's own timeouts, which /proc does not show. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
-/* Whether `option`, SO_RCVTIMEO or SO_SNDTIMEO, is set on a process's socket, or cannot be read. */
-bool sockopt_may_time_out(pid_t pid, int fd, int option);
+#include "base/duration.h"
+
+/* SO_RCVTIMEO or SO_SNDTIMEO of a descriptor: DURATION_MAX if it has none, 0 if unreadable. */
+duration sockopt_timeout(pid_t pid, int fd, int option);

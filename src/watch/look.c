@@ -10,6 +10,7 @@
 #include "os/users.h"
 #include "sample/freezer.h"
 #include "sample/sample.h"
+#include "sample/traffic.h"
 #include "sched/proxy.h"
 #include "wait/decode.h"
 
@@ -146,6 +147,10 @@ void look(struct watched *watched, enum depth depth)
     else
         read_waits(watched, depth == DEPTH_SPINS ? DEPTH_SURVEY : snapshot->depth);
 
+    if (!watched->settings.once) {
+        traffic_sample(snapshot);
+        breakpoints_update(&watched->breakpoints, snapshot);
+    }
     proxy_set_waits(snapshot, &watched->job);
     snapshot->history.suspended = is_suspended(watched);
     history_add(snapshot, patience);

@@ -38,6 +38,7 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
 
 void watched_free(struct watched *watched)
 {
+    breakpoints_clear(&watched->breakpoints);
     workers_clear(&watched->dispatch.workers);
     actions_clear(&watched->responder.done);
     report_clear(&watched->report);

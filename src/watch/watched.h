@@ -2,6 +2,7 @@
 #pragma once
 
 #include "act/respond.h"
+#include "sample/breakpoint.h"
 #include "watch/timeout.h"
 #include "worker/dispatch.h"
 
@@ -24,6 +25,7 @@ struct watched {
 
     /* Kept by look.c. */
     struct dispatch dispatch;
+    struct breakpoints breakpoints;
     duration surveyed_at;
     bool was_active;
 

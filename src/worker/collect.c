@@ -81,7 +81,8 @@ static void answer_socket(struct collector *collector)
     const struct target *target = read_target(collector);
     int fd = (int)wire_number(&worker->in, 0, INT32_MAX);
     int option = wire_number(&worker->in, 0, INT32_MAX) == SO_SNDTIMEO ? SO_SNDTIMEO : SO_RCVTIMEO;
-    bool may_time_out = !target || sockopt_may_time_out(target->process->pid, fd, option);
+    bool may_time_out =
+        !target || sockopt_timeout(target->process->pid, fd, option) != DURATION_MAX;
 
     WIRE(&worker->out, may_time_out, true);
     worker_send(worker);

@@ -179,6 +179,8 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->reach, REACH_OTHER_NODES);
     WIRE(wire, wait->vanished_owner, INT32_MAX);
     WIRE(wire, wait->call_site, UINT64_MAX);
+    WIRE(wire, wait->return_address, UINT64_MAX);
+    WIRE(wire, wait->transport, TRANSPORT_ADAPTER);
     wire_string(wire, &wait->call, WIRE_MAX_STRING);
     wire_string(wire, &wait->object, WIRE_MAX_STRING);
     WIRE_LENGTH(wire, &wait->holders, WIRE_MAX_RESULTS);

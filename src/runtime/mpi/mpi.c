@@ -1,7 +1,7 @@
 /*
  * MPI ranks spin while they wait, so a deadlock uses as much CPU, and has the same stacks, as a
- * healthy loop of short calls. What differs is that the caller's frames and registers, and the
- * transport's shared memory, do not change.
+ * healthy loop of short calls. What differs is that the call never returns, and that the caller's
+ * frames and registers, and the transport's shared memory, do not change.
  */
 #include <ctype.h>
 #include <fcntl.h>
@@ -14,6 +14,7 @@
 #include "model/mpi.h"
 #include "os/proc.h"
 #include "runtime/mpi/shared_memory.h"
+#include "runtime/mpi/transport.h"
 #include "runtime/runtime.h"
 
 #define INTERNALS                                                                                  \
@@ -22,6 +23,10 @@
 #define CALLS_THAT_RETURN                                                                          \
     "MPI_Test*|MPI_I[!n]*|MPI_Info*|MPI_Wtime|MPI_Request_*|MPI_Comm_rank|MPI_Comm_size|MPI_*ack|" \
     "MPI_Reduce_local"
+/* These copy, pack or reduce a message's data. Waiting never enters them. */
+#define DATA_FUNCTIONS                                                                             \
+    "process_vm_*|*_ep_[gp][eu]t_zcopy|ompi_op_*buff_*|opal_convertor_*pack|opal_datatype_copy_*|" \
+    "ucp_dt_*pack|MPIR_Localcopy|MPIR_Reduce_local|MPIR_Typerep_*pack"
 #define MAX_CALLER_BYTES 8192
 
 static const struct launcher {
@@ -106,16 +111,23 @@ static uint64_t mark_caller(const struct inspection *inspection, const struct tr
                : mark;
 }
 
-/* Whether all ranks are on this node, and their messages visible. Open MPI's TCP counts as I/O. */
-static bool are_all_messages_visible(const struct inspection *inspection)
+static bool are_all_ranks_here(const struct inspection *inspection)
 {
     int ranks = 0;
 
     VEC_EACH (process, &inspection->snapshot->processes)
         ranks += process->rank != NO_RANK && process->world_size == inspection->process->world_size;
-    return inspection->process->world_size > 0 && ranks >= inspection->process->world_size &&
-           (inspection->process->shared_memory_hash ||
-            maps_find_code(&inspection->target->maps, "mca_btl_tcp.so"));
+    return inspection->process->world_size > 0 && ranks >= inspection->process->world_size;
+}
+
+/* A breakpoint on a wrong address would never be reached, so a guess is of no use. */
+static uint64_t find_return_address(const struct trace *trace, size_t caller)
+{
+    for (size_t i = 0; i <= caller; i++) {
+        if (trace->steps[i].guessed)
+            return 0;
+    }
+    return trace->steps[caller].site->pc;
 }
 
 /* MPI runs the application's reductions and attribute callbacks, which may compute for long. */
@@ -145,13 +157,16 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
         return;
 
     AUTO_FREE char *call = name_call(stack, &stack->frames[caller - 1]);
-    if (text_matches(call, CALLS_THAT_RETURN) || is_called_back(inspection, stack, caller))
+    if (text_matches(call, CALLS_THAT_RETURN) || is_called_back(inspection, stack, caller) ||
+        stack_find_function(stack, DATA_FUNCTIONS))
         return;
     runtime_declare_spin(inspection, thread,
                          (struct spin){ WAIT_MPI, call, mark_caller(inspection, trace, caller),
                                         &stack->frames[caller] });
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    if (!are_all_messages_visible(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+    thread->wait.return_address = find_return_address(trace, caller);
+    thread->wait.transport = transport_find(inspection, call);
+    if (!are_all_ranks_here(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;
 }
 

@@ -8,7 +8,9 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-#define MIN_SEGMENT_SIZE (UINT64_C(64) << 10)
+/* UCX's queues are small segments. A small file elsewhere is more often statistics, as a JVM's. */
+#define SEGMENT_PATHS "/SYSV*|/dev/shm/*"
+#define MIN_FILE_SIZE (UINT64_C(64) << 10)
 #define MAX_SEGMENT_PAGES 4096
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 
@@ -44,7 +46,8 @@ uint64_t shared_memory_hash(const struct target *target)
                          !text_matches(mapping->path, "/dev/shm/*|/dev/zero|/dev/hugepages/*");
 
         if (mapping->shared && mapping->writable && !is_device &&
-            mapping->end - mapping->start >= MIN_SEGMENT_SIZE)
+            (text_matches(mapping->path, SEGMENT_PATHS) ||
+             mapping->end - mapping->start >= MIN_FILE_SIZE))
             hash = hash_segment(hash, target, pagemap, mapping);
     }
     return hash;

@@ -3,5 +3,5 @@
 
 #include "sample/target.h"
 
-/* A checksum of the segments that are large enough to carry messages; 0 if there are none. */
+/* A checksum of the segments that could carry messages; 0 if there are none. */
 uint64_t shared_memory_hash(const struct target *target);
