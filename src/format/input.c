@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -96,24 +97,65 @@ static struct sender *find_sender(struct input *input, const char *label, size_t
     return sender;
 }
 
-/* Reads a line, and leaves `position` after its label. */
-static enum input_result read_line(struct input *input)
+/* ASCII in UTF-16 has a NUL for every other byte, whereas padding has them in a row. */
+static bool is_utf16(const char *text, size_t length)
 {
+    size_t at =
+        length >= 2 && (unsigned char)text[0] >= 0xfe && (unsigned char)text[1] >= 0xfe ? 2 : 0;
+
+    at += at < length && !text[at];
+    return at + 1 < length && text[at] && !text[at + 1] &&
+           (at + 2 == length || (at + 3 < length && text[at + 2] && !text[at + 3]));
+}
+
+/* A file's hole can be of any size, but /dev/zero has no end. */
+static bool is_device(FILE *file)
+{
+    struct stat status;
+
+    return fstat(fileno(file), &status) == 0 && S_ISCHR(status.st_mode);
+}
+
+static enum input_result read_raw(struct input *input)
+{
+    size_t nuls = 0;
     int byte;
 
-    input->text.count = input->position = 0;
+    input->raw.count = input->raw_used = 0;
     input->lines_read++;
     while ((byte = getc_unlocked(input->file)) != EOF && byte != '\n') {
-        if (input->text.count + input->pending >= MAX_SIZE)
+        nuls = byte ? 0 : nuls + 1;
+        if (input->raw.count + input->pending >= MAX_SIZE ||
+            (nuls == MAX_SIZE && is_device(input->file)))
             return give_up(input, alloc_format("the %s is larger than the limit of %d MiB",
                                                input->document->name, INPUT_MAX_MIB));
-        VEC_PUSH(&input->text, (char)byte);
+        if (nuls <= 2)
+            VEC_PUSH(&input->raw, (char)byte);
     }
-    if (byte == EOF && input->text.count == 0) {
+    if (byte == EOF && input->raw.count == 0) {
         input->ended = true;
-        return ferror(input->file) ? fail(input, input->lines_read,
-                                          alloc_format("cannot read: %s", strerror(errno)))
-                                   : MORE;
+        if (ferror(input->file))
+            return fail(input, input->lines_read, alloc_format("cannot read: %s", strerror(errno)));
+    }
+    input->is_utf16 = is_utf16(input->raw.items, input->raw.count);
+    return MORE;
+}
+
+/* Reads a line, with the NUL that ends it if one does, and leaves `position` after its label. */
+static enum input_result read_line(struct input *input)
+{
+    enum input_result result = input->raw_used == input->raw.count ? read_raw(input) : MORE;
+
+    if (result != MORE || input->ended)
+        return result;
+
+    input->text.count = input->position = 0;
+    while (input->raw_used < input->raw.count) {
+        char byte = input->raw.items[input->raw_used++];
+
+        VEC_PUSH(&input->text, byte);
+        if (!byte && !input->is_utf16)
+            break;
     }
     while (input->text.count > 0 && input->text.items[input->text.count - 1] == '\r')
         input->text.count--;
@@ -133,13 +175,14 @@ static enum input_result read_line(struct input *input)
 }
 
 /* Why the line is not what was expected, which the caller owns. NULL for a program's message. */
-static char *explain_other(const struct document *document, const char *text, size_t length)
+static char *explain_other(const struct input *input, const char *text, size_t length)
 {
+    const struct document *document = input->document;
     const char *name = document->name;
 
     if ((unsigned char)*text == 0x1f)
         return alloc_format("not a %s; if it is compressed, pipe it through zcat", name);
-    if ((unsigned char)*text >= 0xfe || (length > 1 && !text[1]))
+    if ((unsigned char)*text >= 0xfe || input->is_utf16)
         return alloc_format(
             "not a %s in UTF-8; if it is UTF-16, convert it with iconv -f UTF-16 -t UTF-8", name);
     if (*text == '[' && strchr("{ ", text[1]))
@@ -167,16 +210,18 @@ static enum input_result seek_report(struct input *input, bool at_line_start)
     while (!sender->skipping && *rest_of_line(input) &&
            strchr(" \t\r" BYTE_ORDER_MARK, *rest_of_line(input)))
         input->position++;
-    if (*rest_of_line(input) == '{' && (!sender->skipping || at_line_start)) {
+
+    const char *text = rest_of_line(input);
+    size_t length = input->text.count - input->position;
+    if (*text == '{' && (!sender->skipping || at_line_start) && !input->is_utf16) {
         sender->skipping = false;
         sender->first_line = input->lines_read;
         return MORE;
     }
 
-    size_t length = input->text.count - input->position;
-    AUTO_FREE char *fault = explain_other(input->document, rest_of_line(input), length);
+    AUTO_FREE char *fault = explain_other(input, text, length);
     input->position = input->text.count;
-    if (length == 0 || sender->skipping)
+    if ((length <= 1 && !*text) || sender->skipping)
         return MORE;
     if (!fault && (at_line_start || start == 0))
         return take_message(input);
@@ -297,6 +342,7 @@ void input_clear(struct input *input)
         free(*sender);
     }
     VEC_FREE(&input->senders);
+    VEC_FREE(&input->raw);
     VEC_FREE(&input->text);
     free(input->fault);
     *input = (struct input){ 0 };

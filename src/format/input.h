@@ -1,6 +1,7 @@
 /*
  * The reports or snapshots in a stream, one at a time. Each may be on one line or on many, under
  * the "node1: " of clush and pdsh or the "0: " of srun --label, and among other programs' messages.
+ * NULs, which a crash or the truncation of a log leaves, end a line and any unfinished report.
  */
 #pragma once
 
@@ -20,7 +21,10 @@ struct input {
     size_t line; /* of the last fault, or else of its report's start */
     char *fault; /* what was wrong after INPUT_FAULT; the line itself after INPUT_MESSAGE */
 
-    VEC(char) text;  /* the line being read */
+    VEC(char) raw; /* up to the next newline, with no more than two NULs in a row */
+    size_t raw_used;
+    bool is_utf16;   /* so that its NULs end nothing */
+    VEC(char) text;  /* the line being read: the part of that up to its next NUL */
     size_t position; /* in it */
     size_t lines_read;
     struct sender *sender; /* whose line it is */
