@@ -35,6 +35,9 @@ HANGDOG_LIBRARY([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 HANGDOG_LIBRARY([CAP], [libcap], [libcap-dev], [libcap-devel])
 HANGDOG_LIBRARY([CMOCKA], [cmocka], [libcmocka-dev], [libcmocka-devel])
 
+# Before glibc 2.34 this is in a library of its own.
+AC_SEARCH_LIBS([timer_create], [rt])
+
 # libiberty has no pkg-config file, and distributions disagree on where its headers go.
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
     [HANGDOG_MISSING([libiberty], [libiberty-dev], [binutils-devel])])

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,11 +11,12 @@
 
 void launch_hold_signals(struct launch *launch)
 {
-    sigset_t all;
-
-    /* A blocked signal is queued even if it is ignored, so only SIGCHLD needs a change. */
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &launch->mask);
+    /*
+     * A blocked signal is queued even if it is ignored. libc's own are ignored for the sake of the
+     * watcher, in which sigprocmask() and pthread_create() unblock them.
+     */
+    launch->blocked = mask_change(SIG_SETMASK, MASK_ALL);
+    launch->reserved = mask_ignore_reserved();
     launch->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 }
 
@@ -28,7 +30,8 @@ void launch_exec(const struct launch *launch)
         putenv(*variable);
     if (launch->ignores_children)
         signal(SIGCHLD, SIG_IGN);
-    sigprocmask(SIG_SETMASK, &launch->mask, NULL);
+    mask_reset(launch->reserved);
+    mask_change(SIG_SETMASK, launch->blocked);
 
     const char *command = launch->argv[0];
     if (launch->argv0)

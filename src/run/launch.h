@@ -1,10 +1,10 @@
 /* Starting the command just as it would have started without hangdog. */
 #pragma once
 
-#include <signal.h>
 #include <stdbool.h>
 
 #include "base/vec.h"
+#include "run/mask.h"
 
 /* The exit statuses of timeout(1) and the shell. */
 #define EXEC_FAILED 125
@@ -22,7 +22,8 @@ struct launch {
     string_vec words;     /* owns `argv`, if that has been added to */
 
     /* What launch_hold_signals() found. */
-    sigset_t mask;
+    signal_mask blocked;
+    signal_mask reserved; /* those of libc's that had their default action */
     bool ignores_children;
 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,6 +17,7 @@
 #include "run/perfmap_cleanup.h"
 #include "run/reaper.h"
 #include "run/signals.h"
+#include "run/terminal.h"
 #include "run/watcher.h"
 #include "sample/crashed.h"
 #include "watch/request.h"
@@ -24,6 +26,8 @@
 
 struct parent {
     struct supervisor supervisor;
+    struct terminal terminal;
+    struct signals_waker waker;
     int signals;
     int report_signal;
     int link;                      /* to the reaper; -1 once that has gone */
@@ -45,18 +49,17 @@ static void warn_unwatched(struct parent *parent, const char *who, const char *h
 /* Delivers a pending signal with its default action. */
 static void take_default_action(int number)
 {
-    sigset_t one;
-
-    sigemptyset(&one);
-    sigaddset(&one, number);
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &one, NULL);
-    sigprocmask(SIG_BLOCK, &one, NULL);
+    mask_reset(MASK_OF(number));
+    mask_change(SIG_UNBLOCK, MASK_OF(number));
+    mask_change(SIG_BLOCK, MASK_OF(number));
 }
 
 /* A later message comes before the reaper's SIGCONT, and a SIGCONT discards a pending stop. */
-static void stop_like_job(const struct parent *parent, int number)
+static void stop_like_job(struct parent *parent, int number)
 {
+    if (terminal_undo_stop(&parent->terminal, parent->message.job, number))
+        return;
+    signals_disarm_waker(&parent->waker);
     raise(number);
     if (poll(&(struct pollfd){ parent->link, POLLIN, 0 }, 1, 0) > 0)
         raise(SIGCONT);
@@ -134,11 +137,23 @@ static void pass_on(const struct parent *parent, const struct signalfd_siginfo *
         kill(parent->message.reaper, SIGCONT);
 }
 
+/* What a job sends to its parent is dropped, and so is its attempt to stop hangdog. */
+static bool is_for_job(const struct parent *parent, const struct signalfd_siginfo *info)
+{
+    pid_t sender = (pid_t)info->ssi_pid;
+
+    if (sender == 0)
+        return true;
+    if (sender == parent->message.job)
+        return parent->link >= 0 && !signals_is_stop((int)info->ssi_signo);
+    if (sender == parent->supervisor.watcher)
+        return info->ssi_signo != SIGCONT;
+    return sender != parent->message.reaper && sender != getpid();
+}
+
 static void take_signals(struct parent *parent)
 {
     for (struct signalfd_siginfo info; signals_read(parent->signals, &info);) {
-        pid_t sender = (pid_t)info.ssi_pid;
-
         if ((int)info.ssi_signo == parent->report_signal) {
             if (parent->supervisor.state == SUPERVISOR_WATCHING)
                 request_send(parent->supervisor.watcher, REQUEST_REPORT);
@@ -146,7 +161,7 @@ static void take_signals(struct parent *parent)
         }
         parent->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM;
         read_reaper(parent);
-        if (sender == 0 || (sender != parent->message.reaper && sender != getpid()))
+        if (!terminal_take_signal(&parent->terminal, &info) && is_for_job(parent, &info))
             pass_on(parent, &info);
     }
 }
@@ -156,15 +171,13 @@ static bool has_ended_job(const struct parent *parent)
     return parent->supervisor.shared->status != SUPERVISOR_NO_STATUS;
 }
 
-/* When to stop waiting for the watcher, or 0. Its own timer bounds the time that it acts. */
+/* When to stop waiting for the watcher. Its own timer bounds the time that it acts. */
 static duration finishing_deadline(const struct parent *parent)
 {
     bool awaited =
         (parent->supervisor.shared->acting || parent->supervisor.shared->reporting_crash) &&
         (has_ended_job(parent) || !parent->interrupted);
 
-    if (!parent->ended_at)
-        return 0;
     return (awaited ? duration_now() : parent->ended_at) + FINISHING_TIME;
 }
 
@@ -178,6 +191,20 @@ static bool is_over(const struct parent *parent)
            duration_now() >= finishing_deadline(parent);
 }
 
+/* Does what no event announces, and returns when to do it again. */
+static duration check_processes(struct parent *parent)
+{
+    if (parent->ended_at || parent->link < 0) /* No reaper is sure to continue the parent. */
+        signals_arm_waker(&parent->waker);
+    if (parent->ended_at)
+        return finishing_deadline(parent);
+    if (parent->link >= 0 && parent->message.job && !reaper_keep_running(&parent->message))
+        parent->warned = true;
+
+    duration pause = terminal_follow(&parent->terminal, parent->message.job);
+    return duration_now() + MIN(pause, SIGNALS_CHECK_INTERVAL);
+}
+
 static void follow_job(struct parent *parent)
 {
     while (!is_over(parent)) {
@@ -185,8 +212,7 @@ static void follow_job(struct parent *parent)
                                    { parent->link, POLLIN, 0 },
                                    {} };
 
-        supervisor_poll(&parent->supervisor, events, ARRAY_COUNT(events),
-                        finishing_deadline(parent));
+        supervisor_poll(&parent->supervisor, events, ARRAY_COUNT(events), check_processes(parent));
         take_signals(parent);
         read_reaper(parent);
         reap(parent);
@@ -218,7 +244,7 @@ static int end_like_job(const struct reaper_message *message)
 
     /* A core file of the parent's would overwrite the job's. */
     prctl(PR_SET_DUMPABLE, 0);
-    raise(message->status);
+    kill(getpid(), message->status); /* raise() refuses libc's own signals */
     take_default_action(message->status);
     return 128 + message->status; /* the init of a PID namespace cannot kill itself */
 }
@@ -252,7 +278,9 @@ int parent_run(struct launch *launch, const struct watch_settings *settings)
     descriptors_release((int[]){ parent.signals, parent.link, parent.supervisor.timer }, 3);
     string_vec_clear(&launch->variables);
     string_vec_clear(&launch->words);
+    parent.terminal = terminal_open();
     follow_job(&parent);
+    terminal_close(&parent.terminal);
     perfmap_cleanup_finish(cleaner);
     if (!parent.message.job)
         return EXEC_FAILED;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -23,7 +24,9 @@
 struct reaper {
     struct signals_relay relay;
     int parent, watcher; /* sockets to them; -1 once the other end is closed */
+    struct signals_waker waker;
     bool job_stopped, job_ended;
+    bool traced; /* the job cannot do without a watcher that runs */
 };
 
 static void say_not_started(void)
@@ -60,6 +63,7 @@ static bool start_job(struct reaper *reaper, const struct launch *launch)
     for (struct signalfd_siginfo early; signals_read(reaper->relay.signals, &early);)
         continue;
     prctl(PR_SET_NAME, REAPER_NAME);
+    signals_arm_waker(&reaper->waker);
 
     struct job job = { .root = reaper->relay.job };
     job_set_root(&job, job.root);
@@ -82,7 +86,7 @@ static void report_change(struct reaper *reaper, const siginfo_t *change)
         kill(reaper->relay.parent, SIGSTOP);
     else
         tell_parent(reaper, change->si_code, change->si_status);
-    if (reaper->job_stopped && !stopped)
+    if ((reaper->job_stopped && !stopped) || reaper->job_ended)
         kill(reaper->relay.parent, SIGCONT);
     reaper->job_stopped = stopped;
 }
@@ -127,6 +131,16 @@ static void read_parent(struct reaper *reaper)
         kill(reaper->relay.job, SIGKILL);
 }
 
+/* Whoever has stopped hangdog's processes may never continue them, and the job's end needs them. */
+static void undo_stops(struct reaper *reaper)
+{
+    signals_arm_waker(&reaper->waker);
+    if (reaper->job_ended)
+        kill(reaper->relay.parent, SIGCONT);
+    if (reaper->traced && reaper->watcher >= 0)
+        kill(getppid(), SIGCONT);
+}
+
 static void serve(struct reaper *reaper)
 {
     while (reap(reaper) && reaper->parent >= 0 && !(reaper->job_ended && reaper->watcher < 0)) {
@@ -137,8 +151,13 @@ static void serve(struct reaper *reaper)
         };
 
         /* Requests that are waiting must be matched before any copy expires. */
-        if (poll(events, ARRAY_COUNT(events), 0) == 0)
-            poll(events, ARRAY_COUNT(events), signals_expire_copies(&reaper->relay));
+        if (poll(events, ARRAY_COUNT(events), 0) == 0) {
+            duration expiry = signals_expire_copies(&reaper->relay);
+            struct timespec limit = duration_to_timespec(MIN(expiry, SIGNALS_CHECK_INTERVAL));
+
+            undo_stops(reaper);
+            ppoll(events, ARRAY_COUNT(events), &limit, NULL);
+        }
         signals_count_copies(&reaper->relay);
         if (events[0].revents)
             read_parent(reaper);
@@ -193,9 +212,11 @@ int reaper_start(const struct launch *launch, pid_t parent, int parent_link, str
     }
     if (reaper == 0) {
         close(link[0]);
-        run_reaper(
-            &(struct reaper){ .relay.parent = parent, .parent = parent_link, .watcher = link[1] },
-            launch);
+        run_reaper(&(struct reaper){ .relay.parent = parent,
+                                     .parent = parent_link,
+                                     .watcher = link[1],
+                                     .traced = launch->catch_crashes },
+                   launch);
     }
 
     close(link[1]);
@@ -214,4 +235,19 @@ void reaper_dismiss(int link)
     /* Closing alone would not do while an abandoned child has a copy. */
     shutdown(link, SHUT_WR);
     close(link);
+    kill(getppid(), SIGCONT); /* A reaper that was killed cannot continue the parent. */
+}
+
+bool reaper_keep_running(const struct reaper_message *latest)
+{
+    struct proc_stat stat;
+
+    if (!proc_read_stat(latest->reaper, latest->reaper, &stat) || stat.state != 'T')
+        return true;
+
+    /* What is left of the job may stop it again each time, before it can send the status. */
+    bool has_ended =
+        proc_read_stat(latest->job, latest->job, &stat) && stat.state == 'Z' && stat.threads == 1;
+    kill(latest->reaper, has_ended ? SIGKILL : SIGCONT);
+    return !has_ended;
 }

@@ -27,3 +27,10 @@ int reaper_start(const struct launch *launch, pid_t parent, int parent_link, str
  * command, which may be unkillable, so it is the parent that waits for it.
  */
 void reaper_dismiss(int link);
+
+/*
+ * In the parent: continues the reaper if it is stopped, since the parent is not and so their group
+ * is not. False if the job has ended and the reaper was killed instead, for the parent to reap
+ * both.
+ */
+bool reaper_keep_running(const struct reaper_message *latest);

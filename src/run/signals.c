@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "os/proc.h"
+#include "run/mask.h"
 
 #define COPY_DELAY (20 * MILLISECOND)     /* a scheduler signals a job's processes one by one */
 #define REQUEST_DELAY (250 * MILLISECOND) /* from the parent's reading a signal to its request */
@@ -14,22 +16,40 @@ int signals_open(void)
 {
     sigset_t all;
 
-    sigfillset(&all);
+    memset(&all, 0xff, sizeof all); /* sigfillset() leaves out libc's own */
     return signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 bool signals_read(int signals, struct signalfd_siginfo *info)
 {
     while (read(signals, info, sizeof *info) == sizeof *info) {
-        if (info->ssi_signo != SIGCHLD || info->ssi_code <= SI_USER)
+        if ((info->ssi_signo != SIGCHLD || info->ssi_code <= SI_USER) &&
+            (info->ssi_signo != SIGCONT || info->ssi_code != SI_TIMER))
             return true;
     }
     return false;
 }
 
-static bool is_stop_signal(int number)
+bool signals_is_stop(int number)
 {
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+void signals_arm_waker(struct signals_waker *waker)
+{
+    struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+    struct timespec period = duration_to_timespec(2 * SIGNALS_CHECK_INTERVAL);
+
+    waker->exists = waker->exists || timer_create(CLOCK_MONOTONIC, &event, &waker->timer) == 0;
+    if (waker->exists)
+        timer_settime(waker->timer, 0, &(struct itimerspec){ period, period }, NULL);
+}
+
+void signals_disarm_waker(struct signals_waker *waker)
+{
+    if (waker->exists)
+        timer_delete(waker->timer);
+    waker->exists = false;
 }
 
 void signals_count_copies(struct signals_relay *relay)
@@ -43,24 +63,24 @@ void signals_count_copies(struct signals_relay *relay)
 }
 
 /* A copy may get no request: two signals can merge in the parent, or be sent to others only. */
-int signals_expire_copies(struct signals_relay *relay)
+duration signals_expire_copies(struct signals_relay *relay)
 {
     if (!relay->last_copy_at)
-        return -1;
+        return DURATION_MAX;
 
     duration left = relay->last_copy_at + REQUEST_DELAY - duration_now();
     if (left > 0)
-        return (int)(left / MILLISECOND) + 1;
+        return left;
 
     /* A parent that is stopped has yet to read its own. */
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", relay->parent);
     uint64_t pending = status ? proc_number(status, "ShdPnd:", 16) : 0;
     for (int number = 1; number < NSIG; number++) {
-        if (!(pending >> (number - 1) & 1))
+        if (!(pending & MASK_OF(number)))
             relay->copies[number] = 0;
     }
     relay->last_copy_at = 0;
-    return -1;
+    return DURATION_MAX;
 }
 
 static bool take_copy(struct signals_relay *relay, const struct signals_request *request)
@@ -84,8 +104,8 @@ static bool take_copy(struct signals_relay *relay, const struct signals_request 
 static void discard_opposites(struct signals_relay *relay, int sent)
 {
     for (int number = 1; number < NSIG; number++) {
-        if ((sent == SIGCONT && is_stop_signal(number)) ||
-            (number == SIGCONT && is_stop_signal(sent)))
+        if ((sent == SIGCONT && signals_is_stop(number)) ||
+            (number == SIGCONT && signals_is_stop(sent)))
             relay->copies[number] = 0;
     }
 }

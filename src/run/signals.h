@@ -2,7 +2,7 @@
  * Passing the parent's signals on to the job, unless it has had them already.
  *
  * A signal to the whole process group looks to the parent just like one to it alone. The reaper is
- * in that group, and nobody signals it alone, so a signal of which it has a copy is not relayed.
+ * in that group, and is seldom signalled alone, so a signal of which it has a copy is not relayed.
  */
 #pragma once
 
@@ -11,6 +11,8 @@
 #include <sys/signalfd.h>
 
 #include "base/duration.h"
+
+#define SIGNALS_CHECK_INTERVAL SECOND /* between checks for a process that has been stopped */
 
 /* A signal that the parent has received. */
 struct signals_request {
@@ -30,14 +32,29 @@ struct signals_relay {
 /* A descriptor for reading every signal, all of which the caller has blocked; or -1. */
 int signals_open(void);
 
-/* The next signal, skipping the kernel's own SIGCHLD. False if there is none. */
+/* The next signal, skipping the kernel's own SIGCHLD and a waker's SIGCONT. False if there is none.
+ */
 bool signals_read(int signals, struct signalfd_siginfo *info);
+
+/* SIGTSTP, SIGTTIN or SIGTTOU. */
+bool signals_is_stop(int number);
+
+/*
+ * A timer that sends the caller SIGCONT, so that a SIGSTOP holds it only for a while. A caller that
+ * rearms it every SIGNALS_CHECK_INTERVAL gets no signal unless it is stopped.
+ */
+struct signals_waker {
+    timer_t timer;
+    bool exists;
+};
+void signals_arm_waker(struct signals_waker *waker);
+void signals_disarm_waker(struct signals_waker *waker);
 
 /* Counts the signals that the reaper has received. */
 void signals_count_copies(struct signals_relay *relay);
 
-/* Drops those for which no request will come. Returns when to call again, in ms, or -1. */
-int signals_expire_copies(struct signals_relay *relay);
+/* Drops those for which no request will come. Returns how soon to call it again. */
+duration signals_expire_copies(struct signals_relay *relay);
 
 /* Signals the job if need be. It may wait a moment for the reaper's own copy. */
 void signals_pass_on(struct signals_relay *relay, const struct signals_request *request);

@@ -1,6 +1,8 @@
 /* Prints "ready PID", then the number of each signal that it is sent, until SIGRTMAX. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int main(void)
@@ -8,8 +10,8 @@ int main(void)
     sigset_t all;
     siginfo_t info;
 
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
+    memset(&all, 0xff, sizeof all); /* libc would leave out its own */
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, NSIG / 8);
     setlinebuf(stdout);
     printf("ready %d\n", getpid());
     for (int number; (number = sigwaitinfo(&all, &info)) != SIGRTMAX;) {

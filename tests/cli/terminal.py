@@ -42,9 +42,8 @@ class Shell:
         return int(self.type("echo status=$?\n", r"status=\d+\s+prompt> ").split("=")[-1].split()[0])
 
 
-def main() -> None:
-    shell = Shell(sys.argv[1])
-    shell.type('"$HANGDOG" run --interval 0.05 python3 -c "$JOB"\n', "terminal: True True True")
+def control_job(shell: Shell, command: str) -> None:
+    shell.type(f'"$HANGDOG" run --interval 0.05 {command}\n', "terminal: True True True")
     shell.type("one\n", "read ONE")
 
     shell.type("\x03", "interrupted")
@@ -62,10 +61,73 @@ def main() -> None:
     shell.type("\x04", "prompt> ")
     assert shell.status() == 7
 
+
+def lead_a_group(shell: Shell) -> None:
+    """timeout makes a group, and ignores the SIGTTIN that stops its child."""
+    run = '"$HANGDOG" run --kill timeout 1000 '
+    echo = """sh -c 'echo st""arted; while read x; do echo "got $x"; done'"""
+
+    shell.type(run + "head -1\n", "head -1")
+    shell.type("one\n", r"one\s+one\s+prompt> ")
+    assert shell.status() == 0
+
+    shell.type("stty tostop; " + run + "echo wr''itten; stty -tostop\n", "written.*prompt> ")
+
+    for pipeline in "", " | cat":
+        shell.type(run + echo + pipeline + "\n", "started")
+        shell.type("two\n", "got two")
+        shell.type("\x1a", "Stopped.*prompt> ")
+        shell.type("fg\n", "timeout")
+        shell.type("three\n", "got three")
+        shell.type("\x03", "prompt> ")
+        assert shell.status() == 130
+
+    # In the background it leaves the terminal to the shell.
+    shell.type(run + echo + " &\n", "started")
+    assert shell.status() == 0
+    shell.type("fg\n", "timeout")
+    shell.type("four\n", "got four")
+    shell.type("\x04", "prompt> ")
+
+    # The job, its pipeline, the job again and, after its end, the pipeline read in turn.
+    os.mkfifo("turn")
+    job = """sh -c 'read x; echo $x; read x <turn; read x; echo $x'"""
+    rest = """{ read x; echo "1 $x"; read x </dev/tty; echo "2 $x"; echo >turn;
+                read x; echo "3 $x"; cat; read x </dev/tty; echo "4 $x"; }"""
+    shell.type(f"{run}{job} | {rest}\n", '"4 ')
+    for turn, word in enumerate(["five", "six", "seven", "eight"], 1):
+        shell.type(word + "\n", f"{turn} {word}")
+    shell.type("", "prompt> ")
+    assert shell.status() == 0
+
+    # A shell moves the terminal about by itself.
+    shell.type('PS1="in""ner> " "$HANGDOG" run bash --norc --noediting -i\n', "inner> ")
+    shell.type(echo + "\n", "started")
+    shell.type("\x1a", "Stopped.*inner> ")
+    shell.type("fg\n", "while")
+    shell.type("nine\n", "got nine")
+    shell.type("\x04", "inner> ")
+    shell.type("exit 5\n", "prompt> ")
+    assert shell.status() == 5
+
+    # As under ssh -t, hangdog leads the session, so Ctrl-Z must leave nothing stopped.
+    shell.type("exec " + run + echo + "\n", "started")
+    shell.type("ten\n", "got ten")
+    shell.type("\x1a", r"\^Z")
+    shell.type("eleven\n", "got eleven")
+
+
+def main() -> None:
+    shell = Shell(sys.argv[1])
+    control_job(shell, 'python3 -c "$JOB"')
+    control_job(shell, 'python3 -c "import os; os.setpgid(0, 0); exec(os.environ[\'JOB\'])"')
+
     # A shell leaves its loop only if the command has died of the interrupt.
     shell.type('while :; do "$HANGDOG" run sh -c "echo st\'\'arted; exec cat"; done\n', "started")
     shell.type("\x03", "prompt> ")
     assert shell.status() == 130
+
+    lead_a_group(shell)
 
 
 if __name__ == "__main__":
