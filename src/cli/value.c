@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/signal_names.h"
 #include "base/text.h"
 #include "model/policy.h"
 #include "render/render.h"
@@ -57,15 +58,6 @@ char *value_list_names(const struct names *names, unsigned allowed)
     }
     return text_end(&text);
 }
-
-/* sigabbrev_np() is newer than the C library of many clusters. */
-#define SIGNAL(name) [SIG##name] = #name
-static const struct names signal_names =
-    NAMES(SIGNAL(HUP), SIGNAL(INT), SIGNAL(QUIT), SIGNAL(ILL), SIGNAL(TRAP), SIGNAL(ABRT),
-          SIGNAL(BUS), SIGNAL(FPE), SIGNAL(KILL), SIGNAL(USR1), SIGNAL(SEGV), SIGNAL(USR2),
-          SIGNAL(PIPE), SIGNAL(ALRM), SIGNAL(TERM), SIGNAL(CHLD), SIGNAL(CONT), SIGNAL(STOP),
-          SIGNAL(TSTP), SIGNAL(TTIN), SIGNAL(TTOU), SIGNAL(URG), SIGNAL(XCPU), SIGNAL(XFSZ),
-          SIGNAL(VTALRM), SIGNAL(PROF), SIGNAL(WINCH), SIGNAL(IO), SIGNAL(PWR), SIGNAL(SYS));
 
 static bool skip_word(const char **text, const char *word)
 {

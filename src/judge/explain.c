@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/advice.h"
-#include "judge/history.h"
+#include "judge/doubt.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
 
@@ -89,54 +89,6 @@ static char *tell_thread(const struct wait_graph *graph, size_t node)
     return text_end(&text);
 }
 
-/* What could yet end the thread's wait, in words that follow its name; or NULL. */
-static const char *doubt_about(struct party party, duration patience)
-{
-    const struct thread *thread = party.thread;
-
-    if (thread->state == THREAD_UNKNOWN)
-        return "could not be read";
-    if (thread->wait.deadline == DEADLINE_GIVE_UP)
-        return "will give up waiting in the end";
-    if (thread->state == THREAD_TICKING)
-        return "keeps waking, and may yet release the others";
-    if (thread->wait.reach >= REACH_OUTSIDE && thread->wait.kind == WAIT_MPI)
-        return "may depend on ranks or messages that cannot be seen from here";
-    if (history_may_hide_progress(thread, patience))
-        return "may be exchanging messages that cannot be seen, and no breakpoint "
-               "(perf_event_open) has shown that its call never returns";
-    if (thread->wait.reach >= REACH_OUTSIDE)
-        return "may yet be answered by something outside the job, or by a timeout that cannot be "
-               "seen";
-    VEC_EACH (holder, &thread->wait.holders) {
-        if (holder->kind == HOLDER_OUTSIDE)
-            return "depends on a process outside the job";
-    }
-    if (party.process->may_have_alarm && wait_is_interruptible(&thread->wait))
-        return "catches SIGALRM or has a timer, which may be about to fire";
-    return NULL;
-}
-
-static void tell_doubt(struct finding *finding, const struct wait_graph *graph,
-                       const struct cause *cause)
-{
-    VEC_EACH (node, &cause->chain) {
-        const char *doubt = doubt_about(party_at(graph, *node), graph->progress->patience);
-        struct text text;
-
-        if (!doubt)
-            continue;
-        fputs("this may not be a hang: ", text_begin(&text));
-        phrase_party(text.out, graph, party_at(graph, *node));
-        fprintf(text.out, " %s", doubt);
-        VEC_PUSH(&finding->evidence, text_end(&text));
-        return;
-    }
-    VEC_PUSH(&finding->evidence,
-             alloc_string(
-                 "this may not be a hang: another part of the job has moved lately, or still can"));
-}
-
 static void tell_threads(struct finding *finding, const struct wait_graph *graph)
 {
     for (size_t i = 0; i < finding->threads.count && i < MAX_THREADS_TOLD; i++)
@@ -163,5 +115,5 @@ void explain_finding(struct finding *finding, const struct wait_graph *graph,
                  alloc_format("nothing in the job has made progress for %s",
                               duration_format(graph->progress->quiet_for).text));
     if (finding->confidence == CONFIDENCE_POSSIBLE)
-        tell_doubt(finding, graph, cause);
+        VEC_PUSH(&finding->evidence, doubt_describe(graph, cause));
 }

@@ -26,6 +26,7 @@ void graph_clear(struct graph *graph)
 struct backlink {
     node_vec waiters;
     size_t missing;
+    bool has_killer;
 };
 
 static void spread_level(struct graph *graph, struct backlink *links, enum hope level)
@@ -34,7 +35,7 @@ static void spread_level(struct graph *graph, struct backlink *links, enum hope 
     node_vec pending = { 0 };
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        if (nodes[i].own_hope == level)
+        if (nodes[i].own_hope == level || (links[i].has_killer && level == HOPE_INTERRUPTION))
             VEC_PUSH(&pending, i);
     }
     while (pending.count > 0) {
@@ -44,7 +45,9 @@ static void spread_level(struct graph *graph, struct backlink *links, enum hope 
             continue;
         nodes[next].hope = level;
         VEC_EACH (waiter, &links[next].waiters) {
-            if (links[*waiter].missing > 0 && --links[*waiter].missing == 0)
+            if (nodes[*waiter].need == NEED_KILLER && level != HOPE_INTERRUPTION)
+                links[*waiter].has_killer |= level > HOPE_INTERRUPTION;
+            else if (links[*waiter].missing > 0 && --links[*waiter].missing == 0)
                 VEC_PUSH(&pending, *waiter);
         }
     }
@@ -149,7 +152,9 @@ void graph_solve(struct graph *graph)
     find_cycles(graph);
 }
 
-node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest)
+typedef bool edge_test(const struct node *from, const struct node *to);
+
+static node_vec walk(const struct graph *graph, size_t start, enum bond loosest, edge_test *follows)
 {
     const struct node *nodes = graph->nodes.items;
     AUTO_FREE bool *seen = alloc_zeroed(graph->nodes.count, sizeof *seen);
@@ -161,11 +166,40 @@ node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest)
         const struct node *node = &nodes[order.items[i]];
 
         VEC_EACH (edge, &node->edges) {
-            if (seen[edge->to] || edge->bond > loosest || nodes[edge->to].hope > node->hope)
+            if (seen[edge->to] || edge->bond > loosest || !follows(node, &nodes[edge->to]))
                 continue;
             seen[edge->to] = true;
             VEC_PUSH(&order, edge->to);
         }
     }
     return order;
+}
+
+static bool has_no_more_hope(const struct node *from, const struct node *to)
+{
+    return to->hope <= from->hope;
+}
+
+node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest)
+{
+    return walk(graph, start, loosest, has_no_more_hope);
+}
+
+static bool is_hopeful(const struct node *from, const struct node *to)
+{
+    (void)from;
+    return to->hope >= HOPE_INTERRUPTION;
+}
+
+size_t graph_find_source(const struct graph *graph, size_t start)
+{
+    node_vec order = walk(graph, start, BOND_KILL, is_hopeful);
+    size_t source = NO_NODE;
+
+    for (size_t i = 0; i < order.count && source == NO_NODE; i++) {
+        if (graph->nodes.items[order.items[i]].own_hope >= HOPE_INTERRUPTION)
+            source = order.items[i];
+    }
+    VEC_FREE(&order);
+    return source;
 }

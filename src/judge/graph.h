@@ -8,9 +8,10 @@
 
 /* How much reason there is to think that a node will move. */
 enum hope {
-    HOPE_NONE,   /* provably none */
-    HOPE_SLIGHT, /* only if the job does something that it shows no sign of */
-    HOPE_SOME,   /* something unseen could move it */
+    HOPE_NONE,         /* provably none */
+    HOPE_SLIGHT,       /* only if the job does something that it shows no sign of */
+    HOPE_INTERRUPTION, /* its wait cannot end, but a signal or a kill could free it */
+    HOPE_SOME,         /* something unseen could move it */
     HOPE_ALIVE,
 };
 
@@ -19,11 +20,13 @@ enum bond {
     BOND_OWNED,  /* the other node has what this one needs */
     BOND_SHARED, /* it could supply it */
     BOND_REMOTE, /* it could interrupt the wait */
+    BOND_KILL,   /* it could kill or signal; no cause is sought along these */
 };
 
 enum need {
     NEED_ANY,
     NEED_ALL,
+    NEED_KILLER, /* it has HOPE_INTERRUPTION if any of its nodes has that much, and else none */
 };
 
 #define NO_NODE ((size_t)-1)
@@ -64,3 +67,6 @@ typedef VEC(size_t) node_vec;
  * a NEED_ALL node waits for, only the most hopeless count.
  */
 node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest);
+
+/* The nearest node that has HOPE_INTERRUPTION or more of its own, and passes it on; or NO_NODE. */
+size_t graph_find_source(const struct graph *graph, size_t start);

@@ -88,59 +88,21 @@ static bool depends_on_unreadable(const struct wait_graph *graph, size_t start,
     return depends;
 }
 
-static bool waits_for_other_process(struct party party)
+static enum confidence confidence_for(enum hope hope)
 {
-    VEC_EACH (holder, &party.thread->wait.holders) {
-        if (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid)
-            return true;
-    }
-    return false;
+    return hope == HOPE_NONE     ? CONFIDENCE_CERTAIN
+           : hope == HOPE_SLIGHT ? CONFIDENCE_LIKELY
+                                 : CONFIDENCE_POSSIBLE;
 }
 
-/* A timer off the chain cannot end a wait for a process, but it can kill that process. */
-static bool has_watchdog(const struct wait_graph *graph, const struct cause *cause)
+static bool has_lasted(const struct wait_graph *graph, const struct cause *cause)
 {
-    AUTO_FREE bool *is_waiter = alloc_zeroed(graph->solved.nodes.count, sizeof *is_waiter);
-
     VEC_EACH (node, &cause->chain) {
-        struct party party = party_at(graph, *node);
-        is_waiter[node_of_process(graph, party.process->pid)] |= waits_for_other_process(party);
+        if (progress_still_for(graph->progress, party_at(graph, *node).thread) <
+            graph->progress->patience)
+            return false;
     }
-    VEC_EACH (process, &graph->snapshot->processes) {
-        size_t node = node_of_process(graph, process->pid),
-               parent = node_of_process(graph, process->ppid);
-
-        if (parent != NO_NODE && is_waiter[parent] && node_at(graph, node)->hope == HOPE_ALIVE)
-            return true;
-        VEC_EACH (thread, &process->threads) {
-            if (is_waiter[node] && thread_counts(thread) &&
-                thread->wait.deadline == DEADLINE_APPLICATION)
-                return true;
-        }
-    }
-    return false;
-}
-
-static enum confidence confidence_of(const struct wait_graph *graph, size_t start,
-                                     const struct cause *cause)
-{
-    enum hope hope = node_at(graph, start)->hope;
-
-    if (hope == HOPE_SOME || has_watchdog(graph, cause))
-        return CONFIDENCE_POSSIBLE;
-    return hope == HOPE_NONE ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
-}
-
-/* The chain starts at the command's main thread or, once that has exited, at all the others. */
-static size_t chain_start(const struct wait_graph *graph, pid_t root)
-{
-    size_t main_thread = node_of_thread(graph, root);
-
-    if (main_thread != NO_NODE && party_at(graph, main_thread).thread->state != THREAD_ZOMBIE)
-        return main_thread;
-
-    size_t process = node_of_process(graph, root);
-    return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
+    return true;
 }
 
 static void try_chain(const struct search *search, size_t start)
@@ -153,10 +115,10 @@ static void try_chain(const struct search *search, size_t start)
         return;
 
     AUTO(cause_clear) struct cause cause = cause_find(graph, start);
-    enum confidence confidence = confidence_of(graph, start, &cause);
+    enum confidence confidence = confidence_for(hope);
     if (depends_on_unreadable(graph, start, &cause))
         search->judgement->verdict = VERDICT_UNKNOWN;
-    else if (confidence == CONFIDENCE_CERTAIN || out_of_patience)
+    else if (out_of_patience || !graph->snapshot->scope.proof_waits || has_lasted(graph, &cause))
         add_finding(search, &cause, confidence)->in_exit = is_stuck_in_exit(search, &cause);
 }
 
@@ -165,17 +127,13 @@ static void try_one_off_chain(const struct search *search, size_t start)
 {
     const struct wait_graph *graph = search->graph;
     AUTO(cause_clear) struct cause cause = cause_find(graph, start);
-    bool is_old = true, is_new = true;
-
-    VEC_EACH (node, &cause.chain)
-        is_old &= progress_still_for(graph->progress, party_at(graph, *node).thread) >=
-                  graph->progress->patience;
+    bool is_new = true;
     VEC_EACH (node, &cause.culprits)
         is_new &= !search->told[*node];
     VEC_EACH (node, &cause.chain)
         search->told[*node] = true;
 
-    if (is_old && is_new)
+    if (is_new && has_lasted(graph, &cause))
         add_finding(search, &cause, CONFIDENCE_POSSIBLE);
 }
 
@@ -184,7 +142,7 @@ static bool is_candidate(const struct search *search, size_t node)
     const struct wait_graph *graph = search->graph;
     const struct thread *thread = party_at(graph, node).thread;
 
-    return thread && !search->told[node] && node_at(graph, node)->hope <= HOPE_SLIGHT &&
+    return thread && !search->told[node] && node_at(graph, node)->hope <= HOPE_INTERRUPTION &&
            progress_still_for(graph->progress, thread) >= graph->progress->patience &&
            search->judgement->findings.count < MAX_FINDINGS;
 }
@@ -204,7 +162,7 @@ static void try_off_chain(const struct search *search, size_t start)
         struct party party = party_at(graph, *node);
         const struct node *process = node_at(graph, *node);
 
-        if (party.process && !party.thread && process->hope <= HOPE_SLIGHT &&
+        if (party.process && !party.thread && process->hope <= HOPE_INTERRUPTION &&
             process->edges.count > 0 && is_candidate(search, process->edges.items->to))
             try_one_off_chain(search, *node);
     }
@@ -217,7 +175,7 @@ void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
     AUTO(wait_graph_clear) struct wait_graph graph;
     wait_graph_build(&graph, snapshot, progress);
 
-    size_t start = chain_start(&graph, snapshot->scope.root);
+    size_t start = graph.start;
     if (start == NO_NODE)
         return;
 

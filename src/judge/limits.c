@@ -15,7 +15,7 @@ static bool is_only_idle(const struct finding *finding, enum job_purpose purpose
     return finding->kind == FINDING_ALL_BLOCKED && purpose == PURPOSE_UNKNOWN;
 }
 
-/* False if the finding is to be dropped. A proof holds however little was seen. */
+/* False if the finding is to be dropped. A proof holds however brief the watch. */
 static bool weigh(struct finding *finding, const struct job_scope *scope)
 {
     if (scope->brief && finding->confidence == CONFIDENCE_POSSIBLE)
@@ -26,9 +26,11 @@ static bool weigh(struct finding *finding, const struct job_scope *scope)
                  alloc_string("it was watched only for its last seconds, too few to be sure"));
     }
 
-    /* A script on another node may be about to end this step. */
-    if (scope->script_elsewhere && finding->confidence == CONFIDENCE_LIKELY)
+    if (scope->script_elsewhere && finding->confidence > CONFIDENCE_POSSIBLE) {
         finding->confidence = CONFIDENCE_POSSIBLE;
+        VEC_PUSH(&finding->evidence, alloc_string("this may not be a hang: the job's script is on "
+                                                  "another node, and may yet end this step"));
+    }
     return !is_only_idle(finding, scope->purpose);
 }
 

@@ -2,11 +2,13 @@
 
 #include <sys/param.h>
 
-#include "judge/history.h"
+#include "judge/way_out.h"
+#include "model/signals.h"
 
 enum {
     NODE_JOB,
-    NODE_OUTSIDE
+    NODE_OUTSIDE,
+    NODE_KILLERS,
 };
 
 static int compare_ids(const void *a, const void *b)
@@ -59,49 +61,54 @@ bool thread_counts(const struct thread *thread)
     return thread->role != ROLE_SERVICE;
 }
 
-bool wait_is_interruptible(const struct wait *wait)
+/* libc resumes the other waits when a handler returns. */
+static bool is_interruptible(const struct wait *wait)
 {
     return wait->kind != WAIT_JOIN && wait->kind != WAIT_MPI &&
            (wait->kind == WAIT_FILE_LOCK || !wait_is_for_lock(wait));
 }
 
-static enum hope hope_of_waiter(const struct wait_graph *graph, struct party party)
+/* A program may be written to be woken so by another part of the job. */
+static bool may_await_signal(struct party party)
 {
-    const struct thread *thread = party.thread;
-    const struct wait *wait = &thread->wait;
+    return (party.process->caught_signals & ~KEYBOARD_SIGNALS) &&
+           is_interruptible(&party.thread->wait);
+}
 
-    if (wait->deadline == DEADLINE_APPLICATION)
-        return thread->state == THREAD_TICKING ? HOPE_SOME : HOPE_ALIVE;
-    if (history_may_hide_progress(thread, graph->progress->patience))
-        return HOPE_SOME;
-    if (wait->deadline == DEADLINE_GIVE_UP || wait->reach >= REACH_OUTSIDE ||
-        (party.process->may_have_alarm && wait_is_interruptible(wait)))
-        return HOPE_SOME;
+bool wait_is_owned(struct party party)
+{
+    return party.thread->wait.reach == REACH_HOLDERS && !may_await_signal(party);
+}
 
-    /* Where ownership is proof, it does not matter how recently the thread was last let through. */
-    if (wait->reach == REACH_HOLDERS &&
-        !(party.process->takes_signals && wait_is_interruptible(wait)))
-        return progress_has_settled(graph->progress, thread) ? HOPE_NONE : HOPE_SOME;
-    return thread->state == THREAD_TICKING && thread_counts(thread) ? HOPE_SOME : HOPE_SLIGHT;
+bool waits_for_other_process(struct party party)
+{
+    VEC_EACH (holder, &party.thread->wait.holders) {
+        bool is_own = holder->kind == HOLDER_THREAD
+                          ? process_thread(party.process, holder->id) != NULL
+                          : holder->id == party.process->pid;
+
+        if (!is_own && (holder->kind == HOLDER_THREAD || holder->kind == HOLDER_PROCESS))
+            return true;
+    }
+    return false;
 }
 
 static enum hope own_hope(const struct wait_graph *graph, struct party party)
 {
-    switch (party.thread->state) {
-    case THREAD_ACTIVE:
-        return HOPE_ALIVE;
-    case THREAD_ZOMBIE:
+    const struct thread *thread = party.thread;
+
+    if (thread->state == THREAD_ZOMBIE)
         return HOPE_NONE;
-    case THREAD_STOPPED:
-        return party.thread->sample.state == 't' ? HOPE_ALIVE : HOPE_SLIGHT;
-    case THREAD_UNKNOWN:
-        return HOPE_SOME;
-    case THREAD_TICKING:
-    case THREAD_TIMED:
-    case THREAD_PARKED:
-        break;
-    }
-    return hope_of_waiter(graph, party);
+
+    /* A debugger's stop is as good as a sleep. */
+    if (thread->state == THREAD_ACTIVE || thread->sample.state == 't' ||
+        (thread->state == THREAD_TIMED && thread->wait.deadline == DEADLINE_APPLICATION))
+        return HOPE_ALIVE;
+
+    enum hope open = way_out_hope(way_out_of(graph, party));
+    if (thread->state == THREAD_STOPPED || !wait_is_owned(party))
+        return MAX(open, HOPE_SLIGHT);
+    return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
 }
 
 static size_t add_party(struct wait_graph *graph, struct party party, enum hope hope)
@@ -115,7 +122,8 @@ static void add_process(struct wait_graph *graph, const struct process *process)
     size_t node = add_party(graph, (struct party){ process, NULL }, HOPE_NONE);
 
     VEC_PUSH(&graph->processes, (struct node_id){ process->pid, 0, node });
-    graph_link(&graph->solved, NODE_JOB, node, BOND_REMOTE);
+    if (!process->only_waits)
+        graph_link(&graph->solved, NODE_JOB, node, BOND_REMOTE);
     VEC_EACH (thread, &process->threads) {
         struct party party = { process, thread };
         size_t member = add_party(graph, party, own_hope(graph, party));
@@ -187,13 +195,55 @@ static void link_wait(struct wait_graph *graph, size_t node, const struct wait *
 
 static void link_thread(struct wait_graph *graph, size_t node, struct party party)
 {
-    const struct wait *wait = &party.thread->wait;
-    bool is_stopped = party.thread->state == THREAD_STOPPED;
-
-    if (is_stopped || (party.process->takes_signals && wait_is_interruptible(wait)))
+    if (party.thread->state == THREAD_STOPPED || may_await_signal(party))
         graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
-    if (!is_stopped)
-        link_wait(graph, node, wait);
+    if (party.thread->state == THREAD_STOPPED)
+        return;
+    link_wait(graph, node, &party.thread->wait);
+    if (waits_for_other_process(party))
+        graph_link(&graph->solved, node, NODE_KILLERS, BOND_KILL);
+}
+
+static void link_threads_to(struct wait_graph *graph, const struct process *process, size_t to,
+                            enum bond bond)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->state != THREAD_ZOMBIE &&
+            (bond == BOND_KILL || is_interruptible(&thread->wait)))
+            graph_link(&graph->solved, node_of_thread(graph, thread->tid), to, bond);
+    }
+}
+
+/*
+ * Any other process could send a signal that this one handles, even a request to end. Each call
+ * links those on one side of it in the list, by a chain of nodes, so that the edges stay few.
+ */
+static void link_senders(struct wait_graph *graph, bool backwards)
+{
+    const struct snapshot *snapshot = graph->snapshot;
+    size_t passed = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
+
+    for (size_t i = 0; i < snapshot->processes.count; i++) {
+        const struct process *process =
+            &snapshot->processes.items[backwards ? snapshot->processes.count - 1 - i : i];
+        size_t next = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
+
+        if (process->caught_signals & ~process->reserved_signals)
+            link_threads_to(graph, process, passed, BOND_KILL);
+        graph_link(&graph->solved, next, passed, BOND_KILL);
+        if (!process->only_waits)
+            graph_link(&graph->solved, next, node_of_process(graph, process->pid), BOND_KILL);
+        passed = next;
+    }
+}
+
+/* A process that only waits is no part of NODE_JOB, but its exit still signals its parent. */
+static void link_parent(struct wait_graph *graph, const struct process *child)
+{
+    const struct process *parent = snapshot_process(graph->snapshot, child->ppid);
+
+    if (child->only_waits && parent && (parent->caught_signals & SIGNAL_BIT(SIGCHLD)))
+        link_threads_to(graph, parent, node_of_process(graph, child->pid), BOND_REMOTE);
 }
 
 static enum hope hope_of_task(const struct task *task)
@@ -243,20 +293,51 @@ static void link_tasks(struct wait_graph *graph, const struct process *process)
         raise_hope(graph, owner, HOPE_SOME);
 }
 
+static void note_ways_out(struct wait_graph *graph, const struct process *process)
+{
+    const struct process *first = graph->detached_limiter;
+
+    graph->has_hidden_process |= process->has_hidden_child;
+    if (process->limit.is_detached && process->limit.due_at &&
+        (!first || process->limit.due_at < first->limit.due_at))
+        graph->detached_limiter = process;
+}
+
+/* The chain starts at the command's main thread or, once that has exited, at all the others. */
+static size_t find_start(const struct wait_graph *graph, pid_t root)
+{
+    size_t main_thread = node_of_thread(graph, root);
+
+    if (main_thread != NO_NODE && party_at(graph, main_thread).thread->state != THREAD_ZOMBIE)
+        return main_thread;
+
+    size_t process = node_of_process(graph, root);
+    return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
+}
+
 void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
                       const struct progress *progress)
 {
     *graph = (struct wait_graph){ .snapshot = snapshot, .progress = progress };
     add_party(graph, (struct party){ 0 }, HOPE_NONE); /* NODE_JOB */
     add_party(graph, (struct party){ 0 }, HOPE_SOME); /* NODE_OUTSIDE */
+    add_party(graph, (struct party){ 0 }, HOPE_NONE); /* NODE_KILLERS */
+    graph->solved.nodes.items[NODE_KILLERS].need = NEED_KILLER;
+    graph_link(&graph->solved, NODE_KILLERS, NODE_JOB, BOND_KILL);
+    VEC_EACH (process, &snapshot->processes)
+        note_ways_out(graph, process);
     VEC_EACH (process, &snapshot->processes)
         add_process(graph, process);
     VEC_SORT(&graph->threads, compare_ids);
     VEC_EACH (process, &snapshot->processes)
         add_tasks(graph, process);
     VEC_SORT(&graph->tasks, compare_ids);
-    VEC_EACH (process, &snapshot->processes)
+    VEC_EACH (process, &snapshot->processes) {
         link_tasks(graph, process);
+        link_parent(graph, process);
+    }
+    link_senders(graph, false);
+    link_senders(graph, true);
 
     for (size_t node = 0; node < graph->parties.count; node++) {
         struct party party = party_at(graph, node);
@@ -265,6 +346,7 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
             link_thread(graph, node, party);
     }
     graph_solve(&graph->solved);
+    graph->start = find_start(graph, snapshot->scope.root);
 }
 
 void wait_graph_clear(struct wait_graph *graph)

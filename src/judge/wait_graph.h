@@ -14,6 +14,9 @@ struct wait_graph {
     const struct snapshot *snapshot;
     const struct progress *progress;
     struct graph solved;
+    size_t start; /* the node on which the job's end depends, or NO_NODE */
+    const struct process *detached_limiter; /* of those, the one that is due first; or NULL */
+    bool has_hidden_process;
     VEC(struct party) parties; /* by node */
     VEC(struct node_id) processes, threads, tasks;
 };
@@ -44,5 +47,8 @@ struct party party_at(const struct wait_graph *graph, size_t node);
 /* Whether the thread's progress or deadline says anything of the job. */
 bool thread_counts(const struct thread *thread);
 
-/* Whether a signal handler can end the wait. libc resumes the others when the handler returns. */
-bool wait_is_interruptible(const struct wait *wait);
+/* Whether nobody but the holders can end the thread's wait. */
+bool wait_is_owned(struct party party);
+
+/* Whether the death of another process of the job could end it. */
+bool waits_for_other_process(struct party party);

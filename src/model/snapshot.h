@@ -69,6 +69,12 @@ extern const struct names process_phase_names;
 
 #define NO_RANK (-1)
 
+/* When a process such as timeout(1) will end its descendants. */
+struct limit {
+    duration due_at;  /* by duration_now(); 0 if it has none */
+    bool is_detached; /* what it will end is some other process of the job */
+};
+
 struct process {
     pid_t pid, ppid;
     char name[NAME_SIZE];
@@ -82,11 +88,15 @@ struct process {
     uint64_t shared_memory_hash; /* a checksum of what its spinning threads poll, or 0 */
     uint64_t program_mark;       /* tells apart the programs that one runtime runs, or 0 */
     bool relays;                 /* it passes its children's streams on to the world outside */
-    bool may_have_alarm;         /* a timer that cannot be seen from outside may wake it */
-    bool takes_signals;          /* it has handlers by which another process could wake it */
-    uint64_t reserved_signals;   /* a bit for each one whose handler is a runtime's own */
-    bool never_spins;            /* its runtimes are known, and none of them spins in a wait */
-    bool has_unread_tasks;       /* a runtime's list of tasks or timers could not be read */
+    uint64_t caught_signals;     /* those whose handlers could run now; none of OWN_FAULTS */
+    uint64_t reserved_signals;   /* of those, the ones that a runtime handles for itself */
+    bool has_timer;              /* one whose time cannot be seen may signal it */
+    struct limit limit;
+    bool only_waits;          /* like sleep(1), it will kill nothing, unless by its `limit` */
+    bool stopped_by_terminal; /* by SIGTTIN or SIGTTOU, so that SIGCONT would not help */
+    bool has_hidden_child;    /* as of the latest DEPTH_CONFIRM */
+    bool never_spins;         /* its runtimes are known, and none of them spins in a wait */
+    bool has_unread_tasks;    /* a runtime's list of tasks or timers could not be read */
     task_vec tasks;
     timer_vec timers;
     struct process_sample sample;
@@ -124,6 +134,7 @@ enum job_purpose {
 struct job_scope {
     pid_t root; /* the command: the job has ended when it has */
     enum job_purpose purpose;
+    bool proof_waits; /* even a certain hang is reported only once it has lasted the patience */
     bool script_elsewhere; /* this node has only steps of it */
     bool brief;            /* it is watched for a few seconds only, with a patience to match */
 };

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/duration.h"
 #include "base/names.h"
 #include "base/vec.h"
 
@@ -86,6 +87,7 @@ struct wait {
     uint64_t call_site;      /* for a spinning wait: the caller's offset in its module */
     uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
     enum transport transport;
+    duration limit; /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
     VEC(struct holder) holders;
 };
 

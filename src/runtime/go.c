@@ -50,7 +50,7 @@ static void classify(const struct inspection *inspection)
 const struct runtime go_runtime = {
     .name = "go",
     .functions = "runtime.*",
-    .reserved_signals = USER_SIGNALS,
+    .reserved_signals = ALL_SIGNALS,
     .open = recognise,
     .classify = classify,
 };

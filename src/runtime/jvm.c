@@ -80,7 +80,7 @@ const struct runtime jvm_runtime = {
     .functions = "os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|JVM_*|"
                  "PosixSemaphore::*|Monitor::*|Threads::*|InterpreterRuntime::*|SharedRuntime::*|"
                  "ContinueInNewThread|JLI_*|CallJavaMain*",
-    .reserved_signals = SIGNAL_BIT(SIGUSR2),
+    .reserved_signals = SIGNAL_BIT(SIGUSR2) | SIGNAL_BIT(SIGHUP) | END_REQUESTS | REALTIME_SIGNALS,
     .state_size = sizeof(struct perfmap),
     .frames = add_frames,
     .classify = classify,

@@ -254,7 +254,8 @@ static void classify(const struct inspection *inspection)
 const struct runtime mono_runtime = {
     .name = "mono",
     .functions = "mono_*|monoeg_*|ves_icall*|wrapper_*",
-    .reserved_signals = USER_SIGNALS,
+    .reserved_signals = REALTIME_SIGNALS | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGCHLD) |
+                        SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGPROF),
     .spins = true,
     .state_size = sizeof(struct perfmap),
     .open = open_mono,

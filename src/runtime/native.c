@@ -1,13 +1,11 @@
 /* What holds for every process: exit(), signal handlers and timers. */
 #include <fcntl.h>
+#include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
 #include "runtime/runtime.h"
-
-/* A program that catches all of these, as sort(1) and Go do, catches every signal to clean up. */
-#define ALL_TIMERS                                                                                 \
-    (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
 
 /* The kernel records no signal number in the frame, but blocks the signal during its handler. */
 static bool handles_fault(const struct inspection *inspection, const struct thread *thread,
@@ -28,7 +26,7 @@ static bool handles_fault(const struct inspection *inspection, const struct thre
         return SIGNAL_BIT(frame.claimed_signal) & FATAL_FAULTS;
 
     /* Without either of those, it is a fault if those are the only signals that it handles. */
-    uint64_t caught = proc_number(status, "SigCgt:", 16) & ~(SIGNAL_BIT(32) | SIGNAL_BIT(33));
+    uint64_t caught = proc_number(status, "SigCgt:", 16) & ~LIBC_SIGNALS;
     return (caught & ~FATAL_FAULTS) == 0;
 }
 
@@ -45,29 +43,43 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     }
 }
 
-/* A handler that writes to a pipe is how an event loop, asyncio's for one, awaits a signal. */
-static void allow_for_signal_pipe(const struct process *process, uint64_t caught)
+static uint64_t read_caught_signals(const struct inspection *inspection)
 {
-    struct thread *thread = process_thread(process, process->pid);
+    uint64_t caught =
+        proc_number(inspection->target->status, "SigCgt:", 16) & ~(OWN_FAULTS | LIBC_SIGNALS);
+    uint64_t blocked = caught;
 
-    if (!thread || !(caught & USER_SIGNALS & ~process->reserved_signals))
-        return;
-    VEC_EACH (holder, &thread->wait.holders) {
-        if (holder->by_channel && holder->id == process->pid)
-            wait_widen(&thread->wait, REACH_OUTSIDE);
+    /* A handler cannot run while every thread blocks its signal. */
+    VEC_EACH (thread, &inspection->process->threads) {
+        char status[8192];
+
+        if (!blocked || !thread_is_live(thread))
+            continue;
+        proc_read(inspection->target->tasks, status, sizeof status, "%d/status", thread->tid);
+        blocked &= proc_number(status, "SigBlk:", 16);
     }
+    return caught & ~blocked;
+}
+
+/* The last field of `stat` has the signal, unless the parent has already collected the stop. */
+static bool is_stopped_by_terminal(const struct process *process)
+{
+    AUTO_FREE char *stat = process->threads.items->sample.state == 'T'
+                               ? proc_slurp(AT_FDCWD, NULL, "/proc/%d/stat", process->pid)
+                               : NULL;
+    long signal = stat ? strtol(strrchr(stat, ' ') ?: stat, NULL, 10) : 0;
+
+    return signal == SIGTTIN || signal == SIGTTOU;
 }
 
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
-    uint64_t caught = proc_number(inspection->target->status, "SigCgt:", 16);
     char timers[8];
 
-    allow_for_signal_pipe(process, caught);
-    process->takes_signals = caught & ~INCIDENTAL_SIGNALS;
-    process->may_have_alarm =
-        ((caught & SIGNAL_BIT(SIGALRM)) && (caught & ALL_TIMERS) != ALL_TIMERS) ||
+    process->caught_signals = read_caught_signals(inspection);
+    process->stopped_by_terminal = is_stopped_by_terminal(process);
+    process->has_timer =
         proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", inspection->target->tid) > 0;
 
     VEC_EACH (thread, &process->threads) {

@@ -142,7 +142,8 @@ void runtime_classify(const struct inspection *inspection)
     read_tasks(inspection);
     inspection->process->phase = PHASE_RUNNING;
     inspection->process->exiting_thread = 0;
-    inspection->process->relays = false;
+    inspection->process->relays = inspection->process->only_waits = false;
+    inspection->process->limit = (struct limit){ 0 };
 
     /* A thread that has no stack just now keeps the role that its last one gave it. */
     VEC_EACH (thread, &inspection->process->threads) {

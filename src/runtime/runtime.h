@@ -8,8 +8,6 @@
 #include "job/job.h"
 #include "stack/unwind.h"
 
-#define USER_SIGNALS (SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2))
-
 /* One process that a worker is reading. */
 struct inspection {
     struct process *process;

@@ -5,5 +5,13 @@
 
 #include "base/duration.h"
 
-/* SO_RCVTIMEO or SO_SNDTIMEO of a descriptor: DURATION_MAX if it has none, 0 if unreadable. */
-duration sockopt_timeout(pid_t pid, int fd, int option);
+enum socket_timeout {
+    TIMEOUT_RECEIVE,  /* SO_RCVTIMEO */
+    TIMEOUT_SEND,     /* SO_SNDTIMEO */
+    TIMEOUT_TCP_USER, /* TCP_USER_TIMEOUT */
+};
+
+#define SOCKOPT_UNKNOWN DURATION_MAX
+
+/* The timeout of a process's socket: 0 if it has none, or SOCKOPT_UNKNOWN. */
+duration sockopt_timeout(pid_t pid, int fd, enum socket_timeout which);

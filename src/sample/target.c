@@ -1,5 +1,6 @@
 #include "sample/target.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -65,6 +66,19 @@ void target_read_command(const struct target *target, string_vec *command)
 
     for (const char *word = text; word < text + length; word += strlen(word) + 1)
         VEC_PUSH(command, alloc_string(word));
+}
+
+bool target_has_hidden_child(pid_t pid, pid_t tid)
+{
+    AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "/proc/%d/task/%d/children", pid, tid);
+    struct proc_stat stat;
+    pid_t child;
+
+    for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10)) > 0;) {
+        if (!proc_read_stat(child, child, &stat) && (kill(child, 0) == 0 || errno == EPERM))
+            return true;
+    }
+    return false;
 }
 
 /* NSpid lists an id for each namespace, from hangdog's inwards. Returns how many there are. */

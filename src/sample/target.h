@@ -1,22 +1,10 @@
 /* One process, opened for reading. Reading it can block for ever: only a worker may. */
 #pragma once
 
-#include <signal.h>
-
 #include "model/report.h"
+#include "model/signals.h"
 #include "sample/maps.h"
 #include "sample/memory.h"
-
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
-#define FATAL_FAULTS                                                                               \
-    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
-     SIGNAL_BIT(SIGABRT))
-
-/* Handlers for these say nothing of what a program waits for. glibc installs 32 and 33 itself. */
-#define INCIDENTAL_SIGNALS                                                                         \
-    (FATAL_FAULTS | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGINT) |                \
-     SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ) |       \
-     SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(32) | SIGNAL_BIT(33))
 
 struct target {
     struct process *process;
@@ -37,6 +25,9 @@ void target_close(struct target *target);
 
 /* Its arguments, cut at a limit. */
 void target_read_command(const struct target *target, string_vec *command);
+
+/* Whether the thread has a child that /proc does not show, as under hidepid. */
+bool target_has_hidden_child(pid_t pid, pid_t tid);
 
 /* Locks and wait calls hold ids of the process's own PID namespace. These give hangdog's, or 0. */
 pid_t target_find_thread(const struct target *target, const struct process *process, pid_t inner);

@@ -75,13 +75,19 @@ static bool waits_for_data(const struct thread *thread)
     return false;
 }
 
+static duration read_socket_timeout(pid_t pid, uint64_t fd, enum socket_timeout which)
+{
+    duration timeout = sockopt_timeout(pid, (int)fd, which);
+    return timeout == SOCKOPT_UNKNOWN ? 0 : timeout ?: DURATION_MAX;
+}
+
 static duration read_one_timeout(pid_t pid, const struct data_call *call, uint64_t argument)
 {
     switch (call->place) {
     case TIMEOUT_RECEIVING:
-        return sockopt_timeout(pid, (int)argument, SO_RCVTIMEO);
+        return read_socket_timeout(pid, argument, TIMEOUT_RECEIVE);
     case TIMEOUT_SENDING:
-        return sockopt_timeout(pid, (int)argument, SO_SNDTIMEO);
+        return read_socket_timeout(pid, argument, TIMEOUT_SEND);
     case TIMEOUT_MILLISECONDS:
         return (int)argument < 0 ? DURATION_MAX : (int)argument * MILLISECOND;
     case TIMEOUT_IN_MEMORY:

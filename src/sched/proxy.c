@@ -70,7 +70,8 @@ void proxy_build_job(const struct node_jobs *node, const struct node_job *entry,
 
 static void discard_own_waits(struct process *process)
 {
-    process->takes_signals = process->may_have_alarm = false;
+    process->caught_signals = 0;
+    process->has_timer = false;
     process->sample.lost_thread = false;
     process->relays = true;
     VEC_EACH (thread, &process->threads) {

@@ -102,6 +102,7 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     /* The counters vouch for a gap of any length: a thread whose own are unchanged was still. */
     watched->settings.interval = DURATION_MAX;
     watched->responder.audience = visits->format == FORMAT_TEXT ? AUDIENCE_CRON : AUDIENCE_MONITOR;
+    watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
     watched_set_entry(watched, visits->node, entry);
     return *VEC_PUSH(&visits->jobs, watched);
@@ -189,13 +190,17 @@ static bool finish_examining(struct watched *watched)
         snapshot_warn(&report->snapshot, "cannot tell what the job asks of a sweep: %s",
                       visit->overrides.fault);
 
+    /* A finding that only a longer patience hides has not passed, so it is not withdrawn. */
+    bool is_only_hidden = report->judgement.findings.count == 0 && visit->state.patience > 0 &&
+                          watched->settings.policy.patience > visit->state.patience;
+
     spend_time(visits, duration_now() - report->snapshot.history.read_at);
     visit->state.examined_at = report->snapshot.history.now;
     visit->state.patience = watched->settings.policy.patience;
     visit->state.verdict = report->judgement.verdict;
     resolve_policy(watched);
     watched->ended = job_has_ended(&watched->job);
-    return !watched->ended && watched_respond(watched) == RESPONSE_LOOK_AGAIN &&
+    return !watched->ended && !is_only_hidden && watched_respond(watched) == RESPONSE_LOOK_AGAIN &&
            watched->looks == LOOKS_BEFORE_EXAMINING + 1;
 }
 

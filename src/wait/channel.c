@@ -58,12 +58,12 @@ void channel_add_holders(const struct waiter *waiter, const struct channel_end *
     /* If nobody had it, the wait would have ended. */
     bool leads_outside = add_openers(waiter, end, SCOPE_JOB) == 0 || scope == SCOPE_OUTSIDE ||
                          has_unreadable_process(waiter->files);
-    if (!leads_outside && scope == SCOPE_JOB)
-        return;
-
     bool is_named = false;
+
+    /* Even the job's own may have been passed out over a socket, or opened through /proc. */
     add_openers(waiter, end, SCOPE_MACHINE);
-    wait_widen(waiter->wait, REACH_JOB);
+    if (leads_outside || scope != SCOPE_JOB)
+        wait_widen(waiter->wait, REACH_JOB);
     VEC_EACH (holder, &waiter->wait->holders)
         is_named |= holder->kind == HOLDER_OUTSIDE;
     if (leads_outside && !is_named)

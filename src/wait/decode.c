@@ -1,15 +1,13 @@
 #include "wait/decode.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include "base/alloc.h"
 #include "sample/arch.h"
 #include "wait/mount.h"
 #include "wait/waiter.h"
-
-/* Programs write "no timeout" as the largest one. As a date, this is beyond 2069. */
-#define ENDLESS_SECONDS (UINT64_C(100) * 365 * 24 * 3600)
 
 enum timeout_form {
     UNTIMED,
@@ -193,6 +191,31 @@ bool decode_is_foreign(const struct target *target, const struct thread *thread)
            (call->status == CALL_BLOCKED && arch_is_foreign_call(target->memory, call->pc));
 }
 
+/* The time from which the call's timeout counts: 0 for one that is relative. */
+static time_t read_call_clock(long number, const uint64_t *args)
+{
+    uint64_t command = args[1] & (uint64_t)FUTEX_CMD_MASK;
+    struct timespec now = { 0 };
+
+    if (number == SYS_futex && command != FUTEX_WAIT)
+        clock_gettime(command == FUTEX_LOCK_PI || (args[1] & FUTEX_CLOCK_REALTIME)
+                          ? CLOCK_REALTIME
+                          : CLOCK_MONOTONIC,
+                      &now);
+    else if (number == SYS_clock_nanosleep && (args[1] & TIMER_ABSTIME))
+        clock_gettime(args[0] == CLOCK_MONOTONIC || args[0] == CLOCK_BOOTTIME ? CLOCK_BOOTTIME
+                                                                              : CLOCK_REALTIME,
+                      &now);
+    else if (number == SYS_mq_timedreceive || number == SYS_mq_timedsend)
+        clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec;
+}
+
+static bool is_endless(const struct call_row *row, const uint64_t *args, uint64_t seconds)
+{
+    return seconds > (uint64_t)(read_call_clock(row->number, args) + ENDLESS_WAIT / SECOND);
+}
+
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread)
 {
     if (decode_is_foreign(target, thread)) {
@@ -210,7 +233,7 @@ void decode_wait(struct open_files *files, const struct target *target, struct t
         wait->object = describe_stall(target, row->subject, args);
     } else if (wait->kind != WAIT_NONE && row->decode) {
         if (row->timeout == TIMESPEC && wait->deadline == DEADLINE_APPLICATION &&
-            memory_u64(target->memory, args[row->timeout_arg]) > ENDLESS_SECONDS)
+            is_endless(row, args, memory_u64(target->memory, args[row->timeout_arg])))
             wait->deadline = DEADLINE_NONE;
         wait->reach = REACH_HOLDERS;
         row->decode(&(struct waiter){ files, target, thread, args, wait });

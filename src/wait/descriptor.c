@@ -39,13 +39,8 @@ static enum wait_kind add_pipe(const struct waiter *waiter, const struct descrip
     channel_add_holders(
         waiter, &(struct channel_end){ descriptor->id, named, writing ? S_IRUSR : S_IWUSR });
 
-    /* A server holds both ends of its FIFO so that it can outlast clients that come and go. */
-    VEC_EACH (holder, &waiter->wait->holders) {
-        if (named && holder->kind == HOLDER_PROCESS && holder->id == waiter->target->process->pid)
-            wait_widen(waiter->wait, REACH_OUTSIDE);
-    }
-    if (named)
-        wait_add_holder(waiter->wait, (struct holder){ .kind = HOLDER_ANYONE });
+    if (named && !text_ends_with(descriptor->link, " (deleted)"))
+        waiter_depend_on_anyone(waiter);
     return writing ? WAIT_PIPE_WRITE : WAIT_PIPE_READ;
 }
 
@@ -64,18 +59,19 @@ static bool kernel_may_signal(const struct target *target)
 static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
 {
     AUTO_FREE char *own = read_fdinfo(waiter->target->tid, descriptor->fd);
-    struct handles openers = open_files_openers(waiter->files, descriptor->id, SCOPE_JOB);
+    struct handles openers = open_files_openers(waiter->files, descriptor->id, SCOPE_MACHINE);
 
     waiter_depend_on_own_process(waiter);
     VEC_EACH (opener, &openers) {
-        if (opener->pid == waiter->target->process->pid || opener->outside)
+        if (opener->pid == waiter->target->process->pid)
             continue;
 
         AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
         if (proc_field(info, "eventfd-count:") &&
             proc_number(info, "eventfd-id:", 10) == proc_number(own, "eventfd-id:", 10))
-            wait_add_holder(waiter->wait,
-                            (struct holder){ .kind = HOLDER_SHARER, .id = opener->pid });
+            wait_add_holder(waiter->wait, (struct holder){ .kind = opener->outside ? HOLDER_OUTSIDE
+                                                                                   : HOLDER_SHARER,
+                                                           .id = opener->pid });
     }
     if (kernel_may_signal(waiter->target) ||
         open_files_scope(waiter->files, descriptor->id, false) != SCOPE_JOB)
@@ -87,7 +83,11 @@ static enum wait_kind add_timerfd(const struct waiter *waiter, const struct desc
 {
     AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
 
-    if (!strstr(info, "it_value: (0, 0)") || proc_number(info, "ticks:", 10) > 0)
+    const char *value = proc_field(info, "it_value:");
+    bool is_due = !value || (!text_starts_with(value, "(0, 0)") &&
+                             strtoll(value + 1, NULL, 10) <= ENDLESS_WAIT / SECOND);
+
+    if (is_due || proc_number(info, "ticks:", 10) > 0)
         waiter->wait->deadline = DEADLINE_APPLICATION;
     waiter_depend_on_own_process(waiter);
     return WAIT_SLEEP;

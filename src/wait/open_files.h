@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "job/job.h"
+#include "sample/sockopt.h"
 #include "sample/target.h"
 
 /* One descriptor or mapping of a file. */
@@ -23,7 +24,7 @@ struct handles {
 
 /* Where the holders of a file must be looked for. */
 enum file_scope {
-    SCOPE_JOB,     /* only the job can have it */
+    SCOPE_JOB,     /* only the job can have it, unless it has passed it on */
     SCOPE_MACHINE, /* processes outside the job may have it too */
     SCOPE_OUTSIDE, /* such processes are known to have it */
 };
@@ -42,8 +43,8 @@ struct open_files {
     /* Searching the whole machine is slow, so it is done only to confirm a finding. */
     bool search_machine;
 
-    /* Whether a socket has SO_RCVTIMEO or SO_SNDTIMEO, or may have. Only the watcher can ask. */
-    bool (*socket_may_time_out)(void *context, pid_t pid, int fd, int option);
+    /* As sockopt_timeout(), which only the watcher may call. */
+    duration (*socket_timeout)(void *context, pid_t pid, int fd, enum socket_timeout which);
     void *context;
 
     /* Filled when first needed. */

@@ -2,16 +2,14 @@
 #include "os/proc.h"
 #include "wait/waiter.h"
 
-#define STOP_REQUESTS (SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))
-
 void signal_add_senders(const struct waiter *waiter, uint64_t signals)
 {
     /* A helper thread that awaits SIGTERM only cleans up. A main thread may wait by design. */
     if (waiter->thread->tid != waiter->target->process->pid)
-        signals &= ~STOP_REQUESTS;
+        signals &= ~END_REQUESTS;
 
     wait_add_holder(waiter->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    signals &= ~(INCIDENTAL_SIGNALS | SIGNAL_BIT(SIGCHLD));
+    signals &= ~(OWN_FAULTS | LIBC_SIGNALS | KEYBOARD_SIGNALS | SIGNAL_BIT(SIGCHLD));
     wait_widen(waiter->wait, signals ? REACH_OUTSIDE : REACH_JOB);
 }
 

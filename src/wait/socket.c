@@ -202,21 +202,33 @@ static bool find_unix(const struct waiter *waiter, uint64_t inode, uint64_t *pee
     return true;
 }
 
+static duration ask_timeout(const struct waiter *waiter, int fd, enum socket_timeout which)
+{
+    return waiter->files->socket_timeout(waiter->files->context, waiter->target->process->pid, fd,
+                                         which);
+}
+
 void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
 {
-    struct open_files *files = waiter->files;
+    struct wait *wait = waiter->wait;
     uint64_t peer = 0;
+    bool is_unix = find_unix(waiter, id.inode, &peer);
 
-    if (!find_unix(waiter, id.inode, &peer) && !find_tcp(waiter, id.inode, &peer))
+    if (!is_unix && !find_tcp(waiter, id.inode, &peer))
         waiter_name_object(waiter, "socket:[%" PRIu64 "]", id.inode);
     if (!peer) {
         waiter_depend_on_anyone(waiter);
         return;
     }
-    wait_widen(waiter->wait, REACH_JOB);
+    wait_widen(wait, REACH_JOB);
     channel_add_holders(waiter, &(struct channel_end){ { id.device, peer }, false, S_IRUSR });
-    if (direction != DIRECTION_EITHER &&
-        files->socket_may_time_out(files->context, waiter->target->process->pid, fd,
-                                   direction == DIRECTION_IN ? SO_RCVTIMEO : SO_SNDTIMEO))
-        wait_widen(waiter->wait, REACH_OUTSIDE);
+
+    /* Data that the peer does not take fails the connection, whichever call waits on it. */
+    duration limit = is_unix ? 0 : ask_timeout(waiter, fd, TIMEOUT_TCP_USER);
+    if (limit == SOCKOPT_UNKNOWN ||
+        (direction != DIRECTION_EITHER &&
+         ask_timeout(waiter, fd, direction == DIRECTION_IN ? TIMEOUT_RECEIVE : TIMEOUT_SEND)))
+        wait_widen(wait, REACH_OUTSIDE);
+    else if (limit && (!wait->limit || limit < wait->limit))
+        wait->limit = limit;
 }

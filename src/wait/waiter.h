@@ -3,6 +3,9 @@
 
 #include "wait/open_files.h"
 
+/* Programs write "no timeout" as a very long one. */
+#define ENDLESS_WAIT (366 * DAY)
+
 struct waiter {
     struct open_files *files;
     const struct target *target;

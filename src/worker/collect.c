@@ -1,7 +1,5 @@
 #include "worker/collect.h"
 
-#include <sys/socket.h>
-
 #include "base/alloc.h"
 #include "sample/sockopt.h"
 
@@ -80,11 +78,10 @@ static void answer_socket(struct collector *collector)
     struct worker *worker = &collector->worker;
     const struct target *target = read_target(collector);
     int fd = (int)wire_number(&worker->in, 0, INT32_MAX);
-    int option = wire_number(&worker->in, 0, INT32_MAX) == SO_SNDTIMEO ? SO_SNDTIMEO : SO_RCVTIMEO;
-    bool may_time_out =
-        !target || sockopt_timeout(target->process->pid, fd, option) != DURATION_MAX;
+    enum socket_timeout which = (enum socket_timeout)wire_number(&worker->in, 0, TIMEOUT_TCP_USER);
+    duration timeout = target ? sockopt_timeout(target->process->pid, fd, which) : SOCKOPT_UNKNOWN;
 
-    WIRE(&worker->out, may_time_out, true);
+    WIRE(&worker->out, timeout, SOCKOPT_UNKNOWN);
     worker_send(worker);
 }
 

@@ -75,6 +75,7 @@ static void wire_outline(struct wire *wire, struct process *process)
     WIRE(wire, process->rank, UINT64_MAX);
     WIRE(wire, process->world_size, INT32_MAX);
     WIRE(wire, process->sample.live_tid, INT32_MAX);
+    WIRE(wire, process->sample.start_time, UINT64_MAX);
     WIRE_LENGTH(wire, &process->threads, WIRE_MAX_ITEMS);
     VEC_EACH (thread, &process->threads) {
         WIRE(wire, thread->tid, INT32_MAX);
@@ -98,7 +99,6 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
     WIRE(wire, target->memory_fd, INT32_MAX);
     WIRE(wire, target->maps_fd, INT32_MAX);
     wire_string(wire, &target->status, CREDENTIALS_MAX_STATUS);
-    WIRE(wire, process->sample.start_time, UINT64_MAX);
     WIRE(wire, process->sample.ran, true);
     wire_process(wire, process);
     VEC_EACH (thread, &process->threads) {

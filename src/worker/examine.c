@@ -47,17 +47,17 @@ static void send_process(struct examiner *examiner, struct process *process)
     wire_process(examiner->out, process);
 }
 
-static bool ask_about_socket(void *context, pid_t pid, int fd, int option)
+static duration ask_about_socket(void *context, pid_t pid, int fd, enum socket_timeout which)
 {
     struct examiner *examiner = context;
 
     put(examiner, MESSAGE_SOCKET);
     put(examiner, pid);
     put(examiner, fd);
-    put(examiner, option);
+    put(examiner, which);
     link_send(examiner->out);
     link_receive(examiner->in);
-    return wire_number(examiner->in, 0, true);
+    return (duration)wire_number(examiner->in, 0, SOCKOPT_UNKNOWN);
 }
 
 /* Under Yama only the watcher may read `syscall` or stop a thread. */
@@ -188,6 +188,17 @@ static void examine_stalls(struct examiner *examiner, const struct target *targe
     }
 }
 
+/* The job's orphans count as the root's children. */
+static bool has_hidden_child(const struct job *job, const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (target_has_hidden_child(process->pid, thread->tid))
+            return true;
+    }
+    return process->pid == job->root && job->reaper &&
+           target_has_hidden_child(job->reaper, job->reaper);
+}
+
 static void examine_process(struct examiner *examiner, const struct target *target)
 {
     const struct examination *examination = &examiner->examination;
@@ -213,9 +224,11 @@ static void examine_process(struct examiner *examiner, const struct target *targ
 
     runtime_classify(&inspection);
     runtime_close(&inspection);
+    if (examination->plan.depth == DEPTH_CONFIRM)
+        process->has_hidden_child = has_hidden_child(examination->job, process);
+    send_process(examiner, process);
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
-    send_process(examiner, process);
     if (process->pid == examination->job->root && examination->wants_command) {
         target_read_command(target, &examination->snapshot->job.command);
         put(examiner, MESSAGE_COMMAND);
@@ -245,7 +258,7 @@ void examine_serve(struct wire *in, struct wire *out)
         .snapshot = examination->snapshot,
         .job = examination->job,
         .search_machine = examination->plan.depth == DEPTH_CONFIRM,
-        .socket_may_time_out = ask_about_socket,
+        .socket_timeout = ask_about_socket,
         .context = examiner,
     };
     VEC_EACH (target, &examination->targets) {

@@ -181,6 +181,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->call_site, UINT64_MAX);
     WIRE(wire, wait->return_address, UINT64_MAX);
     WIRE(wire, wait->transport, TRANSPORT_ADAPTER);
+    WIRE(wire, wait->limit, DURATION_MAX);
     wire_string(wire, &wait->call, WIRE_MAX_STRING);
     wire_string(wire, &wait->object, WIRE_MAX_STRING);
     WIRE_LENGTH(wire, &wait->holders, WIRE_MAX_RESULTS);
@@ -240,8 +241,13 @@ void wire_process(struct wire *wire, struct process *process)
     WIRE(wire, process->shared_memory_hash, UINT64_MAX);
     WIRE(wire, process->program_mark, UINT64_MAX);
     WIRE(wire, process->relays, true);
-    WIRE(wire, process->may_have_alarm, true);
-    WIRE(wire, process->takes_signals, true);
+    WIRE(wire, process->has_timer, true);
+    WIRE(wire, process->limit.due_at, INT64_MAX / 4);
+    WIRE(wire, process->limit.is_detached, true);
+    WIRE(wire, process->only_waits, true);
+    WIRE(wire, process->stopped_by_terminal, true);
+    WIRE(wire, process->has_hidden_child, true);
+    WIRE(wire, process->caught_signals, UINT64_MAX);
     WIRE(wire, process->reserved_signals, UINT64_MAX);
     WIRE(wire, process->never_spins, true);
     WIRE(wire, process->has_unread_tasks, true);

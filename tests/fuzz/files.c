@@ -90,10 +90,10 @@ static void read_environment(pid_t pid)
                       (struct id_variables){ "JOB_ID", "ARRAY_ID", "TASK_ID" });
 }
 
-static bool never_times_out(void *context, pid_t pid, int fd, int option)
+static duration never_times_out(void *context, pid_t pid, int fd, enum socket_timeout option)
 {
     (void)context, (void)pid, (void)fd, (void)option;
-    return false;
+    return 0;
 }
 
 static void read_waits(struct snapshot *snapshot, struct target *target)
@@ -108,7 +108,7 @@ static void read_waits(struct snapshot *snapshot, struct target *target)
     };
     struct open_files files = { .snapshot = snapshot,
                                 .job = &job,
-                                .socket_may_time_out = never_times_out };
+                                .socket_timeout = never_times_out };
 
     ARRAY_EACH (call, calls) {
         struct thread thread = { .tid = target->tid, .sample = { .state = 'S', .call = *call } };

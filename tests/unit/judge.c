@@ -315,7 +315,7 @@ TEST(a_limited_view_lowers_or_drops_what_rests_on_patience)
     *scope = (struct job_scope){ ROOT, .purpose = PURPOSE_UNKNOWN };
     assert_int_equal(idle(&t, 1), VERDICT_WAITING);
 
-    *scope = (struct job_scope){ ROOT, PURPOSE_UNKNOWN, .script_elsewhere = true, .brief = true };
+    *scope = (struct job_scope){ ROOT, PURPOSE_UNKNOWN, .brief = true };
     wait_for_mutex(t.main, t.second);
     wait_for_mutex(t.second, t.main);
     idle(&t, 1);

@@ -182,7 +182,6 @@ static void classify(const struct inspection *inspection)
 const struct runtime mpi_runtime = {
     .name = "mpi",
     .libraries = MPI_LIBRARIES,
-    .reserved_signals = USER_SIGNALS,
     .spins = true,
     .open = open_mpi,
     .wait = read_wait,

@@ -1,5 +1,41 @@
 /* MPI's launchers. They poll listeners, pipes and timers, but all they wait for is their ranks. */
-#include "runtime/runtime.h"
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "os/proc.h"
+#include "runtime/command.h"
+
+#define LIMIT_VARIABLE "MPIEXEC_TIMEOUT="
+
+static void set_limit(const struct inspection *inspection, const char *seconds)
+{
+    long length = strtol(seconds, NULL, 10);
+
+    if (length > 0 && length < DURATION_MAX / SECOND)
+        command_set_limit(inspection, length * SECOND);
+}
+
+/* Where its own options end is not known, so the program's --timeout is taken for one too. */
+static void read_limit(const struct inspection *inspection)
+{
+    AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
+    size_t size = 0;
+    AUTO_FREE char *environment =
+        proc_slurp(AT_FDCWD, &size, "/proc/%d/environ", inspection->target->tid);
+
+    VEC_EACH (word, &line.words) {
+        if (text_matches(*word, "--timeout=*"))
+            set_limit(inspection, strchr(*word, '=') + 1);
+        else if (word > line.words.items && text_matches(word[-1], "--timeout|-timeout"))
+            set_limit(inspection, *word);
+    }
+    for (const char *at = environment; at && at < environment + size; at += strlen(at) + 1) {
+        if (text_starts_with(at, LIMIT_VARIABLE))
+            set_limit(inspection, at + strlen(LIMIT_VARIABLE));
+    }
+}
 
 static void classify(const struct inspection *inspection)
 {
@@ -12,7 +48,9 @@ static void classify(const struct inspection *inspection)
     main_thread->wait.deadline = DEADLINE_RETRY;
     main_thread->wait.reach = REACH_JOB;
     process->relays = true;
-    process->may_have_alarm = process->takes_signals = false;
+    process->caught_signals = 0;
+    process->has_timer = false;
+    read_limit(inspection);
     VEC_EACH (thread, &process->threads)
         thread->role = ROLE_SERVICE;
 }
@@ -20,6 +58,5 @@ static void classify(const struct inspection *inspection)
 const struct runtime mpirun_runtime = {
     .name = "mpirun",
     .programs = "orterun|orted|prterun|prte|prted|mpirun*|mpiexec*|hydra_pmi_proxy",
-    .reserved_signals = USER_SIGNALS,
     .classify = classify,
 };

@@ -1,0 +1,140 @@
+#include "judge/doubt.h"
+
+#include "base/signal_names.h"
+#include "base/text.h"
+#include "judge/phrase.h"
+#include "judge/way_out.h"
+#include "model/signals.h"
+
+#define MAX_SIGNALS_NAMED 3
+
+/* These follow the thread's name. */
+static const char *const words[] = {
+    [WAY_UNREAD] = "could not be read",
+    [WAY_GIVE_UP] = "will give up waiting in the end",
+    [WAY_TICKS] = "keeps waking, and may yet release the others",
+    [WAY_OTHER_NODES] = "waits for tasks on other nodes, which cannot be seen from here",
+    [WAY_OUTSIDE] = "may yet be answered by something outside the job, or by a timeout that cannot "
+                    "be seen",
+    [WAY_UNSEEN_MESSAGES] = "may be exchanging messages that cannot be seen, and no breakpoint "
+                            "(perf_event_open) has shown that its call never returns",
+    [WAY_HIDDEN_CHILD] = "may depend on a process of the job that /proc hides (hidepid)",
+    [WAY_CONTINUE] = "may have been suspended on purpose, and would go on at SIGCONT",
+    [WAY_TIMER] = "has a timer, which may be about to fire",
+};
+
+static bool has_outside_holder(const struct wait *wait)
+{
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->kind == HOLDER_OUTSIDE)
+            return true;
+    }
+    return false;
+}
+
+static void tell_signals(FILE *out, uint64_t signals)
+{
+    fputs("catches ", out);
+    for (int named = 0; signals && named < MAX_SIGNALS_NAMED; named++) {
+        size_t signal = (size_t)signals_first(signals);
+        const char *name = signal < signal_names.count ? signal_names.items[signal] : NULL;
+
+        signals &= signals - 1;
+        fputs(named == 0 ? "" : signals ? ", " : " and ", out);
+        if (name)
+            fprintf(out, "SIG%s", name);
+        else
+            fprintf(out, "signal %zu", signal);
+    }
+    fprintf(out, "%s, whose handler could end the wait", signals ? " and more" : "");
+}
+
+static bool tell_limit(FILE *out, const struct wait_graph *graph, struct party party)
+{
+    const struct process *limiter = way_out_limiter(graph, party.process);
+    duration due;
+
+    if (!way_out_limit_due(graph, party, &due))
+        return false;
+    phrase_party(out, graph, limiter ? (struct party){ limiter, NULL } : party);
+    fputs(limiter ? " has a time limit on this step, which is due"
+                  : " has a timeout on its socket, which is due",
+          out);
+    fprintf(out, due > 0 ? " in %s" : " now", duration_format(due).text);
+    return true;
+}
+
+static bool tell_way(FILE *out, const struct wait_graph *graph, struct party party)
+{
+    const struct wait *wait = &party.thread->wait;
+    enum way_out way = way_out_of(graph, party);
+    bool is_pipe = wait->kind == WAIT_PIPE_READ || wait->kind == WAIT_PIPE_WRITE;
+
+    if (way == WAY_LIMIT)
+        return tell_limit(out, graph, party);
+    if (way == WAY_CLOSED && !has_outside_holder(wait))
+        return false;
+    phrase_party(out, graph, party);
+    fputc(' ', out);
+    if (way == WAY_SIGNAL)
+        tell_signals(out, way_out_signals(party.process));
+    else if (way == WAY_CLOSED)
+        fputs("depends on a process outside the job", out);
+    else if (way == WAY_OUTSIDE && wait->kind == WAIT_MPI)
+        fputs("may depend on ranks or messages that cannot be seen from here", out);
+    else if (way == WAY_OUTSIDE && is_pipe && text_matches(wait->object, "/*|*: /*"))
+        fputs("waits on a named FIFO, which any process may yet open", out);
+    else
+        fputs(words[way], out);
+    return true;
+}
+
+static bool tell_on_chain(FILE *out, const struct wait_graph *graph, const struct cause *cause,
+                          bool (*tell)(FILE *, const struct wait_graph *, struct party))
+{
+    VEC_EACH (node, &cause->chain) {
+        if (tell(out, graph, party_at(graph, *node)))
+            return true;
+    }
+    return false;
+}
+
+/* The thread off the chain from which the job's hope comes. */
+static bool tell_off_chain(FILE *out, const struct wait_graph *graph)
+{
+    struct party party = party_at(graph, graph_find_source(&graph->solved, graph->start));
+
+    if (!party.thread || node_at(graph, graph->start)->hope == HOPE_ALIVE)
+        return false;
+    if (tell_limit(out, graph, party))
+        return true;
+
+    const struct process *parent = snapshot_process(graph->snapshot, party.process->ppid);
+    if (party.process->only_waits && parent) {
+        phrase_party(out, graph, (struct party){ parent, NULL });
+        fputs(" waits for ", out);
+        phrase_party(out, graph, party);
+        fputs(", and could then kill or signal what is stuck", out);
+        return true;
+    }
+    phrase_party(out, graph, party);
+    fprintf(out, " %s, and could yet kill or signal what is stuck",
+            party.thread->state == THREAD_ACTIVE    ? "is running"
+            : party.thread->state == THREAD_TICKING ? "keeps waking"
+            : party.thread->state == THREAD_TIMED   ? "will wake at a deadline"
+                                                    : "may be woken from outside the job");
+    return true;
+}
+
+char *doubt_describe(const struct wait_graph *graph, const struct cause *cause)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    /* A limit comes first, as it says how long there is to wait. */
+    fputs("this may not be a hang: ", out);
+    if (!tell_on_chain(out, graph, cause, tell_limit) &&
+        !tell_on_chain(out, graph, cause, tell_way) && !tell_off_chain(out, graph))
+        fputs("another part of the job has moved lately, or still can", out);
+    return text_end(&text);
+}

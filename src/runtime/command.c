@@ -1,0 +1,69 @@
+#include "runtime/command.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* "timeout", from "/usr/bin/timeout" or "--coreutils-prog=timeout". */
+static const char *applet_of(const char *word)
+{
+    return text_starts_with(word, "--coreutils-prog=") ? strchr(word, '=') + 1
+                                                       : text_basename(word);
+}
+
+struct command_line command_line_read(const struct inspection *inspection)
+{
+    struct command_line line = { .name = text_basename(inspection->target->program), .first = 1 };
+
+    target_read_command(inspection->target, &line.words);
+    if (!text_matches(line.name, MULTICALL_PROGRAMS))
+        return line;
+
+    /* A shell that runs an applet without an exec changes only the process's name. */
+    bool is_named = !text_matches(inspection->process->name, MULTICALL_PROGRAMS);
+    line.name = inspection->process->name;
+    line.first = 0;
+    for (size_t i = 0; i < line.words.count && !line.first; i++) {
+        const char *applet = applet_of(line.words.items[i]);
+
+        if (text_matches(applet, MULTICALL_PROGRAMS "|--*"))
+            continue;
+        if (is_named && strcmp(applet, line.name) != 0)
+            break;
+        line.name = applet;
+        line.first = i + 1;
+    }
+    return line;
+}
+
+void command_line_clear(struct command_line *line)
+{
+    string_vec_clear(&line->words);
+}
+
+/* A process's own start is that of its fork, which may be long before a shell's exec of it. */
+static duration find_age(const struct inspection *inspection)
+{
+    uint64_t start = UINT64_MAX;
+    struct timespec now;
+
+    VEC_EACH (child, &inspection->snapshot->processes) {
+        if (child->ppid == inspection->process->pid)
+            start = MIN(start, child->sample.start_time);
+    }
+    if (start == UINT64_MAX)
+        start = inspection->process->sample.start_time;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return duration_from_timespec(now) - (duration)start * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+void command_set_limit(const struct inspection *inspection, duration length)
+{
+    struct limit *limit = &inspection->process->limit;
+    duration now = duration_now();
+
+    if (limit->due_at < now)
+        limit->due_at = MAX(1, now + length - find_age(inspection));
+}

@@ -1,0 +1,21 @@
+/* Which standard command a process is, also as one of busybox's or coreutils-single's applets. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+struct command_line {
+    string_vec words;
+    const char *name; /* "timeout" */
+    size_t first;     /* the index of the word after its name; 0 if that was not found */
+};
+
+#define MULTICALL_PROGRAMS "busybox|coreutils|toybox"
+
+struct command_line command_line_read(const struct inspection *inspection);
+void command_line_clear(struct command_line *line);
+
+/*
+ * Sets the limit of a process that started its children, or else itself, `length` before it ends
+ * them. Only the first of several calls whose limit has yet to pass counts.
+ */
+void command_set_limit(const struct inspection *inspection, duration length);

@@ -1,0 +1,3 @@
+# shellcheck shell=ksh
+python3 -c "import threading; threading.Event().wait()" |&
+read -t 8 -p x; kill $!; exit 0

@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+busybox timeout 86400 ./job
+echo finished
