@@ -13,7 +13,7 @@ void open_files_clear(struct open_files *files)
 {
     VEC_FREE(&files->open_files.handles);
     VEC_FREE(&files->mapped_files.handles);
-    free(files->tcp);
+    VEC_FREE(&files->tcp);
 }
 
 static int compare_ids(const struct file_id *a, const struct file_id *b)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "job/job.h"
+#include "os/tcp.h"
 #include "sample/sockopt.h"
 #include "sample/target.h"
 
@@ -34,8 +35,6 @@ struct handle_table {
     VEC(struct handle) handles; /* by id, then pid */
 };
 
-struct tcp_table;
-
 struct open_files {
     const struct snapshot *snapshot;
     const struct job *job;
@@ -49,7 +48,8 @@ struct open_files {
 
     /* Filled when first needed. */
     struct handle_table open_files, mapped_files;
-    struct tcp_table *tcp;
+    tcp_socket_vec tcp;
+    uint64_t tcp_namespace; /* the network namespace of those sockets */
 };
 
 void open_files_clear(struct open_files *files);

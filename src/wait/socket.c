@@ -5,7 +5,6 @@
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
-#include <netinet/tcp.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -13,93 +12,19 @@
 #include "os/proc.h"
 #include "wait/channel.h"
 
-struct endpoint {
-    struct in6_addr address; /* IPv4 in its mapped form, since either end may see it so */
-    uint32_t port;
-};
-
-struct tcp_socket {
-    struct endpoint local, remote;
-    bool listening;
-    uint64_t inode; /* 0 until it is accepted */
-};
-
-/* The sockets of one network namespace. */
-struct tcp_table {
-    uint64_t namespace;
-    size_t count;
-    struct tcp_socket sockets[];
-};
-
-/* "0100007F:1F90": the address is 32-bit words in the machine's order. */
-static bool parse_endpoint(const char *text, struct endpoint *endpoint)
+static const tcp_socket_vec *load_tcp_sockets(struct open_files *files, pid_t tid)
 {
-    enum {
-        WORD_DIGITS = 8
-    };
-    size_t words = text ? strcspn(text, ":") / WORD_DIGITS : 0;
-
-    if ((words != 1 && words != 4) || text[words * WORD_DIGITS] != ':')
-        return false;
-    *endpoint = (struct endpoint){ .address.s6_addr32[2] = htonl(UINT16_MAX) };
-    for (size_t i = 4 - words; i < 4; i++, text += WORD_DIGITS) {
-        char word[WORD_DIGITS + 1] = "";
-        endpoint->address.s6_addr32[i] =
-            (uint32_t)strtoul(memcpy(word, text, WORD_DIGITS), NULL, 16);
-    }
-    endpoint->port = (uint32_t)strtoul(text + 1, NULL, 16);
-    return true;
-}
-
-static bool parse_tcp_line(char *line, struct tcp_socket *socket)
-{
-    enum {
-        LOCAL = 1,
-        REMOTE = 2,
-        STATE = 3,
-        INODE = 9
-    };
-    char *fields[INODE + 1], *rest;
-
-    ARRAY_EACH (field, fields)
-        *field = strtok_r(field == fields ? line : NULL, " ", &rest);
-    if (!fields[INODE])
-        return false;
-    socket->listening = strtol(fields[STATE], NULL, 16) == TCP_LISTEN;
-    socket->inode = strtoull(fields[INODE], NULL, 10);
-    return parse_endpoint(fields[LOCAL], &socket->local) &&
-           parse_endpoint(fields[REMOTE], &socket->remote);
-}
-
-static const struct tcp_table *load_tcp_table(struct open_files *files, pid_t tid)
-{
-    static const char *const names[] = { "tcp", "tcp6" };
     AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/ns/net", tid);
     uint64_t namespace = link ? strtoull(link + strcspn(link, "0123456789"), NULL, 10) : 0;
 
-    if (files->tcp && files->tcp->namespace == namespace)
-        return files->tcp;
-
-    VEC(struct tcp_socket) sockets = { 0 };
-    ARRAY_EACH (file, names) {
-        AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "/proc/%d/net/%s", tid, *file);
-        struct tcp_socket socket;
-
-        for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-            if (parse_tcp_line(line, &socket))
-                VEC_PUSH(&sockets, socket);
-        }
-    }
-    free(files->tcp);
-    files->tcp = alloc_zeroed(1, sizeof *files->tcp + sockets.count * sizeof *sockets.items);
-    files->tcp->namespace = namespace;
-    VEC_EACH (socket, &sockets)
-        files->tcp->sockets[files->tcp->count++] = *socket;
-    VEC_FREE(&sockets);
-    return files->tcp;
+    if (!namespace || namespace != files->tcp_namespace)
+        tcp_list(tid, &files->tcp);
+    files->tcp_namespace = namespace;
+    return &files->tcp;
 }
 
-static void name_endpoint(const struct waiter *waiter, const char *what, const struct endpoint *end)
+static void name_endpoint(const struct waiter *waiter, const char *what,
+                          const struct tcp_endpoint *end)
 {
     char text[INET6_ADDRSTRLEN];
 
@@ -112,42 +37,20 @@ static void name_endpoint(const struct waiter *waiter, const char *what, const s
                            inet_ntop(AF_INET6, &end->address, text, sizeof text), end->port);
 }
 
-static bool same_endpoint(const struct endpoint *a, const struct endpoint *b)
-{
-    return a->port == b->port && IN6_ARE_ADDR_EQUAL(&a->address, &b->address);
-}
-
-/* A connection that has not been accepted is its listener's. */
-static uint64_t tcp_peer(const struct tcp_table *table, const struct tcp_socket *own)
-{
-    const struct tcp_socket *peer = NULL, *listener = NULL;
-
-    for (const struct tcp_socket *other = table->sockets; other < table->sockets + table->count;
-         other++) {
-        if (same_endpoint(&other->local, &own->remote) &&
-            same_endpoint(&other->remote, &own->local))
-            peer = other;
-        if (other->listening && other->local.port == own->remote.port)
-            listener = other;
-    }
-    return !peer ? 0 : peer->inode ?: listener ? listener->inode : 0;
-}
-
 /* Each of these two names the socket and finds its peer, if the socket is of its family. */
 
 static bool find_tcp(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
 {
-    const struct tcp_table *table = load_tcp_table(waiter->files, waiter->target->tid);
+    const tcp_socket_vec *sockets = load_tcp_sockets(waiter->files, waiter->target->tid);
 
-    for (const struct tcp_socket *own = table->sockets; own < table->sockets + table->count;
-         own++) {
+    VEC_EACH (own, sockets) {
         if (own->inode != inode)
             continue;
         if (own->listening) {
             name_endpoint(waiter, "TCP listener on", &own->local);
         } else {
             name_endpoint(waiter, "TCP connection to", &own->remote);
-            *peer = tcp_peer(table, own);
+            *peer = tcp_find_peer(sockets, own);
         }
         return true;
     }

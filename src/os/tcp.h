@@ -1,0 +1,34 @@
+/* TCP sockets, as /proc lists them. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/vec.h"
+
+struct tcp_endpoint {
+    struct in6_addr address; /* IPv4 in its mapped form, since either end may see it so */
+    uint32_t port;
+};
+
+struct tcp_socket {
+    struct tcp_endpoint local, remote;
+    bool listening;
+    uint64_t inode; /* 0 until it is accepted */
+};
+typedef VEC(struct tcp_socket) tcp_socket_vec;
+
+/* Replaces `sockets` with those of the thread's network namespace. */
+void tcp_list(pid_t tid, tcp_socket_vec *sockets);
+
+/* The inode of the connection's other end, or 0 if that is not among `sockets`. */
+uint64_t tcp_find_peer(const tcp_socket_vec *sockets, const struct tcp_socket *own);
+
+/* How many connections a process has open, by where their other ends are. */
+struct tcp_connections {
+    bool are_known;
+    unsigned local, remote;
+};
+struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_t tid);
