@@ -22,7 +22,8 @@ typedef VEC(struct job_member) job_member_vec;
 /* A process that waits for one that is not its child, as srun does for a task. */
 struct job_proxy {
     pid_t pid;
-    pid_t lead; /* 0 if that one is not known, or is on another node */
+    pid_t lead;              /* 0 if that one is not known, or is on another node */
+    bool awaits_other_nodes; /* nothing shows that all its tasks are on this one */
 };
 
 enum job_extent {

@@ -125,6 +125,15 @@ static void mark_daemons(struct node_jobs *node, const struct scheduler *schedul
     }
 }
 
+static bool may_have_spanning_step(const struct node_jobs *node)
+{
+    VEC_EACH (job, &node->jobs) {
+        if ((*job)->steps && (*job)->scheduler->steps_span_nodes)
+            return true;
+    }
+    return false;
+}
+
 void node_jobs_list(struct node_jobs *node, enum node_caller caller)
 {
     pid_vec pids = { 0 };
@@ -144,6 +153,8 @@ void node_jobs_list(struct node_jobs *node, enum node_caller caller)
         (*row)->find_jobs(node);
     }
     node_jobs_assign_descendants(node);
+    if (may_have_spanning_step(node))
+        tcp_list(getpid(), &node->sockets);
 }
 
 void node_jobs_clear(struct node_jobs *node)
@@ -157,5 +168,6 @@ void node_jobs_clear(struct node_jobs *node)
         free(*job);
     }
     VEC_FREE(&node->jobs);
+    VEC_FREE(&node->sockets);
     string_vec_clear(&node->warnings);
 }

@@ -6,6 +6,7 @@
 
 #include "job/job.h"
 #include "os/proc.h"
+#include "os/tcp.h"
 #include "sched/sched.h"
 
 struct node_job {
@@ -44,6 +45,7 @@ struct node_jobs {
     enum node_caller caller;
     VEC(struct node_process) processes; /* by pid, without the kernel's threads */
     VEC(struct node_job *) jobs;        /* one that has ended may have no process listed */
+    tcp_socket_vec sockets;             /* listed only if a step here may span nodes */
     string_vec warnings;                /* each about a job that could not be identified */
 };
 

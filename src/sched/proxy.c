@@ -26,25 +26,66 @@ static void add_wrapper(const struct node_jobs *node, const struct node_process 
             command = member;
     }
     if (parent)
-        VEC_PUSH(&job->proxies, (struct job_proxy){ parent->pid, command ? command->pid : 0 });
+        VEC_PUSH(&job->proxies,
+                 (struct job_proxy){ parent->pid, .lead = command ? command->pid : 0 });
+}
+
+/* Where the tasks are for which a job's launchers wait. */
+enum placement {
+    TASKS_ALL_HERE,
+    TASKS_SOME_HERE, /* each launcher has some on this node, and may have more */
+    TASKS_ELSEWHERE, /* some launcher has none on this node */
+};
+
+static bool has_only_local_tasks(const struct node_jobs *node, const struct node_job *entry,
+                                 const struct node_process *launcher)
+{
+    /* Without the script, the steps here were started from another node. */
+    if (!entry->scheduler || !entry->scheduler->steps_span_nodes)
+        return entry->has_script;
+
+    struct tcp_connections connections = tcp_count_connections(&node->sockets, launcher->pid);
+    return connections.local == 1 && connections.remote == 0;
+}
+
+static enum placement find_placement(const struct node_jobs *node, const struct node_job *entry)
+{
+    enum placement placement = TASKS_ALL_HERE;
+    unsigned launchers = 0;
+
+    VEC_EACH (member, &entry->job.listed) {
+        const struct node_process *process = node_process(node, member->pid);
+
+        /* srun forks a child that only cleans up after it. */
+        if (!is_step_launcher(process) || is_step_launcher(node_parent(node, process)))
+            continue;
+        if (++launchers > entry->steps)
+            return TASKS_ELSEWHERE;
+        if (!has_only_local_tasks(node, entry, process))
+            placement = TASKS_SOME_HERE;
+    }
+    return placement;
 }
 
 /* Nothing links a launcher to its own step, so each waits for all the tasks on this node. */
-static void add_launcher(const struct node_job *entry, pid_t launcher, bool are_steps_here,
+static void add_launcher(const struct node_job *entry, pid_t launcher, enum placement placement,
                          struct job *job)
 {
-    if (!are_steps_here)
-        VEC_PUSH(&job->proxies, (struct job_proxy){ launcher, 0 });
+    if (placement == TASKS_ELSEWHERE) {
+        VEC_PUSH(&job->proxies, (struct job_proxy){ launcher, .awaits_other_nodes = true });
+        return;
+    }
     VEC_EACH (lead, &entry->job.leads) {
-        if (are_steps_here && !(entry->has_script && *lead == entry->job.root))
-            VEC_PUSH(&job->proxies, (struct job_proxy){ launcher, *lead });
+        if (!(entry->has_script && *lead == entry->job.root))
+            VEC_PUSH(&job->proxies,
+                     (struct job_proxy){ launcher, *lead, placement != TASKS_ALL_HERE });
     }
 }
 
 void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *job)
 {
     const struct job *whole = &entry->job;
-    unsigned launchers = 0;
+    enum placement placement = find_placement(node, entry);
 
     *job = (struct job){ .extent = JOB_LISTED,
                          .root = whole->root,
@@ -52,7 +93,6 @@ void proxy_build_job(const struct node_jobs *node, const struct node_job *entry,
     VEC_EACH (member, &whole->listed) {
         const struct node_process *process = node_process(node, member->pid);
 
-        launchers += is_step_launcher(process) && !is_step_launcher(node_parent(node, process));
         if (!proxy_is_helper(process) || member->pid == whole->root)
             VEC_PUSH(&job->listed, *member);
     }
@@ -64,7 +104,7 @@ void proxy_build_job(const struct node_jobs *node, const struct node_job *entry,
         if (text_matches(process->stat.name, "hd-keeper"))
             add_wrapper(node, process, job);
         else if (is_step_launcher(process))
-            add_launcher(entry, process->pid, launchers <= entry->steps, job);
+            add_launcher(entry, process->pid, placement, job);
     }
 }
 
@@ -101,6 +141,8 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
         if (proxy->pid != last)
             discard_own_waits(process);
         last = proxy->pid;
+        if (proxy->awaits_other_nodes && thread->wait.kind == WAIT_CHILD)
+            wait_widen(&thread->wait, REACH_OTHER_NODES);
         if (lead && lead->sample.live_tid && thread->wait.kind == WAIT_CHILD) {
             thread->wait.deadline = DEADLINE_NONE;
             wait_add_holder(&thread->wait,

@@ -11,6 +11,12 @@ struct scheduler {
     const char *daemon;  /* a pattern for the name of the process that starts its jobs */
     const char *proxies; /* the same for the commands with which a job starts parallel tasks */
 
+    /*
+     * Such a command may have tasks on many nodes, and keeps one TCP connection from each of those
+     * nodes for their streams. Otherwise it starts a single task.
+     */
+    bool steps_span_nodes;
+
     /* The names of a job's variables. */
     struct {
         const char *mark; /* set in its jobs, and nowhere else */

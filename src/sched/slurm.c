@@ -158,6 +158,7 @@ const struct scheduler slurm_scheduler = {
     .name = "slurm",
     .daemon = "slurmstepd*",
     .proxies = "srun",
+    .steps_span_nodes = true,
     .env = { .mark = "SLURM_JOB_ID",
              .id = "SLURM_JOB_ID",
              .array_id = "SLURM_ARRAY_JOB_ID",

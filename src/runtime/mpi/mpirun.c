@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
+#include "os/tcp.h"
 #include "runtime/command.h"
 
 #define LIMIT_VARIABLE "MPIEXEC_TIMEOUT="
@@ -37,6 +38,18 @@ static void read_limit(const struct inspection *inspection)
     }
 }
 
+/* A daemon on another node may have left the ssh that started it, but it stays connected. */
+static bool may_reach_other_nodes(const struct inspection *inspection)
+{
+    tcp_socket_vec sockets = { 0 };
+
+    tcp_list(inspection->target->tid, &sockets);
+
+    struct tcp_connections connections = tcp_count_connections(&sockets, inspection->target->tid);
+    VEC_FREE(&sockets);
+    return !connections.are_known || connections.remote > 0;
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -46,7 +59,7 @@ static void classify(const struct inspection *inspection)
         !runtime_await_children(inspection, &main_thread->wait))
         return;
     main_thread->wait.deadline = DEADLINE_RETRY;
-    main_thread->wait.reach = REACH_JOB;
+    main_thread->wait.reach = may_reach_other_nodes(inspection) ? REACH_OTHER_NODES : REACH_JOB;
     process->relays = true;
     process->caught_signals = 0;
     process->has_timer = false;
