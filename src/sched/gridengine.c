@@ -1,6 +1,7 @@
 /* Grid Engine gives each job's processes one more group, which they cannot drop. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
+#include "os/privilege.h"
 #include "sched/leftovers.h"
 
 #define SPOOL_VARIABLE "SGE_JOB_SPOOL_DIR"
@@ -80,29 +82,55 @@ static void claim_processes(struct node_jobs *node, const struct node_process *s
     }
 }
 
+/*
+ * The shepherd gives `trace` to the job's owner, which spares asking a directory server for the
+ * name in `config`. It cannot where the spool's file server squashes root.
+ */
+static bool find_owner(int spool, const char *name, uid_t *owner)
+{
+    struct stat trace, config;
+
+    if (fstatat(spool, "trace", &trace, AT_SYMLINK_NOFOLLOW) == 0 &&
+        fstatat(spool, "config", &config, 0) == 0 && trace.st_uid != config.st_uid &&
+        trace.st_uid != NOBODY) {
+        *owner = trace.st_uid;
+        return true;
+    }
+
+    const struct passwd *user = name ? getpwnam(name) : NULL;
+    if (user)
+        *owner = user->pw_uid;
+    return user;
+}
+
 static void claim_job(struct node_jobs *node, const struct node_process *shepherd, int spool)
 {
-    struct stat trace;
-
-    /* This file belongs to the job's owner. The name in `config` might need a directory server. */
-    if (fstatat(spool, "trace", &trace, AT_SYMLINK_NOFOLLOW) < 0 ||
-        !is_trusted_spool(spool, shepherd, trace.st_uid))
-        return;
-
     AUTO_FREE char *config = proc_slurp(spool, NULL, "config");
+    AUTO_FREE char *user = read_setting(config, "job_owner=");
     AUTO_FREE char *id = read_setting(config, "job_id=");
     AUTO_FREE char *task = read_setting(config, "ja_task_id=");
     AUTO_FREE char *step = read_setting(config, "pe_task_id=");
     unsigned long group = read_number(spool, "addgrpid");
+    uid_t owner;
+
     if (!id)
         return;
+    if (!find_owner(spool, user, &owner)) {
+        VEC_PUSH(&node->warnings,
+                 alloc_format("Grid Engine's job %s is left alone: there is no user '%s'", id,
+                              user ?: ""));
+        return;
+    }
+    if (!is_trusted_spool(spool, shepherd, owner))
+        return;
 
-    struct node_job *job =
-        node_jobs_add(node, &gridengine_scheduler, id,
-                      text_matches(task, "0|undefined") ? NULL : task, trace.st_uid);
+    struct node_job *job = node_jobs_add(node, &gridengine_scheduler, id,
+                                         text_matches(task, "0|undefined") ? NULL : task, owner);
     job->has_caller |= shepherd->is_caller;
     if (!job->identity.user)
-        job->identity.user = read_setting(config, "job_owner=");
+        job->identity.user = TAKE(user);
+
+    /* With no group, the job is only what descends from its lead. */
     if (group)
         claim_processes(node, shepherd, job, group);
 
