@@ -35,9 +35,8 @@ struct responder {
     const struct policy *policy;
     const struct supervisor *supervisor; /* NULL on a thread that it does not time */
     const struct job *job;               /* what a kill ends */
-    const struct node_jobs *node;        /* with `owner`, if the job may be another user's */
-    uid_t owner;
-    const char *exemption; /* why the job is not to be ended, or NULL */
+    uid_t owner;                         /* the job's, if that may be another user */
+    const char *exemption;               /* why the job is not to be ended, or NULL */
 
     struct actions done;
     bool saved;             /* a report of the latest look has been attempted */

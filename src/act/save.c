@@ -129,10 +129,8 @@ bool save_is_current(const struct responder *responder)
 
 bool save_may_share(const struct responder *responder, const struct report *report)
 {
-    VEC_EACH (shown, &report->snapshot.processes) {
-        const struct node_process *process = node_process(responder->node, shown->pid);
-
-        if (!process || process->uid != responder->owner || process->effective_uid != process->uid)
+    VEC_EACH (process, &report->snapshot.processes) {
+        if (!process_is_readable_by(process, responder->owner))
             return false;
     }
     return true;

@@ -12,5 +12,5 @@ void save_report(struct responder *responder, const struct report *report);
 /* Whether a report that an earlier sweep wrote is still there. */
 bool save_is_current(const struct responder *responder);
 
-/* Whether the job's owner may read the report: no process of it is another user's, or unknown. */
+/* Whether the job's owner may read the report: the kernel would show them all its processes. */
 bool save_may_share(const struct responder *responder, const struct report *report);

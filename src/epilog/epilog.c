@@ -18,7 +18,7 @@ struct watched *epilog_watch(const struct epilog *epilog, const struct node_job 
 
     struct watched *watched = watched_new(job, &settings, epilog->supervisor);
     watched->responder.audience = AUDIENCE_SCHEDULER;
-    watched_set_entry(watched, &epilog->node, entry);
+    watched_set_entry(watched, entry);
     return watched;
 }
 

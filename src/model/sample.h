@@ -67,11 +67,22 @@ struct thread_sample {
     unsigned fault;     /* in a crash: which of its faults the stack is of */
 };
 
+/* Who, beside root, may see a process's memory and registers, by the kernel's rule for ptrace. */
+struct readers {
+    enum {
+        READERS_UNKNOWN,
+        READERS_USER,
+        READERS_NONE,
+    } kind;
+    uid_t user;
+};
+
 struct process_sample {
     uint64_t start_time;
-    pid_t live_tid;     /* a thread to read the process through; 0 if all have exited */
-    duration cpu;       /* of all its threads, past and present */
-    uint64_t tcp_bytes; /* sent and received through the connections that it has open */
+    pid_t live_tid;         /* a thread to read the process through; 0 if all have exited */
+    duration cpu;           /* of all its threads, past and present */
+    uint64_t tcp_bytes;     /* sent and received through the connections that it has open */
+    struct readers readers; /* of all that has been read of it */
     bool ran;
     bool lost_thread; /* an application thread has ended since the previous look */
 };

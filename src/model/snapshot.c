@@ -125,6 +125,21 @@ struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struc
     return NULL;
 }
 
+bool process_is_readable_by(const struct process *process, uid_t user)
+{
+    const struct readers *readers = &process->sample.readers;
+
+    if (readers->kind != READERS_UNKNOWN)
+        return readers->kind == READERS_USER && readers->user == user;
+
+    /* A zombie has only a name and a state, which anyone can see. */
+    VEC_EACH (thread, &process->threads) {
+        if (thread_is_live(thread) || thread->stack)
+            return false;
+    }
+    return true;
+}
+
 bool thread_is_live(const struct thread *thread)
 {
     return thread->sample.state != 'Z' && thread->sample.state != 'X';

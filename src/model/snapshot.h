@@ -178,6 +178,9 @@ struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid);
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner);
 struct thread *process_thread(const struct process *process, pid_t tid);
 
+/* Whether the kernel would show that user all that the snapshot holds of the process. */
+bool process_is_readable_by(const struct process *process, uid_t user);
+
 /* Whether it has yet to exit. */
 bool thread_is_live(const struct thread *thread);
 

@@ -29,3 +29,12 @@ char *users_home(uid_t uid)
 
     return user ? alloc_string(user->pw_dir) : NULL;
 }
+
+bool users_find_group(uid_t uid, gid_t *primary)
+{
+    const struct passwd *user = find_user(uid);
+
+    if (user)
+        *primary = user->pw_gid;
+    return user;
+}

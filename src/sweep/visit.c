@@ -104,7 +104,7 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->responder.audience = visits->format == FORMAT_TEXT ? AUDIENCE_CRON : AUDIENCE_MONITOR;
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
-    watched_set_entry(watched, visits->node, entry);
+    watched_set_entry(watched, entry);
     return *VEC_PUSH(&visits->jobs, watched);
 }
 

@@ -53,11 +53,9 @@ void watched_vec_clear(watched_vec *jobs)
     VEC_FREE(jobs);
 }
 
-void watched_set_entry(struct watched *watched, const struct node_jobs *node,
-                       const struct node_job *entry)
+void watched_set_entry(struct watched *watched, const struct node_job *entry)
 {
     watched->responder.job = &entry->job;
-    watched->responder.node = node;
     watched->responder.owner = entry->owner;
     watched->report.snapshot.job = job_identity_copy_names(&entry->identity);
 }

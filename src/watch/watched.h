@@ -47,8 +47,7 @@ void watched_free(struct watched *watched);
 void watched_vec_clear(watched_vec *jobs);
 
 /* Makes it a job of the node's list, which must outlive it, with that one's name and owner. */
-void watched_set_entry(struct watched *watched, const struct node_jobs *node,
-                       const struct node_job *entry);
+void watched_set_entry(struct watched *watched, const struct node_job *entry);
 
 /* Goes on from another process's last look. It takes over `earlier`, and leaves it empty. */
 void watched_resume(struct watched *watched, struct report *earlier);

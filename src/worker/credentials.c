@@ -1,11 +1,18 @@
 #include "worker/credentials.h"
 
+#include <fcntl.h>
+#include <linux/nsfs.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "os/privilege.h"
 #include "os/proc.h"
+#include "os/users.h"
+
+typedef VEC(gid_t) gid_vec;
 
 static uid_t owner_of(const char *status)
 {
@@ -52,6 +59,59 @@ struct credentials credentials_choose(char *status, int private_fd)
     return (struct credentials){ choose_user(owner_of(status), secret), secret, status };
 }
 
+static gid_vec list_groups(const char *status)
+{
+    const char *at = proc_field(status, "Groups:");
+    gid_vec groups = { 0 };
+
+    for (char *end; at && *at >= '0' && *at <= '9'; at = end + (*end == ' '))
+        VEC_PUSH(&groups, (gid_t)strtoul(at, &end, 10));
+    return groups;
+}
+
+/*
+ * A set-gid program can make its group the real one, and what it then runs is dumpable. A login
+ * lists all its user's groups, and only root can start a process with none.
+ */
+static bool has_users_group(const char *status)
+{
+    gid_t group = (gid_t)proc_number(status, "Gid:", 10), primary;
+    gid_vec groups = list_groups(status);
+    bool has_none = groups.count == 0, is_listed = false;
+
+    VEC_EACH (listed, &groups)
+        is_listed |= *listed == group;
+    VEC_FREE(&groups);
+    return is_listed ||
+           (users_find_group(owner_of(status), &primary) ? primary == group : has_none);
+}
+
+/* A user has no capabilities, except all of them in a user namespace of their own making. */
+static bool has_users_capabilities(const char *status, pid_t tid)
+{
+    if (proc_number(status, "CapPrm:", 16) == 0)
+        return true;
+
+    AUTO_FREE char *path = alloc_format("/proc/%d/ns/user", tid);
+    AUTO_CLOSE int namespace = open(path, O_RDONLY | O_CLOEXEC);
+    uid_t creator;
+
+    return ioctl(namespace, NS_GET_OWNER_UID, &creator) == 0 && creator == owner_of(status);
+}
+
+void credentials_narrow_readers(struct readers *readers, struct credentials credentials, pid_t tid)
+{
+    const char *status = credentials.status;
+    uid_t owner = owner_of(status);
+    bool is_readable = owner == 0 || (!credentials.is_secret && has_users_group(status) &&
+                                      has_users_capabilities(status, tid));
+
+    if (is_readable && readers->kind == READERS_UNKNOWN)
+        *readers = (struct readers){ READERS_USER, owner };
+    else if (!is_readable || readers->user != owner)
+        readers->kind = READERS_NONE;
+}
+
 static bool same_line(const char *a, const char *b, const char *key)
 {
     const char *one = proc_field(a, key), *other = proc_field(b, key);
@@ -76,12 +136,7 @@ void credentials_wire(struct wire *wire, struct credentials *credentials)
 
 static bool become_owner(const char *status)
 {
-    const char *at = proc_field(status, "Groups:");
-    VEC(gid_t) groups = { 0 };
-
-    for (char *end; at && *at >= '0' && *at <= '9'; at = end + (*end == ' '))
-        VEC_PUSH(&groups, (gid_t)strtoul(at, &end, 10));
-
+    gid_vec groups = list_groups(status);
     bool done = privilege_become_user(owner_of(status), (gid_t)proc_number(status, "Gid:", 10),
                                       groups.items, groups.count);
     VEC_FREE(&groups);

@@ -26,6 +26,9 @@ struct credentials {
 /* For the process whose /proc/PID/status this is. `private_fd` is its open `mem` or `environ`. */
 struct credentials credentials_choose(char *status, int private_fd);
 
+/* Call it whenever the process is to be read: what was hidden once may still be in a report. */
+void credentials_narrow_readers(struct readers *readers, struct credentials credentials, pid_t tid);
+
 /* Whether one worker may read both processes. */
 bool credentials_may_share(struct credentials a, struct credentials b);
 

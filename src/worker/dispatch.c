@@ -1,8 +1,10 @@
 #include "worker/dispatch.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/privilege.h"
 #include "sample/access.h"
 #include "wait/decode.h"
 #include "worker/collect.h"
@@ -61,9 +63,14 @@ static void run_batch(struct dispatch *dispatch, struct examination *examination
 static void examine_all(struct dispatch *dispatch, struct examination *examination,
                         duration deadline)
 {
+    bool is_privileged = privilege_is_held();
+
     VEC_EACH (process, &dispatch->snapshot->processes) {
         struct target target;
 
+        /* Without privilege, hangdog sees only what the kernel shows to its user. */
+        if (!is_privileged)
+            process->sample.readers = (struct readers){ READERS_USER, geteuid() };
         if (!plan_includes(&examination->plan, process))
             continue;
 
@@ -82,6 +89,9 @@ static void examine_all(struct dispatch *dispatch, struct examination *examinati
                         errno == EACCES || errno == EPERM ? GAP_REFUSED : GAP_MOVED);
             continue;
         }
+        if (is_privileged)
+            credentials_narrow_readers(&process->sample.readers, credentials_of(&target),
+                                       target.tid);
         if (examination->targets.count == WORKER_MAX_PROCESSES ||
             (examination->targets.count > 0 &&
              !credentials_may_share(credentials_of(examination->targets.items),
