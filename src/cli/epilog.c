@@ -14,6 +14,7 @@ static int examine(const struct supervisor *supervisor, void *context)
                              .supervisor = supervisor,
                              .limit = options->timeout };
 
+    epilog.watch.policy.heeds_overrides = !options->no_opt_out;
     node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
         epilog_before_kill(&epilog, options->terminate);
@@ -56,6 +57,7 @@ static const struct option_use uses[] = {
                            "--kill) to be the job's" },
     { OPTION_SIGNAL, "TERM", "the signal that ends it" },
     { OPTION_KILL_AFTER, .preset = "5s" },
+    { .id = OPTION_NO_OPT_OUT },
     { .id = OPTION_TERMINATE },
     { OPTION_TIMEOUT, "20s", "give up after this long; --terminate then kills without a report" },
     { OPTION_REPORT, .help = "write the report to this directory, not to the current one or, for "

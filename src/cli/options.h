@@ -13,6 +13,7 @@ enum option_id {
     OPTION_NONE,
     OPTION_ALL,
     OPTION_ALL_STACKS,
+    OPTION_ALLOW_OPT_OUT,
     OPTION_ARGV0,
     OPTION_CATCH_CRASHES,
     OPTION_COUNT,
@@ -81,6 +82,7 @@ struct options {
     pid_t terminate;
     int count;
     const char *debug_dir;
+    bool allow_opt_out, no_opt_out;
     bool catch_crashes;
     bool jit_symbols;
     struct filter filter;

@@ -59,6 +59,7 @@ static int run(const struct options *options)
 
     struct watch_settings settings = options->watch;
     settings.act = cap_reruns(options);
+    settings.policy.heeds_overrides = options->allow_opt_out && !options->no_opt_out;
     settings.timeout = options->timeout;
     return parent_run(&(struct launch){ .argv = options->operands,
                                         .argv0 = options->argv0,
@@ -90,6 +91,8 @@ static const struct option_use uses[] = {
     { .id = OPTION_JIT_SYMBOLS },
     { .id = OPTION_DEBUGINFOD },
     { .id = OPTION_ARGV0 },
+    { .id = OPTION_ALLOW_OPT_OUT },
+    { OPTION_NO_OPT_OUT, .help = "ignore them after all" },
     { 0 },
 };
 

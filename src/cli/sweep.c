@@ -25,7 +25,10 @@ static int run(const struct options *options)
         diag_say("%s", conflict);
         return STATUS_UNKNOWN;
     }
-    return (int)sweep_run(&options->sweep, options->watch, options->format);
+
+    struct watch_settings watch = options->watch;
+    watch.policy.heeds_overrides = !options->no_opt_out;
+    return (int)sweep_run(&options->sweep, watch, options->format);
 }
 
 static const struct option_use uses[] = {

@@ -21,7 +21,8 @@ static bool claims_job(const struct node_process *process, const struct node_job
     AUTO(job_clear) struct job alone = { .extent = JOB_LISTED, .root = process->pid };
     struct id_variables names = { .id = entry->scheduler->env.id };
 
-    VEC_PUSH(&alone.listed, (struct job_member){ .pid = process->pid });
+    VEC_PUSH(&alone.listed,
+             (struct job_member){ process->pid, .start_time = process->stat.start_time });
     return strcmp(environment_read_overrides(&alone, names).job_id, entry->identity.id) == 0;
 }
 
@@ -43,6 +44,20 @@ static struct event make_event(const struct node_jobs *node, const struct leftov
         VEC_PUSH(&event.leftovers, leftover);
     }
     return event;
+}
+
+/* Leftovers are not waited for, so a patience means nothing here. */
+static void heed_overrides(struct watched *watched)
+{
+    const struct policy *policy = &watched->settings.policy;
+
+    if (!policy->kill || !policy->heeds_overrides || watched->responder.exemption)
+        return;
+
+    struct job_overrides overrides =
+        environment_read_overrides(&watched->job, (struct id_variables){ 0 });
+    watched->responder.exemption = job_overrides_exemption(&overrides);
+    environment_warn(&watched->report.snapshot, &overrides);
 }
 
 /* It takes two looks to tell which threads run. */
@@ -74,6 +89,7 @@ void epilog_find_leftovers(struct epilog *epilog)
         watched->settings.policy.kill = CONFIDENCE_POSSIBLE;
 
     loop_run(&(struct loop){ look_twice, .interval = EPILOG_INTERVAL }, &watched, 1);
+    heed_overrides(watched);
     epilog_respond(watched, make_event(&epilog->node, &leftovers));
     watched_free(watched);
 }

@@ -18,6 +18,7 @@ struct policy {
     int signal;
     duration kill_after;
     bool dry_run;
+    bool heeds_overrides; /* the job may lengthen the patience or refuse the kill */
 };
 
 /* What a job's environment asks. Its owner wrote it, so it can only hold hangdog back. */
@@ -28,3 +29,6 @@ struct job_overrides {
     char array_id[16]; /* Slurm's, or empty */
     char array_task[16], job_id[16];
 };
+
+/* Why they exempt the job from --kill, or NULL. */
+const char *job_overrides_exemption(const struct job_overrides *overrides);

@@ -9,11 +9,49 @@
 #include "run/crash_reporter.h"
 #include "run/reaper.h"
 #include "watch/request.h"
+#include "worker/environment.h"
+
+/* The watcher has the environment that the job began with, which the job may since have cleared. */
+static struct job_overrides read_overrides(const struct watched *watched)
+{
+    struct id_variables no_names = { 0 };
+    struct job_overrides overrides = { 0 };
+    AUTO_CLOSE int own = open("/proc/self/environ", O_RDONLY | O_CLOEXEC);
+
+    if (watched->looks > 0)
+        overrides = environment_read_overrides(&watched->job, no_names);
+    environment_parse(&overrides, own, no_names);
+    return overrides;
+}
+
+/* Reading them takes a worker, so it is done only at the start and when they could matter. */
+static void heed_overrides(struct watched *watched)
+{
+    struct policy *policy = &watched->settings.policy;
+    struct report *report = &watched->report;
+
+    /* They do not lift --timeout. */
+    watched->responder.exemption = NULL;
+    if (report->snapshot.event.kind == EVENT_TIMEOUT ||
+        (watched->looks > 0 && report->judgement.findings.count == 0))
+        return;
+
+    struct job_overrides overrides = read_overrides(watched);
+    watched->responder.exemption = job_overrides_exemption(&overrides);
+    environment_warn(&report->snapshot, &overrides);
+    if (overrides.patience <= policy->patience)
+        return;
+    policy->patience = overrides.patience;
+    if (watched->looks > 0)
+        watched_judge(watched);
+}
 
 static enum depth until_the_end(struct watched *watched)
 {
     bool has_looked = watched->looks > 0 && !watched->ended;
 
+    if (watched->settings.policy.heeds_overrides && !watched->ended)
+        heed_overrides(watched);
     return has_looked && watched_respond(watched) == RESPONSE_ENDED ? DEPTH_NONE : DEPTH_ROUTINE;
 }
 

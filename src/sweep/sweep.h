@@ -9,7 +9,6 @@ struct sweep_settings {
     struct selection selection;
     const char *state_dir; /* NULL for the usual one */
     int keep;              /* so many reports */
-    bool no_opt_out;       /* jobs may not lengthen the patience or refuse the kill */
 };
 
 /*

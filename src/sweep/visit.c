@@ -75,7 +75,7 @@ static void name_array_task(struct watched *watched)
 static void resolve_policy(struct watched *watched)
 {
     const struct visit *visit = watched->context;
-    bool may_opt_out = !visit->visits->settings->no_opt_out;
+    bool may_opt_out = watched->settings.policy.heeds_overrides;
     const char **exemption = &watched->responder.exemption;
 
     watched->settings.policy.patience =
@@ -86,8 +86,7 @@ static void resolve_policy(struct watched *watched)
             *exemption = "some of its threads cannot be read";
     }
     if (visit->overrides.spare && may_opt_out)
-        *exemption = *visit->overrides.fault ? "it may have opted out"
-                                             : "it has opted out with HANGDOG_KILL";
+        *exemption = job_overrides_exemption(&visit->overrides);
 }
 
 struct watched *visits_add(struct visits *visits, const struct node_job *entry)
@@ -157,7 +156,7 @@ static bool begin_examining(struct watched *watched)
         name_array_task(watched);
     if (!is_due(watched))
         return false;
-    if (!visit->visits->settings->no_opt_out) {
+    if (watched->settings.policy.heeds_overrides) {
         read_overrides(watched);
         visit->state.own_patience = visit->overrides.patience;
     }
@@ -186,9 +185,8 @@ static bool finish_examining(struct watched *watched)
         report->judgement.findings.count)
         snapshot_warn(&report->snapshot, "source lines were left out to keep the sweep short; "
                                          "'hangdog show --symbolize' adds them");
-    if (*visit->overrides.fault && !visits->settings->no_opt_out)
-        snapshot_warn(&report->snapshot, "cannot tell what the job asks of a sweep: %s",
-                      visit->overrides.fault);
+    if (watched->settings.policy.heeds_overrides)
+        environment_warn(&report->snapshot, &visit->overrides);
 
     /* A finding that only a longer patience hides has not passed, so it is not withdrawn. */
     bool is_only_hidden = report->judgement.findings.count == 0 && visit->state.patience > 0 &&

@@ -209,8 +209,10 @@ struct job_overrides environment_read_overrides(const struct job *job, struct id
 {
     struct reading reading = { .batch.names = names,
                                .deadline = duration_now() + ENVIRONMENT_LIMIT };
+    job_member_vec members = { 0 };
 
-    VEC_EACH (member, &job->listed) {
+    job_list(job, &members);
+    VEC_EACH (member, &members) {
         pid_t tid = find_live_thread(member->pid);
 
         if (duration_now() > reading.deadline)
@@ -219,7 +221,14 @@ struct job_overrides environment_read_overrides(const struct job *job, struct id
             add_process(&reading, tid, member->pid == job->root);
     }
     run_batch(&reading);
+    VEC_FREE(&members);
     free(reading.credentials.status);
     workers_clear(&reading.workers);
     return reading.overrides;
+}
+
+void environment_warn(struct snapshot *snapshot, const struct job_overrides *overrides)
+{
+    if (*overrides->fault)
+        snapshot_warn(snapshot, "cannot tell what the job asks of hangdog: %s", overrides->fault);
 }

@@ -14,6 +14,9 @@ struct id_variables {
 /* Takes about ENVIRONMENT_LIMIT at most. A job whose environment cannot be read is spared. */
 struct job_overrides environment_read_overrides(const struct job *job, struct id_variables names);
 
+/* Warns if they are not wholly known. */
+void environment_warn(struct snapshot *snapshot, const struct job_overrides *overrides);
+
 /* The worker's side. */
 _Noreturn void environment_serve(struct wire *in, struct wire *out);
 
