@@ -173,6 +173,8 @@ static void decode_thread(const struct field *json, struct thread *thread,
 {
     thread->tid = field_natural(field_required(json, "tid"));
     copy_name(thread->name, field_optional(json, "name"));
+    copy_name(thread->runtime_name, field_optional(json, "runtime_name"));
+    thread->is_daemon = field_bool(field_optional(json, "daemon"));
     thread->state = field_enum(field_optional(json, "state"), &thread_state_names, THREAD_UNKNOWN);
     thread->role = field_enum(field_optional(json, "role"), &thread_role_names, ROLE_APPLICATION);
     thread->in_crash_handler = field_bool(field_optional(json, "in_crash_handler"));

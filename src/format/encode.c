@@ -166,6 +166,8 @@ static void encode_thread(cJSON *json, const struct thread *thread, struct encod
 {
     add_integer(json, "tid", thread->tid);
     encode_string(json, "name", thread->name);
+    encode_string(json, "runtime_name", *thread->runtime_name ? thread->runtime_name : NULL);
+    add_if_true(json, "daemon", thread->is_daemon);
     encode_string(json, "state", thread_state_names.items[thread->state]);
     add_unless_default(json, "role", &thread_role_names, thread->role);
     add_if_true(json, "in_crash_handler", thread->in_crash_handler);

@@ -50,6 +50,8 @@ extern const struct names stack_gap_names;
 struct thread {
     pid_t tid;
     char name[NAME_SIZE];
+    char runtime_name[NAME_SIZE]; /* what the program calls it, if that is known */
+    bool is_daemon;               /* its runtime does not wait for it at exit */
     enum thread_state state;
     enum thread_role role;
     bool in_crash_handler;

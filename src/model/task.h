@@ -2,15 +2,18 @@
 #pragma once
 
 #include "base/duration.h"
+#include "model/sample.h"
 #include "model/stack.h"
 #include "model/wait.h"
 
-/* A goroutine, coroutine or virtual thread. */
+/* A goroutine, coroutine or virtual thread of the application's; never the runtime's own. */
 struct task {
     uint64_t id;               /* not 0, and unique in its process */
+    char name[NAME_SIZE];      /* with its kind: "goroutine 7" */
+    bool is_main;              /* its process's work is done once it is */
     pid_t thread;              /* the one that runs it now, or 0 */
     struct wait wait;          /* WAIT_NONE: it runs, or is ready to */
-    const struct stack *stack; /* or NULL */
+    const struct stack *stack; /* only where stacks are shown; or NULL */
 };
 typedef VEC(struct task) task_vec;
 

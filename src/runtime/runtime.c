@@ -35,6 +35,7 @@ void runtime_open(struct inspection *inspection)
     bool is_32_bit = live && live->sample.is_32_bit;
 
     inspection->opened = alloc_zeroed(1, sizeof *inspection->opened);
+    process->untranslated = NULL;
     process->may_spin = false;
     process->never_spins = true;
     process->reserved_signals = 0;
@@ -80,8 +81,6 @@ void runtime_read_wait(const struct inspection *inspection, struct thread *threa
 void runtime_add_frames(const struct inspection *inspection, struct thread *thread,
                         const struct trace *trace)
 {
-    inspection->process->untranslated = NULL;
-
     /* Each needs a frame for every step, which no longer holds once one has added frames. */
     VEC_EACH (runtime, &inspection->opened->list) {
         if (runtime->hooks->frames && thread->stack->count == trace->count)

@@ -15,6 +15,7 @@ struct inspection {
     struct code *code;
     const struct snapshot *snapshot;
     const struct job *job;
+    bool is_shown;                /* its stacks will be shown, so its tasks need theirs too */
     void *state;                  /* in a hook: that runtime's own */
     struct open_runtimes *opened; /* private to runtime.c */
 };
@@ -36,7 +37,10 @@ struct runtime {
     void (*wait)(const struct inspection *inspection, struct thread *thread,
                  const struct trace *trace);
 
-    /* Adds its language's names and frames to a stack that is to be shown. */
+    /*
+     * Adds its language's frames to a stack that is to be shown. Those of its standard library and
+     * of installed packages get `in_runtime`, unless their paths tell (see frame_is_own).
+     */
     void (*frames)(const struct inspection *inspection, struct thread *thread,
                    const struct trace *trace);
 
@@ -44,7 +48,8 @@ struct runtime {
     bool (*tasks)(const struct inspection *inspection, task_vec *tasks);
     bool (*timers)(const struct inspection *inspection, timer_vec *timers);
 
-    /* Sets roles, deadlines and the phase. Stacks may be missing, or from an earlier look. */
+    /* Sets names, roles, owners, deadlines and the phase. Stacks may be missing, or from an earlier
+     * look. */
     void (*classify)(const struct inspection *inspection);
 
     /* Frees what the state points to. It is called only if the runtime applies. */

@@ -208,7 +208,12 @@ static void examine_process(struct examiner *examiner, const struct target *targ
 
     code_init(&code, target, &examiner->library, snapshot->catalog);
     struct inspection inspection = {
-        process, target, &code, snapshot, examination->job, NULL, NULL
+        .process = process,
+        .target = target,
+        .code = &code,
+        .snapshot = snapshot,
+        .job = examination->job,
+        .is_shown = examination->plan.depth >= DEPTH_STACKS,
     };
     runtime_open(&inspection);
     send_process(examiner, process);

@@ -197,6 +197,8 @@ static void wire_wait(struct wire *wire, struct wait *wait)
 
 void wire_thread(struct wire *wire, struct thread *thread)
 {
+    wire_text(wire, thread->runtime_name, sizeof thread->runtime_name);
+    WIRE(wire, thread->is_daemon, true);
     WIRE(wire, thread->role, thread_role_names.count - 1);
     WIRE(wire, thread->gap, stack_gap_names.count - 1);
     WIRE(wire, thread->in_crash_handler, true);
@@ -217,6 +219,8 @@ static void wire_tasks(struct wire *wire, struct process *process)
     WIRE_LENGTH(wire, &process->tasks, WIRE_MAX_RESULTS);
     VEC_EACH (task, &process->tasks) {
         WIRE(wire, task->id, UINT64_MAX);
+        wire_text(wire, task->name, sizeof task->name);
+        WIRE(wire, task->is_main, true);
         WIRE(wire, task->thread, INT32_MAX);
         wire_wait(wire, &task->wait);
         wire_stack(wire, &task->stack);
