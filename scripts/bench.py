@@ -175,6 +175,28 @@ def bench_run() -> None:
     tell("a look at 1,000 parked threads, against floor", ms(look), look / floor, "<=", 0.25, " x")
 
 
+def bench_mpi() -> None:
+    """Over UCX's TCP, which leaves shared memory still, so that the ranks get breakpoints."""
+
+    def rate(command: Command) -> float:
+        return float(subprocess.check_output([str(word) for word in command]))
+
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/mpi-rate"
+        subprocess.check_call(["mpicc", "-O2", "-o", program, TOP / "tests/yardsticks/mpi-rate.c"])
+        job = ["env", "UCX_TLS=tcp,self", "UCX_NET_DEVICES=lo", "mpirun", "--allow-run-as-root"]
+        job += ["--oversubscribe", "--mca", "pml", "ucx", "--mca", "pml_ucx_tls", "any"]
+        job += ["--mca", "pml_ucx_devices", "any", "-np", "2", program, "15"]
+
+        # Five times the default's looks, and ten times its surveys.
+        watch = [HANGDOG, "run", "--interval", "1", "--patience", "60", "--report", os.devnull, "--"]
+        rates = [(rate(job), rate([*watch, *job])) for _ in range(7)]
+    alone, watched = (statistics.median(column) for column in zip(*rates))
+    spread = statistics.stdev(each for each, _ in rates) / alone * 100
+    figures = f"{watched:.0f} rounds a second, {alone:.0f} unwatched (deviation {spread:.2g}%)"
+    tell("an MPI loop slowed", figures, (1 - watched / alone) * 100, "<=", 1, "%")
+
+
 def bench_sweep() -> None:
     with contextlib.ExitStack() as stack:
         state = stack.enter_context(tempfile.TemporaryDirectory())
@@ -211,6 +233,7 @@ BENCHES: dict[str, Callable[[], None]] = {
     "stacks": bench_stacks,
     "stops": bench_stops,
     "run": bench_run,
+    "mpi": bench_mpi,
     "sweep": bench_sweep,
     "merge": bench_merge,
 }
