@@ -57,7 +57,7 @@ static const struct row {
     [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
                           .help = "time between looks" },
     [OPTION_JIT_SYMBOLS] = { "jit-symbols", NULL, VALUE_FLAG, FIELD(jit_symbols),
-                             .help = "have Mono, Java and Node help to name their frames" },
+                             .help = "do nothing: managed frames need no option" },
     [OPTION_KEEP] = { "keep", "N", VALUE_COUNT, FIELD(sweep.keep),
                       .help = "keep the N newest reports" },
     [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(watch.policy.kill), .bare = "likely",

@@ -65,8 +65,7 @@ static int run(const struct options *options)
                                         .argv0 = options->argv0,
                                         .report_signal = options->report_signal,
                                         .hint = hint,
-                                        .catch_crashes = options->catch_crashes,
-                                        .jit_symbols = options->jit_symbols },
+                                        .catch_crashes = options->catch_crashes },
                       &settings);
 }
 

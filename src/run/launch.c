@@ -26,8 +26,6 @@ void launch_exec(const struct launch *launch)
         close(launch->start_pipe[1]);
         poll(&(struct pollfd){ launch->start_pipe[0], POLLIN, 0 }, 1, -1);
     }
-    VEC_EACH (variable, &launch->variables)
-        putenv(*variable);
     if (launch->ignores_children)
         signal(SIGCHLD, SIG_IGN);
     mask_reset(launch->reserved);

@@ -3,7 +3,6 @@
 
 #include <stdbool.h>
 
-#include "base/vec.h"
 #include "run/mask.h"
 
 /* The exit statuses of timeout(1) and the shell. */
@@ -17,9 +16,7 @@ struct launch {
     int report_signal;     /* asks hangdog for a report, and is not the job's; or 0 */
     const char *hint;      /* printed if the exec fails; may be NULL */
     const int *start_pipe; /* unless NULL, the exec waits until its writers have closed it */
-    bool catch_crashes, jit_symbols;
-    string_vec variables; /* NAME=VALUE, for the command alone */
-    string_vec words;     /* owns `argv`, if that has been added to */
+    bool catch_crashes;
 
     /* What launch_hold_signals() found. */
     signal_mask blocked;

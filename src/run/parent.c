@@ -13,8 +13,6 @@
 #include "os/privilege.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
-#include "run/jit_env.h"
-#include "run/perfmap_cleanup.h"
 #include "run/reaper.h"
 #include "run/signals.h"
 #include "run/terminal.h"
@@ -256,10 +254,6 @@ int parent_run(struct launch *launch, const struct watch_settings *settings)
     int link[2];
 
     launch_hold_signals(launch);
-    if (launch->jit_symbols)
-        jit_prepare(launch);
-
-    pid_t cleaner = launch->jit_symbols ? perfmap_cleanup_start() : -1;
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent.signals = signals_open()) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 ||
         supervisor_fork(&parent.supervisor) < 0) {
@@ -276,12 +270,9 @@ int parent_run(struct launch *launch, const struct watch_settings *settings)
     close(link[1]);
     privilege_limit(PRIVILEGE_KILL); /* to relay signals to a job that has changed its user */
     descriptors_release((int[]){ parent.signals, parent.link, parent.supervisor.timer }, 3);
-    string_vec_clear(&launch->variables);
-    string_vec_clear(&launch->words);
     parent.terminal = terminal_open();
     follow_job(&parent);
     terminal_close(&parent.terminal);
-    perfmap_cleanup_finish(cleaner);
     if (!parent.message.job)
         return EXEC_FAILED;
     suggest_catching(&parent);
