@@ -24,6 +24,26 @@ managed_names() {
     jq -r '.. | objects | select(.kind == "managed") | .function // empty' "$1"
 }
 
+# expect_damage_survived PID [ROUNDS]: reads a parked process again and again, each time with other
+# words of its memory changed (see damaged.c). No worker may crash or stall. Every tenth round is
+# judged too. DAMAGE_ROUNDS sets the length of a longer run.
+expect_damage_survived() {
+    local damaged=${HANGDOG%/*}/tests/managed/hangdog-damaged seed status command
+    for ((seed = 1; seed <= ${DAMAGE_ROUNDS:-${2:-40}}; seed++)); do
+        command=(stacks)
+        ((seed % 10)) || command=(check --interval 0.05s --patience 0.1s)
+        status=0
+        DAMAGE_SEED=$seed "$damaged" "${command[@]}" --no-lines --format json "$1" \
+            >"damaged-$seed.json" || status=$?
+        ((status <= 3)) || fail "status $status with DAMAGE_SEED=$seed"
+    done
+    jq -r 'select(any(.warnings[]; test("the worker that"))) | "\(input_filename): \(.warnings)"' \
+        damaged-*.json >failed-workers
+    expect_empty failed-workers
+    expect_valid damaged-*.json
+    rm damaged-*.json
+}
+
 # all_asleep PID
 all_asleep() {
     ! grep -qv '^[^)]*) S' "/proc/$1"/task/*/stat
