@@ -26,6 +26,7 @@
 #   TEST_CI=1         with TEST_ALL: but not those marked only_with_all (scripts/test --ci)
 #   TEST_KEEP=1       keep the test's folder
 #   TEST_BUILDDIR     the build folder, if it is not build/
+#   TEST_CONDA        where conda environments are kept, if not in its conda/
 #   TEST_SANITIZED=1  test build/asan/hangdog (scripts/test --sanitize)
 #
 # For the test, all absolute:
@@ -93,6 +94,18 @@ only_with_all() {
     [[ -z ${TEST_ALL:-} || -n ${TEST_CI:-} ]] || return 0
     echo "SKIP: runs only under scripts/test --all" >&2
     exit 77
+}
+
+# use_conda PACKAGE...: from here on, the test has these packages of conda-forge (see tests/conda).
+# Use it after only_with_all, and in a subshell to go through several versions.
+use_conda() {
+    local status=0 variable
+    "$SRCDIR/tests/conda" --fetch "$@" >"$SCRATCH/.conda" || status=$?
+    ((status != 77)) || { echo "SKIP: needs micromamba" >&2 && exit 77; }
+    ((status == 0)) || fail "cannot install $*"
+    while read -rd '' variable; do
+        export "${variable?}"
+    done <"$SCRATCH/.conda"
 }
 
 # unsanitized REASON: the test cannot, or need not, be repeated with a sanitized program.
