@@ -82,6 +82,8 @@ static const struct row {
                          .help = "only the jobs of these users" },
     [OPTION_ON_HANG] = { "on-hang", "COMMAND", VALUE_COMMAND, FIELD(watch.act.on_hang),
                          .help = "run COMMAND with sh once per finding, before any kill" },
+    [OPTION_OWN] = { "own", NULL, VALUE_FLAG, FIELD(own),
+                     .help = "show only the frames of your own code" },
     [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.policy.patience),
                           .help = "quiet time before a likely or possible finding" },
     [OPTION_RECORD] = { "record", "FILE", VALUE_PATH, FIELD(watch.act.record),

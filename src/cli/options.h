@@ -40,6 +40,7 @@ enum option_id {
     OPTION_OF_KIND,
     OPTION_OF_USER,
     OPTION_ON_HANG,
+    OPTION_OWN,
     OPTION_PATIENCE,
     OPTION_RECORD,
     OPTION_REDACT,
@@ -87,7 +88,7 @@ struct options {
     bool jit_symbols;
     struct filter filter;
     bool symbolize, each, redact;
-    bool all_stacks, follow, tree, no_lines;
+    bool all_stacks, follow, tree, own, no_lines;
 
     bool given[OPTION_END];
     char **operands; /* at least one if the command has any, and then NULL */

@@ -1,11 +1,14 @@
 /* hangdog stacks: print each thread's state, wait and stack. */
 #include "act/save.h"
+#include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
 #include "os/supervised.h"
 #include "render/line.h"
 #include "render/overview.h"
+#include "render/own_view.h"
+#include "render/text.h"
 
 enum stacks_status {
     STACKS_COMPLETE,
@@ -36,19 +39,32 @@ static bool prints_each(const struct options *options)
            (options->format == FORMAT_TEXT && (options->count == 1 || options->each));
 }
 
-static void take(struct stacks *stacks, const struct report *report)
+static void show(struct stacks *stacks, const struct report *report)
 {
     const struct options *options = stacks->options;
 
-    note_coverage(stacks, &report->snapshot);
     if (prints_each(options)) {
         if (stacks->printed && options->format == FORMAT_TEXT)
             putchar('\n');
         stacks->printed = true;
-        render_stacks(stdout, report, options->format);
+        if (options->own && options->format == FORMAT_TEXT)
+            text_view_own_stacks(stdout, report);
+        else
+            render_stacks(stdout, report, options->format);
         fflush(stdout);
     } else {
         digest_add(&stacks->digest, report);
+    }
+}
+
+static void take(struct stacks *stacks, const struct report *report)
+{
+    note_coverage(stacks, &report->snapshot);
+    if (stacks->options->own) {
+        AUTO(own_view_clear) struct report view = own_view(report);
+        show(stacks, &view);
+    } else {
+        show(stacks, report);
     }
 }
 
@@ -127,6 +143,7 @@ static const struct option_use uses[] = {
     { OPTION_INTERVAL, "0.25s", "time between samples" },
     { OPTION_EACH, .help = "print every sample, instead of a profile of them all" },
     { .id = OPTION_TREE },
+    { .id = OPTION_OWN },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },
     { OPTION_FORMAT, .preset = "text" },

@@ -106,6 +106,7 @@ static struct frame decode_frame(const struct field *json, const struct decoder 
         .offset = field_hex(field_optional(json, "offset")),
         .file = catalog_string(decoder->catalog, field_string(field_optional(json, "file"))),
         .line = (unsigned)field_natural(field_optional(json, "line")),
+        .source = catalog_string(decoder->catalog, field_string(field_optional(json, "source"))),
         .kind = field_enum(field_optional(json, "kind"), &frame_kind_names, FRAME_NATIVE),
         .guessed = field_bool(field_optional(json, "guessed")),
         .inlined = field_bool(field_optional(json, "inlined")),
@@ -158,8 +159,8 @@ static void decode_wait(const struct field *json, struct wait *wait, const struc
     add_holders(wait, HOLDER_OUTSIDE, field_optional(json, "outside_holders"));
 }
 
-void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
-                     const struct decoder *decoder)
+static void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
+                            const struct decoder *decoder)
 {
     struct field field = field_optional(json, "wait");
 
@@ -184,6 +185,15 @@ static void decode_thread(const struct field *json, struct thread *thread,
         decoder->additions->thread(json, thread);
 }
 
+static void decode_task(const struct field *json, struct task *task, const struct decoder *decoder)
+{
+    task->id = field_hex(field_required(json, "id"));
+    copy_name(task->name, field_optional(json, "name"));
+    task->is_main = field_bool(field_optional(json, "main"));
+    task->thread = field_natural(field_optional(json, "thread"));
+    decode_position(json, &task->stack, &task->wait, decoder);
+}
+
 static void decode_process(const struct field *json, struct process *process,
                            const struct decoder *decoder)
 {
@@ -199,11 +209,15 @@ static void decode_process(const struct field *json, struct process *process,
     process->rank = rank.json ? field_natural(rank) : NO_RANK;
     process->world_size = field_natural(field_optional(json, "world_size"));
     if (decoder->additions)
-        decoder->additions->process(json, process, decoder);
+        decoder->additions->process(json, process);
 
     struct field threads = field_required(json, "threads");
     FIELD_EACH (item, &threads)
         decode_thread(&item, VEC_PUSH(&process->threads, (struct thread){ 0 }), decoder);
+
+    struct field tasks = field_optional(json, "tasks");
+    FIELD_EACH (item, &tasks)
+        decode_task(&item, VEC_PUSH(&process->tasks, (struct task){ 0 }), decoder);
 }
 
 static void decode_processes(const struct field *json, struct snapshot *snapshot,
@@ -252,6 +266,20 @@ static void decode_crash(struct field json, struct crash *crash)
     crash->address = field_hex(address);
 }
 
+static void decode_blame(struct field array, struct finding *finding)
+{
+    FIELD_EACH (item, &array) {
+        struct place *place = VEC_PUSH(&finding->blame, (struct place){ 0 });
+
+        place->tid = field_natural(field_required(&item, "tid"));
+        place->task = copy_string(field_optional(&item, "task"));
+        place->function = copy_string(field_optional(&item, "function"));
+        place->file = copy_string(field_optional(&item, "file"));
+        place->line = (unsigned)field_natural(field_optional(&item, "line"));
+        place->source = copy_string(field_optional(&item, "source"));
+    }
+}
+
 static void decode_finding(const struct field *json, struct finding *finding)
 {
     struct field kind = field_required(json, "kind");
@@ -267,6 +295,7 @@ static void decode_finding(const struct field *json, struct finding *finding)
     finding->advice = copy_string(field_optional(json, "advice"));
     finding->in_exit = field_bool(field_optional(json, "in_exit"));
     decode_crash(field_optional(json, "crash"), &finding->crash);
+    decode_blame(field_optional(json, "blame"), finding);
     decode_threads(json, finding);
 }
 

@@ -24,16 +24,11 @@ char *decode(const struct document *document, const char *text, size_t size, str
              size_t *line);
 
 /* The counterparts of those in encode.h. */
-struct decoder;
-
 struct decode_additions {
-    void (*process)(const struct field *json, struct process *process,
-                    const struct decoder *decoder);
+    void (*process)(const struct field *json, struct process *process);
     void (*thread)(const struct field *json, struct thread *thread);
     void (*wait)(const struct field *json, struct wait *wait);
 };
 
 void decode_snapshot(const struct field *json, struct snapshot *snapshot,
                      const struct decode_additions *additions);
-void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
-                     const struct decoder *decoder);

@@ -111,6 +111,17 @@ static void encode_crash(cJSON *json, const struct crash *crash)
     encode_string(json, "fatal_signal", crash->fatal_signal);
 }
 
+static void encode_place(cJSON *json, const struct place *place)
+{
+    add_integer(json, "tid", place->tid);
+    encode_string(json, "task", place->task);
+    encode_string(json, "function", place->function);
+    encode_string(json, "file", place->file);
+    if (place->line > 0)
+        add_integer(json, "line", place->line);
+    encode_string(json, "source", place->source);
+}
+
 static void encode_finding(cJSON *json, const struct finding *finding)
 {
     AUTO_FREE char *fingerprint = alloc_format("%016" PRIx64, finding->fingerprint);
@@ -121,6 +132,10 @@ static void encode_finding(cJSON *json, const struct finding *finding)
     encode_string(json, "summary", finding->summary);
     add_strings(json, "evidence", &finding->evidence);
     encode_string(json, "advice", finding->advice);
+
+    cJSON *blame = encode_array(json, "blame");
+    VEC_EACH (place, &finding->blame)
+        encode_place(add(blame, NULL, cJSON_CreateObject()), place);
     add_ids(json, "threads", finding->threads.items, finding->threads.count);
     if (finding->culprits > 0)
         add_ids(json, "culprits", finding->threads.items, finding->culprits);
@@ -153,8 +168,8 @@ static void encode_wait(cJSON *json, const struct wait *wait, const struct encod
         add_integer(json, "vanished_owner", wait->vanished_owner);
 }
 
-void encode_position(cJSON *json, const struct stack *stack, const struct wait *wait,
-                     struct encoder *encoder)
+static void encode_position(cJSON *json, const struct stack *stack, const struct wait *wait,
+                            struct encoder *encoder)
 {
     if (stack)
         add_integer(json, "stack", (int64_t)numbering_get(&encoder->stacks, stack));
@@ -178,6 +193,18 @@ static void encode_thread(cJSON *json, const struct thread *thread, struct encod
     encode_position(json, thread->stack, &thread->wait, encoder);
 }
 
+static void encode_task(cJSON *json, const struct task *task, struct encoder *encoder)
+{
+    AUTO_FREE char *id = alloc_format("0x%" PRIx64, task->id);
+
+    encode_string(json, "id", id);
+    encode_string(json, "name", task->name);
+    add_if_true(json, "main", task->is_main);
+    if (task->thread)
+        add_integer(json, "thread", task->thread);
+    encode_position(json, task->stack, &task->wait, encoder);
+}
+
 static void encode_process(cJSON *json, const struct process *process, struct encoder *encoder)
 {
     add_integer(json, "pid", process->pid);
@@ -192,11 +219,15 @@ static void encode_process(cJSON *json, const struct process *process, struct en
     if (process->world_size > 0)
         add_integer(json, "world_size", process->world_size);
     if (encoder->additions)
-        encoder->additions->process(json, process, encoder);
+        encoder->additions->process(json, process);
 
     cJSON *threads = encode_array(json, "threads");
     VEC_EACH (thread, &process->threads)
         encode_thread(add(threads, NULL, cJSON_CreateObject()), thread, encoder);
+
+    cJSON *tasks = process->tasks.count ? encode_array(json, "tasks") : NULL;
+    VEC_EACH (task, &process->tasks)
+        encode_task(add(tasks, NULL, cJSON_CreateObject()), task, encoder);
 }
 
 /* A path can stand for several files: in two containers, or before and after an upgrade. */
@@ -225,7 +256,8 @@ static void encode_frame(cJSON *json, const struct frame *frame, struct encoder 
     add_unless_default(json, "kind", &frame_kind_names, frame->kind);
     add_if_true(json, "guessed", frame->guessed);
     add_if_true(json, "inlined", frame->inlined);
-    add_if_true(json, "in_runtime", frame->in_runtime && encoder->additions);
+    add_if_true(json, "in_runtime", frame->in_runtime);
+    encode_string(json, "source", encoder->additions ? frame->source : NULL);
 }
 
 static void encode_stack(cJSON *json, const struct stack *stack, struct encoder *encoder)

@@ -8,11 +8,9 @@
 /* One line of valid UTF-8, with no newline. The caller owns it. */
 char *encode_report(const struct report *report);
 
-struct encoder;
-
 /* What a snapshot has beyond a report. `wait` writes the holders too. */
 struct encode_additions {
-    void (*process)(cJSON *json, const struct process *process, struct encoder *encoder);
+    void (*process)(cJSON *json, const struct process *process);
     void (*thread)(cJSON *json, const struct thread *thread);
     void (*wait)(cJSON *json, const struct wait *wait);
 };
@@ -23,10 +21,6 @@ cJSON *encode_begin(int format, const char *type, const struct snapshot *snapsho
 /* Adds the processes and the warnings, and frees `json`. The result is as encode_report()'s. */
 char *encode_finish(cJSON *json, const struct snapshot *snapshot,
                     const struct encode_additions *additions);
-
-/* The stack and the wait of a thread or task. */
-void encode_position(cJSON *json, const struct stack *stack, const struct wait *wait,
-                     struct encoder *encoder);
 
 /* `key` must be static. A string may have any bytes, and NULL is left out. */
 void encode_string(cJSON *object, const char *key, const char *bytes);

@@ -78,6 +78,7 @@ static const struct member thread_members[] = {
     MEMBER_TIME("woke_at_ns", struct thread, history.woke_at),
     MEMBER_TIME("period_ns", struct thread, history.period),
     MEMBER_TIME("stayed_for_ns", struct thread, history.stayed_for),
+    MEMBER_FLAG("owner_is_new", struct thread, history.owner_is_new),
     MEMBER_ID("still_looks", struct thread, history.still_looks),
     { 0 },
 };
@@ -87,6 +88,7 @@ static const struct member wait_members[] = {
     MEMBER_BITS("call_site", struct wait, call_site),
     MEMBER_NAME("transport", struct wait, transport, transport_names),
     MEMBER_TIME("limit_ns", struct wait, limit),
+    MEMBER_FLAG("is_managed", struct wait, is_managed),
     { 0 },
 };
 
@@ -97,12 +99,6 @@ static const struct member holder_members[] = {
     MEMBER_ID("group", struct holder, group),
     MEMBER_FLAG("by_channel", struct holder, by_channel),
     MEMBER_FLAG("stray", struct holder, stray),
-    { 0 },
-};
-
-static const struct member task_members[] = {
-    MEMBER_BITS("id", struct task, id),
-    MEMBER_ID("thread", struct task, thread),
     { 0 },
 };
 
@@ -128,15 +124,11 @@ static void write_thread(cJSON *json, const struct thread *thread)
     members_write(json, thread_members, thread);
 }
 
-static void write_process(cJSON *json, const struct process *process, struct encoder *encoder)
+static void write_process(cJSON *json, const struct process *process)
 {
-    cJSON *tasks = process->tasks.count ? encode_array(json, "tasks") : NULL;
     cJSON *timers = process->timers.count ? encode_array(json, "timers") : NULL;
 
     members_write(json, process_members, process);
-    VEC_EACH (task, &process->tasks)
-        encode_position(members_append(tasks, task_members, task), task->stack, &task->wait,
-                        encoder);
     VEC_EACH (timer, &process->timers)
         members_append(timers, timer_members, timer);
 }
@@ -169,18 +161,11 @@ static void read_thread(const struct field *json, struct thread *thread)
     members_read(json, thread_members, thread);
 }
 
-static void read_process(const struct field *json, struct process *process,
-                         const struct decoder *decoder)
+static void read_process(const struct field *json, struct process *process)
 {
-    struct field tasks = field_optional(json, "tasks"), timers = field_optional(json, "timers");
+    struct field timers = field_optional(json, "timers");
 
     members_read(json, process_members, process);
-    FIELD_EACH (item, &tasks) {
-        struct task *task = VEC_PUSH(&process->tasks, (struct task){ 0 });
-
-        members_read(&item, task_members, task);
-        decode_position(&item, &task->stack, &task->wait, decoder);
-    }
     FIELD_EACH (item, &timers)
         members_read(&item, timer_members, VEC_PUSH(&process->timers, (struct timer){ 0 }));
 }

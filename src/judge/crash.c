@@ -5,8 +5,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/blame.h"
 #include "judge/fingerprint.h"
 #include "judge/phrase.h"
+#include "model/own_code.h"
 
 #define NULL_PAGES 65536  /* nothing is mapped below vm.mmap_min_addr */
 #define STACK_REACH 65536 /* how far from the stack pointer a frame's first access may be */
@@ -136,7 +138,8 @@ static char *summarise(struct party culprit, int signal)
 
     phrase_thread_of(out, culprit);
     fprintf(out, " crashed with %s", signal_name(signal));
-    phrase_place(out, culprit.thread);
+    if (!stack_find_own(culprit.thread->stack, 0))
+        phrase_place(out, culprit.thread);
     return text_end(&text);
 }
 
@@ -157,6 +160,8 @@ struct finding crash_finding(const struct snapshot *snapshot)
     };
 
     VEC_PUSH(&finding.threads, event->tid);
+    blame_thread(&finding, culprit.thread);
+    blame_lead_summary(&finding);
     if (event->fault.signal)
         describe_fault(&finding, event);
     return finding;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "judge/blame.h"
 #include "judge/crash.h"
 
 #define MAX_LEFTOVERS_NAMED 8
@@ -66,6 +67,11 @@ static void add_ending(struct judgement *judgement, const struct snapshot *snaps
                                                                  : ending->otherwise;
     struct finding finding = make_finding(snapshot, ending->kind, what, advice);
 
+    if (judgement->findings.count > 0)
+        finding_copy_blame(&finding, judgement->findings.items);
+    else
+        blame_job(&finding, snapshot);
+    blame_lead_summary(&finding);
     VEC_PUSH(&finding.evidence, alloc_format("the verdict %s was %s", ending->moment,
                                              verdict_names.items[judgement->verdict]));
     VEC_PUSH(&judgement->findings, finding);
@@ -118,6 +124,8 @@ static void add_leftovers(struct judgement *judgement, const struct snapshot *sn
     struct finding finding = make_finding(snapshot, FINDING_LEFTOVER, what, tie->advice);
 
     finding.confidence = tie->confidence;
+    blame_job(&finding, snapshot);
+    blame_lead_summary(&finding);
     VEC_PUSH(&finding.evidence, alloc_string(tie->evidence));
     for (size_t i = 0; i < event->leftovers.count && i < MAX_LEFTOVERS_NAMED; i++)
         VEC_PUSH(&finding.evidence, describe_leftover(&event->leftovers.items[i]));

@@ -3,9 +3,11 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/advice.h"
+#include "judge/blame.h"
 #include "judge/doubt.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
+#include "model/own_code.h"
 
 #define MAX_THREADS_TOLD 8
 
@@ -26,7 +28,7 @@ static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
     const struct thread *first = party_at(graph, cause->culprits.items[0]).thread;
     size_t others = cause->culprits.count - 1;
 
-    if (!phrase_leads_on(graph, cause->culprits.items[0]))
+    if (!phrase_leads_on(graph, cause->culprits.items[0]) && !stack_find_own(first->stack, 0))
         phrase_place(out, first);
     if (others == 0 && cause->kind == FINDING_ALL_BLOCKED)
         fputs(", and nothing in the job makes progress", out);
@@ -81,7 +83,7 @@ static char *tell_thread(const struct wait_graph *graph, size_t node)
     fputc(' ', out);
     phrase_wait(out, graph, node);
     if (thread->wait.object && thread->wait.kind != WAIT_FILESYSTEM &&
-        thread->wait.kind != WAIT_FILE_LOCK)
+        thread->wait.kind != WAIT_FILE_LOCK && !thread->wait.is_managed)
         fprintf(out, " [%s]", thread->wait.object);
     if (thread->state == THREAD_PARKED)
         fprintf(out, "; it has not moved for %s",
@@ -110,6 +112,8 @@ void explain_finding(struct finding *finding, const struct wait_graph *graph,
         finding->summary = summarise(graph, cause);
         tell_threads(finding, graph);
     }
+    blame_cause(finding, graph, cause);
+    blame_lead_summary(finding);
     if (graph->progress->quiet_for >= graph->progress->patience)
         VEC_PUSH(&finding->evidence,
                  alloc_format("nothing in the job has made progress for %s",

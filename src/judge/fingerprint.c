@@ -62,12 +62,20 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
 {
     uint64_t hash = hash_string(HASH_START, finding_kind_names.items[cause->kind]);
     VEC(uint64_t) threads = { 0 };
+    const struct process *latest = NULL;
     bool is_in_glue = false;
 
     VEC_EACH (node, &cause->culprits) {
         struct party party = party_at(graph, *node);
 
         VEC_PUSH(&threads, hash_number(hash_thread(party), party.process->program_mark));
+
+        /* The threads that run tasks look the same whatever those wait for. */
+        if (cause->kind == FINDING_ALL_BLOCKED && party.process != latest) {
+            VEC_EACH (task, &party.process->tasks)
+                VEC_PUSH(&threads, hash_stack(HASH_START, task->stack));
+        }
+        latest = party.process;
         is_in_glue |=
             party.thread->state == THREAD_STOPPED || party.thread->wait.kind == WAIT_FILE_LOCK;
     }

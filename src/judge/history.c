@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/hash.h"
+
 /* Over less than this, one timer tick of an idle runtime would look like work. */
 #define CPU_WINDOW SECOND
 #define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
@@ -77,6 +79,20 @@ static void remember(struct thread *thread, const struct job_history *job)
     if (sample->ran || history->progressed_at == now)
         history->woke_at = now;
     history->still_looks = history->woke_at == now ? 0 : history->still_looks + 1;
+}
+
+/* A runtime's structures are read while it runs, and its collector may be moving them. */
+static void remember_owner(struct thread *thread)
+{
+    uint64_t mark = hash_string(HASH_START, thread->wait.object);
+
+    if (!thread->sample.was_read)
+        return;
+    VEC_EACH (holder, &thread->wait.holders)
+        mark = hash_number(hash_number(mark, (uint64_t)holder->id), holder->task);
+    mark = thread->wait.is_managed ? mark : 0;
+    thread->history.owner_is_new = mark && mark != thread->history.owner_mark;
+    thread->history.owner_mark = mark;
 }
 
 /*
@@ -158,6 +174,7 @@ void history_add(struct snapshot *snapshot, duration patience)
             job->active_at = job->now;
         VEC_EACH (thread, &process->threads) {
             remember(thread, job);
+            remember_owner(thread);
             job->active_at = MAX(job->active_at, thread->history.worked_at);
         }
     }

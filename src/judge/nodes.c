@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "judge/blame.h"
 #include "judge/world.h"
 
 /* What rests on one node's silence may yet be ended from another, unless that is hung too. */
@@ -14,8 +15,11 @@ static void add_findings(struct judgement *whole, const struct report *part, boo
             continue;
 
         struct finding *finding = VEC_PUSH(&whole->findings, finding_copy_words(own));
-        alloc_replace(&finding->summary,
-                      alloc_format("on %s, %s", part->snapshot.host, own->summary));
+        const char *summary = own->summary ?: "";
+        int lead = (int)blame_lead_length(own);
+
+        alloc_replace(&finding->summary, alloc_format("%.*son %s, %s", lead, summary,
+                                                      part->snapshot.host, summary + lead));
         if (own->confidence == CONFIDENCE_LIKELY && !are_all_hung) {
             finding->confidence = CONFIDENCE_POSSIBLE;
             VEC_PUSH(&finding->evidence,

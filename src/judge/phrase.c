@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/own_code.h"
 
 #define MAX_LINKS 4
 #define MAX_NAMED_HOLDERS 3
@@ -27,10 +28,10 @@ static void phrase_thread(FILE *out, struct party party)
 
     if (thread->tid == party.process->pid)
         fprintf(out, "the main thread (%d)", thread->tid);
-    else if (strcmp(thread->name, party.process->name) == 0)
+    else if (strcmp(thread_name(thread), party.process->name) == 0)
         fprintf(out, "thread %d", thread->tid);
     else
-        fprintf(out, "thread \"%s\" (%d)", thread->name, thread->tid);
+        fprintf(out, "thread \"%s\" (%d)", thread_name(thread), thread->tid);
 }
 
 void phrase_thread_of(FILE *out, struct party party)
@@ -77,11 +78,11 @@ static const struct frame *find_native_place(const struct thread *thread)
 
 void phrase_place(FILE *out, const struct thread *thread)
 {
-    const struct frame *frame = stack_find_application(thread->stack) ?: find_native_place(thread);
+    const struct frame *frame = stack_find_place(thread->stack) ?: find_native_place(thread);
 
-    if (frame)
+    if (frame && frame->function)
         fprintf(out, " in %s", frame->function);
-    if (frame && frame->file)
+    if (frame && frame->file && frame->line)
         fprintf(out, " (%s:%u)", text_basename(frame->file), frame->line);
 }
 
@@ -112,6 +113,8 @@ static void phrase_holder(FILE *out, const struct wait_graph *graph, const struc
         fprintf(out, "process %d outside the job", holder->id);
     else if (holder->kind == HOLDER_OUTSIDE)
         fputs("a process outside the job", out);
+    else if (holder->kind == HOLDER_TASK)
+        fputs(process_task(snapshot_process(graph->snapshot, holder->id), holder->task)->name, out);
     else if (holder->id == waiter)
         fputs("itself", out);
     else
@@ -192,6 +195,8 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
     } else if (has_link(graph, party.thread)) {
         if (wait->kind == WAIT_FILE_LOCK && wait->object)
             fprintf(out, "waits for a lock on %s held by ", wait->object);
+        else if (wait->is_managed && wait_is_for_lock(wait) && wait->object)
+            fprintf(out, "waits for the %s, held by ", wait->object);
         else
             fputs(links[wait->kind].before, out);
         phrase_holders(out, graph, party.thread);
@@ -219,6 +224,8 @@ static size_t leading_thread(const struct wait_graph *graph, size_t node)
 
     if (party_at(graph, node).thread)
         return node;
+    if (!party_at(graph, node).process)
+        return NO_NODE; /* a task */
     VEC_EACH (edge, &process->edges) {
         if (party_at(graph, edge->to).thread && node_at(graph, edge->to)->cycle == process->cycle)
             return edge->to;

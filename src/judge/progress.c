@@ -34,8 +34,10 @@ bool progress_has_worked(const struct progress *progress, const struct thread *t
 
 bool progress_has_settled(const struct progress *progress, const struct thread *thread)
 {
-    return thread->history.still_looks >= SETTLING_LOOKS &&
-           progress->now - thread->history.woke_at >= SETTLING_TIME;
+    bool retries = thread->wait.is_managed && thread->wait.deadline == DEADLINE_RETRY;
+
+    return (retries || thread->history.still_looks >= SETTLING_LOOKS) &&
+           progress_still_for(progress, thread) >= SETTLING_TIME;
 }
 
 duration progress_still_for(const struct progress *progress, const struct thread *thread)

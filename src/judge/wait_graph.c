@@ -51,7 +51,7 @@ size_t node_of_holder(const struct wait_graph *graph, const struct holder *holde
         return node_of_thread(graph, holder->id);
     if (holder->kind == HOLDER_PROCESS || holder->kind == HOLDER_SHARER)
         return node_of_process(graph, holder->id);
-    return NO_NODE;
+    return holder->kind == HOLDER_TASK ? node_of_task(graph, holder->id, holder->task) : NO_NODE;
 }
 
 bool thread_counts(const struct thread *thread)
@@ -108,6 +108,10 @@ static enum hope own_hope(const struct wait_graph *graph, struct party party)
     enum hope open = way_out_hope(way_out_of(graph, party));
     if (thread->state == THREAD_STOPPED || !wait_is_owned(party))
         return MAX(open, HOPE_SLIGHT);
+
+    /* A new finding is always confirmed, which is the second of the looks that must agree. */
+    if (thread->history.owner_is_new && graph->snapshot->depth == DEPTH_CONFIRM)
+        return HOPE_SOME;
     return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
 }
 
@@ -144,8 +148,7 @@ static void add_process(struct wait_graph *graph, const struct process *process)
 
 static void link_holder(struct wait_graph *graph, size_t from, const struct holder *holder)
 {
-    size_t to = holder->kind == HOLDER_TASK ? node_of_task(graph, holder->id, holder->task)
-                                            : node_of_holder(graph, holder);
+    size_t to = node_of_holder(graph, holder);
     const struct process *process = party_at(graph, to).process;
 
     if (holder->by_channel && process && process->relays)

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "judge/advice.h"
+#include "judge/blame.h"
 #include "judge/history.h"
 #include "model/rank_table.h"
 
@@ -91,10 +92,14 @@ static void tell_groups(const struct rank_table *table, struct finding *finding)
             hash_string(hash_string(HASH_START, group->caller->label), group->leaf->label);
         if (finding->evidence.count < MAX_GROUPS_TOLD)
             VEC_PUSH(&finding->evidence, tell_group(table, group));
+
+        const struct rank *rank = VEC_FIND(&table->ranks, group->leaf->ranks.items, compare_number);
+        blame_thread(finding, rank ? rank->thread : NULL);
     }
     finding->summary = groups.count > 1 ? alloc_format("%s, while %s", finding->evidence.items[0],
                                                        finding->evidence.items[1])
                                         : alloc_string(finding->evidence.items[0]);
+    blame_lead_summary(finding);
     VEC_FREE(&groups);
 }
 

@@ -1,6 +1,7 @@
 #include "model/judgement.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 const struct names verdict_names = NAMES(
     [VERDICT_UNKNOWN] = "unknown", [VERDICT_WORKING] = "working", [VERDICT_WAITING] = "waiting",
@@ -44,7 +45,40 @@ void finding_clear(struct finding *finding)
     free(finding->crash.code);
     free(finding->crash.fatal_signal);
     string_vec_clear(&finding->evidence);
+    VEC_EACH (place, &finding->blame) {
+        free(place->task);
+        free(place->function);
+        free(place->file);
+        free(place->source);
+    }
+    VEC_FREE(&finding->blame);
     VEC_FREE(&finding->threads);
+}
+
+char *place_describe(const struct place *place)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    if (place->file)
+        fputs(text_basename(place->file), out);
+    if (place->file && place->line)
+        fprintf(out, ":%u", place->line);
+    if (place->function)
+        fprintf(out, "%sin %s", place->file ? " " : "", place->function);
+    return text_end(&text);
+}
+
+void finding_copy_blame(struct finding *to, const struct finding *from)
+{
+    VEC_EACH (place, &from->blame) {
+        struct place *copy = VEC_PUSH(&to->blame, *place);
+
+        copy->task = alloc_string_or_null(place->task);
+        copy->function = alloc_string_or_null(place->function);
+        copy->file = alloc_string_or_null(place->file);
+        copy->source = alloc_string_or_null(place->source);
+    }
 }
 
 struct finding finding_copy_words(const struct finding *finding)
@@ -60,6 +94,7 @@ struct finding finding_copy_words(const struct finding *finding)
 
     VEC_EACH (line, &finding->evidence)
         VEC_PUSH(&copy.evidence, alloc_string(*line));
+    finding_copy_blame(&copy, finding);
     return copy;
 }
 

@@ -56,6 +56,15 @@ struct crash {
     uint64_t address;
 };
 
+/* A place in the user's own code. NULL or 0: not known. */
+struct place {
+    pid_t tid;  /* for a task that is on no thread, its process's id */
+    char *task; /* the name of the task that is there, if it is one */
+    char *function, *file;
+    unsigned line;
+    char *source; /* that line's text */
+};
+
 struct finding {
     enum finding_kind kind;
     char *later_kind; /* what a later release calls its FINDING_UNKNOWN; otherwise NULL */
@@ -64,9 +73,10 @@ struct finding {
     char *summary;
     string_vec evidence;
     char *advice;
-    pid_vec threads; /* the culprits, then those that wait for them */
-    size_t culprits; /* how many of `threads` are culprits */
-    bool in_exit;    /* the command itself, not a step inside it, is stuck in its exit */
+    VEC(struct place) blame; /* the cause first */
+    pid_vec threads;         /* the culprits, then those that wait for them */
+    size_t culprits;         /* how many of `threads` are culprits */
+    bool in_exit;            /* the command itself, not a step inside it, is stuck in its exit */
     struct crash crash;
 };
 
@@ -81,6 +91,12 @@ enum verdict verdict_for(enum confidence confidence);
 
 bool finding_is_hang(const struct finding *finding);
 const char *finding_kind_name(const struct finding *finding);
+
+/* "job.c:12 in transfer". The caller owns it. */
+char *place_describe(const struct place *place);
+
+/* Appends copies of the places that `from` blames. */
+void finding_copy_blame(struct finding *to, const struct finding *from);
 
 /* A copy without the threads, which mean nothing outside their report. */
 struct finding finding_copy_words(const struct finding *finding);

@@ -58,6 +58,7 @@ struct thread_sample {
     bool is_new;
     bool ran;
     bool progressed;     /* it moved data, reaped a process or went on to another wait */
+    bool was_read;       /* by a worker */
     bool was_stopped;    /* hangdog stopped it, which makes it run a little */
     bool stayed_in_call; /* a breakpoint on its wait's return address was set, and not reached */
 

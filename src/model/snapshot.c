@@ -140,6 +140,20 @@ bool process_is_readable_by(const struct process *process, uid_t user)
     return true;
 }
 
+const struct task *process_task(const struct process *process, uint64_t id)
+{
+    VEC_EACH (task, &process->tasks) {
+        if (task->id == id)
+            return task;
+    }
+    return NULL;
+}
+
+const char *thread_name(const struct thread *thread)
+{
+    return *thread->runtime_name ? thread->runtime_name : thread->name;
+}
+
 bool thread_is_live(const struct thread *thread)
 {
     return thread->sample.state != 'Z' && thread->sample.state != 'X';

@@ -179,6 +179,10 @@ void snapshot_sort(struct snapshot *snapshot);
 struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid);
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner);
 struct thread *process_thread(const struct process *process, pid_t tid);
+const struct task *process_task(const struct process *process, uint64_t id);
+
+/* What its program calls it, or else the kernel. */
+const char *thread_name(const struct thread *thread);
 
 /* Whether the kernel would show that user all that the snapshot holds of the process. */
 bool process_is_readable_by(const struct process *process, uid_t user);

@@ -11,9 +11,7 @@
     "libc.so*|libc-2.*|libpthread[.-]*|librt[.-]*|ld-linux*|ld-2.*|ld-musl*|"                      \
     "libstdc++.so*|libc++.so*|libgcc_s.so*|\\[vdso]"
 
-/* What comes with Python and Node, by source file; and with the others, by name. */
-#define STANDARD_SOURCES "*/lib/python3*/*|*/lib64/python3*/*|<frozen *|node:*|internal/*"
-#define INSTALLED_SOURCES "*/site-packages/*|*/dist-packages/*"
+/* The reports of release 0.1.0 mark no frame as a runtime's, so their names must tell. */
 #define STANDARD_METHODS                                                                           \
     "(wrapper *|wrapper_*|System[._]*|Mono[._]*|Microsoft[._]*|Interop[._/:]*|"                    \
     "object:*|string:*|java.*|javax.*|jdk.*|sun.*|Builtin:*|Stub:*|RegExp:*"
@@ -65,6 +63,7 @@ static int compare_frames(const struct frame *a, const struct frame *b)
                ?: COMPARE((uintptr_t)a->function, (uintptr_t)b->function)
                ?: COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
                ?: COMPARE(a->line, b->line)
+               ?: COMPARE((uintptr_t)a->source, (uintptr_t)b->source)
                ?: COMPARE(a->kind, b->kind)
                ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->in_runtime, b->in_runtime);
 }
@@ -156,6 +155,7 @@ const struct stack *catalog_import(struct catalog *catalog, const struct stack *
         frames[i] = stack->frames[i];
         frames[i].function = catalog_string(catalog, frames[i].function);
         frames[i].file = catalog_string(catalog, frames[i].file);
+        frames[i].source = catalog_string(catalog, frames[i].source);
         frames[i].module = module ? catalog_module(catalog, module->path, module->build_id) : NULL;
     }
     return catalog_stack(

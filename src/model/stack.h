@@ -9,6 +9,10 @@
 
 #define STACK_MAX_FRAMES 256
 
+/* Patterns of source files: of what comes with Python and Node, and of what is added to them. */
+#define STANDARD_SOURCES "*/lib/python3*/*|*/lib64/python3*/*|<frozen *|node:*|internal/*"
+#define INSTALLED_SOURCES "*/site-packages/*|*/dist-packages/*|*/node_modules/*"
+
 /* A file of machine code. */
 struct module {
     const char *path;
@@ -30,10 +34,11 @@ struct frame {
     uint64_t offset; /* the address as the module's ELF file counts; 0 without a module */
     const char *file;
     unsigned line;
+    const char *source; /* that line's text, in the frame that would be blamed */
     enum frame_kind kind;
     bool guessed;    /* found without unwind tables, so it may be left over from an earlier call */
     bool inlined;    /* it shares its address with the next frame */
-    bool in_runtime; /* it is the code of a runtime, which acts on its caller's behalf */
+    bool in_runtime; /* it is of a runtime or an installed package, and acts for its caller */
 };
 
 struct stack {
@@ -74,7 +79,7 @@ const struct frame *stack_find_outside_system(const struct stack *stack);
 /* The file name of the frame's module, or NULL. */
 const char *frame_module_name(const struct frame *frame);
 
-/* Whether it is a named managed frame, and not of a runtime or its standard library. */
+/* Whether it is a named managed frame, and not of a standard library. See also frame_is_own(). */
 bool frame_is_application(const struct frame *frame);
 
 /* Whether it is in the C or C++ library, the loader or the vDSO, and so says little of the job. */

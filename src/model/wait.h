@@ -87,7 +87,8 @@ struct wait {
     uint64_t call_site;      /* for a spinning wait: the caller's offset in its module */
     uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
     enum transport transport;
-    duration limit; /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
+    bool is_managed; /* its object and owner were read from a runtime's own structures */
+    duration limit;  /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
     VEC(struct holder) holders;
 };
 

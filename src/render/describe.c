@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/own_code.h"
 
 #define COMMAND_MAX 400
 #define SHELL_SPECIALS " \t\n\"'\\$`&|;<>()*?[]#~"
@@ -67,10 +68,10 @@ char *describe_members(const struct group *group, size_t limit)
 
         if (next > 0)
             fputs(", ", out);
-        if (next == 0 || strcmp(first->name, threads[next - 1]->name) != 0)
-            fprintf(out, "\"%s\" ", first->name);
+        if (next == 0 || strcmp(thread_name(first), thread_name(threads[next - 1])) != 0)
+            fprintf(out, "\"%s\" ", thread_name(first));
         while (++next < count && threads[next]->tid - 1 == last->tid &&
-               strcmp(threads[next]->name, first->name) == 0)
+               strcmp(thread_name(threads[next]), thread_name(first)) == 0)
             last = threads[next];
         fprintf(out, "%d", first->tid);
         if (last != first)
@@ -121,7 +122,8 @@ char *describe_group(const struct group *group)
         fputs("thread", out);
     else
         fprintf(out, "%zu threads", group->threads.count);
-    fprintf(out, " %s%s: %s", members, role_phrases[thread->role],
+    fprintf(out, " %s%s%s: %s", members, role_phrases[thread->role],
+            thread->is_daemon && thread->role == ROLE_APPLICATION ? " [daemon]" : "",
             thread_state_names.items[thread->state]);
     if (thread->in_crash_handler)
         fputs(" in a crash handler", out);
@@ -129,6 +131,39 @@ char *describe_group(const struct group *group)
         print_wait(out, group);
     if (!thread->stack)
         fputs(gap_phrases[thread->gap], out);
+    return text_end(&text);
+}
+
+char *describe_task(const struct process *process, const struct task *task, size_t others)
+{
+    const struct wait *wait = &task->wait;
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    fputs(task->name, out);
+    if (others > 0)
+        fprintf(out, " and %zu more", others);
+    if (wait->kind == WAIT_NONE)
+        fputs(task->thread ? ": runs" : ": is ready to run", out);
+    else if (wait->call)
+        fprintf(out, ": waits in %s", wait->call);
+    else
+        fprintf(out, ": %s", wait_phrase(wait->kind));
+    if (wait->object && others == 0)
+        fprintf(out, " (%s)", wait->object);
+    if (wait->kind != WAIT_SLEEP)
+        fputs(deadline_phrases[wait->deadline], out);
+    VEC_EACH (holder, &wait->holders) {
+        const struct task *awaited =
+            holder->kind == HOLDER_TASK && others == 0 ? process_task(process, holder->task) : NULL;
+
+        if (awaited) {
+            fprintf(out, ", depends on %s", awaited->name);
+            break;
+        }
+    }
+    if (task->thread && others == 0)
+        fprintf(out, ", on thread %d", task->thread);
     return text_end(&text);
 }
 
@@ -163,7 +198,7 @@ char *describe_location(const struct stack *stack)
     if (!stack || stack->count == 0)
         return NULL;
 
-    const struct frame *frame = stack_find_application(stack) ?: stack_find_outside_system(stack) ?: stack->frames;
+    const struct frame *frame = stack_find_place(stack) ?: stack_find_outside_system(stack) ?: stack->frames;
     struct text text;
     FILE *out = text_begin(&text);
 

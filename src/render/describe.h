@@ -14,6 +14,9 @@ char *describe_members(const struct group *group, size_t limit);
 /* 3 threads "worker" 4101-4103: parked, waits for a mutex (0x4040), held by 4100 */
 char *describe_group(const struct group *group);
 
+/* A task that stands for `others` more: "goroutine 7 and 3 more: waits in chan receive". */
+char *describe_task(const struct process *process, const struct task *task, size_t others);
+
 /* main at job.c:12 (job+0x11a9) [guessed] */
 char *describe_frame(const struct frame *frame);
 

@@ -146,18 +146,8 @@ static const char *name_pool(struct catalog *catalog, const char *name)
     return catalog_string(catalog, pattern);
 }
 
-static void count_stack(struct digest *digest, const struct process *process,
-                        const struct thread *thread, bool blamed)
+static void count_stack(struct digest *digest, struct stack_count key, bool blamed)
 {
-    struct stack_count key = {
-        .process = catalog_string(digest->catalog, process->name),
-        .thread = strcmp(thread->name, process->name) == 0
-                      ? NULL
-                      : name_pool(digest->catalog, thread->name),
-        .stack = catalog_import(digest->catalog, thread->stack),
-        .wait = thread->wait.kind,
-        .state = thread->wait.kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
-    };
     bool is_new;
     struct stack_count *seen =
         find_or_add(&digest->stack_index, &key, sizeof key, compare_stack_counts, &is_new);
@@ -166,6 +156,32 @@ static void count_stack(struct digest *digest, const struct process *process,
         VEC_PUSH(&digest->stack_counts, seen);
     seen->blamed |= blamed;
     seen->count++;
+}
+
+static struct stack_count key_of_thread(struct catalog *catalog, const struct process *process,
+                                        const struct thread *thread)
+{
+    const char *name = thread_name(thread);
+
+    return (struct stack_count){
+        .process = catalog_string(catalog, process->name),
+        .thread = strcmp(name, process->name) == 0 ? NULL : name_pool(catalog, name),
+        .stack = catalog_import(catalog, thread->stack),
+        .wait = thread->wait.kind,
+        .state = thread->wait.kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
+    };
+}
+
+static struct stack_count key_of_task(struct catalog *catalog, const struct process *process,
+                                      const struct task *task)
+{
+    return (struct stack_count){
+        .process = catalog_string(catalog, process->name),
+        .thread = name_pool(catalog, task->name),
+        .stack = catalog_import(catalog, task->stack),
+        .wait = task->wait.kind,
+        .state = task->wait.kind == WAIT_NONE ? THREAD_ACTIVE : THREAD_UNKNOWN,
+    };
 }
 
 static const char *name_activity(const struct stack_count *seen)
@@ -213,7 +229,7 @@ static void add_share(struct digest *digest, const struct thread *thread)
 
     if (is_new)
         VEC_PUSH(&digest->shares, share);
-    share->name = catalog_string(digest->catalog, thread->name);
+    share->name = catalog_string(digest->catalog, thread_name(thread));
     share->looks++;
     share->waits[thread->wait.kind] +=
         thread->wait.kind != WAIT_NONE || thread->state == THREAD_ACTIVE;
@@ -231,9 +247,16 @@ static void add_threads(struct digest *digest, const struct report *report)
     THREAD_EACH (process, thread, &report->snapshot) {
         if (thread->state == THREAD_ZOMBIE)
             continue;
-        count_stack(digest, process, thread, ids_contain(&culprits, thread->tid));
+        count_stack(digest, key_of_thread(digest->catalog, process, thread),
+                    ids_contain(&culprits, thread->tid));
         if (!digest->many_runs)
             add_share(digest, thread);
+    }
+    VEC_EACH (process, &report->snapshot.processes) {
+        VEC_EACH (task, &process->tasks) {
+            if (!task->thread)
+                count_stack(digest, key_of_task(digest->catalog, process, task), false);
+        }
     }
 }
 

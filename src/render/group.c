@@ -24,6 +24,7 @@ static int compare_threads(const struct thread *a, const struct thread *b)
                ?: (a->stack ? 0 : COMPARE(a->gap, b->gap))
                ?: COMPARE(a->state, b->state)
                ?: COMPARE(a->role, b->role)
+               ?: COMPARE(a->is_daemon, b->is_daemon)
                ?: COMPARE(a->in_crash_handler, b->in_crash_handler)
                ?: compare_waits(&a->wait, &b->wait);
 }

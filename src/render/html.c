@@ -43,6 +43,12 @@ static void print_finding(FILE *out, const struct finding *finding)
         fprintf(out, "%s, ", confidence_names.items[finding->confidence]);
     fprintf(out, "fingerprint %016" PRIx64 "</small></h2>\n", finding->fingerprint);
     line_markup(out, "<p class=\"summary\">", finding->summary, "</p>\n");
+    VEC_EACH (place, &finding->blame) {
+        AUTO_FREE char *where = place_describe(place);
+
+        line_markup(out, "<div class=\"frames\"><b>", where, "</b> ");
+        line_markup(out, "", place->source, "</div>\n");
+    }
     if (finding->advice)
         line_markup(out, "<p class=\"advice\"><b>Advice.</b> ", finding->advice, "</p>\n");
 }

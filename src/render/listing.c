@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/own_code.h"
 #include "render/describe.h"
 #include "render/line.h"
 
 #define SHORT_GROUPS 4
 #define SHORT_FRAMES 8
-#define SHORT_FRAMES_BEFORE_MANAGED 2
+#define SHORT_FRAMES_BEFORE_OWN 2
 
 static void print_heading(FILE *out, const char *indent, const struct group *group)
 {
@@ -78,15 +79,15 @@ static size_t find_entry_to_system(const struct stack *stack)
 
 static void print_top_frames(FILE *out, const struct stack *stack)
 {
-    const struct frame *managed = stack_find_kind(stack, FRAME_MANAGED);
-    size_t first_managed = managed ? (size_t)(managed - stack->frames) : 0;
+    const struct frame *place = stack_find_own(stack, 0) ?: stack_find_kind(stack, FRAME_MANAGED);
+    size_t first_own = place ? (size_t)(place - stack->frames) : 0;
     size_t next = find_entry_to_system(stack);
 
     /* A runtime's own frames must not crowd out the program's. */
-    if (first_managed > next + SHORT_FRAMES / 2) {
-        print_frames(out, stack, next, SHORT_FRAMES_BEFORE_MANAGED);
+    if (first_own > next + SHORT_FRAMES / 2) {
+        print_frames(out, stack, next, SHORT_FRAMES_BEFORE_OWN);
         line_print(out, "    ...");
-        next = first_managed;
+        next = first_own - 1;
     }
     if (print_frames(out, stack, next, SHORT_FRAMES) < stack->count)
         line_print(out, "    ...");

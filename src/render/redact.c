@@ -90,6 +90,7 @@ static const struct stack *drop_directories(struct catalog *catalog, const struc
         struct frame *frame = &frames[i];
 
         *frame = stack->frames[i];
+        frame->source = NULL;
         if (frame->file)
             frame->file = catalog_string(catalog, text_basename(frame->file));
         if (frame->module)
@@ -116,6 +117,27 @@ static bool is_secret(const char *object)
     return object && (strchr(object, ' ') || !text_matches(object, "0x*|pipe:*"));
 }
 
+static void redact_position(struct catalog *catalog, const struct stack **stack, struct wait *wait,
+                            struct labels *secrets)
+{
+    if (*stack)
+        *stack = drop_directories(catalog, *stack);
+    if (is_secret(wait->object)) {
+        labels_add(secrets, wait->object);
+        alloc_replace(&wait->object, NULL);
+    }
+}
+
+static void redact_blame(struct finding *finding, const struct labels *secrets)
+{
+    VEC_EACH (place, &finding->blame) {
+        alloc_replace(&place->source, NULL);
+        blank_all(&place->task, secrets);
+        if (place->file)
+            alloc_replace(&place->file, alloc_string(text_basename(place->file)));
+    }
+}
+
 static void redact_threads(struct snapshot *snapshot, const struct labels *identities,
                            struct labels *secrets)
 {
@@ -123,12 +145,12 @@ static void redact_threads(struct snapshot *snapshot, const struct labels *ident
         blank_name(process->name, identities);
         VEC_EACH (thread, &process->threads) {
             blank_name(thread->name, identities);
-            if (thread->stack)
-                thread->stack = drop_directories(snapshot->catalog, thread->stack);
-            if (is_secret(thread->wait.object)) {
-                labels_add(secrets, thread->wait.object);
-                alloc_replace(&thread->wait.object, NULL);
-            }
+            blank_name(thread->runtime_name, identities);
+            redact_position(snapshot->catalog, &thread->stack, &thread->wait, secrets);
+        }
+        VEC_EACH (task, &process->tasks) {
+            blank_name(task->name, identities);
+            redact_position(snapshot->catalog, &task->stack, &task->wait, secrets);
         }
     }
 }
@@ -151,6 +173,7 @@ void redact_report(struct report *report, struct labels *hosts)
 
     VEC_EACH (finding, &report->judgement.findings) {
         blank_all(&finding->summary, &secrets);
+        redact_blame(finding, &secrets);
         VEC_EACH (line, &finding->evidence)
             blank_all(line, &secrets);
         if (finding->advice)

@@ -8,6 +8,10 @@
 #include "render/describe.h"
 #include "render/line.h"
 #include "render/listing.h"
+#include "render/tasks.h"
+
+#define FEW_PLACES 4
+#define FEW_TASKS 8
 
 static const struct verdict_words {
     const char *meaning;
@@ -63,6 +67,17 @@ enum tone text_view_tone(enum confidence confidence)
     return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
 }
 
+static void print_blame(FILE *out, const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->blame.count && i < FEW_PLACES; i++) {
+        const struct place *place = &finding->blame.items[i];
+        AUTO_FREE char *where = place_describe(place);
+
+        if (i > 0 || place->source)
+            line_print(out, "  > %s%s%s", where, place->source ? ":  " : "", place->source ?: "");
+    }
+}
+
 void text_view_finding(FILE *out, const char *lead, const struct finding *finding)
 {
     const char *confidence = confidence_names.items[finding->confidence];
@@ -72,6 +87,7 @@ void text_view_finding(FILE *out, const char *lead, const struct finding *findin
                 confidence ? ")" : "", finding->fingerprint);
     if (finding->summary)
         line_wrap(out, "  ", "%s", finding->summary);
+    print_blame(out, finding);
     VEC_EACH (evidence, &finding->evidence)
         line_wrap(out, "  - ", "%s", *evidence);
 }
@@ -109,9 +125,9 @@ static void add_culprits(pid_vec *tids, const struct finding *finding)
         VEC_PUSH(tids, finding->threads.items[i]);
 }
 
-static void print_every_stack(FILE *out, const struct snapshot *snapshot)
+static void print_stacks_but(FILE *out, const struct snapshot *snapshot, const pid_vec *left_out)
 {
-    AUTO(group_vec_clear) group_vec groups = group_all_but(snapshot, &(pid_vec){ 0 });
+    AUTO(group_vec_clear) group_vec groups = group_all_but(snapshot, left_out);
 
     VEC_EACH (process, &snapshot->processes) {
         AUTO_FREE char *words = describe_process(process);
@@ -119,6 +135,8 @@ static void print_every_stack(FILE *out, const struct snapshot *snapshot)
         line_print(out, "process %s: %zu thread%s", words, count, count == 1 ? "" : "s");
     }
     listing_full(out, &groups);
+    VEC_EACH (process, &snapshot->processes)
+        tasks_print(out, process, SIZE_MAX);
 }
 
 void text_view_report(FILE *out, const struct report *report)
@@ -134,6 +152,8 @@ void text_view_report(FILE *out, const struct report *report)
 
     print_judgement(out, report);
     listing_full(out, &culprits);
+    for (size_t i = 0; culprits.count > 0 && i < report->snapshot.processes.count; i++)
+        tasks_print(out, &report->snapshot.processes.items[i], FEW_TASKS);
     if (others.count > 0)
         fputs(culprits.count > 0 ? "\nOther threads:\n" : "\nThreads:\n", out);
     listing_folded(out, &others);
@@ -145,15 +165,32 @@ void text_view_in_full(FILE *out, const struct report *report)
     print_judgement(out, report);
     if (report->snapshot.processes.count > 0)
         fputc('\n', out);
-    print_every_stack(out, &report->snapshot);
+    print_stacks_but(out, &report->snapshot, &(pid_vec){ 0 });
     print_warnings(out, report);
 }
 
 void text_view_stacks(FILE *out, const struct report *report)
 {
     print_time(out, "", &report->snapshot);
-    print_every_stack(out, &report->snapshot);
+    print_stacks_but(out, &report->snapshot, &(pid_vec){ 0 });
     print_warnings(out, report);
+}
+
+void text_view_own_stacks(FILE *out, const struct report *view)
+{
+    AUTO(ids_clear) pid_vec others = { 0 };
+
+    THREAD_EACH (process, thread, &view->snapshot) {
+        if (thread->stack ? thread->stack->count == 0 : thread->state == THREAD_ZOMBIE)
+            VEC_PUSH(&others, thread->tid);
+    }
+    ids_sort(&others);
+    print_time(out, "", &view->snapshot);
+    print_stacks_but(out, &view->snapshot, &others);
+    if (others.count > 0)
+        fprintf(out, "\n%zu thread%s no frame of your own code\n", others.count,
+                others.count == 1 ? " has" : "s have");
+    print_warnings(out, view);
 }
 
 void text_view_findings(FILE *out, const struct report *report)

@@ -9,6 +9,7 @@
 void text_view_report(FILE *out, const struct report *report);
 void text_view_in_full(FILE *out, const struct report *report);
 void text_view_stacks(FILE *out, const struct report *report);
+void text_view_own_stacks(FILE *out, const struct report *view); /* see own_view() */
 
 /* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
 void text_view_findings(FILE *out, const struct report *report);

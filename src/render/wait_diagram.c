@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/own_code.h"
 #include "render/line.h"
 
 struct member {
@@ -56,9 +57,9 @@ static char *name_member(struct member member)
         return alloc_format("rank %d (%d)", member.process->rank, member.thread->tid);
     if (member.thread->tid == member.process->pid)
         return alloc_format("%s (%d)", member.process->name, member.process->pid);
-    if (strcmp(member.thread->name, member.process->name) == 0)
+    if (strcmp(thread_name(member.thread), member.process->name) == 0)
         return alloc_format("thread %d of %s", member.thread->tid, member.process->name);
-    return alloc_format("thread \"%s\" (%d) of %s", member.thread->name, member.thread->tid,
+    return alloc_format("thread \"%s\" (%d) of %s", thread_name(member.thread), member.thread->tid,
                         member.process->name);
 }
 
@@ -70,7 +71,7 @@ static char *name_activity(const struct thread *thread)
         return alloc_format("waits in %s", thread->wait.call);
 
     const struct frame *frame =
-        stack_find_application(thread->stack) ?: stack_find_outside_system(thread->stack);
+        stack_find_place(thread->stack) ?: stack_find_outside_system(thread->stack);
     bool has_source = frame && frame->file && frame->function;
     return alloc_format("%s%s%s%s", wait_phrase(thread->wait.kind),
                         thread->wait.vanished_owner ? " whose owner is gone" : "",

@@ -60,6 +60,7 @@ void reader_set_owner(struct wait *wait, enum wait_kind kind, struct holder owne
     alloc_replace(&wait->object, alloc_format_list(format, arguments));
     va_end(arguments);
     wait->kind = kind;
+    wait->is_managed = true;
     wait->reach = REACH_HOLDERS;
     wait->vanished_owner = 0;
     wait->holders.count = 0;

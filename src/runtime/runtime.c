@@ -1,5 +1,8 @@
 #include "runtime/runtime.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -19,6 +22,11 @@ struct open_runtimes {
         const char *name;
         bool in_runtime;
     } recent[RECENT_FUNCTIONS];
+    VEC(struct known_module {
+        const struct module *module;
+        bool in_runtime;
+    })
+    modules;
 };
 
 static bool has_files(const struct inspection *inspection, const struct runtime *runtime)
@@ -66,6 +74,7 @@ void runtime_close(struct inspection *inspection)
         free(runtime->inspection.state);
     }
     VEC_FREE(&inspection->opened->list);
+    VEC_FREE(&inspection->opened->modules);
     free(TAKE(inspection->opened));
 }
 
@@ -101,6 +110,42 @@ static bool is_runtime_function(struct open_runtimes *opened, const char *name)
     return recent->in_runtime;
 }
 
+/* conda, Spack and EasyBuild each leave a folder of their own beside bin/ and lib/. */
+static bool is_in_package(const struct inspection *inspection, const char *path)
+{
+    static const char *const markers[] = { "conda-meta", ".spack", "easybuild" };
+    const char *end = strstr(path, "/lib/") ?: strstr(path, "/lib64/") ?: strstr(path, "/bin/");
+
+    ARRAY_EACH (marker, markers) {
+        AUTO_FREE char *folder = alloc_format("/proc/%d/root%.*s/%s", inspection->target->tid,
+                                              end ? (int)(end - path) : 0, path, *marker);
+
+        if (end && !inspection->code->library->closed && access(folder, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_runtime_module(const struct inspection *inspection, const struct frame *frame)
+{
+    struct open_runtimes *opened = inspection->opened;
+    const char *name = frame_module_name(frame);
+    struct known_module added = { frame->module, false };
+
+    if (!inspection->is_shown || !name || frame_is_system(frame) || frame->kind == FRAME_MANAGED)
+        return false;
+    VEC_EACH (known, &opened->modules) {
+        if (known->module == frame->module)
+            return known->in_runtime;
+    }
+    VEC_EACH (runtime, &opened->list) {
+        added.in_runtime |= text_matches(name, runtime->hooks->programs) ||
+                            text_matches(name, runtime->hooks->libraries);
+    }
+    added.in_runtime = added.in_runtime || is_in_package(inspection, frame->module->path);
+    return VEC_PUSH(&opened->modules, added)->in_runtime;
+}
+
 const struct stack *runtime_mark_frames(const struct inspection *inspection,
                                         const struct stack *stack)
 {
@@ -112,6 +157,7 @@ const struct stack *runtime_mark_frames(const struct inspection *inspection,
         frames[i] = stack->frames[i];
         frames[i].in_runtime |= is_runtime_function(inspection->opened, frames[i].function) &&
                                 !frame_is_application(&frames[i]);
+        frames[i].in_runtime |= is_runtime_module(inspection, &frames[i]);
     }
     return catalog_stack(
         inspection->snapshot->catalog,

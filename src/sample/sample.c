@@ -12,8 +12,10 @@ void sample_begin_look(struct snapshot *snapshot)
     snapshot->lost_process = false;
     VEC_EACH (process, &snapshot->processes) {
         process->sample.ran = process->sample.lost_thread = false;
-        VEC_EACH (thread, &process->threads)
-            thread->sample.is_new = thread->sample.ran = thread->sample.progressed = false;
+        VEC_EACH (thread, &process->threads) {
+            thread->sample.is_new = thread->sample.ran = false;
+            thread->sample.progressed = thread->sample.was_read = false;
+        }
     }
 }
 

@@ -34,8 +34,11 @@ static struct thread *read_thread(struct collector *collector, const struct targ
 static void take_thread(struct collector *collector)
 {
     struct thread *thread = read_thread(collector, read_target(collector));
-    if (thread)
-        wire_thread(&collector->worker.in, thread);
+
+    if (!thread)
+        return;
+    wire_thread(&collector->worker.in, thread);
+    thread->sample.was_read = true;
 }
 
 static void take_process(struct collector *collector)

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "runtime/runtime.h"
 #include "sample/thread.h"
+#include "stack/quote.h"
 #include "stack/source.h"
 #include "wait/decode.h"
 #include "worker/examination.h"
@@ -188,6 +189,16 @@ static void examine_stalls(struct examiner *examiner, const struct target *targe
     }
 }
 
+static void add_quotes(const struct code *code, struct process *process)
+{
+    AUTO(quotes_clear) struct quotes quotes = { .code = code };
+
+    VEC_EACH (thread, &process->threads)
+        thread->stack = quote_add(&quotes, thread->stack);
+    VEC_EACH (task, &process->tasks)
+        task->stack = quote_add(&quotes, task->stack);
+}
+
 /* The job's orphans count as the root's children. */
 static bool has_hidden_child(const struct job *job, const struct process *process)
 {
@@ -229,6 +240,8 @@ static void examine_process(struct examiner *examiner, const struct target *targ
 
     runtime_classify(&inspection);
     runtime_close(&inspection);
+    if (inspection.is_shown && examination->lines)
+        add_quotes(&code, process);
     if (examination->plan.depth == DEPTH_CONFIRM)
         process->has_hidden_child = has_hidden_child(examination->job, process);
     send_process(examiner, process);

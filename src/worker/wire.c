@@ -129,6 +129,7 @@ static void wire_frame(struct wire *wire, struct frame *frame, const struct modu
         wire_module(wire, &frame->module);
     wire_name(wire, &frame->function);
     wire_name(wire, &frame->file);
+    wire_name(wire, &frame->source);
     WIRE(wire, frame->offset, UINT64_MAX);
     WIRE(wire, frame->line, UINT32_MAX);
     WIRE(wire, frame->kind, frame_kind_names.count - 1);
@@ -181,6 +182,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->call_site, UINT64_MAX);
     WIRE(wire, wait->return_address, UINT64_MAX);
     WIRE(wire, wait->transport, TRANSPORT_ADAPTER);
+    WIRE(wire, wait->is_managed, true);
     WIRE(wire, wait->limit, DURATION_MAX);
     wire_string(wire, &wait->call, WIRE_MAX_STRING);
     wire_string(wire, &wait->object, WIRE_MAX_STRING);

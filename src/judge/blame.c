@@ -1,0 +1,151 @@
+#include "judge/blame.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "model/own_code.h"
+
+#define MAX_PLACES 16
+#define MAX_AWAITS 64
+
+static bool is_listed(const struct finding *finding, const struct frame *frame)
+{
+    VEC_EACH (place, &finding->blame) {
+        if (place->line == frame->line && strcmp(place->file ?: "", frame->file ?: "") == 0 &&
+            strcmp(place->function ?: "", frame->function ?: "") == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_place(struct finding *finding, const struct stack *stack, pid_t tid,
+                      const char *task)
+{
+    const struct frame *frame = finding->blame.count < MAX_PLACES ? stack_find_own(stack, 0) : NULL;
+
+    if (frame && !is_listed(finding, frame))
+        VEC_PUSH(&finding->blame, (struct place){
+                                      .tid = tid,
+                                      .task = alloc_string_or_null(task),
+                                      .function = alloc_string_or_null(frame->function),
+                                      .file = alloc_string_or_null(frame->file),
+                                      .line = frame->line,
+                                      .source = alloc_string_or_null(frame->source),
+                                  });
+}
+
+void blame_thread(struct finding *finding, const struct thread *thread)
+{
+    if (thread)
+        add_place(finding, thread->stack, thread->tid, NULL);
+}
+
+static void blame_task(struct finding *finding, const struct process *process,
+                       const struct task *task)
+{
+    add_place(finding, task->stack, task->thread ?: process->pid, task->name);
+}
+
+static const struct task *find_awaited(const struct process *process, const struct task *task)
+{
+    VEC_EACH (holder, &task->wait.holders) {
+        if (holder->kind == HOLDER_TASK)
+            return process_task(process, holder->task);
+    }
+    return NULL;
+}
+
+/* Such a task is held up by another, which says more. */
+static bool is_victim(const struct task *task)
+{
+    VEC_EACH (holder, &task->wait.holders) {
+        if (holder->kind == HOLDER_TASK || holder->kind == HOLDER_THREAD)
+            return true;
+    }
+    return wait_is_for_lock(&task->wait) || task->wait.kind == WAIT_JOIN ||
+           task->wait.kind == WAIT_BARRIER;
+}
+
+/* First the task in which the main one's awaits end, and last those that wait for others. */
+static void blame_tasks(struct finding *finding, const struct process *process)
+{
+    VEC_EACH (task, &process->tasks) {
+        const struct task *end = task;
+
+        for (int i = 0; task->is_main && i < MAX_AWAITS; i++)
+            end = find_awaited(process, end) ?: end;
+        if (task->is_main && !is_victim(end))
+            blame_task(finding, process, end);
+    }
+    VEC_EACH (task, &process->tasks) {
+        if (!is_victim(task))
+            blame_task(finding, process, task);
+    }
+    VEC_EACH (task, &process->tasks)
+        blame_task(finding, process, task);
+}
+
+/* A thread that only runs its process's tasks waits for them, so they come before it. */
+static void blame_party(struct finding *finding, struct party party, const struct process **latest)
+{
+    if (!wait_is_owned(party) || party.thread->wait.kind == WAIT_POLL) {
+        if (party.process != *latest)
+            blame_tasks(finding, party.process);
+        *latest = party.process;
+    }
+    blame_thread(finding, party.thread);
+}
+
+void blame_cause(struct finding *finding, const struct wait_graph *graph, const struct cause *cause)
+{
+    const struct process *latest = NULL;
+
+    VEC_EACH (node, &cause->culprits) {
+        if (cause->kind < FINDING_SHUTDOWN_HANG &&
+            party_at(graph, *node).thread->wait.kind != WAIT_POLL)
+            blame_thread(finding, party_at(graph, *node).thread);
+        else
+            blame_party(finding, party_at(graph, *node), &latest);
+    }
+    for (size_t i = cause->chain.count; i-- > 0;)
+        blame_party(finding, party_at(graph, cause->chain.items[i]), &latest);
+}
+
+void blame_job(struct finding *finding, const struct snapshot *snapshot)
+{
+    VEC_EACH (tid, &finding->threads) {
+        const struct thread *thread = snapshot_thread(snapshot, *tid, NULL);
+
+        if (thread && thread->state == THREAD_ACTIVE)
+            blame_thread(finding, thread);
+    }
+    for (size_t i = snapshot->processes.count; i-- > 0;) {
+        const struct process *process = &snapshot->processes.items[i];
+
+        blame_tasks(finding, process);
+        VEC_EACH (thread, &process->threads)
+            blame_thread(finding, thread);
+    }
+}
+
+static char *make_lead(const struct finding *finding)
+{
+    AUTO_FREE char *place = finding->blame.count ? place_describe(finding->blame.items) : NULL;
+
+    return alloc_format("%s%s", place ?: "", place ? ": " : "");
+}
+
+void blame_lead_summary(struct finding *finding)
+{
+    AUTO_FREE char *lead = make_lead(finding);
+
+    alloc_replace(&finding->summary, alloc_format("%s%s", lead, finding->summary));
+}
+
+size_t blame_lead_length(const struct finding *finding)
+{
+    AUTO_FREE char *lead = make_lead(finding);
+
+    return finding->summary && text_starts_with(finding->summary, lead) ? strlen(lead) : 0;
+}

@@ -1,0 +1,73 @@
+#include "model/own_code.h"
+
+#include "base/text.h"
+
+#define SYSTEM_FOLDERS "/usr/lib*|/usr/bin/*|/usr/sbin/*|/usr/share/*|/lib*/*|/bin/*|/sbin/*"
+
+/* Headers and crates are compiled into the user's program, so only their paths tell. */
+#define LIBRARY_SOURCES                                                                            \
+    "/usr/include/*|/usr/local/include/*|*/include/c++/*|*/lib/gcc/*|*/lib/clang/*|*/sysroot/*|"   \
+    "/rustc/*|/rust/deps/*|/usr/src/rustc-*|*library/std/src/*|*library/core/src/*|"               \
+    "*library/alloc/src/*|*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*"
+
+/* The same, where there is no path; and what the compiler adds to every program. */
+#define LIBRARY_FUNCTIONS                                                                          \
+    "std::*|core::*|alloc::*|<std::*|<core::*|<alloc::*|void std::*|__gnu_cxx::*|__gthread*|"      \
+    "_start|__libc_*|__rust_*"
+
+/* A child that is forked here never returns, so the frames further out are its parent's. */
+#define FORK_SOURCES "*/multiprocessing/popen_fork.py|*/multiprocessing/forkserver.py"
+#define FORKED_SOURCES "*/multiprocessing/process.py"
+
+bool frame_is_own(const struct frame *frame)
+{
+    if (frame->in_runtime || frame_is_system(frame) || frame->kind == FRAME_SIGNAL)
+        return false;
+    if (frame->module && text_matches(frame->module->path, SYSTEM_FOLDERS "|" INSTALLED_SOURCES))
+        return false;
+    if (frame->kind == FRAME_MANAGED && !frame->file && !frame_is_application(frame))
+        return false;
+    if (frame->file)
+        return !text_matches(frame->file, STANDARD_SOURCES "|" SYSTEM_FOLDERS "|" INSTALLED_SOURCES
+                                                           "|" LIBRARY_SOURCES);
+    return frame->function && !text_matches(frame->function, LIBRARY_FUNCTIONS);
+}
+
+static struct stack without_inherited(const struct stack *stack)
+{
+    struct stack own = { stack ? stack->frames : NULL, 0, false, false };
+    bool is_forked = false;
+
+    for (; stack && own.count < stack->count; own.count++) {
+        const struct frame *frame = &stack->frames[own.count];
+
+        if (frame->kind != FRAME_MANAGED || !frame->file)
+            continue;
+        if (is_forked && text_matches(frame->file, FORK_SOURCES))
+            break;
+        is_forked = text_matches(frame->file, FORKED_SOURCES);
+    }
+    return own;
+}
+
+const struct frame *stack_find_own(const struct stack *stack, size_t from)
+{
+    const struct stack own = without_inherited(stack);
+    bool has_managed = stack_find_kind(stack, FRAME_MANAGED);
+
+    for (size_t i = from; i < own.count; i++) {
+        const struct frame *frame = &own.frames[i];
+
+        /* Guesses among a runtime's frames pick up whatever its compiler left on the stack. */
+        if (frame_is_own(frame) && !(frame->guessed && has_managed && frame->kind != FRAME_MANAGED))
+            return frame;
+    }
+    return NULL;
+}
+
+const struct frame *stack_find_place(const struct stack *stack)
+{
+    const struct stack own = without_inherited(stack);
+
+    return stack_find_own(stack, 0) ?: stack_find_application(&own);
+}

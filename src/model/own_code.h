@@ -1,0 +1,13 @@
+/* The user's own code: what is not the system's, a runtime's or an installed package's. */
+#pragma once
+
+#include "model/stack.h"
+
+/* A frame with neither a function nor a file says nothing, and so is not. */
+bool frame_is_own(const struct frame *frame);
+
+/* The innermost own frame at or after index `from`, or NULL. The stack may be NULL. */
+const struct frame *stack_find_own(const struct stack *stack, size_t from);
+
+/* The frame by which people know a stack: the user's, else an installed package's; or NULL. */
+const struct frame *stack_find_place(const struct stack *stack);

@@ -1,0 +1,20 @@
+/* The text of the source line at which the user's own code waits. Only a worker may read it. */
+#pragma once
+
+#include "stack/code.h"
+
+/* What has been read for one process. Set `code`, and zero the rest. */
+struct quotes {
+    const struct code *code;
+    VEC(struct quote {
+        const char *file;
+        unsigned line;
+        const char *text;
+    })
+    known;
+};
+
+/* The stack, which may be NULL, with `source` in its first own frame. It belongs to the catalog. */
+const struct stack *quote_add(struct quotes *quotes, const struct stack *stack);
+
+void quotes_clear(struct quotes *quotes);
