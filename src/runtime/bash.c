@@ -1,0 +1,220 @@
+/* Where a bash script is: its own call stack, from the variables that the program exports. */
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "runtime/reader.h"
+
+#define MAX_CALLS 64
+#define MAX_BUCKETS 4096
+#define MAX_CHAIN 256
+#define MAX_STRING 65536
+
+/* The offsets have not changed since bash 4. */
+enum {
+    CONTEXT_TABLE = 32,
+    TABLE_SIZE = 8,
+    BUCKET_KEY = 8,
+    BUCKET_VARIABLE = 16,
+    VARIABLE_VALUE = 8,
+    ARRAY_WORDS = 5,
+    ELEMENT_VALUE = 8,
+    ELEMENT_NEXT = 16,
+    INPUT_NAME = 8,
+    INPUT_POSITION = 16,
+};
+
+/* Element N of each array is about call N, counted from the innermost. */
+struct calls {
+    string_vec functions, files;
+    string_vec lines; /* where the call was made, so in the file of the next */
+};
+
+static void calls_clear(struct calls *calls)
+{
+    string_vec_clear(&calls->functions);
+    string_vec_clear(&calls->files);
+    string_vec_clear(&calls->lines);
+}
+
+static uint32_t global_int(const struct inspection *inspection, const char *name)
+{
+    return memory_u32(inspection->target->memory, reader_symbol(inspection, "bash", name));
+}
+
+static uint64_t global_pointer(const struct inspection *inspection, const char *name)
+{
+    return memory_u64(inspection->target->memory, reader_symbol(inspection, "bash", name));
+}
+
+static char *string_at(struct memory *memory, uint64_t pointer)
+{
+    return memory_string(memory, memory_u64(memory, pointer), PATH_MAX);
+}
+
+/* The elements form a ring. Its head has the index -1, and is a field that moves with versions. */
+static void read_array(struct memory *memory, uint64_t array, string_vec *values)
+{
+    uint64_t head = 0;
+
+    for (uint64_t word = 0; word < ARRAY_WORDS && memory_u64(memory, head) != UINT64_MAX; word++)
+        head = memory_u64(memory, array + word * sizeof head);
+    for (uint64_t element = memory_u64(memory, head + ELEMENT_NEXT);
+         values->count < MAX_CALLS && memory_u64(memory, element) == values->count;
+         element = memory_u64(memory, element + ELEMENT_NEXT)) {
+        char *value = string_at(memory, element + ELEMENT_VALUE);
+
+        if (!value)
+            return;
+        VEC_PUSH(values, value);
+    }
+}
+
+static void read_calls(const struct inspection *inspection, struct calls *calls)
+{
+    struct memory *memory = inspection->target->memory;
+    uint64_t table =
+        memory_u64(memory, global_pointer(inspection, "global_variables") + CONTEXT_TABLE);
+    uint64_t buckets = memory_u64(memory, table), size = memory_u32(memory, table + TABLE_SIZE);
+
+    for (uint64_t i = 0; i < size && size <= MAX_BUCKETS; i++) {
+        uint64_t bucket = memory_u64(memory, buckets + i * sizeof bucket);
+
+        for (int n = 0; bucket && n < MAX_CHAIN; n++, bucket = memory_u64(memory, bucket)) {
+            AUTO_FREE char *name = memory_string(memory, memory_u64(memory, bucket + BUCKET_KEY),
+                                                 sizeof "BASH_SOURCE");
+            uint64_t variable = memory_u64(memory, bucket + BUCKET_VARIABLE);
+            string_vec *values = text_matches(name, "FUNCNAME")      ? &calls->functions
+                                 : text_matches(name, "BASH_SOURCE") ? &calls->files
+                                 : text_matches(name, "BASH_LINENO") ? &calls->lines
+                                                                     : NULL;
+            if (values)
+                read_array(memory, memory_u64(memory, variable + VARIABLE_VALUE), values);
+        }
+    }
+}
+
+/* Bash counts the lines of a string that it runs as if they were the script's next ones. */
+static bool is_past_first_line_of_string(const struct inspection *inspection)
+{
+    struct memory *memory = inspection->target->memory;
+    uint64_t input = reader_symbol(inspection, "bash", "bash_input");
+    uint64_t position = memory_u64(memory, input + INPUT_POSITION);
+    AUTO_FREE char *name = string_at(memory, input + INPUT_NAME);
+    char byte;
+
+    if (!text_matches(name, "eval|* substitution|trap|* trap"))
+        return false;
+
+    /* The string starts its block of memory, after a size whose last byte is zero. */
+    for (uint64_t back = 2; back < MAX_STRING; back++) {
+        if (!memory_read(memory, position - back, &byte, 1) || byte == '\n')
+            return true;
+        if (byte == '\0')
+            return false;
+    }
+    return true;
+}
+
+/* `inner` has the native frames inside the innermost command. */
+static unsigned read_line(const struct inspection *inspection, const struct stack *inner)
+{
+    unsigned line = global_int(inspection, "line_number");
+    unsigned last_command = global_int(inspection, "line_number_for_err_trap");
+
+    /* Once it has started a command, bash puts the enclosing one's line back, and then waits. */
+    if (stack_find_function(inner, "wait_for") && !stack_find_function(inner, "command_substitute"))
+        return last_command;
+
+    /* A compound command, which has no name, sets no line before it opens its files. */
+    if (stack_find_function(inner, "do_redirections") &&
+        (line != last_command || !global_pointer(inspection, "this_command_name")))
+        return 0;
+    return line;
+}
+
+static char *read_link(const struct inspection *inspection, const char *name)
+{
+    AUTO_FREE char *link = alloc_format("%d/%s", inspection->target->tid, name);
+    char path[PATH_MAX] = "";
+
+    return readlinkat(inspection->target->tasks, link, path, sizeof path - 1) > 0
+               ? alloc_string(path)
+               : NULL;
+}
+
+/* The script may have changed directory since it named the file. */
+static const char *find_file(const struct inspection *inspection, const char *name, bool is_script)
+{
+    struct catalog *catalog = inspection->snapshot->catalog;
+
+    if (name[0] == '/' || inspection->code->library->closed)
+        return catalog_string(catalog, name);
+
+    AUTO_FREE char *fd =
+        alloc_format("fd/%d", (int)global_int(inspection, "default_buffered_input"));
+    AUTO_FREE char *script = is_script ? read_link(inspection, fd) : NULL;
+    if (script && strcmp(text_basename(script), text_basename(name)) == 0)
+        return catalog_string(catalog, script);
+
+    AUTO_FREE char *directory = read_link(inspection, "cwd");
+    AUTO_FREE char *path =
+        alloc_format("%s/%s", directory ?: "", name + (text_starts_with(name, "./") ? 2 : 0));
+    return catalog_string(catalog, directory && access(path, F_OK) == 0 ? path : name);
+}
+
+/* A function from `bash -c`, standard input or the environment has a word in place of a file. */
+static bool is_file(const struct inspection *inspection, const char *name, const char *script)
+{
+    AUTO_FREE char *shell = memory_string(inspection->target->memory,
+                                          global_pointer(inspection, "dollar_vars"), PATH_MAX);
+
+    return name[0] && !text_matches(name, "environment|main") &&
+           (script || (shell && strcmp(name, shell) != 0));
+}
+
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
+{
+    const struct stack *stack = thread->stack;
+    const struct frame *command = stack_find_function(stack, "execute_command_internal");
+    AUTO(calls_clear) struct calls calls = { 0 };
+    struct frame frames[MAX_CALLS];
+
+    (void)trace;
+    if (!command)
+        return;
+    read_calls(inspection, &calls);
+
+    size_t count = calls.functions.count, place = (size_t)(command - stack->frames);
+    if (calls.files.count != count || calls.lines.count != count)
+        return;
+
+    AUTO_FREE char *script = memory_string(
+        inspection->target->memory, global_pointer(inspection, "shell_script_filename"), PATH_MAX);
+    bool has_lines = !is_past_first_line_of_string(inspection);
+    bool in_trap = global_int(inspection, "running_trap"); /* its text counts as line 1 */
+    unsigned line = read_line(inspection, &(struct stack){ stack->frames, .count = place });
+
+    for (size_t i = 0; i < count; i++) {
+        const char *file = calls.files.items[i];
+
+        frames[i] = (struct frame){
+            .kind = FRAME_MANAGED,
+            .function = catalog_string(inspection->snapshot->catalog, calls.functions.items[i]),
+        };
+        if (is_file(inspection, file, script)) {
+            frames[i].file = find_file(inspection, file, script && strcmp(file, script) == 0);
+            frames[i].line = has_lines && !(in_trap && line == 1) ? line : 0;
+        }
+        line = (unsigned)strtoul(calls.lines.items[i], NULL, 10);
+    }
+    thread->stack = reader_splice(inspection, stack, place, place, frames, count);
+}
+
+const struct runtime bash_runtime = {
+    .programs = "bash",
+    .frames = add_frames,
+};
