@@ -89,10 +89,10 @@ static void wake(int unused)
     sem_post(&wakeup);
 }
 
-/* SIGUSR1 ends the hang, and the program then sleeps like a healthy one. */
+/* SIGQUIT ends the hang, though a request to end counts as no way out. It then sleeps. */
 static void wait_until_cured(void)
 {
-    signal(SIGUSR1, wake);
+    signal(SIGQUIT, wake);
     wait_for_wakeup();
     sleep(1000);
 }
