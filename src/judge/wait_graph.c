@@ -151,8 +151,11 @@ static void link_holder(struct wait_graph *graph, size_t from, const struct hold
     size_t to = node_of_holder(graph, holder);
     const struct process *process = party_at(graph, to).process;
 
-    if (holder->by_channel && process && process->relays)
+    /* What a relay passes on may come from its children, or from outside. */
+    if (holder->by_channel && process && process->relays) {
+        graph_link(&graph->solved, from, to, BOND_REMOTE);
         to = NO_NODE;
+    }
 
     /* One that has vanished since the wait was read is as unknown as one outside the job. */
     graph_link(&graph->solved, from, to == NO_NODE ? NODE_OUTSIDE : to,
