@@ -66,7 +66,8 @@ sanitized:
 	$(MKDIR_P) asan
 	cd asan && { test -e Makefile || \
 		'$(abs_srcdir)/configure' --quiet CC=clang CFLAGS='$(SANITIZED_CFLAGS)'; }
-	$(MAKE) $(AM_MAKEFLAGS) -C asan WARN_CFLAGS= all tests/managed/hangdog-damaged
+	$(MAKE) $(AM_MAKEFLAGS) -C asan WARN_CFLAGS= all
+	$(MAKE) $(AM_MAKEFLAGS) -C asan WARN_CFLAGS= tests/managed/hangdog-damaged
 
 # Automake leaves every folder, even those that are hangdog's alone.
 uninstall-hook:
