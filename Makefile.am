@@ -1,14 +1,14 @@
 # One non-recursive build. Each folder lists its own files in a Makemodule.am.
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src \
-	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CJSON_CFLAGS) $(CAP_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -DSYSCONFDIR='"$(sysconfdir)"' \
+	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(CAP_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARN_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS = hangdog
 hangdog_SOURCES = src/cli/main.c
 hangdog_LDADD = libhangdog.a \
-	$(UNWIND_LIBS) $(DW_LIBS) $(CJSON_LIBS) $(CAP_LIBS) $(IBERTY_LIBS)
+	$(UNWIND_LIBS) $(DW_LIBS) $(CJSON_LIBS) $(INIH_LIBS) $(CAP_LIBS) $(IBERTY_LIBS)
 
 # Everything but main(), so that the unit tests can link against it.
 noinst_LIBRARIES = libhangdog.a

@@ -32,6 +32,7 @@ AC_DEFUN([HANGDOG_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [], [HANGDOG_MISSING(
 HANGDOG_LIBRARY([UNWIND], [libunwind-ptrace libunwind-generic], [libunwind-dev], [libunwind-devel])
 HANGDOG_LIBRARY([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 HANGDOG_LIBRARY([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
+HANGDOG_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 HANGDOG_LIBRARY([CAP], [libcap], [libcap-dev], [libcap-devel])
 HANGDOG_LIBRARY([CMOCKA], [cmocka], [libcmocka-dev], [libcmocka-devel])
 

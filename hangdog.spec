@@ -11,6 +11,7 @@ BuildRequires:  make
 # For libiberty, which comes only as a static library.
 BuildRequires:  binutils-devel
 BuildRequires:  pkgconfig(cmocka)
+BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcjson)
 BuildRequires:  pkgconfig(libdw)

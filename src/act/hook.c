@@ -14,11 +14,11 @@ static void set(string_vec *variables, const char *name, const char *value)
 }
 
 bool hook_run(const struct responder *responder, const char *option, const char *command,
-              const struct report *report, const struct finding *finding)
+              const struct report *report, const struct finding *finding, enum action action)
 {
     const struct job_identity *name = &report->snapshot.job;
     AUTO(string_vec_clear) string_vec variables = { 0 };
-    AUTO_FREE char *pid = alloc_format("%d", responder->job->root);
+    AUTO_FREE char *pid = responder->job ? alloc_format("%d", responder->job->root) : NULL;
 
     set(&variables, "REPORT", responder->done.report_path);
     set(&variables, "PID", pid);
@@ -27,8 +27,9 @@ bool hook_run(const struct responder *responder, const char *option, const char 
     set(&variables, "JOB", name->own_id ?: name->id);
     set(&variables, "TASK", name->own_id ? NULL : name->task);
     set(&variables, "USER", name->user);
+    set(&variables, "ACTION", action_names.items[action]);
 
-    supervisor_allow(responder->supervisor, HOOK_LIMIT + SUPERVISOR_STEP_LIMIT);
+    responder_allow(responder, HOOK_LIMIT);
 
     AUTO_FREE char *failure = subprocess_shell(command, &variables, HOOK_LIMIT);
     if (failure)

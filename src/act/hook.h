@@ -8,4 +8,4 @@
  * go into the command's environment, since names from a job are not shell.
  */
 bool hook_run(const struct responder *responder, const char *option, const char *command,
-              const struct report *report, const struct finding *finding);
+              const struct report *report, const struct finding *finding, enum action action);

@@ -178,3 +178,20 @@ void notify_ending(const struct responder *responder, const struct report *repor
                    cause->kind == FINDING_LEFTOVER ? "what is left" : "the job", signal,
                    strsignal(signal));
 }
+
+void notify_policy(FILE *out, const struct report *report, const struct policy *policy)
+{
+    AUTO_FREE char *name = status_name_job(report);
+    AUTO_FREE char *words = policy_describe(policy);
+
+    line_print(out, "%s: [%s] applies: %s", name, policy->section, words);
+    fflush(out);
+}
+
+void notify_undecided(const struct report *report, const char *cause)
+{
+    AUTO_FREE char *name = status_name_job(report);
+
+    stderr_say("%s is left alone, since its section of the policy is not known: %s", name,
+               cause ?: "its scheduler does not give its name, queue and account");
+}

@@ -1,17 +1,19 @@
 #include "act/respond.h"
 
-#include <signal.h>
-
+#include "act/end.h"
 #include "act/hook.h"
 #include "act/notify.h"
+#include "act/owner.h"
 #include "act/save.h"
-#include "base/diag.h"
-#include "job/kill.h"
+#include "act/step.h"
 #include "os/privilege.h"
 #include "os/stderr.h"
 
 #define ABSENCES_TO_WITHDRAW 3
-#define SURVIVOR_MESSAGE "cannot end process %d%s: it is stuck in the kernel, or is another user's"
+
+/* How old the scheduler's word may be: before a step is taken, and while one is awaited. */
+#define AGE_BEFORE_STEP (2 * SECOND)
+#define AGE_IN_GRACE MINUTE
 
 unsigned respond_needs(const struct act_settings *settings, const struct policy *policy)
 {
@@ -71,141 +73,149 @@ static bool is_unhooked(struct responder *responder, const struct finding *findi
     return responder->settings.on_hang && !actions_for(&responder->done, finding)->hooked;
 }
 
-static const char *find_exemption(const struct responder *responder)
+/* That a job is spared is said once. */
+static bool is_due(struct responder *responder, struct step step)
 {
-    return responder->exemption
-               ?: (responder->policy->dry_run ? "it would be, but for --dry-run" : NULL);
-}
-
-static const struct finding *find_fatal(const struct report *report, enum confidence least)
-{
-    /* A hang among leftovers says nothing of whether they are the job's. */
-    bool are_leftovers = report->snapshot.event.kind == EVENT_LEFTOVER;
-    const struct finding *first = NULL;
-
-    VEC_EACH (finding, &report->judgement.findings) {
-        if (finding->kind == FINDING_TIMEOUT)
-            return finding;
-        if (!first && least && finding->confidence >= least &&
-            (!are_leftovers || finding->kind == FINDING_LEFTOVER))
-            first = finding;
-    }
-    return first;
-}
-
-/* The finding for which the job is to be ended or spared, unless that has been done. */
-static const struct finding *find_cause(struct responder *responder, const struct report *report)
-{
-    const struct finding *cause = find_fatal(report, responder->policy->kill);
-    const struct finding_actions *done = cause ? actions_for(&responder->done, cause) : NULL;
-
-    return !done || done->killed || (done->spared && find_exemption(responder)) ? NULL : cause;
+    return step.action && !(step.exemption && actions_for(&responder->done, step.finding)->spared);
 }
 
 bool respond_is_pending(struct responder *responder, const struct report *report)
 {
-    return find_cause(responder, report) || find(responder, report, notify_is_unprinted) ||
+    /* If the scheduler is down when the grace ends, the last that was heard of the owner counts. */
+    if (responder->done.action == ACTION_WARNED || responder->done.is_kept)
+        owner_consult(responder, report, AGE_IN_GRACE);
+    return is_due(responder, step_find(responder, report)) ||
+           step_has_recovered(responder, report) || find(responder, report, notify_is_unprinted) ||
            find(responder, report, is_unhooked);
 }
 
-/* True if any ran. */
-static bool run_hooks(struct responder *responder, const struct report *report)
+static bool has_hooks_to_run(struct responder *responder, const struct report *report,
+                             struct step step)
 {
-    bool ran = false;
+    struct finding_actions *done =
+        step.finding ? actions_for(&responder->done, step.finding) : NULL;
+
+    if (done && done->hook_awaits_end && action_ends_job(step.action))
+        done->hooked = done->hook_awaits_end = false;
+    return find(responder, report, is_unhooked);
+}
+
+static void run_hooks(struct responder *responder, const struct report *report, struct step step)
+{
+    enum action action = step.action ?: responder->done.action;
 
     for (const struct finding *finding; (finding = find(responder, report, is_unhooked));) {
-        actions_for(&responder->done, finding)->hooked = ran = true;
-        hook_run(responder, "--on-hang", responder->settings.on_hang, report, finding);
+        struct finding_actions *done = actions_for(&responder->done, finding);
+
+        done->hooked = true;
+        done->hook_awaits_end = action == ACTION_WARNED;
+        hook_run(responder, "--on-hang", responder->settings.on_hang, report, finding,
+                 !action && step_is_exempt(responder) ? ACTION_SPARED : action);
     }
-    return ran;
 }
 
-static void end_job(struct responder *responder, const struct report *report,
-                    const struct finding *cause)
+static void warn(struct responder *responder, const struct report *report,
+                 const struct finding *cause)
 {
     const struct policy *policy = responder->policy;
-    struct supervisor_shared *shared = responder->supervisor->shared;
-    pid_vec survivors = { 0 };
 
-    actions_for(&responder->done, cause)->killed = true;
-    notify_ending(responder, report, cause);
-    if (finding_is_hang(cause)) {
-        if (job_has_ended(responder->job))
-            return; /* by itself, at the last moment: its own status stands */
-        shared->status = responder->settings.hang_status;
-    }
-
-    supervisor_allow(responder->supervisor,
-                     policy->kill_after + KILL_LIMIT + SUPERVISOR_STEP_LIMIT);
-    job_kill(responder->job, policy->signal, policy->kill_after, &survivors);
-    if (survivors.count)
-        notify_say(responder, report, SURVIVOR_MESSAGE, survivors.items[0],
-                   survivors.count > 1 ? ", among others" : "");
-    VEC_FREE(&survivors);
-
-    if (responder->settings.done_if && cause->in_exit &&
-        hook_run(responder, "--done-if", responder->settings.done_if, report, cause)) {
-        shared->status = EXIT_SUCCESS;
-        notify_say(responder, report, "the --done-if command succeeded, so the job counts as done");
-    }
+    owner_tell(responder, report, cause, ACTION_WARNED,
+               policy->kill ? step_choose_ending(responder) : ACTION_NONE);
+    notify_say(responder, report, "its owner is warned of its %s", finding_kind_name(cause));
+    responder->done.action = ACTION_WARNED;
+    responder->done.warned_at = duration_now();
+    responder->done.warned_of = cause->fingerprint;
 }
 
-static enum response act(struct responder *responder, const struct report *report, bool is_new)
+static void recover(struct responder *responder, struct report *report)
 {
-    const struct finding *cause = find_cause(responder, report);
-    bool timed_out = cause && cause->kind == FINDING_TIMEOUT;
+    owner_consult(responder, report, AGE_BEFORE_STEP);
+    owner_tell(responder, report, NULL, ACTION_NONE, ACTION_NONE);
+    report->action = responder->done.action = ACTION_NONE;
+    responder->done.warned_at = 0;
+}
+
+static enum response take_step(struct responder *responder, const struct report *report,
+                               struct step step)
+{
+    if (!is_due(responder, step))
+        return RESPONSE_WATCH_ON;
+    if (step.exemption) {
+        actions_for(&responder->done, step.finding)->spared = true;
+        notify_say(responder, report, "not ended: %s", step.exemption);
+        return RESPONSE_WATCH_ON;
+    }
+    if (step.action == ACTION_WARNED) {
+        warn(responder, report, step.finding);
+        return RESPONSE_WATCH_ON;
+    }
+
+    enum action taken = end_job(responder, report, step.finding, step.action);
+    if (!taken && !responder->job)
+        return RESPONSE_WATCH_ON;
+    actions_for(&responder->done, step.finding)->killed = true;
+    responder->done.action = taken ?: responder->done.action;
+    return RESPONSE_ENDED;
+}
+
+static enum response act(struct responder *responder, struct report *report)
+{
+    if (step_has_recovered(responder, report))
+        recover(responder, report);
+    if (is_due(responder, step_find(responder, report)))
+        owner_consult(responder, report, AGE_BEFORE_STEP);
+
+    struct step step = step_find(responder, report);
+    bool is_new = find(responder, report, notify_is_unannounced);
+    bool timed_out = step.action && step.finding->kind == FINDING_TIMEOUT;
+    bool waits =
+        has_hooks_to_run(responder, report, step) && action_ends_job(step.action) && !timed_out;
 
     if (timed_out)
         responder->supervisor->shared->status = RESPOND_ENDED_STATUS;
     if (is_new && responder->audience == AUDIENCE_USER)
         notify_user(report);
-    if (is_new || !save_is_current(responder))
+    if (report->judgement.findings.count && (is_new || !save_is_current(responder))) {
+        if (step.action && !step.exemption && !waits && !responder->saved)
+            report->action = step.action;
         save_report(responder, report);
-    notify_saved(responder, report);
-
-    bool hooked = run_hooks(responder, report);
-    if (!cause)
-        return RESPONSE_WATCH_ON;
-    if (hooked && !timed_out)
-        return RESPONSE_LOOK_AGAIN;
-    if (find_exemption(responder)) {
-        actions_for(&responder->done, cause)->spared = true;
-        notify_say(responder, report, "not ended: %s", find_exemption(responder));
-        return RESPONSE_WATCH_ON;
     }
-    end_job(responder, report, cause);
-    return RESPONSE_ENDED;
-}
+    notify_saved(responder, report);
+    run_hooks(responder, report, step);
+    if (waits)
+        return RESPONSE_LOOK_AGAIN;
 
-enum response respond(struct responder *responder, const struct report *report)
-{
-    withdraw_passed(responder, report);
-    notify_if_unknown(responder, report);
-    responder->wants_second_look = false;
-
-    bool is_new = find(responder, report, notify_is_unannounced);
-    if (!is_new && !respond_is_pending(responder, report))
-        return RESPONSE_WATCH_ON;
-
-    /* A reader that saw end-of-file when the job died would miss the last messages. */
-    bool was_detached = stderr_reattach();
-    responder->supervisor->shared->acting = true;
-    enum response response = act(responder, report, is_new);
-    responder->supervisor->shared->acting = false;
-    responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
-    if (was_detached)
-        stderr_detach();
+    enum response response = take_step(responder, report, step);
+    if (report->action != responder->done.action) {
+        report->action = responder->done.action;
+        save_again(responder, report);
+    }
     return response;
 }
 
-void respond_terminate(const struct job *job)
+static void set_acting(const struct responder *responder, bool acting)
 {
-    pid_vec survivors = { 0 };
+    if (responder->supervisor)
+        responder->supervisor->shared->acting = acting;
+}
 
-    if (kill(-job->root, SIGKILL) == 0)
-        return;
-    job_kill(job, SIGKILL, 0, &survivors);
-    if (survivors.count)
-        diag_say(SURVIVOR_MESSAGE, survivors.items[0], "");
-    VEC_FREE(&survivors);
+enum response respond(struct responder *responder, struct report *report)
+{
+    enum response response = RESPONSE_WATCH_ON;
+
+    report->action = responder->done.action;
+    withdraw_passed(responder, report);
+    notify_if_unknown(responder, report);
+    if (find(responder, report, notify_is_unannounced) || respond_is_pending(responder, report)) {
+        /* A reader that saw end-of-file when the job died would miss the last messages. */
+        bool was_detached = stderr_reattach();
+
+        set_acting(responder, true);
+        response = act(responder, report);
+        set_acting(responder, false);
+        if (was_detached)
+            stderr_detach();
+    }
+    responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
+    return response;
 }

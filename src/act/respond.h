@@ -14,10 +14,17 @@ enum response {
     RESPONSE_ENDED,      /* the supervisor has the exit status for `run` */
 };
 
-/* Withdraws what has passed, announces what is new, and ends the job if the policy says so. */
-enum response respond(struct responder *responder, const struct report *report);
+/*
+ * Withdraws what has passed, announces what is new, and warns the owner or ends the job if the
+ * policy says so. It sets the report's `action`. Call it for a warned job that has no finding, too:
+ * that is how its owner hears that it has recovered.
+ *
+ * For a job on other hosts, leave the responder's `job` and `supervisor` NULL, have control_find()
+ * fill its `record`, take its `owner` from that, and keep `done` from one call to the next.
+ */
+enum response respond(struct responder *responder, struct report *report);
 
-/* Whether a finding has yet to be printed, hooked or killed for. */
+/* Whether anything has yet to be printed, hooked, told or ended. It may ask the scheduler. */
 bool respond_is_pending(struct responder *responder, const struct report *report);
 
 /* Kills a job in its scheduler's place: the root's process group or, if it leads none, its tree. */

@@ -5,6 +5,7 @@
 #include "model/policy.h"
 #include "model/report.h"
 #include "os/supervisor.h"
+#include "sched/control.h"
 #include "sched/node_jobs.h"
 
 #define UNKNOWN_LOOKS 3 /* in a row, after which a job counts as unreadable */
@@ -34,13 +35,20 @@ struct responder {
     enum audience audience;
     const struct policy *policy;
     const struct supervisor *supervisor; /* NULL on a thread that it does not time */
-    const struct job *job;               /* what a kill ends */
-    uid_t owner;                         /* the job's, if that may be another user */
-    const char *exemption;               /* why the job is not to be ended, or NULL */
+    const struct job *job;               /* what signals end; NULL if it is on other hosts */
+    struct control *control; /* NULL: its owner is not told, and its scheduler is not asked */
+    uid_t owner;             /* the job's, if that may be another user */
+    const char *exemption;   /* why the job is not to be ended, or NULL */
 
     struct actions done;
-    bool saved;             /* a report of the latest look has been attempted */
-    bool wants_second_look; /* the latest response was RESPONSE_LOOK_AGAIN */
-    unsigned unknown_looks; /* in a row */
-    int append_errors[2];   /* of the latest append to `record` and to `snapshots` */
+    struct job_record record; /* what its scheduler last said */
+    bool saved;               /* a report of the latest look has been attempted */
+    bool wants_second_look;   /* the latest response was RESPONSE_LOOK_AGAIN */
+    unsigned unknown_looks;   /* in a row */
+    int append_errors[2];     /* of the latest append to `record` and to `snapshots` */
 };
+
+/* Tells the supervisor, if there is one, that the next step may take this much longer than most. */
+void responder_allow(const struct responder *responder, duration length);
+
+void responder_clear(struct responder *responder);

@@ -14,6 +14,7 @@
 #include "os/private_dir.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
+#include "os/write.h"
 
 #define SAVE_LIMIT (20 * SECOND)
 
@@ -21,6 +22,7 @@ enum writing {
     APPEND_REPORT,
     APPEND_SNAPSHOT,
     WRITE_REPORT,
+    REWRITE_REPORT, /* unless it went to a stream */
 };
 
 struct saving {
@@ -42,7 +44,9 @@ static void write_file(void *task)
         descriptors_silence(STDOUT_FILENO);
         descriptors_silence(STDERR_FILENO);
     }
-    if (saving->writing == WRITE_REPORT) {
+    if (saving->writing == REWRITE_REPORT && write_is_stream(saving->path))
+        return;
+    if (saving->writing >= WRITE_REPORT) {
         AUTO_FREE char *written = report_file_write(saving->report, saving->path);
 
         saving->error = written ? 0 : errno;
@@ -59,8 +63,7 @@ static void write_file(void *task)
 /* Returns 0, or an errno. */
 static int save(const struct responder *responder, struct saving *saving)
 {
-    if (responder->supervisor)
-        supervisor_allow(responder->supervisor, SAVE_LIMIT + SUPERVISOR_STEP_LIMIT);
+    responder_allow(responder, SAVE_LIMIT);
     saving->watcher = getpid();
     return subprocess_call(write_file, saving, sizeof *saving, SAVE_LIMIT) ? saving->error
                                                                            : ETIMEDOUT;
@@ -88,6 +91,14 @@ void save_look(struct responder *responder, const struct report *report)
     append(responder, report, responder->settings.snapshots, APPEND_SNAPSHOT);
 }
 
+static void share(const struct responder *responder, const struct report *report, const char *path)
+{
+    if (responder->settings.is_private && save_may_share(responder, report) &&
+        !private_dir_share(path, responder->owner))
+        stderr_say("cannot let the job's owner read %s: %s; use a file system that has ACLs", path,
+                   strerror(errno));
+}
+
 void save_report(struct responder *responder, const struct report *report)
 {
     const struct act_settings *settings = &responder->settings;
@@ -109,13 +120,22 @@ void save_report(struct responder *responder, const struct report *report)
         stderr_say("cannot write the report to %s: %s", path, strerror(error));
     else if (responder->audience <= AUDIENCE_CALLER && (done || strcmp(written, path) != 0))
         stderr_say("the report is in %s", written);
-    else if (settings->is_private && save_may_share(responder, report) &&
-             !private_dir_share(written, responder->owner))
-        stderr_say("cannot let the job's owner read %s: %s; use a file system that has ACLs",
-                   written, strerror(errno));
+    else
+        share(responder, report, written);
     if (done)
         alloc_replace(&done->path, alloc_string_or_null(written));
     alloc_replace(&responder->done.report_path, alloc_string_or_null(written));
+}
+
+void save_again(const struct responder *responder, const struct report *report)
+{
+    struct saving saving = { report, responder->done.report_path, .writing = REWRITE_REPORT };
+    int error = saving.path ? save(responder, &saving) : 0;
+
+    if (error)
+        stderr_say("cannot write the report to %s: %s", saving.path, strerror(error));
+    else if (*saving.written)
+        share(responder, report, saving.written);
 }
 
 /* It may have been pruned, or written elsewhere by a sweep with other options. */

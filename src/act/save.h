@@ -9,6 +9,9 @@ void save_look(struct responder *responder, const struct report *report);
 /* Writes this look's report, unless that is done. */
 void save_report(struct responder *responder, const struct report *report);
 
+/* Replaces the latest report, whose `action` is out of date. */
+void save_again(const struct responder *responder, const struct report *report);
+
 /* Whether a report that an earlier sweep wrote is still there. */
 bool save_is_current(const struct responder *responder);
 

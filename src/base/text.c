@@ -136,3 +136,17 @@ const char *text_basename(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+char *text_quote(const char *word)
+{
+    if (*word && !text_matches(word, "*[![:alnum:]_./:@+-]*"))
+        return alloc_string(word);
+
+    struct text text;
+    FILE *out = text_begin(&text);
+    fputc('\'', out);
+    for (; *word; word++)
+        fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputc('\'', out);
+    return text_end(&text);
+}

@@ -35,5 +35,8 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Whether `text`, which may be NULL, matches one of the '|'-separated shell patterns. */
 bool text_matches(const char *text, const char *patterns);
 
+/* One word for a shell, in quotes if it needs them. The caller owns it. */
+char *text_quote(const char *word);
+
 /* What follows the last '/', or all of `path`. */
 const char *text_basename(const char *path);

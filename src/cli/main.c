@@ -7,6 +7,7 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/policy_file.h"
 #include "render/line.h"
 #include "worker/main.h"
 
@@ -51,7 +52,9 @@ static unsigned find_needs(const struct command *command, const struct options *
 {
     if (!command->needs)
         return PRIVILEGE_WATCH | PRIVILEGE_WRITE | PRIVILEGE_GIVE | PRIVILEGE_KILL;
-    return command->needs | respond_needs(&options->watch.act, &options->watch.policy);
+
+    unsigned needs = command->needs | respond_needs(&options->watch.act, &options->watch.policy);
+    return needs | (site_policy_acts(&options->site) ? PRIVILEGE_WRITE | PRIVILEGE_BECOME : 0U);
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -63,6 +66,8 @@ static int run(const struct command *command, int argc, char **argv)
         return command->failure_status;
 
     enum options_result result = options_read(command, argc, argv, &options);
+    if (result == OPTIONS_READ && options.config)
+        policy_file_load(&options);
     if (result == OPTIONS_REFUSED || !privilege_limit(find_needs(command, &options)))
         return command->failure_status;
     return finish(result == OPTIONS_READ ? command->run(&options) : 0, command->failure_status);

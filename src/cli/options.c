@@ -31,6 +31,8 @@ static const struct row {
                        .help = "give the command this name, such as -bash for a login shell" },
     [OPTION_CATCH_CRASHES] = { "catch-crashes", NULL, VALUE_FLAG, FIELD(catch_crashes),
                                .help = "stay attached, and report where any process crashes" },
+    [OPTION_CONFIG] = { "config", "FILE", VALUE_PATH, FIELD(config),
+                        .help = "the site's policy: see hangdog-policy(5)" },
     [OPTION_COUNT] = { "count", "N", VALUE_COUNT, FIELD(count), .help = "take N samples" },
     [OPTION_DEBUG_DIR] = { "debug-dir", "DIR", VALUE_PATH, FIELD(debug_dir),
                            .help = "with --symbolize, look for the files in DIR first" },
@@ -40,7 +42,7 @@ static const struct row {
                          .help = "after ending a job that hung in its exit, exit 0 if COMMAND "
                                  "succeeds" },
     [OPTION_DRY_RUN] = { "dry-run", NULL, VALUE_FLAG, FIELD(watch.policy.dry_run),
-                         .help = "only say what --kill would end" },
+                         .help = "only say which policy each job has, and what would be done" },
     [OPTION_EXCLUDE_NAME] = { "exclude-name", "LIST", VALUE_LIST,
                               FIELD(sweep.selection.excluded_names),
                               .help = "skip jobs with a process of such a name" },

@@ -16,6 +16,7 @@ enum option_id {
     OPTION_ALLOW_OPT_OUT,
     OPTION_ARGV0,
     OPTION_CATCH_CRASHES,
+    OPTION_CONFIG,
     OPTION_COUNT,
     OPTION_DEBUG_DIR,
     OPTION_DEBUGINFOD,
@@ -76,6 +77,8 @@ struct option_use {
 struct options {
     struct watch_settings watch;
     struct sweep_settings sweep;
+    const char *config;
+    struct site_policy site; /* what `config` says, under the other options */
     enum format format;
     duration timeout;
     const char *argv0;

@@ -3,17 +3,19 @@
 
 #include "base/diag.h"
 #include "cli/command.h"
+#include "cli/policy_file.h"
 
 static const char *find_conflict(const struct options *options)
 {
     const struct selection *selection = &options->sweep.selection;
 
-    if (selection->all && options->watch.policy.kill)
+    if (selection->all && options->given[OPTION_KILL])
         return "--all refuses --kill: name what may be killed with --user or --name";
     if (selection->all && (selection->users.count || selection->names.count))
         return "--all takes no --user or --name; narrow it with --exclude-user or --exclude-name";
-    if (options->watch.policy.dry_run && !options->watch.policy.kill)
-        return "--dry-run needs --kill: without it a sweep ends no job";
+    if (options->watch.policy.dry_run && !options->given[OPTION_KILL] &&
+        !options->site.otherwise.section && !options->site.is_faulty)
+        return "--dry-run needs --kill or a policy file: without them a sweep ends no job";
     return NULL;
 }
 
@@ -26,9 +28,11 @@ static int run(const struct options *options)
         return STATUS_UNKNOWN;
     }
 
-    struct watch_settings watch = options->watch;
-    watch.policy.heeds_overrides = !options->no_opt_out;
-    return (int)sweep_run(&options->sweep, watch, options->format);
+    /* A snapshot is for `hangdog judge` to act on, and --all takes in the node's daemons. */
+    struct sweep_settings sweep = options->sweep;
+    sweep.only_reports =
+        sweep.selection.all || (options->format == FORMAT_SNAPSHOT && !options->given[OPTION_KILL]);
+    return (int)sweep_run(&sweep, options->watch, options->format);
 }
 
 static const struct option_use uses[] = {
@@ -40,9 +44,10 @@ static const struct option_use uses[] = {
     { .id = OPTION_ALL },
     { .id = OPTION_EXCLUDE_USER },
     { .id = OPTION_EXCLUDE_NAME },
+    { OPTION_CONFIG, .preset = POLICY_FILE_USUAL },
     { .id = OPTION_KILL },
     { .id = OPTION_DRY_RUN },
-    { OPTION_SIGNAL, .preset = "TERM" },
+    { OPTION_SIGNAL, "TERM", "end jobs with this signal, and not through their scheduler" },
     { OPTION_KILL_AFTER, .preset = "5s" },
     { .id = OPTION_NO_OPT_OUT },
     { .id = OPTION_ON_HANG },

@@ -102,6 +102,22 @@ static char *read_name(const char *text, const struct names *names, unsigned all
     return expect(find_name(text, names, allowed, field), choices);
 }
 
+static const struct names level_names =
+    NAMES([CONFIDENCE_NONE] = "never", [CONFIDENCE_POSSIBLE] = "possible",
+          [CONFIDENCE_LIKELY] = "likely", [CONFIDENCE_CERTAIN] = "certain");
+
+/* The odd ones are true. */
+static const struct names switch_names = NAMES("no", "yes", "false", "true", "off", "on", "0", "1");
+
+static char *read_switch(const char *text, bool *field)
+{
+    int value = 0;
+    bool found = find_name(text, &switch_names, ~0U, &value);
+
+    *field = value % 2;
+    return expect(found, "yes or no");
+}
+
 static char *read_duration(const char *text, duration least, duration *field)
 {
     const char *fault = duration_parse(text, field);
@@ -208,6 +224,12 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         return expect(read_signal(text, field), "a signal, such as TERM or 15");
     case VALUE_CONFIDENCE:
         return read_name(text, &confidence_names, ~0U, field);
+    case VALUE_LEVEL:
+        return read_name(text, &level_names, ~0U, field);
+    case VALUE_ENDING:
+        return read_name(text, &ending_names, ~0U, field);
+    case VALUE_SWITCH:
+        return read_switch(text, field);
     case VALUE_POLICY:
         return read_name(text, &stop_policy_names, ~0U, field);
     case VALUE_FORMAT:

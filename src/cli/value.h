@@ -22,6 +22,9 @@ enum value_type {
     VALUE_STATUS,     /* int */
     VALUE_SIGNAL,     /* int: TERM, SIGTERM, term, 15 or RTMIN+1 */
     VALUE_CONFIDENCE, /* enum confidence */
+    VALUE_LEVEL,      /* the same, or "never" for CONFIDENCE_NONE */
+    VALUE_ENDING,     /* enum ending */
+    VALUE_SWITCH,     /* bool: yes or no */
     VALUE_POLICY,     /* enum stop_policy */
     VALUE_FORMAT,     /* enum format, one of those whose bit is set in `formats` */
 };

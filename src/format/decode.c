@@ -306,6 +306,12 @@ static void decode_job(struct field json, struct job_identity *job)
     job->task = copy_string(field_optional(&json, "task"));
     job->own_id = copy_string(field_optional(&json, "own_id"));
     job->user = copy_string(field_optional(&json, "user"));
+    job->name = copy_string(field_optional(&json, "name"));
+    job->queue = copy_string(field_optional(&json, "queue"));
+    job->account = copy_string(field_optional(&json, "account"));
+    job->output = copy_string(field_optional(&json, "output"));
+    job->cpus = field_natural(field_optional(&json, "cpus"));
+    job->nodes = field_natural(field_optional(&json, "nodes"));
     copy_strings(&job->command, field_optional(&json, "command"));
 }
 
@@ -350,6 +356,7 @@ static void read_report(const struct field *json, struct report *report)
 
     judgement->verdict =
         field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);
+    report->action = field_enum(field_optional(json, "action"), &action_names, ACTION_NONE);
     judgement->quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
 
     struct field findings = field_required(json, "findings");

@@ -97,6 +97,14 @@ static void encode_job(cJSON *json, const struct job_identity *job)
     encode_string(json, "task", job->task);
     encode_string(json, "own_id", job->own_id);
     encode_string(json, "user", job->user);
+    encode_string(json, "name", job->name);
+    encode_string(json, "queue", job->queue);
+    encode_string(json, "account", job->account);
+    encode_string(json, "output", job->output);
+    if (job->cpus)
+        add_integer(json, "cpus", job->cpus);
+    if (job->nodes)
+        add_integer(json, "nodes", job->nodes);
     if (job->command.count > 0)
         add_strings(json, "command", &job->command);
 }
@@ -332,6 +340,7 @@ char *encode_report(const struct report *report)
     int64_t quiet_ms = judgement->quiet_for / MILLISECOND;
 
     encode_string(json, "verdict", verdict_names.items[judgement->verdict]);
+    encode_string(json, "action", action_names.items[report->action]);
     add(json, "quiet_for_s", cJSON_CreateNumber((double)quiet_ms / 1000));
 
     cJSON *findings = encode_array(json, "findings");

@@ -23,6 +23,11 @@ static const struct member state_members[] = {
 
 static const struct member actions_members[] = {
     UP_TO("told_blind", struct actions, printed_unknown, true),
+    MEMBER_NAME("action", struct actions, action, action_names),
+    MEMBER("warned_at", struct actions, warned_at, MEMBER_AS_HEX, .most = MEMBER_SAFE_MOST),
+    MEMBER_BITS("warned_of", struct actions, warned_of),
+    MEMBER_NAME("told_ending", struct actions, told_ending, action_names),
+    MEMBER_FLAG("kept", struct actions, is_kept),
     { 0 },
 };
 
@@ -41,6 +46,7 @@ static const struct member finding_members[] = {
     UP_TO("spared", struct finding_actions, spared, true),
     UP_TO("hooked", struct finding_actions, hooked, true),
     UP_TO("killed", struct finding_actions, killed, true),
+    MEMBER_FLAG("hook_awaits_end", struct finding_actions, hook_awaits_end),
     { 0 },
 };
 
@@ -120,6 +126,7 @@ char *state_encode(const struct sweep_state *state, const struct actions *action
     members_write(json, actions_members, actions);
     members_write(json, history_members, &report->snapshot.history);
     encode_string(json, "report_path", actions->report_path);
+    encode_string(json, "owner_path", actions->owner_path);
     alloc_checked(cJSON_AddRawToObject(json, "heading", heading));
 
     cJSON *findings = encode_array(json, "memos");
@@ -181,6 +188,7 @@ char *state_decode(const char *text, struct sweep_state *state, struct actions *
     members_read(&top, actions_members, actions);
     members_read(&top, history_members, &report->snapshot.history);
     actions->report_path = alloc_string_or_null(field_string(field_optional(&top, "report_path")));
+    actions->owner_path = alloc_string_or_null(field_string(field_optional(&top, "owner_path")));
     FIELD_EACH (item, &findings)
         members_read(&item, finding_members,
                      VEC_PUSH(&actions->findings, (struct finding_actions){ 0 }));

@@ -47,7 +47,8 @@ struct judgement judge(const struct node_state *nodes, size_t count, const struc
 
     AUTO_FREE struct report *parts = alloc_zeroed(count, sizeof *parts);
     for (size_t i = 0; i < count; i++)
-        parts[i] = (struct report){ *nodes[i].snapshot, judge_node(&nodes[i], policy) };
+        parts[i] =
+            (struct report){ *nodes[i].snapshot, .judgement = judge_node(&nodes[i], policy) };
 
     struct judgement whole = nodes_combine(parts, count);
     for (size_t i = 0; i < count; i++)

@@ -1,5 +1,15 @@
 #include "model/actions.h"
 
+const struct names action_names =
+    NAMES([ACTION_NONE] = "none", [ACTION_WARNED] = "warned", [ACTION_CANCELLED] = "cancelled",
+          [ACTION_REQUEUED] = "requeued", [ACTION_SIGNALLED] = "signalled",
+          [ACTION_SPARED] = "spared", [ACTION_DRY_RUN] = "dry-run");
+
+bool action_ends_job(enum action action)
+{
+    return action == ACTION_CANCELLED || action == ACTION_REQUEUED || action == ACTION_SIGNALLED;
+}
+
 struct finding_actions *actions_for(struct actions *actions, const struct finding *finding)
 {
     VEC_EACH (known, &actions->findings) {
@@ -17,5 +27,6 @@ void actions_clear(struct actions *actions)
         free(known->path);
     VEC_FREE(&actions->findings);
     free(actions->report_path);
+    free(actions->owner_path);
     *actions = (struct actions){ 0 };
 }

@@ -3,6 +3,20 @@
 
 #include "model/judgement.h"
 
+enum action {
+    ACTION_NONE,
+    ACTION_WARNED,
+    ACTION_CANCELLED,
+    ACTION_REQUEUED,
+    ACTION_SIGNALLED,
+    /* Only for hooks: a step that was due is not taken. */
+    ACTION_SPARED,
+    ACTION_DRY_RUN,
+};
+extern const struct names action_names;
+
+bool action_ends_job(enum action action);
+
 struct finding_actions {
     uint64_t fingerprint;
     enum finding_kind kind;
@@ -11,13 +25,21 @@ struct finding_actions {
     unsigned absences;         /* looks in a row without it */
     bool spared;               /* it has been said that the job is not ended for it */
     bool hooked, killed;
-    char *path; /* of the report that its next announcement rewrites; or NULL */
+    bool hook_awaits_end; /* the hook ran for a warning, and runs again for the end */
+    char *path;           /* of the report that its next announcement rewrites; or NULL */
 };
 
 struct actions {
     VEC(struct finding_actions) findings;
     bool printed_unknown; /* a sweep has printed that the job cannot be read */
     char *report_path;    /* of the latest report, or NULL */
+
+    enum action action;      /* the latest; ACTION_NONE again once the job has recovered */
+    duration warned_at;      /* when the grace began, by duration_now(); or 0 */
+    uint64_t warned_of;      /* that finding's fingerprint */
+    enum action told_ending; /* the end of which its owner has been told */
+    bool is_kept;            /* by its owner, when that was last known */
+    char *owner_path;        /* of the owner's copy of the report, or NULL */
 };
 
 /* Adds an entry if there is none. The result is good until the next is added. */

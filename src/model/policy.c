@@ -1,7 +1,33 @@
 #include "model/policy.h"
 
+#include <string.h>
+
+#include "base/text.h"
+
 const struct names stop_policy_names =
     NAMES([STOP_NEVER] = "never", [STOP_SAFE] = "safe", [STOP_ALWAYS] = "always");
+
+const struct names ending_names =
+    NAMES([ENDING_SIGNAL] = "signal", [ENDING_CANCEL] = "cancel", [ENDING_REQUEUE] = "requeue");
+
+char *policy_describe(const struct policy *policy)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    fprintf(out, "patience %s, warn %s, end %s", duration_format(policy->patience).text,
+            policy->warn ? confidence_names.items[policy->warn] : "never",
+            policy->kill ? confidence_names.items[policy->kill] : "never");
+    if (policy->kill)
+        fprintf(out, ", grace %s, action %s", duration_format(policy->grace).text,
+                ending_names.items[policy->ending]);
+    return text_end(&text);
+}
+
+bool job_overrides_spare(const char *value)
+{
+    return strcasecmp(value, "yes") != 0 && strcmp(value, "1") != 0;
+}
 
 const char *job_overrides_exemption(const struct job_overrides *overrides)
 {

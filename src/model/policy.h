@@ -11,15 +11,35 @@ enum stop_policy {
 };
 extern const struct names stop_policy_names;
 
-/* For one job: the options, and then the overrides that the job is allowed. */
+/* How a job is to be ended. Without a scheduler that takes commands, it always is by signals. */
+enum ending {
+    ENDING_SIGNAL,
+    ENDING_CANCEL,
+    ENDING_REQUEUE,
+};
+extern const struct names ending_names;
+
+/* For one job: the site's file, then the options, and then the overrides that the job is allowed.
+ */
 struct policy {
     duration patience;
+    enum confidence warn; /* the least at which its owner is told; CONFIDENCE_NONE: never */
     enum confidence kill; /* the least that ends the job; CONFIDENCE_NONE: nothing does */
+    duration grace;       /* between the two; a job that has one is always warned before its end */
+    enum ending ending;
+    int max_requeues;
     int signal;
     duration kill_after;
     bool dry_run;
     bool heeds_overrides; /* the job may lengthen the patience or refuse the kill */
+    bool mail;
+    const char *ledger;  /* a path, or NULL */
+    const char *section; /* of the site's file; NULL if there is none */
+    bool is_undecided;   /* which section applies is not known */
 };
+
+/* In the words of the site's file. The caller owns the result. */
+char *policy_describe(const struct policy *policy);
 
 /* What a job's environment asks. Its owner wrote it, so it can only hold hangdog back. */
 struct job_overrides {
@@ -29,6 +49,9 @@ struct job_overrides {
     char array_id[16]; /* Slurm's, or empty */
     char array_task[16], job_id[16];
 };
+
+/* Whether this value of HANGDOG_KILL opts out. */
+bool job_overrides_spare(const char *value);
 
 /* Why they exempt the job from --kill, or NULL. */
 const char *job_overrides_exemption(const struct job_overrides *overrides);

@@ -75,6 +75,12 @@ struct job_identity job_identity_copy_names(const struct job_identity *job)
         .id = alloc_string_or_null(job->id),
         .task = alloc_string_or_null(job->task),
         .user = alloc_string_or_null(job->user),
+        .name = alloc_string_or_null(job->name),
+        .queue = alloc_string_or_null(job->queue),
+        .account = alloc_string_or_null(job->account),
+        .output = alloc_string_or_null(job->output),
+        .cpus = job->cpus,
+        .nodes = job->nodes,
         .own_id = alloc_string_or_null(job->own_id),
     };
 }
@@ -85,6 +91,10 @@ void job_identity_clear(struct job_identity *job)
     free(job->id);
     free(job->task);
     free(job->user);
+    free(job->name);
+    free(job->queue);
+    free(job->account);
+    free(job->output);
     free(job->own_id);
     string_vec_clear(&job->command);
     *job = (struct job_identity){ 0 };

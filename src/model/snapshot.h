@@ -119,6 +119,9 @@ enum depth {
 /* NULL: not known, or not under a scheduler. */
 struct job_identity {
     char *scheduler, *id, *task, *user;
+    char *name, *queue, *account;
+    int cpus, nodes; /* of the whole job; 0: not known */
+    char *output;    /* Grid Engine's path for its standard output: a file, or a directory */
 
     /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
     char *own_id;

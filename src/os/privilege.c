@@ -38,6 +38,7 @@ static const struct {
     { PRIVILEGE_WRITE, BIT(CAP_DAC_OVERRIDE) },
     { PRIVILEGE_GIVE, BIT(CAP_CHOWN) | BIT(CAP_FOWNER) },
     { PRIVILEGE_KILL, BIT(CAP_KILL) },
+    { PRIVILEGE_BECOME, CHANGE_USER | BIT(CAP_KILL) },
 };
 
 static uint64_t held(void)

@@ -7,12 +7,13 @@
 #define NOBODY 65534
 
 enum privilege_need {
-    PRIVILEGE_READ = 1 << 0,  /* anyone's files */
-    PRIVILEGE_WATCH = 1 << 1, /* anyone's processes, with workers that become their users */
-    PRIVILEGE_WRITE = 1 << 2, /* reports, in anyone's directory */
-    PRIVILEGE_GIVE = 1 << 3,  /* files to their job's owner */
-    PRIVILEGE_KILL = 1 << 4,  /* anyone's processes */
-    PRIVILEGE_LATER = 1 << 5, /* keep everything: a job must inherit it first */
+    PRIVILEGE_READ = 1 << 0,   /* anyone's files */
+    PRIVILEGE_WATCH = 1 << 1,  /* anyone's processes, with workers that become their users */
+    PRIVILEGE_WRITE = 1 << 2,  /* reports, in anyone's directory */
+    PRIVILEGE_GIVE = 1 << 3,   /* files to their job's owner */
+    PRIVILEGE_KILL = 1 << 4,   /* anyone's processes */
+    PRIVILEGE_LATER = 1 << 5,  /* keep everything: a job must inherit it first */
+    PRIVILEGE_BECOME = 1 << 6, /* any user, to write that user's files */
 };
 
 bool privilege_is_held(void);

@@ -13,7 +13,6 @@
 #include "os/descriptors.h"
 #include "os/stderr.h"
 
-#define NO_SUCH_COMMAND 127 /* the shell's exit status */
 #define FIRST_PAUSE (100 * MICROSECOND)
 #define LONGEST_PAUSE (50 * MILLISECOND)
 #define EXIT_TIME (500 * MILLISECOND)
@@ -77,16 +76,9 @@ bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration
     return done;
 }
 
-static _Noreturn void exec_shell(const char *command, const string_vec *variables)
+void subprocess_reset_signals(void)
 {
     sigset_t none;
-
-    setpgid(0, 0);
-    descriptors_keep(NULL, 0);
-    stderr_reattach();
-    if (write(STDERR_FILENO, "", 0) < 0)
-        descriptors_silence(STDERR_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
 
     /* Ignoring a signal first discards what was sent to the job's process group meanwhile. */
     for (int number = 1; number < NSIG; number++) {
@@ -95,11 +87,21 @@ static _Noreturn void exec_shell(const char *command, const string_vec *variable
     }
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+}
 
+static _Noreturn void exec_shell(const char *command, const string_vec *variables)
+{
+    setpgid(0, 0);
+    descriptors_keep(NULL, 0);
+    stderr_reattach();
+    if (write(STDERR_FILENO, "", 0) < 0)
+        descriptors_silence(STDERR_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    subprocess_reset_signals();
     VEC_EACH (variable, variables)
         putenv(*variable);
     execl("/bin/sh", "sh", "-c", command, (char *)NULL);
-    _exit(NO_SUCH_COMMAND);
+    _exit(SUBPROCESS_NO_SUCH_COMMAND);
 }
 
 char *subprocess_shell(const char *command, const string_vec *variables, duration limit)

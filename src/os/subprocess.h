@@ -10,6 +10,8 @@
 #include "base/duration.h"
 #include "base/vec.h"
 
+#define SUBPROCESS_NO_SUCH_COMMAND 127 /* the shell's exit status */
+
 /*
  * Calls work(task) in a child, and copies back its changes to the `size` bytes of `task`. False if
  * it crashed or ran out of time. When no child can be made, the caller's process does the work.
@@ -28,6 +30,9 @@ bool subprocess_reap(pid_t child, int *status, duration limit);
 
 /* Kills a child, and reaps it unless it is stuck in the kernel. */
 void subprocess_abandon(pid_t child);
+
+/* In a child that has left its process group: undoes what hangdog ignores and blocks. */
+void subprocess_reset_signals(void);
 
 /* Like fork(), but the child is killed when the calling thread ends. */
 pid_t subprocess_fork(void);

@@ -190,6 +190,10 @@ void redact_report(struct report *report, struct labels *hosts)
         blank_all(VEC_PUSH(&job->command, program), &identities);
     }
     alloc_replace(&job->user, NULL);
+    alloc_replace(&job->name, NULL);
+    alloc_replace(&job->queue, NULL);
+    alloc_replace(&job->account, NULL);
+    alloc_replace(&job->output, NULL);
     alloc_replace(&report->snapshot.host,
                   alloc_format("host%zu", labels_add(hosts, report->snapshot.host) + 1));
 }

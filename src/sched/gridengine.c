@@ -8,8 +8,10 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/labels.h"
 #include "base/text.h"
 #include "os/privilege.h"
+#include "sched/control.h"
 #include "sched/leftovers.h"
 
 #define SPOOL_VARIABLE "SGE_JOB_SPOOL_DIR"
@@ -103,6 +105,39 @@ static bool find_owner(int spool, const char *name, uid_t *owner)
     return user;
 }
 
+/* It has a line for each queue instance, which starts with the host. */
+static int count_hosts(int spool)
+{
+    AUTO_FREE char *text = proc_slurp(spool, NULL, "pe_hostfile");
+    AUTO(labels_clear) struct labels hosts = { 0 };
+
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;)
+        labels_add(&hosts, strsep(&line, " "));
+    return (int)hosts.names.count;
+}
+
+static void describe_job(struct job_identity *job, int spool, const char *config)
+{
+    AUTO_FREE char *slots = read_setting(config, "pe_slots=");
+
+    alloc_replace(&job->name, read_setting(config, "job_name="));
+    alloc_replace(&job->queue, read_setting(config, "queue="));
+    alloc_replace(&job->account, read_setting(config, "account="));
+    job->cpus = slots ? (int)(strtoul(slots, NULL, 10) & INT32_MAX) : 0;
+    job->nodes = count_hosts(spool);
+}
+
+/* It may be a directory, but root must not look there. */
+static char *name_output(const char *config)
+{
+    AUTO_FREE char *given = read_setting(config, "stdout_path=");
+    AUTO_FREE char *directory = read_setting(config, "cwd=");
+
+    if (!given || *given == '/')
+        return TAKE(given);
+    return directory ? alloc_format("%s/%s", directory, given) : NULL;
+}
+
 static void claim_job(struct node_jobs *node, const struct node_process *shepherd, int spool)
 {
     AUTO_FREE char *config = proc_slurp(spool, NULL, "config");
@@ -129,6 +164,8 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     job->has_caller |= shepherd->is_caller;
     if (!job->identity.user)
         job->identity.user = TAKE(user);
+    if (!job->identity.name || !step || !*step)
+        describe_job(&job->identity, spool, config);
 
     /* With no group, the job is only what descends from its lead. */
     if (group)
@@ -144,6 +181,7 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     } else {
         job->job.root = lead->pid;
         job->has_script = true;
+        alloc_replace(&job->identity.output, name_output(config));
     }
 }
 
@@ -191,9 +229,15 @@ const struct scheduler gridengine_scheduler = {
              .array_id = "JOB_ID",
              .task = "SGE_TASK_ID",
              .user = "LOGNAME",
-             .reruns = "RESTARTED" },
+             .reruns = "RESTARTED",
+             .name = "JOB_NAME",
+             .queue = "QUEUE",
+             .account = "SGE_ACCOUNT",
+             .cpus = "NSLOTS",
+             .nodes = "NHOSTS" },
     .no_value = "undefined",
     .rerun_status = 99,
     .find_jobs = find_jobs,
     .ended_job = ended_job,
+    .commands = &gridengine_commands,
 };

@@ -11,6 +11,15 @@
 /* Grid Engine's hooks have the job's environment, which could name anyone's Slurm job. */
 const struct scheduler *const sched_table[] = { &gridengine_scheduler, &slurm_scheduler, NULL };
 
+const struct scheduler *sched_find(const char *name)
+{
+    for (const struct scheduler *const *row = sched_table; name && *row; row++) {
+        if (strcmp((*row)->name, name) == 0)
+            return *row;
+    }
+    return NULL;
+}
+
 bool sched_names_tasks_in_environment(const struct scheduler *scheduler)
 {
     return scheduler && strcmp(scheduler->env.id, scheduler->env.array_id) != 0;
@@ -36,9 +45,16 @@ bool sched_is_rerun_status(int status)
 
 static const char *look_up(const struct scheduler *scheduler, const char *variable)
 {
-    const char *value = getenv(variable);
+    const char *value = variable ? getenv(variable) : NULL;
 
     return value && *value && !text_matches(value, scheduler->no_value) ? value : NULL;
+}
+
+static int look_up_number(const struct scheduler *scheduler, const char *variable)
+{
+    unsigned long number = strtoul(look_up(scheduler, variable) ?: "", NULL, 10);
+
+    return number > INT_MAX ? INT_MAX : (int)number;
 }
 
 static unsigned generations_below(const char *name)
@@ -78,6 +94,11 @@ void sched_identify(struct job_identity *identity)
     identity->id = alloc_string_or_null(task ? look_up(scheduler, scheduler->env.array_id) : id);
     identity->task = alloc_string_or_null(task);
     identity->user = alloc_string_or_null(look_up(scheduler, scheduler->env.user));
+    identity->name = alloc_string_or_null(look_up(scheduler, scheduler->env.name));
+    identity->queue = alloc_string_or_null(look_up(scheduler, scheduler->env.queue));
+    identity->account = alloc_string_or_null(look_up(scheduler, scheduler->env.account));
+    identity->cpus = look_up_number(scheduler, scheduler->env.cpus);
+    identity->nodes = look_up_number(scheduler, scheduler->env.nodes);
     if (task && sched_names_tasks_in_environment(scheduler))
         identity->own_id = alloc_string_or_null(id);
 }
@@ -85,8 +106,7 @@ void sched_identify(struct job_identity *identity)
 int sched_count_reruns(void)
 {
     const struct scheduler *scheduler = find_scheduler();
-    const char *value = scheduler ? look_up(scheduler, scheduler->env.reruns) : NULL;
-    unsigned long count = value ? strtoul(value, NULL, 10) : 0;
+    int count = scheduler ? look_up_number(scheduler, scheduler->env.reruns) : 0;
 
-    return count > INT_MAX || (count && !scheduler->counts_reruns) ? INT_MAX : (int)count;
+    return count && !scheduler->counts_reruns ? INT_MAX : count;
 }

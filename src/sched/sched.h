@@ -3,6 +3,7 @@
 
 #include "model/snapshot.h"
 
+struct control_commands;
 struct leftovers;
 struct node_jobs;
 
@@ -21,6 +22,7 @@ struct scheduler {
     struct {
         const char *mark; /* set in its jobs, and nowhere else */
         const char *id, *array_id, *task, *user, *reruns;
+        const char *name, *queue, *account, *cpus, *nodes; /* each may be NULL */
     } env;
     const char *no_value; /* what it writes in a variable that does not apply, or NULL */
     bool counts_reruns;   /* otherwise env.reruns only says whether there has been one */
@@ -34,6 +36,8 @@ struct scheduler {
      * there is none to examine, and `tie` to LEFTOVER_HINTED if it no longer tracks that job.
      */
     bool (*ended_job)(struct node_jobs *node, struct leftovers *leftovers);
+
+    const struct control_commands *commands; /* NULL: its jobs are ended by signals */
 };
 
 extern const struct scheduler gridengine_scheduler;
@@ -41,6 +45,9 @@ extern const struct scheduler slurm_scheduler;
 
 /* Ends with NULL. Where two could claim a process or a hook, the first does. */
 extern const struct scheduler *const sched_table[];
+
+/* NULL if none has this name, or it is NULL. */
+const struct scheduler *sched_find(const char *name);
 
 /* Whether an array's task has an id of its own, so that only its environment names the array. */
 bool sched_names_tasks_in_environment(const struct scheduler *scheduler); /* false for NULL */
@@ -52,7 +59,7 @@ bool sched_is_proxy(const char *name);
 bool sched_is_rerun_status(int status);
 
 /*
- * Fills in the scheduler, id, task and user from the caller's environment, if a scheduler started
+ * Fills in all but the command from the caller's environment, if a scheduler started
  * it. A job can change these, so they only label reports.
  */
 void sched_identify(struct job_identity *identity);

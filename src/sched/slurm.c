@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "sched/control.h"
 #include "sched/leftovers.h"
 
 /* A job is named by its number or, in a newer cgroup, by its SLUID. Empty: not known. */
@@ -164,8 +165,13 @@ const struct scheduler slurm_scheduler = {
              .array_id = "SLURM_ARRAY_JOB_ID",
              .task = "SLURM_ARRAY_TASK_ID",
              .user = "SLURM_JOB_USER",
-             .reruns = "SLURM_RESTART_COUNT" },
+             .reruns = "SLURM_RESTART_COUNT",
+             .name = "SLURM_JOB_NAME",
+             .queue = "SLURM_JOB_PARTITION",
+             .account = "SLURM_JOB_ACCOUNT",
+             .nodes = "SLURM_JOB_NUM_NODES" },
     .counts_reruns = true,
     .find_jobs = find_jobs,
     .ended_job = ended_job,
+    .commands = &slurm_commands,
 };

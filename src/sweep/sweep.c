@@ -93,7 +93,8 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     supervisor_allow(supervisor, SUPERVISOR_STEP_LIMIT);
 
     enum exit_status status =
-        print_status(&visits, complete && node.warnings.count == 0 && !visits.save_error);
+        print_status(&visits, complete && node.warnings.count == 0 && !visits.save_error &&
+                                  !visits.watch.site->is_faulty && !visits.has_undecided);
     tidy_up(&visits);
     return (int)status;
 }

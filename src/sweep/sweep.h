@@ -9,6 +9,7 @@ struct sweep_settings {
     struct selection selection;
     const char *state_dir; /* NULL for the usual one */
     int keep;              /* so many reports */
+    bool only_reports;     /* whatever the policy says, nobody is warned and nothing is ended */
 };
 
 /*

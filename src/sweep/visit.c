@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "act/notify.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "sched/proxy.h"
@@ -23,6 +24,7 @@ struct visit {
     const struct node_job *entry;
     struct sweep_state state;
     struct job_overrides overrides;
+    char *unanswered; /* why its scheduler did not describe it, or NULL */
     bool is_new, is_passed_over;
 };
 
@@ -71,15 +73,36 @@ static void name_array_task(struct watched *watched)
     }
 }
 
-/* The options, and then what the job may ask. */
+/* Once for each job, since every node would otherwise ask at every sweep. */
+static void ask_scheduler(struct watched *watched)
+{
+    struct responder *responder = &watched->responder;
+    struct job_identity *job = &watched->report.snapshot.job;
+    struct visit *visit = watched->context;
+
+    if (job->name)
+        return;
+    responder_allow(responder, 3 * PROGRAM_LIMIT);
+    visit->unanswered = control_find(responder->control, job, &responder->record);
+    if (responder->record.state == RECORD_RUNNING && responder->record.owner != responder->owner)
+        responder->record.state = RECORD_ABSENT;
+    if (responder->record.state == RECORD_RUNNING)
+        control_copy_facts(job, &responder->record);
+}
+
+/* The site's file and the options, and then what the job may ask. */
 static void resolve_policy(struct watched *watched)
 {
     const struct visit *visit = watched->context;
-    bool may_opt_out = watched->settings.policy.heeds_overrides;
+    struct policy *policy = &watched->settings.policy;
     const char **exemption = &watched->responder.exemption;
 
-    watched->settings.policy.patience =
-        MAX(visit->visits->watch.policy.patience, may_opt_out ? visit->state.own_patience : 0);
+    *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job);
+    if (visit->visits->settings->only_reports)
+        policy->warn = policy->kill = CONFIDENCE_NONE;
+
+    bool may_opt_out = policy->heeds_overrides;
+    policy->patience = MAX(policy->patience, may_opt_out ? visit->state.own_patience : 0);
     *exemption = NULL;
     THREAD_EACH (process, thread, &watched->report.snapshot) {
         if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
@@ -87,6 +110,20 @@ static void resolve_policy(struct watched *watched)
     }
     if (visit->overrides.spare && may_opt_out)
         *exemption = job_overrides_exemption(&visit->overrides);
+}
+
+static void tell_policy(struct watched *watched)
+{
+    const struct visit *visit = watched->context;
+    const struct policy *policy = &watched->settings.policy;
+
+    if (policy->is_undecided && site_policy_acts(watched->settings.site)) {
+        visit->visits->has_undecided = true;
+        notify_undecided(&watched->report, visit->unanswered);
+    } else if (policy->dry_run && policy->section) {
+        notify_policy(visit->visits->format == FORMAT_TEXT ? stdout : stderr, &watched->report,
+                      policy);
+    }
 }
 
 struct watched *visits_add(struct visits *visits, const struct node_job *entry)
@@ -103,14 +140,20 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->responder.audience = visits->format == FORMAT_TEXT ? AUDIENCE_CRON : AUDIENCE_MONITOR;
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
+    watched->responder.control = &visits->control;
     watched_set_entry(watched, entry);
     return *VEC_PUSH(&visits->jobs, watched);
 }
 
 void visits_clear(struct visits *visits)
 {
-    VEC_EACH (watched, &visits->jobs)
-        free((*watched)->context);
+    VEC_EACH (watched, &visits->jobs) {
+        struct visit *visit = (*watched)->context;
+
+        free(visit->unanswered);
+        free(visit);
+    }
+    control_clear(&visits->control);
     watched_vec_clear(&visits->jobs);
 }
 
@@ -154,6 +197,9 @@ static bool begin_examining(struct watched *watched)
 
     if (visit->is_new && sched_names_tasks_in_environment(visit->entry->scheduler))
         name_array_task(watched);
+    ask_scheduler(watched);
+    resolve_policy(watched);
+    tell_policy(watched);
     if (!is_due(watched))
         return false;
     if (watched->settings.policy.heeds_overrides) {

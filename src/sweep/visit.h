@@ -11,11 +11,13 @@ struct visits {
     const char *state_dir;
     const struct node_jobs *node;
     const struct supervisor *supervisor;
+    struct control control;
 
     watched_vec jobs;
     size_t examined;
     duration examining; /* what that took */
     int save_error;
+    bool has_undecided; /* a job's section of the policy is not known */
 };
 
 struct watched *visits_add(struct visits *visits, const struct node_job *entry);

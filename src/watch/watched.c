@@ -40,7 +40,7 @@ void watched_free(struct watched *watched)
 {
     breakpoints_clear(&watched->breakpoints);
     workers_clear(&watched->dispatch.workers);
-    actions_clear(&watched->responder.done);
+    responder_clear(&watched->responder);
     report_clear(&watched->report);
     job_clear(&watched->job);
     free(watched);

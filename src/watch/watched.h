@@ -2,6 +2,7 @@
 #pragma once
 
 #include "act/respond.h"
+#include "model/site_policy.h"
 #include "sample/breakpoint.h"
 #include "watch/timeout.h"
 #include "worker/dispatch.h"
@@ -9,6 +10,7 @@
 /* What a command's options say of every job. */
 struct watch_settings {
     struct policy policy;
+    const struct site_policy *site; /* from which each job gets its own; or NULL */
     struct read_settings read;
     struct act_settings act;
     duration interval; /* a much longer gap between looks means that hangdog was suspended too */

@@ -76,7 +76,7 @@ static void take_override(struct job_overrides *overrides, const char *variable)
         note_fault(overrides, variable, fault);
     else
         overrides->patience = MAX(overrides->patience, length);
-    overrides->spare |= kill && strcasecmp(kill, "yes") != 0 && strcmp(kill, "1") != 0;
+    overrides->spare |= kill && job_overrides_spare(kill);
 }
 
 static void take_id(char *id, const char *variable, const char *name)

@@ -1,0 +1,21 @@
+/* Telling a job's owner, and hearing whether they keep the job. A failure is only a message. */
+#pragma once
+
+#include "act/responder.h"
+
+/*
+ * Tells of a warning or an end or, with no finding, of a recovery: in the job's output, in the
+ * scheduler's record, and by mail. `ending` is what a warning leads to, or ACTION_NONE.
+ */
+void owner_tell(struct responder *responder, const struct report *report,
+                const struct finding *finding, enum action action, enum action ending);
+
+/*
+ * Brings the responder's record, and `done.is_kept`, up to date, unless they are younger than
+ * `age`. With no answer, the job stays as kept as it was.
+ */
+void owner_consult(struct responder *responder, const struct report *report, duration age);
+
+/* Appends whole lines to the job's output. False with errno. */
+bool owner_write_output(const struct responder *responder, const struct report *report,
+                        const char *text);

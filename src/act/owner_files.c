@@ -1,0 +1,121 @@
+#include "act/owner_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "act/report_file.h"
+#include "base/alloc.h"
+#include "os/descriptors.h"
+#include "os/privilege.h"
+#include "os/subprocess.h"
+#include "os/write.h"
+
+#define LIMIT (10 * SECOND)
+
+struct file_task {
+    bool (*work)(struct file_task *task, const char *home); /* false with errno */
+    uid_t owner;
+    const char *path, *directory, *name, *text;
+    const struct report *report;
+    pid_t caller;
+
+    int error;
+    char written[PATH_MAX];
+};
+
+static bool become(uid_t uid, const struct passwd *user)
+{
+    if (uid == geteuid())
+        return privilege_confine(false);
+
+    int count = user ? NGROUPS_MAX : 0;
+    AUTO_FREE gid_t *groups = alloc_zeroed(NGROUPS_MAX, sizeof *groups);
+    if (user && getgrouplist(user->pw_name, user->pw_gid, groups, &count) < 0)
+        count = 0;
+    return privilege_become_user(uid, user ? user->pw_gid : NOBODY, groups, (size_t)count) &&
+           privilege_confine(false);
+}
+
+static void work_as_owner(void *shared)
+{
+    struct file_task *task = shared;
+
+    task->error = EAGAIN;
+    if (getpid() == task->caller)
+        return; /* no child could be made */
+    descriptors_silence(STDOUT_FILENO);
+    descriptors_silence(STDERR_FILENO);
+
+    const struct passwd *user = getpwuid(task->owner);
+    AUTO_FREE char *home = user ? alloc_string(user->pw_dir) : NULL;
+    task->error = become(task->owner, user) && task->work(task, home) ? 0 : errno ?: EIO;
+}
+
+static bool run(struct file_task *task)
+{
+    task->caller = getpid();
+    errno = subprocess_call(work_as_owner, task, sizeof *task, LIMIT) ? task->error : ETIMEDOUT;
+    return errno == 0;
+}
+
+static bool write_report(struct file_task *task, const char *home)
+{
+    AUTO_FREE char *usual = home ? alloc_format("%s/.hangdog/", home) : NULL;
+    AUTO_FREE char *other = task->directory ? alloc_format("%s/.", task->directory) : NULL;
+    const char *places[] = { task->path, usual, other };
+
+    errno = ENOENT;
+    ARRAY_EACH (place, places) {
+        AUTO_FREE char *written = *place ? report_file_write(task->report, *place) : NULL;
+
+        if (written)
+            return realpath(written, task->written);
+    }
+    return false;
+}
+
+char *owner_files_write_report(uid_t owner, const struct report *report, const char *earlier,
+                               const char *directory)
+{
+    struct file_task task = { write_report, owner, earlier, directory, .report = report };
+
+    return run(&task) ? alloc_string(task.written) : NULL;
+}
+
+static bool append(struct file_task *task, const char *home)
+{
+    AUTO_FREE char *path = alloc_string(task->path);
+    struct stat status;
+
+    (void)home;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        alloc_replace(&path, alloc_format("%s/%s", task->path, task->name));
+    if (stat(path, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return true; /* /dev/null, or a pipe whose reader is not a person */
+
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return fd >= 0 && write_all(fd, task->text);
+}
+
+bool owner_files_append(uid_t owner, const char *path, const char *name, const char *text)
+{
+    return run(&(struct file_task){ append, owner, path, .name = name, .text = text });
+}
+
+static bool exists(struct file_task *task, const char *home)
+{
+    (void)home;
+    return access(task->path, F_OK) == 0;
+}
+
+bool owner_files_exist(uid_t owner, const char *path)
+{
+    return run(&(struct file_task){ exists, owner, .path = path });
+}

@@ -1,0 +1,111 @@
+#include "act/step.h"
+
+static const struct finding *find_at_least(const struct report *report, enum confidence least)
+{
+    /* A hang among leftovers says nothing of whether they are the job's. */
+    bool are_leftovers = report->snapshot.event.kind == EVENT_LEFTOVER;
+    const struct finding *first = NULL;
+
+    VEC_EACH (finding, &report->judgement.findings) {
+        if (finding->kind == FINDING_TIMEOUT)
+            return finding;
+        if (!first && least && finding->confidence >= least &&
+            (!are_leftovers || finding->kind == FINDING_LEFTOVER))
+            first = finding;
+    }
+    return first;
+}
+
+/* One node of several may rightly be idle, and each would warn. That is for `hangdog judge`. */
+static const struct finding *find_worrying(const struct responder *responder,
+                                           const struct report *report)
+{
+    const struct snapshot *snapshot = &report->snapshot;
+    const struct finding *finding = find_at_least(report, responder->policy->warn);
+    bool is_part = responder->job && (snapshot->scope.script_elsewhere || snapshot->job.nodes > 1);
+
+    if (!finding || !finding_is_hang(finding))
+        return NULL;
+    return is_part && finding->confidence == CONFIDENCE_POSSIBLE ? NULL : finding;
+}
+
+enum action step_choose_ending(const struct responder *responder)
+{
+    const struct policy *policy = responder->policy;
+    const struct job_record *record = &responder->record;
+
+    if (policy->ending == ENDING_SIGNAL || !control_reaches(record))
+        return ACTION_SIGNALLED;
+    if (policy->ending == ENDING_REQUEUE && record->state == RECORD_RUNNING &&
+        record->may_requeue && record->requeues < policy->max_requeues)
+        return ACTION_REQUEUED;
+    return ACTION_CANCELLED;
+}
+
+static const char *find_exemption(const struct responder *responder)
+{
+    if (responder->exemption)
+        return responder->exemption;
+    if (responder->done.is_kept && responder->policy->heeds_overrides)
+        return "its owner has asked to keep it";
+    return NULL;
+}
+
+bool step_is_exempt(const struct responder *responder)
+{
+    return find_exemption(responder);
+}
+
+/* The clock starts again at a reboot, which can only make this too short. */
+static duration time_since_warning(const struct responder *responder)
+{
+    return duration_now() - responder->done.warned_at;
+}
+
+struct step step_find(struct responder *responder, const struct report *report)
+{
+    const struct policy *policy = responder->policy;
+    const struct finding *fatal = find_at_least(report, policy->kill);
+    struct step step = { .finding = fatal ?: find_worrying(responder, report) };
+    const char *exemption = fatal || policy->kill ? find_exemption(responder) : NULL;
+
+    if (!step.finding || actions_for(&responder->done, step.finding)->killed)
+        return (struct step){ 0 };
+    if (exemption)
+        return fatal ? (struct step){ ACTION_SPARED, fatal, exemption } : (struct step){ 0 };
+
+    bool has_grace = policy->grace > 0 && finding_is_hang(step.finding);
+    bool is_warned = responder->done.warned_at;
+    if (fatal && (!has_grace || (is_warned && time_since_warning(responder) >= policy->grace)))
+        step.action = step_choose_ending(responder);
+    else if (!is_warned)
+        step.action = ACTION_WARNED;
+
+    if (step.action && policy->dry_run) {
+        step.exemption = step.action != ACTION_WARNED ? "it would be, but for --dry-run"
+                         : fatal ? "it would be, after a warning and the grace, but for --dry-run"
+                                 : "its owner would be warned, but for --dry-run";
+        step.action = ACTION_DRY_RUN;
+    }
+    return step;
+}
+
+bool step_has_recovered(const struct responder *responder, const struct report *report)
+{
+    const struct judgement *judgement = &report->judgement;
+    duration since = time_since_warning(responder);
+
+    /* What the look just after a hook sees may be the hook's own doing. */
+    if (!responder->done.warned_at || responder->done.action != ACTION_WARNED ||
+        responder->wants_second_look || judgement->verdict == VERDICT_UNKNOWN ||
+        report->snapshot.history.suspended)
+        return false;
+
+    /* A proven deadlock holds while other threads work. Any other hang ends with any progress. */
+    VEC_EACH (finding, &judgement->findings) {
+        if (finding->confidence == CONFIDENCE_CERTAIN &&
+            finding->fingerprint == responder->done.warned_of)
+            return false;
+    }
+    return judgement->quiet_for < since;
+}

@@ -1,0 +1,21 @@
+/* Which step is due for a job: none, a warning, or its end. Nothing is done here. */
+#pragma once
+
+#include "act/responder.h"
+
+struct step {
+    enum action action;            /* ACTION_NONE: nothing is due, or it has been done */
+    const struct finding *finding; /* the cause */
+    const char *exemption;         /* ACTION_SPARED and ACTION_DRY_RUN: why it is not taken */
+};
+
+struct step step_find(struct responder *responder, const struct report *report);
+
+/* Whether the job is not to be ended, whatever is found. */
+bool step_is_exempt(const struct responder *responder);
+
+/* How the job would be ended now, going by the responder's record. */
+enum action step_choose_ending(const struct responder *responder);
+
+/* Whether the job has been warned, and that no longer holds. */
+bool step_has_recovered(const struct responder *responder, const struct report *report);

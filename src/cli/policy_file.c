@@ -1,0 +1,222 @@
+#include "cli/policy_file.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "base/text.h"
+#include "cli/value.h"
+
+#define DEFAULT_SECTION "default"
+#define DEFAULT_MAX_REQUEUES 1
+#define FIELD(member) offsetof(struct policy, member)
+
+static const struct key {
+    const char *name;
+    enum value_type type;
+    size_t field;
+    enum option_id option; /* that wins over it */
+} keys[] = {
+    { "patience", VALUE_PERIOD, FIELD(patience), OPTION_PATIENCE },
+    { "warn", VALUE_LEVEL, .field = FIELD(warn) },
+    { "end", VALUE_LEVEL, FIELD(kill), OPTION_KILL },
+    { "grace", VALUE_DURATION, .field = FIELD(grace) },
+    { "action", VALUE_ENDING, FIELD(ending), OPTION_SIGNAL },
+    { "max-requeues", VALUE_COUNT, .field = FIELD(max_requeues) },
+    { "opt-out", VALUE_SWITCH, FIELD(heeds_overrides), OPTION_NO_OPT_OUT },
+    { "mail", VALUE_SWITCH, .field = FIELD(mail) },
+    { "ledger", VALUE_PATH, .field = FIELD(ledger) },
+};
+
+static const struct names label_names = NAMES([LABEL_USER] = "user", [LABEL_QUEUE] = "queue",
+                                              [LABEL_ACCOUNT] = "account", [LABEL_NAME] = "name");
+
+struct reader {
+    struct config_file *file;
+    const struct options *options;
+    struct site_policy *site;
+};
+
+static char *trim(char *text)
+{
+    size_t length = strlen(text += strspn(text, " \t"));
+
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+static void normalize(char *name)
+{
+    for (; *name; name++)
+        *name = *name == '_' ? '-' : (char)tolower((unsigned char)*name);
+}
+
+static const char *keep_string(const struct reader *reader, const char *text)
+{
+    return *VEC_PUSH(&reader->site->strings, alloc_string(text));
+}
+
+static char *join(const string_vec *words)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    VEC_EACH (word, words)
+        fprintf(out, "%s%s", word == words->items ? "" : " ", *word);
+    return text_end(&text);
+}
+
+/* Returns NULL, or what is wrong, which the caller owns. */
+static char *take_setting(const struct reader *reader, const struct key *key,
+                          const string_vec *words, struct policy *policy)
+{
+    AUTO_FREE char *value = join(words);
+    struct policy unused;
+
+    if (reader->options->given[key->option])
+        policy = &unused;
+    if (key->type == VALUE_PATH && *value != '/')
+        return alloc_format("%s '%s': expected a path that starts with /", key->name, value);
+
+    AUTO_FREE char *fault =
+        value_read(key->type, keep_string(reader, value), 0, (char *)policy + key->field);
+    return fault ? alloc_format("%s '%s': %s", key->name, value, fault) : NULL;
+}
+
+static char *take_entry(const struct reader *reader, const struct config_entry *entry,
+                        struct site_section *section)
+{
+    AUTO(string_vec_clear) string_vec words = { 0 };
+    int label = names_find(&label_names, entry->name);
+
+    if (!config_file_split(entry->value, label < 0 ? " \t" : " \t,;", &words))
+        return alloc_string("a quote is not closed");
+    if (words.count == 0)
+        return alloc_format("%s has no value", entry->name);
+    if (label >= 0 && strcmp(section->policy.section, DEFAULT_SECTION) == 0)
+        return alloc_format("[default] is for all jobs; put %s in another section", entry->name);
+    if (label >= 0) {
+        VEC_EACH (word, &words)
+            VEC_PUSH(&section->patterns[label], TAKE(*word));
+        return NULL;
+    }
+    ARRAY_EACH (key, keys) {
+        if (strcmp(key->name, entry->name) == 0)
+            return take_setting(reader, key, &words, &section->policy);
+    }
+    return alloc_format("there is no setting '%s'", entry->name);
+}
+
+static bool has_patterns(const struct site_section *section)
+{
+    ARRAY_EACH (patterns, section->patterns) {
+        if (patterns->count)
+            return true;
+    }
+    return false;
+}
+
+/* The same setting earlier in its section, or the same heading. Lists of patterns add up. */
+static const struct config_entry *find_repeat(const struct config_entry *first,
+                                              const struct config_entry *entry)
+{
+    for (const struct config_entry *other = first; other < entry; other++) {
+        if (entry->name ? other->name && strcmp(other->name, entry->name) == 0
+                        : !other->name && strcasecmp(other->section, entry->section) == 0)
+            return entry->name && names_find(&label_names, entry->name) >= 0 ? NULL : other;
+    }
+    return NULL;
+}
+
+static struct site_section read_section(const struct reader *reader,
+                                        const struct config_entry *heading, const char *name)
+{
+    struct config_file *file = reader->file;
+    struct site_section section = { .policy = reader->site->otherwise };
+    const struct config_entry *end = file->entries.items + file->entries.count;
+    const struct config_entry *repeat = find_repeat(file->entries.items, heading);
+
+    if (repeat)
+        config_file_fault(file, heading->line, "[%s] is on line %u already", name, repeat->line);
+    section.policy.section = keep_string(reader, name);
+    for (const struct config_entry *entry = heading + 1; entry < end && entry->name; entry++) {
+        AUTO_FREE char *fault = take_entry(reader, entry, &section);
+
+        if (fault)
+            config_file_fault(file, entry->line, "%s", fault);
+        else if ((repeat = find_repeat(heading, entry)))
+            config_file_fault(file, entry->line, "%s is set on line %u already", entry->name,
+                              repeat->line);
+    }
+    return section;
+}
+
+static bool is_default(const struct config_entry *heading)
+{
+    return strcasecmp(heading->section, DEFAULT_SECTION) == 0;
+}
+
+static void read_sections(const struct reader *reader)
+{
+    struct config_file *file = reader->file;
+    struct site_policy *site = reader->site;
+
+    VEC_EACH (entry, &file->entries) {
+        alloc_replace(&entry->section, alloc_string(trim(entry->section)));
+        if (entry->name)
+            normalize(entry->name);
+    }
+    if (file->entries.count && file->entries.items->name)
+        config_file_fault(file, file->entries.items->line, "expected [default] before any setting");
+    VEC_EACH (entry, &file->entries) {
+        if (!entry->name && is_default(entry))
+            site->otherwise = read_section(reader, entry, DEFAULT_SECTION).policy;
+    }
+    VEC_EACH (entry, &file->entries) {
+        size_t faults = file->faults.count;
+
+        if (entry->name || is_default(entry))
+            continue;
+        if (!has_patterns(VEC_PUSH(&site->sections, read_section(reader, entry, entry->section))) &&
+            file->faults.count == faults)
+            config_file_fault(file, entry->line,
+                              "[%s] would take every job; give it a user, queue, account or name",
+                              entry->section);
+    }
+}
+
+void policy_file_apply(struct config_file *file, const struct options *options,
+                       struct site_policy *site)
+{
+    struct policy plain = options->watch.policy;
+
+    plain.ending = options->given[OPTION_SIGNAL] ? ENDING_SIGNAL : ENDING_CANCEL;
+    plain.max_requeues = DEFAULT_MAX_REQUEUES;
+    plain.heeds_overrides = !options->no_opt_out;
+    *site = (struct site_policy){ .otherwise = plain };
+    site->otherwise.section = file->entries.count ? DEFAULT_SECTION : NULL;
+    read_sections(&(struct reader){ file, options, site });
+
+    /* The line that is wrong may be the one that spares a job. */
+    if (file->faults.count) {
+        site_policy_clear(site);
+        plain.kill = CONFIDENCE_NONE;
+        *site = (struct site_policy){ .otherwise = plain, .is_faulty = true };
+    }
+}
+
+void policy_file_load(struct options *options)
+{
+    AUTO(config_file_clear) struct config_file file;
+
+    config_file_read(&file, options->config);
+    if (file.is_absent && !options->given[OPTION_CONFIG])
+        string_vec_clear(&file.faults);
+    policy_file_apply(&file, options, &options->site);
+    VEC_EACH (fault, &file.faults)
+        diag_say("%s; until that is mended, no job is ended", *fault);
+    options->watch.site = &options->site;
+    options->watch.policy = options->site.otherwise;
+}

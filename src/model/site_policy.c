@@ -1,0 +1,82 @@
+#include "model/site_policy.h"
+
+#include <fnmatch.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+
+enum match {
+    MATCH_NO,
+    MATCH_UNKNOWN,
+    MATCH_YES,
+};
+
+static enum match match_label(const string_vec *patterns, const char *label, bool is_unread)
+{
+    if (patterns->count == 0)
+        return MATCH_YES;
+    if (!label)
+        return is_unread ? MATCH_UNKNOWN : MATCH_NO;
+    VEC_EACH (pattern, patterns) {
+        if (fnmatch(*pattern, label, 0) == 0)
+            return MATCH_YES;
+    }
+    return MATCH_NO;
+}
+
+static enum match match_section(const struct site_section *section, const struct job_identity *job)
+{
+    /* Without a scheduler, a job's name is its program's. */
+    const char *program = !job->scheduler && job->command.count ? *job->command.items : NULL;
+    const char *labels[LABEL_COUNT] = {
+        [LABEL_USER] = job->user,
+        [LABEL_QUEUE] = job->queue,
+        [LABEL_ACCOUNT] = job->account,
+        [LABEL_NAME] = program ? text_basename(program) : job->name,
+    };
+    enum match match = MATCH_YES;
+
+    /* Every job of a scheduler has a name, so one without has not been described. */
+    for (size_t i = 0; i < LABEL_COUNT; i++)
+        match = MIN(match, match_label(&section->patterns[i], labels[i],
+                                       i == LABEL_USER || (job->scheduler && !job->name)));
+    return match;
+}
+
+struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job)
+{
+    struct policy policy = site->otherwise;
+
+    VEC_EACH (section, &site->sections) {
+        enum match match = match_section(section, job);
+
+        if (match == MATCH_YES)
+            return section->policy;
+        if (match == MATCH_UNKNOWN) {
+            policy.warn = policy.kill = CONFIDENCE_NONE;
+            policy.is_undecided = true;
+            break;
+        }
+    }
+    return policy;
+}
+
+bool site_policy_acts(const struct site_policy *site)
+{
+    VEC_EACH (section, &site->sections) {
+        if (section->policy.warn || section->policy.kill)
+            return true;
+    }
+    return site->otherwise.warn || site->otherwise.kill;
+}
+
+void site_policy_clear(struct site_policy *site)
+{
+    VEC_EACH (section, &site->sections) {
+        ARRAY_EACH (patterns, section->patterns)
+            string_vec_clear(patterns);
+    }
+    VEC_FREE(&site->sections);
+    string_vec_clear(&site->strings);
+    *site = (struct site_policy){ 0 };
+}

@@ -1,0 +1,36 @@
+/* A site's policy file, once read: which jobs get which policy. */
+#pragma once
+
+#include "model/policy.h"
+#include "model/snapshot.h"
+
+enum job_label {
+    LABEL_USER,
+    LABEL_QUEUE,
+    LABEL_ACCOUNT,
+    LABEL_NAME,
+    LABEL_COUNT,
+};
+
+struct site_section {
+    string_vec patterns[LABEL_COUNT]; /* a job must match one of each list that is not empty */
+    struct policy policy;             /* with [default] under it, and the options over it */
+};
+
+struct site_policy {
+    VEC(struct site_section) sections; /* without [default] */
+    struct policy otherwise;
+    string_vec strings; /* what the policies point to */
+    bool is_faulty;     /* so no policy warns or ends */
+};
+
+/*
+ * The policy of the first section that matches. If that hangs on something of the job that could
+ * not be read, the result warns and ends nothing, and `is_undecided` is set in it.
+ */
+struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job);
+
+/* Whether the policy of some job would warn or end it. */
+bool site_policy_acts(const struct site_policy *site);
+
+void site_policy_clear(struct site_policy *site);

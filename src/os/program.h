@@ -1,0 +1,24 @@
+/* Running another program, with no shell and with a time limit, and taking what it prints. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/duration.h"
+
+#define PROGRAM_LIMIT (10 * SECOND)
+
+struct program {
+    const char *const *argv; /* sought on PATH, and then where systems keep their commands */
+    const char *input;       /* NULL for none */
+    const char *unset;       /* patterns for the variables that it must not inherit, or NULL */
+    const char *set;         /* NAME=VALUE, or NULL */
+};
+
+struct program_result {
+    char *output;  /* never NULL */
+    char *failure; /* "scancel exited with status 1: its first complaint", or NULL */
+    bool timed_out;
+};
+
+struct program_result program_run(const struct program *program);
+void program_result_clear(struct program_result *result);

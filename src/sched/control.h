@@ -1,0 +1,88 @@
+/*
+ * Asking a scheduler about a job, and having it act, through its own commands. They work from any
+ * host, and need only the job's scheduler and id. A function that returns a string returns NULL if
+ * it succeeded, and else what went wrong, which the caller owns.
+ */
+#pragma once
+
+#include "model/policy.h"
+#include "os/program.h"
+#include "sched/sched.h"
+
+#define CONTROL_PREFIX "hangdog: " /* starts each line that `notify` and `annotate` are given */
+
+/* What an owner puts in the scheduler's record to keep a job. */
+#define CONTROL_KEEP_NAME "HANGDOG_KILL"
+#define CONTROL_KEEP CONTROL_KEEP_NAME "=no"
+
+/* Shared by all jobs, so that a dead server costs one time limit, not one for each. */
+struct control {
+    VEC(struct {
+        const char *program;
+        duration until;
+    })
+    silent;
+};
+
+enum record_state {
+    RECORD_NONE,       /* it has no scheduler that takes commands, or no id that is fit for one */
+    RECORD_UNANSWERED, /* only `id`, `task` and `handle` are set */
+    RECORD_ABSENT,     /* the scheduler is not running such a job */
+    RECORD_RUNNING,
+};
+
+/* What the scheduler says of a job. */
+struct job_record {
+    enum record_state state;
+    const struct scheduler *scheduler;
+    char *id, *task; /* as asked for */
+    char *handle;    /* names this job, and no other of its array, in a command */
+    duration asked_at;
+
+    uid_t owner;
+    struct job_identity facts; /* user, name, queue, account, cpus and nodes */
+    char *directory;           /* where it was started */
+    char *node_list;           /* in the scheduler's own notation */
+    string_vec hosts;          /* of that list, once control_runs_on() has needed them */
+    char *note;                /* what others have written where hangdog writes its own */
+    int requeues;
+    bool may_requeue, is_kept;
+};
+
+/* A scheduler's commands. */
+struct control_commands {
+    const char *unset; /* patterns for the variables that would change what they do */
+
+    char *(*describe)(struct control *, struct job_record *);
+    char *(*list_hosts)(struct control *, struct job_record *); /* NULL: `describe` does */
+    char *(*notify)(struct control *, const struct job_record *, const char *text); /* or NULL */
+    char *(*annotate)(struct control *, const struct job_record *, const char *line);
+    char *(*cancel)(struct control *, const struct job_record *);
+    char *(*requeue)(struct control *, const struct job_record *);
+
+    /* The command with which its owner keeps the job. The caller owns it. */
+    char *(*how_to_keep)(const struct job_record *);
+};
+
+extern const struct control_commands gridengine_commands, slurm_commands;
+
+/* Replaces the record, which may be all zeroes, with what the scheduler says now. */
+char *control_find(struct control *control, const struct job_identity *job,
+                   struct job_record *record);
+
+/* Whether the job is known to run on that host. Domains are not compared. */
+bool control_runs_on(struct control *control, struct job_record *record, const char *host);
+
+/* Gives the job the user, name, queue, account, cpus and nodes of a RECORD_RUNNING. */
+void control_copy_facts(struct job_identity *job, const struct job_record *record);
+
+/* Whether a command may be aimed at it: the scheduler has not disowned it. */
+bool control_reaches(const struct job_record *record);
+
+/* `record` is NULL for a command that is no scheduler's. The caller owns any `*output`. */
+char *control_run(struct control *control, const struct job_record *record, struct program program,
+                  char **output);
+#define CONTROL_ARGV(...) ((struct program){ .argv = (const char *const[]){ __VA_ARGS__, NULL } })
+
+void job_record_clear(struct job_record *record);
+void control_clear(struct control *control);

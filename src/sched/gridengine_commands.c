@@ -1,0 +1,209 @@
+/*
+ * Grid Engine's qstat, qalter, qdel and qmod. Only qstat's XML keeps a job's own text apart from
+ * the rest. There every '<' of that text is escaped, so a search finds only true elements.
+ */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/labels.h"
+#include "base/text.h"
+#include "sched/control.h"
+
+#define RERUN_REFUSED 2 /* JB_restart after qsub -r n */
+
+/* The content of the next element of this name, which the caller owns, or NULL. */
+static char *next_element(const char **xml, const char *name)
+{
+    AUTO_FREE char *opening = alloc_format("<%s", name), *closing = alloc_format("</%s>", name);
+
+    for (const char *at = *xml; at && (at = strstr(at, opening));) {
+        at += strlen(opening);
+
+        const char *start = *at == '>' || *at == ' ' ? strchr(at, '>') : NULL;
+        const char *end = start ? strstr(start, closing) : NULL;
+        if (end) {
+            *xml = end;
+            return alloc_format("%.*s", (int)(end - start - 1), start + 1);
+        }
+    }
+    return NULL;
+}
+
+static char *find_text(const char *xml, const char *name)
+{
+    static const struct {
+        const char *entity;
+        char letter;
+    } escapes[] = {
+        { "&lt;", '<' }, { "&gt;", '>' }, { "&amp;", '&' }, { "&quot;", '"' }, { "&apos;", '\'' }
+    };
+    char *text = next_element(&xml, name), *to = text;
+
+    for (const char *from = text; from && *from; to++) {
+        size_t length = 1;
+        char letter = *from;
+
+        ARRAY_EACH (escape, escapes) {
+            if (text_starts_with(from, escape->entity)) {
+                letter = escape->letter;
+                length = strlen(escape->entity);
+            }
+        }
+        *to = letter;
+        from += length;
+    }
+    if (to)
+        *to = '\0';
+    return text;
+}
+
+static int find_number(const char *xml, const char *name)
+{
+    AUTO_FREE char *text = find_text(xml, name);
+
+    return text ? (int)(strtoul(text, NULL, 10) & INT32_MAX) : 0;
+}
+
+/* An array's tasks share one context, so each has variables of its own. */
+static char *name_variable(const struct job_record *record, const char *name)
+{
+    return alloc_format("%s%s%s", name, record->task ? "_" : "", record->task ?: "");
+}
+
+static void read_context(struct job_record *record, const char *job)
+{
+    AUTO_FREE char *context = next_element(&job, "JB_context");
+    AUTO_FREE char *counter = name_variable(record, "hangdog_requeues");
+    const char *rest = context;
+
+    for (char *variable; (variable = next_element(&rest, "context_list")); free(variable)) {
+        AUTO_FREE char *name = find_text(variable, "VA_variable");
+        AUTO_FREE char *value = find_text(variable, "VA_value");
+
+        if (text_matches(name, counter))
+            record->requeues = find_number(variable, "VA_value");
+        if (text_matches(name, CONTROL_KEEP_NAME))
+            record->is_kept = job_overrides_spare(value ?: "");
+    }
+}
+
+static bool is_of_job(const struct job_record *record, const char *row)
+{
+    AUTO_FREE char *id = find_text(row, "JB_job_number"), *task = find_text(row, "tasks");
+
+    return text_matches(id, record->id) && strcmp(task ?: "", record->task ?: "") == 0;
+}
+
+/* Without -g t a parallel job has one row, with all its slots; with it, one for each. */
+static char *read_rows(struct control *control, struct job_record *record, const char *grouping)
+{
+    AUTO_FREE char *output = NULL;
+    AUTO(labels_clear) struct labels hosts = { 0 };
+    char *failure = control_run(
+        control, record,
+        CONTROL_ARGV("qstat", "-xml", "-s", "r", "-g", grouping, "-u", record->facts.user),
+        &output);
+    const char *rest = failure ? NULL : output;
+
+    for (char *row; (row = next_element(&rest, "job_list")); free(row)) {
+        AUTO_FREE char *queue = is_of_job(record, row) ? find_text(row, "queue_name") : NULL;
+        char *host = queue;
+
+        strsep(&host, "@");
+        if (!host)
+            continue;
+        labels_add(&hosts, host);
+        if (!record->facts.queue) {
+            record->facts.queue = TAKE(queue);
+            record->facts.cpus = find_number(row, "slots");
+        }
+    }
+    string_vec_clear(&record->hosts);
+    VEC_EACH (host, &hosts.names)
+        VEC_PUSH(&record->hosts, alloc_string(*host));
+    record->facts.nodes = (int)record->hosts.count;
+    return failure;
+}
+
+static char *describe(struct control *control, struct job_record *record)
+{
+    AUTO_FREE char *job = NULL;
+
+    record->handle =
+        record->task ? alloc_format("%s.%s", record->id, record->task) : alloc_string(record->id);
+
+    char *failure =
+        control_run(control, record, CONTROL_ARGV("qstat", "-xml", "-j", record->id), &job);
+    if (job && strstr(job, "<unknown_jobs")) {
+        record->state = RECORD_ABSENT;
+        free(failure);
+        return NULL;
+    }
+    record->facts.user = failure ? NULL : find_text(job, "JB_owner");
+    if (!record->facts.user)
+        return failure ?: alloc_string("qstat did not name the job's owner");
+
+    AUTO_FREE char *uid = find_text(job, "JB_uid");
+    record->owner = uid ? (uid_t)strtoul(uid, NULL, 10) : (uid_t)-1;
+    record->facts.name = find_text(job, "JB_job_name");
+    record->facts.account = find_text(job, "JB_account");
+    record->directory = find_text(job, "JB_cwd");
+    record->may_requeue = find_number(job, "JB_restart") != RERUN_REFUSED;
+    read_context(record, job);
+
+    failure = read_rows(control, record, "d");
+    if (!failure && strstr(job, "<JB_pe>"))
+        failure = read_rows(control, record, "t");
+    if (!failure)
+        record->state = record->hosts.count ? RECORD_RUNNING : RECORD_ABSENT;
+    return failure;
+}
+
+/* A comma would start another variable, and qalter gives '=' and quotes meanings too. */
+static char *set_variable(struct control *control, const struct job_record *record,
+                          const char *name, const char *value)
+{
+    AUTO_FREE char *variable = name_variable(record, name);
+    AUTO_FREE char *setting = alloc_format("%s=%s", variable, value);
+
+    for (char *at = setting + strlen(variable) + 1; (at = strpbrk(at, ",=\"'"));)
+        *at = *at == ',' ? ';' : ' ';
+    return control_run(control, record, CONTROL_ARGV("qalter", "-ac", setting, record->id), NULL);
+}
+
+static char *annotate(struct control *control, const struct job_record *record, const char *line)
+{
+    return set_variable(control, record, "hangdog", line + strlen(CONTROL_PREFIX));
+}
+
+static char *cancel(struct control *control, const struct job_record *record)
+{
+    return control_run(control, record, CONTROL_ARGV("qdel", record->handle), NULL);
+}
+
+/* Grid Engine does not count reruns, and qmod exits with 0 when it refuses one. */
+static char *requeue(struct control *control, const struct job_record *record)
+{
+    AUTO_FREE char *count = alloc_format("%u", (unsigned)record->requeues + 1);
+    AUTO_FREE char *answer = NULL;
+    char *failure =
+        set_variable(control, record, "hangdog_requeues", count)
+            ?: control_run(control, record, CONTROL_ARGV("qmod", "-rj", record->handle), &answer);
+
+    if (failure || strstr(answer, "Pushed rescheduling"))
+        return failure;
+    return alloc_format("qmod refused: %.*s", (int)strcspn(answer, "\n"), answer);
+}
+
+static char *how_to_keep(const struct job_record *record)
+{
+    return alloc_format("qalter -ac " CONTROL_KEEP " %s", record->id);
+}
+
+const struct control_commands gridengine_commands = {
+    .describe = describe,
+    .annotate = annotate,
+    .cancel = cancel,
+    .requeue = requeue,
+    .how_to_keep = how_to_keep,
+};

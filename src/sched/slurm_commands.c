@@ -1,0 +1,193 @@
+/* Slurm's squeue, scontrol and scancel. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "sched/control.h"
+
+enum column {
+    JOB_ID,
+    ARRAY_ID,
+    ARRAY_TASK,
+    STATE,
+    UID,
+    USER,
+    NAME,
+    PARTITION,
+    ACCOUNT,
+    CPUS,
+    NODES,
+    NODE_LIST,
+    DIRECTORY,
+    RESTARTS,
+    MAY_REQUEUE,
+    IS_BATCH,
+    COMMENT,
+    ADMIN_COMMENT,
+    COLUMNS,
+};
+
+static const char *const column_names[COLUMNS] = {
+    [JOB_ID] = "JobID",       [ARRAY_ID] = "ArrayJobID", [ARRAY_TASK] = "ArrayTaskID",
+    [STATE] = "State",        [UID] = "UserID",          [USER] = "UserName",
+    [NAME] = "Name",          [PARTITION] = "Partition", [ACCOUNT] = "Account",
+    [CPUS] = "NumCPUs",       [NODES] = "NumNodes",      [NODE_LIST] = "NodeList",
+    [DIRECTORY] = "WorkDir",  [RESTARTS] = "RestartCnt", [MAY_REQUEUE] = "Requeue",
+    [IS_BATCH] = "BatchFlag", [COMMENT] = "Comment",     [ADMIN_COMMENT] = "admin_comment",
+};
+
+static char *name_columns(const char *separator)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    fputs("SQUEUE_FORMAT2=", out);
+    for (size_t i = 0; i < COLUMNS; i++)
+        fprintf(out, "%s%s:%s", i ? "," : "", column_names[i], separator);
+    return text_end(&text);
+}
+
+static bool split_row(char **rest, const char *separator, const char **row)
+{
+    *rest += **rest == '\n';
+    for (size_t i = 0; i < COLUMNS; i++) {
+        char *end = strstr(*rest, separator);
+
+        if (!end)
+            return false;
+        *end = '\0';
+        row[i] = *rest;
+        *rest = end + strlen(separator);
+    }
+    return true;
+}
+
+static char *copy_value(const char *value)
+{
+    return *value && !text_matches(value, "(null)|N/A") ? alloc_string(value) : NULL;
+}
+
+static int number(const char *value)
+{
+    return (int)(strtoul(value, NULL, 10) & INT32_MAX);
+}
+
+static void take_row(struct job_record *record, const char *const *row)
+{
+    AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
+
+    record->state = RECORD_RUNNING;
+    alloc_replace(&record->handle,
+                  task ? alloc_format("%s_%s", row[ARRAY_ID], task) : alloc_string(record->id));
+    record->owner = (uid_t)strtoul(row[UID], NULL, 10);
+    record->facts = (struct job_identity){
+        .user = copy_value(row[USER]),
+        .name = alloc_string(row[NAME]),
+        .queue = copy_value(row[PARTITION]),
+        .account = copy_value(row[ACCOUNT]),
+        .cpus = number(row[CPUS]),
+        .nodes = number(row[NODES]),
+    };
+    record->directory = copy_value(row[DIRECTORY]);
+    record->node_list = copy_value(row[NODE_LIST]);
+    record->note = copy_value(row[ADMIN_COMMENT]);
+    record->requeues = number(row[RESTARTS]);
+    record->may_requeue = number(row[MAY_REQUEUE]) && number(row[IS_BATCH]);
+    record->is_kept = strcasestr(row[COMMENT], CONTROL_KEEP);
+}
+
+/*
+ * squeue prints a job's name and comment as they are, line ends included. So the columns end in a
+ * random mark, which is passed in the environment, where no job can see it.
+ */
+static char *describe(struct control *control, struct job_record *record)
+{
+    uint64_t mark = (uint64_t)duration_now();
+
+    (void)!getrandom(&mark, sizeof mark, GRND_NONBLOCK);
+    record->handle =
+        record->task ? alloc_format("%s_%s", record->id, record->task) : alloc_string(record->id);
+
+    AUTO_FREE char *separator = alloc_format("<%016" PRIx64 ">", mark);
+    AUTO_FREE char *columns = name_columns(separator);
+    AUTO_FREE char *output = NULL;
+    struct program squeue = CONTROL_ARGV("squeue", "--noheader", "--all", "--jobs", record->id);
+    squeue.set = columns;
+
+    AUTO_FREE char *failure = control_run(control, record, squeue, &output);
+    if (failure && !strstr(failure, "Invalid job id"))
+        return TAKE(failure);
+
+    char *rest = output;
+    for (const char *row[COLUMNS]; split_row(&rest, separator, row);) {
+        if (strcmp(row[JOB_ID], record->id) == 0 && strcmp(row[STATE], "RUNNING") == 0) {
+            take_row(record, row);
+            return NULL;
+        }
+    }
+    if (*rest)
+        return alloc_string("squeue did not print the columns that it was asked for");
+    record->state = RECORD_ABSENT;
+    return NULL;
+}
+
+/* A node's name in Slurm need not be its host's, so both are listed. */
+static char *list_hosts(struct control *control, struct job_record *record)
+{
+    AUTO_FREE char *output = NULL;
+    char *failure = control_run(control, record,
+                                CONTROL_ARGV("sinfo", "--noheader", "--all", "--Node",
+                                             "--format=%N %n", "--nodes", record->node_list ?: "-"),
+                                &output);
+
+    for (char *rest = failure ? NULL : output, *host; (host = strsep(&rest, " \n"));) {
+        if (*host)
+            VEC_PUSH(&record->hosts, alloc_string(host));
+    }
+    return failure;
+}
+
+static char *notify(struct control *control, const struct job_record *record, const char *text)
+{
+    return control_run(control, record, CONTROL_ARGV("scontrol", "notify", record->id, text), NULL);
+}
+
+/* What the site has put in the comment stays, before hangdog's latest line. */
+static char *annotate(struct control *control, const struct job_record *record, const char *line)
+{
+    const char *note = record->note ?: "", *earlier = strstr(note, CONTROL_PREFIX);
+    int kept = (int)(earlier ? (size_t)(earlier - note) : strlen(note));
+    AUTO_FREE char *job = alloc_format("JobId=%s", record->handle);
+    AUTO_FREE char *comment =
+        alloc_format("AdminComment=%.*s%s%s", kept, note, kept && !earlier ? " " : "", line);
+
+    return control_run(control, record, CONTROL_ARGV("scontrol", "update", job, comment), NULL);
+}
+
+static char *cancel(struct control *control, const struct job_record *record)
+{
+    return control_run(control, record, CONTROL_ARGV("scancel", record->handle), NULL);
+}
+
+static char *requeue(struct control *control, const struct job_record *record)
+{
+    return control_run(control, record, CONTROL_ARGV("scontrol", "requeue", record->handle), NULL);
+}
+
+static char *how_to_keep(const struct job_record *record)
+{
+    return alloc_format("scontrol update JobId=%s Comment=" CONTROL_KEEP, record->handle);
+}
+
+const struct control_commands slurm_commands = {
+    .unset = "SQUEUE_*|SINFO_*|SCONTROL_*|SCANCEL_*",
+    .describe = describe,
+    .list_hosts = list_hosts,
+    .notify = notify,
+    .annotate = annotate,
+    .cancel = cancel,
+    .requeue = requeue,
+    .how_to_keep = how_to_keep,
+};
