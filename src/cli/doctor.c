@@ -150,7 +150,7 @@ static const struct probe probes[] = {
 /* It lives until the other end of `link` is closed, so that nobody needs the right to kill it. */
 static _Noreturn void run_target(enum target_kind kind, int link)
 {
-    if (kind == TARGET_OTHER_USER && !privilege_become_stranger())
+    if (kind == TARGET_OTHER_USER && !privilege_become_nobody())
         _exit(EXIT_FAILURE);
     if (dup2(link, STDIN_FILENO) < 0 || write(link, "", 1) != 1)
         _exit(EXIT_FAILURE);

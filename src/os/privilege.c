@@ -207,7 +207,7 @@ bool privilege_confine(bool inspect)
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
-bool privilege_become_stranger(void)
+bool privilege_become_nobody(void)
 {
     return privilege_become_user(geteuid() == NOBODY ? NOBODY - 1 : NOBODY, NOBODY, NULL, 0) &&
            keep_only(0);

@@ -51,4 +51,4 @@ bool privilege_become_user(uid_t uid, gid_t gid, const gid_t *groups, size_t cou
 bool privilege_confine(bool inspect);
 
 /* Becomes some other user, with no capabilities. False if this process may not. */
-bool privilege_become_stranger(void);
+bool privilege_become_nobody(void);
