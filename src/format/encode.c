@@ -133,7 +133,7 @@ static void encode_finding(cJSON *json, const struct finding *finding)
     add_strings(json, "evidence", &finding->evidence);
     encode_string(json, "advice", finding->advice);
 
-    cJSON *blame = encode_array(json, "blame");
+    cJSON *blame = finding->blame.count ? encode_array(json, "blame") : NULL;
     VEC_EACH (place, &finding->blame)
         encode_place(add(blame, NULL, cJSON_CreateObject()), place);
     add_ids(json, "threads", finding->threads.items, finding->threads.count);
