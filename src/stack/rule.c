@@ -6,7 +6,11 @@
 #include "stack/rule.h"
 
 #include <dwarf.h>
+#include <fcntl.h>
 #include <libunwind-ptrace.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -61,6 +65,19 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
                : -UNW_EINVAL;
 }
 
+/* Given any other file, such as an assembly of .NET, libunwind unmaps its memory twice. */
+static bool is_elf_file(const char *path)
+{
+    struct stat file;
+    char magic[SELFMAG];
+
+    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+        return false;
+
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return read(fd, magic, sizeof magic) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
                           int need_unwind_info, void *argument)
 {
@@ -74,7 +91,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     if (!image)
         return -UNW_ENOINFO;
     /* This goes by the file's name, which is right unless the file has been replaced. */
-    if (!image->is_elf && !image->head->deleted && !current_reader->library->closed)
+    if (!image->is_elf && !image->head->deleted && !current_reader->library->closed &&
+        is_elf_file(image->head->path))
         return _UPT_find_proc_info(space, ip, info, need_unwind_info, argument);
     if (!memory_read(current_reader->images->target->memory, image->unwind_index, &index,
                      sizeof index) ||
