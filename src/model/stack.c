@@ -15,6 +15,7 @@
 #define STANDARD_METHODS                                                                           \
     "(wrapper *|wrapper_*|System[._]*|Mono[._]*|Microsoft[._]*|Interop[._/:]*|"                    \
     "object:*|string:*|java.*|javax.*|jdk.*|sun.*|Builtin:*|Stub:*|RegExp:*"
+#define STUBS "Interpreter|* *|_*|*_stub|*Blob|*trampoline*"
 
 const struct names frame_kind_names =
     NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
@@ -198,9 +199,10 @@ bool frame_is_application(const struct frame *frame)
         return !text_matches(frame->file, STANDARD_SOURCES) ||
                text_matches(frame->file, INSTALLED_SOURCES);
 
-    /* A method has a class, unlike a runtime's stubs. Precompiled ones are named as in C. */
-    return (frame->module ? !text_matches(frame_module_name(frame), "mscorlib.*")
-                          : strpbrk(frame->function, ":.") != NULL) &&
+    /* A runtime's stubs have no class. Precompiled methods are named as in C. */
+    return (frame->module
+                ? !text_matches(frame_module_name(frame), "mscorlib.*")
+                : strpbrk(frame->function, ":.") || !text_matches(frame->function, STUBS)) &&
            !text_matches(frame->function, STANDARD_METHODS);
 }
 
