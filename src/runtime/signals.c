@@ -9,7 +9,6 @@ static const struct {
       SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGCONT) },
     { "libucs.so*", SIGNAL_BIT(SIGHUP) },               /* it turns on UCX's debug output */
     { "libmpich*|libmpi.so.12*", SIGNAL_BIT(SIGUSR1) }, /* Hydra's word that a rank has died */
-    { "libR.so|R", USER_SIGNALS },                      /* they save the workspace and quit */
     { "libgc.so*|libmonoboehm*|mono-boehm", SIGNAL_BIT(SIGPWR) }, /* the collector stops threads */
 };
 

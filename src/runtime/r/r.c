@@ -1,0 +1,88 @@
+/* R. Its interpreter runs on one thread, and it has no others of its own. */
+#include "base/text.h"
+#include "runtime/r/calls.h"
+#include "runtime/reader.h"
+#include "sample/thread.h"
+
+static uint64_t sp_at(const struct trace *trace, size_t step)
+{
+    return trace->steps[step].registers.value[ARCH_SP];
+}
+
+static bool is_on_stack(const struct inspection *inspection, const struct trace *trace,
+                        uint64_t address)
+{
+    const struct mapping *stack = maps_at(&inspection->target->maps, sp_at(trace, 0));
+
+    return stack && stack == maps_at(&inspection->target->maps, address);
+}
+
+/* The contexts of calls within compiled code are not on the C stack, but the outermost one is. */
+static bool is_interpreter_thread(const struct inspection *inspection, const struct trace *trace,
+                                  const struct r_calls *calls)
+{
+    for (size_t i = 0; i < calls->count; i++) {
+        if (is_on_stack(inspection, trace, calls->items[i].context))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a call was made further out than the native frame at `step`. */
+static bool is_outside(const struct inspection *inspection, const struct trace *trace, size_t step,
+                       const struct r_calls *calls, size_t call)
+{
+    while (call < calls->count && !is_on_stack(inspection, trace, calls->items[call].context))
+        call++;
+    return call < calls->count && step + 1 < trace->count &&
+           calls->items[call].context >= sp_at(trace, step + 1);
+}
+
+/* R's calls take the place of the evaluator's frames. Those of packages' C code stay among them. */
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
+{
+    const struct stack *native = thread->stack;
+    struct r_calls calls = { 0 };
+
+    if (!stack_find_module(native, R_FILES))
+        return;
+    if (!r_calls_read(inspection, &calls)) {
+        reader_give_up(inspection, "its list of R calls is not laid out as expected");
+        return;
+    }
+    if (!is_interpreter_thread(inspection, trace, &calls))
+        return;
+
+    bool has_moved =
+        !thread_is_asleep(thread) ||
+        !thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+    struct frame frames[STACK_MAX_FRAMES + R_MAX_CALLS];
+    size_t count = 0, next = 0;
+    bool in_evaluator = false;
+
+    for (size_t step = 0; step < native->count; step++) {
+        const struct frame *frame = &native->frames[step];
+
+        while (next < calls.count && !is_outside(inspection, trace, step, &calls, next)) {
+            frames[count] = calls.items[next++].frame;
+            frames[count++].guessed = has_moved;
+        }
+        in_evaluator |= next > 0 || text_matches(frame->function, "Rf_eval");
+        if (!in_evaluator || !text_matches(frame_module_name(frame), R_FILES))
+            frames[count++] = *frame;
+    }
+
+    struct stack whole = *native;
+    whole.truncated |= calls.truncated;
+    whole.complete &= !calls.truncated;
+    thread->stack = reader_splice(inspection, &whole, 0, native->count, frames, count);
+}
+
+const struct runtime r_runtime = {
+    .name = "r",
+    .libraries = R_FILES,
+    .functions = "Rf_*",
+    .reserved_signals = USER_SIGNALS, /* they save the workspace and quit */
+    .frames = add_frames,
+};
