@@ -26,6 +26,8 @@ enum {
 #define ARCH_MUSL_TID_OFFSET 32
 #define ARCH_MUSL_JOIN_OFFSET 40
 
+#define ARCH_HOTSPOT_BYTECODE_SLOT(version) 0
+
 struct user_state {
     struct user_regs_struct general;
     uint64_t thread_pointer;

@@ -24,6 +24,8 @@ enum {
 #define ARCH_MUSL_TID_OFFSET 48
 #define ARCH_MUSL_JOIN_OFFSET 56
 
+#define ARCH_HOTSPOT_BYTECODE_SLOT(version) ((version) == 8 ? -7 : -8)
+
 struct user_state {
     struct user_regs_struct general;
 };

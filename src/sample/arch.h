@@ -11,6 +11,7 @@
  *   ARCH_OLD_CALL(name)            the number of a call that newer processors lack, such as poll
  *   ARCH_CALL_PAUSE                what arch_call_number() gives for pause(3)
  *   ARCH_GLIBC_*, ARCH_MUSL_*      offsets in struct pthread; SELF_OFFSET points to SELF_TARGET
+ *   ARCH_HOTSPOT_BYTECODE_SLOT(v)  in a frame of Java v's interpreter, in words; 0 if not known
  *   struct user_state              what ptrace tells of a thread, from its ARCH_REGISTER_SETS
  */
 #pragma once

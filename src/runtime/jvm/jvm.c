@@ -1,0 +1,164 @@
+/* HotSpot. A hung JVM keeps waking many times a second, on its own service threads. */
+#include <string.h>
+
+#include "base/text.h"
+#include "runtime/jvm/exit.h"
+#include "runtime/jvm/frames.h"
+#include "runtime/jvm/handlers.h"
+#include "runtime/jvm/owners.h"
+#include "runtime/jvm/walk.h"
+#include "runtime/reader.h"
+
+#define OLDEST_VERSION 8
+#define NEWEST_VERSION 25
+
+/* The JVM catches these to run the shutdown hooks, unless the program has taken them over. */
+#define SHUTDOWN_SIGNALS (SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM))
+
+/* Threads of the JVM's that are written in Java, and where they wait for work. */
+#define HELPER_THREADS                                                                             \
+    "Common-Cleaner|Cleaner-*|Reference Handl*|process reaper*|VirtualThread-unblocker"
+#define IDLE_METHODS                                                                               \
+    "java.lang.ref.*ReferenceQueue.remove*|java.lang.ref.Reference.tryHandlePending|"              \
+    "java.lang.ref.Reference.waitForReferencePendingList|"                                         \
+    "java.lang.VirtualThread.takeVirtualThreadListToUnblock|"                                      \
+    "java.util.concurrent.ThreadPoolExecutor.getTask"
+
+struct jvm {
+    struct vm vm;
+    bool has_tables;
+    java_thread_vec threads; /* empty unless it is a version that is known */
+};
+
+static bool open_jvm(const struct inspection *inspection)
+{
+    struct jvm *jvm = inspection->state;
+
+    jvm->has_tables = vm_open(&jvm->vm, inspection);
+    if (!jvm->has_tables)
+        reader_give_up(inspection, "its JVM's tables cannot be read");
+    else if (jvm->vm.version < OLDEST_VERSION || jvm->vm.version > NEWEST_VERSION)
+        reader_give_up(inspection, "Java %u is not a version that hangdog knows", jvm->vm.version);
+    else if (ARCH_HOTSPOT_BYTECODE_SLOT(jvm->vm.version) == 0)
+        reader_give_up(inspection, "Java's frames are not known on this processor");
+    else if (!threads_list(inspection, &jvm->vm, &jvm->threads))
+        reader_give_up(inspection, "its JVM lists none of its threads");
+    return true;
+}
+
+static void close_jvm(void *state)
+{
+    struct jvm *jvm = state;
+
+    vm_close(&jvm->vm);
+    VEC_FREE(&jvm->threads);
+}
+
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
+{
+    struct jvm *jvm = inspection->state;
+    const struct java_thread *java = threads_find(&jvm->threads, thread);
+
+    if (java)
+        frames_add_java(inspection, &jvm->vm, java, trace);
+}
+
+static bool is_managed(const struct stack *stack)
+{
+    return stack_find_kind(stack, FRAME_MANAGED);
+}
+
+static bool is_idle(struct jvm *jvm, struct thread *thread)
+{
+    const struct java_thread *java = threads_find(&jvm->threads, thread);
+
+    if (thread->wait.kind != WAIT_COND || thread->wait.deadline == DEADLINE_RETRY)
+        return false;
+    return java ? walk_thread_is_in(&jvm->vm, java->address, IDLE_METHODS)
+                : !stack_find_function(thread->stack, "JVM_Sleep*");
+}
+
+static enum thread_role role_of(struct jvm *jvm, struct thread *thread)
+{
+    const struct stack *stack = thread->stack;
+
+    /* These also run the application's code. */
+    if (strcmp(thread_name(thread), "Finalizer") == 0)
+        return is_idle(jvm, thread) && thread->wait.deadline == DEADLINE_NONE ? ROLE_SERVICE
+                                                                              : ROLE_FINALIZER;
+    if (text_matches(thread_name(thread), HELPER_THREADS))
+        return is_idle(jvm, thread) ? ROLE_SERVICE : ROLE_DELEGATE;
+    return stack->complete && runtime_stays_within(stack, VM_FILE) ? ROLE_SERVICE
+                                                                   : ROLE_APPLICATION;
+}
+
+/* What native frames tell, also of a JVM whose structures are not known. */
+static void classify_by_stack(struct jvm *jvm, struct process *process, struct thread *thread)
+{
+    const struct frame *root = runtime_root_frame(thread->stack);
+
+    if (runtime_is_called_from(
+            thread->stack,
+            "ObjectMonitor::EnterI*|ObjectMonitor::ReenterI*|ObjectMonitor::*enter*"))
+        owners_mark_monitor_entry(&thread->wait);
+    thread->role = role_of(jvm, thread);
+    thread->in_crash_handler |=
+        stack_find_function(thread->stack, "VMError::report_and_die*") != NULL;
+
+    /* The launcher's thread runs main, and then waits in the JVM for the other threads. */
+    if (stack_find_function(thread->stack, "jni_DestroyJavaVM*") ||
+        (root && thread->tid != process->pid &&
+         text_matches(frame_module_name(root), "libjli.so") && thread->wait.kind == WAIT_COND &&
+         !is_managed(thread->stack)))
+        runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
+}
+
+/* Handlers are found by the names of classes and fields, so any version is worth a try. */
+static uint64_t application_signals(struct jvm *jvm)
+{
+    uint64_t signals;
+
+    return jvm->has_tables && handlers_read(&jvm->vm, &signals) ? signals : SHUTDOWN_SIGNALS;
+}
+
+static void classify(const struct inspection *inspection)
+{
+    struct process *process = inspection->process;
+    struct jvm *jvm = inspection->state;
+
+    /* The cache is from before the stacks were taken. */
+    memory_forget(inspection->target->memory);
+    VEC_EACH (java, &jvm->threads) {
+        if (java->thread)
+            threads_describe(&jvm->vm, java);
+    }
+    VEC_EACH (java, &jvm->threads) {
+        if (java->thread && java->thread->wait.kind != WAIT_NONE && reader_futex(java->thread))
+            owners_find(inspection, &jvm->vm, &jvm->threads, java);
+    }
+    VEC_EACH (thread, &process->threads) {
+        if (thread->stack)
+            classify_by_stack(jvm, process, thread);
+    }
+    exit_classify(inspection, &jvm->vm, &jvm->threads);
+    owners_allow_watchdogs(process, &jvm->threads);
+    if (process->phase != PHASE_RUNNING)
+        runtime_mark_bystanders(process, is_managed);
+    process->reserved_signals &= ~application_signals(jvm);
+}
+
+const struct runtime jvm_runtime = {
+    .name = "jvm",
+    .libraries = VM_FILE,
+    .functions = "os::*|Unsafe_*|Parker::*|ObjectMonitor::*|ObjectSynchronizer::*|JVM_*|"
+                 "PosixSemaphore::*|Monitor::*|Threads::*|InterpreterRuntime::*|SharedRuntime::*|"
+                 "ContinueInNewThread|JLI_*|CallJavaMain*",
+    .reserved_signals =
+        SIGNAL_BIT(SIGUSR2) | SIGNAL_BIT(SIGQUIT) | SHUTDOWN_SIGNALS | REALTIME_SIGNALS,
+    .state_size = sizeof(struct jvm),
+    .open = open_jvm,
+    .frames = add_frames,
+    .classify = classify,
+    .close = close_jvm,
+};

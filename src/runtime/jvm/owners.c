@@ -1,0 +1,219 @@
+#include "runtime/jvm/owners.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "runtime/jvm/class.h"
+#include "runtime/jvm/heap.h"
+#include "runtime/jvm/walk.h"
+#include "runtime/reader.h"
+
+#define WORD sizeof(uint64_t)
+#define MAX_LOCK_STACK 64
+#define SCANNED_WORDS 256
+#define WATCHDOG_DELAY_LOOKS 4
+
+#define LOCKS "java/util/concurrent/locks/"
+#define READ_WRITE_LOCK LOCKS "ReentrantReadWriteLock$Sync"
+
+struct search {
+    const struct inspection *inspection;
+    struct vm *vm;
+    const java_thread_vec *threads;
+    const struct java_thread *waiter;
+    struct wait *wait;
+};
+
+static struct holder holder_for(const struct java_thread *java)
+{
+    return (struct holder){ .kind = HOLDER_THREAD, .id = java->thread->tid };
+}
+
+static bool is_in(const struct search *search, const char *functions)
+{
+    return walk_thread_is_in(search->vm, search->waiter->address, functions);
+}
+
+/* Any thread can end the wait too, by Thread.interrupt(). */
+static void allow_interrupt(const struct process *process, struct wait *wait)
+{
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_SHARER, .id = process->pid });
+    wait_widen(wait, REACH_JOB);
+}
+
+static bool has_in_stack(const struct vm *vm, uint64_t thread, uint64_t address)
+{
+    return vm_word(vm, thread, VM_THREAD_STACK_BASE) - address - 1 <
+           vm_word(vm, thread, VM_THREAD_STACK_LENGTH);
+}
+
+/* The top of a lock stack is an offset in its JavaThread. */
+static bool has_in_lock_stack(const struct vm *vm, uint64_t thread, uint64_t object)
+{
+    uint64_t locks = thread + vm->value[VM_THREAD_LOCKS], at = locks + vm->value[VM_LOCKS_BASE];
+    uint64_t top = thread + vm_int(vm, locks, VM_LOCKS_TOP);
+
+    for (int i = 0; object && at < top && i < MAX_LOCK_STACK; i++, at += WORD) {
+        if (memory_u64(vm->memory, at) == object)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * An owner that took the lock before it had a monitor is known by its record of that: in its stack,
+ * or in a list of its own. Any other is known by its address or, since Java 24, by a number.
+ */
+static const struct java_thread *find_monitor_owner(const struct search *search, uint64_t monitor)
+{
+    enum {
+        ANONYMOUS = 1
+    };
+    const struct vm *vm = search->vm;
+    uint64_t owner = vm_word(vm, monitor, VM_MONITOR_OWNER);
+    uint64_t object = heap_monitor_object(vm, monitor);
+    uint64_t record = owner == ANONYMOUS ? vm_word(vm, monitor, VM_MONITOR_STACK_LOCKER) : owner;
+
+    VEC_EACH (java, search->threads) {
+        uint64_t id = vm_word(vm, java->address, VM_THREAD_OWNER_ID) ?: java->address;
+
+        if (java->thread && owner &&
+            (owner == ANONYMOUS ? has_in_lock_stack(vm, java->address, object) : owner == id))
+            return java;
+        if (java->thread && record && has_in_stack(vm, java->address, record))
+            return java;
+    }
+    return NULL;
+}
+
+/* "Settings", or "class Settings" for what a static synchronized method locks. */
+static char *name_object(const struct vm *vm, uint64_t object)
+{
+    if (!heap_is_a(vm, object, "java/lang/Class"))
+        return class_title(vm, heap_class(vm, object));
+
+    uint64_t class = memory_u64(vm->memory, object + vm_int(vm, 0, VM_MIRROR_CLASS_OFFSET));
+    AUTO_FREE char *title = class_title(vm, class);
+    return alloc_format("class %s", title);
+}
+
+/* The waiter wakes now and then, in case it has missed a release. */
+void owners_mark_monitor_entry(struct wait *wait)
+{
+    wait->kind = WAIT_MUTEX;
+    if (wait->deadline == DEADLINE_APPLICATION)
+        wait->deadline = DEADLINE_RETRY;
+}
+
+static void enter_monitor(const struct search *search, uint64_t monitor)
+{
+    const struct java_thread *owner = find_monitor_owner(search, monitor);
+
+    owners_mark_monitor_entry(search->wait);
+    if (!owner || owner == search->waiter)
+        return;
+
+    AUTO_FREE char *name = name_object(search->vm, heap_monitor_object(search->vm, monitor));
+    reader_set_owner(search->wait, WAIT_MUTEX, holder_for(owner), "monitor of %s", name);
+}
+
+/* The waiter has the class somewhere on its native stack, and the class's mirror has the lock. */
+static void await_initialiser(const struct search *search, uint64_t lock)
+{
+    const struct vm *vm = search->vm;
+    uint64_t words[SCANNED_WORDS];
+    size_t count =
+        reader_stack_words(search->inspection, search->waiter->thread, words, SCANNED_WORDS);
+
+    for (const uint64_t *class = words; class < words + count; class ++) {
+        if (*class % WORD != 0 || !class_is_valid(vm, *class) ||
+            vm_byte(vm, *class, VM_CLASS_INIT_STATE) != vm->value[VM_BEING_INITIALIZED] ||
+            heap_mirror_part(vm, *class, "[I") != lock)
+            continue;
+
+        const struct java_thread *owner =
+            threads_at(search->threads, vm_word(vm, *class, VM_CLASS_INIT_THREAD));
+        AUTO_FREE char *title = class_title(vm, *class);
+        if (owner && owner != search->waiter)
+            reader_set_owner(search->wait, WAIT_MUTEX, holder_for(owner),
+                             "initialisation of class %s", title);
+        return;
+    }
+}
+
+static void join(const struct search *search, uint64_t object)
+{
+    const struct java_thread *target = threads_of_object(search->vm, search->threads, object);
+
+    if (target && is_in(search, "java.lang.Thread.join"))
+        reader_set_owner(search->wait, WAIT_JOIN, holder_for(target), "thread \"%s\"",
+                         target->thread->runtime_name);
+}
+
+/* Other synchronizers may record an owner too, but need not leave the release to it. */
+static void acquire_lock(const struct search *search, uint64_t lock)
+{
+    struct vm *vm = search->vm;
+    bool is_shared = heap_is_a(vm, lock, READ_WRITE_LOCK);
+
+    if (!is_shared && !heap_is_a(vm, lock, LOCKS "ReentrantLock$Sync"))
+        return;
+
+    const struct java_thread *owner = threads_of_object(
+        vm, search->threads,
+        heap_follow(vm, lock, LOCKS "AbstractOwnableSynchronizer", "exclusiveOwnerThread"));
+    if (owner == search->waiter)
+        return;
+
+    /* A writer needs every reader to leave, and the lock records the first. That may be itself. */
+    if (!owner && is_shared && is_in(search, "*$WriteLock.*"))
+        owner = threads_of_object(vm, search->threads,
+                                  heap_follow(vm, lock, READ_WRITE_LOCK, "firstReader"));
+    if (!owner)
+        return;
+    reader_set_owner(search->wait, WAIT_MUTEX, holder_for(owner), "%s",
+                     is_shared ? "ReentrantReadWriteLock" : "ReentrantLock");
+    if (!is_in(search, "java.util.concurrent.locks.*Lock.lock|*$ConditionObject.await*"))
+        allow_interrupt(search->inspection->process, search->wait);
+}
+
+void owners_find(const struct inspection *inspection, struct vm *vm, const java_thread_vec *threads,
+                 const struct java_thread *waiter)
+{
+    const struct search search = { inspection, vm, threads, waiter, &waiter->thread->wait };
+    uint64_t pending = vm_word(vm, waiter->address, VM_THREAD_PENDING_MONITOR);
+    uint64_t awaited = vm_word(vm, waiter->address, VM_THREAD_AWAITED_MONITOR);
+    uint32_t status = threads_status(vm, waiter);
+
+    /* After notify(), a thread sleeps on in wait() until the monitor is free. */
+    if (pending || (awaited && (status & JAVA_BLOCKED)))
+        enter_monitor(&search, pending ?: awaited);
+    else if (awaited && (status & JAVA_IN_OBJECT_WAIT))
+        join(&search, heap_monitor_object(vm, awaited));
+    else if (awaited && (status & JAVA_RUNNABLE))
+        await_initialiser(&search, heap_monitor_object(vm, awaited));
+    else if (status & JAVA_PARKED)
+        acquire_lock(&search, heap_follow(vm, threads_object(vm, waiter), "java/lang/Thread",
+                                          "parkBlocker"));
+}
+
+/*
+ * Every join can be interrupted, though few ever are. A thread that has slept for about as long as
+ * the join has lasted may be its time limit. One that has woken meanwhile has let it go on.
+ */
+void owners_allow_watchdogs(const struct process *process, const java_thread_vec *threads)
+{
+    unsigned longest = 0;
+
+    VEC_EACH (thread, &process->threads) {
+        if (thread->role != ROLE_SERVICE && thread->wait.deadline == DEADLINE_APPLICATION)
+            longest = MAX(longest, thread->history.still_looks + WATCHDOG_DELAY_LOOKS);
+    }
+    VEC_EACH (java, threads) {
+        struct thread *thread = java->thread;
+
+        if (thread && thread->wait.kind == WAIT_JOIN && thread->wait.is_managed &&
+            thread->tid != process->exiting_thread && thread->history.still_looks < longest)
+            allow_interrupt(process, &thread->wait);
+    }
+}
