@@ -62,7 +62,9 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
     *site = (struct site){ .pc = pc, .is_return = is_return };
     site->is_code = mapping && mapping->executable;
     site->is_signal_return = site->is_code && arch_is_signal_return(code->target->memory, pc);
-    if (site->is_code && !site->is_signal_return)
+    if (site->is_code && code->compiler.read_rule)
+        site->rule = code->compiler.read_rule(code->compiler.context, site);
+    if (site->is_code && !site->is_signal_return && site->rule.kind == RULE_NONE)
         site->rule = rule_read(code->rules, instruction_of(site));
     if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
         site->rule.kind = RULE_OUTERMOST;

@@ -5,12 +5,24 @@
 
 #define RECENT_SITES 251
 
+struct site;
+
+/* How to unwind the code that a runtime has compiled, if it knows. Both functions, or neither. */
+struct compiler {
+    void *context;
+    struct rule (*read_rule)(void *context, const struct site *site); /* RULE_NONE: not its code */
+
+    /* For the frame that has this stack pointer. False if the runtime has no record of it. */
+    bool (*find_frame_pointer)(void *context, uint64_t sp, uint64_t *fp);
+};
+
 struct code {
     const struct target *target;
     struct library *library;
     struct images images;
     struct rule_reader *rules;
-    void *sites;                             /* a tsearch tree */
+    struct compiler compiler; /* a runtime may set it before the first stack is taken */
+    void *sites;              /* a tsearch tree */
     struct site *recent_sites[RECENT_SITES]; /* by address; they spare most searches of it */
 };
 

@@ -21,6 +21,15 @@ static bool lacks_link(const struct site *site, const struct registers *register
     return rule_is_leaf(&site->rule) && !registers_have(registers, ARCH_RETURN);
 }
 
+static void ask_for_frame_pointer(const struct compiler *compiler, struct registers *registers)
+{
+    uint64_t fp;
+
+    if (compiler->find_frame_pointer &&
+        compiler->find_frame_pointer(compiler->context, registers->value[ARCH_SP], &fp))
+        registers_set(registers, ARCH_FP, fp);
+}
+
 static enum advance advance(struct code *code, const struct site *site, struct registers *registers)
 {
     struct memory *memory = code->target->memory;
@@ -65,6 +74,8 @@ void unwind_trace(struct code *code, struct registers registers, struct trace *t
         trace->truncated = trace->count == STACK_MAX_FRAMES;
         if (trace->truncated)
             return;
+        if (lacks_base(site, &registers))
+            ask_for_frame_pointer(&code->compiler, &registers);
         trace->steps[trace->count++] = (struct step){ site, guessed, registers };
         trace->complete = site->rule.kind == RULE_OUTERMOST;
         if (trace->complete)
