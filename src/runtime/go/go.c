@@ -1,0 +1,288 @@
+/*
+ * Go. A blocked goroutine has no thread. Timers and descriptors show as one thread's epoll call,
+ * and the rest of the threads are idle. The process ends with main, so it has no exit to hang in.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "runtime/go/gotimers.h"
+#include "runtime/reader.h"
+#include "sample/thread.h"
+
+#define MAX_TASKS 20000
+
+/* In runtime.sig, after the futex on which os/signal's loop sleeps, and the pending signals. */
+#define WANTED_SIGNALS 20
+
+struct go {
+    struct gomodule module;
+    struct golayout layout;
+    bool is_known;
+    struct goroutines goroutines;
+};
+
+static bool page_has(const struct inspection *inspection, uint64_t address, const char *bytes,
+                     size_t size)
+{
+    char page[4096];
+
+    return memory_read(inspection->target->memory, address, page, sizeof page) &&
+           memmem(page, sizeof page, bytes, size);
+}
+
+/* Stripping keeps both marks. A build may leave out the note, and C's data may precede the other.
+ */
+static bool is_go(const struct inspection *inspection)
+{
+    static const char note[] = "\4\0\0\0Go\0", build_info[] = "\xff Go buildinf:";
+
+    VEC_EACH (mapping, &inspection->target->maps.mappings) {
+        if (strcmp(mapping->path, inspection->target->program) != 0)
+            continue;
+        if (mapping->offset == 0 && page_has(inspection, mapping->start, note, sizeof note))
+            return true;
+        if (mapping->writable)
+            return page_has(inspection, mapping->start, build_info, sizeof build_info - 1);
+    }
+    return false;
+}
+
+static bool open_go(const struct inspection *inspection)
+{
+    struct go *go = inspection->state;
+
+    if (!is_go(inspection))
+        return false;
+    go->is_known = gomodule_read(&go->module, inspection->target, inspection->snapshot->catalog) &&
+                   golayout_read(&go->layout, &go->module);
+    if (go->is_known)
+        inspection->code->compiler = (struct compiler){ &go->module, .read_rule = gomodule_rule };
+    else
+        reader_give_up(inspection,
+                       "its Go runtime is not one of 1.19 to 1.26, or has yet to start");
+    return true;
+}
+
+static void close_go(void *state)
+{
+    struct go *go = state;
+
+    gomodule_clear(&go->module);
+    VEC_FREE(&go->goroutines.list);
+}
+
+static const struct goroutines *goroutines_of(const struct inspection *inspection)
+{
+    return &((const struct go *)inspection->state)->goroutines;
+}
+
+static bool is_still(const struct inspection *inspection, const struct thread *thread)
+{
+    return thread_is_asleep(thread) &&
+           thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+}
+
+static void add_frames(const struct inspection *inspection, struct thread *thread,
+                       const struct trace *trace)
+{
+    struct go *go = inspection->state;
+
+    if (!go->is_known)
+        return;
+    thread->stack = goframes_of_trace(&go->module, inspection->code, trace);
+
+    /* C code runs on the thread's own stack, and its callers are on the goroutine's. */
+    const struct stack *inner = thread->stack;
+    if (!text_matches(inner->count ? inner->frames[inner->count - 1].function : NULL,
+                      "runtime.asmcgocall"))
+        return;
+    if (go->goroutines.list.count == 0)
+        goroutines_read(&go->goroutines, &go->layout, inspection);
+
+    const struct goroutine *caller = goroutines_on(&go->goroutines, thread);
+    if (caller && caller->wait == GO_CALL)
+        thread->stack =
+            reader_splice(inspection, goframes_at(&go->module, inspection->code, caller->position),
+                          0, 0, inner->frames, inner->count);
+}
+
+static bool is_in_go_code(const struct inspection *inspection, const struct thread *thread)
+{
+    const struct go *go = inspection->state;
+    uint64_t pc = thread->sample.call.pc;
+    const struct mapping *code = maps_at(&inspection->target->maps, pc);
+
+    if (!thread_is_asleep(thread))
+        return false;
+    return go->is_known ? pc >= go->module.text && pc < go->module.text_end
+                        : code && strcmp(code->path, inspection->target->program) == 0;
+}
+
+/* The thread that waits for descriptors and timers, or NULL. */
+static struct thread *find_poller(const struct inspection *inspection)
+{
+    VEC_EACH (thread, &inspection->process->threads) {
+        if (thread->wait.kind == WAIT_POLL && is_in_go_code(inspection, thread) &&
+            !goroutines_on(goroutines_of(inspection), thread))
+            return thread;
+    }
+    return NULL;
+}
+
+/* The poller's own wait says who could make the descriptors ready. */
+static struct wait wait_of(const struct inspection *inspection, const struct goroutine *goroutine,
+                           bool has_poller)
+{
+    const struct go *go = inspection->state;
+
+    if (!goroutine->reason)
+        return (struct wait){ WAIT_NONE };
+
+    struct wait wait = {
+        .kind = goroutine->reason->kind,
+        .call = alloc_string_or_null(goroutine->reason->text),
+        .object = inspection->is_shown ? goroutine_object(goroutine, &go->layout) : NULL,
+        .reach = goroutine->wait == GO_UNKNOWN || (goroutine->wait == GO_IO && !has_poller)
+                     ? REACH_OUTSIDE
+                     : REACH_JOB,
+    };
+    if (goroutine->wait == GO_SLEEP && !gotimers_sleep_is_endless(&go->layout, goroutine))
+        wait.deadline = DEADLINE_APPLICATION;
+    wait_add_holder(&wait, (struct holder){ HOLDER_SHARER, .id = inspection->process->pid });
+    return wait;
+}
+
+static const struct stack *stack_of(const struct inspection *inspection,
+                                    const struct goroutine *goroutine)
+{
+    struct go *go = inspection->state;
+    const struct thread *thread = goroutine->thread;
+
+    if (thread && thread->stack && thread->sample.detail == DETAIL_SHOWN &&
+        (!goroutine->position.pc || is_still(inspection, thread)))
+        return thread->stack;
+    return goroutine->position.pc ? goframes_at(&go->module, inspection->code, goroutine->position)
+                                  : NULL;
+}
+
+/* The threads and the timers tell whether any of those beyond the limit can run. */
+static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
+{
+    struct go *go = inspection->state;
+    const struct goroutines *all = &go->goroutines;
+
+    if (!go->is_known)
+        return false;
+    goroutines_read(&go->goroutines, &go->layout, inspection);
+
+    bool has_poller = find_poller(inspection);
+    VEC_EACH (goroutine, &all->list) {
+        if (!goroutine->is_task || tasks->count >= MAX_TASKS)
+            continue;
+
+        struct task *task = VEC_PUSH(
+            tasks, (struct task){
+                       .id = goroutine->id,
+                       .is_main = goroutine->id == 1,
+                       .thread = goroutine->thread ? goroutine->thread->tid : 0,
+                       .wait = wait_of(inspection, goroutine, has_poller),
+                       .stack = inspection->is_shown ? stack_of(inspection, goroutine) : NULL,
+                   });
+        snprintf(task->name, sizeof task->name, "goroutine %" PRIu64, goroutine->id);
+    }
+    return all->is_whole;
+}
+
+static bool read_timers(const struct inspection *inspection, timer_vec *timers)
+{
+    const struct go *go = inspection->state;
+
+    return go->is_known && gotimers_read(timers, &go->layout, goroutines_of(inspection));
+}
+
+/* Those that the program has asked for, if a goroutine would notice one. Unknown means all. */
+static uint64_t read_awaited_signals(const struct inspection *inspection)
+{
+    const struct goroutines *all = goroutines_of(inspection);
+    const struct thread *loop = all->signal_loop ? all->signal_loop->thread : NULL;
+    uint64_t futex = loop ? reader_futex(loop) : 0;
+    uint32_t words[3]; /* bit N is signal N */
+
+    if (all->is_whole && !all->awaits_signal)
+        return 0;
+    if (!futex ||
+        !memory_read(inspection->target->memory, futex + WANTED_SIGNALS, words, sizeof words))
+        return ALL_SIGNALS;
+    return words[0] >> 1 | (uint64_t)words[1] << 31 | (uint64_t)words[2] << 63;
+}
+
+/* Whether only a thread's call or a signal can wake a goroutine, and none woke during the reading.
+ */
+static bool has_nothing_to_poll(const struct inspection *inspection)
+{
+    const struct process *process = inspection->process;
+
+    if (process->has_unread_tasks || process->timers.count > 0 ||
+        goroutines_of(inspection)->awaits_io)
+        return false;
+    VEC_EACH (thread, &process->threads) {
+        if (thread_is_live(thread) && !is_still(inspection, thread))
+            return false;
+    }
+    return true;
+}
+
+/* For a thread that sleeps in the runtime, with no task on it. */
+static enum thread_role role_of_idle(const struct thread *thread, bool polls_in_vain)
+{
+    /* Only sysmon sleeps for a time. */
+    if (thread->wait.kind == WAIT_SLEEP ||
+        (thread->wait.kind == WAIT_FUTEX && thread->wait.deadline != DEADLINE_NONE))
+        return ROLE_SERVICE;
+    if (thread->wait.kind != WAIT_FUTEX)
+        return ROLE_APPLICATION;
+
+    /* The collector wakes idle threads every 2 minutes, but one that just ran may hold a timer. */
+    return thread->sample.ran && !polls_in_vain ? ROLE_DELEGATE : ROLE_SERVICE;
+}
+
+static void classify(const struct inspection *inspection)
+{
+    struct process *process = inspection->process;
+    bool polls_in_vain = has_nothing_to_poll(inspection);
+
+    process->reserved_signals &= ~read_awaited_signals(inspection);
+    VEC_EACH (thread, &process->threads) {
+        const struct goroutine *goroutine = goroutines_on(goroutines_of(inspection), thread);
+
+        if (goroutine && goroutine->is_task)
+            thread->role = ROLE_APPLICATION;
+        else if (is_in_go_code(inspection, thread))
+            thread->role = role_of_idle(thread, polls_in_vain);
+    }
+
+    /* It may be the main thread, which stands for the process whatever its role. */
+    struct thread *poller = polls_in_vain ? find_poller(inspection) : NULL;
+    if (poller) {
+        poller->role = ROLE_SERVICE;
+        poller->wait.deadline = poller->wait.deadline ? DEADLINE_RETRY : DEADLINE_NONE;
+        poller->wait.reach = REACH_JOB;
+        poller->wait.holders.count = 0;
+        wait_add_holder(&poller->wait, (struct holder){ HOLDER_SHARER, .id = process->pid });
+    }
+}
+
+const struct runtime go_runtime = {
+    .name = "go",
+    .functions = "runtime.*",
+    .reserved_signals = ALL_SIGNALS,
+    .state_size = sizeof(struct go),
+    .open = open_go,
+    .frames = add_frames,
+    .tasks = read_tasks,
+    .timers = read_timers,
+    .classify = classify,
+    .close = close_go,
+};
