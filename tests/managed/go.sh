@@ -26,7 +26,7 @@ expect_true_goroutines() {
     expect_valid report.json
     expect_json report.json '.warnings == []'
 
-    # The dump leaves out the arguments of generics, and what a system call's wrapper has called.
+    # The dump leaves out the arguments of generics, and has a system call at its entry.
     jq -r --rawfile dump dump '
         def plain: sub("\\[.*\\]"; "");
         ([$dump | split("\n\n")[] | sub("\ncreated by (.|\n)*"; "")
@@ -37,7 +37,8 @@ expect_true_goroutines() {
         | .stacks as $stacks | .processes[0].tasks[] | $want[.name] as $want
         | [$stacks[.stack].frames[] | "\(.function // "" | plain) \(.file):\(.line)"] as $got
         | select((.wait.call // "syscall") != $want.state or ($want.frames | length) < 3
-                 or if .thread then $got[-($want.frames | length):] else $got end != $want.frames)
+                 or if .thread then $got[1 - ($want.frames | length):] != $want.frames[1:]
+                    else $got != $want.frames end)
         | {name, wait, $got, $want}' report.json >differences
     expect_empty differences
 
