@@ -44,7 +44,7 @@ expect_true_goroutines() {
 
     expect_json report.json '[.stacks[].frames[]] | all(.guessed | not)
         and any(.function == "main.inlined" and .inlined)
-        and all(select(.kind == "managed" and (.in_runtime | not)); .file | test("parked"))
+        and all(.kind != "managed" or .in_runtime or (.file | test("parked")))
         and any(.function == "runtime.sysmon" and .line > 0)'
 }
 
