@@ -309,12 +309,13 @@ static void note_ways_out(struct wait_graph *graph, const struct process *proces
         graph->detached_limiter = process;
 }
 
-/* The chain starts at the command's main thread or, once that has exited, at all the others. */
+/* The chain starts at the command's main thread or, if it can end without that, at all of them. */
 static size_t find_start(const struct wait_graph *graph, pid_t root)
 {
     size_t main_thread = node_of_thread(graph, root);
+    const struct thread *thread = party_at(graph, main_thread).thread;
 
-    if (main_thread != NO_NODE && party_at(graph, main_thread).thread->state != THREAD_ZOMBIE)
+    if (thread && thread->state != THREAD_ZOMBIE && !thread->is_daemon)
         return main_thread;
 
     size_t process = node_of_process(graph, root);
