@@ -104,6 +104,7 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
     VEC_EACH (thread, &process->threads) {
         wire_text(wire, thread->name, sizeof thread->name);
         WIRE(wire, thread->history.spin_mark, UINT64_MAX);
+        WIRE(wire, thread->history.period, INT64_MAX);
         WIRE(wire, thread->history.still_looks, UINT32_MAX);
         wire_sample(wire, &thread->sample);
         wire_thread(wire, thread);

@@ -131,9 +131,9 @@ static struct thread *find_poller(const struct inspection *inspection)
     return NULL;
 }
 
-/* The poller's own wait says who could make the descriptors ready. */
+/* The timers say when it could time out, and the poller who could make a descriptor ready. */
 static struct wait wait_of(const struct inspection *inspection, const struct goroutine *goroutine,
-                           bool has_poller)
+                           const struct stack *stack, bool has_poller)
 {
     const struct go *go = inspection->state;
 
@@ -141,15 +141,13 @@ static struct wait wait_of(const struct inspection *inspection, const struct gor
         return (struct wait){ WAIT_NONE };
 
     struct wait wait = {
-        .kind = goroutine->reason->kind,
+        .kind = goroutine_wait_kind(goroutine, stack),
         .call = alloc_string_or_null(goroutine->reason->text),
         .object = inspection->is_shown ? goroutine_object(goroutine, &go->layout) : NULL,
         .reach = goroutine->wait == GO_UNKNOWN || (goroutine->wait == GO_IO && !has_poller)
                      ? REACH_OUTSIDE
                      : REACH_JOB,
     };
-    if (goroutine->wait == GO_SLEEP && !gotimers_sleep_is_endless(&go->layout, goroutine))
-        wait.deadline = DEADLINE_APPLICATION;
     wait_add_holder(&wait, (struct holder){ HOLDER_SHARER, .id = inspection->process->pid });
     return wait;
 }
@@ -182,14 +180,15 @@ static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
         if (!goroutine->is_task || tasks->count >= MAX_TASKS)
             continue;
 
-        struct task *task = VEC_PUSH(
-            tasks, (struct task){
-                       .id = goroutine->id,
-                       .is_main = goroutine->id == 1,
-                       .thread = goroutine->thread ? goroutine->thread->tid : 0,
-                       .wait = wait_of(inspection, goroutine, has_poller),
-                       .stack = inspection->is_shown ? stack_of(inspection, goroutine) : NULL,
-                   });
+        const struct stack *stack = inspection->is_shown ? stack_of(inspection, goroutine) : NULL;
+        struct task *task =
+            VEC_PUSH(tasks, (struct task){
+                                .id = goroutine->id,
+                                .is_main = goroutine->id == MAIN_GOROUTINE,
+                                .thread = goroutine->thread ? goroutine->thread->tid : 0,
+                                .wait = wait_of(inspection, goroutine, stack, has_poller),
+                                .stack = stack,
+                            });
         snprintf(task->name, sizeof task->name, "goroutine %" PRIu64, goroutine->id);
     }
     return all->is_whole;
@@ -198,8 +197,15 @@ static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
 static bool read_timers(const struct inspection *inspection, timer_vec *timers)
 {
     const struct go *go = inspection->state;
+    const struct thread *poller = find_poller(inspection);
+    bool is_whole = go->is_known && gotimers_read(timers, &go->layout, &go->goroutines);
 
-    return go->is_known && gotimers_read(timers, &go->layout, goroutines_of(inspection));
+    /* A loop sets a new timer for each turn, which shows as a poller that wakes to no effect. */
+    VEC_EACH (timer, timers) {
+        if (poller && !timer->period && timer->due <= poller->history.period)
+            timer->period = poller->history.period;
+    }
+    return is_whole;
 }
 
 /* Those that the program has asked for, if a goroutine would notice one. Unknown means all. */
@@ -257,6 +263,7 @@ static void classify(const struct inspection *inspection)
     VEC_EACH (thread, &process->threads) {
         const struct goroutine *goroutine = goroutines_on(goroutines_of(inspection), thread);
 
+        thread->is_daemon = goroutine && goroutine->is_task && goroutine->id != MAIN_GOROUTINE;
         if (goroutine && goroutine->is_task)
             thread->role = ROLE_APPLICATION;
         else if (is_in_go_code(inspection, thread))

@@ -39,7 +39,6 @@ static const struct {
     { G_REASON, "*runtime.g", { "waitreason" } },
     { G_START, "*runtime.g", { "startpc" } },
     { G_WAITING, "*runtime.g", { "waiting" } },
-    { G_TIMER, "*runtime.g", { "timer" } },
     { M_TID, "*runtime.m", { "procid" } },
     { P_CACHE, "*runtime.p", { "sudogcache" } },
     { P_CACHE_BUFFER, "*runtime.p", { "sudogbuf" } },
@@ -185,7 +184,8 @@ static bool is_goroutine_list(const struct golayout *layout, uint64_t address)
 {
     uint64_t g = first_item(layout, address);
 
-    return g && golayout_get(layout, g, G_SELF) == g && golayout_get(layout, g, G_ID) == 1;
+    return g && golayout_get(layout, g, G_SELF) == g &&
+           golayout_get(layout, g, G_ID) == MAIN_GOROUTINE;
 }
 
 static bool is_processor_list(const struct golayout *layout, uint64_t address)
@@ -206,17 +206,17 @@ char *golayout_reason(const struct golayout *layout, uint8_t reason)
                : NULL;
 }
 
-/* The reasons are renumbered between releases, but not the first few. */
+/* The reasons are renumbered between releases, but not the first two. */
 static bool is_reason_list(const struct golayout *layout, uint64_t address)
 {
-    static const char third[] = "chan receive (nil chan)";
+    static const char second[] = "GC assist marking";
     struct memory *memory = layout->module->memory;
-    uint64_t strings[4][2];
-    char text[sizeof third - 1];
+    uint64_t strings[2][2];
+    char text[sizeof second - 1];
 
     return memory_read(memory, address, strings, sizeof strings) && strings[0][1] == 0 &&
-           strings[3][1] == sizeof text && memory_read(memory, strings[3][0], text, sizeof text) &&
-           memcmp(text, third, sizeof text) == 0;
+           strings[1][1] == sizeof text && memory_read(memory, strings[1][0], text, sizeof text) &&
+           memcmp(text, second, sizeof text) == 0;
 }
 
 static uint64_t search(const struct golayout *layout, uint64_t start, uint64_t end,

@@ -4,6 +4,7 @@
 #include "runtime/go/gomodule.h"
 
 #define GO_ABSENT UINT64_MAX
+#define MAIN_GOROUTINE 1
 
 enum gofield {
     G_M,
@@ -17,7 +18,6 @@ enum gofield {
     G_REASON,
     G_START,
     G_WAITING,
-    G_TIMER,
     M_TID,
     P_CACHE,
     P_CACHE_BUFFER,

@@ -21,18 +21,18 @@ enum status {
     STATUS_MASK = 0xfff, /* without the bit that the collector sets while it scans the stack */
 };
 
-/* Before 1.20, mutexes and wait groups both say "semacquire". */
+/* Older releases say "semacquire" for all that `sync` has, so each row also names its methods. */
 static const struct {
     const char *texts;
     enum gowait wait;
     enum wait_kind kind;
 } meanings[] = {
     { "chan *|select*|sync.Cond.Wait|coroutine", GO_PEER, WAIT_COND },
-    { "sync.Mutex.*", GO_PEER, WAIT_MUTEX },
-    { "sync.RWMutex.*", GO_PEER, WAIT_RWLOCK },
-    { "sync.WaitGroup.*", GO_PEER, WAIT_BARRIER },
+    { "sync.Mutex.*|sync.(?Mutex).*", GO_PEER, WAIT_MUTEX },
+    { "sync.RWMutex.*|sync.(?RWMutex).*", GO_PEER, WAIT_RWLOCK },
+    { "sync.WaitGroup.*|sync.(?WaitGroup).*", GO_PEER, WAIT_BARRIER },
     { "semacquire", GO_PEER, WAIT_SEMAPHORE },
-    { "sleep", GO_SLEEP, WAIT_SLEEP },
+    { "sleep", GO_PEER, WAIT_SLEEP },
     { "IO wait", GO_IO, WAIT_POLL },
 };
 
@@ -54,6 +54,19 @@ static const struct goreason *find_reason(struct goroutines *all, const struct g
         }
     }
     return reason;
+}
+
+enum wait_kind goroutine_wait_kind(const struct goroutine *goroutine, const struct stack *stack)
+{
+    enum wait_kind kind = goroutine->reason->kind;
+
+    for (size_t i = 0; kind == WAIT_SEMAPHORE && stack && i < stack->count; i++) {
+        ARRAY_EACH (meaning, meanings) {
+            if (text_matches(stack->frames[i].function, meaning->texts))
+                kind = meaning->kind;
+        }
+    }
+    return kind;
 }
 
 static uint64_t element_type(const struct golayout *layout, uint64_t sudog)
@@ -108,7 +121,7 @@ static const char *start_of(const struct goplace *start)
 static bool is_task(const struct goroutine *goroutine, const struct goplace *start,
                     const struct golayout *layout, struct code *code)
 {
-    if (goroutine->id == 1 || !start || !start->is_standard)
+    if (goroutine->id == MAIN_GOROUTINE || !start || !start->is_standard)
         return true;
     if (!goroutine->position.pc || ARCH_HAS_LINK_REGISTER)
         return !text_matches(start_of(start), OWN_STARTS);

@@ -9,7 +9,6 @@ enum gowait {
     GO_READY,  /* it runs, or is ready to */
     GO_CALL,   /* it is in a system call or in C code, on its thread */
     GO_PEER,   /* only another goroutine, a timer or a signal's delivery can wake it */
-    GO_SLEEP,  /* in time.Sleep */
     GO_IO,     /* the thread that polls the descriptors will wake it */
     GO_UNKNOWN /* for a reason that is the runtime's own, or not known */
 };
@@ -45,6 +44,9 @@ void goroutines_read(struct goroutines *all, const struct golayout *layout,
 
 /* The goroutine that is on the thread, or NULL. */
 const struct goroutine *goroutines_on(const struct goroutines *all, const struct thread *thread);
+
+/* The kind of a parked one's wait. Its stack, which may be NULL, can tell more than its reason. */
+enum wait_kind goroutine_wait_kind(const struct goroutine *goroutine, const struct stack *stack);
 
 /* "channel of int", if it waits on just one; otherwise NULL. The caller owns it. */
 char *goroutine_object(const struct goroutine *goroutine, const struct golayout *layout);

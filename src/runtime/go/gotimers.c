@@ -40,13 +40,6 @@ static duration time_left(const struct golayout *layout, uint64_t timer)
     return MAX(MAX(when, 0) - duration_now(), 0);
 }
 
-bool gotimers_sleep_is_endless(const struct golayout *layout, const struct goroutine *goroutine)
-{
-    uint64_t timer = golayout_get(layout, goroutine->address, G_TIMER);
-
-    return (duration)golayout_get(layout, timer, TIMER_WHEN) > duration_now() + ENDLESS_WAIT;
-}
-
 /* False if its firing would wake nothing of the application's. */
 static bool find_waiter(const struct golayout *layout, const struct goroutines *all, uint64_t timer,
                         const char *function, uint64_t *g)

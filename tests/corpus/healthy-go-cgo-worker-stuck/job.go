@@ -1,17 +1,16 @@
-// A goroutine deadlocks the main thread in C, while main sleeps on another and then returns.
+// Goroutines deadlock the main thread in C, while main sleeps on another and then returns.
 package main
 
 /*
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <unistd.h>
-static pthread_mutex_t cache = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t cache = PTHREAD_MUTEX_INITIALIZER, files = PTHREAD_MUTEX_INITIALIZER;
 static void refresh(void) {
-	if (gettid() == getpid()) {
-		pthread_mutex_lock(&cache);
-		pthread_mutex_lock(&cache);
-	}
-	usleep(100000);
+	int is_main = gettid() == getpid();
+	pthread_mutex_lock(is_main ? &cache : &files);
+	sleep(1);
+	pthread_mutex_lock(is_main ? &files : &cache);
 }
 */
 import "C"
