@@ -44,12 +44,37 @@ static enum wait_kind add_pipe(const struct waiter *waiter, const struct descrip
     return writing ? WAIT_PIPE_WRITE : WAIT_PIPE_READ;
 }
 
-/* Asynchronous I/O and device drivers signal an eventfd from inside the kernel. */
-static bool kernel_may_signal(const struct target *target)
+/* Whether the io_uring with this inode has completed all that it was given, as libuv's always has. */
+static bool is_idle_ring(const struct waiter *waiter, struct file_id id)
 {
-    VEC_EACH (mapping, &target->maps.mappings) {
-        if (mapping->shared && text_matches(mapping->path, "/\\[aio]|anon_inode:*|/dev/*") &&
-            !text_matches(mapping->path, "/dev/zero|/dev/shm/*"))
+    struct handles openers = open_files_openers(waiter->files, id, SCOPE_JOB);
+    bool is_idle = false;
+
+    VEC_EACH (opener, &openers) {
+        AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
+
+        /* On older kernels it shares its inode with descriptors of other kinds. */
+        if (!proc_field(info, "SqTail:"))
+            continue;
+
+        /* A request that completes many times is among those that it polls for. */
+        is_idle = proc_number(info, "SqTail:", 10) == proc_number(info, "CqTail:", 10) &&
+                  !strstr(info, "op=");
+        if (!is_idle)
+            break;
+    }
+    return is_idle;
+}
+
+/* Asynchronous I/O and device drivers signal an eventfd from inside the kernel. */
+static bool kernel_may_signal(const struct waiter *waiter)
+{
+    VEC_EACH (mapping, &waiter->target->maps.mappings) {
+        if (!mapping->shared || !text_matches(mapping->path, "/\\[aio]|anon_inode:*|/dev/*") ||
+            text_matches(mapping->path, "/dev/zero|/dev/shm/*"))
+            continue;
+        if (strcmp(mapping->path, "anon_inode:[io_uring]") != 0 ||
+            !is_idle_ring(waiter, (struct file_id){ mapping->device, mapping->inode }))
             return true;
     }
     return false;
@@ -73,7 +98,7 @@ static enum wait_kind add_eventfd(const struct waiter *waiter, const struct desc
                                                                                    : HOLDER_SHARER,
                                                            .id = opener->pid });
     }
-    if (kernel_may_signal(waiter->target) ||
+    if (kernel_may_signal(waiter) ||
         open_files_scope(waiter->files, descriptor->id, false) != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_OUTSIDE);
     return WAIT_OTHER;
