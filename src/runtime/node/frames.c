@@ -9,7 +9,8 @@
 #include "sample/thread.h"
 
 #define WORD ((int64_t)sizeof(uint64_t))
-#define FUNCTION_TYPES 32 /* constructors have types of their own, after that of plain functions */
+#define FUNCTION_TYPES 32 /* constructors have types of their own, after that of plain functions   \
+                           */
 #define MAX_SCOPE_WORDS 256
 #define FILE_URL "file://"
 
@@ -54,7 +55,8 @@ static void make_path(char *name)
     *name = '\0';
 }
 
-/* What all closures of the frame's function share, or 0. Other frames have a number for a context. */
+/* What all closures of the frame's function share, or 0. Other frames have a number for a context.
+ */
 static uint64_t shared_info_at(const struct v8 *v8, uint64_t fp)
 {
     uint64_t function = v8_frame_slot(v8, fp, V8_FRAME_FUNCTION);
@@ -126,8 +128,9 @@ void v8_frames_name(struct v8_frames *reader, const struct inspection *inspectio
         is_named[i] = describe(reader, inspection, &trace->steps[i], &frames[i]);
     }
 
-    bool is_sure = !trace->lacked_registers && thread_is_asleep(thread) &&
-                   thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+    bool is_sure =
+        !trace->lacked_registers && thread_is_asleep(thread) &&
+        thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
     for (size_t i = 0; i < trace->count; i++)
         frames[i].guessed |= is_named[i] && !is_sure;
     thread->stack = reader_splice(inspection, thread->stack, 0, trace->count, frames, trace->count);

@@ -108,7 +108,8 @@ static bool add_handle(struct uv_loop *loop, const struct inspection *inspection
     if (flags & IS_REFERENCED)
         loop->keepers[type]++;
 
-    /* A timer that does not keep the loop alive fires all the same, as AbortSignal.timeout() needs. */
+    /* A timer that does not keep the loop alive fires all the same, as AbortSignal.timeout() needs.
+     */
     if (type == TYPE_TIMER && is_idle_collection(inspection, handle))
         loop->has_idle_collection = true;
     else if (type == TYPE_TIMER || type == TYPE_POLL) /* the latter may poll a timerfd */

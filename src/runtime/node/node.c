@@ -7,7 +7,7 @@
 #include "runtime/node/frames.h"
 #include "runtime/node/loop.h"
 
-#define RUNTIME_FILES NODE_PROGRAMS "|libnode.so*|libuv.so*"
+#define RUNTIME_FILES NODE_PROGRAMS "|" NODE_LIBRARIES "|libuv.so*"
 
 static enum thread_role role_of(const struct thread *thread)
 {
@@ -71,7 +71,7 @@ static void close_reader(void *state)
 const struct runtime node_runtime = {
     .name = "node",
     .programs = NODE_PROGRAMS,
-    .libraries = "libnode.so*",
+    .libraries = NODE_LIBRARIES,
     .functions = "uv_*|node::*|v8::*|Builtins_*",
     .reserved_signals = SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGWINCH) | END_REQUESTS,
     .state_size = sizeof(struct v8_frames),

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "runtime/reader.h"
 
 #define UNCOMPRESSED_SMI_SHIFT 31
 #define MAX_NESTING 32
@@ -60,10 +59,21 @@ static const char *const symbols[V8_CONSTANTS][3] = {
     [V8_TYPE_SHARED] = { "v8dbg_type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE" },
 };
 
+/* V8 may map a part of its file a second time, near the code that it compiles. */
+static const struct mapping *find_start(const struct maps *maps)
+{
+    const char *files = maps_find_code(maps, NODE_LIBRARIES) ? NODE_LIBRARIES : NODE_PROGRAMS;
+
+    VEC_EACH (mapping, &maps->mappings) {
+        if (mapping->offset == 0 && text_matches(text_basename(mapping->path), files))
+            return mapping;
+    }
+    return NULL;
+}
+
 void v8_load(struct v8 *v8, const struct inspection *inspection)
 {
-    const char *library = "libnode.so*";
-    const char *files = maps_find_code(&inspection->target->maps, library) ? library : NODE_PROGRAMS;
+    const struct mapping *file = find_start(&inspection->target->maps);
 
     v8->memory = inspection->target->memory;
     for (size_t i = 0; i < V8_CONSTANTS; i++) {
@@ -71,7 +81,7 @@ void v8_load(struct v8 *v8, const struct inspection *inspection)
 
         ARRAY_EACH (name, symbols[i]) {
             if (*name && !address)
-                address = reader_symbol(inspection, files, *name);
+                address = code_find_symbol(inspection->code, file, *name);
         }
         if (!memory_read(v8->memory, address, &v8->constants[i], sizeof v8->constants[i])) {
             v8->obstacle = "a Node whose layout is not known";
@@ -148,7 +158,8 @@ static bool read_nested(const struct v8 *v8, uint64_t string, uint64_t from, uin
 
     switch (type & FORM_MASK) {
     case FORM_SEQUENTIAL:
-        return read_flat(v8, string - 1 + STRING_CHARACTERS, type & IS_ONE_BYTE, from, count, units);
+        return read_flat(v8, string - 1 + STRING_CHARACTERS, type & IS_ONE_BYTE, from, count,
+                         units);
     case FORM_EXTERNAL:
         return !(type & IS_UNCACHED) && read_flat(v8, v8_word(v8, string, STRING_EXTERNAL_DATA),
                                                   type & IS_ONE_BYTE, from, count, units);

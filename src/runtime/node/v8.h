@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 
 #define NODE_PROGRAMS "node|nodejs"
+#define NODE_LIBRARIES "libnode.so*"
 
 enum v8_constant {
     V8_MAJOR_VERSION,

@@ -17,8 +17,8 @@ void perl_symbols_load(struct perl_symbols *symbols, const struct inspection *in
         maps_find_code(&inspection->target->maps, PERL_LIBRARIES) ? PERL_LIBRARIES : PERL_PROGRAMS;
     uint8_t version = 0;
 
-    memory_read(inspection->target->memory, reader_symbol(inspection, files, "PL_version"), &version,
-                sizeof version);
+    memory_read(inspection->target->memory, reader_symbol(inspection, files, "PL_version"),
+                &version, sizeof version);
     *symbols = (struct perl_symbols){
         .is_loaded = true,
         .version = version,

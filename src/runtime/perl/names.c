@@ -81,8 +81,8 @@ static char *package_name(const struct perl *perl, uint64_t package)
                 (memory_u64(memory, body + HASH_LAST_BUCKET) + 1) * sizeof extra;
 
     uint64_t name = memory_u64(memory, extra);
-    return read_key(perl,
-                    memory_u32(memory, extra + PACKAGE_NAME_COUNT) ? memory_u64(memory, name) : name);
+    return read_key(perl, memory_u32(memory, extra + PACKAGE_NAME_COUNT) ? memory_u64(memory, name)
+                                                                         : name);
 }
 
 char *perl_subroutine_name(const struct perl *perl, uint64_t subroutine)

@@ -1,4 +1,5 @@
-/* Perl. It has no threads, timers or signal handlers of its own, so there are only frames to read. */
+/* Perl. It has no threads, timers or signal handlers of its own, so there are only frames to read.
+ */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "runtime/perl/names.h"
@@ -96,7 +97,8 @@ static bool add_context(struct walk *walk, uint64_t context)
     return true;
 }
 
-/* A sort block, a signal handler, a destructor or a tied variable starts a new stack of contexts. */
+/* A sort block, a signal handler, a destructor or a tied variable starts a new stack of contexts.
+ */
 static bool read_calls(struct walk *walk)
 {
     struct memory *memory = walk->perl.memory;
@@ -142,8 +144,9 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
         return;
 
     bool is_read = read_calls(&walk);
-    bool is_still = thread_is_asleep(thread) &&
-                    thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+    bool is_still =
+        thread_is_asleep(thread) &&
+        thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
     if (!is_read) {
         if (is_still)
             reader_give_up(inspection, "Perl 5.%u's calls are not laid out as expected",
@@ -155,7 +158,8 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 
     const struct frame *evaluator = stack_find_function(thread->stack, EVALUATORS);
     size_t at = evaluator ? (size_t)(evaluator - thread->stack->frames) : thread->stack->count;
-    struct stack merged = *reader_splice(inspection, thread->stack, at, at, walk.frames, walk.count);
+    struct stack merged =
+        *reader_splice(inspection, thread->stack, at, at, walk.frames, walk.count);
 
     merged.truncated |= walk.truncated;
     thread->stack = catalog_stack(walk.catalog, &merged);
