@@ -9,8 +9,9 @@
 #include "sample/thread.h"
 
 #define WORD ((int64_t)sizeof(uint64_t))
-#define FUNCTION_TYPES 32 /* constructors have types of their own, after that of plain functions   \
-                           */
+#define FUNCTION_TYPES                                                                             \
+    32 /* constructors have types of their own, after that of plain functions                      \
+        */
 #define MAX_SCOPE_WORDS 256
 #define FILE_URL "file://"
 

@@ -5,6 +5,7 @@
 #include "runtime/reader.h"
 
 #define MAX_HANDLES 65536
+#define MAX_TASK_HEADER 32
 #define STACK_WORDS 4096 /* the call's own buffer of events takes up to half */
 
 enum {
@@ -87,7 +88,7 @@ static bool is_idle_collection(const struct inspection *inspection, uint64_t tim
     struct memory *memory = inspection->target->memory;
     uint64_t owner = memory_u64(memory, timer + HANDLE_DATA);
 
-    if (owner + sizeof owner != timer)
+    if (owner == timer || timer - owner > MAX_TASK_HEADER)
         return false;
 
     uint64_t method = memory_u64(memory, memory_u64(memory, memory_u64(memory, owner)));
