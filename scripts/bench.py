@@ -100,6 +100,15 @@ def bench_stacks() -> None:
     tell("10,000 threads, memory", "its largest process", memory, "<=", 100, " MB")
 
 
+def bench_java() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.check_call(["javac", "-d", folder, TOP / "tests/managed/Parked.java"])
+        with running("java", "-cp", folder, "Parked", 200) as job:
+            ours, theirs = race(21, stacks(job.pid, "--own"), ["jstack", job.pid])
+    figures = f"{ms(ours)}, {ms(theirs)}"
+    tell("200 Java threads, faster than jstack", figures, theirs / ours, ">=", 3, " x")
+
+
 def switches(pid: int) -> int:
     files = pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(file.read_text().split()[2]) for file in files)
@@ -231,6 +240,7 @@ def bench_merge() -> None:
 
 BENCHES: dict[str, Callable[[], None]] = {
     "stacks": bench_stacks,
+    "java": bench_java,
     "stops": bench_stops,
     "run": bench_run,
     "mpi": bench_mpi,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/jvm/owners.h"
 #include "runtime/jvm/walk.h"
 #include "runtime/reader.h"
 
@@ -10,21 +11,40 @@ static struct holder holder_for(const struct thread *thread, unsigned group)
     return (struct holder){ .kind = HOLDER_THREAD, .id = thread->tid, .group = group };
 }
 
-/* It needs all of them, so each is a group of its own. */
-static void await_non_daemons(const java_thread_vec *threads, struct thread *destroyer)
+static bool is_awaited(const struct thread *thread, const struct thread *destroyer)
 {
+    return thread && thread != destroyer && !thread->is_daemon && *thread->runtime_name;
+}
+
+static bool is_locked_out(const struct thread *thread)
+{
+    return thread->wait.is_managed && thread->wait.kind == WAIT_MUTEX &&
+           thread->wait.reach == REACH_HOLDERS && thread->wait.deadline != DEADLINE_APPLICATION;
+}
+
+/*
+ * Each thread that waits for a lock must get it first, so each is a group of its own. Any other
+ * may well be meant to run until somebody calls System.exit().
+ */
+static void await_non_daemons(const struct process *process, const java_thread_vec *threads,
+                              struct thread *destroyer)
+{
+    bool has_locks = false;
     unsigned count = 0;
 
+    VEC_EACH (java, threads)
+        has_locks |= is_awaited(java->thread, destroyer) && is_locked_out(java->thread);
     VEC_EACH (java, threads) {
-        const struct thread *thread = java->thread;
-
-        if (!thread || thread == destroyer || thread->is_daemon || !*thread->runtime_name)
+        if (!is_awaited(java->thread, destroyer) || (has_locks && !is_locked_out(java->thread)))
             continue;
-        if (count == 0)
-            reader_set_owner(&destroyer->wait, WAIT_JOIN, holder_for(thread, 0),
-                             "non-daemon threads");
-        wait_add_holder(&destroyer->wait, holder_for(thread, count++));
+
+        struct holder holder = holder_for(java->thread, has_locks ? count : 0);
+        if (count++ == 0)
+            reader_set_owner(&destroyer->wait, WAIT_JOIN, holder, "non-daemon threads");
+        wait_add_holder(&destroyer->wait, holder);
     }
+    if (!has_locks)
+        owners_allow_anyone(process, &destroyer->wait);
 }
 
 /* The process ends when that thread is done, whatever has become of Java's main thread. */
@@ -61,5 +81,5 @@ void exit_classify(const struct inspection *inspection, struct vm *vm,
         }
     }
     if (destroyer)
-        await_non_daemons(threads, destroyer);
+        await_non_daemons(inspection->process, threads, destroyer);
 }

@@ -1,6 +1,8 @@
 /* HotSpot. A hung JVM keeps waking many times a second, on its own service threads. */
+#include <libgen.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "runtime/jvm/exit.h"
 #include "runtime/jvm/frames.h"
@@ -27,13 +29,16 @@
 struct jvm {
     struct vm vm;
     bool has_tables;
+    char *libraries;         /* their folder, with a final slash */
     java_thread_vec threads; /* empty unless it is a version that is known */
 };
 
 static bool open_jvm(const struct inspection *inspection)
 {
     struct jvm *jvm = inspection->state;
+    AUTO_FREE char *path = alloc_string(maps_find_code(&inspection->target->maps, VM_FILE)->path);
 
+    jvm->libraries = alloc_format("%s/", dirname(dirname(path)));
     jvm->has_tables = vm_open(&jvm->vm, inspection);
     if (!jvm->has_tables)
         reader_give_up(inspection, "its JVM's tables cannot be read");
@@ -50,8 +55,26 @@ static void close_jvm(void *state)
 {
     struct jvm *jvm = state;
 
+    free(jvm->libraries);
     vm_close(&jvm->vm);
     VEC_FREE(&jvm->threads);
+}
+
+/* A JDK may be anywhere. Its libraries are in the folder above libjvm.so's, or near the launcher.
+ */
+static const struct stack *mark_native_frames(const struct jvm *jvm, const struct stack *stack)
+{
+    struct frame frames[STACK_MAX_FRAMES];
+
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct module *module = stack->frames[i].module;
+
+        frames[i] = stack->frames[i];
+        frames[i].in_runtime |= module && (text_starts_with(module->path, jvm->libraries) ||
+                                           text_matches(module->path, "*/libjli.so|*/bin/java"));
+    }
+    return catalog_stack(jvm->vm.catalog, &(struct stack){ frames, stack->count, stack->complete,
+                                                           stack->truncated });
 }
 
 static void add_frames(const struct inspection *inspection, struct thread *thread,
@@ -62,6 +85,7 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 
     if (java)
         frames_add_java(inspection, &jvm->vm, java, trace);
+    thread->stack = mark_native_frames(jvm, thread->stack);
 }
 
 static bool is_managed(const struct stack *stack)

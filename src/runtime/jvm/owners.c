@@ -34,10 +34,14 @@ static bool is_in(const struct search *search, const char *functions)
     return walk_thread_is_in(search->vm, search->waiter->address, functions);
 }
 
-/* Any thread can end the wait too, by Thread.interrupt(). */
-static void allow_interrupt(const struct process *process, struct wait *wait)
+void owners_allow_anyone(const struct process *process, struct wait *wait)
 {
-    wait_add_holder(wait, (struct holder){ .kind = HOLDER_SHARER, .id = process->pid });
+    unsigned groups = 1;
+
+    VEC_EACH (holder, &wait->holders)
+        groups = MAX(groups, holder->group + 1);
+    for (unsigned group = 0; group < groups; group++)
+        wait_add_holder(wait, (struct holder){ HOLDER_SHARER, process->pid, .group = group });
     wait_widen(wait, REACH_JOB);
 }
 
@@ -141,11 +145,12 @@ static void await_initialiser(const struct search *search, uint64_t lock)
     }
 }
 
+/* To join oneself is a way to sleep while other threads do the work. */
 static void join(const struct search *search, uint64_t object)
 {
     const struct java_thread *target = threads_of_object(search->vm, search->threads, object);
 
-    if (target && is_in(search, "java.lang.Thread.join"))
+    if (target && target != search->waiter && is_in(search, "java.lang.Thread.join"))
         reader_set_owner(search->wait, WAIT_JOIN, holder_for(target), "thread \"%s\"",
                          target->thread->runtime_name);
 }
@@ -174,7 +179,7 @@ static void acquire_lock(const struct search *search, uint64_t lock)
     reader_set_owner(search->wait, WAIT_MUTEX, holder_for(owner), "%s",
                      is_shared ? "ReentrantReadWriteLock" : "ReentrantLock");
     if (!is_in(search, "java.util.concurrent.locks.*Lock.lock|*$ConditionObject.await*"))
-        allow_interrupt(search->inspection->process, search->wait);
+        owners_allow_anyone(search->inspection->process, search->wait);
 }
 
 void owners_find(const struct inspection *inspection, struct vm *vm, const java_thread_vec *threads,
@@ -213,7 +218,7 @@ void owners_allow_watchdogs(const struct process *process, const java_thread_vec
         struct thread *thread = java->thread;
 
         if (thread && thread->wait.kind == WAIT_JOIN && thread->wait.is_managed &&
-            thread->tid != process->exiting_thread && thread->history.still_looks < longest)
-            allow_interrupt(process, &thread->wait);
+            thread->history.still_looks < longest)
+            owners_allow_anyone(process, &thread->wait);
     }
 }

@@ -7,6 +7,9 @@
 void owners_find(const struct inspection *inspection, struct vm *vm, const java_thread_vec *threads,
                  const struct java_thread *waiter);
 
+/* Lets any thread of the process end the wait too, as by Thread.interrupt() or System.exit(). */
+void owners_allow_anyone(const struct process *process, struct wait *wait);
+
 /* Opens joins to a thread that may be waiting to interrupt them. All else must be classified. */
 void owners_allow_watchdogs(const struct process *process, const java_thread_vec *threads);
 

@@ -1,0 +1,13 @@
+public class Job {
+    public static void main(String[] args) {
+        Thread main = Thread.currentThread();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                main.join();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }, "drain"));
+        System.exit(0);
+    }
+}
