@@ -177,6 +177,11 @@ uint64_t arch_strip_address(uint64_t address)
 }
 
 /* Follows the address as it is built: from a page, perhaps by way of the GOT or of an anchor. */
+bool arch_is_return(struct memory *memory, uint64_t pc)
+{
+    return is(RET, memory_u32(memory, pc));
+}
+
 uint64_t arch_getter_variable(struct memory *memory, uint64_t function)
 {
     enum {

@@ -13,6 +13,7 @@ enum {
 #define ARCH_ALIGNMENT UINT64_C(16)
 #define ARCH_INSTRUCTION UINT64_C(4)
 #define ARCH_BREAKPOINT_LENGTH 0 /* untried, so none is set */
+#define ARCH_IS_X86_64 false
 
 /* Neither is a number that the kernel gives. */
 #define ARCH_OLD_CALL(name) (-2L)

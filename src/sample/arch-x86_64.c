@@ -174,17 +174,24 @@ uint64_t arch_strip_address(uint64_t address)
     return address;
 }
 
+bool arch_is_return(struct memory *memory, uint64_t pc)
+{
+    uint8_t code;
+
+    return memory_read(memory, pc, &code, sizeof code) && code == 0xc3;
+}
+
 uint64_t arch_getter_variable(struct memory *memory, uint64_t function)
 {
     enum {
         LOAD = 6
-    }; /* mov offset(%rip), %eax */
+    }; /* mov offset(%rip), %eax; or %rax, after a prefix */
     uint8_t code[16];
 
     if (!memory_read(memory, function, code, sizeof code))
         return 0;
 
-    const uint8_t *load = skip(skip(skip(code, ENDBR64), "\x55"), "\x48\x89\xe5");
+    const uint8_t *load = skip(skip(skip(skip(code, ENDBR64), "\x55"), "\x48\x89\xe5"), "\x48");
     if (load[0] != 0x8b || load[1] != 0x05)
         return 0;
     return relative_to(function + (uint64_t)(load + LOAD - code), load + 2);

@@ -13,6 +13,7 @@ enum {
 #define ARCH_ALIGNMENT UINT64_C(16)
 #define ARCH_INSTRUCTION UINT64_C(1)
 #define ARCH_BREAKPOINT_LENGTH sizeof(long)
+#define ARCH_IS_X86_64 true
 
 #define ARCH_OLD_CALL(name) SYS_##name
 #define ARCH_CALL_PAUSE SYS_pause

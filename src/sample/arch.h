@@ -8,6 +8,7 @@
  *   ARCH_RED_ZONE                  how many bytes a function may use below the stack pointer
  *   ARCH_ALIGNMENT, _INSTRUCTION   of the stack pointer at a call, and of an instruction
  *   ARCH_BREAKPOINT_LENGTH         perf's bp_len for an instruction; 0 to set no breakpoints
+ *   ARCH_IS_X86_64                 for a runtime whose layouts are known only there
  *   ARCH_OLD_CALL(name)            the number of a call that newer processors lack, such as poll
  *   ARCH_CALL_PAUSE                what arch_call_number() gives for pause(3)
  *   ARCH_GLIBC_*, ARCH_MUSL_*      offsets in struct pthread; SELF_OFFSET points to SELF_TARGET
@@ -91,7 +92,10 @@ enum call_site arch_call_site(struct memory *memory, uint64_t return_address, ui
 /* Where a return address leads, without the signature that pointer authentication adds. */
 uint64_t arch_strip_address(uint64_t address);
 
-/* If `function` only returns a static int, that variable's address; otherwise 0. */
+/* Whether the instruction at `pc` returns from a function. */
+bool arch_is_return(struct memory *memory, uint64_t pc);
+
+/* If `function` only returns a static variable, that variable's address; otherwise 0. */
 uint64_t arch_getter_variable(struct memory *memory, uint64_t function);
 
 /* If the registers are those of a thread on its way into or out of a system call, its arguments. */

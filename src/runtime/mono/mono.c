@@ -13,12 +13,22 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "runtime/perfmap.h"
+#include "runtime/mono/frames.h"
+#include "runtime/mono/object.h"
+#include "runtime/mono/owners.h"
+#include "runtime/mono/timers.h"
+#include "runtime/reader.h"
 
 #define RUNTIME_FILES "mono|mono-sgen*|mono-boehm|libmono*-2.0.so*|libmono.so*"
 #define PRECOMPILED_FILES "*.dll.so|*.exe.so"
 #define CLEANUP "mono_runtime_cleanup|mono_domain_finalize"
 #define EXIT_CALL "Environment.Exit"
+
+struct mono {
+    struct inspection inspection; /* the one that `open` is given does not last */
+    struct mono_vm vm;            /* it has no domains or threads if it cannot be read */
+    struct mono_frames frames;
+};
 
 /* mkbundle links the runtime into a program of any name. */
 static const struct mapping *find_runtime(const struct inspection *inspection)
@@ -34,7 +44,7 @@ static const struct mapping *find_runtime(const struct inspection *inspection)
 }
 
 /*
- * Compiled methods have no names, so the names in the program's own assembly must tell one job's
+ * Many programs hang in a Job:Main, so the names in the program's own assembly must tell one job's
  * hang from another's. Unlike the file as a whole, they are the same after a rebuild.
  */
 static uint64_t hash_assembly(struct memory *memory, const struct mapping *assembly)
@@ -77,7 +87,23 @@ static bool open_mono(const struct inspection *inspection)
             text_ends_with(mapping->path, ".exe"))
             inspection->process->program_mark = hash_assembly(memory, mapping);
     }
+
+    struct mono *mono = inspection->state;
+    mono->inspection = *inspection;
+
+    const char *fault = mono_vm_open(&mono->vm, &mono->inspection, runtime);
+    if (fault)
+        reader_give_up(inspection, "%s", fault);
+    mono_frames_open(&mono->frames, &mono->vm);
     return true;
+}
+
+static void close_mono(void *state)
+{
+    struct mono *mono = state;
+
+    mono_frames_clear(&mono->frames);
+    mono_vm_clear(&mono->vm);
 }
 
 static bool is_managed(const struct stack *stack)
@@ -124,8 +150,8 @@ static bool is_in_endless_futex(const struct inspection *inspection, const struc
  * Environment.Exit suspends the other threads, again and again until each is outside native code.
  * If one never is, both use CPU for ever: the one in the runtime, the other in signal handlers.
  */
-static void read_wait(const struct inspection *inspection, struct thread *thread,
-                      const struct trace *trace)
+static void read_exit_spin(const struct inspection *inspection, struct thread *thread,
+                           const struct trace *trace)
 {
     const struct stack *stack = thread->stack;
     const struct frame *managed = stack_find_kind(stack, FRAME_MANAGED);
@@ -134,8 +160,7 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     while (caller < stack->count && frame_is_system(&stack->frames[caller]))
         caller++;
     if (!inspection->process->may_spin || !managed || caller == stack->count ||
-        !(thread->sample.ran || thread->history.spin_mark) ||
-        strcmp(thread->name, "Finalizer") == 0)
+        !(thread->sample.ran || thread->history.spin_mark))
         return;
 
     if (!is_in_runtime(inspection, &stack->frames[caller])) {
@@ -155,6 +180,26 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     }
 }
 
+static bool is_finalizer(const struct thread *thread)
+{
+    return strcmp(thread->name, "Finalizer") == 0;
+}
+
+static void read_wait(const struct inspection *inspection, struct thread *thread,
+                      const struct trace *trace)
+{
+    struct mono *mono = inspection->state;
+
+    if (!is_finalizer(thread)) {
+        read_exit_spin(inspection, thread, trace);
+        return;
+    }
+
+    AUTO_FREE char *class = mono_frames_finalized(&mono->frames, trace);
+    snprintf(thread->runtime_name, sizeof thread->runtime_name, "Finalizer%s%s",
+             class ? " of " : "", class ?: "");
+}
+
 /* The crash handler leaves no signal frame, unblocks the signal, and waits for a debugger. */
 static bool awaits_debugger(const struct inspection *inspection, const struct thread *thread)
 {
@@ -171,15 +216,23 @@ static bool awaits_debugger(const struct inspection *inspection, const struct th
     return false;
 }
 
+static bool may_have_timers(const struct inspection *inspection)
+{
+    const struct mono *mono = inspection->state;
+    const struct process *process = inspection->process;
+
+    return mono->vm.domains.count == 0 || process->has_unread_tasks || process->timers.count > 0;
+}
+
 static enum thread_role role_of(const struct inspection *inspection, const struct thread *thread)
 {
     bool managed = is_managed(thread->stack);
 
-    if (strcmp(thread->name, "Finalizer") == 0 && managed)
+    if (is_finalizer(thread) && managed)
         return ROLE_FINALIZER;
     /* Threads inherit their names, so the pool's native monitor may be called this too. */
-    if (strcmp(thread->name, "Timer-Scheduler") == 0 && managed)
-        return ROLE_DELEGATE;
+    if (strcmp(thread->name, MONO_SCHEDULER_NAME) == 0 && managed)
+        return may_have_timers(inspection) ? ROLE_DELEGATE : ROLE_SERVICE;
     if (managed || thread->tid == inspection->process->pid ||
         !is_in_runtime(inspection, runtime_root_frame(thread->stack)) ||
         !is_in_runtime(inspection, stack_find_outside_system(thread->stack)))
@@ -203,32 +256,47 @@ static bool has_left_main(const struct stack *stack)
 static bool has_finalizer(const struct process *process)
 {
     VEC_EACH (thread, &process->threads) {
-        if (strcmp(thread->name, "Finalizer") == 0)
+        if (is_finalizer(thread))
             return true;
     }
     return false;
 }
 
-/* "Job:Main (string[])", or "(wrapper managed-to-native) System.GC:WaitForPendingFinalizers ()". */
-static void read_name(char *name, struct frame *frame, struct catalog *catalog)
-{
-    char *parameters = strstr(name, " (");
-
-    if (parameters)
-        *parameters = '\0';
-    frame->function = catalog_string(catalog, name);
-}
-
 static void add_frames(const struct inspection *inspection, struct thread *thread,
                        const struct trace *trace)
 {
-    perfmap_name_frames(inspection, thread, trace, read_name, PRECOMPILED_FILES);
+    struct mono *mono = inspection->state;
+
+    mono_frames_name(&mono->frames, thread, trace);
+}
+
+static bool read_timers(const struct inspection *inspection, timer_vec *timers)
+{
+    const struct mono *mono = inspection->state;
+
+    return mono_read_timers(&mono->vm, timers);
+}
+
+/* The Finalizer is no background thread, but the exit gives up on it. read_wait() names it. */
+static void name_threads(const struct mono_vm *vm)
+{
+    VEC_EACH (known, &vm->threads) {
+        struct thread *thread = known->thread;
+        AUTO_FREE char *name = mono_string_at(vm->memory, known->name);
+
+        thread->is_daemon = known->is_background || is_finalizer(thread);
+        if (!is_finalizer(thread))
+            snprintf(thread->runtime_name, sizeof thread->runtime_name, "%s", name ?: "");
+    }
 }
 
 static void classify(const struct inspection *inspection)
 {
+    const struct mono *mono = inspection->state;
     struct process *process = inspection->process;
 
+    name_threads(&mono->vm);
+    mono_set_owners(&mono->vm);
     VEC_EACH (thread, &process->threads) {
         if (!thread->stack)
             continue;
@@ -257,10 +325,11 @@ const struct runtime mono_runtime = {
     .reserved_signals = REALTIME_SIGNALS | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGCHLD) |
                         SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGPROF),
     .spins = true,
-    .state_size = sizeof(struct perfmap),
+    .state_size = sizeof(struct mono),
     .open = open_mono,
     .wait = read_wait,
     .frames = add_frames,
+    .timers = read_timers,
     .classify = classify,
-    .close = perfmap_close,
+    .close = close_mono,
 };
