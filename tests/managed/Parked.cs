@@ -3,6 +3,7 @@ using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Remoting.Lifetime;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -47,6 +48,11 @@ namespace Parking
 
     class Visitor : MarshalByRefObject
     {
+        public Visitor()
+        {
+            LifetimeServices.LeaseManagerPollTime = TimeSpan.FromHours(1);
+        }
+
         public void Stay()
         {
             Job.Park();

@@ -8,6 +8,7 @@
 #include "runtime/mono/metadata.h"
 #include "runtime/mono/object.h"
 #include "runtime/reader.h"
+#include "sample/thread.h"
 
 /* MonoWrapperType, as Mono's own traces spell it. */
 static const char *const wrappers[METHOD_WRAPPER_MASK + 1] = {
@@ -148,8 +149,7 @@ static int compare_sites(const void *left, const void *right)
     return COMPARE((uintptr_t)a->site, (uintptr_t)b->site);
 }
 
-static struct frame name_site(struct mono_frames *frames, const struct site *site,
-                              struct frame native)
+static struct frame name_site(struct mono_frames *frames, struct site *site)
 {
     struct named_site *const *known =
         tfind(&(struct named_site){ .site = site }, &frames->named, compare_sites);
@@ -159,24 +159,78 @@ static struct frame name_site(struct mono_frames *frames, const struct site *sit
     struct named_site *named = alloc_zeroed(1, sizeof *named);
     struct mono_method code;
 
-    *named = (struct named_site){ site, native };
+    *named = (struct named_site){ site, code_frame(frames->methods.vm->inspection->code, site) };
     if (mono_method_at(&frames->methods, instruction_of(site), &code))
         named->frame = code.entry ? name_compiled(frames, &code, instruction_of(site))
-                                  : name_precompiled(frames->methods.vm, &code, native);
+                                  : name_precompiled(frames->methods.vm, &code, named->frame);
     alloc_checked(tsearch(named, &frames->named, compare_sites));
     return named->frame;
 }
 
-void mono_frames_name(struct mono_frames *frames, struct thread *thread, const struct trace *trace)
+/* Puts the trace's frames in place of those of `stack` from `from` on. */
+static const struct stack *name_trace(struct mono_frames *frames, const struct stack *stack,
+                                      size_t from, const struct trace *trace)
 {
+    const struct inspection *inspection = frames->methods.vm->inspection;
+    const struct stack kept = { stack->frames, from, trace->complete, trace->truncated };
     struct frame named[STACK_MAX_FRAMES];
 
     for (size_t i = 0; i < trace->count; i++) {
-        named[i] = name_site(frames, trace->steps[i].site, thread->stack->frames[i]);
+        named[i] = name_site(frames, trace->steps[i].site);
         named[i].guessed = trace->steps[i].guessed;
     }
-    thread->stack = reader_splice(frames->methods.vm->inspection, thread->stack, 0, trace->count,
-                                  named, trace->count);
+    return reader_splice(inspection, &kept, from, from, named, trace->count);
+}
+
+/* The registers at a sleeping thread's latest call out of managed code. None if it has made none.
+ */
+static struct registers read_last_call(const struct mono_vm *vm, const struct thread *thread)
+{
+    struct registers registers = { 0 };
+
+    VEC_EACH (known, &vm->threads) {
+        if (known->thread != thread || !thread_is_asleep(thread))
+            continue;
+
+        uint64_t call = memory_u64(vm->memory, known->last_call);
+        uint64_t sp = memory_u64(vm->memory, call + LAST_CALL_SP);
+        if (!sp || memory_u64(vm->memory, call + LAST_CALL_PREVIOUS) & LAST_CALL_OTHER_KINDS)
+            break;
+        registers_set(&registers, ARCH_SP, sp);
+        registers_set(&registers, ARCH_FP, memory_u64(vm->memory, call + LAST_CALL_FP));
+        registers_set(&registers, ARCH_PC, memory_u64(vm->memory, sp - sizeof sp) - 1);
+    }
+    return registers;
+}
+
+/*
+ * Native code without tables, or Mono's handler of faults, can lead the unwinder astray before it
+ * reaches managed code. The rest of the stack then starts at the thread's last call.
+ */
+static void resume_at_last_call(struct mono_frames *frames, struct thread *thread,
+                                const struct trace *trace)
+{
+    const struct inspection *inspection = frames->methods.vm->inspection;
+    const struct registers call = read_last_call(frames->methods.vm, thread);
+    size_t inner = 0;
+
+    while (inner < trace->count &&
+           trace->steps[inner].registers.value[ARCH_SP] < call.value[ARCH_SP])
+        inner++;
+    if (inner == 0 || trace->truncated || (inner < trace->count && !trace->steps[inner].guessed))
+        return;
+
+    AUTO_FREE struct trace *rest = alloc_zeroed(1, sizeof *rest);
+    unwind_trace(inspection->code, call, rest);
+    if (rest->complete &&
+        thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters))
+        thread->stack = name_trace(frames, thread->stack, inner, rest);
+}
+
+void mono_frames_name(struct mono_frames *frames, struct thread *thread, const struct trace *trace)
+{
+    thread->stack = name_trace(frames, thread->stack, 0, trace);
+    resume_at_last_call(frames, thread, trace);
 }
 
 /* The outermost managed step, if it is the wrapper through which the runtime calls Finalize. */

@@ -115,6 +115,8 @@ enum {
     /* MonoThreadInfo, MonoJitTlsData, and a MonoLMF, which records a call out of managed code */
     THREAD_INFO_JIT = 1136,
     THREAD_JIT_LAST_CALL = 16,
+    LAST_CALL_PREVIOUS = 0,
+    LAST_CALL_OTHER_KINDS = 6, /* tags in that pointer, for trampolines and the interpreter */
     LAST_CALL_FP = 8,
     LAST_CALL_SP = 16,
 

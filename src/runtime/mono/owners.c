@@ -4,6 +4,7 @@
  */
 #include "runtime/mono/owners.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <sys/param.h>
 
@@ -52,13 +53,11 @@ static bool is_still(const struct waiter *waiter)
                            &waiter->thread->sample.counters);
 }
 
-static void set_owner(const struct waiter *waiter, const struct thread *owner, const char *lock,
-                      const char *name)
+static void set_owner(const struct waiter *waiter, const struct thread *owner, const char *lock)
 {
     if (owner && owner != waiter->thread && is_still(waiter))
         reader_set_owner(&waiter->thread->wait, WAIT_MUTEX,
-                         (struct holder){ .kind = HOLDER_THREAD, .id = owner->tid }, "%s%s%s", lock,
-                         name ? " " : "", name ?: "");
+                         (struct holder){ .kind = HOLDER_THREAD, .id = owner->tid }, "%s", lock);
 }
 
 static bool is_joined_by(const struct waiter *waiter, const struct mono_thread *target)
@@ -109,8 +108,7 @@ static bool read_handle(const struct waiter *waiter, uint64_t handle)
     uint64_t mutex = memory_u64(memory, handle + HANDLE_DATA);
     if ((type == HANDLE_MUTEX || type == HANDLE_NAMED_MUTEX) &&
         memory_u32(memory, mutex + MUTEX_DEPTH) > 0)
-        set_owner(waiter, thread_of(waiter->vm, memory_u64(memory, mutex + MUTEX_OWNER)), "Mutex",
-                  NULL);
+        set_owner(waiter, thread_of(waiter->vm, memory_u64(memory, mutex + MUTEX_OWNER)), "Mutex");
     return true;
 }
 
@@ -154,28 +152,38 @@ static bool read_initialiser(const struct waiter *waiter, uint64_t lock)
     uint64_t vtable = find_key(vm->memory, table, lock);
     AUTO_FREE char *class =
         mono_class_name(vm->memory, memory_u64(vm->memory, vtable + VTABLE_CLASS));
-    if (class)
-        set_owner(waiter, owner, "static constructor of", class);
-    return class;
+    if (!class)
+        return false;
+
+    AUTO_FREE char *name = alloc_format("static constructor of %s", class);
+    set_owner(waiter, owner, name);
+    return true;
 }
 
-/* Most locks are plain objects, so the field that holds one says more than its class. */
+/* The object whose monitor it is, or 0. */
+static uint64_t find_locked(const struct waiter *waiter, uint64_t monitor)
+{
+    for (size_t i = 0; i < waiter->count; i++) {
+        uint64_t lock = memory_u64(waiter->vm->memory, waiter->words[i] + OBJECT_LOCK);
+
+        if ((lock & OBJECT_IS_INFLATED) && (lock & ~(uint64_t)OBJECT_TAGS) == monitor &&
+            mono_vm_domain_of(waiter->vm, waiter->words[i]))
+            return waiter->words[i];
+    }
+    return 0;
+}
+
+/* The field that holds an object says more than its class. Objects move, but monitors do not. */
 static char *name_monitor(const struct waiter *waiter, uint64_t monitor)
 {
-    const struct mono_vm *vm = waiter->vm;
+    struct memory *memory = waiter->vm->memory;
+    uint64_t object = find_locked(waiter, monitor), domain = mono_vm_domain_of(waiter->vm, object);
+    AUTO_FREE char *field = domain ? mono_name_static(memory, domain, object) : NULL;
+    AUTO_FREE char *class = mono_class_name(memory, mono_class_of(memory, object));
 
-    for (size_t i = 0; i < waiter->count; i++) {
-        uint64_t object = waiter->words[i], lock = memory_u64(vm->memory, object + OBJECT_LOCK);
-
-        if ((lock & OBJECT_IS_INFLATED) && (lock & ~(uint64_t)OBJECT_TAGS) == monitor) {
-            uint64_t domain = mono_vm_domain_of(vm, object);
-
-            if (domain)
-                return mono_name_static(vm->memory, domain, object)
-                           ?: mono_class_name(vm->memory, mono_class_of(vm->memory, object));
-        }
-    }
-    return NULL;
+    return field ? alloc_format("monitor of %s", field)
+                 : alloc_format("monitor 0x%" PRIx64 "%s%s", monitor, class ? " of " : "",
+                                class ?: "");
 }
 
 static bool read_monitor(const struct waiter *waiter, uint64_t monitor)
@@ -192,7 +200,7 @@ static bool read_monitor(const struct waiter *waiter, uint64_t monitor)
     VEC_EACH (known, &waiter->vm->threads) {
         if (known->small_id && known->small_id == (status & MONITOR_OWNER_MASK)) {
             AUTO_FREE char *name = name_monitor(waiter, monitor);
-            set_owner(waiter, known->thread, name ? "monitor of" : "monitor", name);
+            set_owner(waiter, known->thread, name);
         }
     }
     return true;
