@@ -78,11 +78,24 @@ static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
     return stray;
 }
 
+/* A thread that reads a channel which its own process could write to does not wait for its joiner.
+ */
 static bool is_lock_bound(const struct wait_graph *graph, size_t node)
 {
-    const struct wait *wait = &thread_at(graph, node)->wait;
-    return (wait_is_for_lock(wait) || wait->kind == WAIT_JOIN) &&
-           cause_holder_in_cycle(graph, node);
+    struct party first = party_at(graph, node);
+
+    if (!wait_is_for_lock(&first.thread->wait) && first.thread->wait.kind != WAIT_JOIN)
+        return false;
+    for (size_t joins = 0; joins < first.process->threads.count; joins++) {
+        const struct holder *holder = cause_holder_in_cycle(graph, node);
+
+        if (!holder || thread_at(graph, node)->wait.kind != WAIT_JOIN)
+            return holder && !(holder->by_channel && holder->id == first.process->pid);
+        node = node_of_holder(graph, holder);
+        if (!thread_at(graph, node))
+            break;
+    }
+    return true;
 }
 
 bool cause_is_deadlocked(const struct wait_graph *graph, size_t node)

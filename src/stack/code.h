@@ -7,7 +7,7 @@
 
 struct site;
 
-/* How to unwind the code that a runtime has compiled, if it knows. Both functions, or neither. */
+/* How to unwind the code that a runtime has compiled, if it knows. Either function may be NULL. */
 struct compiler {
     void *context;
     struct rule (*read_rule)(void *context, const struct site *site); /* RULE_NONE: not its code */
