@@ -206,4 +206,6 @@ void text_view_findings(FILE *out, const struct report *report)
         listing_short(out, &culprits);
         text_view_advice(out, finding);
     }
+    VEC_EACH (warning, &report->snapshot.warnings)
+        line_wrap(out, "  Warning: ", "%s", *warning);
 }
