@@ -1,10 +1,12 @@
 /* Where a bash script is: its own call stack, from the variables that the program exports. */
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "os/proc.h"
 #include "runtime/reader.h"
 
 #define MAX_CALLS 64
@@ -135,16 +137,6 @@ static unsigned read_line(const struct inspection *inspection, const struct stac
     return line;
 }
 
-static char *read_link(const struct inspection *inspection, const char *name)
-{
-    AUTO_FREE char *link = alloc_format("%d/%s", inspection->target->tid, name);
-    char path[PATH_MAX] = "";
-
-    return readlinkat(inspection->target->tasks, link, path, sizeof path - 1) > 0
-               ? alloc_string(path)
-               : NULL;
-}
-
 /* The script may have changed directory since it named the file. */
 static const char *find_file(const struct inspection *inspection, const char *name, bool is_script)
 {
@@ -153,13 +145,13 @@ static const char *find_file(const struct inspection *inspection, const char *na
     if (name[0] == '/' || inspection->code->library->closed)
         return catalog_string(catalog, name);
 
-    AUTO_FREE char *fd =
-        alloc_format("fd/%d", (int)global_int(inspection, "default_buffered_input"));
-    AUTO_FREE char *script = is_script ? read_link(inspection, fd) : NULL;
+    pid_t tid = inspection->target->tid;
+    int fd = is_script ? (int)global_int(inspection, "default_buffered_input") : -1;
+    AUTO_FREE char *script = proc_link(AT_FDCWD, "/proc/%d/fd/%d", tid, fd);
     if (script && strcmp(text_basename(script), text_basename(name)) == 0)
         return catalog_string(catalog, script);
 
-    AUTO_FREE char *directory = read_link(inspection, "cwd");
+    AUTO_FREE char *directory = proc_link(AT_FDCWD, "/proc/%d/cwd", tid);
     AUTO_FREE char *path =
         alloc_format("%s/%s", directory ?: "", name + (text_starts_with(name, "./") ? 2 : 0));
     return catalog_string(catalog, directory && access(path, F_OK) == 0 ? path : name);

@@ -58,7 +58,7 @@ static bool open_go(const struct inspection *inspection)
     go->is_known = gomodule_read(&go->module, inspection->target, inspection->snapshot->catalog) &&
                    golayout_read(&go->layout, &go->module);
     if (go->is_known)
-        inspection->code->compiler = (struct compiler){ &go->module, .read_rule = gomodule_rule };
+        inspection->code->compiler = (struct compiler){ &go->module, .read_rule = gocode_rule };
     else
         reader_give_up(inspection,
                        "its Go runtime is not one of 1.19 to 1.26, or has yet to start");

@@ -10,7 +10,7 @@
 static const struct goplace *place_of(struct gomodule *module, const struct site *site,
                                       bool was_interrupted)
 {
-    return gomodule_place(module, site->pc - (site->is_return && !was_interrupted));
+    return gocode_place(module, site->pc - (site->is_return && !was_interrupted));
 }
 
 const struct stack *goframes_of_trace(struct gomodule *module, struct code *code,
@@ -51,7 +51,7 @@ static void trace_from(const struct gomodule *module, struct code *code, struct 
     struct registers registers = { 0 };
 
     /* It is a return address, unless the goroutine has yet to start. */
-    bool is_entry = gomodule_function(module, at.pc - 1) != gomodule_function(module, at.pc);
+    bool is_entry = gocode_function(module, at.pc - 1) != gocode_function(module, at.pc);
     registers_set(&registers, ARCH_PC, at.pc - !is_entry);
     registers_set(&registers, ARCH_SP, at.sp);
     unwind_trace(code, registers, trace);

@@ -1,7 +1,7 @@
 /* The stacks of threads and goroutines, with Go's own names and lines. */
 #pragma once
 
-#include "runtime/go/gomodule.h"
+#include "runtime/go/gocode.h"
 #include "stack/unwind.h"
 
 /* Where a goroutine that is not running Go code left off. */

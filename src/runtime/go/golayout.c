@@ -238,6 +238,6 @@ bool golayout_read(struct golayout *layout, struct gomodule *module)
     layout->processors = search(layout, module->bss, module->bss_end, is_processor_list);
     layout->reasons = search(layout, module->data, module->data_end, is_reason_list);
     return layout->goroutines && layout->processors && layout->reasons &&
-           gomodule_find_root(
-               module, golayout_get(layout, first_item(layout, layout->goroutines), G_START));
+           gocode_find_root(module,
+                            golayout_get(layout, first_item(layout, layout->goroutines), G_START));
 }

@@ -1,7 +1,7 @@
 /* Where the runtime keeps things, from the descriptions of its types that every program holds. */
 #pragma once
 
-#include "runtime/go/gomodule.h"
+#include "runtime/go/gocode.h"
 
 #define GO_ABSENT UINT64_MAX
 #define MAIN_GOROUTINE 1

@@ -1,10 +1,14 @@
-/* The tables that Go's linker leaves for the runtime, which stripping keeps: functions and lines.
- */
+/* Where the tables are that Go's linker leaves for the runtime. Stripping keeps them. */
 #pragma once
 
 #include "stack/code.h"
 
-#define GO_MAX_INLINED 32
+struct gomodule_format {
+    uint32_t magic;
+    unsigned types, function_data, type_links; /* words of moduledata */
+    unsigned function_size;                    /* of _func, which ends in its flags and a count */
+    unsigned call_size, call_name, call_site;  /* of inlinedCall */
+};
 
 struct gomodule {
     struct memory *memory;
@@ -18,26 +22,6 @@ struct gomodule {
     void *places; /* a tsearch tree */
 };
 
-/* The frames at one address: the inlined calls, innermost first, and then the function. */
-struct goplace {
-    uint64_t address;
-    bool is_standard; /* all of them are of GOROOT */
-    size_t count;
-    struct frame frames[];
-};
-
 /* Finds the program's tables. False if they are not there, or not in a known format. */
 bool gomodule_read(struct gomodule *module, const struct target *target, struct catalog *catalog);
 void gomodule_clear(struct gomodule *module);
-
-/* Learns where GOROOT was from the address of runtime.main. False if that is something else. */
-bool gomodule_find_root(struct gomodule *module, uint64_t main);
-
-/* NULL outside Go's code. Its frames have no module or offset. It belongs to `module`. */
-const struct goplace *gomodule_place(struct gomodule *module, uint64_t address);
-
-/* The name of the function that holds `address`, or NULL. It belongs to the catalog. */
-const char *gomodule_function(const struct gomodule *module, uint64_t address);
-
-/* For struct compiler, with the module as its context. */
-struct rule gomodule_rule(void *module, const struct site *site);

@@ -172,7 +172,7 @@ void goroutines_read(struct goroutines *all, const struct golayout *layout,
         }
 
         const struct goplace *start =
-            gomodule_place(layout->module, golayout_get(layout, g, G_START));
+            gocode_place(layout->module, golayout_get(layout, g, G_START));
         read_state(&goroutine, status, all, layout, inspection);
         goroutine.is_task = is_task(&goroutine, start, layout, inspection->code);
         all->awaits_io |= goroutine.wait == GO_IO;

@@ -68,7 +68,7 @@ static bool add_timer(timer_vec *timers, const struct golayout *layout,
 {
     uint64_t closure = golayout_get(layout, timer, TIMER_FUNCTION), g;
     const struct goplace *code =
-        gomodule_place(layout->module, memory_u64(layout->module->memory, closure));
+        gocode_place(layout->module, memory_u64(layout->module->memory, closure));
     duration due = time_left(layout, timer);
     duration period = (duration)golayout_get(layout, timer, TIMER_PERIOD);
 
