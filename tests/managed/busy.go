@@ -30,10 +30,12 @@ func main() {
 			go func(depth int) { results <- grow(depth) }(i * 10)
 		}
 		for i := 0; i < 20; i++ {
+			limit := time.NewTimer(time.Hour)
 			select {
 			case <-results:
-			case <-time.After(time.Minute):
+			case <-limit.C:
 			}
+			limit.Stop()
 		}
 	}
 }

@@ -6,8 +6,7 @@
 #include "wait/waiter.h"
 
 #define MAX_PROCESSORS 4096
-#define MAX_TIMERS 500000
-#define MAX_LISTED 20000
+#define MAX_TIMERS 20000
 
 /* Until 1.22. */
 enum {
@@ -72,7 +71,7 @@ static bool add_timer(timer_vec *timers, const struct golayout *layout,
     duration due = time_left(layout, timer);
     duration period = (duration)golayout_get(layout, timer, TIMER_PERIOD);
 
-    if (code && due < ENDLESS_WAIT && timers->count < MAX_LISTED &&
+    if (code && due < ENDLESS_WAIT &&
         find_waiter(layout, all, timer, code->frames[code->count - 1].function, &g))
         VEC_PUSH(timers,
                  (struct timer){ g ? golayout_get(layout, g, G_ID) : 0, due, MAX(period, 0) });
