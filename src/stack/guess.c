@@ -50,6 +50,22 @@ static bool try_return_slot(struct code *code, uint64_t slot, struct registers *
     return candidate_unwinds(code, *caller);
 }
 
+/* To discard code that it has compiled, V8 makes its frames return to where no call precedes. */
+static bool try_redirected_frame(struct code *code, uint64_t fp, struct registers *caller)
+{
+    uint64_t pc = candidate_at(code, fp + WORD), outer = caller->value[ARCH_FP];
+
+    if (ARCH_HAS_LINK_REGISTER || outer <= fp || outer >= candidate_scan_end(code, fp))
+        return false;
+
+    const struct site *site = code_site(code, pc, true);
+    if (!site->is_code || site->rule.kind != RULE_NONE)
+        return false;
+    registers_set(caller, ARCH_PC, pc);
+    registers_set(caller, ARCH_SP, fp + 2 * WORD);
+    return true;
+}
+
 bool guess_caller(struct code *code, struct registers *registers)
 {
     uint64_t sp = registers->value[ARCH_SP], fp = registers->value[ARCH_FP];
@@ -68,7 +84,8 @@ bool guess_caller(struct code *code, struct registers *registers)
     }
     if (!found && registers_have(registers, ARCH_FP) && fp >= sp && fp < end && fp % WORD == 0) {
         registers_set(&caller, ARCH_FP, memory_u64(code->target->memory, fp));
-        found = try_return_slot(code, fp + WORD, &caller);
+        found =
+            try_return_slot(code, fp + WORD, &caller) || try_redirected_frame(code, fp, &caller);
     }
     for (uint64_t slot = roundup(sp, WORD); !found && slot + WORD <= end; slot += WORD) {
         caller = (struct registers){ 0 };
