@@ -72,6 +72,16 @@ char *text_end(struct text *text)
     return alloc_checked(fclose(text->out) == 0 ? text->data : NULL);
 }
 
+void text_put_utf8(FILE *out, uint32_t character)
+{
+    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+    int rest = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+    fputc((uint8_t)(leads[rest] | character >> 6 * rest), out);
+    while (rest-- > 0)
+        fputc((uint8_t)(0x80 | (character >> 6 * rest & 0x3f)), out);
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum text_use {
@@ -28,6 +29,9 @@ struct text {
 
 FILE *text_begin(struct text *text);
 char *text_end(struct text *text); /* the caller owns the result */
+
+/* Writes one code point. It needs no locale, and a worker has none. */
+void text_put_utf8(FILE *out, uint32_t character);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

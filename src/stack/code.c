@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "stack/exports.h"
 
 void code_init(struct code *code, const struct target *target, struct library *library,
                struct catalog *catalog)
@@ -115,4 +116,11 @@ uint64_t code_find_symbol(struct code *code, const struct mapping *mapping, cons
     uint64_t address = symbols ? symbols_find(symbols, name) : 0;
 
     return address ? address + image->bias : 0;
+}
+
+uint64_t code_find_export(struct code *code, const struct mapping *mapping, const char *name)
+{
+    const struct image *image = mapping ? images_at(&code->images, mapping->start) : NULL;
+
+    return image ? exports_find(code->target->memory, image, name) : 0;
 }

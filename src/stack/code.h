@@ -50,3 +50,7 @@ struct frame code_frame(struct code *code, struct site *site);
 
 /* Where a symbol of the file behind `mapping` is in the process, or 0. */
 uint64_t code_find_symbol(struct code *code, const struct mapping *mapping, const char *name);
+
+/* The same for one that the file exports. It opens no file, so it is cheap enough for every look.
+ */
+uint64_t code_find_export(struct code *code, const struct mapping *mapping, const char *name);

@@ -71,6 +71,12 @@ static char *read_headers(struct memory *memory, struct image *image)
 
         if (segments[i].p_type == PT_GNU_EH_FRAME)
             image->unwind_index = address;
+        if (segments[i].p_type == PT_DYNAMIC)
+            image->dynamic = address;
+        if (segments[i].p_type == PT_LOAD && segments[i].p_memsz > segments[i].p_filesz) {
+            image->zeroed_start = address + segments[i].p_filesz;
+            image->zeroed_size = segments[i].p_memsz - segments[i].p_filesz;
+        }
         if (segments[i].p_type == PT_NOTE && !build_id)
             build_id = find_build_id(memory, address, &segments[i]);
     }

@@ -8,9 +8,11 @@ struct symbols;
 struct image {
     const struct mapping *head; /* the mapping that holds its ELF header */
     bool is_elf;
-    uint64_t bias;         /* an address in the process, less the one in the file */
-    uint64_t entry;        /* where a program starts */
-    uint64_t unwind_index; /* where .eh_frame_hdr is; 0 if it has none */
+    uint64_t bias;                      /* an address in the process, less the one in the file */
+    uint64_t entry;                     /* where a program starts */
+    uint64_t unwind_index;              /* where .eh_frame_hdr is; 0 if it has none */
+    uint64_t dynamic;                   /* likewise its dynamic section */
+    uint64_t zeroed_start, zeroed_size; /* its .bss */
     const struct module *module;
     struct symbols *symbols; /* see library_for_image() */
     bool symbols_tried;

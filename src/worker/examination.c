@@ -118,6 +118,7 @@ static void wire_examination(struct wire *wire, struct examination *examination)
 
     WIRE(wire, examination->plan.depth, DEPTH_CONFIRM);
     WIRE(wire, examination->plan.job_is_busy, true);
+    WIRE(wire, snapshot->history.patience, DURATION_MAX);
     WIRE(wire, examination->stop, STOP_ALWAYS);
     WIRE(wire, examination->lines, true);
     WIRE(wire, examination->wants_command, true);

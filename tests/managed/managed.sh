@@ -78,3 +78,37 @@ has_only_parked_threads() {
     local tasks=("/proc/$1"/task/*)
     ((${#tasks[@]} == $(jq length want.json))) && all_asleep "$1"
 }
+
+# expect_true_python_waits PYTHON: names, owners and tasks are those that waiting.py has set up.
+expect_true_python_waits() {
+    rm -f want.json
+    "$1" "$HERE/waiting.py" &
+    local job=$!
+    await test -e want.json
+    await has_python_waits "$job"
+    kill "$job"
+
+    expect_json report.json '.warnings == [] and $want[0].threads ==
+        ([.processes[0].threads[] | {"\(.tid)": [.runtime_name, .daemon // false]}] | add)' \
+        --slurpfile want want.json
+    expect_json report.json '.processes[0].threads | INDEX(.runtime_name) | .["owner é"].tid as $owner
+        | map_values(.wait) | all(.with, .acquire, .timed, .join; .holders == [$owner])
+        and .with.object == "RLock \u0027ledger\u0027" and (.acquire.object | test("^RLock 0x"))
+        and .timed.timed and .join.kind == "join" and .plain.holders == []'
+
+    # Python cannot follow an `async for`, so hangdog may have more of the inner frames.
+    expect_json report.json '.stacks as $stacks | .processes[0].tasks | INDEX(.name)
+        | map_values([$stacks[.stack].frames[] | [.file, .line]]) as $got
+        | keys == ($want[0].tasks | keys) and ($got["task consumer"] | length == 3)
+        and all($want[0].tasks | to_entries[]; .value == $got[.key][-(.value | length):])
+        and map_values(.wait.kind) == {"task Task-1": "join", "task supervisor": "join",
+            "task follower": "join", "task consumer": "cond", "task sleeper": "sleep"}
+        and map(select(.main).name) == ["task Task-1"]' --slurpfile want want.json
+}
+
+has_python_waits() {
+    "$HANGDOG" stacks --no-lines --format json "$1" >report.json &&
+        jq -e '[.processes[0].threads[].wait.kind] | sort ==
+            ["join", "mutex", "mutex", "mutex", "poll", "semaphore", "semaphore", "sleep"]' \
+            report.json >/dev/null
+}

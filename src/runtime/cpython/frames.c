@@ -1,15 +1,11 @@
-/* The lists that are followed here change as they are read, and may hold anything. */
 #include "runtime/cpython/frames.h"
 
 #include "base/text.h"
 #include "runtime/cpython/pycode.h"
+#include "runtime/cpython/pythreads.h"
 #include "sample/thread.h"
 
-#define MAX_STATES 65536                 /* of interpreters and threads together */
 #define MAX_CALLS (STACK_MAX_FRAMES / 2) /* the rest is for the native frames */
-#define MAX_LINKS (4 * MAX_CALLS)
-#define GLIBC_PTHREAD_TID 720
-#define MUSL_PTHREAD_TID 48
 #define FIRST_OWNER_IN_C 3 /* of enum _frameowner; a frame that has such an owner is a marker */
 
 struct call_list {
@@ -21,58 +17,22 @@ struct call_list {
     bool truncated;
 };
 
-static uint64_t follow(const struct pylayout *layout, uint64_t object, enum py_field field)
-{
-    return object ? memory_u64(layout->target->memory, object + layout->offsets[field]) : 0;
-}
-
-/* Before 3.11 there is only the pthread_t, and early 3.11 does not update the tid after a fork. */
-static bool is_state_of(const struct pylayout *layout, uint64_t state, pid_t tid)
-{
-    struct memory *memory = layout->target->memory;
-    uint64_t pthread = follow(layout, state, PY_THREAD_PTHREAD);
-
-    return (layout->minor >= 11 && follow(layout, state, PY_THREAD_TID) == (uint64_t)tid) ||
-           memory_u32(memory, pthread + GLIBC_PTHREAD_TID) == (uint32_t)tid ||
-           memory_u32(memory, pthread + MUSL_PTHREAD_TID) == (uint32_t)tid;
-}
-
-static uint64_t innermost_frame(const struct pylayout *layout, uint64_t state)
-{
-    return layout->offsets[PY_THREAD_FRAME]
-               ? follow(layout, state, PY_THREAD_FRAME)
-               : follow(layout, follow(layout, state, PY_THREAD_CFRAME), PY_CFRAME_FRAME);
-}
-
-/* The thread's state in the newest interpreter where it runs anything, or 0. */
-static uint64_t find_state(const struct pylayout *layout, pid_t tid)
-{
-    uint64_t interpreter = follow(layout, layout->runtime, PY_RUNTIME_INTERPRETERS);
-
-    for (int seen = 0; interpreter && seen < MAX_STATES; seen++) {
-        for (uint64_t state = follow(layout, interpreter, PY_INTERPRETER_THREADS);
-             state && seen < MAX_STATES; state = follow(layout, state, PY_THREAD_NEXT), seen++) {
-            if (is_state_of(layout, state, tid) && innermost_frame(layout, state))
-                return state;
-        }
-        interpreter = follow(layout, interpreter, PY_INTERPRETER_NEXT);
-    }
-    return 0;
-}
-
 /*
  * Until 3.10 each call has an evaluation of its own. Since then one evaluation runs many, the first
  * of which is flagged (3.11) or is preceded by a marker that lies on the C stack (3.12).
  */
 static void read_calls(const struct pylayout *layout, uint64_t state, struct call_list *calls)
 {
-    uint64_t frame = innermost_frame(layout, state);
+    struct pyframes frames;
     uint64_t cframe =
-        layout->offsets[PY_THREAD_CFRAME] ? follow(layout, state, PY_THREAD_CFRAME) : 0;
+        layout->offsets[PY_THREAD_CFRAME] ? pylayout_follow(layout, state, PY_THREAD_CFRAME) : 0;
     size_t anchored = 0;
 
-    for (int i = 0; frame && i < MAX_LINKS; i++, frame = follow(layout, frame, PY_FRAME_PREVIOUS)) {
-        uint8_t entry = layout->minor >= 11 ? (uint8_t)follow(layout, frame, PY_FRAME_ENTRY) : 1;
+    pythreads_list_frames(layout, state, PYTHREADS_MAX_FRAMES, &frames);
+    for (size_t i = 0; i < frames.count; i++) {
+        uint64_t frame = frames.items[i];
+        uint8_t entry =
+            layout->minor >= 11 ? (uint8_t)pylayout_follow(layout, frame, PY_FRAME_ENTRY) : 1;
         bool is_marker = layout->minor >= 12 && entry >= FIRST_OWNER_IN_C;
         struct frame call;
 
@@ -85,10 +45,10 @@ static void read_calls(const struct pylayout *layout, uint64_t state, struct cal
             while (anchored < calls->count)
                 calls->items[anchored++].anchor = frame;
         } else if (layout->minor < 12 && entry) {
-            cframe = follow(layout, cframe, PY_CFRAME_PREVIOUS);
+            cframe = pylayout_follow(layout, cframe, PY_CFRAME_PREVIOUS);
         }
     }
-    calls->truncated |= frame != 0;
+    calls->truncated |= frames.truncated;
 }
 
 static bool is_evaluator(const struct frame *frame)
@@ -135,11 +95,9 @@ static void append(struct stack *stack, struct frame *frames, struct frame frame
 }
 
 const struct stack *python_merge(const struct pylayout *layout, const struct thread *thread,
-                                 const struct trace *trace)
+                                 uint64_t state, const struct trace *trace)
 {
     const struct stack *native = thread->stack;
-    pid_t tid = target_inner_id(layout->target, thread->tid);
-    uint64_t state = tid && !layout->obstacle ? find_state(layout, tid) : 0;
     struct call_list calls = { 0 };
 
     if (!state)

@@ -9,7 +9,8 @@
 
 /*
  * The thread's stack, which must have a frame for each step of `trace`, with each call just inside
- * the native frame that evaluates it. The result belongs to the catalog.
+ * the native frame that evaluates it. `state` is from pythreads_state(). The result belongs to the
+ * catalog.
  */
 const struct stack *python_merge(const struct pylayout *layout, const struct thread *thread,
-                                 const struct trace *trace);
+                                 uint64_t state, const struct trace *trace);

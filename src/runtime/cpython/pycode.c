@@ -1,66 +1,19 @@
 #include "runtime/cpython/pycode.h"
 
-#include <sys/param.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/cpython/pyobject.h"
+#include "runtime/cpython/pystruct.h"
 
-#define MAX_CHARACTERS 1024
 #define MAX_TABLE_SIZE ((size_t)1 << 20)
 #define INSTRUCTION_SIZE 2
-#define REFERENCE_TAGS UINT64_C(3) /* since 3.14, a frame keeps flags in its pointers */
-
-/* How both `str` and `bytes` begin. */
-struct sequence {
-    uint64_t references, type, length, hash;
-};
-
-struct string {
-    struct sequence head;
-    unsigned interned : 2, width : 3, is_compact : 1, is_ascii : 1;
-};
 
 /* What is left of a table of lines. */
 struct table {
     const uint8_t *at, *end;
 };
-
-/* Bytes of a file name that were not UTF-8 are kept as these code points. */
-static bool is_escaped_byte(uint32_t character)
-{
-    return character >= 0xdc80 && character <= 0xdcff;
-}
-
-static const char *read_string(const struct pylayout *layout, uint64_t address)
-{
-    struct memory *memory = layout->target->memory;
-    struct string string;
-
-    if (!memory_read(memory, address, &string, sizeof string) ||
-        string.head.type != layout->string_type || !string.is_compact ||
-        string.width > sizeof(uint32_t))
-        return NULL;
-    if (layout->minor >= 12)
-        address += string.is_ascii ? 40 : 56;
-    else
-        address += string.is_ascii ? 48 : 72;
-
-    struct text text;
-    FILE *out = text_begin(&text);
-    for (size_t i = 0; i < MIN(string.head.length, MAX_CHARACTERS); i++) {
-        uint32_t character = 0;
-
-        if (!memory_read(memory, address + i * string.width, &character, string.width))
-            break;
-        if (is_escaped_byte(character))
-            fputc((uint8_t)character, out);
-        else
-            fprintf(out, "%lc", character);
-    }
-
-    AUTO_FREE char *bytes = text_end(&text);
-    return catalog_string(layout->catalog, bytes);
-}
 
 static uint8_t take_byte(struct table *table)
 {
@@ -139,7 +92,7 @@ static unsigned find_line(const struct pylayout *layout, uint64_t frame, uint64_
 {
     struct memory *memory = layout->target->memory;
     uint64_t lines = memory_u64(memory, object + layout->offsets[PY_CODE_LINES]);
-    struct sequence head;
+    struct pysequence head;
 
     if (!memory_read(memory, lines, &head, sizeof head) || head.length > MAX_TABLE_SIZE)
         return 0;
@@ -162,27 +115,78 @@ static unsigned find_line(const struct pylayout *layout, uint64_t frame, uint64_
     return line > 0 && line <= INT32_MAX ? (unsigned)line : 0;
 }
 
+/* The frame's code object, or 0. */
+static uint64_t find_code(const struct pylayout *layout, uint64_t frame)
+{
+    uint64_t object = pylayout_follow(layout, frame, PY_FRAME_CODE) & ~REFERENCE_TAGS;
+
+    return pystruct_word(layout, object, OBJECT_TYPE) == layout->code_type ? object : 0;
+}
+
+static const char *read_name(const struct pylayout *layout, uint64_t object, enum py_field field)
+{
+    return pyobject_string(layout, pylayout_follow(layout, object, field));
+}
+
 bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame)
 {
-    struct memory *memory = layout->target->memory;
-    uint64_t object =
-        memory_u64(memory, address + layout->offsets[PY_FRAME_CODE]) & ~REFERENCE_TAGS;
-    uint32_t first_line = memory_u32(memory, object + layout->offsets[PY_CODE_FIRST_LINE]);
+    uint64_t object = find_code(layout, address);
+    uint32_t first_line = (uint32_t)pylayout_follow(layout, object, PY_CODE_FIRST_LINE);
 
     /* The interpreter's own helpers, such as the one that follows __init__, have no first line. */
-    if (memory_u64(memory, object + offsetof(struct sequence, type)) != layout->code_type ||
-        first_line == 0)
+    if (first_line == 0)
         return false;
 
     *frame = (struct frame){
         .kind = FRAME_MANAGED,
-        .function = read_string(layout, memory_u64(memory, object + layout->offsets[PY_CODE_NAME])),
+        .function = read_name(layout, object, PY_CODE_NAME),
         .line = find_line(layout, address, object, first_line),
     };
     if (frame->line)
-        frame->file =
-            read_string(layout, memory_u64(memory, object + layout->offsets[PY_CODE_FILE]));
+        frame->file = read_name(layout, object, PY_CODE_FILE);
     if (!frame->file)
         frame->line = 0;
     return frame->function;
+}
+
+bool pycode_is(const struct pylayout *layout, uint64_t address, const char *functions,
+               const char *files)
+{
+    uint64_t object = find_code(layout, address);
+    const char *name = read_name(layout, object, PY_CODE_NAME);
+    const char *dot = name ? strrchr(name, '.') : NULL;
+
+    return text_matches(dot ? dot + 1 : name, functions) &&
+           text_matches(read_name(layout, object, PY_CODE_FILE), files);
+}
+
+bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char *name)
+{
+    pyobject_vec names =
+        pyobject_items(layout, pyobject_attribute(layout, find_code(layout, address), "co_names"));
+    bool is_found = false;
+
+    VEC_EACH (each, &names)
+        is_found = is_found || pyobject_equals(layout, *each, name);
+    VEC_FREE(&names);
+    return is_found;
+}
+
+uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t index)
+{
+    uint64_t offset = layout->offsets[PY_FRAME_LOCALS] + index * sizeof(uint64_t);
+
+    return pystruct_word(layout, address, offset) & ~REFERENCE_TAGS;
+}
+
+/* It is the value on top of the frame's stack. */
+uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address)
+{
+    uint64_t top = pylayout_follow(layout, address, PY_FRAME_TOP);
+
+    if (layout->minor == 10)
+        top = pylayout_follow(layout, address, PY_FRAME_STACK) + (uint32_t)top * sizeof top;
+    else if (layout->minor >= 11 && layout->minor <= 13)
+        top = address + layout->offsets[PY_FRAME_LOCALS] + (uint32_t)top * sizeof top;
+    return pystruct_word(layout, top - sizeof top, 0) & ~REFERENCE_TAGS;
 }

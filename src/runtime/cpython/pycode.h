@@ -1,7 +1,23 @@
-/* The function, file and line of a CPython frame, from its code object. */
+/* One frame of CPython's: its function, file and line, and its values. */
 #pragma once
 
 #include "runtime/cpython/pylayout.h"
 
 /* False if there is no call of Python code at `address`. The strings belong to the catalog. */
 bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame);
+
+/*
+ * Whether the frame's function, without its class, and its file match (see text_matches). It reads
+ * no table of lines, so it costs less than a description.
+ */
+bool pycode_is(const struct pylayout *layout, uint64_t address, const char *functions,
+               const char *files);
+
+/* Whether the function uses a global or an attribute of this name. */
+bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char *name);
+
+/* The object in a local variable, or 0. Arguments come first. */
+uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t index);
+
+/* What the frame of a suspended coroutine awaits, or 0. */
+uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address);

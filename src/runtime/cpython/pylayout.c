@@ -6,6 +6,8 @@
 #define FIRST_SELF_DESCRIBING 13
 #define NEWEST 14
 #define FREE_THREADED_FLAG 16 /* in _Py_DebugOffsets */
+#define SAME UINT16_MAX       /* that table lacks it, and it is as in the version before */
+#define MAX_INTERPRETERS 4096
 
 /*
  * From CPython's headers, for 64-bit builds. Since 3.13, _PyRuntime begins with _Py_DebugOffsets,
@@ -15,8 +17,11 @@
 static const uint16_t offsets[PY_FIELD_COUNT][NEWEST - OLDEST + 1] = {
     /*                            3.9  3.10 3.11 3.12   3.13 3.14 */
     [PY_RUNTIME_INTERPRETERS] = {  32,  32,  40,  40,    40,  40 },
+    [PY_RUNTIME_GIL]          = { 352, 352, 360,   0,     0,   0 },
     [PY_INTERPRETER_NEXT]     = {   0,   0,   0,   0,    64,  64 },
     [PY_INTERPRETER_THREADS]  = {   8,   8,  16,  72,    72,  72 },
+    [PY_INTERPRETER_MODULES]  = { 856, 856, 888, 944,    88,  96 },
+    [PY_INTERPRETER_GIL]      = {   0,   0,   0, 384,   112, 120 },
     [PY_THREAD_NEXT]          = {   8,   8,   8,   8,   168, 192 },
     [PY_THREAD_PTHREAD]       = { 176, 176, 152, 136,   192, 216 },
     [PY_THREAD_TID]           = {   0,   0, 160, 144,   200, 224 },
@@ -28,48 +33,67 @@ static const uint16_t offsets[PY_FIELD_COUNT][NEWEST - OLDEST + 1] = {
     [PY_FRAME_CODE]           = {  32,  32,  32,   0,   240, 264 },
     [PY_FRAME_POSITION]       = { 104,  96,  56,  56,   248, 272 },
     [PY_FRAME_ENTRY]          = {   0,   0,  68,  70,   264, 288 },
+    [PY_FRAME_LOCALS]         = { 360, 352,  72,  72,   256, 280 },
+    [PY_FRAME_STACK]          = {  64,  64,   0,   0,     0,   0 },
+    [PY_FRAME_TOP]            = {  72,  80,  64,  64,  SAME, 296 },
     [PY_CODE_FILE]            = { 104, 104, 112, 112,   280, 320 },
     [PY_CODE_NAME]            = { 112, 112, 128, 128,   296, 336 },
     [PY_CODE_FIRST_LINE]      = {  40,  40,  72,  68,   312, 352 },
     [PY_CODE_LINES]           = { 120, 120, 136, 136,   304, 344 },
     [PY_CODE_INSTRUCTIONS]    = {   0,   0, 184, 192,   344, 384 },
+    [PY_GENERATOR_FRAME]      = {  16,  16,  80,  72,  SAME, 680 },
+    [PY_GENERATOR_STATE]      = {   0,   0,  75,  67,  SAME, 688 },
 };
 // clang-format on
 
 /* A program that has the interpreter linked in may load libpython too, and leave it unused. */
-static uint64_t find_symbol(struct code *code, const char *name)
-{
-    const struct maps *maps = &code->target->maps;
+struct files {
+    struct code *code;
+    const struct mapping *program, *library;
+    bool has_exports; /* so no file need be opened */
+};
 
-    return code_find_symbol(code, maps_find_code(maps, "*"), name)
-               ?: code_find_symbol(code, maps_find_code(maps, "libpython3.[0-9]*"), name);
+static uint64_t find_in(const struct files *files, const struct mapping *mapping, const char *name)
+{
+    return (files->has_exports ? code_find_export : code_find_symbol)(files->code, mapping, name);
+}
+
+static uint64_t find_symbol(const struct files *files, const char *name)
+{
+    return find_in(files, files->program, name) ?: find_in(files, files->library, name);
 }
 
 /* Before 3.11 only the exported functions show it. 0 for a version before 3.9. */
-static unsigned find_minor_version(struct code *code)
+static unsigned find_minor_version(const struct files *files)
 {
-    uint64_t variable = find_symbol(code, "Py_Version");
-    uint32_t version = variable ? memory_u32(code->target->memory, variable) : 0;
+    uint64_t variable = find_symbol(files, "Py_Version");
+    uint32_t version = variable ? memory_u32(files->code->target->memory, variable) : 0;
 
     if (variable)
         return version >> 24 == 3 ? version >> 16 & 0xff : 0;
-    if (find_symbol(code, "PyIter_Send"))
+    if (find_symbol(files, "PyIter_Send"))
         return 10;
-    return find_symbol(code, "PyFrame_GetCode") ? 9 : 0;
+    return find_symbol(files, "PyFrame_GetCode") ? 9 : 0;
 }
 
 /* Returns NULL, or a description of an unsupported interpreter, which the caller owns. */
 static char *find_layout(struct code *code, struct pylayout *layout)
 {
     struct memory *memory = code->target->memory;
+    const struct maps *maps = &code->target->maps;
+    struct files files = { code, maps_find_code(maps, "*"),
+                           maps_find_code(maps, "libpython3.[0-9]*"), true };
 
-    layout->minor = find_minor_version(code);
-    layout->runtime = find_symbol(code, "_PyRuntime");
-    layout->code_type = find_symbol(code, "PyCode_Type");
-    layout->string_type = find_symbol(code, "PyUnicode_Type");
+    files.has_exports = find_symbol(&files, "Py_Initialize");
+    layout->minor = find_minor_version(&files);
+    layout->runtime = find_symbol(&files, "_PyRuntime");
+    layout->code_type = find_symbol(&files, "PyCode_Type");
+    layout->string_type = find_symbol(&files, "PyUnicode_Type");
+    layout->image = images_at(&code->images, find_symbol(&files, "Py_Initialize"));
     if (layout->minor > NEWEST)
         return alloc_format("CPython 3.%u", layout->minor);
-    if (layout->minor < OLDEST || !layout->runtime || !layout->code_type || !layout->string_type)
+    if (layout->minor < OLDEST || !layout->runtime || !layout->code_type || !layout->string_type ||
+        !layout->image)
         return alloc_string("an older Python, or one that exports no symbols");
 
     bool describes_itself = layout->minor >= FIRST_SELF_DESCRIBING;
@@ -77,10 +101,14 @@ static char *find_layout(struct code *code, struct pylayout *layout)
         return alloc_format("a free-threaded CPython 3.%u", layout->minor);
 
     for (size_t field = 0; field < PY_FIELD_COUNT; field++) {
-        uint64_t offset = offsets[field][layout->minor - OLDEST];
+        const uint16_t *offset = &offsets[field][layout->minor - OLDEST];
 
-        layout->offsets[field] =
-            describes_itself && offset ? memory_u64(memory, layout->runtime + offset) : offset;
+        if (*offset == SAME)
+            layout->offsets[field] = offset[-1];
+        else if (*offset && describes_itself)
+            layout->offsets[field] = memory_u64(memory, layout->runtime + *offset);
+        else
+            layout->offsets[field] = *offset;
     }
     return NULL;
 }
@@ -96,4 +124,21 @@ void pylayout_read(struct pylayout *layout, struct code *code)
             NEWEST, what);
         layout->obstacle = catalog_string(layout->catalog, obstacle);
     }
+}
+
+uint64_t pylayout_follow(const struct pylayout *layout, uint64_t address, enum py_field field)
+{
+    return address ? memory_u64(layout->target->memory, address + layout->offsets[field]) : 0;
+}
+
+/* The list has the newest first. */
+uint64_t pylayout_main_interpreter(const struct pylayout *layout)
+{
+    uint64_t last = 0, next = pylayout_follow(layout, layout->runtime, PY_RUNTIME_INTERPRETERS);
+
+    for (int i = 0; next && i < MAX_INTERPRETERS; i++) {
+        last = next;
+        next = pylayout_follow(layout, last, PY_INTERPRETER_NEXT);
+    }
+    return last;
 }

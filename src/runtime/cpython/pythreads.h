@@ -1,0 +1,41 @@
+/* The interpreter's state for each thread, and the frames that it is in. No stack is unwound. */
+#pragma once
+
+#include "runtime/cpython/pylayout.h"
+#include "runtime/runtime.h"
+
+#define PYTHREADS_MAX_FRAMES 512
+
+/* The state of the CPython runtime. */
+struct python {
+    struct pylayout layout;
+    VEC(struct pythread) threads; /* those of newer interpreters first */
+    bool has_threads;
+    timer_vec timers; /* those of asyncio, found along with its tasks */
+};
+
+struct pythread {
+    struct thread *thread;
+    uint64_t state; /* a PyThreadState */
+};
+
+/* Addresses for pycode.h, innermost first. Some are markers, which belong to no function. */
+struct pyframes {
+    uint64_t items[PYTHREADS_MAX_FRAMES];
+    size_t count;
+    bool truncated;
+};
+
+/* The thread's state in the newest interpreter where it runs Python code, or 0. */
+uint64_t pythreads_state(const struct inspection *inspection, const struct thread *thread);
+
+/* The live thread that has this state, or NULL. */
+struct thread *pythreads_owner(const struct inspection *inspection, uint64_t state);
+
+/* Lists no more than `limit` frames. */
+void pythreads_list_frames(const struct pylayout *layout, uint64_t state, size_t limit,
+                           struct pyframes *frames);
+
+/* The innermost that matches (see pycode_is), or 0. */
+uint64_t pythreads_find_frame(const struct pylayout *layout, const struct pyframes *frames,
+                              const char *functions, const char *files);

@@ -1,0 +1,77 @@
+#include "stack/exports.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define MAX_DYNAMIC_ENTRIES 1024
+#define MAX_CHAIN 1024
+
+/* A filter, the buckets and the chains follow it. */
+struct hash_table {
+    uint32_t buckets, first_symbol, filter_words, filter_shift;
+};
+
+/* glibc turns the dynamic section's offsets into addresses, and musl does not. */
+static uint64_t find_table(struct memory *memory, const struct image *image, int64_t tag)
+{
+    Elf64_Dyn entry;
+
+    for (size_t i = 0; image->dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
+        if (!memory_read(memory, image->dynamic + i * sizeof entry, &entry, sizeof entry) ||
+            entry.d_tag == DT_NULL)
+            break;
+        if (entry.d_tag == tag)
+            return entry.d_un.d_ptr + (entry.d_un.d_ptr < image->bias ? image->bias : 0);
+    }
+    return 0;
+}
+
+static uint32_t gnu_hash(const char *name)
+{
+    uint32_t hash = 5381;
+
+    while (*name)
+        hash = hash * 33 + (uint8_t)*name++;
+    return hash;
+}
+
+static uint64_t address_if_named(struct memory *memory, const struct image *image, uint64_t index,
+                                 const char *name)
+{
+    Elf64_Sym symbol;
+
+    if (!memory_read(memory, find_table(memory, image, DT_SYMTAB) + index * sizeof symbol, &symbol,
+                     sizeof symbol) ||
+        symbol.st_shndx == SHN_UNDEF)
+        return 0;
+
+    AUTO_FREE char *found = memory_string(
+        memory, find_table(memory, image, DT_STRTAB) + symbol.st_name, strlen(name) + 1);
+    return found && strcmp(found, name) == 0 ? image->bias + symbol.st_value : 0;
+}
+
+uint64_t exports_find(struct memory *memory, const struct image *image, const char *name)
+{
+    uint64_t start = find_table(memory, image, DT_GNU_HASH);
+    struct hash_table table;
+
+    if (!start || !memory_read(memory, start, &table, sizeof table) || table.buckets == 0)
+        return 0;
+
+    uint32_t hash = gnu_hash(name);
+    uint64_t buckets = start + sizeof table + table.filter_words * sizeof(uint64_t);
+    uint64_t chains = buckets + table.buckets * sizeof hash;
+    uint64_t first = memory_u32(memory, buckets + hash % table.buckets * sizeof hash);
+
+    /* A link is its symbol's hash, but for the lowest bit, which ends the chain. */
+    for (uint64_t i = first; first && i < first + MAX_CHAIN; i++) {
+        uint32_t link = memory_u32(memory, chains + (i - table.first_symbol) * sizeof link);
+        uint64_t address = (link | 1) == (hash | 1) ? address_if_named(memory, image, i, name) : 0;
+
+        if (address || link & 1)
+            return address;
+    }
+    return 0;
+}
