@@ -109,6 +109,25 @@ def bench_java() -> None:
     tell("200 Java threads, faster than jstack", figures, theirs / ours, ">=", 3, " x")
 
 
+def bench_python() -> None:
+    """In an environment of conda-forge's, which the first run installs."""
+    packages = ["python=3.12", "pytorch-cpu", "py-spy"]
+    listed = subprocess.run(
+        [TOP / "tests/conda", "--fetch", *packages], stdout=subprocess.PIPE, text=True, check=False
+    )
+    if listed.returncode != 0:
+        print("skip PyTorch, against py-spy: needs micromamba")
+        return
+    prefix = dict(each.split("=", 1) for each in listed.stdout.split("\0") if each)["CONDA_PREFIX"]
+    script = "import threading, torch; print(flush=True); threading.Event().wait()"
+
+    with running(f"{prefix}/bin/python3", "-c", script) as job:
+        dump = [f"{prefix}/bin/py-spy", "dump", "--pid", job.pid]
+        ours, native, plain = race(31, stacks(job.pid, "--own"), [*dump, "--native"], dump)
+    figures = f"{ms(ours)}, {ms(native)}; {ms(plain)} without --native"
+    tell("PyTorch with --own, against py-spy --native", figures, ours / native, "<=", 1, " x")
+
+
 def switches(pid: int) -> int:
     files = pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(file.read_text().split()[2]) for file in files)
@@ -241,6 +260,7 @@ def bench_merge() -> None:
 BENCHES: dict[str, Callable[[], None]] = {
     "stacks": bench_stacks,
     "java": bench_java,
+    "python": bench_python,
     "stops": bench_stops,
     "run": bench_run,
     "mpi": bench_mpi,

@@ -277,6 +277,7 @@ enum options_result options_read(const struct command *command, int argc, char *
     }
 
     options->watch.read.lines = !options->no_lines;
+    options->watch.read.only_own_lines = options->own && !options->watch.act.report;
     options->operands = argv + optind;
     if (!command->operands != !*options->operands) {
         diag_say("usage: hangdog %s [OPTION]... %s", command->name,

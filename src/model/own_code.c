@@ -19,11 +19,16 @@
 #define FORK_SOURCES "*/multiprocessing/popen_fork.py|*/multiprocessing/forkserver.py"
 #define FORKED_SOURCES "*/multiprocessing/process.py"
 
+bool frame_may_be_own(const struct frame *frame)
+{
+    return !frame->in_runtime && !frame_is_system(frame) && frame->kind != FRAME_SIGNAL &&
+           !(frame->module &&
+             text_matches(frame->module->path, SYSTEM_FOLDERS "|" INSTALLED_SOURCES));
+}
+
 bool frame_is_own(const struct frame *frame)
 {
-    if (frame->in_runtime || frame_is_system(frame) || frame->kind == FRAME_SIGNAL)
-        return false;
-    if (frame->module && text_matches(frame->module->path, SYSTEM_FOLDERS "|" INSTALLED_SOURCES))
+    if (!frame_may_be_own(frame))
         return false;
     if (frame->kind == FRAME_MANAGED && !frame->file && !frame_is_application(frame))
         return false;

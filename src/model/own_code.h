@@ -3,6 +3,9 @@
 
 #include "model/stack.h"
 
+/* False if it is not, whatever its function and its file turn out to be. */
+bool frame_may_be_own(const struct frame *frame);
+
 /* A frame with neither a function nor a file says nothing, and so is not. */
 bool frame_is_own(const struct frame *frame);
 

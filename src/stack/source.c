@@ -4,6 +4,7 @@
 #include <search.h>
 
 #include "base/alloc.h"
+#include "model/own_code.h"
 
 #define MAX_INLINED 32
 
@@ -163,6 +164,12 @@ static const struct location *find_location(struct source *source, const struct 
     return location;
 }
 
+static bool wants_line(const struct source *source, const struct frame *frame)
+{
+    return frame->module && !frame->file && !frame->inlined && frame->kind != FRAME_SIGNAL &&
+           (!source->only_own || frame_may_be_own(frame));
+}
+
 const struct stack *source_enrich(struct source *source, const struct stack *stack)
 {
     struct frame frames[STACK_MAX_FRAMES];
@@ -171,7 +178,7 @@ const struct stack *source_enrich(struct source *source, const struct stack *sta
 
     for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
         const struct location *location =
-            frame->module && !frame->file && !frame->inlined && frame->kind != FRAME_SIGNAL
+            wants_line(source, frame)
                 ? find_location(source, frame->module, frame->offset - is_return)
                 : NULL;
         size_t count = location && location->count ? location->count : 1;

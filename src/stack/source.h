@@ -3,10 +3,11 @@
 
 #include "stack/library.h"
 
-/* What has been looked up so far. Set the first two members, and zero the rest. */
+/* What has been looked up so far. Start with `locations` NULL. */
 struct source {
     struct library *library;
     struct catalog *catalog;
+    bool only_own;   /* skip the files that cannot have the user's own code */
     void *locations; /* a tsearch tree */
 };
 

@@ -144,6 +144,7 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
         .tracer = dispatch->settings.tracer,
         .crashed = dispatch->crashed,
         .lines = dispatch->settings.lines,
+        .only_own_lines = dispatch->settings.only_own_lines,
         .debuginfod = dispatch->settings.debuginfod,
     };
 

@@ -9,6 +9,7 @@ struct read_settings {
     enum stop_policy stop;
     struct tracer *tracer;  /* NULL unless crashes are being caught */
     bool lines;             /* look up source lines for the stacks that are shown */
+    bool only_own_lines;    /* and of those, only for frames that may be the user's own */
     const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
 };
 

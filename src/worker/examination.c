@@ -118,9 +118,10 @@ static void wire_examination(struct wire *wire, struct examination *examination)
 
     WIRE(wire, examination->plan.depth, DEPTH_CONFIRM);
     WIRE(wire, examination->plan.job_is_busy, true);
-    WIRE(wire, snapshot->history.patience, DURATION_MAX);
+    WIRE(wire, snapshot->history.patience, INT64_MAX);
     WIRE(wire, examination->stop, STOP_ALWAYS);
     WIRE(wire, examination->lines, true);
+    WIRE(wire, examination->only_own_lines, true);
     WIRE(wire, examination->wants_command, true);
     WIRE(wire, examination->avoid_files, true);
     wire_name(wire, &examination->debuginfod);

@@ -16,7 +16,7 @@ struct examination {
     enum stop_policy stop;
     struct tracer *tracer;                 /* in the watcher only */
     const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */
-    bool lines;
+    bool lines, only_own_lines;
     const char *debuginfod;
     bool wants_command;         /* the root's arguments are not yet known */
     bool avoid_files;           /* an earlier worker is still blocked on one, or crashed on one */

@@ -270,8 +270,9 @@ void examine_serve(struct wire *in, struct wire *out)
     examiner->out = out;
     examiner->library.closed = examination->avoid_files;
     examiner->library.debuginfod = examination->debuginfod;
-    examiner->source =
-        (struct source){ .library = &examiner->library, .catalog = examination->snapshot->catalog };
+    examiner->source = (struct source){ .library = &examiner->library,
+                                        .catalog = examination->snapshot->catalog,
+                                        .only_own = examination->only_own_lines };
     examiner->files = (struct open_files){
         .snapshot = examination->snapshot,
         .job = examination->job,
