@@ -112,3 +112,25 @@ has_python_waits() {
             ["join", "mutex", "mutex", "mutex", "poll", "semaphore", "semaphore", "sleep"]' \
             report.json >/dev/null
 }
+
+# expect_true_python_handlers PYTHON: a deadlock is certain unless a child could interrupt it.
+expect_true_python_handlers() {
+    cat >interrupted.py <<'END'
+import signal, subprocess, sys, threading
+def plain(): thread.join()
+def handler(): signal.signal(signal.SIGINT, lambda *_: sys.exit()); plain()
+def catch():
+    try: plain()
+    except KeyboardInterrupt: pass
+subprocess.Popen(["perl", "-e", "sleep 1 while 1"])
+thread = threading.Thread(target=threading.main_thread().join)
+thread.start()
+globals()[sys.argv[1]]()
+END
+    local case
+    for case in plain:certain handler:possible catch:possible; do
+        catch report.json -- "$1" interrupted.py "${case%:*}"
+        expect_json report.json '.findings[0] | .kind == "lock_cycle" and .confidence == $want' \
+            --arg want "${case#*:}"
+    done
+}
