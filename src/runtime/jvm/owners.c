@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "runtime/jvm/class.h"
 #include "runtime/jvm/heap.h"
 #include "runtime/jvm/walk.h"
@@ -10,9 +11,11 @@
 
 #define WORD sizeof(uint64_t)
 #define MAX_LOCK_STACK 64
+#define MAX_NATIVE_MONITOR_SIZE 128
 #define SCANNED_WORDS 256
 #define WATCHDOG_DELAY_LOOKS 4
 
+#define FUTURE "java/util/concurrent/FutureTask"
 #define LOCKS "java/util/concurrent/locks/"
 #define READ_WRITE_LOCK LOCKS "ReentrantReadWriteLock$Sync"
 
@@ -121,8 +124,24 @@ static void enter_monitor(const struct search *search, uint64_t monitor)
     reader_set_owner(search->wait, WAIT_MUTEX, holder_for(owner), "monitor of %s", name);
 }
 
-/* The waiter has the class somewhere on its native stack, and the class's mirror has the lock. */
-static void await_initialiser(const struct search *search, uint64_t lock)
+/*
+ * A class's lock is an array to which its mirror refers. In Java 19 to 22, but for later updates of
+ * 21, it is a native monitor instead, whose pointer precedes that of the initialising thread.
+ */
+static bool waits_on_lock_of(const struct search *search, uint64_t class, uint64_t monitor)
+{
+    const struct vm *vm = search->vm;
+    uint64_t native = memory_u64(vm->memory, class + vm->value[VM_CLASS_INIT_THREAD] - WORD);
+
+    if (!monitor)
+        return reader_futex(search->waiter->thread) - native < MAX_NATIVE_MONITOR_SIZE;
+
+    uint64_t lock = heap_mirror_part(vm, class, "[I");
+    return lock && lock == heap_monitor_object(vm, monitor);
+}
+
+/* The waiter has the class somewhere on its native stack. */
+static void await_initialiser(const struct search *search, uint64_t monitor)
 {
     const struct vm *vm = search->vm;
     uint64_t words[SCANNED_WORDS];
@@ -132,7 +151,7 @@ static void await_initialiser(const struct search *search, uint64_t lock)
     for (const uint64_t *class = words; class < words + count; class ++) {
         if (*class % WORD != 0 || !class_is_valid(vm, *class) ||
             vm_byte(vm, *class, VM_CLASS_INIT_STATE) != vm->value[VM_BEING_INITIALIZED] ||
-            heap_mirror_part(vm, *class, "[I") != lock)
+            !waits_on_lock_of(search, *class, monitor))
             continue;
 
         const struct java_thread *owner =
@@ -182,6 +201,29 @@ static void acquire_lock(const struct search *search, uint64_t lock)
         owners_allow_anyone(search->inspection->process, search->wait);
 }
 
+/* A task that has yet to start has no runner, and might get any. */
+static void await_future(const struct search *search, uint64_t future)
+{
+    const struct java_thread *runner = threads_of_object(
+        search->vm, search->threads, heap_follow(search->vm, future, FUTURE, "runner"));
+
+    if (runner && runner != search->waiter)
+        reader_set_owner(search->wait, WAIT_JOIN, holder_for(runner), "FutureTask");
+}
+
+static void park(const struct search *search)
+{
+    struct vm *vm = search->vm;
+    uint64_t blocker =
+        heap_follow(vm, threads_object(vm, search->waiter), "java/lang/Thread", "parkBlocker");
+
+    /* A subclass can let any thread set the result. */
+    if (text_matches(class_name(vm, heap_class(vm, blocker)), FUTURE))
+        await_future(search, blocker);
+    else
+        acquire_lock(search, blocker);
+}
+
 void owners_find(const struct inspection *inspection, struct vm *vm, const java_thread_vec *threads,
                  const struct java_thread *waiter)
 {
@@ -195,11 +237,10 @@ void owners_find(const struct inspection *inspection, struct vm *vm, const java_
         enter_monitor(&search, pending ?: awaited);
     else if (awaited && (status & JAVA_IN_OBJECT_WAIT))
         join(&search, heap_monitor_object(vm, awaited));
-    else if (awaited && (status & JAVA_RUNNABLE))
-        await_initialiser(&search, heap_monitor_object(vm, awaited));
+    else if ((status & JAVA_RUNNABLE) && (awaited || (vm->version >= 19 && vm->version <= 22)))
+        await_initialiser(&search, awaited);
     else if (status & JAVA_PARKED)
-        acquire_lock(&search, heap_follow(vm, threads_object(vm, waiter), "java/lang/Thread",
-                                          "parkBlocker"));
+        park(&search);
 }
 
 /*
