@@ -24,6 +24,7 @@ struct job_proxy {
     pid_t pid;
     pid_t lead;              /* 0 if that one is not known, or is on another node */
     bool awaits_other_nodes; /* nothing shows that all its tasks are on this one */
+    bool is_wrapper;         /* it is `hangdog run`, which moves no data of the job's */
 };
 
 enum job_extent {

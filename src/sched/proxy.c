@@ -26,8 +26,8 @@ static void add_wrapper(const struct node_jobs *node, const struct node_process 
             command = member;
     }
     if (parent)
-        VEC_PUSH(&job->proxies,
-                 (struct job_proxy){ parent->pid, .lead = command ? command->pid : 0 });
+        VEC_PUSH(&job->proxies, (struct job_proxy){ parent->pid, .lead = command ? command->pid : 0,
+                                                    .is_wrapper = true });
 }
 
 /* Where the tasks are for which a job's launchers wait. */
@@ -78,7 +78,8 @@ static void add_launcher(const struct node_job *entry, pid_t launcher, enum plac
     VEC_EACH (lead, &entry->job.leads) {
         if (!(entry->has_script && *lead == entry->job.root))
             VEC_PUSH(&job->proxies,
-                     (struct job_proxy){ launcher, *lead, placement != TASKS_ALL_HERE });
+                     (struct job_proxy){ launcher, *lead,
+                                         .awaits_other_nodes = placement != TASKS_ALL_HERE });
     }
 }
 
@@ -141,6 +142,7 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
         if (proxy->pid != last)
             discard_own_waits(process);
         last = proxy->pid;
+        thread->sample.progressed &= !proxy->is_wrapper;
         if (proxy->awaits_other_nodes && thread->wait.kind == WAIT_CHILD)
             wait_widen(&thread->wait, REACH_OTHER_NODES);
         if (lead && lead->sample.live_tid && thread->wait.kind == WAIT_CHILD) {
