@@ -13,6 +13,7 @@ enum {
 #define ARCH_ALIGNMENT UINT64_C(16)
 #define ARCH_INSTRUCTION UINT64_C(4)
 #define ARCH_BREAKPOINT_LENGTH 0 /* untried, so none is set */
+#define ARCH_IS_X86_64 false
 
 /* Neither is a number that the kernel gives. */
 #define ARCH_OLD_CALL(name) (-2L)
@@ -25,6 +26,8 @@ enum {
 #define ARCH_MUSL_NEXT_OFFSET 16
 #define ARCH_MUSL_TID_OFFSET 32
 #define ARCH_MUSL_JOIN_OFFSET 40
+
+#define ARCH_HOTSPOT_BYTECODE_SLOT(version) 0
 
 struct user_state {
     struct user_regs_struct general;

@@ -13,6 +13,7 @@ enum {
 #define ARCH_ALIGNMENT UINT64_C(16)
 #define ARCH_INSTRUCTION UINT64_C(1)
 #define ARCH_BREAKPOINT_LENGTH sizeof(long)
+#define ARCH_IS_X86_64 true
 
 #define ARCH_OLD_CALL(name) SYS_##name
 #define ARCH_CALL_PAUSE SYS_pause
@@ -23,6 +24,8 @@ enum {
 #define ARCH_MUSL_NEXT_OFFSET 24
 #define ARCH_MUSL_TID_OFFSET 48
 #define ARCH_MUSL_JOIN_OFFSET 56
+
+#define ARCH_HOTSPOT_BYTECODE_SLOT(version) ((version) == 8 ? -7 : -8)
 
 struct user_state {
     struct user_regs_struct general;

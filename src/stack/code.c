@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "stack/exports.h"
 
 void code_init(struct code *code, const struct target *target, struct library *library,
                struct catalog *catalog)
@@ -62,7 +63,9 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
     *site = (struct site){ .pc = pc, .is_return = is_return };
     site->is_code = mapping && mapping->executable;
     site->is_signal_return = site->is_code && arch_is_signal_return(code->target->memory, pc);
-    if (site->is_code && !site->is_signal_return)
+    if (site->is_code && code->compiler.read_rule)
+        site->rule = code->compiler.read_rule(code->compiler.context, site);
+    if (site->is_code && !site->is_signal_return && site->rule.kind == RULE_NONE)
         site->rule = rule_read(code->rules, instruction_of(site));
     if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
         site->rule.kind = RULE_OUTERMOST;
@@ -113,4 +116,11 @@ uint64_t code_find_symbol(struct code *code, const struct mapping *mapping, cons
     uint64_t address = symbols ? symbols_find(symbols, name) : 0;
 
     return address ? address + image->bias : 0;
+}
+
+uint64_t code_find_export(struct code *code, const struct mapping *mapping, const char *name)
+{
+    const struct image *image = mapping ? images_at(&code->images, mapping->start) : NULL;
+
+    return image ? exports_find(code->target->memory, image, name) : 0;
 }

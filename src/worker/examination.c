@@ -104,6 +104,8 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
     VEC_EACH (thread, &process->threads) {
         wire_text(wire, thread->name, sizeof thread->name);
         WIRE(wire, thread->history.spin_mark, UINT64_MAX);
+        WIRE(wire, thread->history.period, INT64_MAX);
+        WIRE(wire, thread->history.still_looks, UINT32_MAX);
         wire_sample(wire, &thread->sample);
         wire_thread(wire, thread);
     }
@@ -116,8 +118,10 @@ static void wire_examination(struct wire *wire, struct examination *examination)
 
     WIRE(wire, examination->plan.depth, DEPTH_CONFIRM);
     WIRE(wire, examination->plan.job_is_busy, true);
+    WIRE(wire, snapshot->history.patience, INT64_MAX);
     WIRE(wire, examination->stop, STOP_ALWAYS);
     WIRE(wire, examination->lines, true);
+    WIRE(wire, examination->only_own_lines, true);
     WIRE(wire, examination->wants_command, true);
     WIRE(wire, examination->avoid_files, true);
     wire_name(wire, &examination->debuginfod);

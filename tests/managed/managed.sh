@@ -78,3 +78,59 @@ has_only_parked_threads() {
     local tasks=("/proc/$1"/task/*)
     ((${#tasks[@]} == $(jq length want.json))) && all_asleep "$1"
 }
+
+# expect_true_python_waits PYTHON: names, owners and tasks are those that waiting.py has set up.
+expect_true_python_waits() {
+    rm -f want.json
+    "$1" "$HERE/waiting.py" &
+    local job=$!
+    await test -e want.json
+    await has_python_waits "$job"
+    kill "$job"
+
+    expect_json report.json '.warnings == [] and $want[0].threads ==
+        ([.processes[0].threads[] | {"\(.tid)": [.runtime_name, .daemon // false]}] | add)' \
+        --slurpfile want want.json
+    expect_json report.json '.processes[0].threads | INDEX(.runtime_name) | .["owner é"].tid as $owner
+        | map_values(.wait) | all(.with, .acquire, .timed, .join; .holders == [$owner])
+        and .with.object == "RLock \u0027ledger\u0027" and (.acquire.object | test("^RLock 0x"))
+        and .timed.timed and .join.kind == "join" and .plain.holders == []'
+
+    # Python cannot follow an `async for`, so hangdog may have more of the inner frames.
+    expect_json report.json '.stacks as $stacks | .processes[0].tasks | INDEX(.name)
+        | map_values([$stacks[.stack].frames[] | [.file, .line]]) as $got
+        | keys == ($want[0].tasks | keys) and ($got["task consumer"] | length == 3)
+        and all($want[0].tasks | to_entries[]; .value == $got[.key][-(.value | length):])
+        and map_values(.wait.kind) == {"task Task-1": "join", "task supervisor": "join",
+            "task follower": "join", "task consumer": "cond", "task sleeper": "sleep"}
+        and map(select(.main).name) == ["task Task-1"]' --slurpfile want want.json
+}
+
+has_python_waits() {
+    "$HANGDOG" stacks --no-lines --format json "$1" >report.json &&
+        jq -e '[.processes[0].threads[].wait.kind] | sort ==
+            ["join", "mutex", "mutex", "mutex", "poll", "semaphore", "semaphore", "sleep"]' \
+            report.json >/dev/null
+}
+
+# expect_true_python_handlers PYTHON: a deadlock is certain unless a child could interrupt it.
+expect_true_python_handlers() {
+    cat >interrupted.py <<'END'
+import signal, subprocess, sys, threading
+def plain(): thread.join()
+def handler(): signal.signal(signal.SIGINT, lambda *_: sys.exit()); plain()
+def catch():
+    try: plain()
+    except KeyboardInterrupt: pass
+subprocess.Popen(["perl", "-e", "sleep 1 while 1"])
+thread = threading.Thread(target=threading.main_thread().join)
+thread.start()
+globals()[sys.argv[1]]()
+END
+    local case
+    for case in plain:certain handler:possible catch:possible; do
+        catch report.json -- "$1" interrupted.py "${case%:*}"
+        expect_json report.json '.findings[0] | .kind == "lock_cycle" and .confidence == $want' \
+            --arg want "${case#*:}"
+    done
+}
