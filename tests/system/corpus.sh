@@ -5,5 +5,7 @@
 score_corpus() {
     heavy
     need_root
+    # Only --all installs the largest packages. CI replays the cases that need them.
+    [[ -n ${TEST_CI:-} ]] || set -- "$@" --require-packages
     "$SRCDIR/tests/corpus/score" "$@" "$HANGDOG"
 }
