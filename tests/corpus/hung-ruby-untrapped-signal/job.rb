@@ -1,0 +1,3 @@
+reader, writer = IO.pipe
+trap("TERM") { exit 1 }
+puts reader.gets
