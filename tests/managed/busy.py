@@ -8,19 +8,19 @@ outer, inner = threading.RLock(), threading.RLock()
 
 
 class Node:
-    def __init__(self, depth):
+    def __init__(self, depth: int) -> None:
         self.parent = self
-        self.child = Node(depth - 1) if depth else None
+        self.child: object = Node(depth - 1) if depth else None
 
 
-def churn():
+def churn() -> None:
     with outer, inner:
         Node(50)
     with inner:
         gc.collect(0)
 
 
-def spawn():
+def spawn() -> None:
     while True:
         thread = threading.Thread(target=churn, name="churner")
         thread.start()
@@ -28,11 +28,11 @@ def spawn():
         thread.join()
 
 
-async def step(depth):
+async def step(depth: int) -> None:
     await (step(depth - 1) if depth else asyncio.sleep(0.001))
 
 
-async def main():
+async def main() -> None:
     while True:
         await asyncio.gather(*[step(depth) for depth in range(8)])
         gc.collect()

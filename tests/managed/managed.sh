@@ -129,7 +129,7 @@ globals()[sys.argv[1]]()
 END
     local case
     for case in plain:certain handler:possible catch:possible; do
-        catch report.json -- "$1" interrupted.py "${case%:*}"
+        catch report.json --no-lines -- "$1" interrupted.py "${case%:*}"
         expect_json report.json '.findings[0] | .kind == "lock_cycle" and .confidence == $want' \
             --arg want "${case#*:}"
     done

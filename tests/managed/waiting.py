@@ -1,47 +1,50 @@
 """Parks named threads and asyncio tasks on one another, and writes what it knows to want.json."""
 
+from __future__ import annotations
+
 import asyncio
 import json
 import os
 import threading
 import time
+from typing import Any, AsyncIterator, Callable
 
 
 class Worker(threading.Thread):
-    def __init__(self, name, work, daemon=False):
+    def __init__(self, name: str, work: Callable[[], object], daemon: bool = False) -> None:
         super().__init__(name=name, target=work, daemon=daemon)
         self.start()
 
 
-def hold():
+def hold() -> None:
     with ledger, locks["hidden"]:
         held.set()
         threading.Event().wait()
 
 
-def enter(lock):
+def enter(lock: Any) -> None:
     with lock:
         pass
 
 
-async def rows():
+async def rows() -> AsyncIterator[object]:
     yield await asyncio.Queue().get()
 
 
-async def consume():
+async def consume() -> None:
     async for _ in rows():
         pass
 
 
-async def follow(task):
+async def follow(task: asyncio.Task[None]) -> None:
     await task
 
 
-async def supervise(task):
+async def supervise(task: asyncio.Task[None]) -> None:
     await asyncio.wait([task])
 
 
-def awaits(coroutine):
+def awaits(coroutine: Any) -> list[list[object]]:
     """Its frames, innermost first, as far as Python itself can follow them."""
     if not hasattr(coroutine, "cr_frame"):
         return []
@@ -49,7 +52,7 @@ def awaits(coroutine):
     return [*awaits(coroutine.cr_await), [frame.f_code.co_filename, frame.f_lineno]]
 
 
-def write_want():
+def write_want() -> None:
     want = {
         "threads": {t.native_id: [t.name, t.daemon] for t in threading.enumerate()},
         "tasks": {f"task {t.get_name()}": awaits(t.get_coro()) for t in asyncio.all_tasks()},
@@ -59,7 +62,7 @@ def write_want():
     os.rename("want.tmp", "want.json")
 
 
-async def main():
+async def main() -> None:
     ended = asyncio.create_task(asyncio.sleep(0), name="ended")
     await ended
     consumer = asyncio.create_task(consume(), name="consumer")
