@@ -47,13 +47,16 @@ static void blame_task(struct finding *finding, const struct process *process,
     add_place(finding, task->stack, task->thread ?: process->pid, task->name);
 }
 
+/* Of several, one that only sleeps, such as a heartbeat, says least. */
 static const struct task *find_awaited(const struct process *process, const struct task *task)
 {
+    const struct task *found = NULL;
+
     VEC_EACH (holder, &task->wait.holders) {
-        if (holder->kind == HOLDER_TASK)
-            return process_task(process, holder->task);
+        if (holder->kind == HOLDER_TASK && (!found || found->wait.kind == WAIT_SLEEP))
+            found = process_task(process, holder->task);
     }
-    return NULL;
+    return found;
 }
 
 /* Such a task is held up by another, which says more. */
