@@ -141,6 +141,10 @@ enum {
     MUTEX_OWNER = 0,
     MUTEX_DEPTH = 8,
 
+    /* signal_info, in libMonoPosixHelper */
+    SIGNAL_INFO_NUMBER = 0,
+    SIGNAL_INFO_IS_INSTALLED = 24,
+
     /* TypeInitializationLock */
     INITIALISER_OWNER = 0,
     INITIALISER_IS_DONE = 12,

@@ -16,6 +16,7 @@
 #include "runtime/mono/frames.h"
 #include "runtime/mono/object.h"
 #include "runtime/mono/owners.h"
+#include "runtime/mono/signals.h"
 #include "runtime/mono/timers.h"
 #include "runtime/reader.h"
 
@@ -295,6 +296,7 @@ static void classify(const struct inspection *inspection)
     const struct mono *mono = inspection->state;
     struct process *process = inspection->process;
 
+    process->reserved_signals &= ~mono_application_signals(inspection->target);
     name_threads(&mono->vm);
     mono_set_owners(&mono->vm);
     VEC_EACH (thread, &process->threads) {
