@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pathlib
+import shutil
 import signal
 import statistics
 import subprocess
@@ -101,6 +102,9 @@ def bench_stacks() -> None:
 
 
 def bench_java() -> None:
+    if not shutil.which("jstack"):
+        print("skip Java threads: needs a JDK")
+        return
     with tempfile.TemporaryDirectory() as folder:
         subprocess.check_call(["javac", "-d", folder, TOP / "tests/managed/Parked.java"])
         with running("java", "-cp", folder, "Parked", 200) as job:
