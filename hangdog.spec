@@ -21,8 +21,6 @@ BuildRequires:  pkgconfig(libunwind-ptrace)
 
 # For the schedulers' hooks.
 Requires:       coreutils
-Requires:       findutils
-Requires:       gawk
 Requires:       grep
 Requires:       /usr/bin/logger
 

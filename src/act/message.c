@@ -164,3 +164,19 @@ void message_clear(struct message *message)
     free(message->line);
     free(message->text);
 }
+
+char *message_of_termination(const struct report *report, const char *report_path)
+{
+    const struct finding *first = report->judgement.findings.items;
+    AUTO_FREE char *job = name_job(&report->snapshot);
+    AUTO_FREE char *where = first->blame.count ? place_describe(first->blame.items) : NULL;
+    AUTO_FREE char *hang =
+        alloc_format(" while stuck: %s (%s)%s%s", finding_kind_name(first),
+                     confidence_names.items[first->confidence], where ? " at " : "", where ?: "");
+    struct text text;
+
+    say(text_begin(&text), "%s is being terminated by its scheduler%s%s%s", job,
+        finding_is_hang(first) ? hang : "", report_path ? "; the report is in " : "",
+        report_path ?: "");
+    return text_end(&text);
+}

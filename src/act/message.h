@@ -23,3 +23,6 @@ struct message {
 
 struct message message_compose(const struct message_facts *facts);
 void message_clear(struct message *message);
+
+/* One line, on a job that its scheduler kills. The path may be NULL. The caller owns the result. */
+char *message_of_termination(const struct report *report, const char *report_path);

@@ -52,8 +52,8 @@ static char *follow_link(const struct responder *responder, const char *name)
 
 /* Where no scheduler names the file, standard output may be data, so the text goes to the errors.
  */
-bool owner_write_output(const struct responder *responder, const struct report *report,
-                        const char *text)
+static bool write_output(const struct responder *responder, const struct report *report,
+                         const char *text)
 {
     const struct job_identity *job = &report->snapshot.job;
     AUTO_FREE char *path = alloc_string_or_null(job->output) ?: follow_link(responder, "fd/2");
@@ -81,9 +81,8 @@ static void tell_in_output(const struct responder *responder, const struct repor
             return;
     }
     if (!failure || responder->job)
-        alloc_replace(&failure, owner_write_output(responder, report, text)
-                                    ? NULL
-                                    : alloc_string(strerror(errno)));
+        alloc_replace(&failure,
+                      write_output(responder, report, text) ? NULL : alloc_string(strerror(errno)));
     if (failure)
         notify_say(responder, report, "cannot write to its output: %s", failure);
 }
@@ -182,4 +181,13 @@ void owner_tell(struct responder *responder, const struct report *report,
     tell_in_record(responder, report, message.line);
     if (responder->policy->mail)
         tell_by_mail(responder, report, &message);
+}
+
+void owner_tell_terminated(const struct responder *responder, const struct report *report)
+{
+    if (!report->snapshot.job.output || !save_may_share(responder, report))
+        return;
+
+    AUTO_FREE char *line = message_of_termination(report, responder->done.report_path);
+    tell_in_output(responder, report, line);
 }

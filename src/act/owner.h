@@ -16,6 +16,5 @@ void owner_tell(struct responder *responder, const struct report *report,
  */
 void owner_consult(struct responder *responder, const struct report *report, duration age);
 
-/* Appends whole lines to the job's output. False with errno. */
-bool owner_write_output(const struct responder *responder, const struct report *report,
-                        const char *text);
+/* For Grid Engine's terminate_method, whose own output is discarded: one line in the job's. */
+void owner_tell_terminated(const struct responder *responder, const struct report *report);

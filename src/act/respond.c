@@ -102,15 +102,14 @@ static bool has_hooks_to_run(struct responder *responder, const struct report *r
 
 static void run_hooks(struct responder *responder, const struct report *report, struct step step)
 {
-    enum action action = step.action ?: responder->done.action;
+    enum action action = step_name_for_hook(responder, step);
 
     for (const struct finding *finding; (finding = find(responder, report, is_unhooked));) {
         struct finding_actions *done = actions_for(&responder->done, finding);
 
         done->hooked = true;
         done->hook_awaits_end = action == ACTION_WARNED;
-        hook_run(responder, "--on-hang", responder->settings.on_hang, report, finding,
-                 !action && step_is_exempt(responder) ? ACTION_SPARED : action);
+        hook_run(responder, "--on-hang", responder->settings.on_hang, report, finding, action);
     }
 }
 
@@ -125,6 +124,7 @@ static void warn(struct responder *responder, const struct report *report,
     responder->done.action = ACTION_WARNED;
     responder->done.warned_at = duration_now();
     responder->done.warned_of = cause->fingerprint;
+    responder->done.was_warned_of_end = policy->kill;
 }
 
 static void recover(struct responder *responder, struct report *report)
@@ -181,6 +181,8 @@ static enum response act(struct responder *responder, struct report *report)
         save_report(responder, report);
     }
     notify_saved(responder, report);
+    if (is_new && report->snapshot.event.kind == EVENT_TERMINATED)
+        owner_tell_terminated(responder, report);
     run_hooks(responder, report, step);
     if (waits)
         return RESPONSE_LOOK_AGAIN;

@@ -51,9 +51,13 @@ static const char *find_exemption(const struct responder *responder)
     return NULL;
 }
 
-bool step_is_exempt(const struct responder *responder)
+enum action step_name_for_hook(const struct responder *responder, struct step step)
 {
-    return find_exemption(responder);
+    if (step.action)
+        return step.action;
+    if (find_exemption(responder) || responder->policy->spares)
+        return ACTION_SPARED;
+    return responder->policy->dry_run ? ACTION_DRY_RUN : responder->done.action;
 }
 
 /* The clock starts again at a reboot, which can only make this too short. */
@@ -75,7 +79,7 @@ struct step step_find(struct responder *responder, const struct report *report)
         return fatal ? (struct step){ ACTION_SPARED, fatal, exemption } : (struct step){ 0 };
 
     bool has_grace = policy->grace > 0 && finding_is_hang(step.finding);
-    bool is_warned = responder->done.warned_at;
+    bool is_warned = responder->done.warned_at && (responder->done.was_warned_of_end || !fatal);
     if (fatal && (!has_grace || (is_warned && time_since_warning(responder) >= policy->grace)))
         step.action = step_choose_ending(responder);
     else if (!is_warned)

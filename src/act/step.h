@@ -11,8 +11,8 @@ struct step {
 
 struct step step_find(struct responder *responder, const struct report *report);
 
-/* Whether the job is not to be ended, whatever is found. */
-bool step_is_exempt(const struct responder *responder);
+/* What is about to be done or, failing that, why nothing will be, or what has been. */
+enum action step_name_for_hook(const struct responder *responder, struct step step);
 
 /* How the job would be ended now, going by the responder's record. */
 enum action step_choose_ending(const struct responder *responder);

@@ -13,6 +13,7 @@ struct command {
 
     const struct option_use *options; /* in the order of --help, up to a row of zeroes */
     unsigned formats;                 /* the FORMAT_BIT of each value that --format takes */
+    bool checks_config;               /* it reads the file of --config itself */
     bool takes_command;               /* its options end at the first operand */
 
     /*

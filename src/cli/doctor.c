@@ -12,8 +12,11 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/hook_settings.h"
+#include "cli/policy_file.h"
 #include "os/proc.h"
 #include "os/subprocess.h"
+#include "render/line.h"
 #include "sample/access.h"
 #include "sample/perf.h"
 #include "sample/tracee.h"
@@ -188,11 +191,42 @@ static void start_target_and_attempt(void *task)
     subprocess_reap(call->target, NULL, SECOND);
 }
 
+static bool print_faults(const char *name, const struct config_file *file)
+{
+    VEC_EACH (fault, &file->faults) {
+        AUTO_FREE char *clean = text_clean(*fault, TEXT_FOR_TERMINAL);
+
+        printf("no   %s: %s\n", name, clean);
+    }
+    if (file->faults.count == 0)
+        line_print(stdout, "yes  %s: %s", name, file->path);
+    return file->faults.count == 0;
+}
+
+static bool check_policy(const struct options *options)
+{
+    AUTO(config_file_clear) struct config_file file;
+    AUTO(site_policy_clear) struct site_policy site;
+
+    config_file_read(&file, options->config);
+    policy_file_apply(&file, options, &site);
+    return (file.is_absent && !options->given[OPTION_CONFIG]) || print_faults("the policy", &file);
+}
+
+static bool check_hook_settings(void)
+{
+    AUTO(config_file_clear) struct config_file file;
+    AUTO(string_vec_clear) string_vec words = { 0 };
+
+    config_file_read(&file, config_path_of_hooks);
+    hook_settings_find(&file, "", &words);
+    return file.is_absent || print_faults("the hooks' settings", &file);
+}
+
 static int run(const struct options *options)
 {
     enum doctor_status status = DOCTOR_ALL;
 
-    (void)options;
     signal(SIGCHLD, SIG_DFL);
     privilege_forget_environment();
     ARRAY_EACH (probe, probes) {
@@ -204,7 +238,9 @@ static int run(const struct options *options)
         if (fault)
             status = DOCTOR_NOT_ALL;
     }
-    return (int)status;
+    if (!check_policy(options))
+        status = DOCTOR_NOT_ALL;
+    return (int)(check_hook_settings() ? status : DOCTOR_NOT_ALL);
 }
 
 const struct command doctor_command = {
@@ -212,7 +248,10 @@ const struct command doctor_command = {
     .purpose = "Say what hangdog can see here, and how to see more",
     .details = "Exit status: 0 everything works, 1 something does not, 2 bad usage.\n",
     .failure_status = DOCTOR_FAILED,
-    .options = (const struct option_use[]){ { 0 } },
+    .options =
+        (const struct option_use[]){ { OPTION_CONFIG, POLICY_FILE_USUAL, "check this policy" },
+                                     { 0 } },
+    .checks_config = true,
     .needs = PRIVILEGE_WATCH,
     .run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "cli/command.h"
+#include "cli/policy_file.h"
 #include "epilog/epilog.h"
 #include "os/subprocess.h"
 #include "os/supervised.h"
@@ -14,7 +15,6 @@ static int examine(const struct supervisor *supervisor, void *context)
                              .supervisor = supervisor,
                              .limit = options->timeout };
 
-    epilog.watch.policy.heeds_overrides = !options->no_opt_out;
     node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
         epilog_before_kill(&epilog, options->terminate);
@@ -40,7 +40,7 @@ static int run(const struct options *options)
     if (job.root)
         job_set_root(&job, job.root);
     else if (!privilege_limit(PRIVILEGE_WATCH | PRIVILEGE_WRITE |
-                              respond_needs(&options->watch.act, &options->watch.policy)))
+                              (site_policy_acts(&options->site) ? PRIVILEGE_KILL : 0U)))
         return 0;
 
     bool finished = subprocess_call(examine_supervised, &task, sizeof task, options->timeout);
@@ -55,6 +55,7 @@ static int run(const struct options *options)
 static const struct option_use uses[] = {
     { OPTION_KILL, .help = "end what the job has left, if it is at least certain or likely (bare "
                            "--kill) to be the job's" },
+    { OPTION_CONFIG, .preset = POLICY_FILE_USUAL },
     { OPTION_SIGNAL, "TERM", "the signal that ends it" },
     { OPTION_KILL_AFTER, .preset = "5s" },
     { .id = OPTION_NO_OPT_OUT },

@@ -66,7 +66,7 @@ static int run(const struct command *command, int argc, char **argv)
         return command->failure_status;
 
     enum options_result result = options_read(command, argc, argv, &options);
-    if (result == OPTIONS_READ && options.config)
+    if (result == OPTIONS_READ && options.config && !command->checks_config)
         policy_file_load(&options);
     if (result == OPTIONS_REFUSED || !privilege_limit(find_needs(command, &options)))
         return command->failure_status;

@@ -130,6 +130,11 @@ static const struct config_entry *find_repeat(const struct config_entry *first,
     return NULL;
 }
 
+static bool is_default(const struct config_entry *heading)
+{
+    return strcasecmp(heading->section, DEFAULT_SECTION) == 0;
+}
+
 static struct site_section read_section(const struct reader *reader,
                                         const struct config_entry *heading, const char *name)
 {
@@ -144,6 +149,8 @@ static struct site_section read_section(const struct reader *reader,
     for (const struct config_entry *entry = heading + 1; entry < end && entry->name; entry++) {
         AUTO_FREE char *fault = take_entry(reader, entry, &section);
 
+        if (strcmp(entry->name, "end") == 0)
+            section.policy.spares = !section.policy.kill && !is_default(heading);
         if (fault)
             config_file_fault(file, entry->line, "%s", fault);
         else if ((repeat = find_repeat(heading, entry)))
@@ -151,11 +158,6 @@ static struct site_section read_section(const struct reader *reader,
                               repeat->line);
     }
     return section;
-}
-
-static bool is_default(const struct config_entry *heading)
-{
-    return strcasecmp(heading->section, DEFAULT_SECTION) == 0;
 }
 
 static void read_sections(const struct reader *reader)
@@ -203,6 +205,7 @@ void policy_file_apply(struct config_file *file, const struct options *options,
     if (file->faults.count) {
         site_policy_clear(site);
         plain.kill = CONFIDENCE_NONE;
+        plain.spares = true;
         *site = (struct site_policy){ .otherwise = plain, .is_faulty = true };
     }
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "cli/config_file.h"
+#include "cli/config_paths.h"
 #include "cli/options.h"
 
-#define POLICY_FILE_USUAL SYSCONFDIR "/hangdog/policy.conf"
+#define POLICY_FILE_USUAL config_path_of_policy
 
 /*
  * Fills `site` from the file's entries, over the options' defaults and under those that were given.

@@ -1,10 +1,12 @@
 /* hangdog run: run a job and watch all its processes. */
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
+#include "os/users.h"
 #include "run/parent.h"
 #include "sched/sched.h"
 
@@ -19,7 +21,7 @@ static bool avoids_output(const char *option, const char *path)
 
 static bool are_consistent(const struct options *options)
 {
-    if (options->watch.act.done_if && !options->watch.policy.kill) {
+    if (options->watch.act.done_if && !options->given[OPTION_KILL] && !options->config) {
         diag_say("--done-if needs --kill: it is asked only after hangdog has ended a hung job");
         return false;
     }
@@ -47,6 +49,24 @@ static struct act_settings cap_reruns(const struct options *options)
     return act;
 }
 
+/* Inside the job, the exit status is what tells the scheduler, so the end is always by signals. */
+static struct policy choose_policy(const struct options *options)
+{
+    AUTO(job_identity_clear) struct job_identity job = { 0 };
+    struct policy policy = options->watch.policy;
+
+    if (!options->config) {
+        policy.heeds_overrides = options->allow_opt_out && !options->no_opt_out;
+        return policy;
+    }
+    sched_identify(&job);
+    alloc_replace(&job.user, users_name(geteuid()));
+    VEC_PUSH(&job.command, alloc_string(*options->operands));
+    policy = site_policy_for(&options->site, &job);
+    policy.ending = ENDING_SIGNAL;
+    return policy;
+}
+
 static int run(const struct options *options)
 {
     const char *name = options->operands[0];
@@ -59,7 +79,7 @@ static int run(const struct options *options)
 
     struct watch_settings settings = options->watch;
     settings.act = cap_reruns(options);
-    settings.policy.heeds_overrides = options->allow_opt_out && !options->no_opt_out;
+    settings.policy = choose_policy(options);
     settings.timeout = options->timeout;
     return parent_run(&(struct launch){ .argv = options->operands,
                                         .argv0 = options->argv0,
@@ -90,6 +110,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_JIT_SYMBOLS },
     { .id = OPTION_DEBUGINFOD },
     { .id = OPTION_ARGV0 },
+    { .id = OPTION_CONFIG },
     { .id = OPTION_ALLOW_OPT_OUT },
     { OPTION_NO_OPT_OUT, .help = "ignore them after all" },
     { 0 },

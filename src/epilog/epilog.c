@@ -5,20 +5,38 @@
 #include "act/report_file.h"
 #include "base/alloc.h"
 #include "os/private_dir.h"
+#include "os/users.h"
 
 #define REPORTS_KEPT 1000 /* in root's directory */
+
+/* The job is over, so nobody is warned, and its scheduler has nothing left to end. */
+static void resolve_policy(struct watched *watched, duration patience)
+{
+    struct policy *policy = &watched->settings.policy;
+    struct job_identity *job = &watched->report.snapshot.job;
+    AUTO(control_clear) struct control control = { 0 };
+
+    if (!job->user)
+        job->user = users_name(watched->responder.owner);
+    *policy = site_policy_for(watched->settings.site, job);
+    if (policy->is_undecided) {
+        free(watched_ask_scheduler(watched, &control));
+        *policy = site_policy_for(watched->settings.site, job);
+    }
+    policy->patience = patience;
+    policy->warn = CONFIDENCE_NONE;
+    policy->ending = ENDING_SIGNAL;
+}
 
 struct watched *epilog_watch(const struct epilog *epilog, const struct node_job *entry,
                              struct job job, duration patience)
 {
-    struct watch_settings settings = epilog->watch;
+    struct watched *watched = watched_new(job, &epilog->watch, epilog->supervisor);
 
-    settings.interval = EPILOG_INTERVAL;
-    settings.policy.patience = patience;
-
-    struct watched *watched = watched_new(job, &settings, epilog->supervisor);
+    watched->settings.interval = EPILOG_INTERVAL;
     watched->responder.audience = AUDIENCE_SCHEDULER;
     watched_set_entry(watched, entry);
+    resolve_policy(watched, patience);
     return watched;
 }
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "os/users.h"
 #include "sched/leftovers.h"
 #include "worker/environment.h"
 
@@ -80,8 +79,6 @@ void epilog_find_leftovers(struct epilog *epilog)
         VEC_PUSH(&job.listed, *member);
 
     struct watched *watched = epilog_watch(epilog, leftovers.entry, job, DURATION_MAX);
-    if (!watched->report.snapshot.job.user)
-        watched->report.snapshot.job.user = users_name(leftovers.entry->owner);
 
     /* Why they are spared is said whatever the level of --kill. */
     watched->responder.exemption = exemptions[leftovers.tie];

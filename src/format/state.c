@@ -26,6 +26,7 @@ static const struct member actions_members[] = {
     MEMBER_NAME("action", struct actions, action, action_names),
     MEMBER("warned_at", struct actions, warned_at, MEMBER_AS_HEX, .most = MEMBER_SAFE_MOST),
     MEMBER_BITS("warned_of", struct actions, warned_of),
+    MEMBER_FLAG("warned_of_end", struct actions, was_warned_of_end),
     MEMBER_NAME("told_ending", struct actions, told_ending, action_names),
     MEMBER_FLAG("kept", struct actions, is_kept),
     { 0 },

@@ -37,6 +37,7 @@ struct actions {
     enum action action;      /* the latest; ACTION_NONE again once the job has recovered */
     duration warned_at;      /* when the grace began, by duration_now(); or 0 */
     uint64_t warned_of;      /* that finding's fingerprint */
+    bool was_warned_of_end;  /* one that foretold no end does not start the grace */
     enum action told_ending; /* the end of which its owner has been told */
     bool is_kept;            /* by its owner, when that was last known */
     char *owner_path;        /* of the owner's copy of the report, or NULL */

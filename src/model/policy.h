@@ -35,6 +35,7 @@ struct policy {
     bool mail;
     const char *ledger;  /* a path, or NULL */
     const char *section; /* of the site's file; NULL if there is none */
+    bool spares;         /* its section says that it is never ended, or cannot be relied on */
     bool is_undecided;   /* which section applies is not known */
 };
 

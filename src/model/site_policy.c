@@ -54,7 +54,7 @@ struct policy site_policy_for(const struct site_policy *site, const struct job_i
             return section->policy;
         if (match == MATCH_UNKNOWN) {
             policy.warn = policy.kill = CONFIDENCE_NONE;
-            policy.is_undecided = true;
+            policy.is_undecided = policy.spares = true;
             break;
         }
     }

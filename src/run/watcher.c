@@ -92,8 +92,14 @@ void watcher_run(struct launch *launch, struct watch_settings settings,
         settings.read.tracer = crash_reporter_tracer(reporter);
     alloc_cleanup_fd(&start_pipe[1]);
 
-    request_loop((struct loop){ until_the_end, settings.interval, .waits_first = true },
-                 watch(job, &settings, supervisor, launch->argv), link);
+    struct control control = { 0 };
+    struct watched *watched = watch(job, &settings, supervisor, launch->argv);
+    if (settings.policy.section) {
+        watched->responder.control = &control;
+        watched->responder.owner = geteuid();
+    }
+    request_loop((struct loop){ until_the_end, settings.interval, .waits_first = true }, watched,
+                 link);
     if (reporter)
         crash_reporter_finish(reporter);
     reaper_dismiss(link);

@@ -27,7 +27,7 @@ struct control {
 enum record_state {
     RECORD_NONE,       /* it has no scheduler that takes commands, or no id that is fit for one */
     RECORD_UNANSWERED, /* only `id`, `task` and `handle` are set */
-    RECORD_ABSENT,     /* the scheduler is not running such a job */
+    RECORD_ABSENT,     /* the scheduler is not running such a job; it may still describe it */
     RECORD_RUNNING,
 };
 
@@ -73,7 +73,7 @@ char *control_find(struct control *control, const struct job_identity *job,
 /* Whether the job is known to run on that host. Domains are not compared. */
 bool control_runs_on(struct control *control, struct job_record *record, const char *host);
 
-/* Gives the job the user, name, queue, account, cpus and nodes of a RECORD_RUNNING. */
+/* Gives the job the user, name, queue, account, cpus and nodes of a record that has them. */
 void control_copy_facts(struct job_identity *job, const struct job_record *record);
 
 /* Whether a command may be aimed at it: the scheduler has not disowned it. */

@@ -78,7 +78,7 @@ static void take_row(struct job_record *record, const char *const *row)
 {
     AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
 
-    record->state = RECORD_RUNNING;
+    record->state = strcmp(row[STATE], "RUNNING") == 0 ? RECORD_RUNNING : RECORD_ABSENT;
     alloc_replace(&record->handle,
                   task ? alloc_format("%s_%s", row[ARRAY_ID], task) : alloc_string(record->id));
     record->owner = (uid_t)strtoul(row[UID], NULL, 10);
@@ -122,7 +122,7 @@ static char *describe(struct control *control, struct job_record *record)
 
     char *rest = output;
     for (const char *row[COLUMNS]; split_row(&rest, separator, row);) {
-        if (strcmp(row[JOB_ID], record->id) == 0 && strcmp(row[STATE], "RUNNING") == 0) {
+        if (strcmp(row[JOB_ID], record->id) == 0) {
             take_row(record, row);
             return NULL;
         }

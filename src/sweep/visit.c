@@ -73,23 +73,6 @@ static void name_array_task(struct watched *watched)
     }
 }
 
-/* Once for each job, since every node would otherwise ask at every sweep. */
-static void ask_scheduler(struct watched *watched)
-{
-    struct responder *responder = &watched->responder;
-    struct job_identity *job = &watched->report.snapshot.job;
-    struct visit *visit = watched->context;
-
-    if (job->name)
-        return;
-    responder_allow(responder, 3 * PROGRAM_LIMIT);
-    visit->unanswered = control_find(responder->control, job, &responder->record);
-    if (responder->record.state == RECORD_RUNNING && responder->record.owner != responder->owner)
-        responder->record.state = RECORD_ABSENT;
-    if (responder->record.state == RECORD_RUNNING)
-        control_copy_facts(job, &responder->record);
-}
-
 /* The site's file and the options, and then what the job may ask. */
 static void resolve_policy(struct watched *watched)
 {
@@ -197,7 +180,7 @@ static bool begin_examining(struct watched *watched)
 
     if (visit->is_new && sched_names_tasks_in_environment(visit->entry->scheduler))
         name_array_task(watched);
-    ask_scheduler(watched);
+    visit->unanswered = watched_ask_scheduler(watched, &visit->visits->control);
     resolve_policy(watched);
     tell_policy(watched);
     if (!is_due(watched))

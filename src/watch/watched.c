@@ -60,6 +60,21 @@ void watched_set_entry(struct watched *watched, const struct node_job *entry)
     watched->report.snapshot.job = job_identity_copy_names(&entry->identity);
 }
 
+char *watched_ask_scheduler(struct watched *watched, struct control *control)
+{
+    struct job_identity *job = &watched->report.snapshot.job;
+    AUTO(job_record_clear) struct job_record record = { 0 };
+
+    if (job->name)
+        return NULL;
+    responder_allow(&watched->responder, 3 * PROGRAM_LIMIT);
+
+    char *failure = control_find(control, job, &record);
+    if (!failure && record.facts.name && record.owner == watched->responder.owner)
+        control_copy_facts(job, &record);
+    return failure;
+}
+
 void watched_resume(struct watched *watched, struct report *earlier)
 {
     struct snapshot *snapshot = &watched->report.snapshot;

@@ -51,6 +51,13 @@ void watched_vec_clear(watched_vec *jobs);
 /* Makes it a job of the node's list, which must outlive it, with that one's name and owner. */
 void watched_set_entry(struct watched *watched, const struct node_job *entry);
 
+/*
+ * Gets the job's name, queue, account, cpus and nodes, unless it has them: every node would
+ * otherwise ask at every sweep. Returns NULL, or why the scheduler did not answer, which the caller
+ * owns.
+ */
+char *watched_ask_scheduler(struct watched *watched, struct control *control);
+
 /* Goes on from another process's last look. It takes over `earlier`, and leaves it empty. */
 void watched_resume(struct watched *watched, struct report *earlier);
 

@@ -1,9 +1,11 @@
-/* Any bytes as a duration, as a file of /proc, as a perf map, and as a worker's message. */
+/* Any bytes as a duration, as a file of /proc, a perf map, a worker's message and a site's file. */
 #include <stdint.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "cli/hook_settings.h"
+#include "cli/policy_file.h"
 #include "os/proc.h"
 #include "runtime/perfmap.h"
 #include "sample/maps.h"
@@ -41,6 +43,19 @@ static void read_perf_map(const uint8_t *data, size_t size)
     perfmap_close(&map);
 }
 
+static void read_site_files(const uint8_t *data, size_t size)
+{
+    AUTO(config_file_clear) struct config_file file = { .path = "fuzz" };
+    AUTO(string_vec_clear) string_vec words = { 0 };
+    AUTO(site_policy_clear) struct site_policy site;
+
+    config_file_parse(&file, (const char *)data, size);
+    policy_file_apply(&file, &(struct options){ 0 }, &site);
+    if (file.faults.count && site_policy_acts(&site))
+        abort();
+    hook_settings_find(&file, "TIME_LIMIT", &words);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = alloc_format("%.*s", (int)size, (const char *)data);
@@ -60,5 +75,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     maps_clear(&maps);
     read_perf_map(data, size);
     read_message(data, size);
+    read_site_files(data, size);
     return 0;
 }

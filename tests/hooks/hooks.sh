@@ -6,6 +6,7 @@
 PREFIX=/run/prefix
 HOOK=$PREFIX/libexec/hook
 SETTINGS=$PREFIX/etc/hangdog/hooks.conf
+POLICY=$PREFIX/etc/hangdog/policy.conf
 SYSLOG=$SCRATCH/syslog
 REPORTS=/var/lib/hangdog
 
@@ -24,10 +25,11 @@ install_hooks() {
     local file
     mkdir -p "$PREFIX"/{bin,libexec,etc/hangdog}
     cp "$HANGDOG" "$STUCK" "$PREFIX/bin"
-    for file in "$SRCDIR"/cluster/{hook,settings,starter,gridengine-*,slurm-*}.in; do
+    for file in "$SRCDIR"/cluster/{hook,starter,gridengine-*,slurm-*}.in; do
         sed -e "s|@bindir@|$PREFIX/bin|g; s|@pkglibexecdir@|$PREFIX/libexec|g" \
             -e "s|@sysconfdir@|$PREFIX/etc|g" "$file" >"$PREFIX/libexec/$(basename "$file" .in)"
     done
+    cp "$BUILDDIR/cluster/settings" "$PREFIX/libexec"
     chmod +x "$PREFIX"/libexec/*
     cp "$SRCDIR/cluster/hooks.conf" "$SETTINGS"
 }

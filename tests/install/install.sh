@@ -45,7 +45,7 @@ wanted_files() {
         share/bash-completion/completions/hangdog share/hangdog/report.schema.json \
         share/hangdog/cluster/{gridengine-{epilog,starter,terminate}.conf,hooks.conf} \
         share/hangdog/cluster/slurm-hooks.conf \
-        share/hangdog/cluster/{hangdog-sweep.{service,timer},nhc.conf,sweep.cron}
+        share/hangdog/cluster/{hangdog-sweep.{service,timer},nhc.conf,policy.conf,sweep.cron}
 }
 
 # expect_installed ROOT PREFIX: ROOT/PREFIX holds a whole, working hangdog, which is made for PREFIX.
@@ -71,7 +71,7 @@ expect_installed() {
         echo "${COMPREPLY[*]}"' - "$top")" sweep
 
     # Each of our programs that the cluster's files name is there.
-    cat "$top"/libexec/hangdog/* "$top"/share/hangdog/cluster/* >cluster-files
+    cat "$top"/libexec/hangdog/{hook,starter} "$top"/share/hangdog/cluster/* >cluster-files
     expect_no_match cluster-files '@[a-z]+dir@|\$\{(exec_)?prefix\}'
     expect_equal "$(grep -Eo "/[^ '=]*(bin/hangdog|libexec/[a-z/]*)" cluster-files | sort -u)" \
         "$(printf '%s\n' "$prefix"/{bin/hangdog,libexec/hangdog/{hook,settings,starter}})"
@@ -84,7 +84,7 @@ expect_installed() {
 expect_unpacked_package() {
     expect_equal "$(ls -A "$1")" usr
     expect_installed "$1" /usr
-    expect_match "$1/usr/libexec/hangdog/settings" "^file='/etc/hangdog/hooks.conf'"
+    expect_match "$1/usr/libexec/hangdog/hook" "'/etc/hangdog/hooks.conf'"
     expect_equal "$(find "$1" -name admin.md | wc -l)" 1
 }
 
