@@ -105,10 +105,11 @@ bool step_has_recovered(const struct responder *responder, const struct report *
         report->snapshot.history.suspended)
         return false;
 
-    /* A proven deadlock holds while other threads work. Any other hang ends with any progress. */
+    /* A deadlock can hold while other threads work. Any other hang ends with any progress. */
     VEC_EACH (finding, &judgement->findings) {
-        if (finding->confidence == CONFIDENCE_CERTAIN &&
-            finding->fingerprint == responder->done.warned_of)
+        if (finding->fingerprint == responder->done.warned_of &&
+            (finding->confidence == CONFIDENCE_CERTAIN ||
+             judgement->quiet_for < responder->policy->patience))
             return false;
     }
     return judgement->quiet_for < since;

@@ -182,19 +182,18 @@ void config_file_parse(struct config_file *file, const char *text, size_t size)
 
 struct reading {
     const char *path;
+    enum config_trust trust;
     const char *refusal;
     int error;
     size_t size;
     char text[MOST_KIB << 10];
 };
 
-/* Anyone may add a file to a sticky directory, but nobody can replace another's. */
 static bool is_trusted(const struct stat *status)
 {
     mode_t others = geteuid() == 0 ? S_IWGRP | S_IWOTH : S_IWOTH;
 
-    return (status->st_uid == 0 || status->st_uid == geteuid()) &&
-           (!(status->st_mode & others) || (S_ISDIR(status->st_mode) && status->st_mode & S_ISVTX));
+    return (status->st_uid == 0 || status->st_uid == geteuid()) && !(status->st_mode & others);
 }
 
 static void read_file(void *task)
@@ -211,9 +210,10 @@ static void read_file(void *task)
         return;
     else if (!S_ISREG(file.st_mode))
         reading->refusal = "it is not a regular file";
-    else if (!is_trusted(&file) || !is_trusted(&directory))
-        reading->refusal =
-            "it and its directory must belong to root, and be writable by nobody else";
+    else if (!is_trusted(&file))
+        reading->refusal = "it must belong to root, and be writable by nobody else";
+    else if (reading->trust == TRUST_DIRECTORY_TOO && !is_trusted(&directory))
+        reading->refusal = "its directory must belong to root, and be writable by nobody else";
     else if ((size_t)file.st_size > sizeof reading->text)
         reading->error = EFBIG;
     else if ((size = read(fd, reading->text, sizeof reading->text)) != file.st_size)
@@ -221,12 +221,13 @@ static void read_file(void *task)
     reading->size = (size_t)size;
 }
 
-void config_file_read(struct config_file *file, const char *path)
+void config_file_read(struct config_file *file, const char *path, enum config_trust trust)
 {
     AUTO_FREE struct reading *reading = alloc_zeroed(1, sizeof *reading);
 
     *file = (struct config_file){ .path = path };
     reading->path = path;
+    reading->trust = trust;
     if (!subprocess_call(read_file, reading, sizeof *reading, READ_LIMIT))
         reading->error = ETIMEDOUT;
     file->is_absent = reading->error == ENOENT;

@@ -19,8 +19,13 @@ struct config_file {
     bool is_absent;
 };
 
+enum config_trust {
+    TRUST_FILE,
+    TRUST_DIRECTORY_TOO,
+};
+
 /* Reads the file, if only root or the caller can have written it. It has a time limit. */
-void config_file_read(struct config_file *file, const char *path);
+void config_file_read(struct config_file *file, const char *path, enum config_trust trust);
 
 /* Parses its text, which need not end in a NUL. */
 void config_file_parse(struct config_file *file, const char *text, size_t size);

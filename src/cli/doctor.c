@@ -208,7 +208,7 @@ static bool check_policy(const struct options *options)
     AUTO(config_file_clear) struct config_file file;
     AUTO(site_policy_clear) struct site_policy site;
 
-    config_file_read(&file, options->config);
+    config_file_read(&file, options->config, TRUST_FILE);
     policy_file_apply(&file, options, &site);
     return (file.is_absent && !options->given[OPTION_CONFIG]) || print_faults("the policy", &file);
 }
@@ -218,7 +218,7 @@ static bool check_hook_settings(void)
     AUTO(config_file_clear) struct config_file file;
     AUTO(string_vec_clear) string_vec words = { 0 };
 
-    config_file_read(&file, config_path_of_hooks);
+    config_file_read(&file, config_path_of_hooks, TRUST_DIRECTORY_TOO);
     hook_settings_find(&file, "", &words);
     return file.is_absent || print_faults("the hooks' settings", &file);
 }

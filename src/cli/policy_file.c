@@ -214,7 +214,7 @@ void policy_file_load(struct options *options)
 {
     AUTO(config_file_clear) struct config_file file;
 
-    config_file_read(&file, options->config);
+    config_file_read(&file, options->config, TRUST_FILE);
     if (file.is_absent && !options->given[OPTION_CONFIG])
         string_vec_clear(&file.faults);
     policy_file_apply(&file, options, &options->site);

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "os/users.h"
 #include "run/parent.h"
@@ -61,8 +62,7 @@ static struct policy choose_policy(const struct options *options)
     }
     sched_identify(&job);
     alloc_replace(&job.user, users_name(geteuid()));
-    VEC_PUSH(&job.command, alloc_string(*options->operands));
-    policy = site_policy_for(&options->site, &job);
+    policy = site_policy_for(&options->site, &job, text_basename(*options->operands));
     policy.ending = ENDING_SIGNAL;
     return policy;
 }

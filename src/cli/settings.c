@@ -20,7 +20,7 @@ int main(int argc, char **argv)
 
     AUTO(config_file_clear) struct config_file file;
     AUTO(string_vec_clear) string_vec words = { 0 };
-    config_file_read(&file, argv[2] ?: config_path_of_hooks);
+    config_file_read(&file, argv[2] ?: config_path_of_hooks, TRUST_DIRECTORY_TOO);
     if (file.is_absent)
         return EXIT_SUCCESS;
 

@@ -18,10 +18,10 @@ static void resolve_policy(struct watched *watched, duration patience)
 
     if (!job->user)
         job->user = users_name(watched->responder.owner);
-    *policy = site_policy_for(watched->settings.site, job);
+    *policy = site_policy_for(watched->settings.site, job, NULL);
     if (policy->is_undecided) {
         free(watched_ask_scheduler(watched, &control));
-        *policy = site_policy_for(watched->settings.site, job);
+        *policy = site_policy_for(watched->settings.site, job, NULL);
     }
     policy->patience = patience;
     policy->warn = CONFIDENCE_NONE;

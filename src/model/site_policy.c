@@ -3,8 +3,6 @@
 #include <fnmatch.h>
 #include <sys/param.h>
 
-#include "base/text.h"
-
 enum match {
     MATCH_NO,
     MATCH_UNKNOWN,
@@ -24,15 +22,14 @@ static enum match match_label(const string_vec *patterns, const char *label, boo
     return MATCH_NO;
 }
 
-static enum match match_section(const struct site_section *section, const struct job_identity *job)
+static enum match match_section(const struct site_section *section, const struct job_identity *job,
+                                const char *program)
 {
-    /* Without a scheduler, a job's name is its program's. */
-    const char *program = !job->scheduler && job->command.count ? *job->command.items : NULL;
     const char *labels[LABEL_COUNT] = {
         [LABEL_USER] = job->user,
         [LABEL_QUEUE] = job->queue,
         [LABEL_ACCOUNT] = job->account,
-        [LABEL_NAME] = program ? text_basename(program) : job->name,
+        [LABEL_NAME] = job->scheduler ? job->name : program,
     };
     enum match match = MATCH_YES;
 
@@ -43,12 +40,13 @@ static enum match match_section(const struct site_section *section, const struct
     return match;
 }
 
-struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job)
+struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job,
+                              const char *program)
 {
     struct policy policy = site->otherwise;
 
     VEC_EACH (section, &site->sections) {
-        enum match match = match_section(section, job);
+        enum match match = match_section(section, job, program);
 
         if (match == MATCH_YES)
             return section->policy;

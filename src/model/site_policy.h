@@ -26,9 +26,11 @@ struct site_policy {
 
 /*
  * The policy of the first section that matches. If that hangs on something of the job that could
- * not be read, the result warns and ends nothing, and `is_undecided` is set in it.
+ * not be read, the result warns and ends nothing, and `is_undecided` is set in it. Outside a
+ * scheduler, `program` stands for the job's name; it may be NULL.
  */
-struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job);
+struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job,
+                              const char *program);
 
 /* Whether the policy of some job would warn or end it. */
 bool site_policy_acts(const struct site_policy *site);

@@ -79,8 +79,10 @@ static void resolve_policy(struct watched *watched)
     const struct visit *visit = watched->context;
     struct policy *policy = &watched->settings.policy;
     const char **exemption = &watched->responder.exemption;
+    const struct node_process *root = node_process(visit->visits->node, visit->entry->job.root);
 
-    *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job);
+    *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job,
+                              root ? root->stat.name : NULL);
     if (visit->visits->settings->only_reports)
         policy->warn = policy->kill = CONFIDENCE_NONE;
 
