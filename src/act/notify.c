@@ -184,6 +184,8 @@ void notify_policy(FILE *out, const struct report *report, const struct policy *
     AUTO_FREE char *name = status_name_job(report);
     AUTO_FREE char *words = policy_describe(policy);
 
+    if (!report->snapshot.job.id)
+        alloc_replace(&name, alloc_format("%s (process %d)", name, report->snapshot.scope.root));
     line_print(out, "%s: [%s] applies: %s", name, policy->section, words);
     fflush(out);
 }
