@@ -124,6 +124,7 @@ static void warn(struct responder *responder, const struct report *report,
     responder->done.action = ACTION_WARNED;
     responder->done.warned_at = duration_now();
     responder->done.warned_of = cause->fingerprint;
+    actions_for(&responder->done, cause)->spared = false;
     responder->done.was_warned_of_end = policy->kill;
 }
 
