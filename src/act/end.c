@@ -72,8 +72,8 @@ static bool ask_scheduler(const struct responder *responder, const struct report
     if (failure)
         notify_say(responder, report, "cannot %s it: %s", requeues ? "requeue" : "cancel", failure);
     else
-        notify_say(responder, report, "%s for its %s", action_names.items[action],
-                   finding_kind_name(cause));
+        notify_say(responder, report, "ending it through its scheduler for its %s: %s",
+                   finding_kind_name(cause), action_names.items[action]);
     return !failure;
 }
 

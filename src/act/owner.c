@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "act/message.h"
 #include "act/notify.h"
@@ -133,13 +134,20 @@ static void tell_by_mail(const struct responder *responder, const struct report 
 
 static void give_report(struct responder *responder, const struct report *report)
 {
+    struct actions *done = &responder->done;
+
+    /* Outside a cluster, the caller's own report is within reach already. */
+    if (!report->snapshot.job.scheduler && responder->owner == geteuid() && done->report_path) {
+        done->owner_path = done->owner_path ?: alloc_string(done->report_path);
+        return;
+    }
+
     AUTO_FREE char *directory =
         alloc_string_or_null(responder->record.directory) ?: follow_link(responder, "cwd");
-    char *path =
-        owner_files_write_report(responder->owner, report, responder->done.owner_path, directory);
+    char *path = owner_files_write_report(responder->owner, report, done->owner_path, directory);
 
     if (path)
-        alloc_replace(&responder->done.owner_path, path);
+        alloc_replace(&done->owner_path, path);
     else
         notify_say(responder, report, "cannot give its owner the report: %s", strerror(errno));
 }

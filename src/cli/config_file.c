@@ -15,6 +15,7 @@
 #define MOST_KIB 256
 #define READ_LIMIT (5 * SECOND)
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void config_file_fault(struct config_file *file, unsigned line, const char *format, ...)
@@ -172,6 +173,9 @@ void config_file_parse(struct config_file *file, const char *text, size_t size)
     AUTO_FREE char *copy = memcpy(alloc_zeroed(size + 1, 1), text, size);
     struct parser parser = { file, .rest = copy };
 
+    /* Text from a web page has these, and one would keep a pattern from matching. */
+    for (char *at = copy; (at = strstr(at, NO_BREAK_SPACE));)
+        memset(at, ' ', strlen(NO_BREAK_SPACE));
     if (text_starts_with(copy, "\xff\xfe") || text_starts_with(copy, "\xfe\xff") ||
         strlen(copy) < size)
         config_file_fault(file, 0, "it has NUL bytes, as UTF-16 does; save it as UTF-8");

@@ -198,7 +198,7 @@ void policy_file_apply(struct config_file *file, const struct options *options,
     plain.max_requeues = DEFAULT_MAX_REQUEUES;
     plain.heeds_overrides = !options->no_opt_out;
     *site = (struct site_policy){ .otherwise = plain };
-    site->otherwise.section = file->entries.count ? DEFAULT_SECTION : NULL;
+    site->otherwise.section = file->is_absent ? NULL : DEFAULT_SECTION;
     read_sections(&(struct reader){ file, options, site });
 
     /* The line that is wrong may be the one that spares a job. */
