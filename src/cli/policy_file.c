@@ -50,7 +50,7 @@ static char *trim(char *text)
 static void normalize(char *name)
 {
     for (; *name; name++)
-        *name = *name == '_' ? '-' : (char)tolower((unsigned char)*name);
+        *name = (char)(*name == '_' ? '-' : tolower((unsigned char)*name));
 }
 
 static const char *keep_string(const struct reader *reader, const char *text)
