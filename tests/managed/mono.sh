@@ -39,22 +39,22 @@ dumped_frames() {
 }
 
 has_true_frames() {
-    diff <(dumped_frames) read >difference
+    diff <(dumped_frames) frames >difference
 }
 
 # expect_true_mono_frames PROGRAM: every thread's frames and lines are those of Mono's own dump. That
 # has lines only under --debug, so a run without it must give the same frames.
 expect_true_mono_frames() {
     park_mono --debug "$1"
-    read_frames >read
-    expect_match read '^recursion: Descend /.*/Parked.cs:[0-9]+$'
+    read_frames >frames
+    expect_match frames '^recursion: Descend /.*/Parked.cs:[0-9]+$'
     kill -QUIT "$job"
     await has_true_frames
     kill -KILL "$job"
 
     park_mono "$1"
     kill -KILL "$job"
-    diff <(grep Parked.cs read) <(read_frames | grep Parked.cs) || fail "lines need --debug"
+    diff <(grep Parked.cs frames) <(read_frames | grep Parked.cs) || fail "lines need --debug"
     expect_json report.json '.warnings == [] and all(.stacks[]; .complete)'
 }
 
