@@ -85,6 +85,10 @@ static void blame_tasks(struct finding *finding, const struct process *process)
         if (!is_victim(task))
             blame_task(finding, process, task);
     }
+    VEC_EACH (task, &process->tasks) {
+        if (wait_is_for_lock(&task->wait))
+            blame_task(finding, process, task);
+    }
     VEC_EACH (task, &process->tasks)
         blame_task(finding, process, task);
 }
