@@ -82,6 +82,21 @@ void text_put_utf8(FILE *out, uint32_t character)
         fputc((uint8_t)(0x80 | (character >> 6 * rest & 0x3f)), out);
 }
 
+char *text_from_utf16(const uint16_t *units, size_t count)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t character = units[i];
+
+        if (character >> 10 == 0xd800 >> 10 && i + 1 < count) /* a pair of surrogates */
+            character = 0x10000 + ((character & 0x3ff) << 10 | (units[++i] & 0x3ff));
+        text_put_utf8(out, character);
+    }
+    return text_end(&text);
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

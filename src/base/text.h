@@ -32,6 +32,7 @@ char *text_end(struct text *text); /* the caller owns the result */
 
 /* Writes one code point. It needs no locale, and a worker has none. */
 void text_put_utf8(FILE *out, uint32_t character);
+char *text_from_utf16(const uint16_t *units, size_t count); /* the caller owns the result */
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

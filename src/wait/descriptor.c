@@ -44,8 +44,7 @@ static enum wait_kind add_pipe(const struct waiter *waiter, const struct descrip
     return writing ? WAIT_PIPE_WRITE : WAIT_PIPE_READ;
 }
 
-/* Whether the io_uring with this inode has completed all that it was given, as libuv's always has.
- */
+/* Whether this io_uring has completed all that it was given, as libuv's always has. */
 static bool is_idle_ring(const struct waiter *waiter, struct file_id id)
 {
     struct handles openers = open_files_openers(waiter->files, id, SCOPE_JOB);

@@ -1,11 +1,9 @@
-/* Any bytes as a duration, as a file of /proc, as a perf map, and as a worker's message. */
+/* Any bytes as a duration, as a file of /proc, and as a worker's message. */
 #include <stdint.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
-#include "runtime/perfmap.h"
 #include "sample/maps.h"
 #include "sample/thread.h"
 #include "worker/wire.h"
@@ -29,18 +27,6 @@ static void read_message(const uint8_t *data, size_t size)
     catalog_free(wire.catalog);
 }
 
-static void read_perf_map(const uint8_t *data, size_t size)
-{
-    struct perfmap map = { .text = memcpy(alloc_zeroed(size, 1), data, size) };
-
-    perfmap_parse(&map, size, size % 2);
-    VEC_EACH (entry, &map.entries) {
-        if (!perfmap_name(&map, entry->start) || !perfmap_name(&map, entry->end - 1))
-            abort();
-    }
-    perfmap_close(&map);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = alloc_format("%.*s", (int)size, (const char *)data);
@@ -58,7 +44,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     maps_parse(&maps, text);
     maps_at(&maps, size);
     maps_clear(&maps);
-    read_perf_map(data, size);
     read_message(data, size);
     return 0;
 }

@@ -5,15 +5,11 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "runtime/jvm/class.h"
 
 #define WORD sizeof(uint64_t)
 #define MAX_MIRROR_SIZE 512
-
-/* UTF-16 */
-#define SURROGATE_BITS 10
-#define HIGH_SURROGATE (0xd800 >> SURROGATE_BITS)
-#define FIRST_OF_PAIRS 0x10000
 
 static uint64_t widen(const struct vm *vm, uint32_t narrow, enum vm_key base, enum vm_key shift)
 {
@@ -151,18 +147,6 @@ static uint32_t read_unit(const struct vm *vm, uint64_t address, size_t width)
     return memory_read(vm->memory, address, &unit, width) ? unit : 0;
 }
 
-/* A worker has no locale, which libc's conversions need. */
-static size_t encode_utf8(uint32_t character, char *bytes)
-{
-    static const uint8_t first_byte[] = { 0, 0x00, 0xc0, 0xe0, 0xf0 };
-    size_t length = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-
-    for (size_t i = length; --i > 0; character >>= 6)
-        bytes[i] = (char)(0x80 | (character & 0x3f));
-    bytes[0] = (char)(first_byte[length] | character);
-    return length;
-}
-
 bool heap_string(struct vm *vm, uint64_t string, char *text, size_t size)
 {
     uint64_t array = heap_follow(vm, string, "java/lang/String", "value");
@@ -173,26 +157,15 @@ bool heap_string(struct vm *vm, uint64_t string, char *text, size_t size)
         return false;
 
     size_t width = coder && (uint8_t)memory_u32(vm->memory, coder) == 0 ? 1 : 2;
-    size_t count = heap_length(vm, array) / (coder ? width : 1), used = 0;
-    uint64_t at = elements_of(vm, array);
+    size_t count = MIN(heap_length(vm, array) / (coder ? width : 1), size);
+    AUTO_FREE uint16_t *units = alloc_zeroed(count, sizeof *units);
+    uint64_t first = elements_of(vm, array);
 
-    for (size_t i = 0; i < MIN(count, size); i++, at += width) {
-        uint32_t character = read_unit(vm, at, width);
-        char bytes[4];
+    for (size_t i = 0; i < count; i++)
+        units[i] = (uint16_t)read_unit(vm, first + i * width, width);
 
-        if (character >> SURROGATE_BITS == HIGH_SURROGATE && ++i < count) {
-            at += width;
-            character = FIRST_OF_PAIRS + (character % (1 << SURROGATE_BITS) << SURROGATE_BITS) +
-                        read_unit(vm, at, width) % (1 << SURROGATE_BITS);
-        }
-
-        size_t length = encode_utf8(character, bytes);
-        if (length >= size - used)
-            break;
-        memcpy(text + used, bytes, length);
-        used += length;
-    }
-    text[used] = '\0';
+    AUTO_FREE char *whole = text_from_utf16(units, count);
+    snprintf(text, size, "%s", whole);
     return true;
 }
 

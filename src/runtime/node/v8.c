@@ -187,32 +187,12 @@ bool v8_read_units(const struct v8 *v8, uint64_t string, uint32_t from, uint32_t
     return read_nested(v8, string, from, count, units, 0);
 }
 
-static void put_utf8(FILE *out, uint32_t point)
-{
-    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-
-    fputc(leads[more] | (int)(point >> 6 * more), out);
-    while (more-- > 0)
-        fputc(0x80 | (int)(point >> 6 * more & 0x3f), out);
-}
-
 char *v8_string(const struct v8 *v8, uint64_t string)
 {
     uint16_t units[PATH_MAX];
     uint32_t length = length_of(v8, string);
-    struct text text;
 
     if (length == 0 || length > ARRAY_COUNT(units) || !v8_read_units(v8, string, 0, length, units))
         return NULL;
-
-    FILE *out = text_begin(&text);
-    for (uint32_t i = 0; i < length; i++) {
-        uint32_t point = units[i];
-
-        if (point >> 10 == 0xd800 >> 10 && i + 1 < length) /* a pair of surrogates */
-            point = 0x10000 + ((point & 0x3ff) << 10 | (units[++i] & 0x3ff));
-        put_utf8(out, point);
-    }
-    return text_end(&text);
+    return text_from_utf16(units, length);
 }

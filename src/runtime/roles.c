@@ -1,0 +1,113 @@
+/* What the runtimes' files use to tell threads and waits apart. */
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "runtime/runtime.h"
+
+bool runtime_program_is(const struct inspection *inspection, const char *patterns)
+{
+    return text_matches(text_basename(inspection->target->program), patterns);
+}
+
+const struct frame *runtime_root_frame(const struct stack *stack)
+{
+    for (size_t i = stack && stack->complete ? stack->count : 0; i-- > 0;) {
+        if (!frame_is_system(&stack->frames[i]))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+bool runtime_stays_within(const struct stack *stack, const char *files)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (!frame_is_system(&stack->frames[i]) &&
+            !text_matches(frame_module_name(&stack->frames[i]), files))
+            return false;
+    }
+    return stack_find_outside_system(stack);
+}
+
+bool runtime_is_called_from(const struct stack *stack, const char *functions)
+{
+    enum {
+        NEAR = 3
+    };
+    const struct frame *inner = stack_find_outside_system(stack);
+    const struct frame *found = stack_find_function(stack, functions);
+    size_t calls = 0;
+
+    for (const struct frame *frame = inner; inner && found && frame < found; frame++)
+        calls += !frame->inlined;
+    return inner && found && calls < NEAR;
+}
+
+void runtime_set_exiting(struct process *process, enum process_phase phase, const struct thread *by)
+{
+    process->phase = phase;
+    process->exiting_thread = by->tid;
+}
+
+/* Whether a managed thread is inside the library, and so may wait for the library's thread. */
+static bool is_called_into(const struct process *process, const struct module *library,
+                           bool (*is_managed)(const struct stack *stack))
+{
+    VEC_EACH (thread, &process->threads) {
+        const struct frame *inner = stack_find_outside_system(thread->stack);
+
+        if (inner && inner->module == library && is_managed(thread->stack))
+            return true;
+    }
+    return false;
+}
+
+void runtime_mark_bystanders(struct process *process, bool (*is_managed)(const struct stack *stack))
+{
+    VEC_EACH (thread, &process->threads) {
+        const struct frame *root = runtime_root_frame(thread->stack);
+
+        if (root && thread->role == ROLE_APPLICATION && thread->tid != process->pid &&
+            thread->tid != process->exiting_thread && !is_managed(thread->stack) &&
+            !is_called_into(process, root->module, is_managed))
+            thread->role = ROLE_BYSTANDER;
+    }
+}
+
+void runtime_declare_spin(const struct inspection *inspection, struct thread *thread,
+                          struct spin spin)
+{
+    struct wait wait = {
+        .kind = spin.kind,
+        .deadline = DEADLINE_RETRY,
+        .reach = REACH_JOB,
+        .call = spin.call ? alloc_string(spin.call) : NULL,
+        .call_site = spin.caller ? spin.caller->offset : 0,
+    };
+
+    wait_add_holder(&wait,
+                    (struct holder){ .kind = HOLDER_SHARER, .id = inspection->process->pid });
+    wait_clear(&thread->wait);
+    thread->wait = wait;
+    thread->sample.spin_mark = spin.mark ?: 1;
+}
+
+uint64_t runtime_mark_step(uint64_t mark, const struct step *step)
+{
+    return hash_number(hash_number(mark, step->site->pc), step->registers.value[ARCH_SP]);
+}
+
+bool runtime_await_children(const struct inspection *inspection, struct wait *wait)
+{
+    struct wait children = { .kind = WAIT_CHILD };
+
+    VEC_EACH (child, &inspection->snapshot->processes) {
+        if (child->ppid == inspection->process->pid && child->sample.live_tid)
+            wait_add_holder(&children, (struct holder){ .kind = HOLDER_PROCESS, .id = child->pid });
+    }
+    if (children.holders.count == 0)
+        return false;
+    children.call = TAKE(wait->call);
+    wait_clear(wait);
+    *wait = children;
+    return true;
+}
