@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "judge/interrupters.h"
 #include "judge/way_out.h"
 #include "model/signals.h"
 
@@ -61,8 +62,7 @@ bool thread_counts(const struct thread *thread)
     return thread->role != ROLE_SERVICE;
 }
 
-/* libc resumes the other waits when a handler returns. */
-static bool is_interruptible(const struct wait *wait)
+bool wait_is_interruptible(const struct wait *wait)
 {
     return wait->kind != WAIT_JOIN && wait->kind != WAIT_MPI &&
            (wait->kind == WAIT_FILE_LOCK || !wait_is_for_lock(wait));
@@ -72,7 +72,7 @@ static bool is_interruptible(const struct wait *wait)
 static bool may_await_signal(struct party party)
 {
     return (party.process->caught_signals & ~KEYBOARD_SIGNALS) &&
-           is_interruptible(&party.thread->wait);
+           wait_is_interruptible(&party.thread->wait);
 }
 
 bool wait_is_owned(struct party party)
@@ -210,48 +210,6 @@ static void link_thread(struct wait_graph *graph, size_t node, struct party part
         graph_link(&graph->solved, node, NODE_KILLERS, BOND_KILL);
 }
 
-static void link_threads_to(struct wait_graph *graph, const struct process *process, size_t to,
-                            enum bond bond)
-{
-    VEC_EACH (thread, &process->threads) {
-        if (thread->state != THREAD_ZOMBIE &&
-            (bond == BOND_KILL || is_interruptible(&thread->wait)))
-            graph_link(&graph->solved, node_of_thread(graph, thread->tid), to, bond);
-    }
-}
-
-/*
- * Any other process could send a signal that this one handles, even a request to end. Each call
- * links those on one side of it in the list, by a chain of nodes, so that the edges stay few.
- */
-static void link_senders(struct wait_graph *graph, bool backwards)
-{
-    const struct snapshot *snapshot = graph->snapshot;
-    size_t passed = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
-
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const struct process *process =
-            &snapshot->processes.items[backwards ? snapshot->processes.count - 1 - i : i];
-        size_t next = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
-
-        if (process->caught_signals & ~process->reserved_signals)
-            link_threads_to(graph, process, passed, BOND_KILL);
-        graph_link(&graph->solved, next, passed, BOND_KILL);
-        if (!process->only_waits)
-            graph_link(&graph->solved, next, node_of_process(graph, process->pid), BOND_KILL);
-        passed = next;
-    }
-}
-
-/* A process that only waits is no part of NODE_JOB, but its exit still signals its parent. */
-static void link_parent(struct wait_graph *graph, const struct process *child)
-{
-    const struct process *parent = snapshot_process(graph->snapshot, child->ppid);
-
-    if (child->only_waits && parent && (parent->caught_signals & SIGNAL_BIT(SIGCHLD)))
-        link_threads_to(graph, parent, node_of_process(graph, child->pid), BOND_REMOTE);
-}
-
 static enum hope hope_of_task(const struct task *task)
 {
     if (task->thread)
@@ -339,12 +297,9 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     VEC_EACH (process, &snapshot->processes)
         add_tasks(graph, process);
     VEC_SORT(&graph->tasks, compare_ids);
-    VEC_EACH (process, &snapshot->processes) {
+    VEC_EACH (process, &snapshot->processes)
         link_tasks(graph, process);
-        link_parent(graph, process);
-    }
-    link_senders(graph, false);
-    link_senders(graph, true);
+    interrupters_link(graph);
 
     for (size_t node = 0; node < graph->parties.count; node++) {
         struct party party = party_at(graph, node);

@@ -47,6 +47,9 @@ struct party party_at(const struct wait_graph *graph, size_t node);
 /* Whether the thread's progress or deadline says anything of the job. */
 bool thread_counts(const struct thread *thread);
 
+/* Whether a signal handler that returns ends the wait. libc resumes the others. */
+bool wait_is_interruptible(const struct wait *wait);
+
 /* Whether nobody but the holders can end the thread's wait. */
 bool wait_is_owned(struct party party);
 

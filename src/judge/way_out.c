@@ -1,5 +1,7 @@
 #include "judge/way_out.h"
 
+#include <sys/param.h>
+
 #include "judge/history.h"
 #include "model/signals.h"
 
@@ -42,6 +44,14 @@ bool way_out_limit_due(const struct wait_graph *graph, struct party party, durat
     *due = limiter ? time_left(graph, limiter)
                    : party.thread->wait.limit - progress_still_for(graph->progress, party.thread);
     return limiter || (party.thread->wait.limit && is_soon(graph, *due));
+}
+
+bool way_out_wakes_soon(const struct wait_graph *graph, const struct thread *thread)
+{
+    duration due = thread->wait.timeout - progress_still_for(graph->progress, thread);
+
+    return thread->state == THREAD_TIMED && thread->wait.deadline == DEADLINE_APPLICATION &&
+           is_soon(graph, MAX(due, 0));
 }
 
 uint64_t way_out_signals(const struct process *process)

@@ -36,5 +36,8 @@ const struct process *way_out_limiter(const struct wait_graph *graph,
 /* Sets `due` to the time left, if a limit on this thread or its wait counts. */
 bool way_out_limit_due(const struct wait_graph *graph, struct party party, duration *due);
 
+/* Whether it has a deadline, which may be due soon enough to count as a limit. */
+bool way_out_wakes_soon(const struct wait_graph *graph, const struct thread *thread);
+
 /* Those that the application chose to catch, and that anyone may send it at any time. */
 uint64_t way_out_signals(const struct process *process);

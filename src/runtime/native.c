@@ -83,6 +83,8 @@ static void classify(const struct inspection *inspection)
         proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", inspection->target->tid) > 0;
 
     VEC_EACH (thread, &process->threads) {
+        /* To await a signal is to catch it, though it is blocked and has no handler. */
+        process->caught_signals |= thread->wait.signals;
         if (thread->tid == process->pid && !thread_is_live(thread))
             runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
         if (stack_find_function(thread->stack, "exit|__GI_exit|quick_exit|__run_exit_handlers"))

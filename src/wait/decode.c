@@ -211,9 +211,22 @@ static time_t read_call_clock(long number, const uint64_t *args)
     return now.tv_sec;
 }
 
-static bool is_endless(const struct call_row *row, const uint64_t *args, uint64_t seconds)
+static void read_timeout(const struct call_row *row, const struct waiter *waiter)
 {
-    return seconds > (uint64_t)(read_call_clock(row->number, args) + ENDLESS_WAIT / SECOND);
+    struct wait *wait = waiter->wait;
+    uint64_t argument = waiter->args[row->timeout_arg];
+
+    if (row->timeout == MILLISECONDS) {
+        wait->timeout = (int)argument * MILLISECOND;
+        return;
+    }
+
+    uint64_t end = memory_u64(waiter->target->memory, argument);
+    uint64_t start = (uint64_t)read_call_clock(row->number, waiter->args);
+    if (end > start + ENDLESS_WAIT / SECOND)
+        wait->deadline = DEADLINE_NONE;
+    else if (end > start)
+        wait->timeout = (duration)(end - start) * SECOND;
 }
 
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread)
@@ -232,10 +245,11 @@ void decode_wait(struct open_files *files, const struct target *target, struct t
     if (wait->kind == WAIT_FILESYSTEM) {
         wait->object = describe_stall(target, row->subject, args);
     } else if (wait->kind != WAIT_NONE && row->decode) {
-        if (row->timeout == TIMESPEC && wait->deadline == DEADLINE_APPLICATION &&
-            is_endless(row, args, memory_u64(target->memory, args[row->timeout_arg])))
-            wait->deadline = DEADLINE_NONE;
+        const struct waiter waiter = { files, target, thread, args, wait };
+
+        if (wait->deadline == DEADLINE_APPLICATION)
+            read_timeout(row, &waiter);
         wait->reach = REACH_HOLDERS;
-        row->decode(&(struct waiter){ files, target, thread, args, wait });
+        row->decode(&waiter);
     }
 }

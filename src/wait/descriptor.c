@@ -80,24 +80,44 @@ static bool kernel_may_signal(const struct waiter *waiter)
     return false;
 }
 
-/* All eventfds share one inode. Before Linux 5.2 they have no id either, and all count as one. */
-static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
+/* Eventfds and timerfds all share one inode, so only their fdinfo tells one from another. */
+static void add_sharers(const struct waiter *waiter, const struct descriptor *descriptor,
+                        enum file_scope scope, bool (*may_be_same)(const char *, const char *))
 {
     AUTO_FREE char *own = read_fdinfo(waiter->target->tid, descriptor->fd);
-    struct handles openers = open_files_openers(waiter->files, descriptor->id, SCOPE_MACHINE);
+    struct handles openers = open_files_openers(waiter->files, descriptor->id, scope);
 
     waiter_depend_on_own_process(waiter);
     VEC_EACH (opener, &openers) {
-        if (opener->pid == waiter->target->process->pid)
+        if (opener->pid == waiter->target->process->pid || (opener->outside && scope == SCOPE_JOB))
             continue;
 
         AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
-        if (proc_field(info, "eventfd-count:") &&
-            proc_number(info, "eventfd-id:", 10) == proc_number(own, "eventfd-id:", 10))
+        if (may_be_same(own, info))
             wait_add_holder(waiter->wait, (struct holder){ .kind = opener->outside ? HOLDER_OUTSIDE
                                                                                    : HOLDER_SHARER,
                                                            .id = opener->pid });
     }
+}
+
+/* Before Linux 5.2 they have no id, and all count as one. */
+static bool may_be_same_eventfd(const char *own, const char *other)
+{
+    return proc_field(other, "eventfd-count:") &&
+           proc_number(other, "eventfd-id:", 10) == proc_number(own, "eventfd-id:", 10);
+}
+
+/* They have no id, so all that are set alike count as one. */
+static bool may_be_same_timerfd(const char *own, const char *other)
+{
+    const char *settings = proc_field(own, "clockid:"), *others = proc_field(other, "clockid:");
+
+    return settings && others && strcmp(settings, others) == 0;
+}
+
+static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    add_sharers(waiter, descriptor, SCOPE_MACHINE, may_be_same_eventfd);
     if (kernel_may_signal(waiter) ||
         open_files_scope(waiter->files, descriptor->id, false) != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_OUTSIDE);
@@ -112,9 +132,13 @@ static enum wait_kind add_timerfd(const struct waiter *waiter, const struct desc
     bool is_due = !value || (!text_starts_with(value, "(0, 0)") &&
                              strtoll(value + 1, NULL, 10) <= ENDLESS_WAIT / SECOND);
 
-    if (is_due || proc_number(info, "ticks:", 10) > 0)
+    if (is_due || proc_number(info, "ticks:", 10) > 0) {
         waiter->wait->deadline = DEADLINE_APPLICATION;
-    waiter_depend_on_own_process(waiter);
+        waiter->wait->timeout = 0; /* the call's own may be the later */
+        waiter_depend_on_own_process(waiter);
+    } else {
+        add_sharers(waiter, descriptor, SCOPE_JOB, may_be_same_timerfd);
+    }
     return WAIT_SLEEP;
 }
 

@@ -98,7 +98,7 @@ static void add_openers(const struct waiter *waiter, const struct lock *wanted, 
                         lock_vec *groups)
 {
     enum file_scope scope = open_files_scope(waiter->files, id, false);
-    struct handles openers = open_files_openers(waiter->files, id, scope);
+    struct handles openers = open_files_openers(waiter->files, id, SCOPE_MACHINE);
 
     VEC_EACH (opener, &openers) {
         AUTO_FREE char *info =

@@ -30,12 +30,25 @@ static bool can_be_opened(const struct target *target, const struct mapping *map
     return !mapping->deleted || has_other_name(target, mapping);
 }
 
+/* Adds those of the job, after the waiter's own process. False if there are others. */
+static bool add_users(pid_vec *sharers, struct handles users)
+{
+    bool are_all_inside = true;
+
+    VEC_EACH (user, &users) {
+        are_all_inside &= !user->outside;
+        if (!user->outside && user->pid != sharers->items[0] &&
+            user->pid != sharers->items[sharers->count - 1])
+            VEC_PUSH(sharers, user->pid);
+    }
+    return are_all_inside;
+}
+
 bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers)
 {
     const struct mapping *mapping = maps_at(&waiter->target->maps, address);
-    pid_t own = waiter->target->process->pid;
 
-    VEC_PUSH(sharers, own);
+    VEC_PUSH(sharers, waiter->target->process->pid);
     if (!mapping || !mapping->shared)
         return true;
 
@@ -43,13 +56,11 @@ bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers
     bool closed = !can_be_opened(waiter->target, mapping);
     enum file_scope scope =
         open_files_scope(waiter->files, id, !text_starts_with(mapping->path, "/dev/zero"));
-    struct handles users = open_files_mappers(waiter->files, id, closed ? scope : SCOPE_JOB);
+    enum file_scope searched = closed ? scope : SCOPE_JOB;
 
-    VEC_EACH (user, &users) {
-        closed &= !user->outside;
-        if (!user->outside && user->pid != sharers->items[sharers->count - 1] && user->pid != own)
-            VEC_PUSH(sharers, user->pid);
-    }
+    /* Whoever has a descriptor may yet map it. */
+    closed &= add_users(sharers, open_files_mappers(waiter->files, id, searched));
+    closed &= add_users(sharers, open_files_openers(waiter->files, id, searched));
     return closed && scope != SCOPE_OUTSIDE;
 }
 

@@ -184,6 +184,8 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->transport, TRANSPORT_ADAPTER);
     WIRE(wire, wait->is_managed, true);
     WIRE(wire, wait->limit, DURATION_MAX);
+    WIRE(wire, wait->timeout, DURATION_MAX);
+    WIRE(wire, wait->signals, UINT64_MAX);
     wire_string(wire, &wait->call, WIRE_MAX_STRING);
     wire_string(wire, &wait->object, WIRE_MAX_STRING);
     WIRE_LENGTH(wire, &wait->holders, WIRE_MAX_RESULTS);

@@ -1,0 +1,108 @@
+#include "judge/interrupters.h"
+
+#include "judge/way_out.h"
+#include "model/signals.h"
+
+/* A watchdog that is armed just before a step may come to rest a little after that step does. */
+#define ARMING_TIME SECOND
+
+static uint64_t own_handlers(const struct process *process)
+{
+    return process->caught_signals & ~process->reserved_signals;
+}
+
+/* A node that passes on no more than the hope of an interruption. */
+static size_t add_killer(struct wait_graph *graph, size_t actor)
+{
+    size_t killer = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
+
+    graph_link(&graph->solved, killer, actor, BOND_KILL);
+    return killer;
+}
+
+static void link_threads_to(struct wait_graph *graph, const struct process *process, size_t to,
+                            enum bond bond)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->state != THREAD_ZOMBIE &&
+            (bond == BOND_KILL || wait_is_interruptible(&thread->wait)))
+            graph_link(&graph->solved, node_of_thread(graph, thread->tid), to, bond);
+    }
+}
+
+/*
+ * Any other process could send a signal that this one handles, even a request to end. Each call
+ * links those on one side of it in the list, by a chain of nodes, so that the edges stay few.
+ */
+static void link_senders(struct wait_graph *graph, bool backwards)
+{
+    const struct snapshot *snapshot = graph->snapshot;
+    size_t passed = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
+
+    for (size_t i = 0; i < snapshot->processes.count; i++) {
+        const struct process *process =
+            &snapshot->processes.items[backwards ? snapshot->processes.count - 1 - i : i];
+
+        if (own_handlers(process))
+            link_threads_to(graph, process, passed, BOND_KILL);
+        passed = add_killer(graph, passed);
+        if (!process->only_waits)
+            graph_link(&graph->solved, passed, node_of_process(graph, process->pid), BOND_KILL);
+    }
+}
+
+/* A process that only waits sends nothing, but its exit still signals its parent. */
+static void link_parent(struct wait_graph *graph, const struct process *child)
+{
+    const struct process *parent = snapshot_process(graph->snapshot, child->ppid);
+    size_t node = node_of_process(graph, child->pid);
+
+    if (!child->only_waits || !parent)
+        return;
+    if (parent->caught_signals & SIGNAL_BIT(SIGCHLD))
+        link_threads_to(graph, parent, node, BOND_REMOTE);
+    if (own_handlers(parent) & SIGNAL_BIT(SIGCHLD))
+        link_threads_to(graph, parent, add_killer(graph, node), BOND_KILL);
+}
+
+/* Of the threads that are soon to wake, the one that has done nothing for longest. */
+static const struct thread *find_watchdog(const struct wait_graph *graph,
+                                          const struct process *process)
+{
+    const struct thread *watchdog = NULL;
+
+    VEC_EACH (thread, &process->threads) {
+        if (thread->role == ROLE_APPLICATION && way_out_wakes_soon(graph, thread) &&
+            (!watchdog || thread->history.progressed_at < watchdog->history.progressed_at))
+            watchdog = thread;
+    }
+    return watchdog;
+}
+
+/*
+ * A thread's deadline may be a limit on another's step, which it enforces by exit(), exec() or
+ * pthread_cancel(). One that has since woken and gone on, as a heartbeat does, is no such limit.
+ */
+static void link_watchdog(struct wait_graph *graph, const struct process *process)
+{
+    const struct thread *watchdog = find_watchdog(graph, process);
+    if (!watchdog)
+        return;
+
+    size_t killer = add_killer(graph, node_of_thread(graph, watchdog->tid));
+    VEC_EACH (thread, &process->threads) {
+        if (thread->state != THREAD_ZOMBIE &&
+            watchdog->history.progressed_at <= thread->history.woke_at + ARMING_TIME)
+            graph_link(&graph->solved, node_of_thread(graph, thread->tid), killer, BOND_KILL);
+    }
+}
+
+void interrupters_link(struct wait_graph *graph)
+{
+    VEC_EACH (process, &graph->snapshot->processes) {
+        link_parent(graph, process);
+        link_watchdog(graph, process);
+    }
+    link_senders(graph, false);
+    link_senders(graph, true);
+}
