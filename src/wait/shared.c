@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/sem.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -64,6 +65,21 @@ bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers
     return closed && scope != SCOPE_OUTSIDE;
 }
 
+/* The latest to use a semaphore may be a stranger, or may give it back by exiting (SEM_UNDO). */
+static void add_latest_user(const struct waiter *waiter, int set)
+{
+    struct sembuf operation;
+    char name[NAME_SIZE];
+    pid_t user = memory_read(waiter->target->memory, waiter->args[1], &operation, sizeof operation)
+                     ? semctl(set, operation.sem_num, GETPID)
+                     : -1;
+
+    if (snapshot_process(waiter->files->snapshot, user))
+        wait_add_holder(waiter->wait, (struct holder){ .kind = HOLDER_SHARER, .id = user });
+    else if (user < 0 || proc_read(AT_FDCWD, name, sizeof name, "/proc/%d/comm", user) > 0)
+        wait_widen(waiter->wait, REACH_OUTSIDE);
+}
+
 /* A System V semaphore set: anyone who knows its key can use it. */
 void semaphore_decode(const struct waiter *waiter)
 {
@@ -80,8 +96,10 @@ void semaphore_decode(const struct waiter *waiter)
     waiter_name_object(waiter, "System V set %d", id);
     waiter_depend_on_anyone(waiter);
 
-    /* Nothing records who uses a set, so all are known only if no process can leave the job. */
+    /* Nothing lists who uses a set, so all are known only if no process can leave the job. */
     if (keyless && ours && theirs && strcmp(ours, theirs) == 0 &&
-        waiter->files->job->extent == JOB_UNDER_REAPER)
+        waiter->files->job->extent == JOB_UNDER_REAPER) {
         waiter->wait->reach = REACH_JOB;
+        add_latest_user(waiter, id);
+    }
 }
