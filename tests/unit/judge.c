@@ -159,6 +159,27 @@ TEST(a_lock_cycle_is_certain_before_the_patience_ends_though_others_work)
     assert_int_equal(t.report.judgement.findings.items->culprits, 2);
 }
 
+TEST(a_deadline_beside_a_lock_cycle_is_a_limit_until_its_thread_goes_on)
+{
+    TRIAL(t);
+
+    wait_for_mutex(t.main, t.second);
+    wait_for_mutex(t.second, t.main);
+    sleep_for_a_time(t.third);
+    t.third->wait.timeout = 9 * PATIENCE * SECOND;
+    assert_int_equal(idle(&t, PATIENCE), VERDICT_SUSPECT);
+
+    t.third->wait.timeout = DAY;
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+
+    t.third->wait.timeout = MINUTE;
+    assert_int_equal(idle(&t, 1), VERDICT_SUSPECT);
+    t.third->sample.progressed = true;
+    tick(&t, 1, t.third);
+    assert_int_equal(idle(&t, 1), VERDICT_HUNG);
+    assert_int_equal(t.third->state, THREAD_TIMED);
+}
+
 TEST(a_cycle_with_a_deadline_is_no_hang)
 {
     TRIAL(t);
@@ -327,6 +348,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_thread_gets_its_state),
         cmocka_unit_test(a_lock_cycle_is_certain_before_the_patience_ends_though_others_work),
+        cmocka_unit_test(a_deadline_beside_a_lock_cycle_is_a_limit_until_its_thread_goes_on),
         cmocka_unit_test(a_cycle_with_a_deadline_is_no_hang),
         cmocka_unit_test(a_cycle_that_main_does_not_wait_for_is_only_possible),
         cmocka_unit_test(silence_is_likely_a_hang_once_the_patience_ends),
