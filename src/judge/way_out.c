@@ -51,7 +51,7 @@ bool way_out_wakes_soon(const struct wait_graph *graph, const struct thread *thr
     duration due = thread->wait.timeout - progress_still_for(graph->progress, thread);
 
     return thread->state == THREAD_TIMED && thread->wait.deadline == DEADLINE_APPLICATION &&
-           is_soon(graph, MAX(due, 0));
+           thread->wait.timeout && is_soon(graph, MAX(due, 0));
 }
 
 uint64_t way_out_signals(const struct process *process)

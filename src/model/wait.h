@@ -77,6 +77,9 @@ struct holder {
     bool stray;      /* it has that end by accident, being no stage of the pipeline */
 };
 
+/* The timeout of a wait whose deadline is not known, and so may be at once. */
+#define TIMEOUT_UNKNOWN 1
+
 struct wait {
     enum wait_kind kind;
     enum deadline deadline;
@@ -89,7 +92,7 @@ struct wait {
     enum transport transport;
     bool is_managed;  /* its object and owner were read from a runtime's own structures */
     duration limit;   /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
-    duration timeout; /* from its start to its deadline, or less; 0 if that is not known */
+    duration timeout; /* from its start to its deadline, or less; 0 if it has none */
     uint64_t signals; /* those that it awaits, as by sigwait() or a signalfd */
     VEC(struct holder) holders;
 };

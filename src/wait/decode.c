@@ -163,6 +163,7 @@ void decode_outline(struct thread *thread)
     thread->wait = (struct wait){
         .kind = thread->sample.in_filesystem ? WAIT_FILESYSTEM : row->kind,
         .deadline = timed && !thread->sample.in_filesystem ? DEADLINE_APPLICATION : DEADLINE_NONE,
+        .timeout = timed ? TIMEOUT_UNKNOWN : 0,
         .reach = REACH_OUTSIDE,
         .call = name_call(row, call),
     };
@@ -223,10 +224,12 @@ static void read_timeout(const struct call_row *row, const struct waiter *waiter
 
     uint64_t end = memory_u64(waiter->target->memory, argument);
     uint64_t start = (uint64_t)read_call_clock(row->number, waiter->args);
-    if (end > start + ENDLESS_WAIT / SECOND)
+    if (end > start + ENDLESS_WAIT / SECOND) {
         wait->deadline = DEADLINE_NONE;
-    else if (end > start)
+        wait->timeout = 0;
+    } else if (end > start) {
         wait->timeout = (duration)(end - start) * SECOND;
+    }
 }
 
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread)

@@ -134,7 +134,7 @@ static enum wait_kind add_timerfd(const struct waiter *waiter, const struct desc
 
     if (is_due || proc_number(info, "ticks:", 10) > 0) {
         waiter->wait->deadline = DEADLINE_APPLICATION;
-        waiter->wait->timeout = 0; /* the call's own may be the later */
+        waiter->wait->timeout = TIMEOUT_UNKNOWN; /* the call's own may be the later */
         waiter_depend_on_own_process(waiter);
     } else {
         add_sharers(waiter, descriptor, SCOPE_JOB, may_be_same_timerfd);
