@@ -21,6 +21,7 @@ enum {
 
 /* glibc's pthread_t does not begin with a pointer to itself here, but `specific[0]` will do. */
 #define ARCH_GLIBC_TID_OFFSET 208
+#define ARCH_GLIBC_JOIN_STATE_OFFSET 1064
 #define ARCH_GLIBC_SELF_OFFSET 784
 #define ARCH_GLIBC_SELF_TARGET 272
 #define ARCH_MUSL_NEXT_OFFSET 16

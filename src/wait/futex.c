@@ -71,11 +71,22 @@ static struct object priority_inheritance(const struct futex *futex)
     return unrecognised;
 }
 
+/* Up to glibc 2.42 a join waits on the thread's id. */
 static struct object glibc_join(const struct futex *futex)
 {
     if (futex->is_private || !is_glibc_thread(futex, futex->address - ARCH_GLIBC_TID_OFFSET))
         return unrecognised;
     return found(futex, WAIT_JOIN, -ARCH_GLIBC_TID_OFFSET, futex->value);
+}
+
+/* Since 2.43 it waits on the thread's state, which is one of four. */
+static struct object glibc_join_state(const struct futex *futex)
+{
+    if (futex->is_private || futex->command != FUTEX_WAIT_BITSET || futex->value - 1 >= 3 ||
+        !is_glibc_thread(futex, futex->address - ARCH_GLIBC_JOIN_STATE_OFFSET))
+        return unrecognised;
+    return found(futex, WAIT_JOIN, -ARCH_GLIBC_JOIN_STATE_OFFSET,
+                 u32_at(futex, ARCH_GLIBC_TID_OFFSET - ARCH_GLIBC_JOIN_STATE_OFFSET));
 }
 
 /* pthread_mutex_t: lock, count, owner, users, kind, spins, and a list that only robust ones use. */
@@ -126,6 +137,26 @@ static struct object glibc_rwlock(const struct futex *futex)
         u32_at(futex, lock + 28) != !futex->is_private)
         return unrecognised;
     return found(futex, WAIT_RWLOCK, lock, readers & WRITE_PHASE ? u32_at(futex, lock + 24) : 0);
+}
+
+/*
+ * The same up to glibc 2.24: a lock, the readers, a futex for readers and one for writers, how many
+ * wait on each, the writer, and whether it is shared.
+ */
+static struct object glibc_old_rwlock(const struct futex *futex)
+{
+    bool is_writer = futex->address % 8 != 0;
+    int64_t lock = is_writer ? -12 : -8;
+    uint32_t readers = u32_at(futex, lock + 4), writer = u32_at(futex, lock + 24);
+    uint32_t waiting = u32_at(futex, 8), shared = u32_at(futex, lock + 28);
+
+    if ((futex->command != FUTEX_WAIT && !futex->is_timed) || u32_at(futex, lock) != 0 ||
+        u32_at(futex, 0) != futex->value || waiting - 1 >= PID_LIMIT || !readers == !writer ||
+        (readers | writer) >= PID_LIMIT ||
+        (shared & 0xff) != (futex->is_private ? 0 : FUTEX_PRIVATE_FLAG) ||
+        u64_at(futex, lock + 40) != 0 || u32_at(futex, lock + 48) > 1)
+        return unrecognised;
+    return found(futex, WAIT_RWLOCK, lock, writer);
 }
 
 /* pthread_cond_t: two sequence counters; later the waiters, and a futex for each of two groups. */
@@ -230,8 +261,9 @@ static struct object musl_cond(const struct futex *futex)
 }
 
 static struct object (*const libc_layouts[])(const struct futex *) = {
-    glibc_join,    glibc_mutex, glibc_stream, glibc_rwlock, glibc_cond, glibc_semaphore,
-    glibc_barrier, musl_join,   musl_lock,    musl_stream,  musl_cond,
+    glibc_join, glibc_join_state, glibc_mutex,   glibc_stream,     glibc_rwlock,
+    glibc_cond, glibc_semaphore,  glibc_barrier, glibc_old_rwlock, musl_join,
+    musl_lock,  musl_stream,      musl_cond,
 };
 
 static const struct named_wait {
