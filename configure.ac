@@ -34,7 +34,6 @@ HANGDOG_LIBRARY([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 HANGDOG_LIBRARY([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 HANGDOG_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 HANGDOG_LIBRARY([CAP], [libcap], [libcap-dev], [libcap-devel])
-HANGDOG_LIBRARY([CMOCKA], [cmocka], [libcmocka-dev], [libcmocka-devel])
 
 # Before glibc 2.34 this is in a library of its own.
 AC_SEARCH_LIBS([timer_create], [rt])
