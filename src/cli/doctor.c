@@ -2,11 +2,10 @@
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/libc-version.h>
+#include <paths.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -16,6 +15,7 @@
 #include "cli/policy_file.h"
 #include "os/proc.h"
 #include "os/subprocess.h"
+#include "os/syscalls.h"
 #include "render/line.h"
 #include "sample/access.h"
 #include "sample/perf.h"
@@ -34,12 +34,14 @@ enum target_kind {
     TARGET_ASLEEP,
     TARGET_BUSY,
     TARGET_OTHER_USER,
+    TARGET_SHELL, /* it has the machine's C library, which a static hangdog has not */
 };
 
 struct probe {
     const char *name;
     enum target_kind kind;
     char *(*attempt)(pid_t target); /* NULL for success, or else the cause and the remedy */
+    const char *loss;               /* what a failure costs, if the name does not say; or NULL */
 };
 
 struct probe_call {
@@ -120,20 +122,28 @@ static char *try_schedstat(pid_t target)
     return alloc_string("coarser counters stand in; use a kernel with CONFIG_SCHED_INFO");
 }
 
+static int find_libc_symbols(Dwfl_Module *module, void **data, const char *path, Dwarf_Addr start,
+                             void *found)
+{
+    Dwarf_Addr bias;
+
+    (void)data, (void)start;
+    if (text_matches(text_basename(path), "libc.so*|libc-2.*|ld-musl*"))
+        *(bool *)found = dwfl_module_getdwarf(module, &bias);
+    return DWARF_CB_OK;
+}
+
 static char *try_symbols(pid_t target)
 {
     static const Dwfl_Callbacks callbacks = { .find_elf = dwfl_linux_proc_find_elf,
                                               .find_debuginfo = dwfl_build_id_find_debuginfo };
     Dwfl *session = alloc_checked(dwfl_begin(&callbacks));
-    Dwarf_Addr bias;
+    bool found = false;
 
-    (void)target; /* it has the same C library as this process */
     unsetenv("DEBUGINFOD_URLS");
-    dwfl_linux_proc_report(session, getpid());
+    dwfl_linux_proc_report(session, target);
     dwfl_report_end(session, NULL, NULL);
-
-    Dwfl_Module *libc = dwfl_addrmodule(session, (uintptr_t)gnu_get_libc_version());
-    bool found = libc && dwfl_module_getdwarf(libc, &bias);
+    dwfl_getmodules(session, find_libc_symbols, &found, 0);
     dwfl_end(session);
     return found ? NULL
                  : alloc_string("some of the C library's frames will lack names; install libc6-dbg "
@@ -141,13 +151,15 @@ static char *try_symbols(pid_t target)
 }
 
 static const struct probe probes[] = {
-    { "jobs under 'hangdog run'", TARGET_ASLEEP, try_child },
-    { "your other processes", TARGET_ASLEEP, try_sibling },
-    { "other users' processes", TARGET_OTHER_USER, try_sibling },
-    { "running threads (perf)", TARGET_BUSY, try_perf },
-    { "socket timeouts (pidfds)", TARGET_ASLEEP, try_pidfd },
-    { "exact progress (schedstat)", TARGET_ASLEEP, try_schedstat },
-    { "debug symbols", TARGET_ASLEEP, try_symbols },
+    { "jobs under 'hangdog run'", TARGET_ASLEEP, try_child, NULL },
+    { "your other processes", TARGET_ASLEEP, try_sibling, NULL },
+    { "other users' processes", TARGET_OTHER_USER, try_sibling, NULL },
+    { "running threads (perf)", TARGET_BUSY, try_perf,
+      "some running threads get no stack, and an MPI stall over UCX or MPICH is only possible" },
+    { "socket timeouts (pidfds)", TARGET_ASLEEP, try_pidfd,
+      "a deadlock on sockets is only possible until ten more patiences have passed" },
+    { "exact progress (schedstat)", TARGET_ASLEEP, try_schedstat, NULL },
+    { "debug symbols", TARGET_SHELL, try_symbols, NULL },
 };
 
 /* It lives until the other end of `link` is closed, so that nobody needs the right to kill it. */
@@ -155,7 +167,11 @@ static _Noreturn void run_target(enum target_kind kind, int link)
 {
     if (kind == TARGET_OTHER_USER && !privilege_become_nobody())
         _exit(EXIT_FAILURE);
-    if (dup2(link, STDIN_FILENO) < 0 || write(link, "", 1) != 1)
+    if (dup2(link, STDIN_FILENO) < 0)
+        _exit(EXIT_FAILURE);
+    if (kind == TARGET_SHELL)
+        execle(_PATH_BSHELL, "sh", "-c", "echo >&0; read line", NULL, (char *[]){ NULL });
+    if (write(link, "", 1) != 1)
         _exit(EXIT_FAILURE);
     while (poll(&(struct pollfd){ link, POLLIN, 0 }, 1, kind == TARGET_BUSY ? 0 : -1) == 0) {
         for (volatile int i = 0; i < 1000000; i++)
@@ -233,7 +249,10 @@ static int run(const struct options *options)
         AUTO_FREE char *fault =
             call_in_child(start_target_and_attempt, (struct probe_call){ .probe = probe });
 
-        printf("%-4s %s%s%s\n", fault ? "no" : "yes", probe->name, fault ? ": " : "", fault ?: "");
+        printf("%-4s %s%s%s", fault ? "no" : "yes", probe->name, fault ? ": " : "", fault ?: "");
+        if (fault && probe->loss)
+            printf(". Meanwhile %s", probe->loss);
+        putchar('\n');
         fflush(stdout);
         if (fault)
             status = DOCTOR_NOT_ALL;

@@ -88,6 +88,7 @@ static const struct member wait_members[] = {
     MEMBER_BITS("call_site", struct wait, call_site),
     MEMBER_NAME("transport", struct wait, transport, transport_names),
     MEMBER_TIME("limit_ns", struct wait, limit),
+    MEMBER_FLAG("may_time_out", struct wait, may_time_out),
     MEMBER_FLAG("is_managed", struct wait, is_managed),
     MEMBER_TIME("timeout_ns", struct wait, timeout),
     { 0 },

@@ -1,11 +1,11 @@
 #include "job/kill.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "os/proc.h"
+#include "os/process_ref.h"
 
 #define PAUSE (10 * MILLISECOND)
 #define STOP_ROUNDS 20 /* a process that may not be signalled could fork for ever */
@@ -24,17 +24,12 @@ static bool is_alive(const struct job_member *member)
     return !job_has_ended(&tree);
 }
 
-/* A pidfd that is opened before the start time is checked cannot be of a later owner of the pid. */
 static void signal_member(const struct job_member *member, int signal)
 {
-    AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, member->pid, 0);
+    AUTO(process_ref_close) struct process_ref process = process_ref_open(member->pid);
 
-    if (!is_alive(member))
-        return;
-    if (pidfd >= 0)
-        syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0);
-    else /* Before Linux 5.3. The pid would have to be reused within these microseconds. */
-        kill(member->pid, signal);
+    if (is_alive(member))
+        process_ref_signal(&process, signal);
 }
 
 static int compare_ages(const void *a, const void *b)

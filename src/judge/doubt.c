@@ -16,6 +16,8 @@ static const char *const words[] = {
     [WAY_OTHER_NODES] = "waits for tasks on other nodes, which cannot be seen from here",
     [WAY_OUTSIDE] = "may yet be answered by something outside the job, or by a timeout that cannot "
                     "be seen",
+    [WAY_UNREAD_TIMEOUT] = "may have a timeout on its socket, which cannot be read here "
+                           "(pidfd_getfd), and counts until ten more patiences have passed",
     [WAY_UNSEEN_MESSAGES] = "may be exchanging messages that cannot be seen, and no breakpoint "
                             "(perf_event_open) has shown that its call never returns",
     [WAY_HIDDEN_CHILD] = "may depend on a process of the job that /proc hides (hidepid)",

@@ -61,6 +61,18 @@ uint64_t way_out_signals(const struct process *process)
            ~(END_REQUESTS | SIGNAL_BIT(SIGCHLD));
 }
 
+/*
+ * A timeout that cannot be read is at least as long as its thread has slept. In the end that makes
+ * it one which, when the patience ran out, was due too late to count as a limit.
+ */
+static bool may_time_out_soon(const struct wait_graph *graph, const struct thread *thread)
+{
+    duration past_patience =
+        progress_still_for(graph->progress, thread) - graph->progress->patience;
+
+    return thread->wait.may_time_out && is_soon(graph, MAX(past_patience, 0));
+}
+
 static enum way_out way_out_of_wait(const struct wait_graph *graph, struct party party)
 {
     const struct thread *thread = party.thread;
@@ -77,6 +89,8 @@ static enum way_out way_out_of_wait(const struct wait_graph *graph, struct party
         return WAY_TICKS;
     if (wait->reach >= REACH_OUTSIDE)
         return wait->reach == REACH_OTHER_NODES ? WAY_OTHER_NODES : WAY_OUTSIDE;
+    if (may_time_out_soon(graph, thread))
+        return WAY_UNREAD_TIMEOUT;
     if (history_may_hide_progress(thread, graph->progress->patience))
         return WAY_UNSEEN_MESSAGES;
 

@@ -90,10 +90,11 @@ struct wait {
     uint64_t call_site;      /* for a spinning wait: the caller's offset in its module */
     uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
     enum transport transport;
-    bool is_managed;  /* its object and owner were read from a runtime's own structures */
-    duration limit;   /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
-    duration timeout; /* from its start to its deadline, or less; 0 if it has none */
-    uint64_t signals; /* those that it awaits, as by sigwait() or a signalfd */
+    bool may_time_out; /* it is on a socket whose timeouts could not be read */
+    bool is_managed;   /* its object and owner were read from a runtime's own structures */
+    duration limit;    /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
+    duration timeout;  /* from its start to its deadline, or less; 0 if it has none */
+    uint64_t signals;  /* those that it awaits, as by sigwait() or a signalfd */
     VEC(struct holder) holders;
 };
 

@@ -36,6 +36,7 @@ static bool parse_line(char *line, struct tcp_socket *socket)
         LOCAL = 1,
         REMOTE = 2,
         STATE = 3,
+        QUEUES = 4,
         INODE = 9
     };
     char *fields[INODE + 1], *rest;
@@ -45,6 +46,7 @@ static bool parse_line(char *line, struct tcp_socket *socket)
     if (!fields[INODE])
         return false;
     socket->listening = strtol(fields[STATE], NULL, 16) == TCP_LISTEN;
+    socket->has_unsent = strtoul(fields[QUEUES], NULL, 16) > 0;
     socket->inode = strtoull(fields[INODE], NULL, 10);
     return parse_endpoint(fields[LOCAL], &socket->local) &&
            parse_endpoint(fields[REMOTE], &socket->remote);

@@ -16,7 +16,8 @@ struct tcp_endpoint {
 struct tcp_socket {
     struct tcp_endpoint local, remote;
     bool listening;
-    uint64_t inode; /* 0 until it is accepted */
+    bool has_unsent; /* data that the peer has yet to acknowledge */
+    uint64_t inode;  /* 0 until it is accepted */
 };
 typedef VEC(struct tcp_socket) tcp_socket_vec;
 

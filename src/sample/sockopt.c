@@ -5,12 +5,12 @@
 #include <netinet/tcp.h>
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
+#include "os/syscalls.h"
 
 duration sockopt_timeout(pid_t pid, int fd, enum socket_timeout which)
 {

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "os/proc.h"
+#include "os/syscalls.h"
 #include "sample/arch.h"
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */

@@ -75,10 +75,11 @@ static bool waits_for_data(const struct thread *thread)
     return false;
 }
 
+/* Where the two cannot be told apart, it is better to take a timeout for data than the reverse. */
 static duration read_socket_timeout(pid_t pid, uint64_t fd, enum socket_timeout which)
 {
     duration timeout = sockopt_timeout(pid, (int)fd, which);
-    return timeout == SOCKOPT_UNKNOWN ? 0 : timeout ?: DURATION_MAX;
+    return timeout == SOCKOPT_UNKNOWN || timeout == 0 ? DURATION_MAX : timeout;
 }
 
 static duration read_one_timeout(pid_t pid, const struct data_call *call, uint64_t argument)

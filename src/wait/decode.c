@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
-#include <sys/syscall.h>
 
 #include "base/alloc.h"
+#include "os/syscalls.h"
 #include "sample/arch.h"
 #include "wait/mount.h"
 #include "wait/waiter.h"
@@ -60,9 +60,7 @@ static const struct call_row calls[] = {
     { CALL(pselect6), WAIT_POLL, poll_decode_sets, TIMEOUT(TIMESPEC, 4) },
     { OLD_CALL(epoll_wait), WAIT_POLL, poll_decode_epoll, TIMEOUT(MILLISECONDS, 3) },
     { CALL(epoll_pwait), WAIT_POLL, poll_decode_epoll, TIMEOUT(MILLISECONDS, 3) },
-#ifdef SYS_epoll_pwait2
     { CALL(epoll_pwait2), WAIT_POLL, poll_decode_epoll, TIMEOUT(TIMESPEC, 3) },
-#endif
     { CALL(flock), WAIT_FILE_LOCK, filelock_decode_flock, .subject = ON_FD },
     { CALL(fcntl), WAIT_FILE_LOCK, filelock_decode_fcntl, .subject = ON_FD },
     { CALL(io_getevents), WAIT_OTHER, TIMEOUT(TIMESPEC, 4) },

@@ -39,7 +39,8 @@ static void name_endpoint(const struct waiter *waiter, const char *what,
 
 /* Each of these two names the socket and finds its peer, if the socket is of its family. */
 
-static bool find_tcp(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
+static const struct tcp_socket *find_tcp(const struct waiter *waiter, uint64_t inode,
+                                         uint64_t *peer)
 {
     const tcp_socket_vec *sockets = load_tcp_sockets(waiter->files, waiter->target->tid);
 
@@ -52,9 +53,9 @@ static bool find_tcp(const struct waiter *waiter, uint64_t inode, uint64_t *peer
             name_endpoint(waiter, "TCP connection to", &own->remote);
             *peer = tcp_find_peer(sockets, own);
         }
-        return true;
+        return own;
     }
-    return false;
+    return NULL;
 }
 
 static bool find_unix(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
@@ -111,27 +112,45 @@ static duration ask_timeout(const struct waiter *waiter, int fd, enum socket_tim
                                          which);
 }
 
-void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
+static void add_call_timeout(const struct waiter *waiter, int fd, enum direction direction)
+{
+    duration timeout =
+        ask_timeout(waiter, fd, direction == DIRECTION_IN ? TIMEOUT_RECEIVE : TIMEOUT_SEND);
+
+    if (timeout == SOCKOPT_UNKNOWN)
+        waiter->wait->may_time_out = true;
+    else if (timeout)
+        wait_widen(waiter->wait, REACH_OUTSIDE);
+}
+
+/* Data that the peer does not take fails the connection, whichever call waits on it. */
+static void add_tcp_limit(const struct waiter *waiter, int fd, const struct tcp_socket *tcp)
 {
     struct wait *wait = waiter->wait;
+    duration limit = ask_timeout(waiter, fd, TIMEOUT_TCP_USER);
+
+    if (limit == SOCKOPT_UNKNOWN)
+        wait->may_time_out |= tcp->has_unsent;
+    else if (limit && (!wait->limit || limit < wait->limit))
+        wait->limit = limit;
+}
+
+void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
+{
     uint64_t peer = 0;
     bool is_unix = find_unix(waiter, id.inode, &peer);
+    const struct tcp_socket *tcp = is_unix ? NULL : find_tcp(waiter, id.inode, &peer);
 
-    if (!is_unix && !find_tcp(waiter, id.inode, &peer))
+    if (!is_unix && !tcp)
         waiter_name_object(waiter, "socket:[%" PRIu64 "]", id.inode);
     if (!peer) {
         waiter_depend_on_anyone(waiter);
         return;
     }
-    wait_widen(wait, REACH_JOB);
+    wait_widen(waiter->wait, REACH_JOB);
     channel_add_holders(waiter, &(struct channel_end){ { id.device, peer }, false, S_IRUSR });
-
-    /* Data that the peer does not take fails the connection, whichever call waits on it. */
-    duration limit = is_unix ? 0 : ask_timeout(waiter, fd, TIMEOUT_TCP_USER);
-    if (limit == SOCKOPT_UNKNOWN ||
-        (direction != DIRECTION_EITHER &&
-         ask_timeout(waiter, fd, direction == DIRECTION_IN ? TIMEOUT_RECEIVE : TIMEOUT_SEND)))
-        wait_widen(wait, REACH_OUTSIDE);
-    else if (limit && (!wait->limit || limit < wait->limit))
-        wait->limit = limit;
+    if (direction != DIRECTION_EITHER)
+        add_call_timeout(waiter, fd, direction);
+    if (tcp)
+        add_tcp_limit(waiter, fd, tcp);
 }
