@@ -261,6 +261,24 @@ def bench_merge() -> None:
     tell("merging 10,000 reports, memory", "peak", memory, "<=", 100, " MB")
 
 
+def bench_waste() -> None:
+    """The worst case: every line is another job's, and has all its members."""
+    entry = json.loads((TOP / "tests/waste/format-1.jsonl").read_text().splitlines()[0])
+    with tempfile.NamedTemporaryFile("w") as file:
+        for job in range(1_000_000):
+            for key, moment in (("since", job * 30), ("time", job * 30 + job % 7200)):
+                entry[key] = time.strftime("%FT%TZ", time.gmtime(1767225600 + moment))
+            entry.update(job=str(job), user=f"user{job % 997}", queue=f"queue{job % 11}")
+            entry.update(fingerprint=f"{job % 9973 * 0x9E3779B97F4A7:016x}")
+            print(json.dumps(entry, separators=(",", ":")), file=file)
+        file.flush()
+        waste = [HANGDOG, "waste", "--format", "html", file.name]
+        taken = sorted(cost(waste) for _ in range(3))[1]
+        memory, size = peak(waste), file.tell() / MEGABYTE
+    figures = f"{ms(taken.cpu)} of CPU and {memory:.0f} MB for {size:.0f} MB"
+    tell("waste of a million lines", figures, taken.wall, "<=", 5, " s")
+
+
 BENCHES: dict[str, Callable[[], None]] = {
     "stacks": bench_stacks,
     "java": bench_java,
@@ -270,6 +288,7 @@ BENCHES: dict[str, Callable[[], None]] = {
     "mpi": bench_mpi,
     "sweep": bench_sweep,
     "merge": bench_merge,
+    "waste": bench_waste,
 }
 
 if __name__ == "__main__":

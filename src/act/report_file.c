@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "format/encode.h"
+#include "os/append.h"
 #include "os/privilege.h"
 #include "os/safe_path.h"
 #include "os/write.h"
@@ -153,39 +154,17 @@ static bool rotate_if_full(const char *path, size_t coming)
     return rename(path, rotated) == 0 || errno == ENOENT;
 }
 
-static bool ends_in_partial_line(int fd, off_t size)
-{
-    char last;
-    return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
-}
-
 static bool append_at(const char *json, const char *path, bool exposed)
 {
     AUTO_FREE char *line = alloc_format("%s\n", json);
-    struct stat status;
 
     if (!exposed && write_is_stream(path))
         return write_to_stream(path, line);
     if (!rotate_if_full(path, strlen(line)))
         return false;
 
-    AUTO_CLOSE int fd =
-        open(path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC | (exposed ? O_NOFOLLOW : 0),
-             FILE_MODE);
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return false;
-
-    /* A hard link can be planted too, and so can a file that its planter may read. */
-    if (exposed &&
-        (!S_ISREG(status.st_mode) || status.st_nlink > 1 || status.st_uid != geteuid())) {
-        errno = EPERM;
-        return false;
-    }
-    if (S_ISREG(status.st_mode) && status.st_size == 0)
-        fchmod(fd, FILE_MODE);
-    if (ends_in_partial_line(fd, status.st_size))
-        alloc_replace(&line, alloc_format("\n%s", line));
-    return write_all(fd, line);
+    AUTO_CLOSE int fd = append_open(path, exposed);
+    return fd >= 0 && append_lines(fd, line);
 }
 
 bool report_file_append(const char *json, const char *path)

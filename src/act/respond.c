@@ -1,5 +1,6 @@
 #include "act/respond.h"
 
+#include "act/account.h"
 #include "act/end.h"
 #include "act/hook.h"
 #include "act/notify.h"
@@ -219,6 +220,7 @@ enum response respond(struct responder *responder, struct report *report)
         if (was_detached)
             stderr_detach();
     }
+    account_for(responder, report);
     responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
     return response;
 }

@@ -14,6 +14,7 @@ struct command {
     const struct option_use *options; /* in the order of --help, up to a row of zeroes */
     unsigned formats;                 /* the FORMAT_BIT of each value that --format takes */
     bool checks_config;               /* it reads the file of --config itself */
+    bool needs_no_operand;            /* though it takes some */
     bool takes_command;               /* its options end at the first operand */
 
     /*
@@ -27,4 +28,4 @@ struct command {
 };
 
 extern const struct command check_command, doctor_command, epilog_command, judge_command,
-    run_command, show_command, stacks_command, sweep_command;
+    run_command, show_command, stacks_command, sweep_command, waste_command;

@@ -29,6 +29,8 @@ static const struct row {
                                .help = "heed the job's HANGDOG_PATIENCE and HANGDOG_KILL" },
     [OPTION_ARGV0] = { "argv0", "NAME", VALUE_NAME, FIELD(argv0),
                        .help = "give the command this name, such as -bash for a login shell" },
+    [OPTION_BY] = { "by", "KEY", VALUE_WASTE_KEY, FIELD(by),
+                    .help = "total by user, queue or bug" },
     [OPTION_CATCH_CRASHES] = { "catch-crashes", NULL, VALUE_FLAG, FIELD(catch_crashes),
                                .help = "stay attached, and report where any process crashes" },
     [OPTION_CONFIG] = { "config", "FILE", VALUE_PATH, FIELD(config),
@@ -120,6 +122,8 @@ static const struct row {
                       .help = "look at these users' processes, in a job or not" },
     [OPTION_UNTIL] = { "until", "TIME", VALUE_FINISH, FIELD(filter.until),
                        .help = "only reports up to this date, or up to this long ago" },
+    [OPTION_UP_TO] = { "until", "TIME", VALUE_LIMIT, FIELD(filter.until),
+                       .help = "count only up to this date, or up to this long ago" },
 };
 
 #define USE_EACH(use, command)                                                                     \
@@ -281,7 +285,7 @@ enum options_result options_read(const struct command *command, int argc, char *
     options->watch.read.lines = !options->no_lines;
     options->watch.read.only_own_lines = options->own && !options->watch.act.report;
     options->operands = argv + optind;
-    if (!command->operands != !*options->operands) {
+    if (*options->operands ? !command->operands : command->operands && !command->needs_no_operand) {
         diag_say("usage: hangdog %s [OPTION]... %s", command->name,
                  command->operands ? command->operands : "");
         return OPTIONS_REFUSED;

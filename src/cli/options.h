@@ -6,6 +6,7 @@
 
 #include "render/filter.h"
 #include "render/render.h"
+#include "render/waste.h"
 #include "sweep/sweep.h"
 #include "watch/watched.h"
 
@@ -15,6 +16,7 @@ enum option_id {
     OPTION_ALL_STACKS,
     OPTION_ALLOW_OPT_OUT,
     OPTION_ARGV0,
+    OPTION_BY,
     OPTION_CATCH_CRASHES,
     OPTION_CONFIG,
     OPTION_COUNT,
@@ -58,6 +60,7 @@ enum option_id {
     OPTION_TREE,
     OPTION_USER,
     OPTION_UNTIL,
+    OPTION_UP_TO,
     OPTION_END,
 };
 
@@ -90,11 +93,12 @@ struct options {
     bool catch_crashes;
     bool jit_symbols;
     struct filter filter;
+    enum waste_key by;
     bool symbolize, each, redact;
     bool all_stacks, follow, tree, own, no_lines;
 
     bool given[OPTION_END];
-    char **operands; /* at least one if the command has any, and then NULL */
+    char **operands; /* at least one if the command needs any, and then NULL */
 };
 
 enum options_result {

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "model/policy.h"
 #include "render/render.h"
+#include "render/waste.h"
 
 bool value_number(const char *text, int least, int most, int *number)
 {
@@ -163,7 +164,7 @@ static bool read_time_ago(const char *text, time_t *field)
     return true;
 }
 
-static bool read_time(const char *text, bool end_of_day, time_t *field)
+static bool read_time(const char *text, enum value_type type, time_t *field)
 {
     enum {
         EPOCH_YEAR = 70
@@ -179,8 +180,10 @@ static bool read_time(const char *text, bool end_of_day, time_t *field)
         zone += strspn(zone, " ");
         if (*zone && !text_matches(zone, "Z|UTC"))
             continue;
-        if (end_of_day && strcmp(*form, " %F") == 0)
-            strptime("23:59:59", "%T", &moment);
+        if (type != VALUE_START && strcmp(*form, " %F") == 0) {
+            moment.tm_mday++;
+            moment.tm_sec -= type == VALUE_FINISH;
+        }
         *field = *zone ? timegm(&moment) : mktime(&moment);
         return true;
     }
@@ -209,7 +212,8 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         return read_string(text, "one or more values", field);
     case VALUE_START:
     case VALUE_FINISH:
-        return expect(read_time(text, type == VALUE_FINISH, field),
+    case VALUE_LIMIT:
+        return expect(read_time(text, type, field),
                       "a date such as 2026-12-25, a time such as '2026-12-25 16:00' (add Z for "
                       "UTC), or how long ago, such as 12h");
     case VALUE_DURATION:
@@ -232,6 +236,8 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         return read_switch(text, field);
     case VALUE_POLICY:
         return read_name(text, &stop_policy_names, ~0U, field);
+    case VALUE_WASTE_KEY:
+        return read_name(text, &waste_key_names, ~0U, field);
     case VALUE_FORMAT:
         return read_name(text, &format_names, formats, field);
     }

@@ -15,7 +15,8 @@ enum value_type {
     VALUE_LIST,       /* string_vec: words between commas, added to those of earlier uses */
     VALUE_WORDS,      /* const char * */
     VALUE_START,      /* time_t: a date, a date and time, or a duration before now */
-    VALUE_FINISH,     /* the same, but a bare date means the end of that day */
+    VALUE_FINISH,     /* the same, but a bare date means that day's last second */
+    VALUE_LIMIT,      /* the same, but it means the midnight after that */
     VALUE_DURATION,   /* duration */
     VALUE_PERIOD,     /* duration, not zero */
     VALUE_COUNT,      /* int */
@@ -26,6 +27,7 @@ enum value_type {
     VALUE_ENDING,     /* enum ending */
     VALUE_SWITCH,     /* bool: yes or no */
     VALUE_POLICY,     /* enum stop_policy */
+    VALUE_WASTE_KEY,  /* enum waste_key */
     VALUE_FORMAT,     /* enum format, one of those whose bit is set in `formats` */
 };
 

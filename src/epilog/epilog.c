@@ -26,6 +26,7 @@ static void resolve_policy(struct watched *watched, duration patience)
     policy->patience = patience;
     policy->warn = CONFIDENCE_NONE;
     policy->ending = ENDING_SIGNAL;
+    policy->ledger = NULL;
 }
 
 struct watched *epilog_watch(const struct epilog *epilog, const struct node_job *entry,

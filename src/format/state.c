@@ -29,6 +29,8 @@ static const struct member actions_members[] = {
     MEMBER_FLAG("warned_of_end", struct actions, was_warned_of_end),
     MEMBER_NAME("told_ending", struct actions, told_ending, action_names),
     MEMBER_FLAG("kept", struct actions, is_kept),
+    MEMBER_BITS("ledger_seen_at", struct actions, ledger.seen_at),
+    MEMBER_TIME("ledger_written_until", struct actions, ledger.written_until),
     { 0 },
 };
 
@@ -128,6 +130,9 @@ char *state_encode(const struct sweep_state *state, const struct actions *action
     members_write(json, history_members, &report->snapshot.history);
     encode_string(json, "report_path", actions->report_path);
     encode_string(json, "owner_path", actions->owner_path);
+    encode_string(json, "ledger_path", actions->ledger.path);
+    encode_string(json, "ledger_hang", actions->ledger.hang);
+    encode_string(json, "ledger_owed", actions->ledger.owed);
     alloc_checked(cJSON_AddRawToObject(json, "heading", heading));
 
     cJSON *findings = encode_array(json, "memos");
@@ -190,6 +195,9 @@ char *state_decode(const char *text, struct sweep_state *state, struct actions *
     members_read(&top, history_members, &report->snapshot.history);
     actions->report_path = alloc_string_or_null(field_string(field_optional(&top, "report_path")));
     actions->owner_path = alloc_string_or_null(field_string(field_optional(&top, "owner_path")));
+    actions->ledger.path = alloc_string_or_null(field_string(field_optional(&top, "ledger_path")));
+    actions->ledger.hang = alloc_string_or_null(field_string(field_optional(&top, "ledger_hang")));
+    actions->ledger.owed = alloc_string_or_null(field_string(field_optional(&top, "ledger_owed")));
     FIELD_EACH (item, &findings)
         members_read(&item, finding_members,
                      VEC_PUSH(&actions->findings, (struct finding_actions){ 0 }));

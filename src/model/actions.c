@@ -28,5 +28,8 @@ void actions_clear(struct actions *actions)
     VEC_FREE(&actions->findings);
     free(actions->report_path);
     free(actions->owner_path);
+    free(actions->ledger.path);
+    free(actions->ledger.hang);
+    free(actions->ledger.owed);
     *actions = (struct actions){ 0 };
 }

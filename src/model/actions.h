@@ -29,6 +29,15 @@ struct finding_actions {
     char *path;           /* of the report that its next announcement rewrites; or NULL */
 };
 
+/* What the ledger has yet to be told. The texts are lines of it, or NULL. */
+struct ledger_account {
+    char *path;
+    char *hang;           /* the one that goes on, as of the latest look */
+    duration seen_at;     /* that look's time, since the epoch */
+    time_t written_until; /* the time in that hang's latest line */
+    char *owed;           /* what could not be written */
+};
+
 struct actions {
     VEC(struct finding_actions) findings;
     bool printed_unknown; /* a sweep has printed that the job cannot be read */
@@ -41,6 +50,8 @@ struct actions {
     enum action told_ending; /* the end of which its owner has been told */
     bool is_kept;            /* by its owner, when that was last known */
     char *owner_path;        /* of the owner's copy of the report, or NULL */
+
+    struct ledger_account ledger;
 };
 
 /* Adds an entry if there is none. The result is good until the next is added. */

@@ -68,6 +68,19 @@ bool site_policy_acts(const struct site_policy *site)
     return site->otherwise.warn || site->otherwise.kill;
 }
 
+struct labels site_policy_list_ledgers(const struct site_policy *site)
+{
+    struct labels paths = { 0 };
+
+    if (site->otherwise.ledger)
+        labels_add(&paths, site->otherwise.ledger);
+    VEC_EACH (section, &site->sections) {
+        if (section->policy.ledger)
+            labels_add(&paths, section->policy.ledger);
+    }
+    return paths;
+}
+
 void site_policy_clear(struct site_policy *site)
 {
     VEC_EACH (section, &site->sections) {

@@ -1,6 +1,7 @@
 /* A site's policy file, once read: which jobs get which policy. */
 #pragma once
 
+#include "base/labels.h"
 #include "model/policy.h"
 #include "model/snapshot.h"
 
@@ -34,5 +35,8 @@ struct policy site_policy_for(const struct site_policy *site, const struct job_i
 
 /* Whether the policy of some job would warn or end it. */
 bool site_policy_acts(const struct site_policy *site);
+
+/* The paths of all its sections' ledgers. The caller clears the result. */
+struct labels site_policy_list_ledgers(const struct site_policy *site);
 
 void site_policy_clear(struct site_policy *site);

@@ -23,7 +23,7 @@ static const char *class_of(enum confidence confidence)
     return confidence > CONFIDENCE_POSSIBLE ? "bad" : confidence ? "doubt" : "";
 }
 
-static void print_head(FILE *out, const char *title)
+void html_print_head(FILE *out, const char *title)
 {
     fputs(
         "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -144,7 +144,7 @@ void html_print(FILE *out, const struct digest *digest)
     AUTO_FREE char *extent = overview_extent(digest);
     AUTO_FREE char *period = overview_period(digest->first, digest->last);
 
-    print_head(out, title);
+    html_print_head(out, title);
     fprintf(out, "<h1 class=\"%s\">",
             verdict >= VERDICT_HUNG      ? "bad"
             : verdict == VERDICT_SUSPECT ? "doubt"

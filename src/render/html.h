@@ -6,3 +6,6 @@
 #include "render/digest.h"
 
 void html_print(FILE *out, const struct digest *digest);
+
+/* Begins any page, up to its <body>. */
+void html_print_head(FILE *out, const char *title);

@@ -10,7 +10,7 @@
 const struct names format_names =
     NAMES([FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SNAPSHOT] = "snapshot",
           [FORMAT_BRIEF] = "brief", [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus",
-          [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html");
+          [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html", [FORMAT_CSV] = "csv");
 
 void render_digest(FILE *out, const struct digest *digest, enum format format)
 {

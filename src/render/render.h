@@ -15,6 +15,7 @@ enum format {
     FORMAT_PROMETHEUS,
     FORMAT_FOLDED,
     FORMAT_HTML,
+    FORMAT_CSV,
 };
 extern const struct names format_names;
 

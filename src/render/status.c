@@ -8,6 +8,8 @@
 #include "render/describe.h"
 #include "render/line.h"
 
+#define WASTE_COUNTER "hangdog_wasted_core_seconds_total"
+
 static const char *const nagios_words[] = {
     [STATUS_FINE] = "OK",
     [STATUS_SUSPECT] = "WARNING",
@@ -136,6 +138,26 @@ static void begin_sample(FILE *out, const char *name, const struct report *repor
     print_label(out, "user", job->user);
 }
 
+/* A job's cores are those of all its nodes, so only the node that has its script counts them. */
+static void print_waste(FILE *out, const struct status_summary *summary)
+{
+    int64_t cores = 0;
+
+    VEC_EACH (report, &summary->reports) {
+        const struct snapshot *snapshot = &(*report)->snapshot;
+
+        if ((*report)->judgement.verdict == VERDICT_HUNG && !snapshot->scope.script_elsewhere)
+            cores += snapshot->job.cpus ?: 1;
+    }
+    begin_gauge(out, "hung_cores", "Cores that hung jobs hold.");
+    fprintf(out, "hangdog_hung_cores %" PRId64 "\n", cores);
+    if (summary->has_waste)
+        fprintf(out,
+                "# HELP " WASTE_COUNTER " What hung jobs have held, by the ledger.\n"
+                "# TYPE " WASTE_COUNTER " counter\n" WASTE_COUNTER " %.0f\n",
+                summary->wasted_core_seconds);
+}
+
 /* In the text format that the node exporter reads. */
 static void print_prometheus(FILE *out, const struct status_summary *summary)
 {
@@ -146,6 +168,8 @@ static void print_prometheus(FILE *out, const struct status_summary *summary)
     for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)
         fprintf(out, "hangdog_jobs{verdict=\"%s\"} %zu\n", verdict_names.items[verdict],
                 count_jobs(summary, verdict));
+
+    print_waste(out, summary);
 
     begin_gauge(out, "job_quiet_seconds", "For how long a job has been seen to make no progress.");
     VEC_EACH (report, &summary->reports) {

@@ -14,6 +14,8 @@ enum exit_status {
 struct status_summary {
     VEC(const struct report *) reports;
     bool incomplete; /* there may be jobs that it lacks */
+    bool has_waste;
+    double wasted_core_seconds; /* the total of the site's ledgers */
 };
 
 /* "job 42.7 of alice", or "mono of alice". The caller owns it, and must clean it before output. */

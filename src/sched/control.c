@@ -6,20 +6,34 @@
 
 #define SILENCE_REMEMBERED (2 * MINUTE)
 
+bool control_is_silent(const struct control *control, const char *name)
+{
+    for (size_t i = 0; control && i < control->silent.count; i++) {
+        if (strcmp(control->silent.items[i].program, name) == 0 &&
+            duration_now() < control->silent.items[i].until)
+            return true;
+    }
+    return false;
+}
+
+void control_note_silence(struct control *control, const char *name)
+{
+    if (control)
+        VEC_PUSH(&control->silent, { name, duration_now() + SILENCE_REMEMBERED });
+}
+
 char *control_run(struct control *control, const struct job_record *record, struct program program,
                   char **output)
 {
     const char *name = *program.argv;
 
-    VEC_EACH (silent, &control->silent) {
-        if (strcmp(silent->program, name) == 0 && duration_now() < silent->until)
-            return alloc_format("%s did not answer a moment ago", name);
-    }
+    if (control_is_silent(control, name))
+        return alloc_format("%s did not answer a moment ago", name);
     program.unset = record ? record->scheduler->commands->unset : NULL;
 
     AUTO(program_result_clear) struct program_result result = program_run(&program);
     if (result.timed_out)
-        VEC_PUSH(&control->silent, { name, duration_now() + SILENCE_REMEMBERED });
+        control_note_silence(control, name);
     if (output)
         *output = TAKE(result.output);
     return TAKE(result.failure);

@@ -79,6 +79,10 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
 /* Whether a command may be aimed at it: the scheduler has not disowned it. */
 bool control_reaches(const struct job_record *record);
 
+/* Whether something has just run out of time. `name` must be static, and `control` may be NULL. */
+bool control_is_silent(const struct control *control, const char *name);
+void control_note_silence(struct control *control, const char *name);
+
 /* `record` is NULL for a command that is no scheduler's. The caller owns any `*output`. */
 char *control_run(struct control *control, const struct job_record *record, struct program program,
                   char **output);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "act/account.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
@@ -98,15 +99,32 @@ static bool is_current(const char *name, const char *boot)
     return strcmp(at, ".json") == 0 && !job_has_ended(&job);
 }
 
+/* False if the file is still needed. */
+static bool close_account(int directory, const char *name)
+{
+    AUTO_CLOSE int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    AUTO(actions_clear) struct actions done = { 0 };
+    AUTO(report_clear) struct report report;
+
+    report_init(&report);
+    free(read_file(fd, &(struct sweep_state){ 0 }, &done, &report));
+    return account_close(&done);
+}
+
 void state_dir_prune(const char *directory)
 {
     AUTO_CLOSEDIR DIR *entries = opendir(directory);
     AUTO_FREE char *boot = name_boot();
 
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        if (text_matches(entry->d_name, PREFIX "*-*-*.json|" PREFIX "*-*-*.json.new") &&
-            !is_current(entry->d_name, boot))
-            unlinkat(dirfd(entries), entry->d_name, 0);
+        const char *name = entry->d_name;
+        bool is_over = text_matches(name, PREFIX "*-*-*.json") && !is_current(name, boot);
+
+        /* The rest would fail too, each perhaps only at its time limit. */
+        if (is_over && !close_account(dirfd(entries), name))
+            break;
+        if (is_over || text_matches(name, PREFIX "*-*-*.json.new"))
+            unlinkat(dirfd(entries), name, 0);
     }
     private_dir_prune(directory, PREFIX "*.damaged", DAMAGED_KEPT);
 }

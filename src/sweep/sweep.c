@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "act/account.h"
 #include "act/report_file.h"
 #include "base/alloc.h"
 #include "base/diag.h"
@@ -52,12 +53,13 @@ static enum exit_status print_status(const struct visits *visits, bool complete)
         else if (visits->format == FORMAT_SNAPSHOT)
             render_report(stdout, &(*watched)->report, FORMAT_SNAPSHOT);
     }
+    if (visits->format == FORMAT_PROMETHEUS)
+        account_add_total(&summary, visits->watch.site);
     return status_print(stdout, &summary, visits->format);
 }
 
 static void tidy_up(const struct visits *visits)
 {
-    state_dir_prune(visits->state_dir);
     private_dir_prune(visits->watch.act.report, REPORT_FILE_PATTERN,
                       (size_t)visits->settings->keep);
     if (visits->save_error)
@@ -91,6 +93,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     loop_run(&(struct loop){ visit_next, .interval = visits.watch.interval }, visits.jobs.items,
              visits.jobs.count);
     supervisor_allow(supervisor, SUPERVISOR_STEP_LIMIT);
+    state_dir_prune(visits.state_dir);
 
     enum exit_status status =
         print_status(&visits, complete && node.warnings.count == 0 && !visits.save_error &&

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "act/account.h"
 #include "act/notify.h"
 #include "base/alloc.h"
 #include "base/text.h"
@@ -83,8 +84,10 @@ static void resolve_policy(struct watched *watched)
 
     *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job,
                               root ? root->stat.name : NULL);
-    if (visit->visits->settings->only_reports)
+    if (visit->visits->settings->only_reports) {
         policy->warn = policy->kill = CONFIDENCE_NONE;
+        policy->ledger = NULL;
+    }
 
     bool may_opt_out = policy->heeds_overrides;
     policy->patience = MAX(policy->patience, may_opt_out ? visit->state.own_patience : 0);
@@ -260,6 +263,8 @@ enum depth visit_next(struct watched *watched)
     }
 
     enum depth depth = choose_depth(watched);
+    if (!depth && !visit_has_examined(watched))
+        account_for(&watched->responder, &watched->report);
     if (!depth && !watched->ended && !state_dir_save(visits->state_dir, &visit->state, watched))
         visits->save_error = errno;
     return depth;

@@ -1,4 +1,4 @@
-/* Any bytes as a duration, as a file of /proc, a worker's message and a site's file. */
+/* Any bytes as a duration, as a file of /proc, a worker's message, a site's file and a ledger. */
 #include <stdint.h>
 
 #include "base/alloc.h"
@@ -6,6 +6,7 @@
 #include "cli/hook_settings.h"
 #include "cli/policy_file.h"
 #include "os/proc.h"
+#include "render/waste_view.h"
 #include "sample/maps.h"
 #include "sample/thread.h"
 #include "worker/wire.h"
@@ -42,6 +43,21 @@ static void read_site_files(const uint8_t *data, size_t size)
     hook_settings_find(&file, "TIME_LIMIT", &words);
 }
 
+static void read_ledger(const uint8_t *data, size_t size)
+{
+    AUTO_FCLOSE FILE *in = alloc_checked(fmemopen((void *)data, size, "r"));
+    AUTO_FCLOSE FILE *out = alloc_checked(fopen("/dev/null", "we"));
+    AUTO(waste_clear) struct waste waste = { 0 };
+    static const enum format formats[] = { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML };
+
+    waste_read(&waste, in, NULL);
+    waste_conclude(&waste);
+    if (waste.total.core_seconds < 0 || waste.total.jobs > waste.entries)
+        abort();
+    ARRAY_EACH (format, formats)
+        waste_print(out, &waste, WASTE_KEYS, *format);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = alloc_format("%.*s", (int)size, (const char *)data);
@@ -61,5 +77,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     maps_clear(&maps);
     read_message(data, size);
     read_site_files(data, size);
+    read_ledger(data, size);
     return 0;
 }

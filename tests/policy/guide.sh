@@ -3,6 +3,7 @@
 #   submit NAME SCRIPT     as alice, with the output in NAME.out; prints the id
 #   record ID              what the scheduler says of a job
 #   was_cancelled ID, is_running ID
+#   QUEUE, CPUS, CANCEL    what each job gets, and the command that ends one
 . "$(dirname "${BASH_SOURCE[0]}")/policy.sh"
 
 # The files of a package, in this mount namespace only, and an /etc and a /var/lib that it can add to.
@@ -63,13 +64,26 @@ are_warned() {
     done
 }
 
+# expect_waste ID OUTCOME FIRST LAST: by the test's own clock, that job was first seen stuck between
+# the two times of FIRST, and last between those of LAST. The difference is added to $stuck_for.
+expect_waste() {
+    local since until
+    grep "\"job\":\"$1\"" /var/lib/hangdog/ledger.jsonl >lines
+    tail -1 lines >last
+    expect_value last '[.outcome, .user, .queue, .cpus]' "[\"$2\",\"alice\",\"$QUEUE\",$CPUS]"
+    read -r since until < <(jq -r '"\(.since | fromdate) \(.time | fromdate)"' last)
+    ((${3% *} <= since && since <= ${3#* } && ${4% *} <= until && until <= ${4#* })) ||
+        fail_showing last "job $1 was not stuck from $3 until $4"
+    stuck_for=$((stuck_for + until - since))
+}
+
 follow_the_guide() {
     stand_in_for_sendmail
     install_as_package
     cp "$STUCK" .
     chmod 1777 .
+    local drill=1 trapped cured kept exempt began=$EPOCHSECONDS started seen cure due ended
     type_in "$1"
-    local drill=1 trapped cured kept exempt
 
     # The long grace is cut short only once the owners have answered.
     cat >>/etc/hangdog/policy.conf <<END
@@ -84,25 +98,30 @@ END
     exempt=$(submit jupyter './stuck deadlock')
     await has_running 3 stuck
     await has_running 1 curable
+    started=$EPOCHSECONDS
     hangdog sweep --dry-run >dry || true
     expect_match dry "^job $exempt of alice: \[notebooks\] applies"
     expect_match dry "^job $kept of alice: \[alice\] applies: patience 1.*grace 1 h"
 
     await cron_until are_warned drill trapped cured kept
+    seen=$EPOCHSECONDS
     expect_match trapped.out 'lock_cycle \((likely|certain)\): .*waits for a mutex'
     expect_match trapped.out 'your code: stuck.c:[0-9]+'
     expect_match trapped.out 'it will be cancelled in 1 h, after 2.* UTC'
     record "$trapped" >recorded
     expect_match recorded 'hangdog.*looks hung: lock_cycle'
     alice sh -c "$(how_to_keep kept.out)"
+    cure=$EPOCHSECONDS
     pkill -QUIT -x curable
     await cron_until grep -q 'has recovered' cured.out
     is_running "$trapped"
 
+    due=$EPOCHSECONDS
     echo 'grace = 1s' >>/etc/hangdog/policy.conf
     await cron_until was_cancelled "$trapped"
     await cron_until was_cancelled $drill
     await cron_until grep -q "job $kept .*not ended: its owner has asked to keep it" err
+    ended=$EPOCHSECONDS
     cron_until true
     for job in "$cured" "$kept" "$exempt"; do
         is_running "$job"
@@ -126,4 +145,18 @@ END
     expect_value report.json '[.action, (.job | .name, .queue, .account, .cpus, .nodes)]' \
         "[\"cancelled\",\"trapped\",\"$QUEUE\",\"lab\",$CPUS,1]"
     expect_value "$(grep -l '"name":"trapped"' /run/hangdog/reports/*)" .action cancelled
+
+    local stuck_for=0 drill_cpus=1 core_seconds
+    alice "$CANCEL" "$kept"
+    await has_running 1 stuck
+    await cron_until grep -q "gone.*\"job\":\"$kept\"" /var/lib/hangdog/ledger.jsonl
+    expect_waste "$trapped" cancelled "$started $seen" "$due $ended"
+    expect_waste "$cured" recovered "$started $seen" "$started $cure"
+    expect_waste "$kept" gone "$started $seen" "$ended $EPOCHSECONDS"
+    core_seconds=$((stuck_for * CPUS)) stuck_for=0
+    CPUS=$drill_cpus expect_waste $drill cancelled "$began $seen" "$began $ended"
+    hangdog waste --format json >waste.json
+    expect_value waste.json '.rows[] | [.key, .jobs, (.core_hours * 3600 | round)]' \
+        "[\"alice\",4,$((core_seconds + stuck_for * drill_cpus))]"
+    hangdog waste
 }
