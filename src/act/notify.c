@@ -67,11 +67,19 @@ void notify_say(const struct responder *responder, const struct report *report, 
     stderr_say("%s", words);
 }
 
+/* The stream is the job's too, and a progress bar leaves its line unfinished. */
+static void print_on_new_line(FILE *out, const struct report *report)
+{
+    if (report->judgement.findings.count > 0)
+        fputc('\n', out);
+    text_view_findings(out, report);
+}
+
 void notify_user(const struct report *report)
 {
     struct text text;
 
-    text_view_findings(text_begin(&text), report);
+    print_on_new_line(text_begin(&text), report);
     AUTO_FREE char *words = text_end(&text);
     stderr_write(words, strlen(words));
 }
@@ -90,7 +98,7 @@ static void print_for_cron(const struct report *report, const char *path)
 /* A hook's standard output is the job's own. */
 static void print_for_owner(const struct report *report, const char *path)
 {
-    text_view_findings(stdout, report);
+    print_on_new_line(stdout, report);
     if (path)
         line_print(stdout, "hangdog: the report is in %s", path);
     fflush(stdout);

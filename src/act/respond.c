@@ -90,6 +90,11 @@ bool respond_is_pending(struct responder *responder, const struct report *report
            find(responder, report, is_unhooked);
 }
 
+bool respond_has_work(struct responder *responder, const struct report *report)
+{
+    return find(responder, report, notify_is_unannounced) || respond_is_pending(responder, report);
+}
+
 static bool has_hooks_to_run(struct responder *responder, const struct report *report,
                              struct step step)
 {
@@ -203,6 +208,14 @@ static void set_acting(const struct responder *responder, bool acting)
         responder->supervisor->shared->acting = acting;
 }
 
+void respond_tell(struct responder *responder, const struct report *report)
+{
+    set_acting(responder, true);
+    notify_user(report);
+    save_report(responder, report);
+    set_acting(responder, false);
+}
+
 enum response respond(struct responder *responder, struct report *report)
 {
     enum response response = RESPONSE_WATCH_ON;
@@ -210,7 +223,7 @@ enum response respond(struct responder *responder, struct report *report)
     report->action = responder->done.action;
     withdraw_passed(responder, report);
     notify_if_unknown(responder, report);
-    if (find(responder, report, notify_is_unannounced) || respond_is_pending(responder, report)) {
+    if (respond_has_work(responder, report)) {
         /* A reader that saw end-of-file when the job died would miss the last messages. */
         bool was_detached = stderr_reattach();
 

@@ -27,5 +27,11 @@ enum response respond(struct responder *responder, struct report *report);
 /* Whether anything has yet to be printed, hooked, told or ended. It may ask the scheduler. */
 bool respond_is_pending(struct responder *responder, const struct report *report);
 
+/* The same, or has yet to be announced. */
+bool respond_has_work(struct responder *responder, const struct report *report);
+
+/* Only prints the findings and saves the report, for a job that someone else is ending. */
+void respond_tell(struct responder *responder, const struct report *report);
+
 /* Kills a job in its scheduler's place: the root's process group or, if it leads none, its tree. */
 void respond_terminate(const struct job *job);

@@ -74,6 +74,11 @@ static bool has_verdict(const struct watched *watched)
         return true;
     if (!has_settled(watched->looks, watched->first_look_at))
         return false;
+
+    /* Under --progress, only a change of the files shows that the job works. */
+    const struct file_progress *files = &watched->report.snapshot.files;
+    if (files->paths && !files->changed_at)
+        return judgement->quiet_for >= watched->settings.policy.patience;
     if (judgement->verdict == VERDICT_WORKING &&
         has_settled(watched->streak, watched->streak_began_at))
         return true;
@@ -184,6 +189,7 @@ static const struct option_use uses[] = {
     { OPTION_INTERVAL, "0.25s", "time between looks; 5s with --follow, or else" },
     { OPTION_PATIENCE, "3s",
       "quiet time before a likely or possible finding; 10m with --follow, or else" },
+    { .id = OPTION_PROGRESS },
     { OPTION_FORMAT, .preset = "text" },
     { .id = OPTION_KILL },
     { OPTION_SIGNAL, .preset = "TERM" },

@@ -90,6 +90,9 @@ static const struct row {
                      .help = "show only the frames of your own code" },
     [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.policy.patience),
                           .help = "quiet time before a likely or possible finding" },
+    [OPTION_PROGRESS] = { "progress", "PATH", VALUE_PATHS, FIELD(watch.progress),
+                          .help = "the job makes progress only while this file, or an entry of "
+                                  "this directory, changes; may be repeated" },
     [OPTION_RECORD] = { "record", "FILE", VALUE_PATH, FIELD(watch.act.record),
                         .help = "append every look to FILE, with all stacks" },
     [OPTION_REDACT] = { "redact", NULL, VALUE_FLAG, FIELD(redact),

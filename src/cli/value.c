@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/signal_names.h"
@@ -135,6 +136,23 @@ static char *read_string(const char *text, const char *what, const char **field)
     return expect(text[strspn(text, " \t\n")] && !is_option, what);
 }
 
+static char *read_path(const char *text, const char **path)
+{
+    if (text_matches(text, "/dev/fd/*|/proc/self/fd/*"))
+        return expect(false, "a file's own name: hangdog keeps no descriptor that it inherits");
+    return read_string(text, "a path", path);
+}
+
+static char *add_path(const char *text, string_vec *paths)
+{
+    AUTO_FREE char *here = *text == '/' ? NULL : getcwd(NULL, 0);
+    char *fault = read_path(text, &text);
+
+    if (!fault)
+        VEC_PUSH(paths, here ? alloc_format("%s/%s", here, text) : alloc_string(text));
+    return fault;
+}
+
 static char *read_list(const char *text, string_vec *words)
 {
     size_t before = words->count;
@@ -203,9 +221,9 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
     case VALUE_PID: /* as a group, 1 means everyone */
         return expect(value_number(text, 2, INT_MAX, field), "a process id, 2 or more");
     case VALUE_PATH:
-        if (text_matches(text, "/dev/fd/*|/proc/self/fd/*"))
-            return expect(false, "a file's own name: hangdog keeps no descriptor that it inherits");
-        return read_string(text, "a path", field);
+        return read_path(text, field);
+    case VALUE_PATHS:
+        return add_path(text, field);
     case VALUE_LIST:
         return read_list(text, field);
     case VALUE_WORDS:

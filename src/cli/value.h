@@ -12,6 +12,7 @@ enum value_type {
     VALUE_NAME,       /* const char * */
     VALUE_PID,        /* pid_t, not 1 */
     VALUE_PATH,       /* const char * */
+    VALUE_PATHS,      /* string_vec: a path, made absolute and added to those of earlier uses */
     VALUE_LIST,       /* string_vec: words between commas, added to those of earlier uses */
     VALUE_WORDS,      /* const char * */
     VALUE_START,      /* time_t: a date, a date and time, or a duration before now */

@@ -266,10 +266,10 @@ static void decode_crash(struct field json, struct crash *crash)
     crash->address = field_hex(address);
 }
 
-static void decode_blame(struct field array, struct finding *finding)
+void decode_places(struct field array, place_vec *places)
 {
     FIELD_EACH (item, &array) {
-        struct place *place = VEC_PUSH(&finding->blame, (struct place){ 0 });
+        struct place *place = VEC_PUSH(places, (struct place){ 0 });
 
         place->tid = field_natural(field_required(&item, "tid"));
         place->task = copy_string(field_optional(&item, "task"));
@@ -295,7 +295,7 @@ static void decode_finding(const struct field *json, struct finding *finding)
     finding->advice = copy_string(field_optional(json, "advice"));
     finding->in_exit = field_bool(field_optional(json, "in_exit"));
     decode_crash(field_optional(json, "crash"), &finding->crash);
-    decode_blame(field_optional(json, "blame"), finding);
+    decode_places(field_optional(json, "blame"), &finding->blame);
     decode_threads(json, finding);
 }
 

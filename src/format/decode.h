@@ -32,3 +32,4 @@ struct decode_additions {
 
 void decode_snapshot(const struct field *json, struct snapshot *snapshot,
                      const struct decode_additions *additions);
+void decode_places(struct field array, place_vec *places);

@@ -130,6 +130,14 @@ static void encode_place(cJSON *json, const struct place *place)
     encode_string(json, "source", place->source);
 }
 
+void encode_places(cJSON *object, const char *key, const place_vec *places)
+{
+    cJSON *array = places->count ? encode_array(object, key) : NULL;
+
+    VEC_EACH (place, places)
+        encode_place(add(array, NULL, cJSON_CreateObject()), place);
+}
+
 static void encode_finding(cJSON *json, const struct finding *finding)
 {
     AUTO_FREE char *fingerprint = alloc_format("%016" PRIx64, finding->fingerprint);
@@ -140,10 +148,7 @@ static void encode_finding(cJSON *json, const struct finding *finding)
     encode_string(json, "summary", finding->summary);
     add_strings(json, "evidence", &finding->evidence);
     encode_string(json, "advice", finding->advice);
-
-    cJSON *blame = finding->blame.count ? encode_array(json, "blame") : NULL;
-    VEC_EACH (place, &finding->blame)
-        encode_place(add(blame, NULL, cJSON_CreateObject()), place);
+    encode_places(json, "blame", &finding->blame);
     add_ids(json, "threads", finding->threads.items, finding->threads.count);
     if (finding->culprits > 0)
         add_ids(json, "culprits", finding->threads.items, finding->culprits);

@@ -25,3 +25,4 @@ char *encode_finish(cJSON *json, const struct snapshot *snapshot,
 /* `key` must be static. A string may have any bytes, and NULL is left out. */
 void encode_string(cJSON *object, const char *key, const char *bytes);
 cJSON *encode_array(cJSON *object, const char *key);
+void encode_places(cJSON *object, const char *key, const place_vec *places); /* if there are any */

@@ -53,6 +53,14 @@ static const struct member look_members[] = {
     { 0 },
 };
 
+static const struct member files_members[] = {
+    MEMBER_TIME("changed_at_ns", struct file_progress, changed_at),
+    MEMBER_TIME("read_at_ns", struct file_progress, read_at),
+    MEMBER_FLAG("are_missing", struct file_progress, are_missing),
+    MEMBER_ID("samples", struct file_progress, samples),
+    { 0 },
+};
+
 static const struct member process_members[] = {
     MEMBER_ID("live_tid", struct process, sample.live_tid),
     MEMBER_ID("exiting_thread", struct process, exiting_thread),
@@ -135,12 +143,22 @@ static void write_process(cJSON *json, const struct process *process)
         members_append(timers, timer_members, timer);
 }
 
+static void write_files(cJSON *json, const struct file_progress *files)
+{
+    encode_string(json, "paths", files->paths);
+    encode_string(json, "fault", files->fault);
+    members_write(json, files_members, files);
+    encode_places(json, "places", &files->places);
+}
+
 char *snapshot_encode(const struct snapshot *snapshot)
 {
     static const struct encode_additions additions = { write_process, write_thread, write_wait };
     cJSON *json = encode_begin(SNAPSHOT_FORMAT, snapshot_document.name, snapshot);
 
     members_write(json, look_members, snapshot);
+    if (snapshot->files.paths)
+        write_files(cJSON_AddObjectToObject(json, "progress"), &snapshot->files);
     return encode_finish(json, snapshot, &additions);
 }
 
@@ -172,11 +190,19 @@ static void read_process(const struct field *json, struct process *process)
         members_read(&item, timer_members, VEC_PUSH(&process->timers, (struct timer){ 0 }));
 }
 
+static void read_files(const struct field *json, struct file_progress *files)
+{
+    files->paths = alloc_string_or_null(field_string(field_optional(json, "paths")));
+    files->fault = alloc_string_or_null(field_string(field_optional(json, "fault")));
+    members_read(json, files_members, files);
+    decode_places(field_optional(json, "places"), &files->places);
+}
+
 static void check_consistency(const struct field *json, const struct snapshot *snapshot)
 {
     struct field processes = field_optional(json, "processes");
     AUTO(ids_clear) pid_vec tids = { 0 };
-    duration latest = snapshot->history.active_at;
+    duration latest = MAX(snapshot->history.active_at, snapshot->files.changed_at);
     size_t tasks = 0;
 
     VEC_EACH (process, &snapshot->processes) {
@@ -204,8 +230,10 @@ static void read_snapshot(const struct field *json, struct report *report)
 {
     static const struct decode_additions additions = { read_process, read_thread, read_wait };
     struct snapshot *snapshot = &report->snapshot;
+    struct field files = field_optional(json, "progress");
 
     members_read(json, look_members, snapshot);
+    read_files(&files, &snapshot->files);
     snapshot->event.pid = snapshot->scope.root;
     decode_snapshot(json, snapshot, &additions);
     check_consistency(json, snapshot);

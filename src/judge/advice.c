@@ -1,6 +1,6 @@
 #include "judge/advice.h"
 
-static const char *const advice[FINDING_ALL_BLOCKED + 1] = {
+static const char *const advice[FINDING_NO_PROGRESS + 1] = {
     [FINDING_STOPPED] =
         "Continue the process with kill -CONT, and find out what stopped it: a stray SIGSTOP, or "
         "a background process that touched the terminal.",
@@ -33,6 +33,9 @@ static const char *const advice[FINDING_ALL_BLOCKED + 1] = {
     [FINDING_ALL_BLOCKED] =
         "Find what should have ended that wait: a signal sent before the wait began, a worker that "
         "died, or input that never came. A timeout on the wait would turn this into an error.",
+    [FINDING_NO_PROGRESS] =
+        "Look there for a loop that cannot end, or for a call that never returns. If a step may "
+        "rightly take this long without writing, give a longer --patience.",
 };
 
 const char *advice_for(enum finding_kind kind)

@@ -9,30 +9,31 @@
 #define MAX_PLACES 16
 #define MAX_AWAITS 64
 
-static bool is_listed(const struct finding *finding, const struct frame *frame)
+static bool add_frame(struct finding *finding, const struct frame *frame, pid_t tid,
+                      const char *task)
 {
+    if (!frame || finding->blame.count >= MAX_PLACES)
+        return false;
     VEC_EACH (place, &finding->blame) {
-        if (place->line == frame->line && strcmp(place->file ?: "", frame->file ?: "") == 0 &&
-            strcmp(place->function ?: "", frame->function ?: "") == 0)
-            return true;
+        if (place_is_at(place, frame))
+            return false;
     }
-    return false;
+    VEC_PUSH(&finding->blame, place_of_frame(frame, tid, task));
+    return true;
 }
 
 static void add_place(struct finding *finding, const struct stack *stack, pid_t tid,
                       const char *task)
 {
-    const struct frame *frame = finding->blame.count < MAX_PLACES ? stack_find_own(stack, 0) : NULL;
+    if (finding->blame.count < MAX_PLACES)
+        add_frame(finding, stack_find_own(stack, 0), tid, task);
+}
 
-    if (frame && !is_listed(finding, frame))
-        VEC_PUSH(&finding->blame, (struct place){
-                                      .tid = tid,
-                                      .task = alloc_string_or_null(task),
-                                      .function = alloc_string_or_null(frame->function),
-                                      .file = alloc_string_or_null(frame->file),
-                                      .line = frame->line,
-                                      .source = alloc_string_or_null(frame->source),
-                                  });
+bool blame_add_place(struct finding *finding, const struct place *place)
+{
+    const struct frame frame = place_as_frame(place);
+
+    return add_frame(finding, &frame, place->tid, place->task);
 }
 
 void blame_thread(struct finding *finding, const struct thread *thread)

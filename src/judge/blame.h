@@ -3,6 +3,9 @@
 
 #include "judge/cause.h"
 
+/* False if it is listed already, or the list is full. */
+bool blame_add_place(struct finding *finding, const struct place *place);
+
 /* Adds the innermost own frame of the thread, if it has one. */
 void blame_thread(struct finding *finding, const struct thread *thread);
 

@@ -145,7 +145,9 @@ void event_weigh(struct judgement *judgement, const struct snapshot *snapshot)
         add_timeout(judgement, snapshot);
         break;
     case EVENT_TERMINATED:
-        add_ending(judgement, snapshot, &termination, "is being killed by the scheduler");
+        add_ending(judgement, snapshot, &termination,
+                   snapshot->event.signal ? "has been sent SIGTERM, as at a scheduler's time limit"
+                                          : "is being killed by the scheduler");
         break;
     case EVENT_LEFTOVER:
         if (snapshot->processes.count > 0)

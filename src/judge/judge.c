@@ -4,6 +4,7 @@
 #include "judge/event.h"
 #include "judge/hangs.h"
 #include "judge/limits.h"
+#include "judge/no_progress.h"
 #include "judge/nodes.h"
 
 static struct judgement judge_threads(const struct node_state *node, const struct policy *policy)
@@ -25,6 +26,7 @@ static struct judgement judge_threads(const struct node_state *node, const struc
     if (snapshot->depth > DEPTH_COUNTERS) {
         hangs_find(&judgement, snapshot, &progress);
         limits_weigh(&judgement, snapshot);
+        no_progress_weigh(&judgement, snapshot, policy->patience);
     } else if (earlier->findings.count > 0) {
         judgement = judgement_copy(earlier);
         judgement.quiet_for = progress.quiet_for;

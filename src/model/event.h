@@ -55,7 +55,7 @@ struct event {
     VEC(struct leftover) leftovers;
 
     /* EVENT_CRASH */
-    pid_t tid; /* the thread that took the fatal signal */
-    int signal;
+    pid_t tid;  /* the thread that took the fatal signal */
+    int signal; /* also that of an EVENT_TERMINATED, if hangdog itself was sent one */
     struct first_fault fault;
 };

@@ -1,7 +1,6 @@
 #include "model/judgement.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
 
 const struct names verdict_names = NAMES(
     [VERDICT_UNKNOWN] = "unknown", [VERDICT_WORKING] = "working", [VERDICT_WAITING] = "waiting",
@@ -11,15 +10,15 @@ const struct names confidence_names =
     NAMES([CONFIDENCE_POSSIBLE] = "possible", [CONFIDENCE_LIKELY] = "likely",
           [CONFIDENCE_CERTAIN] = "certain");
 
-const struct names finding_kind_names =
-    NAMES([FINDING_STOPPED] = "stopped", [FINDING_IO_STALL] = "io_stall",
-          [FINDING_CRASH_HANDLER_HANG] = "crash_handler_hang",
-          [FINDING_FINALIZER_HANG] = "finalizer_hang", [FINDING_MPI_STALL] = "mpi_stall",
-          [FINDING_ABANDONED_LOCK] = "abandoned_lock", [FINDING_PIPE_DEADLOCK] = "pipe_deadlock",
-          [FINDING_LOCK_CYCLE] = "lock_cycle", [FINDING_SHUTDOWN_HANG] = "shutdown_hang",
-          [FINDING_ALL_BLOCKED] = "all_blocked", [FINDING_CRASH] = "crash",
-          [FINDING_TIMEOUT] = "timeout", [FINDING_TERMINATED] = "terminated",
-          [FINDING_LEFTOVER] = "leftover", [FINDING_UNKNOWN] = "unknown");
+const struct names finding_kind_names = NAMES(
+    [FINDING_STOPPED] = "stopped", [FINDING_IO_STALL] = "io_stall",
+    [FINDING_CRASH_HANDLER_HANG] = "crash_handler_hang",
+    [FINDING_FINALIZER_HANG] = "finalizer_hang", [FINDING_MPI_STALL] = "mpi_stall",
+    [FINDING_ABANDONED_LOCK] = "abandoned_lock", [FINDING_PIPE_DEADLOCK] = "pipe_deadlock",
+    [FINDING_LOCK_CYCLE] = "lock_cycle", [FINDING_SHUTDOWN_HANG] = "shutdown_hang",
+    [FINDING_ALL_BLOCKED] = "all_blocked", [FINDING_NO_PROGRESS] = "no_progress",
+    [FINDING_CRASH] = "crash", [FINDING_TIMEOUT] = "timeout", [FINDING_TERMINATED] = "terminated",
+    [FINDING_LEFTOVER] = "leftover", [FINDING_UNKNOWN] = "unknown");
 
 enum verdict verdict_for(enum confidence confidence)
 {
@@ -28,7 +27,7 @@ enum verdict verdict_for(enum confidence confidence)
 
 bool finding_is_hang(const struct finding *finding)
 {
-    return finding->kind <= FINDING_ALL_BLOCKED;
+    return finding->kind < FINDING_CRASH;
 }
 
 const char *finding_kind_name(const struct finding *finding)
@@ -45,40 +44,14 @@ void finding_clear(struct finding *finding)
     free(finding->crash.code);
     free(finding->crash.fatal_signal);
     string_vec_clear(&finding->evidence);
-    VEC_EACH (place, &finding->blame) {
-        free(place->task);
-        free(place->function);
-        free(place->file);
-        free(place->source);
-    }
-    VEC_FREE(&finding->blame);
+    place_vec_clear(&finding->blame);
     VEC_FREE(&finding->threads);
-}
-
-char *place_describe(const struct place *place)
-{
-    struct text text;
-    FILE *out = text_begin(&text);
-
-    if (place->file)
-        fputs(text_basename(place->file), out);
-    if (place->file && place->line)
-        fprintf(out, ":%u", place->line);
-    if (place->function)
-        fprintf(out, "%sin %s", place->file ? " " : "", place->function);
-    return text_end(&text);
 }
 
 void finding_copy_blame(struct finding *to, const struct finding *from)
 {
-    VEC_EACH (place, &from->blame) {
-        struct place *copy = VEC_PUSH(&to->blame, *place);
-
-        copy->task = alloc_string_or_null(place->task);
-        copy->function = alloc_string_or_null(place->function);
-        copy->file = alloc_string_or_null(place->file);
-        copy->source = alloc_string_or_null(place->source);
-    }
+    VEC_EACH (place, &from->blame)
+        VEC_PUSH(&to->blame, place_copy(place));
 }
 
 struct finding finding_copy_words(const struct finding *finding)

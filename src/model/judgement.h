@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "base/names.h"
 #include "base/vec.h"
+#include "model/place.h"
 
 enum verdict {
     VERDICT_UNKNOWN,
@@ -38,6 +39,7 @@ enum finding_kind {
     FINDING_LOCK_CYCLE,
     FINDING_SHUTDOWN_HANG,
     FINDING_ALL_BLOCKED,
+    FINDING_NO_PROGRESS,
     /* Events. */
     FINDING_CRASH,
     FINDING_TIMEOUT,
@@ -56,15 +58,6 @@ struct crash {
     uint64_t address;
 };
 
-/* A place in the user's own code. NULL or 0: not known. */
-struct place {
-    pid_t tid;  /* for a task that is on no thread, its process's id */
-    char *task; /* the name of the task that is there, if it is one */
-    char *function, *file;
-    unsigned line;
-    char *source; /* that line's text */
-};
-
 struct finding {
     enum finding_kind kind;
     char *later_kind; /* what a later release calls its FINDING_UNKNOWN; otherwise NULL */
@@ -73,10 +66,10 @@ struct finding {
     char *summary;
     string_vec evidence;
     char *advice;
-    VEC(struct place) blame; /* the cause first */
-    pid_vec threads;         /* the culprits, then those that wait for them */
-    size_t culprits;         /* how many of `threads` are culprits */
-    bool in_exit;            /* the command itself, not a step inside it, is stuck in its exit */
+    place_vec blame; /* the cause first */
+    pid_vec threads; /* the culprits, then those that wait for them */
+    size_t culprits; /* how many of `threads` are culprits */
+    bool in_exit;    /* the command itself, not a step inside it, is stuck in its exit */
     struct crash crash;
 };
 
@@ -91,9 +84,6 @@ enum verdict verdict_for(enum confidence confidence);
 
 bool finding_is_hang(const struct finding *finding);
 const char *finding_kind_name(const struct finding *finding);
-
-/* "job.c:12 in transfer". The caller owns it. */
-char *place_describe(const struct place *place);
 
 /* Appends copies of the places that `from` blames. */
 void finding_copy_blame(struct finding *to, const struct finding *from);

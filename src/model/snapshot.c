@@ -45,6 +45,7 @@ void snapshot_clear(struct snapshot *snapshot)
     free(snapshot->version);
     free(snapshot->host);
     job_identity_clear(&snapshot->job);
+    file_progress_clear(&snapshot->files);
     VEC_FREE(&snapshot->event.leftovers);
     string_vec_clear(&snapshot->warnings);
     catalog_free(snapshot->catalog);

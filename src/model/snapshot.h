@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "base/vec.h"
 #include "model/event.h"
+#include "model/file_progress.h"
 #include "model/history.h"
 #include "model/stack.h"
 #include "model/task.h"
@@ -151,6 +152,7 @@ struct snapshot {
     struct job_identity job;
     struct job_scope scope;
     struct job_history history;
+    struct file_progress files;
     struct event event;
     VEC(struct process) processes; /* by pid */
     bool lost_process;             /* one has ended since the previous look */

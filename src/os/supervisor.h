@@ -20,12 +20,13 @@ enum supervisor_state {
     SUPERVISOR_LOST,     /* it died or was abandoned */
 };
 
-/* Written by the watcher, in memory that both see. */
+/* In memory that both see. The watcher writes all but the last. */
 struct supervisor_shared {
     _Atomic int status;           /* for hangdog to exit with, or SUPERVISOR_NO_STATUS */
     _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
     _Atomic bool reporting_crash; /* the same, for its crash reporter */
     _Atomic pid_t job;            /* the root of the one that it is looking at, or 0 */
+    _Atomic pid_t terminator;     /* who sent the parent its latest SIGTERM */
 };
 
 struct supervisor {

@@ -158,6 +158,10 @@ static void take_signals(struct parent *parent)
             continue;
         }
         parent->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM;
+        if (info.ssi_signo == SIGTERM && parent->supervisor.state == SUPERVISOR_WATCHING) {
+            parent->supervisor.shared->terminator = (pid_t)info.ssi_pid;
+            request_send(parent->supervisor.watcher, REQUEST_TERMINATED);
+        }
         read_reaper(parent);
         if (!terminal_take_signal(&parent->terminal, &info) && is_for_job(parent, &info))
             pass_on(parent, &info);

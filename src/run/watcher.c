@@ -8,6 +8,7 @@
 #include "os/privilege.h"
 #include "run/crash_reporter.h"
 #include "run/reaper.h"
+#include "run/termination.h"
 #include "watch/request.h"
 #include "worker/environment.h"
 
@@ -52,7 +53,17 @@ static enum depth until_the_end(struct watched *watched)
 
     if (watched->settings.policy.heeds_overrides && !watched->ended)
         heed_overrides(watched);
-    return has_looked && watched_respond(watched) == RESPONSE_ENDED ? DEPTH_NONE : DEPTH_ROUTINE;
+    if (!has_looked)
+        return DEPTH_ROUTINE;
+    if (watched_respond(watched) == RESPONSE_ENDED)
+        return DEPTH_NONE;
+    termination_prepare(watched->context, watched);
+    return DEPTH_ROUTINE;
+}
+
+static void on_sigterm(struct watched *watched, pid_t sender)
+{
+    termination_report(watched->context, watched, sender);
 }
 
 static struct watched *watch(struct job job, const struct watch_settings *settings,
@@ -93,13 +104,15 @@ void watcher_run(struct launch *launch, struct watch_settings settings,
     alloc_cleanup_fd(&start_pipe[1]);
 
     struct control control = { 0 };
+    struct termination termination = { 0 };
     struct watched *watched = watch(job, &settings, supervisor, launch->argv);
+    watched->context = &termination;
     if (settings.policy.section) {
         watched->responder.control = &control;
         watched->responder.owner = geteuid();
     }
     request_loop((struct loop){ until_the_end, settings.interval, .waits_first = true }, watched,
-                 link);
+                 link, on_sigterm);
     if (reporter)
         crash_reporter_finish(reporter);
     reaper_dismiss(link);

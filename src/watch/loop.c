@@ -4,7 +4,9 @@
 
 #include "act/save.h"
 #include "base/hash.h"
+#include "judge/no_progress.h"
 #include "watch/look.h"
+#include "watch/usual_places.h"
 
 #define SECOND_LOOK_DELAY (SECOND / 4) /* after a hook */
 
@@ -31,6 +33,9 @@ static void look_and_judge(struct watched *watched, enum depth depth)
     const struct judgement *judgement = &watched->report.judgement;
 
     look(watched, depth);
+    if (no_progress_is_due(&watched->report.snapshot, watched->settings.policy.patience) &&
+        watched->report.snapshot.files.samples == 0)
+        usual_places_sample(watched, MAX(depth, DEPTH_STACKS));
     watched_judge(watched);
     if (depth < DEPTH_ROUTINE)
         return;

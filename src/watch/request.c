@@ -57,18 +57,27 @@ static bool add_event(int events, int fd)
     return epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) == 0;
 }
 
-void request_loop(struct loop loop, struct watched *watched, int alarm)
+void request_loop(struct loop loop, struct watched *watched, int alarm,
+                  void (*on_sigterm)(struct watched *watched, pid_t sender))
 {
+    /* A signal for the whole group may end the job before the parent can tell of it. */
     sigset_t wanted = make_set();
+    sigaddset(&wanted, SIGTERM);
+
     AUTO_CLOSE int requests = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
     AUTO_CLOSE int events = epoll_create1(EPOLL_CLOEXEC);
 
     loop.alarm = add_event(events, alarm) && add_event(events, requests) ? &events : &alarm;
     for (struct signalfd_siginfo request;;) {
         loop_run(&loop, &watched, 1);
-        if (!watched->asked || read(requests, &request, sizeof request) != sizeof request)
+        if ((!watched->asked && !watched->ended) ||
+            read(requests, &request, sizeof request) != sizeof request)
             return;
-        if (request.ssi_code == SI_QUEUE)
+        if (request.ssi_signo == SIGTERM)
+            on_sigterm(watched, (pid_t)request.ssi_pid);
+        else if (request.ssi_code == SI_QUEUE && request.ssi_int == REQUEST_TERMINATED)
+            on_sigterm(watched, watched->responder.supervisor->shared->terminator);
+        else if (request.ssi_code == SI_QUEUE && !watched->ended)
             serve(watched, &request);
     }
 }

@@ -28,6 +28,7 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
         .dispatch = { .snapshot = &watched->report.snapshot,
                       .job = &watched->job,
                       .settings = settings->read },
+        .files = { &watched->settings.progress, &watched->settings.act },
         .timeout = { .limit = settings->timeout, .counted_at = duration_now() },
     };
     report_init(&watched->report);
@@ -39,6 +40,7 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
 void watched_free(struct watched *watched)
 {
     breakpoints_clear(&watched->breakpoints);
+    progress_files_clear(&watched->files);
     workers_clear(&watched->dispatch.workers);
     responder_clear(&watched->responder);
     report_clear(&watched->report);
@@ -109,5 +111,11 @@ void watched_judge_event(struct watched *watched, struct event event)
 
 enum response watched_respond(struct watched *watched)
 {
-    return respond(&watched->responder, &watched->report);
+    bool may_write = watched->settings.progress.count > 0 &&
+                     respond_has_work(&watched->responder, &watched->report);
+    enum response response = respond(&watched->responder, &watched->report);
+
+    if (may_write && response != RESPONSE_ENDED)
+        progress_files_pass_over_output(&watched->files, &watched->report.snapshot);
+    return response;
 }

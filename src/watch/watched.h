@@ -4,6 +4,7 @@
 #include "act/respond.h"
 #include "model/site_policy.h"
 #include "sample/breakpoint.h"
+#include "watch/progress_files.h"
 #include "watch/timeout.h"
 #include "worker/dispatch.h"
 
@@ -13,9 +14,10 @@ struct watch_settings {
     const struct site_policy *site; /* from which each job gets its own; or NULL */
     struct read_settings read;
     struct act_settings act;
-    duration interval; /* a much longer gap between looks means that hangdog was suspended too */
-    duration timeout;  /* 0 for none */
-    bool once;         /* there will be only one look */
+    string_vec progress; /* the paths of --progress */
+    duration interval;   /* a much longer gap between looks means that hangdog was suspended too */
+    duration timeout;    /* 0 for none */
+    bool once;           /* there will be only one look */
 };
 
 struct watched {
@@ -28,6 +30,7 @@ struct watched {
     /* Kept by look.c. */
     struct dispatch dispatch;
     struct breakpoints breakpoints;
+    struct progress_files files;
     duration surveyed_at;
     bool was_active;
 

@@ -1,0 +1,70 @@
+#include "model/place.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+struct place place_of_frame(const struct frame *frame, pid_t tid, const char *task)
+{
+    return (struct place){
+        .tid = tid,
+        .task = alloc_string_or_null(task),
+        .function = alloc_string_or_null(frame->function),
+        .file = alloc_string_or_null(frame->file),
+        .line = frame->line,
+        .source = alloc_string_or_null(frame->source),
+    };
+}
+
+struct frame place_as_frame(const struct place *place)
+{
+    return (struct frame){
+        .function = place->function,
+        .file = place->file,
+        .line = place->line,
+        .source = place->source,
+    };
+}
+
+struct place place_copy(const struct place *place)
+{
+    const struct frame frame = place_as_frame(place);
+
+    return place_of_frame(&frame, place->tid, place->task);
+}
+
+bool place_is_at(const struct place *place, const struct frame *frame)
+{
+    return place->line == frame->line && strcmp(place->file ?: "", frame->file ?: "") == 0 &&
+           strcmp(place->function ?: "", frame->function ?: "") == 0;
+}
+
+char *place_describe(const struct place *place)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    if (place->file)
+        fputs(text_basename(place->file), out);
+    if (place->file && place->line)
+        fprintf(out, ":%u", place->line);
+    if (place->function)
+        fprintf(out, "%sin %s", place->file ? " " : "", place->function);
+    return text_end(&text);
+}
+
+void place_clear(struct place *place)
+{
+    free(place->task);
+    free(place->function);
+    free(place->file);
+    free(place->source);
+}
+
+void place_vec_clear(place_vec *places)
+{
+    VEC_EACH (place, places)
+        place_clear(place);
+    VEC_FREE(places);
+}
