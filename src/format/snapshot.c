@@ -69,6 +69,10 @@ static const struct member process_members[] = {
     MEMBER_FLAG("has_timer", struct process, has_timer),
     MEMBER_TIME("limit_at_ns", struct process, limit.due_at),
     MEMBER_FLAG("limit_is_detached", struct process, limit.is_detached),
+    MEMBER_FLAG("has_lost_child", struct process, lost_child.exists),
+    MEMBER_ID("lost_child", struct process, lost_child.pid),
+    MEMBER_ID("lost_child_status", struct process, lost_child.status),
+    MEMBER_NAME("oom_kills", struct process, lost_child.oom, oom_names),
     MEMBER_FLAG("only_waits", struct process, only_waits),
     MEMBER_FLAG("stopped_by_terminal", struct process, stopped_by_terminal),
     MEMBER_FLAG("has_hidden_child", struct process, has_hidden_child),
@@ -80,6 +84,8 @@ static const struct member process_members[] = {
 
 static const struct member thread_members[] = {
     MEMBER_NAME("call_status", struct thread, sample.call.status, call_status_names),
+    MEMBER_NAME("duty", struct thread, duty, duty_names),
+    MEMBER_FLAG("unknown_version", struct thread, has_unknown_version),
     MEMBER_BITS("spin_mark", struct thread, sample.spin_mark),
     MEMBER_TIME("worked_at_ns", struct thread, history.worked_at),
     MEMBER_TIME("progressed_at_ns", struct thread, history.progressed_at),
@@ -93,6 +99,7 @@ static const struct member thread_members[] = {
 
 static const struct member wait_members[] = {
     MEMBER("reach", struct wait, reach, MEMBER_AS_NAME, .names = &reach_names, true),
+    MEMBER_NAME("origin", struct wait, origin, origin_names),
     MEMBER_BITS("call_site", struct wait, call_site),
     MEMBER_NAME("transport", struct wait, transport, transport_names),
     MEMBER_TIME("limit_ns", struct wait, limit),

@@ -67,6 +67,7 @@ static const struct member process_members[] = {
 static const struct member thread_members[] = {
     UP_TO("tid", struct thread, tid, INT32_MAX),
     UP_TO("role", struct thread, role, ROLE_FINALIZER),
+    MEMBER_NAME("duty", struct thread, duty, duty_names),
     COUNT("sample.start_time", struct thread, sample.start_time),
     COUNT("sample.counters.on_cpu", struct thread, sample.counters.on_cpu),
     COUNT("sample.counters.queued", struct thread, sample.counters.queued),

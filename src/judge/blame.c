@@ -97,6 +97,8 @@ static void blame_tasks(struct finding *finding, const struct process *process)
 /* A thread that only runs its process's tasks waits for them, so they come before it. */
 static void blame_party(struct finding *finding, struct party party, const struct process **latest)
 {
+    if (thread_is_helper(party.thread))
+        return;
     if (!wait_is_owned(party) || party.thread->wait.kind == WAIT_POLL) {
         if (party.process != *latest)
             blame_tasks(finding, party.process);

@@ -1,5 +1,6 @@
 #include "judge/cause.h"
 
+#include "judge/origin.h"
 #include "judge/ranks.h"
 
 static const struct thread *thread_at(const struct wait_graph *graph, size_t node)
@@ -61,6 +62,10 @@ static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
     const struct wait *wait = &party.thread->wait;
     const struct holder *holder = cause_holder_in_cycle(graph, node);
 
+    if (party.thread->duty != DUTY_NONE)
+        return false;
+    if (origin_is_lost_child(party))
+        return false;
     if (holder && holder->by_channel && holder->id != party.process->pid)
         return true;
     if (holder && holder->by_channel && wait->kind != WAIT_POLL &&
@@ -84,7 +89,8 @@ static bool is_lock_bound(const struct wait_graph *graph, size_t node)
 {
     struct party first = party_at(graph, node);
 
-    if (!wait_is_for_lock(&first.thread->wait) && first.thread->wait.kind != WAIT_JOIN)
+    if (first.thread->duty != DUTY_NONE ||
+        (!wait_is_for_lock(&first.thread->wait) && first.thread->wait.kind != WAIT_JOIN))
         return false;
     for (size_t joins = 0; joins < first.process->threads.count; joins++) {
         const struct holder *holder = cause_holder_in_cycle(graph, node);
@@ -128,7 +134,10 @@ static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, 
             cycle = node_at(graph, *node)->cycle;
     }
     VEC_EACH (node, &cause->chain) {
-        if (cycle == NO_NODE ? rule->applies(graph, *node) : node_at(graph, *node)->cycle == cycle)
+        bool is_on_cycle =
+            node_at(graph, *node)->cycle == cycle && !thread_is_helper(thread_at(graph, *node));
+
+        if (cycle == NO_NODE ? rule->applies(graph, *node) : is_on_cycle)
             VEC_PUSH(&cause->culprits, *node);
     }
     cause->kind = rule->kind;
@@ -145,30 +154,47 @@ const struct process *cause_exiting_process(const struct wait_graph *graph,
     return NULL;
 }
 
-/* How likely a thread is to be the cause when no rule applies. One that waits for another is not.
- */
-static unsigned suspicion(const struct wait_graph *graph, size_t node)
+/* How likely a thread is to be the cause when no rule applies. */
+enum suspicion {
+    SUSPECT_NOT,
+    SUSPECT_WAITS_FOR_ANOTHER,
+    SUSPECT_AWAITS_RESULT,
+    SUSPECT_TIMED,
+    SUSPECT_EXITING,
+    SUSPECT_AWAITS_LOST_CHILD,
+    SUSPECT_AWAITS_OWN_POOL,
+    SUSPECT_DEAD_END,
+    SUSPECT_EXPLAINED,
+};
+
+static enum suspicion suspicion(const struct wait_graph *graph, size_t node)
 {
     struct party party = party_at(graph, node);
 
     if (party.thread->role != ROLE_APPLICATION)
-        return 0;
+        return SUSPECT_NOT;
+    if (party.thread->wait.origin)
+        return party.thread->duty == DUTY_CLIENT ? SUSPECT_AWAITS_OWN_POOL : SUSPECT_EXPLAINED;
+    if (origin_is_lost_child(party))
+        return SUSPECT_AWAITS_LOST_CHILD;
+    if (party.thread->duty == DUTY_CLIENT)
+        return SUSPECT_AWAITS_RESULT;
     VEC_EACH (holder, &party.thread->wait.holders) {
         if (holder->kind == HOLDER_THREAD ||
             (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid))
-            return 1;
+            return SUSPECT_WAITS_FOR_ANOTHER;
     }
     if (party.thread->wait.deadline == DEADLINE_APPLICATION)
-        return 2;
-    return party.thread->tid == party.process->exiting_thread ? 3 : 4;
+        return SUSPECT_TIMED;
+    return party.thread->tid == party.process->exiting_thread ? SUSPECT_EXITING : SUSPECT_DEAD_END;
 }
 
 static void blame_dead_ends(const struct wait_graph *graph, struct cause *cause)
 {
-    unsigned highest = 0;
+    enum suspicion highest = SUSPECT_NOT;
 
     VEC_EACH (node, &cause->chain) {
-        unsigned level = suspicion(graph, *node);
+        enum suspicion level = suspicion(graph, *node);
 
         if (level > highest)
             cause->culprits.count = 0;

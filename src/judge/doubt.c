@@ -82,6 +82,10 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
         tell_signals(out, way_out_signals(party.process));
     else if (way == WAY_CLOSED)
         fputs("depends on a process outside the job", out);
+    else if (way == WAY_OUTSIDE && party.thread->has_unknown_version)
+        fputs("is in a version of its library that hangdog does not know, and may yet release the "
+              "others",
+              out);
     else if (way == WAY_OUTSIDE && wait->kind == WAIT_MPI)
         fputs("may depend on ranks or messages that cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && is_pipe && text_matches(wait->object, "/*|*: /*"))

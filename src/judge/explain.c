@@ -5,6 +5,7 @@
 #include "judge/advice.h"
 #include "judge/blame.h"
 #include "judge/doubt.h"
+#include "judge/origin.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
 #include "model/own_code.h"
@@ -53,6 +54,8 @@ static char *summarise(const struct wait_graph *graph, const struct cause *cause
     struct text text;
     FILE *out = text_begin(&text);
 
+    if (origin_summarise(out, graph, cause))
+        return text_end(&text);
     if (cause->kind == FINDING_SHUTDOWN_HANG) {
         summarise_exit(out, graph, cause);
     } else if (cause->kind == FINDING_CRASH_HANDLER_HANG) {
@@ -83,7 +86,8 @@ static char *tell_thread(const struct wait_graph *graph, size_t node)
     fputc(' ', out);
     phrase_wait(out, graph, node);
     if (thread->wait.object && thread->wait.kind != WAIT_FILESYSTEM &&
-        thread->wait.kind != WAIT_FILE_LOCK && !thread->wait.is_managed)
+        thread->wait.kind != WAIT_FILE_LOCK && !thread->wait.is_managed &&
+        thread->duty != DUTY_CLIENT)
         fprintf(out, " [%s]", thread->wait.object);
     if (thread->state == THREAD_PARKED)
         fprintf(out, "; it has not moved for %s",
@@ -104,7 +108,7 @@ static void tell_threads(struct finding *finding, const struct wait_graph *graph
 void explain_finding(struct finding *finding, const struct wait_graph *graph,
                      const struct cause *cause)
 {
-    finding->advice = alloc_string(advice_for(cause->kind));
+    finding->advice = alloc_string(origin_advice(graph, cause) ?: advice_for(cause->kind));
     if (cause->kind == FINDING_MPI_STALL) {
         finding->summary = ranks_summarise(graph, cause);
         ranks_tell(graph, cause, MAX_THREADS_TOLD, &finding->evidence);

@@ -48,7 +48,7 @@ static uint64_t hash_thread(struct party party)
     /* Where a stopped or spinning thread happens to be is chance. */
     if (thread->state == THREAD_STOPPED)
         return hash;
-    if (thread->sample.spin_mark)
+    if (thread->sample.spin_mark && thread->duty == DUTY_NONE)
         return hash_number(hash_string(hash, thread->wait.call), thread->wait.call_site);
     return hash_stack(hash, thread->stack);
 }

@@ -42,6 +42,12 @@ static bool has_worked(struct thread *thread, duration now)
     return worked;
 }
 
+/* What it reads and writes meanwhile is none of the job's data. */
+static bool polls_children(const struct thread *thread)
+{
+    return thread->duty == DUTY_LAUNCHER && thread->sample.spin_mark;
+}
+
 static void remember(struct thread *thread, const struct job_history *job)
 {
     const struct thread_sample *sample = &thread->sample;
@@ -62,7 +68,7 @@ static void remember(struct thread *thread, const struct job_history *job)
 
     if (has_worked(thread, now))
         history->worked_at = history->progressed_at = now;
-    if (sample->progressed || sample->spin_mark != history->spin_mark)
+    if ((sample->progressed && !polls_children(thread)) || sample->spin_mark != history->spin_mark)
         history->progressed_at = now;
     history->spin_mark = sample->spin_mark;
 

@@ -169,9 +169,15 @@ static const struct link {
     [WAIT_POLL] = { "waits for descriptors that depend on ", "" },
 };
 
+static bool opens_fifo(const struct thread *thread)
+{
+    return text_matches(thread->wait.call, "open|openat") && thread->wait.kind != WAIT_FILESYSTEM;
+}
+
 static bool has_link(const struct wait_graph *graph, const struct thread *thread)
 {
     return thread->state != THREAD_STOPPED && links[thread->wait.kind].before &&
+           !opens_fifo(thread) && (thread->duty != DUTY_CLIENT || thread->wait.kind == WAIT_JOIN) &&
            count_holders(graph, thread) > 0;
 }
 
@@ -206,10 +212,12 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
         phrase_vanished_owner(out, graph, party);
     } else if (wait->kind == WAIT_FILESYSTEM && wait->object) {
         fprintf(out, "is stuck in %s: %s", wait->call ?: "the kernel", wait->object);
+    } else if (party.thread->duty == DUTY_CLIENT) {
+        fputs("waits for the result of a task", out);
     } else if (party.thread->sample.spin_mark && wait->call) {
         fprintf(out, "does not return from %s", wait->call);
-    } else if (wait->call && text_matches(wait->call, "open|openat") && wait->object) {
-        fprintf(out, "waits for someone to open the other end of %s", wait->object);
+    } else if (opens_fifo(party.thread)) {
+        fprintf(out, "waits for someone to open the other end of %s", wait->object ?: "a FIFO");
     } else {
         fputs(wait_phrase(wait->kind), out);
         if (wait->kind != WAIT_FILESYSTEM && wait->kind != WAIT_NONE)

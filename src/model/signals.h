@@ -2,7 +2,9 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/wait.h>
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define ALL_SIGNALS UINT64_MAX
@@ -27,4 +29,14 @@
 static inline int signals_first(uint64_t signals)
 {
     return __builtin_ctzll(signals) + 1;
+}
+
+/* For a status of wait(2). Other signals end a child on purpose, or at the end of a pipeline. */
+static inline bool status_is_untimely(int status)
+{
+    const uint64_t untimely = FATAL_FAULTS | SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGXCPU);
+
+    if (WIFSIGNALED(status))
+        return WTERMSIG(status) < NSIG && (SIGNAL_BIT(WTERMSIG(status)) & untimely);
+    return status != 0;
 }

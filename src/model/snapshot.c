@@ -15,6 +15,11 @@ const struct names thread_role_names =
     NAMES([ROLE_APPLICATION] = "application", [ROLE_BYSTANDER] = "bystander",
           [ROLE_SERVICE] = "service", [ROLE_DELEGATE] = "delegate", [ROLE_FINALIZER] = "finalizer");
 
+const struct names duty_names =
+    NAMES([DUTY_CLIENT] = "client", [DUTY_HELPER] = "helper", [DUTY_LAUNCHER] = "launcher");
+
+const struct names oom_names = NAMES([OOM_NONE] = "none", [OOM_IN_CGROUP] = "in_cgroup");
+
 const struct names stack_gap_names =
     NAMES([GAP_REFUSED] = "refused", [GAP_UNSAFE] = "unsafe", [GAP_MOVED] = "moved",
           [GAP_LOST] = "lost", [GAP_FOREIGN] = "foreign");
@@ -163,6 +168,11 @@ const struct task *process_task(const struct process *process, uint64_t id)
 const char *thread_name(const struct thread *thread)
 {
     return *thread->runtime_name ? thread->runtime_name : thread->name;
+}
+
+bool thread_is_helper(const struct thread *thread)
+{
+    return thread->duty == DUTY_HELPER || thread->duty == DUTY_LAUNCHER;
 }
 
 bool thread_is_live(const struct thread *thread)

@@ -37,6 +37,15 @@ enum thread_role {
 };
 extern const struct names thread_role_names;
 
+/* What a thread does in a pool or the like, if it is at a place that a library is known to wait. */
+enum duty {
+    DUTY_NONE,
+    DUTY_CLIENT,   /* it is the user's, and awaits a result */
+    DUTY_HELPER,   /* it is the library's, and is idle */
+    DUTY_LAUNCHER, /* its process only waits for its children, whatever it reads and writes */
+};
+extern const struct names duty_names;
+
 /* Why a live thread has no stack. */
 enum stack_gap {
     GAP_NONE,
@@ -55,6 +64,8 @@ struct thread {
     bool is_daemon;               /* its runtime does not wait for it at exit */
     enum thread_state state;
     enum thread_role role;
+    enum duty duty;
+    bool has_unknown_version; /* its duty is in a version of a library that may do more there */
     bool in_crash_handler;
     struct wait wait;
     const struct stack *stack; /* NULL if there is none; `gap` then says why, if one was wanted */
@@ -78,6 +89,22 @@ struct limit {
     bool is_detached; /* what it will end is some other process of the job */
 };
 
+/* Whether the kernel has killed any process of the job for lack of memory. */
+enum oom {
+    OOM_UNKNOWN,
+    OOM_NONE,
+    OOM_IN_CGROUP,
+};
+extern const struct names oom_names;
+
+/* A worker that died before its time. */
+struct lost_child {
+    bool exists;
+    pid_t pid;  /* 0 if not known */
+    int status; /* as wait(2) gives it; 0 if not known */
+    enum oom oom;
+};
+
 struct process {
     pid_t pid, ppid;
     char name[NAME_SIZE];
@@ -95,6 +122,7 @@ struct process {
     uint64_t reserved_signals;   /* of those, the ones that a runtime handles for itself */
     bool has_timer;              /* one whose time cannot be seen may signal it */
     struct limit limit;
+    struct lost_child lost_child;
     bool only_waits;          /* like sleep(1), it will kill nothing, unless by its `limit` */
     bool stopped_by_terminal; /* by SIGTTIN or SIGTTOU, so that SIGCONT would not help */
     bool has_hidden_child;    /* as of the latest DEPTH_CONFIRM */
@@ -191,6 +219,9 @@ const char *thread_name(const struct thread *thread);
 
 /* Whether the kernel would show that user all that the snapshot holds of the process. */
 bool process_is_readable_by(const struct process *process, uid_t user);
+
+/* Whether it is a library's own, and idle or waiting for its children. It is never to blame. */
+bool thread_is_helper(const struct thread *thread);
 
 /* Whether it has yet to exit. */
 bool thread_is_live(const struct thread *thread);

@@ -13,6 +13,10 @@ const struct names deadline_names =
     NAMES([DEADLINE_APPLICATION] = "application", [DEADLINE_RETRY] = "retry",
           [DEADLINE_GIVE_UP] = "give_up");
 
+const struct names origin_names =
+    NAMES([ORIGIN_FORKED_LOCK] = "forked_lock", [ORIGIN_FORKED_TEAM] = "forked_team",
+          [ORIGIN_FULL_POOL] = "full_pool");
+
 static const char *const phrases[] = {
     [WAIT_NONE] = "is not waiting",
     [WAIT_MUTEX] = "waits for a mutex",

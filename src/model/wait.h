@@ -58,6 +58,15 @@ enum transport {
     TRANSPORT_ADAPTER, /* perhaps a network adapter, of which it sees nothing */
 };
 
+/* Why nothing will end a wait, where more is known than who could. */
+enum origin {
+    ORIGIN_UNKNOWN,
+    ORIGIN_FORKED_LOCK, /* a fork copied the lock, and left behind a thread that may have held it */
+    ORIGIN_FORKED_TEAM, /* a fork left behind the threads of its parallel region */
+    ORIGIN_FULL_POOL,   /* it is one of a pool's workers, all of which await results */
+};
+extern const struct names origin_names;
+
 enum holder_kind {
     HOLDER_THREAD,  /* this thread owns the object */
     HOLDER_PROCESS, /* any thread of this process */
@@ -84,6 +93,7 @@ struct wait {
     enum wait_kind kind;
     enum deadline deadline;
     enum reach reach;
+    enum origin origin;
     char *call;              /* "futex", "read", "MPI_Recv"; NULL if not known */
     char *object;            /* for people: "mutex 0x55d0c0de4040", "/data/a.lock"; or NULL */
     pid_t vanished_owner;    /* the lock's owner, if it has exited or was left behind by fork */

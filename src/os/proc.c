@@ -120,11 +120,14 @@ static bool is_group_stop(uint64_t exit_code)
     return exit_code >> 8 == PTRACE_EVENT_STOP && (exit_code & 0xff) != SIGTRAP;
 }
 
+#define PF_FORKNOEXEC 0x40 /* from the kernel's sched.h */
+
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
     /* Numbered as in proc(5). Those after START_TIME may be missing. */
     enum {
         PPID = 4,
+        FLAGS = 9,
         CMINFLT = 11,
         UTIME = 14,
         STIME = 15,
@@ -134,8 +137,9 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         EXIT_CODE = 52
     };
     static const bool wanted[EXIT_CODE + 1] = {
-        [PPID] = true,    [CMINFLT] = true,    [UTIME] = true,       [STIME] = true,
-        [THREADS] = true, [START_TIME] = true, [START_STACK] = true, [EXIT_CODE] = true,
+        [PPID] = true,       [FLAGS] = true,       [CMINFLT] = true,
+        [UTIME] = true,      [STIME] = true,       [THREADS] = true,
+        [START_TIME] = true, [START_STACK] = true, [EXIT_CODE] = true,
     };
     uint64_t field[EXIT_CODE + 1] = { 0 };
 
@@ -160,6 +164,7 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         .system_ticks = field[STIME],
         .threads = field[THREADS],
         .start_time = field[START_TIME],
+        .is_forked = field[FLAGS] & PF_FORKNOEXEC,
         /* The stack starts at the top of the address space, which only 32 bits keep this low. */
         .is_32_bit = field[START_STACK] != 0 && field[START_STACK] <= UINT32_MAX,
     };

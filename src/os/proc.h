@@ -37,6 +37,7 @@ struct proc_stat {
     uint64_t user_ticks, system_ticks; /* in clock ticks */
     uint64_t threads;
     uint64_t start_time; /* in clock ticks since boot: with the pid, it identifies a process */
+    bool is_forked;      /* it has called no exec since it was made */
     bool is_32_bit;      /* false if it has exited, or may not be read */
 };
 

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "os/proc.h"
 #include "runtime/runtime.h"
 
 bool runtime_program_is(const struct inspection *inspection, const char *patterns)
@@ -94,6 +95,24 @@ void runtime_declare_spin(const struct inspection *inspection, struct thread *th
 uint64_t runtime_mark_step(uint64_t mark, const struct step *step)
 {
     return hash_number(hash_number(mark, step->site->pc), step->registers.value[ARCH_SP]);
+}
+
+bool runtime_sees_all_ranks(const struct inspection *inspection)
+{
+    int ranks = 0;
+
+    VEC_EACH (process, &inspection->snapshot->processes)
+        ranks += process->rank != NO_RANK && process->world_size == inspection->process->world_size;
+    return inspection->process->world_size > 0 && ranks >= inspection->process->world_size;
+}
+
+bool runtime_is_forked(const struct inspection *inspection)
+{
+    struct proc_stat stat;
+
+    return inspection->is_shown &&
+           proc_read_stat(inspection->process->pid, inspection->process->pid, &stat) &&
+           stat.is_forked;
 }
 
 bool runtime_await_children(const struct inspection *inspection, struct wait *wait)

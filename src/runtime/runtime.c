@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/housekeeping/housekeeping.h"
+#include "runtime/lost_child.h"
 
 #define RECENT_FUNCTIONS 251
 
@@ -188,9 +190,11 @@ void runtime_classify(const struct inspection *inspection)
     inspection->process->exiting_thread = 0;
     inspection->process->relays = inspection->process->only_waits = false;
     inspection->process->limit = (struct limit){ 0 };
+    lost_child_find(inspection);
 
     /* A thread that has no stack just now keeps the role that its last one gave it. */
     VEC_EACH (thread, &inspection->process->threads) {
+        housekeeping_forget(thread);
         if (thread->stack)
             thread->role = ROLE_APPLICATION;
     }

@@ -108,5 +108,11 @@ void runtime_declare_spin(const struct inspection *inspection, struct thread *th
 /* Adds where a frame is, in the code and on the stack, to a mark. */
 uint64_t runtime_mark_step(uint64_t mark, const struct step *step);
 
+/* Whether it has called no exec since its fork. It is asked only where stacks are shown. */
+bool runtime_is_forked(const struct inspection *inspection);
+
+/* Whether the process is a rank, and the snapshot has all the others. */
+bool runtime_sees_all_ranks(const struct inspection *inspection);
+
 /* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
 bool runtime_await_children(const struct inspection *inspection, struct wait *wait);

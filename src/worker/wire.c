@@ -178,6 +178,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->kind, WAIT_OTHER);
     WIRE(wire, wait->deadline, DEADLINE_GIVE_UP);
     WIRE(wire, wait->reach, REACH_OTHER_NODES);
+    WIRE(wire, wait->origin, origin_names.count - 1);
     WIRE(wire, wait->vanished_owner, INT32_MAX);
     WIRE(wire, wait->call_site, UINT64_MAX);
     WIRE(wire, wait->return_address, UINT64_MAX);
@@ -205,6 +206,8 @@ void wire_thread(struct wire *wire, struct thread *thread)
     wire_text(wire, thread->runtime_name, sizeof thread->runtime_name);
     WIRE(wire, thread->is_daemon, true);
     WIRE(wire, thread->role, thread_role_names.count - 1);
+    WIRE(wire, thread->duty, duty_names.count - 1);
+    WIRE(wire, thread->has_unknown_version, true);
     WIRE(wire, thread->gap, stack_gap_names.count - 1);
     WIRE(wire, thread->in_crash_handler, true);
     WIRE(wire, thread->sample.fault, UINT32_MAX);
@@ -253,6 +256,10 @@ void wire_process(struct wire *wire, struct process *process)
     WIRE(wire, process->has_timer, true);
     WIRE(wire, process->limit.due_at, INT64_MAX / 4);
     WIRE(wire, process->limit.is_detached, true);
+    WIRE(wire, process->lost_child.exists, true);
+    WIRE(wire, process->lost_child.pid, INT32_MAX);
+    WIRE(wire, process->lost_child.status, UINT16_MAX);
+    WIRE(wire, process->lost_child.oom, oom_names.count - 1);
     WIRE(wire, process->only_waits, true);
     WIRE(wire, process->stopped_by_terminal, true);
     WIRE(wire, process->has_hidden_child, true);

@@ -1,9 +1,11 @@
 /* CPython. It has no threads of its own. */
 #include "base/text.h"
 #include "runtime/cpython/asyncio.h"
+#include "runtime/cpython/chores.h"
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/gil.h"
 #include "runtime/cpython/handlers.h"
+#include "runtime/cpython/pools.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/cpython/threading.h"
 #include "runtime/reader.h"
@@ -85,6 +87,9 @@ static void classify(const struct inspection *inspection)
     if (!python->layout.obstacle) {
         threading_classify(inspection);
         handlers_classify(inspection);
+        chores_classify(inspection);
+        pools_classify(inspection);
+        threading_find_forked_locks(inspection);
     }
     VEC_EACH (thread, &process->threads) {
         if (stack_find_function(thread->stack, "Py_FinalizeEx|Py_Finalize|_Py_Finalize*"))

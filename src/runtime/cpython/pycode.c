@@ -149,14 +149,35 @@ bool pycode_describe(const struct pylayout *layout, uint64_t address, struct fra
     return frame->function;
 }
 
+/* Without its class. */
+static const char *read_function(const struct pylayout *layout, uint64_t object)
+{
+    const char *name = read_name(layout, object, PY_CODE_NAME);
+    const char *dot = name ? strrchr(name, '.') : NULL;
+
+    return dot ? dot + 1 : name;
+}
+
+bool pycode_name(const struct pylayout *layout, uint64_t address, struct frame *frame)
+{
+    uint64_t object = find_code(layout, address);
+
+    if ((uint32_t)pylayout_follow(layout, object, PY_CODE_FIRST_LINE) == 0)
+        return false;
+    *frame = (struct frame){
+        .kind = FRAME_MANAGED,
+        .function = read_function(layout, object),
+        .file = read_name(layout, object, PY_CODE_FILE),
+    };
+    return frame->function && !text_matches(frame->function, "<interpreter trampoline>");
+}
+
 bool pycode_is(const struct pylayout *layout, uint64_t address, const char *functions,
                const char *files)
 {
     uint64_t object = find_code(layout, address);
-    const char *name = read_name(layout, object, PY_CODE_NAME);
-    const char *dot = name ? strrchr(name, '.') : NULL;
 
-    return text_matches(dot ? dot + 1 : name, functions) &&
+    return text_matches(read_function(layout, object), functions) &&
            text_matches(read_name(layout, object, PY_CODE_FILE), files);
 }
 

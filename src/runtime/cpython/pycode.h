@@ -6,6 +6,9 @@
 /* False if there is no call of Python code at `address`. The strings belong to the catalog. */
 bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame);
 
+/* The same, for less: it gives no line, and the function without its class. */
+bool pycode_name(const struct pylayout *layout, uint64_t address, struct frame *frame);
+
 /*
  * Whether the frame's function, without its class, and its file match (see text_matches). It reads
  * no table of lines, so it costs less than a description.

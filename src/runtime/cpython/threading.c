@@ -7,11 +7,14 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+#include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/reader.h"
 
+#define LOCK_TYPE "_thread.lock"
 #define RLOCK_TYPE "_thread.RLock"
 #define RLOCK_OWNER 24  /* a pthread_t, or 0 */
 #define HANDLE_EVENT 57 /* thread_is_exiting, in a ThreadHandle */
@@ -90,20 +93,21 @@ static void read_threads(const struct inspection *inspection, const struct pylay
     VEC_FREE(&entries);
 }
 
-static bool is_rlock_of(const struct pylayout *layout, uint64_t object, uint64_t semaphore)
+static bool is_lock_of(const struct pylayout *layout, uint64_t object, uint64_t semaphore,
+                       const char *types)
 {
     return pystruct_word(layout, object, OBJECT_WRAPPED) == semaphore &&
-           pyobject_is(layout, object, RLOCK_TYPE);
+           pyobject_is(layout, object, types);
 }
 
 /* A semaphore does not lead back to its lock, but the stack has that, or a method bound to it. */
-static uint64_t find_rlock(const struct inspection *inspection, const struct pylayout *layout,
-                           const struct waiter *waiter)
+static uint64_t find_lock(const struct inspection *inspection, const struct pylayout *layout,
+                          const struct waiter *waiter, const char *types)
 {
-    if (layout->minor >= 14) {
-        uint64_t object = waiter->byte - OBJECT_WRAPPED;
-        return pyobject_is(layout, object, RLOCK_TYPE) ? object : 0;
-    }
+    if (layout->minor >= 13 && pyobject_is(layout, waiter->byte - OBJECT_WRAPPED, types))
+        return waiter->byte - OBJECT_WRAPPED;
+    if (layout->minor >= 14)
+        return 0;
 
     uint64_t words[STACK_WORDS];
     size_t count = reader_stack_words(inspection, waiter->thread, words, STACK_WORDS);
@@ -113,12 +117,12 @@ static uint64_t find_rlock(const struct inspection *inspection, const struct pyl
 
         if (!mapping || mapping->inode || words[i] % sizeof *words != 0)
             continue;
-        if (is_rlock_of(layout, words[i], waiter->semaphore))
+        if (is_lock_of(layout, words[i], waiter->semaphore, types))
             return words[i];
 
         uint64_t self = pystruct_word(layout, words[i], METHOD_SELF);
         if (maps_at(&inspection->target->maps, self) &&
-            is_rlock_of(layout, self, waiter->semaphore))
+            is_lock_of(layout, self, waiter->semaphore, types))
             return self;
     }
     return 0;
@@ -142,7 +146,7 @@ static const char *find_variable(const struct pylayout *layout, uint64_t object)
 static void read_rlock(const struct inspection *inspection, const struct pylayout *layout,
                        const struct waiter *waiter)
 {
-    uint64_t lock = find_rlock(inspection, layout, waiter);
+    uint64_t lock = find_lock(inspection, layout, waiter, RLOCK_TYPE);
     const struct thread *owner =
         reader_pthread(inspection, pystruct_word(layout, lock, RLOCK_OWNER));
 
@@ -166,6 +170,84 @@ void threading_classify(const struct inspection *inspection)
     VEC_EACH (waiter, &waiters) {
         if (waiter->thread->wait.kind != WAIT_JOIN && pythreads_state(inspection, waiter->thread))
             read_rlock(inspection, layout, waiter);
+    }
+    VEC_FREE(&waiters);
+}
+
+/*
+ * A thread drops its target when that returns, and leaves `_active` when it ends or is left behind.
+ * Those that come with every pool or progress bar take none of the user's locks.
+ */
+static bool was_left_behind(const struct pylayout *layout, uint64_t object,
+                            const pyentry_vec *active)
+{
+    uint64_t target = pyobject_attribute(layout, object, "_target");
+    const char *module = pyobject_string(layout, pyobject_attribute(layout, target, "__module__"));
+
+    VEC_EACH (entry, active) {
+        if (entry->value == object)
+            return false;
+    }
+    return target && !text_matches(module, "multiprocessing.*") &&
+           !pyobject_is(layout, object,
+                        "_MainThread|_DummyThread|_ExecutorManagerThread|TMonitor") &&
+           pyobject_is(layout, pyobject_attribute(layout, object, "_ident"), "int");
+}
+
+/* `_dangling` is a weak set of all Thread objects. */
+static bool has_left_thread_behind(const struct pylayout *layout)
+{
+    uint64_t module = pyobject_module(layout, "threading");
+    pyentry_vec active = pyobject_entries(layout, pyobject_attribute(layout, module, "_active"));
+    pyobject_vec references = pyobject_items(
+        layout,
+        pyobject_attribute(layout, pyobject_attribute(layout, module, "_dangling"), "data"));
+    bool is_found = false;
+
+    VEC_EACH (reference, &references)
+        is_found =
+            is_found ||
+            was_left_behind(layout, pystruct_word(layout, *reference, OBJECT_WRAPPED), &active);
+    VEC_FREE(&references);
+    VEC_FREE(&active);
+    return is_found;
+}
+
+/* Whether no other thread could have taken a lock since the fork. */
+static bool is_alone(const struct inspection *inspection, const struct thread *waiter)
+{
+    VEC_EACH (thread, &inspection->process->threads) {
+        if (thread != waiter && !thread_is_helper(thread) && pythreads_state(inspection, thread))
+            return false;
+    }
+    return true;
+}
+
+/* A condition, and so an event or a queue, is awaited on a lock that the waiter has just made. */
+static bool awaits_condition(const struct inspection *inspection, const struct pylayout *layout,
+                             const struct thread *thread)
+{
+    struct pyframes frames;
+
+    pythreads_list_frames(layout, pythreads_state(inspection, thread), 1, &frames);
+    return pythreads_find_frame(layout, &frames, "wait|_wait_for_tstate_lock", "*/threading.py");
+}
+
+void threading_find_forked_locks(const struct inspection *inspection)
+{
+    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    waiter_vec waiters = { 0 };
+
+    if (runtime_is_forked(inspection))
+        waiters = list_waiters(inspection);
+    VEC_EACH (waiter, &waiters) {
+        struct thread *thread = waiter->thread;
+
+        if (thread->wait.deadline == DEADLINE_NONE && is_alone(inspection, thread) &&
+            !awaits_condition(inspection, layout, thread) &&
+            find_lock(inspection, layout, waiter, LOCK_TYPE "|" RLOCK_TYPE) &&
+            has_left_thread_behind(layout))
+            thread->wait.origin = ORIGIN_FORKED_LOCK;
     }
     VEC_FREE(&waiters);
 }

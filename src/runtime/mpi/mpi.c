@@ -111,15 +111,6 @@ static uint64_t mark_caller(const struct inspection *inspection, const struct tr
                : mark;
 }
 
-static bool are_all_ranks_here(const struct inspection *inspection)
-{
-    int ranks = 0;
-
-    VEC_EACH (process, &inspection->snapshot->processes)
-        ranks += process->rank != NO_RANK && process->world_size == inspection->process->world_size;
-    return inspection->process->world_size > 0 && ranks >= inspection->process->world_size;
-}
-
 /* A breakpoint on a wrong address would never be reached, so a guess is of no use. */
 static uint64_t find_return_address(const struct trace *trace, size_t caller)
 {
@@ -166,7 +157,7 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
     thread->wait.return_address = find_return_address(trace, caller);
     thread->wait.transport = transport_find(inspection, call);
-    if (!are_all_ranks_here(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+    if (!runtime_sees_all_ranks(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;
 }
 

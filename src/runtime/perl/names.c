@@ -8,6 +8,7 @@
 
 #define MAX_NAME 1024
 #define MAX_OPERATIONS 4096
+#define MAX_ENTRIES 16384 /* of a package, and its empty buckets */
 #define FILE_GLOB_PREFIX "_<"
 
 /* These have been the same since 5.20. */
@@ -26,6 +27,11 @@ enum {
     KEY_LENGTH = 4,
     KEY_TEXT = 8,
     STATEMENT_FILE = 48,
+    INTEGER_VALUE = 32,
+    SLOT_SCALAR = 0,
+    SLOT_HASH = 32,
+    ENTRY_KEY = 8,
+    ENTRY_VALUE = 16,
 };
 
 enum {
@@ -34,6 +40,8 @@ enum {
     TYPE_CODE = 13,
     CODE_HAS_NAME = 0x8000,
     HASH_HAS_EXTRA = 0x2000000,
+    VALUE_IS_INTEGER = 0x100,
+    VALUE_IS_DEFINED = 0xff00,
     EXTRA_IN_BODY_SINCE = 36,
 };
 
@@ -101,6 +109,50 @@ char *perl_subroutine_name(const struct perl *perl, uint64_t subroutine)
     AUTO_FREE char *name = read_key(perl, key);
     AUTO_FREE char *package = package_name(perl, memory_u64(memory, owner));
     return name && package ? alloc_format("%s::%s", package, name) : TAKE(name);
+}
+
+uint64_t perl_subroutine_package(const struct perl *perl, uint64_t subroutine)
+{
+    return memory_u64(perl->memory, body_of(perl, subroutine, TYPE_CODE) + CODE_PACKAGE);
+}
+
+/* The slots of a package's glob: its scalar, and so on. 0 if there is none of that name. */
+static uint64_t find_slots(const struct perl *perl, uint64_t package, const char *name)
+{
+    struct memory *memory = perl->memory;
+    uint64_t body = body_of(perl, package, TYPE_HASH);
+    uint64_t buckets = memory_u64(memory, package + VALUE_DATA);
+    uint64_t count = body ? memory_u64(memory, body + HASH_LAST_BUCKET) + 1 : 0;
+
+    for (uint64_t i = 0, seen = 0; i < count && seen++ < MAX_ENTRIES; i++) {
+        for (uint64_t entry = memory_u64(memory, buckets + i * sizeof entry);
+             entry && seen++ < MAX_ENTRIES; entry = memory_u64(memory, entry)) {
+            AUTO_FREE char *key = read_key(perl, memory_u64(memory, entry + ENTRY_KEY));
+            uint64_t glob = memory_u64(memory, entry + ENTRY_VALUE);
+
+            if (key && strcmp(key, name) == 0 && body_of(perl, glob, TYPE_GLOB))
+                return memory_u64(memory, glob + VALUE_DATA);
+        }
+    }
+    return 0;
+}
+
+bool perl_read_scalar(const struct perl *perl, uint64_t main_package, const char *name,
+                      struct perl_scalar *scalar)
+{
+    struct memory *memory = perl->memory;
+    const char *last = strrchr(name, ':') + 1;
+    AUTO_FREE char *prefix = alloc_format("%.*s", (int)(last - name), name);
+    uint64_t package = memory_u64(memory, find_slots(perl, main_package, prefix) + SLOT_HASH);
+    uint64_t value = memory_u64(memory, find_slots(perl, package, last) + SLOT_SCALAR);
+    uint32_t flags = memory_u32(memory, value + VALUE_FLAGS);
+    uint64_t body = memory_u64(memory, value + VALUE_BODY);
+
+    *scalar = (struct perl_scalar){
+        .is_defined = flags & VALUE_IS_DEFINED,
+        .integer = flags & VALUE_IS_INTEGER ? (int64_t)memory_u64(memory, body + INTEGER_VALUE) : 0,
+    };
+    return value != 0;
 }
 
 char *perl_statement_file(const struct perl *perl, uint64_t statement)

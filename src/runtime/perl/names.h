@@ -6,6 +6,18 @@
 /* "Package::name", which the caller owns; NULL if that is no subroutine. */
 char *perl_subroutine_name(const struct perl *perl, uint64_t subroutine);
 
+/* The package in which it was compiled. */
+uint64_t perl_subroutine_package(const struct perl *perl, uint64_t subroutine);
+
+struct perl_scalar {
+    bool is_defined;
+    int64_t integer; /* 0 if it is none */
+};
+
+/* Reads a global such as "Package::name". False if it is not found. */
+bool perl_read_scalar(const struct perl *perl, uint64_t main_package, const char *name,
+                      struct perl_scalar *scalar);
+
 /* The statement's file, which the caller owns; NULL if that is no statement. */
 char *perl_statement_file(const struct perl *perl, uint64_t statement);
 

@@ -1,7 +1,9 @@
-/* Perl. It has no threads, timers or signal handlers of its own, so there are only frames to read.
- */
+/* Perl. It has no threads, timers or signal handlers of its own. */
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/housekeeping/housekeeping.h"
 #include "runtime/perl/names.h"
 #include "runtime/reader.h"
 #include "sample/thread.h"
@@ -41,6 +43,7 @@ struct walk {
     struct frame frames[MAX_CALLS];
     size_t count;
     bool truncated;
+    uint64_t main_package; /* if one of the calls is of it */
 
     /* Where the frame is whose name comes next. */
     uint64_t statement, operation;
@@ -91,6 +94,9 @@ static bool add_context(struct walk *walk, uint64_t context)
             : alloc_string(kind == CONTEXT_EVAL ? "(eval)" : "(format)");
     if (!add_frame(walk, name))
         return false;
+    if (text_starts_with(name, "main::"))
+        walk->main_package =
+            perl_subroutine_package(&walk->perl, memory_u64(memory, context + layout->subroutine));
     walk->statement = memory_u64(memory, context + layout->statement);
     walk->operation = kind == CONTEXT_CALL ? memory_u64(memory, context + layout->resumption) : 0;
     walk->anchor = PERL_BEFORE;
@@ -165,6 +171,49 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = catalog_stack(walk.catalog, &merged);
 }
 
+/* The source is a global that holds an integer. */
+static const char *read_version(const struct housekeeping_view *view, const char *source)
+{
+    const struct walk *walk = view->context;
+    struct perl_scalar scalar;
+
+    if (!perl_read_scalar(&walk->perl, walk->main_package, source, &scalar))
+        return NULL;
+
+    AUTO_FREE char *text = alloc_format("%" PRId64, scalar.integer);
+    return catalog_string(walk->catalog, text);
+}
+
+/* The variable is a global. */
+static bool is_set(const struct housekeeping_view *view, size_t call, const char *name)
+{
+    const struct walk *walk = view->context;
+    struct perl_scalar scalar;
+
+    (void)call;
+    return !perl_read_scalar(&walk->perl, walk->main_package, name, &scalar) || scalar.is_defined;
+}
+
+static void classify(const struct inspection *inspection)
+{
+    struct perl_symbols *symbols = inspection->state;
+    struct thread *thread = inspection->process->threads.items;
+
+    if (inspection->process->threads.count != 1)
+        return;
+    if (!symbols->is_loaded)
+        perl_symbols_load(symbols, inspection);
+
+    struct walk walk = { .layout = layout_of(symbols->version),
+                         .catalog = inspection->snapshot->catalog };
+    if (walk.layout && perl_find(&walk.perl, symbols, inspection, thread->sample.call.sp) &&
+        read_calls(&walk))
+        housekeeping_classify(inspection, thread,
+                              &(struct housekeeping_view){ "perl", walk.frames, walk.count,
+                                                           .version = read_version,
+                                                           .is_set = is_set, .context = &walk });
+}
+
 const struct runtime perl_runtime = {
     .name = "perl",
     .programs = PERL_PROGRAMS,
@@ -172,4 +221,5 @@ const struct runtime perl_runtime = {
     .functions = "Perl_*|PerlIO*",
     .state_size = sizeof(struct perl_symbols),
     .frames = add_frames,
+    .classify = classify,
 };

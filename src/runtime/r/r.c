@@ -1,5 +1,11 @@
 /* R. Its interpreter runs on one thread, and it has no others of its own. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
 #include "base/text.h"
+#include "os/proc.h"
+#include "runtime/housekeeping/housekeeping.h"
 #include "runtime/r/calls.h"
 #include "runtime/reader.h"
 #include "sample/thread.h"
@@ -79,10 +85,47 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = reader_splice(inspection, &whole, 0, native->count, frames, count);
 }
 
+/* The source is a package's shared library, which is in libs/ beside its DESCRIPTION. */
+static const char *read_version(const struct housekeeping_view *view, const char *source)
+{
+    const struct inspection *inspection = view->context;
+    const struct mapping *library = maps_find_code(&inspection->target->maps, source);
+    char text[1024];
+
+    if (!library || inspection->code->library->closed)
+        return NULL;
+
+    AUTO_FREE char *path =
+        alloc_format("/proc/%d/root%.*s../DESCRIPTION", inspection->target->tid,
+                     (int)(text_basename(library->path) - library->path), library->path);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : pread(fd, text, sizeof text - 1, 0);
+
+    text[size < 0 ? 0 : size] = '\0';
+    return catalog_string(inspection->snapshot->catalog, proc_field(text, "Version:"));
+}
+
+static void classify(const struct inspection *inspection)
+{
+    struct thread *thread = process_thread(inspection->process, inspection->process->pid);
+    struct r_calls calls = { 0 };
+    struct frame frames[R_MAX_CALLS];
+
+    if (!thread || thread->wait.kind != WAIT_POLL || !r_calls_read(inspection, &calls))
+        return;
+    for (size_t i = 0; i < calls.count; i++)
+        frames[i] = calls.items[i].frame;
+    housekeeping_classify(inspection, thread,
+                          &(struct housekeeping_view){ "r", frames, calls.count,
+                                                       .version = read_version,
+                                                       .context = inspection });
+}
+
 const struct runtime r_runtime = {
     .name = "r",
     .libraries = R_FILES,
     .functions = "Rf_*",
     .reserved_signals = USER_SIGNALS, /* they save the workspace and quit */
     .frames = add_frames,
+    .classify = classify,
 };

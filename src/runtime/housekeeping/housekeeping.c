@@ -1,0 +1,206 @@
+#include "runtime/housekeeping/housekeeping.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#define NATIVE_CALLEE "-"
+
+static const enum duty duties[] = {
+    [CHORE_IDLE] = DUTY_HELPER,       [CHORE_LISTENS] = DUTY_HELPER, [CHORE_COLLECTS] = DUTY_HELPER,
+    [CHORE_LAUNCHES] = DUTY_LAUNCHER, [CHORE_AWAITS] = DUTY_CLIENT,
+};
+
+/* Sets `at` to the index of the row's own call. */
+static bool is_at(const struct housekeeping_view *view, const struct chore *chore, size_t *at)
+{
+    for (*at = 0; *at < view->count && *at < HOUSEKEEPING_MAX_CALLS; ++*at) {
+        const struct frame *call = &view->calls[*at];
+        const char *file = call->file ?: "";
+
+        if (text_matches(call->function, chore->function) && text_matches(file, chore->file) &&
+            text_matches(*at ? call[-1].function : NATIVE_CALLEE, chore->callee ?: "*"))
+            return true;
+        if (!text_matches(file, chore->file) && !text_matches(file, chore->through) &&
+            !text_matches(file, view->waiting_files))
+            return false;
+    }
+    return false;
+}
+
+static bool fits(const struct housekeeping_view *view, const struct thread *thread,
+                 const struct chore *chore, size_t *at)
+{
+    return strcmp(chore->library->runtime, view->runtime) == 0 && is_at(view, chore, at) &&
+           (!chore->native || thread_is_asleep(thread) ||
+            stack_find_function(thread->stack, chore->native));
+}
+
+static bool is_excepted(const struct housekeeping_view *view, const struct chore *chore, size_t at)
+{
+    AUTO_FREE char *names = alloc_string_or_null(chore->unless_set);
+
+    for (char *rest = names, *name; (name = strsep(&rest, " "));) {
+        if (view->is_set(view, at, name))
+            return true;
+    }
+    for (size_t i = at; i < view->count; i++) {
+        if (text_matches(view->calls[i].function, chore->unless_under))
+            return true;
+    }
+    return false;
+}
+
+static int compare_releases(struct release a, struct release b)
+{
+    return COMPARE(a.major, b.major) ?: COMPARE(a.minor, b.minor);
+}
+
+static bool is_recognised(const struct housekeeping_view *view, const struct release_range *range)
+{
+    AUTO_FREE char *sources = alloc_string(range->source ?: "");
+    const char *version = NULL;
+    struct release release = { 0 };
+    char *end;
+
+    for (char *rest = sources, *source; !version && (source = strsep(&rest, " "));)
+        version = view->version(view, source);
+    if (!version)
+        return false;
+    release.major = (unsigned)strtoul(version, &end, 10);
+    release.minor = *end == '.' ? (unsigned)strtoul(end + 1, NULL, 10) : 0;
+    return compare_releases(range->first, release) <= 0 &&
+           compare_releases(release, range->last) <= 0;
+}
+
+/* Nobody owes an idle thread work, so no deadlock leads through it. */
+static void drop_ownership(struct wait *wait)
+{
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->kind == HOLDER_PROCESS)
+            holder->kind = HOLDER_SHARER;
+        holder->by_channel = holder->stray = false;
+    }
+    wait_widen(wait, REACH_JOB);
+}
+
+/* Whoever would connect is on the chain in its own right. */
+static void ignore_listener(struct wait *wait)
+{
+    wait->holders.count = 0;
+    wait->reach = REACH_JOB;
+}
+
+static void await_children(const struct inspection *inspection, struct wait *wait)
+{
+    struct process *process = inspection->process;
+    bool serves_parent =
+        wait->deadline == DEADLINE_NONE && snapshot_process(inspection->snapshot, process->ppid);
+
+    if (!runtime_await_children(inspection, wait)) {
+        if (serves_parent)
+            ignore_listener(wait);
+        else
+            wait_widen(wait, REACH_OUTSIDE);
+    }
+    process->caught_signals = 0; /* it only passes them on, or reports its progress */
+}
+
+/* Messages that pass through shared memory show nowhere else. */
+static void declare_polling(const struct inspection *inspection, struct thread *thread)
+{
+    uint64_t mark = hash_number(HASH_START, inspection->process->shared_memory_hash);
+
+    runtime_declare_spin(inspection, thread, (struct spin){ .kind = WAIT_SLEEP, .mark = mark });
+}
+
+/* Otherwise the wait is judged as the kernel shows it, which holds for any version. */
+static bool closes_way_out(const struct chore *chore)
+{
+    return chore->pace != PACE_RESTS || chore->kind == CHORE_LISTENS ||
+           chore->kind == CHORE_LAUNCHES;
+}
+
+static void correct_wait(const struct inspection *inspection, struct thread *thread,
+                         const struct chore *chore)
+{
+    struct wait *wait = &thread->wait;
+
+    if (chore->pace == PACE_POLLS)
+        declare_polling(inspection, thread);
+    if (wait->kind == WAIT_NONE)
+        return;
+    if (chore->kind == CHORE_LAUNCHES)
+        await_children(inspection, wait);
+    else if (chore->kind == CHORE_LISTENS && text_matches(wait->object, chore->socket))
+        ignore_listener(wait);
+    else if (chore->kind == CHORE_IDLE)
+        drop_ownership(wait);
+    if (chore->pace == PACE_POLLS ||
+        (chore->pace == PACE_RETRIES && wait->deadline == DEADLINE_APPLICATION))
+        wait->deadline = DEADLINE_RETRY;
+
+    /* A table is no proof. */
+    if (closes_way_out(chore))
+        wait_widen(wait, REACH_JOB);
+    if (chore->spans_ranks) {
+        wait_add_holder(wait, (struct holder){ .kind = HOLDER_ANYONE });
+        if (!runtime_sees_all_ranks(inspection))
+            wait_widen(wait, REACH_OUTSIDE);
+    }
+}
+
+/* A wait for a file system, or for the interpreter's own lock, is none of the chore's. */
+static bool is_held_up(const struct thread *thread)
+{
+    return thread->sample.in_filesystem ||
+           (thread->wait.is_managed && wait_is_for_lock(&thread->wait));
+}
+
+static void assign(const struct inspection *inspection, struct thread *thread,
+                   const struct housekeeping_view *view, const struct chore *chore, size_t at)
+{
+    thread->duty = duties[chore->kind];
+    if (thread->duty != DUTY_CLIENT)
+        thread->role = ROLE_DELEGATE;
+    if (is_excepted(view, chore, at))
+        return;
+    correct_wait(inspection, thread, chore);
+    thread->has_unknown_version = closes_way_out(chore) && !is_recognised(view, chore->library);
+    if (thread->has_unknown_version)
+        wait_widen(&thread->wait, REACH_OUTSIDE);
+}
+
+void housekeeping_classify(const struct inspection *inspection, struct thread *thread,
+                           const struct housekeeping_view *view)
+{
+    size_t at;
+
+    if (is_held_up(thread))
+        return;
+    for (const struct chore *chore = housekeeping_table; chore->library; chore++) {
+        if (fits(view, thread, chore, &at)) {
+            assign(inspection, thread, view, chore, at);
+            return;
+        }
+    }
+}
+
+void housekeeping_forget(struct thread *thread)
+{
+    if (thread->duty == DUTY_NONE)
+        return;
+
+    /* A mark that this look has set is another runtime's. */
+    if (thread->sample.spin_mark && !thread->wait.call &&
+        (thread->wait.kind == WAIT_SLEEP || thread->wait.kind == WAIT_CHILD)) {
+        thread->sample.spin_mark = 0;
+        thread->sample.detail = DETAIL_OUTLINE;
+        wait_clear(&thread->wait);
+    }
+    thread->duty = DUTY_NONE;
+    thread->role = ROLE_APPLICATION;
+    thread->has_unknown_version = false;
+}
