@@ -3,6 +3,7 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
+#include "judge/stuck.h"
 #include "os/supervised.h"
 #include "render/line.h"
 
@@ -61,6 +62,20 @@ static bool has_settled(unsigned looks, duration since)
     return looks >= SETTLING_LOOKS && duration_now() - since >= SETTLING_TIME;
 }
 
+/* Whether the job has only ticked from the start, beside a wait that has yet to last the patience.
+ */
+static bool is_too_soon_for_ticks(const struct watched *watched)
+{
+    const struct snapshot *snapshot = &watched->report.snapshot;
+    const struct progress progress = progress_measure(snapshot, watched->settings.policy.patience);
+    duration lasted = stuck_for(snapshot, &progress);
+    duration slack = SECOND + watched->settings.interval;
+
+    return watched->report.judgement.findings.count == 0 && lasted > 0 &&
+           lasted < progress.patience && snapshot->history.light_since <= slack &&
+           progress.now - lasted <= slack + progress.patience / 4;
+}
+
 /* Whether more looks could not change the verdict, within about the patience. */
 static bool has_verdict(const struct watched *watched)
 {
@@ -72,7 +87,7 @@ static bool has_verdict(const struct watched *watched)
     }
     if (judgement->verdict == VERDICT_UNKNOWN && watched->streak >= UNKNOWN_LOOKS)
         return true;
-    if (!has_settled(watched->looks, watched->first_look_at))
+    if (!has_settled(watched->looks, watched->first_look_at) || is_too_soon_for_ticks(watched))
         return false;
 
     /* Under --progress, only a change of the files shows that the job works. */

@@ -13,8 +13,8 @@
 
 static const struct names depth_names =
     NAMES([DEPTH_NONE] = "none", [DEPTH_COUNTERS] = "counters", [DEPTH_SPINS] = "spins",
-          [DEPTH_ROUTINE] = "routine", [DEPTH_SURVEY] = "survey", [DEPTH_STACKS] = "stacks",
-          [DEPTH_CONFIRM] = "confirm");
+          [DEPTH_ROUTINE] = "routine", [DEPTH_SURVEY] = "survey", [DEPTH_FRAMES] = "frames",
+          [DEPTH_STACKS] = "stacks", [DEPTH_CONFIRM] = "confirm");
 static const struct names purpose_names =
     NAMES([PURPOSE_TO_END] = "to_end", [PURPOSE_NAMED] = "named", [PURPOSE_UNKNOWN] = "unknown");
 
@@ -46,6 +46,7 @@ static const struct member look_members[] = {
     MEMBER_TIME("now_ns", struct snapshot, history.now),
     MEMBER_TIME("read_at_ns", struct snapshot, history.read_at),
     MEMBER_TIME("active_at_ns", struct snapshot, history.active_at),
+    MEMBER_TIME("light_since_ns", struct snapshot, history.light_since),
     MEMBER_TIME("recent_since_ns", struct snapshot, history.recent_since),
     MEMBER_FLAG("suspended", struct snapshot, history.suspended),
     MEMBER_NAME("event", struct snapshot, event.kind, event_names),
@@ -79,6 +80,11 @@ static const struct member process_members[] = {
     MEMBER_BITS("caught_signals", struct process, caught_signals),
     MEMBER_BITS("reserved_signals", struct process, reserved_signals),
     MEMBER_FLAG("has_unread_tasks", struct process, has_unread_tasks),
+    MEMBER_FLAG("has_own_tasks", struct process, history.has_own_tasks),
+    MEMBER_FLAG("has_alike_sleepers", struct process, history.has_alike_sleepers),
+    MEMBER_BITS("tasks_place", struct process, history.tasks.place),
+    MEMBER_TIME("tasks_moved_at_ns", struct process, history.tasks.since),
+    MEMBER_TIME("timer_due_at_ns", struct process, history.timer_due_at),
     { 0 },
 };
 
@@ -92,6 +98,11 @@ static const struct member thread_members[] = {
     MEMBER_TIME("woke_at_ns", struct thread, history.woke_at),
     MEMBER_TIME("period_ns", struct thread, history.period),
     MEMBER_TIME("stayed_for_ns", struct thread, history.stayed_for),
+    MEMBER_TIME("moved_at_ns", struct thread, history.stay.since),
+    MEMBER_TIME("reaped_at_ns", struct thread, history.reaped_at),
+    MEMBER_BITS("own_place", struct thread, history.own_place),
+    MEMBER_TIME("longest_timeout_ns", struct thread, history.turns.timeout),
+    MEMBER_FLAG("has_timed_out", struct thread, history.turns.has_timed_out),
     MEMBER_FLAG("owner_is_new", struct thread, history.owner_is_new),
     MEMBER_ID("still_looks", struct thread, history.still_looks),
     { 0 },

@@ -39,6 +39,8 @@ static const struct member history_members[] = {
     COUNT("active_at", struct job_history, active_at),
     COUNT("read_at", struct job_history, read_at),
     UP_TO("suspended", struct job_history, suspended, true),
+    MEMBER_TIME("looked_at", struct job_history, looked_at),
+    MEMBER_TIME("light_since", struct job_history, light_since),
     { 0 },
 };
 
@@ -61,6 +63,14 @@ static const struct member process_members[] = {
     BITS("pulse", struct process, shared_memory_hash),
     MEMBER_FLAG("never_spins", struct process, never_spins),
     MEMBER_BITS("sample.tcp_bytes", struct process, sample.tcp_bytes),
+    MEMBER_TIME("history.load", struct process, history.load),
+    MEMBER_TIME("history.timer_due_at", struct process, history.timer_due_at),
+    MEMBER_FLAG("history.has_own_tasks", struct process, history.has_own_tasks),
+    MEMBER_FLAG("history.has_alike_sleepers", struct process, history.has_alike_sleepers),
+    MEMBER_BITS("history.tasks.place", struct process, history.tasks.place),
+    MEMBER_TIME("history.tasks.since", struct process, history.tasks.since),
+    MEMBER_BITS("history.tasks.other", struct process, history.tasks.other),
+    MEMBER_TIME("history.tasks.other_since", struct process, history.tasks.other_since),
     { 0 },
 };
 
@@ -94,6 +104,20 @@ static const struct member thread_members[] = {
     MEMBER_BITS("sample.sleeps", struct thread, sample.sleeps),
     MEMBER_TIME("sample.sleeps_counted_at", struct thread, sample.sleeps_counted_at),
     MEMBER_TIME("history.stayed_for", struct thread, history.stayed_for),
+    MEMBER_BITS("history.stay.place", struct thread, history.stay.place),
+    MEMBER_TIME("history.stay.since", struct thread, history.stay.since),
+    MEMBER_BITS("history.stay.other", struct thread, history.stay.other),
+    MEMBER_TIME("history.stay.other_since", struct thread, history.stay.other_since),
+    MEMBER_TIME("history.turns.timeout", struct thread, history.turns.timeout),
+    MEMBER_TIME("history.turns.began_after", struct thread, history.turns.began_after),
+    MEMBER_TIME("history.turns.seen_at", struct thread, history.turns.seen_at),
+    MEMBER_FLAG("history.turns.was_early", struct thread, history.turns.was_early),
+    MEMBER_FLAG("history.turns.has_timed_out", struct thread, history.turns.has_timed_out),
+    MEMBER_TIME("history.reaped_at", struct thread, history.reaped_at),
+    MEMBER_BITS("history.own_place", struct thread, history.own_place),
+    MEMBER_BITS("sample.user_ticks", struct thread, sample.user_ticks),
+    MEMBER_BITS("sample.system_ticks", struct thread, sample.system_ticks),
+    MEMBER_FLAG("sample.may_yield", struct thread, sample.may_yield),
     { 0 },
 };
 

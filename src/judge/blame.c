@@ -83,7 +83,7 @@ static void blame_tasks(struct finding *finding, const struct process *process)
             blame_task(finding, process, end);
     }
     VEC_EACH (task, &process->tasks) {
-        if (!is_victim(task))
+        if (!is_victim(task) && !task_is_timed(process, task))
             blame_task(finding, process, task);
     }
     VEC_EACH (task, &process->tasks) {

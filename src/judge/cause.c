@@ -1,5 +1,6 @@
 #include "judge/cause.h"
 
+#include "base/alloc.h"
 #include "judge/origin.h"
 #include "judge/ranks.h"
 
@@ -239,6 +240,22 @@ struct cause cause_find(const struct wait_graph *graph, size_t start)
     bool is_sharper = far.kind < FINDING_SHUTDOWN_HANG;
     cause_clear(is_sharper ? &near : &far);
     return is_sharper ? far : near;
+}
+
+void cause_blame(const struct wait_graph *graph, struct cause *cause, const node_vec *culprits)
+{
+    AUTO_FREE bool *is_listed = alloc_zeroed(graph->solved.nodes.count, sizeof *is_listed);
+
+    VEC_EACH (node, &cause->chain)
+        is_listed[*node] = true;
+    cause->culprits.count = 0;
+    VEC_EACH (node, culprits) {
+        VEC_PUSH(&cause->culprits, *node);
+        if (!is_listed[*node])
+            VEC_PUSH(&cause->chain, *node);
+        is_listed[*node] = true;
+    }
+    cause->kind = cause_exiting_process(graph, cause) ? FINDING_SHUTDOWN_HANG : FINDING_ALL_BLOCKED;
 }
 
 void cause_clear(struct cause *cause)

@@ -14,6 +14,9 @@ struct cause {
 struct cause cause_find(const struct wait_graph *graph, size_t start);
 void cause_clear(struct cause *cause);
 
+/* Makes it a cause of no particular kind, with these threads as its culprits. */
+void cause_blame(const struct wait_graph *graph, struct cause *cause, const node_vec *culprits);
+
 /* Whether the thread is in a deadlock, or waits for an abandoned lock. */
 bool cause_is_deadlocked(const struct wait_graph *graph, size_t node);
 

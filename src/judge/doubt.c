@@ -139,8 +139,11 @@ char *doubt_describe(const struct wait_graph *graph, const struct cause *cause)
 
     /* A limit comes first, as it says how long there is to wait. */
     fputs("this may not be a hang: ", out);
-    if (!tell_on_chain(out, graph, cause, tell_limit) &&
-        !tell_on_chain(out, graph, cause, tell_way) && !tell_off_chain(out, graph))
+    if (tell_on_chain(out, graph, cause, tell_limit))
+        return text_end(&text);
+    if (graph->discounts_ticks)
+        fputs("what still stirs may be slow work, or may yet release the others", out);
+    else if (!tell_on_chain(out, graph, cause, tell_way) && !tell_off_chain(out, graph))
         fputs("another part of the job has moved lately, or still can", out);
     return text_end(&text);
 }

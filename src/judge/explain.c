@@ -8,6 +8,7 @@
 #include "judge/origin.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
+#include "judge/stirring.h"
 #include "model/own_code.h"
 
 #define MAX_THREADS_TOLD 8
@@ -32,7 +33,9 @@ static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
     if (!phrase_leads_on(graph, cause->culprits.items[0]) && !stack_find_own(first->stack, 0))
         phrase_place(out, first);
     if (others == 0 && cause->kind == FINDING_ALL_BLOCKED)
-        fputs(", and nothing in the job makes progress", out);
+        fputs(graph->discounts_ticks ? ", and the job only ticks"
+                                     : ", and nothing in the job makes progress",
+              out);
     if (others == 0)
         return;
 
@@ -122,6 +125,8 @@ void explain_finding(struct finding *finding, const struct wait_graph *graph,
         VEC_PUSH(&finding->evidence,
                  alloc_format("nothing in the job has made progress for %s",
                               duration_format(graph->progress->quiet_for).text));
+    if (graph->discounts_ticks)
+        VEC_PUSH(&finding->evidence, stirring_describe(graph));
     if (finding->confidence == CONFIDENCE_POSSIBLE)
         VEC_PUSH(&finding->evidence, doubt_describe(graph, cause));
 }

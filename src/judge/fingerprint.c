@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #include "base/hash.h"
+#include "judge/stuck.h"
 
 /* "pool-1-thread-7" and "pool-1-thread-12" are alike. */
 static uint64_t hash_name(uint64_t hash, const char *name)
@@ -53,6 +54,11 @@ static uint64_t hash_thread(struct party party)
     return hash_stack(hash, thread->stack);
 }
 
+static bool is_at_rest(const struct process *process, const struct task *task)
+{
+    return task->is_main || (task->wait.kind != WAIT_NONE && !task_is_timed(process, task));
+}
+
 static int compare_hashes(const void *a, const void *b)
 {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
@@ -68,12 +74,18 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
     VEC_EACH (node, &cause->culprits) {
         struct party party = party_at(graph, *node);
 
-        VEC_PUSH(&threads, hash_number(hash_thread(party), party.process->program_mark));
+        /* Where the tasks that tick are, and the threads that run them, is chance. */
+        bool ticks = graph->discounts_ticks && stuck_defers_to_tasks(party);
+
+        VEC_PUSH(&threads,
+                 hash_number(ticks ? 0 : hash_thread(party), party.process->program_mark));
 
         /* The threads that run tasks look the same whatever those wait for. */
         if (cause->kind == FINDING_ALL_BLOCKED && party.process != latest) {
-            VEC_EACH (task, &party.process->tasks)
-                VEC_PUSH(&threads, hash_stack(HASH_START, task->stack));
+            VEC_EACH (task, &party.process->tasks) {
+                if (!graph->discounts_ticks || (ticks && is_at_rest(party.process, task)))
+                    VEC_PUSH(&threads, hash_stack(HASH_START, task->stack));
+            }
         }
         latest = party.process;
         is_in_glue |=

@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "judge/explain.h"
 #include "judge/fingerprint.h"
+#include "judge/stuck.h"
+#include "judge/ticks.h"
 
 #define MAX_FINDINGS 8
 
@@ -169,6 +171,17 @@ static void try_off_chain(const struct search *search, size_t start)
     VEC_FREE(&chain);
 }
 
+/* The job stirs, but perhaps only beside its work. Each tick leaves a way out open. */
+static void try_behind_ticks(const struct search *search, struct wait_graph *graph)
+{
+    AUTO(cause_clear) struct cause cause = ticks_find_cause(graph);
+
+    if (cause.culprits.count == 0 || depends_on_unreadable(graph, graph->start, &cause))
+        return;
+    add_finding(search, &cause, CONFIDENCE_POSSIBLE);
+    search->judgement->quiet_for = stuck_for(graph->snapshot, graph->progress);
+}
+
 void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
                 const struct progress *progress)
 {
@@ -183,6 +196,9 @@ void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
     const struct search search = { judgement, &graph, told };
     try_chain(&search, start);
     try_off_chain(&search, start);
+    if (judgement->findings.count == 0 &&
+        ticks_may_hide_hang(snapshot, progress, progress->patience))
+        try_behind_ticks(&search, &graph);
     if (judgement->findings.count > 0)
         judgement->verdict = verdict_for(judgement->findings.items->confidence);
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "judge/stays.h"
 
 /* Over less than this, one timer tick of an idle runtime would look like work. */
 #define CPU_WINDOW SECOND
@@ -184,5 +185,6 @@ void history_add(struct snapshot *snapshot, duration patience)
             job->active_at = MAX(job->active_at, thread->history.worked_at);
         }
     }
+    stays_remember(snapshot, patience);
     history_set_states(snapshot, patience);
 }

@@ -26,10 +26,20 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
     };
 }
 
+bool progress_is_recent(const struct progress *progress, duration time)
+{
+    return progress->now - time < progress->patience;
+}
+
+bool progress_has_stirred(const struct progress *progress, const struct thread *thread)
+{
+    return thread_is_live(thread) && (thread->state == THREAD_ACTIVE ||
+                                      progress_is_recent(progress, thread->history.progressed_at));
+}
+
 bool progress_has_worked(const struct progress *progress, const struct thread *thread)
 {
-    return thread->history.worked_at > 0 &&
-           progress->now - thread->history.worked_at < progress->patience;
+    return thread->history.worked_at > 0 && progress_is_recent(progress, thread->history.worked_at);
 }
 
 bool progress_has_settled(const struct progress *progress, const struct thread *thread)

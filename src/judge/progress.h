@@ -12,6 +12,12 @@ struct progress {
 
 struct progress progress_measure(const struct snapshot *snapshot, duration patience);
 
+/* Whether that time is less than the patience ago. */
+bool progress_is_recent(const struct progress *progress, duration time);
+
+/* Whether the thread has shown progress of any kind, if only a log line, within the patience. */
+bool progress_has_stirred(const struct progress *progress, const struct thread *thread);
+
 /* Whether the thread has used the CPU in earnest within the patience. */
 bool progress_has_worked(const struct progress *progress, const struct thread *thread);
 

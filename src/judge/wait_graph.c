@@ -6,12 +6,6 @@
 #include "judge/way_out.h"
 #include "model/signals.h"
 
-enum {
-    NODE_JOB,
-    NODE_OUTSIDE,
-    NODE_KILLERS,
-};
-
 static int compare_ids(const void *a, const void *b)
 {
     const struct node_id *one = a, *other = b;
@@ -199,6 +193,16 @@ static void link_wait(struct wait_graph *graph, size_t node, const struct wait *
     }
 }
 
+/* A main thread that sleeps again and again may be polling for any of its threads or children. */
+static void link_poller(struct wait_graph *graph, pid_t poller, const struct process *polled)
+{
+    size_t node = node_of_thread(graph, poller);
+    const struct thread *thread = party_at(graph, node).thread;
+
+    if (thread && thread->wait.kind == WAIT_SLEEP && thread->history.turns.has_timed_out)
+        graph_link(&graph->solved, node, node_of_process(graph, polled->pid), BOND_SHARED);
+}
+
 static void link_thread(struct wait_graph *graph, size_t node, struct party party)
 {
     if (party.thread->state == THREAD_STOPPED || may_await_signal(party))
@@ -297,8 +301,11 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     VEC_EACH (process, &snapshot->processes)
         add_tasks(graph, process);
     VEC_SORT(&graph->tasks, compare_ids);
-    VEC_EACH (process, &snapshot->processes)
+    VEC_EACH (process, &snapshot->processes) {
         link_tasks(graph, process);
+        link_poller(graph, process->pid, process);
+        link_poller(graph, process->ppid, process);
+    }
     interrupters_link(graph);
 
     for (size_t node = 0; node < graph->parties.count; node++) {

@@ -4,6 +4,13 @@
 #include "judge/graph.h"
 #include "judge/progress.h"
 
+/* The first nodes of every graph. */
+enum {
+    NODE_JOB,
+    NODE_OUTSIDE,
+    NODE_KILLERS,
+};
+
 /* A thread's node has both, a process's has no thread, and the rest have neither. */
 struct party {
     const struct process *process;
@@ -17,6 +24,7 @@ struct wait_graph {
     size_t start; /* the node on which the job's end depends, or NO_NODE */
     const struct process *detached_limiter; /* of those, the one that is due first; or NULL */
     bool has_hidden_process;
+    bool discounts_ticks;      /* see ticks.h */
     VEC(struct party) parties; /* by node */
     VEC(struct node_id) processes, threads, tasks;
 };

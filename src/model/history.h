@@ -3,6 +3,23 @@
 
 #include "model/sample.h"
 
+/* Being in one place, however often it is left and entered again. */
+struct stay {
+    uint64_t place; /* a hash; 0 before the first sighting */
+    duration since;
+    uint64_t other; /* where the latest sighting was, if elsewhere; or 0 */
+    duration other_since;
+};
+
+/* The entries into a wait during one stay. */
+struct turns {
+    duration timeout;     /* the longest that was read */
+    duration began_after; /* the latest entry did */
+    duration seen_at;     /* when it was last seen in the wait */
+    bool was_early;       /* the turn before ended sooner than the timeout */
+    bool has_timed_out;   /* some turn may have lasted that long */
+};
+
 struct thread_history {
     duration worked_at;     /* when it last used the CPU in earnest */
     duration progressed_at; /* when it last made progress of any kind */
@@ -17,14 +34,31 @@ struct thread_history {
     bool owner_is_new;   /* the reading before gave others */
     duration looked_at;
     duration stayed_for; /* since its progress, how long breakpoints have seen it stay in a call */
+
+    struct stay stay; /* in its wait; it also ends with more work than a tick's */
+    struct turns turns;
+    duration reaped_at; /* when it last ran and its process had reaped a child */
+    uint64_t own_place; /* a hash of the user's frame, when its frames were last read; or 0 */
+};
+
+struct process_history {
+    duration load;         /* its recent work, less what ticks could explain */
+    struct stay tasks;     /* of all of them in their waits */
+    duration timer_due_at; /* the latest time for which it has been seen to set a long timer */
+
+    /* When its frames were last read: */
+    bool has_own_tasks;      /* some ran the user's code */
+    bool has_alike_sleepers; /* two threads or tasks slept at one place in that code */
 };
 
 struct job_history {
-    duration now;       /* of the latest look; 0 at the first */
-    duration read_at;   /* the same moment by duration_now(); 0 before the first look */
-    duration active_at; /* of the latest progress that no living thread remembers */
-    duration patience;  /* that the threads' states were set with */
-    bool suspended;     /* the job is stopped or frozen as a whole */
+    duration now;         /* of the latest look; 0 at the first */
+    duration read_at;     /* the same moment by duration_now(); 0 before the first look */
+    duration active_at;   /* of the latest progress that no living thread remembers */
+    duration looked_at;   /* `now`, as of the latest look that has been added */
+    duration light_since; /* no process has done more than tick since; 0 if not known */
+    duration patience;    /* that the threads' states were set with */
+    bool suspended;       /* the job is stopped or frozen as a whole */
 
     /* Progress since this time counts as present: a sweep's looks are one observation. 0: none. */
     duration recent_since;

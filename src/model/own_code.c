@@ -19,6 +19,9 @@
 #define FORK_SOURCES "*/multiprocessing/popen_fork.py|*/multiprocessing/forkserver.py"
 #define FORKED_SOURCES "*/multiprocessing/process.py"
 
+/* These are started by `python -c`, with a line that is not the user's. */
+#define SPAWNED_SOURCES "*/multiprocessing/spawn.py|*/multiprocessing/resource_tracker.py"
+
 bool frame_may_be_own(const struct frame *frame)
 {
     return !frame->in_runtime && !frame_is_system(frame) && frame->kind != FRAME_SIGNAL &&
@@ -41,7 +44,7 @@ bool frame_is_own(const struct frame *frame)
 static struct stack without_inherited(const struct stack *stack)
 {
     struct stack own = { stack ? stack->frames : NULL, 0, false, false };
-    bool is_forked = false;
+    bool is_forked = false, is_spawned = false;
 
     for (; stack && own.count < stack->count; own.count++) {
         const struct frame *frame = &stack->frames[own.count];
@@ -50,6 +53,9 @@ static struct stack without_inherited(const struct stack *stack)
             continue;
         if (is_forked && text_matches(frame->file, FORK_SOURCES))
             break;
+        if (is_spawned && text_matches(frame->file, "<string>"))
+            break;
+        is_spawned = text_matches(frame->file, SPAWNED_SOURCES);
         is_forked = text_matches(frame->file, FORKED_SOURCES);
     }
     return own;

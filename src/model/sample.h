@@ -38,6 +38,7 @@ enum detail {
     DETAIL_OUTLINE, /* what the call's number and arguments say */
     DETAIL_WAIT,    /* the wait's object and holders */
     DETAIL_STACK,   /* a stack that is good enough to judge by */
+    DETAIL_FRAMES,  /* one with its runtime's frames */
     DETAIL_SHOWN,   /* one to show: with source lines, and a stop where that helps */
 };
 
@@ -52,12 +53,17 @@ struct thread_sample {
     struct call call;
     struct call last_wait; /* the latest `call` that was asleep */
     bool is_32_bit;        /* so its calls, registers and memory mean nothing to hangdog */
-    bool in_filesystem;    /* asleep in the kernel until a disk or a file server answers */
+    uint64_t user_ticks, system_ticks; /* when `may_yield` was last decided */
+    bool may_yield;     /* it runs on and on, much of it in the kernel, and moves no data */
+    bool in_filesystem; /* asleep in the kernel until a disk or a file server answers */
 
     /* Since the previous look: */
     bool is_new;
     bool ran;
-    bool progressed;     /* it moved data, reaped a process or went on to another wait */
+    bool progressed; /* it moved data, reaped a process or went on to another wait */
+    bool reaped;
+    duration spent;      /* on a CPU, or starved of one */
+    uint64_t bytes;      /* read and written */
     bool was_read;       /* by a worker */
     bool was_stopped;    /* hangdog stopped it, which makes it run a little */
     bool stayed_in_call; /* a breakpoint on its wait's return address was set, and not reached */
@@ -83,6 +89,7 @@ struct process_sample {
     pid_t live_tid;         /* a thread to read the process through; 0 if all have exited */
     duration cpu;           /* of all its threads, past and present */
     uint64_t tcp_bytes;     /* sent and received through the connections that it has open */
+    uint64_t new_tcp_bytes; /* of those, since the previous look */
     struct readers readers; /* of all that has been read of it */
     bool ran;
     bool lost_thread; /* an application thread has ended since the previous look */

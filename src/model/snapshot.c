@@ -115,8 +115,10 @@ static int compare_ids(const void *a, const void *b)
 void snapshot_sort(struct snapshot *snapshot)
 {
     VEC_SORT(&snapshot->processes, compare_ids);
-    VEC_EACH (process, &snapshot->processes)
+    VEC_EACH (process, &snapshot->processes) {
         VEC_SORT(&process->threads, compare_ids);
+        VEC_SORT(&process->timers, timer_compare);
+    }
 }
 
 struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid)
@@ -163,6 +165,12 @@ const struct task *process_task(const struct process *process, uint64_t id)
             return task;
     }
     return NULL;
+}
+
+bool task_is_timed(const struct process *process, const struct task *task)
+{
+    return task->wait.kind == WAIT_SLEEP ||
+           VEC_FIND(&process->timers, &(struct timer){ .wakes = task->id }, timer_compare);
 }
 
 const char *thread_name(const struct thread *thread)

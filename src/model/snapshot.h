@@ -129,8 +129,9 @@ struct process {
     bool never_spins;         /* its runtimes are known, and none of them spins in a wait */
     bool has_unread_tasks;    /* a runtime's list of tasks or timers could not be read */
     task_vec tasks;
-    timer_vec timers;
+    timer_vec timers; /* by the task that they wake */
     struct process_sample sample;
+    struct process_history history;
     VEC(struct thread) threads; /* by tid */
 };
 
@@ -141,6 +142,7 @@ enum depth {
     DEPTH_SPINS,    /* DEPTH_SURVEY, only to follow spinning threads: no finding is confirmed */
     DEPTH_ROUTINE,  /* the waits of threads that have just come to rest, and the holders of locks */
     DEPTH_SURVEY,   /* every wait, and the stacks that runtimes go by */
+    DEPTH_FRAMES,   /* and the frames of threads and tasks, to tell which are the user's; no stop */
     DEPTH_STACKS,   /* every thread's wait and stack, to be shown */
     DEPTH_CONFIRM,  /* the same, and a search for processes outside the job that could end a wait */
 };
@@ -213,6 +215,9 @@ struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid);
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner);
 struct thread *process_thread(const struct process *process, pid_t tid);
 const struct task *process_task(const struct process *process, uint64_t id);
+
+/* Whether the task sleeps, or a timer will wake it. */
+bool task_is_timed(const struct process *process, const struct task *task);
 
 /* What its program calls it, or else the kernel. */
 const char *thread_name(const struct thread *thread);

@@ -6,3 +6,8 @@ void task_vec_clear(task_vec *tasks)
         wait_clear(&task->wait);
     VEC_FREE(tasks);
 }
+
+int timer_compare(const void *a, const void *b)
+{
+    return COMPARE(((const struct timer *)a)->wakes, ((const struct timer *)b)->wakes);
+}

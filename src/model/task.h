@@ -13,6 +13,7 @@ struct task {
     bool is_main;              /* its process's work is done once it is */
     pid_t thread;              /* the one that runs it now, or 0 */
     struct wait wait;          /* WAIT_NONE: it runs, or is ready to */
+    uint64_t wait_mark;        /* tells this wait from its next one, or 0 */
     const struct stack *stack; /* only where stacks are shown; or NULL */
 };
 typedef VEC(struct task) task_vec;
@@ -26,3 +27,6 @@ struct timer {
 typedef VEC(struct timer) timer_vec;
 
 void task_vec_clear(task_vec *tasks);
+
+/* For sorting and searching by `wakes`. */
+int timer_compare(const void *a, const void *b);

@@ -1,9 +1,13 @@
 /* What the runtimes' files use to tell threads and waits apart. */
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "os/proc.h"
 #include "runtime/runtime.h"
+
+#define MAX_CALLER_BYTES 8192
 
 bool runtime_program_is(const struct inspection *inspection, const char *patterns)
 {
@@ -113,6 +117,32 @@ bool runtime_is_forked(const struct inspection *inspection)
     return inspection->is_shown &&
            proc_read_stat(inspection->process->pid, inspection->process->pid, &stat) &&
            stat.is_forked;
+}
+
+uint64_t runtime_mark_variables(const struct inspection *inspection, const struct trace *trace,
+                                size_t frame)
+{
+    const struct registers *registers = &trace->steps[frame].registers;
+    uint64_t sp = registers->value[ARCH_SP], mark = hash_number(HASH_START, sp);
+    uint8_t frames[MAX_CALLER_BYTES];
+    size_t size = MIN(sizeof frames, trace->steps[trace->count - 1].registers.value[ARCH_SP] - sp);
+
+    for (unsigned i = 0; i < ARCH_REGISTERS; i++) {
+        if ((ARCH_CALLEE_SAVED >> i & 1) && registers_have(registers, i))
+            mark = hash_number(mark, registers->value[i]);
+    }
+    return memory_read(inspection->target->memory, sp, frames, size)
+               ? hash_bytes(mark, frames, size)
+               : mark;
+}
+
+uint64_t runtime_return_address(const struct trace *trace, size_t caller)
+{
+    for (size_t i = 0; i <= caller; i++) {
+        if (trace->steps[i].guessed)
+            return 0;
+    }
+    return trace->steps[caller].site->pc;
 }
 
 bool runtime_await_children(const struct inspection *inspection, struct wait *wait)

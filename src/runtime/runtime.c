@@ -179,6 +179,7 @@ static void read_tasks(const struct inspection *inspection)
             !runtime->hooks->timers(&runtime->inspection, &process->timers))
             process->has_unread_tasks = true;
     }
+    VEC_SORT(&process->timers, timer_compare);
     VEC_EACH (task, &process->tasks)
         task->stack = runtime_mark_frames(inspection, task->stack);
 }

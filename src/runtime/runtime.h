@@ -15,7 +15,7 @@ struct inspection {
     struct code *code;
     const struct snapshot *snapshot;
     const struct job *job;
-    bool is_shown;                /* its stacks will be shown, so its tasks need theirs too */
+    bool is_shown;                /* its runtime's frames are read, so its tasks need theirs too */
     void *state;                  /* in a hook: that runtime's own */
     struct open_runtimes *opened; /* private to runtime.c */
 };
@@ -113,6 +113,13 @@ bool runtime_is_forked(const struct inspection *inspection);
 
 /* Whether the process is a rank, and the snapshot has all the others. */
 bool runtime_sees_all_ranks(const struct inspection *inspection);
+
+/* A mark of the variables of that frame and its nearest callers, wherever in its code it is. */
+uint64_t runtime_mark_variables(const struct inspection *inspection, const struct trace *trace,
+                                size_t frame);
+
+/* Where that frame's call returns to, or 0: a breakpoint on a guess might never be reached. */
+uint64_t runtime_return_address(const struct trace *trace, size_t caller);
 
 /* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
 bool runtime_await_children(const struct inspection *inspection, struct wait *wait);

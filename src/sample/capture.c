@@ -112,6 +112,8 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
     if (sample->call.status == CALL_RUNNING || spinning) {
         if (perf_capture(thread->tid, capture))
             return GAP_NONE;
+        if (need == NEED_SAMPLE)
+            return GAP_UNSAFE;
         if (policy != STOP_ALWAYS)
             safe = observe(process, tasks, thread);
     }
@@ -119,7 +121,7 @@ enum stack_gap capture_thread(const struct process *process, struct thread *thre
         return GAP_REFUSED;
     if (sample->call.status == CALL_GONE)
         return GAP_MOVED;
-    if (thread_is_asleep(thread) && need == NEED_POSITION) {
+    if (thread_is_asleep(thread) && need != NEED_REGISTERS) {
         capture->registers = capture_position(&sample->call);
         capture->stack_size = 0;
         return GAP_NONE;

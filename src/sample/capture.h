@@ -17,6 +17,7 @@ struct capture {
 };
 
 enum capture_need {
+    NEED_SAMPLE,    /* as NEED_POSITION, but only if it can be had at once and with no stop */
     NEED_POSITION,  /* sp, pc and arguments: all that the kernel tells of a blocked thread */
     NEED_REGISTERS, /* the others too */
 };

@@ -12,9 +12,13 @@ void sample_begin_look(struct snapshot *snapshot)
     snapshot->lost_process = false;
     VEC_EACH (process, &snapshot->processes) {
         process->sample.ran = process->sample.lost_thread = false;
+        process->sample.new_tcp_bytes = 0;
         VEC_EACH (thread, &process->threads) {
             thread->sample.is_new = thread->sample.ran = false;
             thread->sample.progressed = thread->sample.was_read = false;
+            thread->sample.reaped = false;
+            thread->sample.spent = 0;
+            thread->sample.bytes = 0;
         }
     }
 }

@@ -12,6 +12,7 @@
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
 #define RUNS_OF_A_STOP 4
+#define TICKS_TO_COMPARE 8
 
 int thread_open_tasks(pid_t pid)
 {
@@ -149,6 +150,10 @@ static bool same_wait(const struct call *a, const struct call *b)
     /* A condition variable alternates between two neighbouring futex words. */
     uint64_t significant = a->number == SYS_futex ? ~UINT64_C(7) : UINT64_MAX;
 
+    /* An interpreter allocates the list of descriptors anew for each poll. */
+    if (a->number == ARCH_OLD_CALL(poll) || a->number == SYS_ppoll)
+        significant = 0;
+
     return a->number == b->number && a->sp == b->sp && a->pc == b->pc &&
            ((a->args[0] ^ b->args[0]) & significant) == 0;
 }
@@ -164,6 +169,7 @@ static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
     uint64_t bytes = proc_number(text, "rchar:", 10) + proc_number(text, "wchar:", 10) +
                      proc_number(text, "read_bytes:", 10) + proc_number(text, "write_bytes:", 10);
     sample->progressed |= bytes != sample->io_bytes;
+    sample->bytes += bytes - sample->io_bytes;
     sample->io_bytes = bytes;
 }
 
@@ -197,6 +203,32 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
     /* A thread that spins in a wait makes many calls, so only its spin_mark shows progress. */
     sample->progressed |= !same && !sample->spin_mark;
     return same;
+}
+
+/* A thread that ticks waits for a CPU too, but is seldom seen to. */
+static duration count_spent(const struct thread *thread, const struct counters *before)
+{
+    const struct thread_sample *sample = &thread->sample;
+    bool is_starved = sample->state == 'R' && thread->history.was_runnable;
+
+    if (sample->is_new)
+        return sample->counters.on_cpu;
+    return sample->counters.on_cpu - before->on_cpu +
+           (is_starved ? sample->counters.queued - before->queued : 0);
+}
+
+/* A loop around sched_yield spends much of its time in the kernel, and computing hardly any. */
+static void note_yielding(struct thread_sample *sample, const struct proc_stat *stat)
+{
+    uint64_t user = stat->user_ticks - sample->user_ticks;
+    uint64_t system = stat->system_ticks - sample->system_ticks;
+    bool only_runs = sample->state == 'R' && sample->bytes == 0;
+
+    if (only_runs && user + system < TICKS_TO_COMPARE)
+        return;
+    sample->may_yield = only_runs && 2 * system > user;
+    sample->user_ticks = stat->user_ticks;
+    sample->system_ticks = stat->system_ticks;
 }
 
 bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughness)
@@ -236,10 +268,13 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     if (ran) {
         if (thoroughness != READ_ONCE)
             read_io(tasks, thread->tid, sample);
-        sample->progressed |= stat.reaped_faults != sample->reaped_faults;
+        sample->reaped |= stat.reaped_faults != sample->reaped_faults;
+        sample->progressed |= sample->reaped;
+        sample->spent += count_spent(thread, &before);
         sample->ran = sample->stale = true;
     }
     sample->reaped_faults = stat.reaped_faults;
+    note_yielding(sample, &stat);
 
     /* A thread that is seen running keeps its wait only if its runtime says that it spins there. */
     if (!same && !sample->spin_mark && (ran || sample->call.status != CALL_REFUSED))

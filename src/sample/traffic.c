@@ -198,6 +198,7 @@ void traffic_sample(struct snapshot *snapshot)
         uint64_t bytes = count_tcp_bytes(process, &totals);
         if (bytes != process->sample.tcp_bytes)
             credit_threads(process);
+        process->sample.new_tcp_bytes = bytes - MIN(bytes, process->sample.tcp_bytes);
         process->sample.tcp_bytes = bytes;
 
         VEC_EACH (thread, &process->threads) {

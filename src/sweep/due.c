@@ -1,5 +1,7 @@
 #include "sweep/due.h"
 
+#include "judge/ticks.h"
+
 struct moment {
     duration now, examined_at, patience;
 };
@@ -28,7 +30,7 @@ static bool could_be_spinning(const struct moment *moment, const struct process 
     if (thread->sample.is_new || thread->history.worked_at != moment->now ||
         moment->now - moment->examined_at < moment->patience)
         return false;
-    return !process->never_spins;
+    return !process->never_spins || thread->sample.may_yield;
 }
 
 static bool has_moved(const struct moment *moment, const struct report *report,
@@ -62,6 +64,14 @@ static bool has_due_thread(const struct moment *moment, const struct report *rep
     return false;
 }
 
+static bool may_be_behind_ticks(const struct moment *moment, const struct snapshot *snapshot)
+{
+    const struct progress progress = progress_measure(snapshot, moment->patience);
+
+    return moment->now - moment->examined_at >= moment->patience &&
+           ticks_may_hide_hang(snapshot, &progress, moment->patience);
+}
+
 bool due_for_examination(const struct sweep_state *state, const struct report *report,
                          duration patience)
 {
@@ -77,6 +87,6 @@ bool due_for_examination(const struct sweep_state *state, const struct report *r
     }
     if (report->judgement.findings.count && state->verdict == VERDICT_HUNG)
         return false;
-    return has_due_thread(&moment, report) ||
+    return has_due_thread(&moment, report) || may_be_behind_ticks(&moment, &report->snapshot) ||
            has_just_run_out(&moment, moment.now - report->judgement.quiet_for);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "os/syscalls.h"
@@ -191,7 +192,7 @@ bool decode_is_foreign(const struct target *target, const struct thread *thread)
 }
 
 /* The time from which the call's timeout counts: 0 for one that is relative. */
-static time_t read_call_clock(long number, const uint64_t *args)
+static duration read_call_clock(long number, const uint64_t *args)
 {
     uint64_t command = args[1] & (uint64_t)FUTEX_CMD_MASK;
     struct timespec now = { 0 };
@@ -207,7 +208,7 @@ static time_t read_call_clock(long number, const uint64_t *args)
                       &now);
     else if (number == SYS_mq_timedreceive || number == SYS_mq_timedsend)
         clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec;
+    return duration_from_timespec(now);
 }
 
 static void read_timeout(const struct call_row *row, const struct waiter *waiter)
@@ -220,14 +221,17 @@ static void read_timeout(const struct call_row *row, const struct waiter *waiter
         return;
     }
 
-    uint64_t end = memory_u64(waiter->target->memory, argument);
-    uint64_t start = (uint64_t)read_call_clock(row->number, waiter->args);
-    if (end > start + ENDLESS_WAIT / SECOND) {
+    uint64_t seconds = memory_u64(waiter->target->memory, argument);
+    duration start = read_call_clock(row->number, waiter->args);
+    if (seconds > (uint64_t)((start + ENDLESS_WAIT) / SECOND)) {
         wait->deadline = DEADLINE_NONE;
         wait->timeout = 0;
-    } else if (end > start) {
-        wait->timeout = (duration)(end - start) * SECOND;
+        return;
     }
+
+    /* select's fraction is in microseconds, which only makes the result less. */
+    uint64_t fraction = memory_u64(waiter->target->memory, argument + sizeof seconds) % SECOND;
+    wait->timeout = MAX((duration)seconds * SECOND + (duration)fraction - start, TIMEOUT_UNKNOWN);
 }
 
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread)

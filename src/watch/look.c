@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "judge/history.h"
 #include "judge/progress.h"
+#include "judge/ticks.h"
 #include "os/proc.h"
 #include "os/users.h"
 #include "sample/freezer.h"
@@ -15,6 +16,7 @@
 #include "wait/decode.h"
 
 #define SURVEYS_PER_PATIENCE 8
+#define FRAMES_PER_PATIENCE 2
 #define LOOK_LIMIT (SUPERVISOR_STEP_LIMIT * 2 / 5) /* a confirmation may share the step */
 #define EXITED_CPU_LIMIT (50 * MILLISECOND)
 #define CATALOG_LIMIT ((size_t)32 << 20)
@@ -122,6 +124,8 @@ static void read_waits(struct watched *watched, enum depth depth)
         watched->surveyed_at = snapshot->history.now;
         string_vec_clear(&snapshot->warnings);
     }
+    if (depth >= DEPTH_FRAMES)
+        watched->framed_at = snapshot->history.now;
     dispatch_pass(&watched->dispatch, depth, duration_now() + LOOK_LIMIT);
 }
 
@@ -133,12 +137,30 @@ static bool is_survey_due(const struct watched *watched)
                                    watched->settings.policy.patience / SURVEYS_PER_PATIENCE;
 }
 
+/* Only frames tell the user's work from what ticks beside it. */
+static bool are_frames_due(const struct watched *watched)
+{
+    const struct snapshot *snapshot = &watched->report.snapshot;
+    const struct progress progress = progress_measure(snapshot, watched->settings.policy.patience);
+    duration period = progress.patience / FRAMES_PER_PATIENCE;
+
+    return progress.now - watched->framed_at >= period &&
+           ticks_may_hide_hang(snapshot, &progress, period);
+}
+
+static enum depth choose_depth(const struct watched *watched, enum depth asked)
+{
+    enum depth depth = asked == DEPTH_ROUTINE && is_survey_due(watched) ? DEPTH_SURVEY : asked;
+
+    return depth == DEPTH_SURVEY && are_frames_due(watched) ? DEPTH_FRAMES : depth;
+}
+
 void look(struct watched *watched, enum depth depth)
 {
     struct snapshot *snapshot = &watched->report.snapshot;
     duration patience = watched->settings.policy.patience;
 
-    snapshot->depth = depth == DEPTH_ROUTINE && is_survey_due(watched) ? DEPTH_SURVEY : depth;
+    snapshot->depth = choose_depth(watched, depth);
     look_begin(watched);
     advance_clock(&snapshot->history, watched->settings.interval);
     sample_begin_look(snapshot);

@@ -28,6 +28,14 @@ static uint64_t hash_hangs(const struct judgement *judgement)
     return hash;
 }
 
+/* A wait that is entered again and again is not seen at every look. */
+static bool may_be_between_ticks(const struct watched *watched)
+{
+    const struct job_history *history = &watched->report.snapshot.history;
+
+    return history->now - history->light_since >= history->patience;
+}
+
 static void look_and_judge(struct watched *watched, enum depth depth)
 {
     const struct judgement *judgement = &watched->report.judgement;
@@ -42,8 +50,9 @@ static void look_and_judge(struct watched *watched, enum depth depth)
 
     /* Cached waits may be stale. They are read again before a new finding is reported. */
     uint64_t hangs = hash_hangs(judgement);
-    if (hangs && depth < DEPTH_CONFIRM &&
-        (hangs != watched->confirmed || watched->responder.wants_second_look)) {
+    bool is_news = hangs ? hangs != watched->confirmed || watched->responder.wants_second_look
+                         : watched->confirmed && may_be_between_ticks(watched);
+    if (is_news && depth < DEPTH_CONFIRM) {
         look(watched, DEPTH_CONFIRM);
         watched_judge(watched);
     }

@@ -31,7 +31,7 @@ struct watched {
     struct dispatch dispatch;
     struct breakpoints breakpoints;
     struct progress_files files;
-    duration surveyed_at;
+    duration surveyed_at, framed_at;
     bool was_active;
 
     /* Kept by loop.c. */

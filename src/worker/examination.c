@@ -65,6 +65,7 @@ static void wire_sample(struct wire *wire, struct thread_sample *sample)
     WIRE(wire, sample->is_32_bit, true);
     WIRE(wire, sample->in_filesystem, true);
     WIRE(wire, sample->ran, true);
+    WIRE(wire, sample->may_yield, true);
 }
 
 static void wire_outline(struct wire *wire, struct process *process)

@@ -122,6 +122,8 @@ static enum stack_gap trace_as_needed(struct examiner *examiner,
 
     if (decode_is_foreign(inspection->target, thread))
         return GAP_FOREIGN;
+    if (detail < DETAIL_SHOWN && !inspection->process->may_spin && !thread_is_asleep(thread))
+        return trace_thread(examiner, inspection, thread, NEED_SAMPLE);
     if (!may_be_spinning(inspection, thread) || !thread->sample.spin_mark)
         gap = trace_thread(examiner, inspection, thread, NEED_POSITION);
 
@@ -147,8 +149,8 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
             : trace_as_needed(examiner, inspection, thread, detail);
 
     /* A spinning thread that was missed keeps its last stack, unless stacks are to be shown. */
-    if (gap != GAP_NONE && detail == DETAIL_STACK && thread->sample.spin_mark &&
-        inspection->process->may_spin)
+    if (gap != GAP_NONE && detail < DETAIL_SHOWN && thread->sample.spin_mark &&
+        (inspection->process->may_spin || thread->sample.may_yield))
         return;
     thread->gap = gap;
     thread->stack = gap == GAP_NONE ? unwind_name(inspection->code, &examiner->trace) : NULL;
@@ -158,7 +160,7 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
     decode_wait(&examiner->files, inspection->target, thread);
     if (thread->stack)
         runtime_read_wait(inspection, thread, &examiner->trace);
-    if (thread->stack && detail == DETAIL_SHOWN)
+    if (thread->stack && detail >= DETAIL_FRAMES)
         runtime_add_frames(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
         thread->stack = source_enrich(&examiner->source, thread->stack);
@@ -172,7 +174,7 @@ static void take_wait(struct examiner *examiner, const struct target *target, st
     decode_wait(&examiner->files, target, thread);
     if (sample->detail == DETAIL_OUTLINE)
         sample->detail = DETAIL_WAIT;
-    if (sample->stale && sample->detail == DETAIL_SHOWN)
+    if (sample->stale && sample->detail > DETAIL_STACK)
         sample->detail = DETAIL_STACK;
     sample->stale = false;
 }
@@ -224,7 +226,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         .code = &code,
         .snapshot = snapshot,
         .job = examination->job,
-        .is_shown = examination->plan.depth >= DEPTH_STACKS,
+        .is_shown = examination->plan.depth >= DEPTH_FRAMES,
     };
     runtime_open(&inspection);
     send_process(examiner, process);
@@ -240,7 +242,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
 
     runtime_classify(&inspection);
     runtime_close(&inspection);
-    if (inspection.is_shown && examination->lines)
+    if (examination->plan.depth >= DEPTH_STACKS && examination->lines)
         add_quotes(&code, process);
     if (examination->plan.depth == DEPTH_CONFIRM)
         process->has_hidden_child = has_hidden_child(examination->job, process);

@@ -5,8 +5,8 @@ struct plan plan_make(const struct snapshot *snapshot, enum depth depth)
     struct plan plan = { .depth = depth };
 
     THREAD_EACH (process, thread, snapshot) {
-        plan.job_is_busy |=
-            thread->sample.state == 'R' && thread->history.was_runnable && !process->may_spin;
+        plan.job_is_busy |= thread->sample.state == 'R' && thread->history.was_runnable &&
+                            !process->may_spin && !thread->sample.spin_mark;
     }
     return plan;
 }
@@ -39,7 +39,8 @@ static enum detail plan_survey(const struct plan *plan, const struct process *pr
 {
     bool asleep = thread_is_asleep(thread);
 
-    if (thread->sample.spin_mark || (process->may_spin && (!asleep || thread->sample.stale)))
+    if (thread->sample.spin_mark || (thread->sample.may_yield && process->never_spins) ||
+        (process->may_spin && (!asleep || thread->sample.stale)))
         return DETAIL_STACK;
     if (!asleep)
         return DETAIL_OUTLINE;
@@ -63,11 +64,13 @@ enum detail plan_thread(const struct plan *plan, const struct process *process,
         return DETAIL_OUTLINE;
     if (plan->depth == DEPTH_ROUTINE)
         return plan_routine(process, thread);
-    if (plan->depth == DEPTH_SURVEY)
+    if (plan->depth == DEPTH_SURVEY ||
+        (plan->depth == DEPTH_FRAMES && !thread_is_asleep(thread) && !sample->spin_mark))
         return plan_survey(plan, process, thread);
 
-    bool is_current = sample->detail == DETAIL_SHOWN && !sample->stale && !sample->spin_mark;
-    return is_current && thread_is_asleep(thread) ? DETAIL_WAIT : DETAIL_SHOWN;
+    enum detail wanted = plan->depth == DEPTH_FRAMES ? DETAIL_FRAMES : DETAIL_SHOWN;
+    bool is_current = sample->detail >= wanted && !sample->stale && !sample->spin_mark;
+    return is_current && thread_is_asleep(thread) ? DETAIL_WAIT : wanted;
 }
 
 bool plan_includes(const struct plan *plan, const struct process *process)

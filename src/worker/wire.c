@@ -231,6 +231,7 @@ static void wire_tasks(struct wire *wire, struct process *process)
         WIRE(wire, task->is_main, true);
         WIRE(wire, task->thread, INT32_MAX);
         wire_wait(wire, &task->wait);
+        WIRE(wire, task->wait_mark, UINT64_MAX);
         wire_stack(wire, &task->stack);
     }
     WIRE_LENGTH(wire, &process->timers, WIRE_MAX_RESULTS);

@@ -140,6 +140,11 @@ static void read_task(struct loop *loop, struct task *task, const struct pytask 
     pytask_list_frames(loop->layout, object, &frames);
     if (loop->inspection->is_shown)
         task->stack = describe(loop->layout, &frames);
+
+    /* The next future may well get the same address, so the variables count too. */
+    task->wait_mark = object->future;
+    for (size_t i = 0; object->future && i < frames.count; i++)
+        task->wait_mark = pycode_mark_values(loop->layout, frames.items[i], task->wait_mark);
     if (object->future && frames.count > 0)
         read_wait(loop, task, object->future, frames.items[0]);
     else

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
 
+#define MAX_MARKED_VALUES 32
 #define MAX_TABLE_SIZE ((size_t)1 << 20)
 #define INSTRUCTION_SIZE 2
 
@@ -200,8 +202,8 @@ uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t in
     return pystruct_word(layout, address, offset) & ~REFERENCE_TAGS;
 }
 
-/* It is the value on top of the frame's stack. */
-uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address)
+/* A frame's stack follows its variables. */
+static uint64_t find_top(const struct pylayout *layout, uint64_t address)
 {
     uint64_t top = pylayout_follow(layout, address, PY_FRAME_TOP);
 
@@ -209,5 +211,20 @@ uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address)
         top = pylayout_follow(layout, address, PY_FRAME_STACK) + (uint32_t)top * sizeof top;
     else if (layout->minor >= 11 && layout->minor <= 13)
         top = address + layout->offsets[PY_FRAME_LOCALS] + (uint32_t)top * sizeof top;
-    return pystruct_word(layout, top - sizeof top, 0) & ~REFERENCE_TAGS;
+    return top;
+}
+
+/* It is the value on top of the frame's stack. */
+uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address)
+{
+    return pystruct_word(layout, find_top(layout, address) - sizeof address, 0) & ~REFERENCE_TAGS;
+}
+
+uint64_t pycode_mark_values(const struct pylayout *layout, uint64_t address, uint64_t mark)
+{
+    uint64_t size = find_top(layout, address) - address - layout->offsets[PY_FRAME_LOCALS];
+
+    for (size_t i = 0; i < size / sizeof address && i < MAX_MARKED_VALUES; i++)
+        mark = hash_number(mark, pycode_local(layout, address, i));
+    return mark;
 }

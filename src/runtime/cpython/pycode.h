@@ -24,3 +24,6 @@ uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t in
 
 /* What the frame of a suspended coroutine awaits, or 0. */
 uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address);
+
+/* Adds the variables and the stack of a suspended coroutine's frame to a mark. */
+uint64_t pycode_mark_values(const struct pylayout *layout, uint64_t address, uint64_t mark);

@@ -165,6 +165,13 @@ static const struct stack *stack_of(const struct inspection *inspection,
                                   : NULL;
 }
 
+static uint64_t mark_wait(const struct golayout *layout, const struct goroutine *goroutine)
+{
+    if (!goroutine->reason || layout->offsets[G_TURNS] == GO_ABSENT)
+        return 0;
+    return goroutine->position.sp << 8 | (uint8_t)golayout_get(layout, goroutine->address, G_TURNS);
+}
+
 /* The threads and the timers tell whether any of those beyond the limit can run. */
 static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
 {
@@ -187,6 +194,7 @@ static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
                                 .is_main = goroutine->id == MAIN_GOROUTINE,
                                 .thread = goroutine->thread ? goroutine->thread->tid : 0,
                                 .wait = wait_of(inspection, goroutine, stack, has_poller),
+                                .wait_mark = mark_wait(&go->layout, goroutine),
                                 .stack = stack,
                             });
         snprintf(task->name, sizeof task->name, "goroutine %" PRIu64, goroutine->id);
@@ -259,6 +267,11 @@ static void classify(const struct inspection *inspection)
     struct process *process = inspection->process;
     bool polls_in_vain = has_nothing_to_poll(inspection);
 
+    /* Only a `select` awaits anything beside its timer. */
+    VEC_EACH (task, &process->tasks) {
+        if (text_matches(task->wait.call, "chan receive") && task_is_timed(process, task))
+            task->wait.kind = WAIT_SLEEP;
+    }
     process->reserved_signals &= ~read_awaited_signals(inspection);
     VEC_EACH (thread, &process->threads) {
         const struct goroutine *goroutine = goroutines_on(goroutines_of(inspection), thread);

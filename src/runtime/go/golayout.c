@@ -39,6 +39,7 @@ static const struct {
     { G_REASON, "*runtime.g", { "waitreason" } },
     { G_START, "*runtime.g", { "startpc" } },
     { G_WAITING, "*runtime.g", { "waiting" } },
+    { G_TURNS, "*runtime.g", { "trackingSeq" } },
     { M_TID, "*runtime.m", { "procid" } },
     { P_CACHE, "*runtime.p", { "sudogcache" } },
     { P_CACHE_BUFFER, "*runtime.p", { "sudogbuf" } },

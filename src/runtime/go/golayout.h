@@ -32,10 +32,11 @@ enum gofield {
     TIMER_FUNCTION,
     TIMER_ARGUMENT,
 
-    /* The rest may be GO_ABSENT: timers have had the first two until 1.22, and the last since. */
+    /* The rest may be GO_ABSENT: timers have had the first two until 1.22, and the third since. */
     TIMER_STATUS,
     TIMER_NEXT_WHEN,
     TIMER_STATE,
+    G_TURNS, /* a byte that counts how often it has stopped running */
     GO_FIELDS,
 };
 

@@ -27,7 +27,6 @@
 #define DATA_FUNCTIONS                                                                             \
     "process_vm_*|*_ep_[gp][eu]t_zcopy|ompi_op_*buff_*|opal_convertor_*pack|opal_datatype_copy_*|" \
     "ucp_dt_*pack|MPIR_Localcopy|MPIR_Reduce_local|MPIR_Typerep_*pack"
-#define MAX_CALLER_BYTES 8192
 
 static const struct launcher {
     const char *rank, *size;
@@ -95,30 +94,10 @@ static char *name_call(const struct stack *stack, const struct frame *entry)
 static uint64_t mark_caller(const struct inspection *inspection, const struct trace *trace,
                             size_t caller)
 {
-    const struct registers *registers = &trace->steps[caller].registers;
     uint64_t mark =
         runtime_mark_step(inspection->process->shared_memory_hash, &trace->steps[caller]);
-    uint64_t sp = registers->value[ARCH_SP];
-    uint8_t frames[MAX_CALLER_BYTES];
-    size_t size = MIN(sizeof frames, trace->steps[trace->count - 1].registers.value[ARCH_SP] - sp);
 
-    for (unsigned i = 0; i < ARCH_REGISTERS; i++) {
-        if ((ARCH_CALLEE_SAVED >> i & 1) && registers_have(registers, i))
-            mark = hash_number(mark, registers->value[i]);
-    }
-    return memory_read(inspection->target->memory, sp, frames, size)
-               ? hash_bytes(mark, frames, size)
-               : mark;
-}
-
-/* A breakpoint on a wrong address would never be reached, so a guess is of no use. */
-static uint64_t find_return_address(const struct trace *trace, size_t caller)
-{
-    for (size_t i = 0; i <= caller; i++) {
-        if (trace->steps[i].guessed)
-            return 0;
-    }
-    return trace->steps[caller].site->pc;
+    return hash_number(mark, runtime_mark_variables(inspection, trace, caller));
 }
 
 /* MPI runs the application's reductions and attribute callbacks, which may compute for long. */
@@ -155,7 +134,7 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
                          (struct spin){ WAIT_MPI, call, mark_caller(inspection, trace, caller),
                                         &stack->frames[caller] });
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
-    thread->wait.return_address = find_return_address(trace, caller);
+    thread->wait.return_address = runtime_return_address(trace, caller);
     thread->wait.transport = transport_find(inspection, call);
     if (!runtime_sees_all_ranks(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;

@@ -1,0 +1,199 @@
+#include "judge/stays.h"
+
+#include <sys/param.h>
+
+#include "base/hash.h"
+#include "model/own_code.h"
+
+/* An idle dask worker uses up to a tenth of a CPU, and reads tens of kilobytes a second of /proc.
+ */
+#define TICKS_SHARE 5 /* a process that only ticks uses less than one part in this of a CPU */
+#define TICKS_BURST (300 * MILLISECOND)
+#define COST_OF_A_BYTE MICROSECOND
+#define MAX_BYTES (UINT64_C(1) << 40)
+
+#define LINE_BYTES 5120 /* a line, and the page that it dirties */
+#define LINE_BYTES_PER_SECOND 1024
+
+/* One sighting elsewhere may be part of a tick, such as a wait for an interpreter's lock. */
+static void sight(struct stay *stay, uint64_t place, duration now)
+{
+    if (place == stay->place)
+        stay->other = 0;
+    else if (place == stay->other)
+        *stay = (struct stay){ .place = place, .since = stay->other_since };
+    else if (stay->other || !stay->place)
+        *stay = (struct stay){ .place = place, .since = now };
+    else
+        *stay = (struct stay){ stay->place, stay->since, place, now };
+}
+
+/* A timed wait may be for a new object each time, so only the call and its caller count. */
+static uint64_t place_of_call(const struct call *call)
+{
+    return hash_number(hash_number(hash_number(HASH_START, (uint64_t)call->number), call->sp),
+                       call->pc);
+}
+
+static uint64_t place_of_frame(const struct frame *frame)
+{
+    return frame ? hash_number(hash_string(HASH_START, frame->function), frame->line) : 0;
+}
+
+/* An interpreter makes all its waits from one place, which only its own frames tell apart. */
+static bool has_changed_line(struct thread *thread)
+{
+    const struct thread_sample *sample = &thread->sample;
+    uint64_t *own_place = &thread->history.own_place, before = *own_place;
+
+    /* In the middle of a tick it may be anywhere. */
+    if (!thread->stack || sample->detail < DETAIL_FRAMES || (sample->stale && !sample->spin_mark) ||
+        (before && (thread->wait.kind == WAIT_NONE || thread->history.stay.other)))
+        return false;
+
+    const struct frame *frame = stack_find_own(thread->stack, 0);
+    *own_place = place_of_frame(frame);
+    return before && frame && frame->kind == FRAME_MANAGED && !frame->guessed &&
+           *own_place != before;
+}
+
+/*
+ * For a thread that is seen at its place: whether its wait keeps ending before the timeout, and so
+ * with what it waits for. Once is not enough, as one turn may be counted at two looks.
+ */
+static bool is_answered(struct thread *thread, duration now)
+{
+    struct turns *turns = &thread->history.turns;
+    bool was_early = turns->was_early, has_turned = thread->history.woke_at > turns->seen_at;
+
+    if (has_turned) {
+        turns->was_early = now - turns->began_after < turns->timeout;
+        turns->has_timed_out |= !turns->was_early;
+        turns->began_after = turns->seen_at;
+    }
+    turns->timeout = MAX(turns->timeout, thread->wait.timeout);
+    turns->seen_at = now;
+    return has_turned && was_early && turns->was_early;
+}
+
+static void remember_thread(struct thread *thread, const struct job_history *job, duration elapsed)
+{
+    const struct thread_sample *sample = &thread->sample;
+    struct thread_history *history = &thread->history;
+    duration since = history->stay.since;
+    uint64_t few_bytes = LINE_BYTES + (uint64_t)(elapsed / SECOND) * LINE_BYTES_PER_SECOND;
+    bool has_moved = sample->is_new || job->suspended || sample->bytes > few_bytes;
+
+    if (thread_is_asleep(thread) && !sample->spin_mark) {
+        sight(&history->stay, place_of_call(&sample->call), job->now);
+        if (!history->stay.other && history->stay.since == since)
+            has_moved |= is_answered(thread, job->now);
+    }
+    if (has_changed_line(thread) || has_moved)
+        history->stay.since = history->stay.other_since = job->now;
+    if (history->stay.since != since)
+        history->turns = (struct turns){ .timeout = thread->wait.timeout,
+                                         .began_after = MAX(history->woke_at - elapsed, 0),
+                                         .seen_at = job->now };
+    if (sample->reaped && !sample->is_new)
+        history->reaped_at = job->now;
+}
+
+/* The next wait of a task that a timer wakes is the same wait. */
+static uint64_t place_of_tasks(const struct process *process)
+{
+    uint64_t place = HASH_START;
+
+    VEC_EACH (task, &process->tasks)
+        place += hash_number(hash_number(HASH_START, task->id),
+                             task_is_timed(process, task) ? 0 : task->wait_mark);
+    return place;
+}
+
+static void remember_tasks(struct process *process, duration now, duration patience)
+{
+    struct process_history *history = &process->history;
+
+    sight(&history->tasks, place_of_tasks(process), now);
+
+    /* Near its end, a long timer looks like a short one that is set again and again. */
+    VEC_EACH (timer, &process->timers) {
+        if (!timer->period && timer->due >= patience - patience / 4)
+            history->timer_due_at = MAX(history->timer_due_at, now + MIN(timer->due, 366 * DAY));
+    }
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* What only frames tell, which most looks do not read. */
+static void remember_frames(struct process *process)
+{
+    struct process_history *history = &process->history;
+    VEC(uint64_t) sleepers = { 0 };
+
+    history->has_own_tasks = history->has_alike_sleepers = false;
+    VEC_EACH (task, &process->tasks) {
+        uint64_t place = place_of_frame(stack_find_own(task->stack, 0));
+
+        history->has_own_tasks |= place != 0;
+        if (place && task_is_timed(process, task))
+            VEC_PUSH(&sleepers, place);
+    }
+    VEC_EACH (thread, &process->threads) {
+        if (thread->history.own_place && thread->wait.kind == WAIT_SLEEP &&
+            thread->role == ROLE_APPLICATION)
+            VEC_PUSH(&sleepers, thread->history.own_place);
+    }
+    VEC_SORT(&sleepers, compare_places);
+    for (size_t i = 1; i < sleepers.count; i++)
+        history->has_alike_sleepers |= sleepers.items[i] == sleepers.items[i - 1];
+    VEC_FREE(&sleepers);
+}
+
+/* Work fills `load`, and time drains it as fast as ticks could fill it. */
+static bool is_busy(struct process *process, duration elapsed)
+{
+    duration *load = &process->history.load;
+    uint64_t bytes = process->sample.new_tcp_bytes;
+
+    VEC_EACH (thread, &process->threads) {
+        *load += thread->sample.spin_mark ? 0 : thread->sample.spent;
+        bytes += thread->sample.bytes;
+    }
+    *load += (duration)MIN(bytes, MAX_BYTES) * COST_OF_A_BYTE;
+    *load = MAX(*load - elapsed / TICKS_SHARE, 0);
+    if (*load <= TICKS_BURST)
+        return false;
+    *load = TICKS_BURST / 2;
+    return true;
+}
+
+void stays_remember(struct snapshot *snapshot, duration patience)
+{
+    struct job_history *job = &snapshot->history;
+    duration elapsed = MAX(job->now - job->looked_at, 0);
+    bool is_light = job->light_since && !job->suspended;
+
+    VEC_EACH (process, &snapshot->processes) {
+        bool was_read = false;
+
+        VEC_EACH (thread, &process->threads) {
+            remember_thread(thread, job, elapsed);
+            was_read |= thread->sample.was_read;
+        }
+        if (was_read && process->tasks.count > 0)
+            remember_tasks(process, job->now, patience);
+        if (was_read && snapshot->depth >= DEPTH_FRAMES)
+            remember_frames(process);
+
+        /* What the first look finds is of the job's whole past. */
+        if (job->now > 0)
+            is_light &= !is_busy(process, elapsed);
+    }
+    if (!is_light)
+        job->light_since = MAX(job->now, 1);
+    job->looked_at = job->now;
+}

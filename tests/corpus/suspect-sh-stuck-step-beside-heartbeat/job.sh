@@ -1,0 +1,3 @@
+while sleep 1; do echo alive; done &
+python3 step.py
+kill $!
