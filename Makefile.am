@@ -30,6 +30,7 @@ include src/format/Makemodule.am
 include src/job/Makemodule.am
 include src/judge/Makemodule.am
 include src/model/Makemodule.am
+include src/nodes/Makemodule.am
 include src/os/Makemodule.am
 include src/render/Makemodule.am
 include src/run/Makemodule.am

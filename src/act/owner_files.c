@@ -89,10 +89,10 @@ char *owner_files_write_report(uid_t owner, const struct report *report, const c
 
 static bool append(struct file_task *task, const char *home)
 {
-    AUTO_FREE char *path = alloc_string(task->path);
+    AUTO_FREE char *path = *task->path == '/' ? alloc_string(task->path)
+                                              : alloc_format("%s/%s", home ?: "", task->path);
     struct stat status;
 
-    (void)home;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         alloc_replace(&path, alloc_format("%s/%s", task->path, task->name));
     if (stat(path, &status) < 0)

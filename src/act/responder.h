@@ -38,6 +38,7 @@ struct responder {
     const struct job *job;               /* what signals end; NULL if it is on other hosts */
     struct control *control; /* NULL: its owner is not told, and its scheduler is not asked */
     uid_t owner;             /* the job's, if that may be another user */
+    duration age;            /* of the look, if that was made elsewhere */
     const char *exemption;   /* why the job is not to be ended, or NULL */
 
     struct actions done;

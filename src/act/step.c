@@ -42,6 +42,14 @@ enum action step_choose_ending(const struct responder *responder)
     return ACTION_CANCELLED;
 }
 
+const char *step_find_exemption(const struct snapshot *snapshot, const struct policy *policy,
+                                const struct job_overrides *overrides)
+{
+    if (overrides->spare && policy->heeds_overrides)
+        return job_overrides_exemption(overrides);
+    return snapshot_has_refused_thread(snapshot) ? "some of its threads cannot be read" : NULL;
+}
+
 static const char *find_exemption(const struct responder *responder)
 {
     if (responder->exemption)
@@ -60,10 +68,10 @@ enum action step_name_for_hook(const struct responder *responder, struct step st
     return responder->policy->dry_run ? ACTION_DRY_RUN : responder->done.action;
 }
 
-/* The clock starts again at a reboot, which can only make this too short. */
+/* Up to the look. The clock starts again at a reboot, which can only make this too short. */
 static duration time_since_warning(const struct responder *responder)
 {
-    return duration_now() - responder->done.warned_at;
+    return duration_now() - responder->age - responder->done.warned_at;
 }
 
 struct step step_find(struct responder *responder, const struct report *report)

@@ -11,6 +11,10 @@ struct step {
 
 struct step step_find(struct responder *responder, const struct report *report);
 
+/* For the responder's `exemption`. */
+const char *step_find_exemption(const struct snapshot *snapshot, const struct policy *policy,
+                                const struct job_overrides *overrides);
+
 /* What is about to be done or, failing that, why nothing will be, or what has been. */
 enum action step_name_for_hook(const struct responder *responder, struct step step);
 

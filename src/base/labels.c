@@ -1,6 +1,7 @@
 #include "base/labels.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <search.h>
 #include <string.h>
 
@@ -30,6 +31,11 @@ size_t labels_add(struct labels *labels, const char *name)
     entry->name = *VEC_PUSH(&labels->names, alloc_string(name));
     alloc_checked(tsearch(entry, &labels->tree, compare_labels));
     return entry->index;
+}
+
+bool labels_have(const struct labels *labels, const char *name)
+{
+    return tfind(&(struct label){ name, 0 }, &labels->tree, compare_labels);
 }
 
 void labels_clear(struct labels *labels)
@@ -117,4 +123,51 @@ char *labels_fold(const struct labels *labels, enum label_style style)
     }
     VEC_FREE(&all);
     return text_end(&text);
+}
+
+/* "node[01-17,20].example" */
+static bool unfold_group(struct labels *labels, const char *group, size_t *left)
+{
+    const char *open = strchr(group, '['), *close = strchr(open, ']');
+
+    for (const char *at = open; at != close;) {
+        size_t digits = strspn(++at, "0123456789");
+        char *end;
+        unsigned long long first = strtoull(at, &end, 10);
+        unsigned long long last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
+
+        if (digits == 0 || digits > MAX_DIGITS || last - first >= *left ||
+            (*end != ',' && end != close))
+            return false;
+        for (*left -= last - first + 1; first <= last; first++) {
+            AUTO_FREE char *name = alloc_format("%.*s%0*llu%s", (int)(open - group), group,
+                                                (int)digits, first, close + 1);
+            labels_add(labels, name);
+        }
+        at = end;
+    }
+    return true;
+}
+
+bool labels_unfold(struct labels *labels, const char *list, size_t most)
+{
+    for (const char *end; *list; list = end + (*end == ',')) {
+        const char *open = list + strcspn(list, ",["),
+                   *close = *open == '[' ? strchr(open, ']') : open;
+
+        if (!close || most == 0)
+            return false;
+        end = close + strcspn(close, ",");
+        if ((open - list) + (end - close) > HOST_NAME_MAX)
+            return false;
+
+        AUTO_FREE char *group = alloc_format("%.*s", (int)(end - list), list);
+        if (open == close) {
+            labels_add(labels, group);
+            most--;
+        } else if (!unfold_group(labels, group, &most)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -23,3 +23,8 @@ enum label_style {
 
 /* The caller owns the result. */
 char *labels_fold(const struct labels *labels, enum label_style style);
+
+/* Adds the names in a list of LABELS_AS_HOSTS. False if it is none, or has more than `most`. */
+bool labels_unfold(struct labels *labels, const char *list, size_t most);
+
+bool labels_have(const struct labels *labels, const char *name);

@@ -45,6 +45,13 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
                                                           sizeof *(vec)->items, compare)           \
                                                 : NULL))
 
+/* Gives back the spare room. */
+#define VEC_TRIM(vec)                                                                              \
+    ((vec)->count                                                                                  \
+         ? (void)((vec)->items = alloc_resize((vec)->items, (vec)->capacity = (vec)->count,        \
+                                              sizeof *(vec)->items))                               \
+         : (void)0)
+
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 #define ARRAY_COUNT(array) (sizeof(array) / sizeof *(array))

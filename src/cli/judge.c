@@ -1,137 +1,140 @@
 /* hangdog judge: judge saved snapshots, those of one job from several nodes together. */
-#include <sys/param.h>
+#include <errno.h>
+#include <string.h>
 
 #include "base/alloc.h"
-#include "base/labels.h"
+#include "base/diag.h"
 #include "cli/command.h"
+#include "cli/policy_file.h"
 #include "cli/sources.h"
 #include "format/snapshot.h"
-#include "judge/history.h"
-#include "judge/judge.h"
-#include "render/ranks.h"
+#include "nodes/oversee.h"
+#include "os/private_dir.h"
 
-struct saved_job {
-    struct labels part_names; /* its hosts, each with the root there */
-    VEC(struct report) parts; /* the latest from each of those */
-    struct report whole;
-};
-
-struct judging {
-    const struct options *options;
-    struct labels keys;
-    VEC(struct saved_job) jobs; /* by the index of their key */
-};
-
-static char *name_part(const struct snapshot *snapshot)
+/* A replay must not act merely because this host has a policy file. */
+static bool follows_policy(const struct options *options)
 {
-    const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
-
-    return alloc_format("%d %ju %s", snapshot->scope.root,
-                        (uintmax_t)(root ? root->sample.start_time : 0), snapshot->host);
+    return options->given[OPTION_KILL] || options->given[OPTION_CONFIG] ||
+           options->given[OPTION_DRY_RUN];
 }
 
-/* Without a scheduler, only MPI ties a job's nodes together. */
-static char *name_job(const struct snapshot *snapshot)
+static const char *find_conflict(const struct options *options)
 {
-    const struct job_identity *job = &snapshot->job;
-
-    if (job->id)
-        return alloc_format("job %s %s %s %s", job->scheduler ?: "", job->id, job->task ?: "",
-                            job->user ?: "");
-    return mpi_job_key(snapshot) ?: name_part(snapshot);
+    if (options->each && follows_policy(options))
+        return "--each takes no --kill, --config or --dry-run: only a whole job is acted on";
+    if (options->given[OPTION_DRY_RUN] && !options->given[OPTION_KILL] &&
+        !options->site.otherwise.section && !options->site.is_faulty)
+        return "--dry-run needs --kill or a policy file: without them no job is ended";
+    return NULL;
 }
 
-static duration time_of(const struct report *report)
+static void print_jobs(const struct options *options, struct gathering *gathering,
+                       struct status_summary *summary)
 {
-    return duration_from_timespec(report->snapshot.time);
-}
+    VEC_EACH (job, &gathering->jobs) {
+        struct policy policy = { options->given[OPTION_PATIENCE] ? options->watch.policy.patience
+                                                                 : 0 };
 
-static void take(struct report *report, void *context)
-{
-    struct judging *judging = context;
-    AUTO_FREE char *part_name = name_part(&report->snapshot);
-    AUTO_FREE char *key = judging->options->each ? alloc_format("%zu", judging->jobs.count)
-                                                 : name_job(&report->snapshot);
-    size_t index = labels_add(&judging->keys, key);
-
-    if (index == judging->jobs.count)
-        VEC_PUSH(&judging->jobs, (struct saved_job){ 0 });
-
-    struct saved_job *job = &judging->jobs.items[index];
-    index = labels_add(&job->part_names, part_name);
-    if (index == job->parts.count)
-        VEC_PUSH(&job->parts, (struct report){ 0 });
-
-    struct report other = job->parts.items[index];
-    if (!other.snapshot.host || time_of(report) >= time_of(&other)) {
-        job->parts.items[index] = *report;
-        *report = other;
+        if (summary->reports.count > 0 && options->format == FORMAT_TEXT)
+            putchar('\n');
+        gather_join(gathering, job, INT64_MIN);
+        gather_judge(job, &policy);
+        render_report(stdout, *VEC_PUSH(&summary->reports, &job->whole), options->format);
     }
 }
 
-static const struct report *judge_job(struct saved_job *job, struct policy policy)
+static void oversee_jobs(const struct options *options, struct gathering *gathering,
+                         const char *state_dir, struct status_summary *summary)
 {
-    struct report *first = job->parts.items;
-    bool is_given = policy.patience > 0;
+    AUTO_FREE char *usual = alloc_format("%s/reports", state_dir);
+    AUTO_FREE char *reports = private_dir_prepare(usual);
+    bool is_text = options->format == FORMAT_TEXT;
+    struct overseer overseer = { &options->site, is_text ? AUDIENCE_CRON : AUDIENCE_MONITOR,
+                                 state_dir, .reports = reports };
 
-    VEC_EACH (part, &job->parts) {
-        if (!is_given)
-            policy.patience = MAX(policy.patience, part->snapshot.history.patience);
+    summary->incomplete |= !reports || options->site.is_faulty;
+    if (!reports)
+        return;
+    VEC_EACH (job, &gathering->jobs) {
+        gather_join(gathering, job, clocks_now() - OVERSEE_MAX_AGE);
+        oversee_job(&overseer, job);
+        VEC_PUSH(&summary->reports, &job->whole);
+        if (!is_text)
+            render_report(stdout, &job->whole, options->format);
     }
-    VEC_EACH (part, &job->parts)
-        history_set_states(&part->snapshot, policy.patience);
-    if (job->parts.count > 1) {
-        job->whole = ranks_judge_together(first, job->parts.count, &policy);
-        return &job->whole;
-    }
-    first->judgement = judge(&(struct node_state){ &first->snapshot, NULL }, 1, &policy);
-    return first;
+    summary->incomplete |= overseer.is_incomplete;
+    oversee_finish(&overseer);
 }
 
-static void clear_jobs(struct judging *judging)
+/* The lock is taken only now, since a sweep that feeds this may need the same one. */
+static void judge_with_state(const struct options *options, struct gathering *gathering,
+                             struct status_summary *summary)
 {
-    VEC_EACH (job, &judging->jobs) {
-        VEC_EACH (part, &job->parts)
-            report_clear(part);
-        VEC_FREE(&job->parts);
-        report_clear(&job->whole);
-        labels_clear(&job->part_names);
+    AUTO_FREE char *state_dir = private_dir_for_state(options->sweep.state_dir);
+    AUTO_CLOSE int lock = state_dir ? private_dir_lock(state_dir) : -1;
+
+    if (lock < 0) {
+        summary->incomplete = true;
+        return;
     }
-    VEC_FREE(&judging->jobs);
-    labels_clear(&judging->keys);
+    clocks_load(&gathering->clocks, state_dir);
+    clocks_compare(&gathering->clocks);
+    if (!clocks_save(&gathering->clocks, state_dir))
+        diag_say("cannot save the nodes' clocks in %s: %s", state_dir, strerror(errno));
+    if (follows_policy(options))
+        oversee_jobs(options, gathering, state_dir, summary);
+    else
+        print_jobs(options, gathering, summary);
 }
 
 static int run(const struct options *options)
 {
-    AUTO(clear_jobs) struct judging judging = { .options = options };
-    struct sources sources = { &snapshot_document, take, .context = &judging };
+    AUTO(gather_clear) struct gathering gathering = { .keeps_apart = options->each };
+    const char *conflict = find_conflict(options);
 
-    privilege_forget_environment();
+    if (conflict) {
+        diag_say("%s", conflict);
+        return STATUS_UNKNOWN;
+    }
+
+    /* The scheduler's commands need the environment. */
+    if (!follows_policy(options))
+        privilege_forget_environment();
+
+    struct sources sources = { &snapshot_document, gather_add, &gathering,
+                               .catalog = catalog_new() };
     sources_read(&sources, options->operands);
+    catalog_free(sources.catalog);
 
     struct status_summary summary = { .incomplete = sources.faults > 0 };
-    VEC_EACH (job, &judging.jobs) {
-        if (summary.reports.count > 0 && options->format == FORMAT_TEXT)
-            putchar('\n');
-        render_report(stdout, *VEC_PUSH(&summary.reports, judge_job(job, options->watch.policy)),
-                      options->format);
+    if (follows_policy(options) || options->sweep.state_dir) {
+        judge_with_state(options, &gathering, &summary);
+    } else {
+        clocks_compare(&gathering.clocks);
+        print_jobs(options, &gathering, &summary);
     }
     return (int)status_print(stdout, &summary, options->format);
 }
 
 static const struct option_use uses[] = {
     { OPTION_PATIENCE, .help = "quiet time before a likely or possible finding, instead of the "
-                               "one that the snapshot was taken with" },
+                               "policy's or the one that the snapshot was taken with" },
     { OPTION_FORMAT, .preset = "text" },
     { OPTION_EACH, .help = "judge every snapshot by itself" },
+    { OPTION_CONFIG, POLICY_FILE_USUAL, "follow this policy: warn owners and end jobs as it says" },
+    { .id = OPTION_KILL },
+    { .id = OPTION_DRY_RUN },
+    { OPTION_STATE_DIR, .help = "where to remember warnings and the nodes' clocks" },
     { 0 },
 };
 
 const struct command judge_command = {
     .name = "judge",
-    .operands = "FILE|-...",
+    .operands = "FILE|DIRECTORY|-...",
     .purpose = "Judge saved snapshots, those of one job's nodes together",
-    .details = "A FILE has what --format snapshot or --snapshots wrote, and - is standard input.\n"
+    .details = "A FILE has what --format snapshot or --snapshots wrote, a DIRECTORY is searched\n"
+               "for *.json files, and - is standard input. Only --config, --kill and --dry-run\n"
+               "bring in the policy; as text, each finding is then printed once.\n"
                "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
     .failure_status = STATUS_UNKNOWN,
     .options = uses,

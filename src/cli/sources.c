@@ -15,7 +15,7 @@
 
 static void read_stream(struct sources *sources, FILE *file, const char *name)
 {
-    AUTO(input_clear) struct input input = { file, .document = sources->document };
+    AUTO(input_clear) struct input input = { file, sources->document, .catalog = sources->catalog };
     size_t found_before = sources->reports + sources->faults;
     AUTO(string_vec_clear) string_vec messages = { 0 };
     struct report report;

@@ -7,6 +7,7 @@ struct sources {
     const struct document *document;
     void (*take)(struct report *report, void *context); /* the report is cleared afterwards */
     void *context;
+    struct catalog *catalog; /* for all the reports to share, or NULL */
 
     size_t reports, faults;
 };

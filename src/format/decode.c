@@ -201,6 +201,8 @@ static void decode_process(const struct field *json, struct process *process,
 
     process->pid = field_natural(field_required(json, "pid"));
     process->ppid = field_natural(field_optional(json, "ppid"));
+    process->host = catalog_string(decoder->catalog, field_string(field_optional(json, "host")));
+    process->local_pid = field_natural(field_optional(json, "local_pid"));
     process->sample.start_time = (uint64_t)field_number(field_optional(json, "start_time"), 0x1p53);
     copy_name(process->name, field_optional(json, "name"));
     process->runtime =
@@ -312,6 +314,7 @@ static void decode_job(struct field json, struct job_identity *job)
     job->output = copy_string(field_optional(&json, "output"));
     job->cpus = field_natural(field_optional(&json, "cpus"));
     job->nodes = field_natural(field_optional(&json, "nodes"));
+    job->node_list = copy_string(field_optional(&json, "node_list"));
     copy_strings(&job->command, field_optional(&json, "command"));
 }
 

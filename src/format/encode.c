@@ -105,6 +105,7 @@ static void encode_job(cJSON *json, const struct job_identity *job)
         add_integer(json, "cpus", job->cpus);
     if (job->nodes)
         add_integer(json, "nodes", job->nodes);
+    encode_string(json, "node_list", job->node_list);
     if (job->command.count > 0)
         add_strings(json, "command", &job->command);
 }
@@ -222,6 +223,9 @@ static void encode_process(cJSON *json, const struct process *process, struct en
 {
     add_integer(json, "pid", process->pid);
     add_integer(json, "ppid", process->ppid);
+    encode_string(json, "host", process->host);
+    if (process->local_pid)
+        add_integer(json, "local_pid", process->local_pid);
     if (process->sample.start_time)
         cJSON_AddNumberToObject(json, "start_time", (double)process->sample.start_time);
     encode_string(json, "name", process->name);

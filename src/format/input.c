@@ -236,7 +236,9 @@ static enum input_result finish_report(struct input *input, struct report *repor
     struct sender *sender = input->sender;
 
     input->line = sender->first_line;
-    report_init(report);
+    *report = (struct report){
+        .snapshot.catalog = input->catalog ? catalog_share(input->catalog) : catalog_new(),
+    };
     input->fault =
         decode(input->document, sender->text.items, sender->text.count, report, &input->line);
     drop_report(input, sender);

@@ -14,11 +14,12 @@
 #define INPUT_MAX_DEPTH 64
 #define INPUT_MAX_SENDERS 4096 /* nodes or tasks that are in the middle of a report at once */
 
-/* Set the first two members, and leave the rest zero. */
+/* Set the first two or three members, and leave the rest zero. */
 struct input {
     FILE *file;
     const struct document *document;
-    size_t line; /* of the last fault, or else of its report's start */
+    struct catalog *catalog; /* for all the reports to share; NULL: each has its own */
+    size_t line;             /* of the last fault, or else of its report's start */
     char *fault; /* what was wrong after INPUT_FAULT; the line itself after INPUT_MESSAGE */
 
     VEC(char) raw; /* up to the next newline, with no more than two NULs in a row */

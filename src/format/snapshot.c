@@ -4,6 +4,7 @@
  */
 #include "format/snapshot.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -24,6 +25,7 @@ static const struct names event_names =
 static const struct names call_status_names =
     NAMES([CALL_RUNNING] = "running", [CALL_BLOCKED] = "blocked", [CALL_FAULTED] = "faulted",
           [CALL_REFUSED] = "refused", [CALL_GONE] = "gone");
+static const struct names readers_names = NAMES([READERS_USER] = "user", [READERS_NONE] = "none");
 static const struct names reach_names =
     NAMES([REACH_HOLDERS] = "holders", [REACH_JOB] = "job", [REACH_OUTSIDE] = "outside",
           [REACH_OTHER_NODES] = "other_nodes");
@@ -41,6 +43,9 @@ static const struct member look_members[] = {
     MEMBER_FLAG("script_elsewhere", struct snapshot, scope.script_elsewhere),
     MEMBER_FLAG("brief", struct snapshot, scope.brief),
     MEMBER_FLAG("proof_waits", struct snapshot, scope.proof_waits),
+    MEMBER_FLAG("opts_out", struct snapshot, scope.opts_out),
+    MEMBER("own_patience_ns", struct snapshot, scope.own_patience, MEMBER_AS_NUMBER,
+           .most = DURATION_MAX),
     MEMBER("patience_ns", struct snapshot, history.patience, MEMBER_AS_NUMBER, DURATION_MAX,
            .is_required = true),
     MEMBER_TIME("now_ns", struct snapshot, history.now),
@@ -66,6 +71,8 @@ static const struct member process_members[] = {
     MEMBER_ID("live_tid", struct process, sample.live_tid),
     MEMBER_ID("exiting_thread", struct process, exiting_thread),
     MEMBER_BITS("program_mark", struct process, program_mark),
+    MEMBER_NAME("readers", struct process, sample.readers.kind, readers_names),
+    MEMBER("reader_uid", struct process, sample.readers.user, MEMBER_AS_NUMBER, .most = UINT32_MAX),
     MEMBER_FLAG("relays", struct process, relays),
     MEMBER_FLAG("has_timer", struct process, has_timer),
     MEMBER_TIME("limit_at_ns", struct process, limit.due_at),
@@ -111,6 +118,7 @@ static const struct member thread_members[] = {
 static const struct member wait_members[] = {
     MEMBER("reach", struct wait, reach, MEMBER_AS_NAME, .names = &reach_names, true),
     MEMBER_NAME("origin", struct wait, origin, origin_names),
+    MEMBER_FLAG("only_peers_are_outside", struct wait, only_peers_are_outside),
     MEMBER_BITS("call_site", struct wait, call_site),
     MEMBER_NAME("transport", struct wait, transport, transport_names),
     MEMBER_TIME("limit_ns", struct wait, limit),
@@ -159,6 +167,12 @@ static void write_process(cJSON *json, const struct process *process)
     members_write(json, process_members, process);
     VEC_EACH (timer, &process->timers)
         members_append(timers, timer_members, timer);
+
+    cJSON *connections = process->connections.count ? encode_array(json, "connections") : NULL;
+    VEC_EACH (mark, &process->connections) {
+        AUTO_FREE char *text = alloc_format("%" PRIx64, *mark);
+        encode_string(connections, NULL, text);
+    }
 }
 
 static void write_files(cJSON *json, const struct file_progress *files)
@@ -206,6 +220,10 @@ static void read_process(const struct field *json, struct process *process)
     members_read(json, process_members, process);
     FIELD_EACH (item, &timers)
         members_read(&item, timer_members, VEC_PUSH(&process->timers, (struct timer){ 0 }));
+
+    struct field connections = field_optional(json, "connections");
+    FIELD_EACH (item, &connections)
+        VEC_PUSH(&process->connections, field_hex(item));
 }
 
 static void read_files(const struct field *json, struct file_progress *files)

@@ -180,6 +180,8 @@ static enum suspicion suspicion(const struct wait_graph *graph, size_t node)
         return SUSPECT_AWAITS_LOST_CHILD;
     if (party.thread->duty == DUTY_CLIENT)
         return SUSPECT_AWAITS_RESULT;
+    if (wait_is_for_remote_tasks(&party.thread->wait))
+        return SUSPECT_WAITS_FOR_ANOTHER;
     VEC_EACH (holder, &party.thread->wait.holders) {
         if (holder->kind == HOLDER_THREAD ||
             (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid))

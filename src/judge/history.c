@@ -188,3 +188,27 @@ void history_add(struct snapshot *snapshot, duration patience)
     stays_remember(snapshot, patience);
     history_set_states(snapshot, patience);
 }
+
+/* For a moment of which 0 means "never". */
+static void shift_if_set(duration *moment, duration by)
+{
+    *moment += *moment ? by : 0;
+}
+
+void history_join(struct job_history *whole, struct snapshot *part)
+{
+    const struct job_history *own = &part->history;
+    duration by = whole->now - own->now;
+
+    VEC_EACH (process, &part->processes) {
+        shift_if_set(&process->limit.due_at, whole->read_at - own->read_at);
+        VEC_EACH (thread, &process->threads) {
+            shift_if_set(&thread->history.worked_at, by);
+            thread->history.progressed_at += by;
+            thread->history.woke_at += by;
+        }
+    }
+    whole->active_at = MAX(whole->active_at, own->active_at + by);
+    whole->recent_since = MAX(whole->recent_since, own->recent_since + by);
+    whole->suspended |= own->suspended;
+}

@@ -14,3 +14,7 @@ void history_set_states(struct snapshot *snapshot, duration patience);
 
 /* Whether the thread spins in a call that may be returning, and being made again, unseen. */
 bool history_may_hide_progress(const struct thread *thread, duration patience);
+
+/* Puts one node's times on the clock of `whole`, as if both looks were at once, and adds them in.
+ */
+void history_join(struct job_history *whole, struct snapshot *part);

@@ -15,9 +15,31 @@ static bool is_only_idle(const struct finding *finding, enum job_purpose purpose
     return finding->kind == FINDING_ALL_BLOCKED && purpose == PURPOSE_UNKNOWN;
 }
 
-/* False if the finding is to be dropped. A proof holds however brief the watch. */
-static bool weigh(struct finding *finding, const struct job_scope *scope)
+/* Why the nodes are not known to have stood still together, or NULL. The caller owns it. */
+static char *doubt_nodes(const struct snapshot *snapshot, duration quiet_for)
 {
+    const struct job_scope *scope = &snapshot->scope;
+    duration patience = snapshot->history.patience;
+
+    if (scope->unheard)
+        return alloc_string(scope->unheard);
+    if (!scope->has_all_nodes)
+        return NULL;
+    if (quiet_for < patience)
+        return alloc_string("another part of the job has moved lately");
+    if (quiet_for - scope->spread < patience / 2)
+        return alloc_format("by their clocks, its nodes were seen %s apart, and so perhaps never "
+                            "quiet at once",
+                            duration_format(scope->spread).text);
+    return NULL;
+}
+
+/* False if the finding is to be dropped. A proof holds however brief the watch. */
+static bool weigh(struct finding *finding, const struct snapshot *snapshot, duration quiet_for)
+{
+    const struct job_scope *scope = &snapshot->scope;
+    AUTO_FREE char *doubt = doubt_nodes(snapshot, quiet_for);
+
     if (scope->brief && finding->confidence == CONFIDENCE_POSSIBLE)
         return false;
     if (scope->brief && finding->confidence == CONFIDENCE_LIKELY) {
@@ -26,6 +48,10 @@ static bool weigh(struct finding *finding, const struct job_scope *scope)
                  alloc_string("it was watched only for its last seconds, too few to be sure"));
     }
 
+    if (doubt && (scope->unheard || finding->confidence > CONFIDENCE_POSSIBLE)) {
+        finding->confidence = CONFIDENCE_POSSIBLE;
+        VEC_PUSH(&finding->evidence, alloc_format("this may not be a hang: %s", doubt));
+    }
     if (scope->script_elsewhere && finding->confidence > CONFIDENCE_POSSIBLE) {
         finding->confidence = CONFIDENCE_POSSIBLE;
         VEC_PUSH(&finding->evidence, alloc_string("this may not be a hang: the job's script is on "
@@ -40,7 +66,7 @@ void limits_weigh(struct judgement *judgement, const struct snapshot *snapshot)
     size_t kept = 0;
 
     VEC_EACH (finding, &judgement->findings) {
-        if (weigh(finding, &snapshot->scope))
+        if (weigh(finding, snapshot, judgement->quiet_for))
             judgement->findings.items[kept++] = *finding;
         else
             finding_clear(finding);

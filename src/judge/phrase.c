@@ -11,9 +11,12 @@
 static void phrase_process(FILE *out, const struct process *process)
 {
     if (process->rank != NO_RANK)
-        fprintf(out, "rank %d (%d)", process->rank, process->pid);
+        fprintf(out, "rank %d", process->rank);
     else
-        fprintf(out, "%s (%d)", process->name, process->pid);
+        fputs(process->name, out);
+    fprintf(out, " (%d)", process->local_pid ?: process->pid);
+    if (process->host)
+        fprintf(out, " on %s", process->host);
 }
 
 /* Between processes, a main thread goes by its process's name. */
@@ -207,6 +210,8 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
             fputs(links[wait->kind].before, out);
         phrase_holders(out, graph, party.thread);
         fputs(links[wait->kind].after, out);
+    } else if (wait_is_for_remote_tasks(wait)) {
+        fputs("waits for its tasks on other nodes", out);
     } else if (wait->vanished_owner) {
         fputs(wait_phrase(wait->kind), out);
         phrase_vanished_owner(out, graph, party);

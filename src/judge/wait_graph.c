@@ -284,6 +284,26 @@ static size_t find_start(const struct wait_graph *graph, pid_t root)
     return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
 }
 
+/*
+ * Nothing ties a launcher to its own tasks, so each waits for all. Even if the script waits for
+ * none, a job is not hung while they can move.
+ */
+static void link_remote_tasks(struct wait_graph *graph)
+{
+    size_t tasks = graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
+
+    for (size_t node = 0; node < graph->parties.count; node++) {
+        struct party party = party_at(graph, node);
+
+        if (party.thread && wait_is_for_remote_tasks(&party.thread->wait))
+            graph_link(&graph->solved, node, tasks, BOND_SHARED);
+        else if (!party.thread && party.process && party.process->is_launched)
+            graph_link(&graph->solved, tasks, node, BOND_SHARED);
+    }
+    if (graph->start != NO_NODE && node_at(graph, tasks)->edges.count > 0)
+        graph_link(&graph->solved, graph->start, tasks, BOND_REMOTE);
+}
+
 void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
                       const struct progress *progress)
 {
@@ -314,8 +334,9 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
         if (party.thread && party.thread->state != THREAD_ZOMBIE)
             link_thread(graph, node, party);
     }
-    graph_solve(&graph->solved);
     graph->start = find_start(graph, snapshot->scope.root);
+    link_remote_tasks(graph);
+    graph_solve(&graph->solved);
 }
 
 void wait_graph_clear(struct wait_graph *graph)

@@ -87,7 +87,8 @@ static enum way_out way_out_of_wait(const struct wait_graph *graph, struct party
     if (thread->state == THREAD_TICKING && (wait->deadline == DEADLINE_APPLICATION ||
                                             (thread_counts(thread) && !wait_is_owned(party))))
         return WAY_TICKS;
-    if (wait->reach >= REACH_OUTSIDE)
+    if (wait->reach >= REACH_OUTSIDE &&
+        !(wait_is_for_remote_tasks(wait) && graph->snapshot->scope.has_all_nodes))
         return wait->reach == REACH_OTHER_NODES ? WAY_OTHER_NODES : WAY_OUTSIDE;
     if (may_time_out_soon(graph, thread))
         return WAY_UNREAD_TIMEOUT;

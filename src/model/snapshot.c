@@ -40,6 +40,7 @@ void process_clear(struct process *process)
     VEC_FREE(&process->threads);
     task_vec_clear(&process->tasks);
     VEC_FREE(&process->timers);
+    VEC_FREE(&process->connections);
 }
 
 void snapshot_clear(struct snapshot *snapshot)
@@ -87,6 +88,7 @@ struct job_identity job_identity_copy_names(const struct job_identity *job)
         .output = alloc_string_or_null(job->output),
         .cpus = job->cpus,
         .nodes = job->nodes,
+        .node_list = alloc_string_or_null(job->node_list),
         .own_id = alloc_string_or_null(job->own_id),
     };
 }
@@ -100,6 +102,7 @@ void job_identity_clear(struct job_identity *job)
     free(job->name);
     free(job->queue);
     free(job->account);
+    free(job->node_list);
     free(job->output);
     free(job->own_id);
     string_vec_clear(&job->command);
@@ -181,6 +184,15 @@ const char *thread_name(const struct thread *thread)
 bool thread_is_helper(const struct thread *thread)
 {
     return thread->duty == DUTY_HELPER || thread->duty == DUTY_LAUNCHER;
+}
+
+bool snapshot_has_refused_thread(const struct snapshot *snapshot)
+{
+    THREAD_EACH (process, thread, snapshot) {
+        if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
+            return true;
+    }
+    return false;
 }
 
 bool thread_is_live(const struct thread *thread)

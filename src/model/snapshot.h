@@ -107,6 +107,11 @@ struct lost_child {
 
 struct process {
     pid_t pid, ppid;
+    const char *host; /* in the catalog; NULL unless the snapshot is joined from several nodes' */
+    pid_t local_pid;  /* its id there, if another node had taken that; or 0 */
+    bool is_launched; /* in such a snapshot: it is neither the script nor a child, so a launcher may
+                         await it */
+    VEC(uint64_t) connections; /* the marks of its TCP connections, if its job spans nodes */
     char name[NAME_SIZE];
     const char *runtime;      /* in the catalog: "mono", "native"; NULL until it is known */
     const char *untranslated; /* in the catalog: why its stacks lack managed frames; or NULL */
@@ -147,11 +152,14 @@ enum depth {
     DEPTH_CONFIRM,  /* the same, and a search for processes outside the job that could end a wait */
 };
 
+#define MAX_NODES 65536 /* of one job's list, beyond which they are not named */
+
 /* NULL: not known, or not under a scheduler. */
 struct job_identity {
     char *scheduler, *id, *task, *user;
     char *name, *queue, *account;
     int cpus, nodes; /* of the whole job; 0: not known */
+    char *node_list; /* "node[2-3]", if there are several */
     char *output;    /* Grid Engine's path for its standard output: a file, or a directory */
 
     /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
@@ -173,6 +181,14 @@ struct job_scope {
     bool proof_waits; /* even a certain hang is reported only once it has lasted the patience */
     bool script_elsewhere; /* this node has only steps of it */
     bool brief;            /* it is watched for a few seconds only, with a patience to match */
+
+    bool has_all_nodes;  /* the snapshot is joined from those of every node of the job */
+    const char *unheard; /* in the catalog: which nodes have not answered, or not lately; or NULL */
+    duration spread;     /* between the first and the last of the nodes' looks */
+
+    /* What the job's environment asks, for whoever acts on the snapshot. */
+    bool opts_out;
+    duration own_patience;
 };
 
 struct snapshot {
@@ -227,6 +243,9 @@ bool process_is_readable_by(const struct process *process, uid_t user);
 
 /* Whether it is a library's own, and idle or waiting for its children. It is never to blame. */
 bool thread_is_helper(const struct thread *thread);
+
+/* Whether the kernel has refused to say what some live thread does. */
+bool snapshot_has_refused_thread(const struct snapshot *snapshot);
 
 /* Whether it has yet to exit. */
 bool thread_is_live(const struct thread *thread);

@@ -23,6 +23,7 @@ const struct names frame_kind_names =
 struct catalog {
     void *strings, *modules, *stacks; /* tsearch trees */
     size_t size;
+    size_t sharers; /* beside its first owner */
 };
 
 struct catalog *catalog_new(void)
@@ -30,9 +31,15 @@ struct catalog *catalog_new(void)
     return alloc_zeroed(1, sizeof(struct catalog));
 }
 
+struct catalog *catalog_share(struct catalog *catalog)
+{
+    catalog->sharers++;
+    return catalog;
+}
+
 void catalog_free(struct catalog *catalog)
 {
-    if (!catalog)
+    if (!catalog || catalog->sharers-- > 0)
         return;
     tdestroy(catalog->strings, free);
     tdestroy(catalog->modules, free);

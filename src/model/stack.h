@@ -53,6 +53,9 @@ struct catalog;
 struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 
+/* Returns the catalog, which then takes one more catalog_free(). */
+struct catalog *catalog_share(struct catalog *catalog);
+
 /* Each returns the catalog's own copy, which lives as long as the catalog. NULL gives NULL. */
 const char *catalog_string(struct catalog *catalog, const char *text);
 const struct module *catalog_module(struct catalog *catalog, const char *path,

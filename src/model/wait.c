@@ -64,12 +64,18 @@ void wait_widen(struct wait *wait, enum reach reach)
 {
     if (wait->reach < reach)
         wait->reach = reach;
+    wait->only_peers_are_outside &= reach < REACH_OUTSIDE;
 }
 
 bool wait_is_for_lock(const struct wait *wait)
 {
     return wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK || wait->kind == WAIT_ONCE ||
            wait->kind == WAIT_LIBC_LOCK || wait->kind == WAIT_FILE_LOCK;
+}
+
+bool wait_is_for_remote_tasks(const struct wait *wait)
+{
+    return wait->kind == WAIT_CHILD && wait->reach == REACH_OTHER_NODES;
 }
 
 const char *wait_phrase(enum wait_kind kind)

@@ -80,7 +80,7 @@ enum holder_kind {
 struct holder {
     enum holder_kind kind;
     pid_t id;      /* a tid or a pid, as `kind` says; 0 if there is none to name */
-    uint64_t task; /* for HOLDER_TASK */
+    uint64_t task; /* for HOLDER_TASK; otherwise 0, or the mark of a TCP connection's far end */
     unsigned group;
     bool by_channel; /* it has the other end of a pipe or socket */
     bool stray;      /* it has that end by accident, being no stage of the pipeline */
@@ -100,6 +100,7 @@ struct wait {
     uint64_t call_site;      /* for a spinning wait: the caller's offset in its module */
     uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
     enum transport transport;
+    bool only_peers_are_outside; /* but for the far ends that its holders mark, it is REACH_JOB */
     bool may_time_out; /* it is on a socket whose timeouts could not be read */
     bool is_managed;   /* its object and owner were read from a runtime's own structures */
     duration limit;    /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
@@ -118,6 +119,9 @@ void wait_widen(struct wait *wait, enum reach reach);
 
 /* Whether it is for something that one party takes and must give back. */
 bool wait_is_for_lock(const struct wait *wait);
+
+/* Whether it is a launcher's, for tasks that it may have on other nodes. */
+bool wait_is_for_remote_tasks(const struct wait *wait);
 
 /* What the thread does, in words that follow its name: "waits for a mutex". */
 const char *wait_phrase(enum wait_kind kind);

@@ -17,6 +17,7 @@
 #include "base/vec.h"
 #include "os/write.h"
 
+#define ROOT_STATE_DIR "/run/hangdog"
 #define DIRECTORY_MODE 0755 /* a job's owner must be able to find its report */
 #define FILE_MODE 0600
 #define LOCK_PAUSE (50 * MILLISECOND)
@@ -95,6 +96,14 @@ char *private_dir_prepare(const char *path)
     AUTO_FREE char *reached = alloc_string("");
     AUTO_FREE char *rest = alloc_format("%s/%s", cwd, path);
     return walk(path, &reached, &rest) ? TAKE(reached) : NULL;
+}
+
+/* Not XDG_RUNTIME_DIR: cron has none, and a user's sweeps must all find the same state. */
+char *private_dir_for_state(const char *path)
+{
+    AUTO_FREE char *usual = alloc_format("/tmp/hangdog-%u", geteuid());
+
+    return private_dir_prepare(path ?: geteuid() == 0 ? ROOT_STATE_DIR : usual);
 }
 
 static void report_holder(int fd, const char *path)

@@ -11,6 +11,9 @@
 /* Creates it if need be. Returns its real path, which the caller owns; or NULL, with a message. */
 char *private_dir_prepare(const char *path);
 
+/* The same for the state's directory. NULL asks for this user's usual one. */
+char *private_dir_for_state(const char *path);
+
 /* A descriptor that keeps other sweeps out, and that no child inherits; or -1, with a message. */
 int private_dir_lock(const char *directory);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "os/proc.h"
 
@@ -37,6 +38,7 @@ static bool parse_line(char *line, struct tcp_socket *socket)
         REMOTE = 2,
         STATE = 3,
         QUEUES = 4,
+        RETRANSMITS = 6,
         INODE = 9
     };
     char *fields[INODE + 1], *rest;
@@ -47,9 +49,16 @@ static bool parse_line(char *line, struct tcp_socket *socket)
         return false;
     socket->listening = strtol(fields[STATE], NULL, 16) == TCP_LISTEN;
     socket->has_unsent = strtoul(fields[QUEUES], NULL, 16) > 0;
+    socket->is_steady = strtol(fields[STATE], NULL, 16) == TCP_ESTABLISHED &&
+                        strtoul(fields[RETRANSMITS], NULL, 16) == 0;
     socket->inode = strtoull(fields[INODE], NULL, 10);
     return parse_endpoint(fields[LOCAL], &socket->local) &&
            parse_endpoint(fields[REMOTE], &socket->remote);
+}
+
+static int compare_inodes(const void *a, const void *b)
+{
+    return COMPARE(((const struct tcp_socket *)a)->inode, ((const struct tcp_socket *)b)->inode);
 }
 
 void tcp_list(pid_t tid, tcp_socket_vec *sockets)
@@ -66,6 +75,17 @@ void tcp_list(pid_t tid, tcp_socket_vec *sockets)
                 VEC_PUSH(sockets, socket);
         }
     }
+    VEC_SORT(sockets, compare_inodes);
+}
+
+static uint64_t hash_endpoint(uint64_t hash, const struct tcp_endpoint *end)
+{
+    return hash_number(hash_bytes(hash, &end->address, sizeof end->address), end->port);
+}
+
+uint64_t tcp_mark(const struct tcp_endpoint *local, const struct tcp_endpoint *remote)
+{
+    return hash_endpoint(hash_endpoint(HASH_START, local), remote);
 }
 
 static bool same_endpoint(const struct tcp_endpoint *a, const struct tcp_endpoint *b)
@@ -88,19 +108,15 @@ uint64_t tcp_find_peer(const tcp_socket_vec *sockets, const struct tcp_socket *o
     return !peer ? 0 : peer->inode ?: listener ? listener->inode : 0;
 }
 
-static const struct tcp_socket *find_socket(const tcp_socket_vec *sockets, pid_t tid, int fd)
+const struct tcp_socket *tcp_find_open(const tcp_socket_vec *sockets, pid_t tid, int fd)
 {
     AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/fd/%d", tid, fd);
 
     if (!link || !text_starts_with(link, SOCKET_LINK))
         return NULL;
 
-    uint64_t inode = strtoull(link + strlen(SOCKET_LINK), NULL, 10);
-    VEC_EACH (socket, sockets) {
-        if (socket->inode == inode)
-            return socket;
-    }
-    return NULL;
+    struct tcp_socket key = { .inode = strtoull(link + strlen(SOCKET_LINK), NULL, 10) };
+    return VEC_FIND(sockets, &key, compare_inodes);
 }
 
 struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_t tid)
@@ -109,7 +125,7 @@ struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_
     struct tcp_connections count = { .are_known = proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid) };
 
     VEC_EACH (fd, &fds) {
-        const struct tcp_socket *socket = find_socket(sockets, tid, *fd);
+        const struct tcp_socket *socket = tcp_find_open(sockets, tid, *fd);
 
         if (!socket || socket->listening)
             continue;

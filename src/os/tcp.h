@@ -16,16 +16,23 @@ struct tcp_endpoint {
 struct tcp_socket {
     struct tcp_endpoint local, remote;
     bool listening;
+    bool is_steady;  /* it is established, and retransmits nothing */
     bool has_unsent; /* data that the peer has yet to acknowledge */
     uint64_t inode;  /* 0 until it is accepted */
 };
 typedef VEC(struct tcp_socket) tcp_socket_vec;
 
-/* Replaces `sockets` with those of the thread's network namespace. */
+/* Replaces `sockets` with those of the thread's network namespace, by inode. */
 void tcp_list(pid_t tid, tcp_socket_vec *sockets);
 
 /* The inode of the connection's other end, or 0 if that is not among `sockets`. */
 uint64_t tcp_find_peer(const tcp_socket_vec *sockets, const struct tcp_socket *own);
+
+/* Names the end at `local` of a connection to `remote`, the same on any host. */
+uint64_t tcp_mark(const struct tcp_endpoint *local, const struct tcp_endpoint *remote);
+
+/* The socket that a thread has open as `fd`, or NULL. */
+const struct tcp_socket *tcp_find_open(const tcp_socket_vec *sockets, pid_t tid, int fd);
 
 /* How many connections a process has open, by where their other ends are. */
 struct tcp_connections {

@@ -44,6 +44,10 @@ char *describe_process(const struct process *process)
     FILE *out = text_begin(&text);
 
     fprintf(out, "%s (%d)", process->name, process->pid);
+    if (process->local_pid)
+        fprintf(out, ", which is process %d", process->local_pid);
+    if (process->host)
+        fprintf(out, " on %s", process->host);
     if (process->ppid > 0)
         fprintf(out, ", child of %d", process->ppid);
     if (process->runtime && strcmp(process->runtime, "native") != 0)

@@ -14,7 +14,10 @@
 static void print_heading(FILE *out, const char *indent, const struct group *group)
 {
     AUTO_FREE char *words = describe_group(group);
-    line_print(out, "%s%s (%d), %s", indent, group->process->name, group->process->pid, words);
+    const struct process *process = group->process;
+
+    line_print(out, "%s%s (%d)%s%s, %s", indent, process->name, process->local_pid ?: process->pid,
+               process->host ? " on " : "", process->host ?: "", words);
 }
 
 /* The heading has room for only a few of them. */

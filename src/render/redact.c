@@ -165,6 +165,13 @@ void redact_report(struct report *report, struct labels *hosts)
 
     labels_add(&identities, report->snapshot.host);
     labels_add(&identities, short_host);
+    VEC_EACH (process, &report->snapshot.processes) {
+        if (process->host)
+            labels_add(&identities, process->host);
+        process->host = NULL;
+    }
+    if (job->node_list && labels_unfold(&identities, job->node_list, MAX_NODES))
+        labels_add(&identities, job->node_list);
     if (job->user)
         labels_add(&identities, job->user);
     redact_threads(&report->snapshot, &identities, &secrets);
@@ -193,6 +200,7 @@ void redact_report(struct report *report, struct labels *hosts)
     alloc_replace(&job->name, NULL);
     alloc_replace(&job->queue, NULL);
     alloc_replace(&job->account, NULL);
+    alloc_replace(&job->node_list, NULL);
     alloc_replace(&job->output, NULL);
     alloc_replace(&report->snapshot.host,
                   alloc_format("host%zu", labels_add(hosts, report->snapshot.host) + 1));

@@ -43,7 +43,7 @@ static void classify(const struct inspection *inspection)
         /* A caller of drmaa_wait sleeps on a condition, but it is the server that it waits for. */
         else if (thread->wait.deadline != DEADLINE_RETRY && thread->wait.reach == REACH_JOB &&
                  stack_find_module(thread->stack, LIBRARIES))
-            thread->wait.reach = REACH_OUTSIDE;
+            wait_widen(&thread->wait, REACH_OUTSIDE);
     }
     find_forked_team(inspection);
 }

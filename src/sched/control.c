@@ -99,6 +99,8 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
     alloc_replace(&job->account, alloc_string_or_null(facts->account));
     job->cpus = facts->cpus;
     job->nodes = facts->nodes;
+    alloc_replace(&job->node_list,
+                  facts->nodes > 1 ? alloc_string_or_null(facts->node_list) : NULL);
 }
 
 bool control_reaches(const struct job_record *record)
@@ -113,7 +115,6 @@ void job_record_clear(struct job_record *record)
     free(record->handle);
     job_identity_clear(&record->facts);
     free(record->directory);
-    free(record->node_list);
     string_vec_clear(&record->hosts);
     free(record->note);
     *record = (struct job_record){ 0 };

@@ -40,10 +40,9 @@ struct job_record {
     duration asked_at;
 
     uid_t owner;
-    struct job_identity facts; /* user, name, queue, account, cpus and nodes */
+    struct job_identity facts; /* all but its ids and command */
     char *directory;           /* where it was started */
-    char *node_list;           /* in the scheduler's own notation */
-    string_vec hosts;          /* of that list, once control_runs_on() has needed them */
+    string_vec hosts;          /* of its nodes, once control_runs_on() has needed them */
     char *note;                /* what others have written where hangdog writes its own */
     int requeues;
     bool may_requeue, is_kept;

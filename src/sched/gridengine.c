@@ -106,14 +106,15 @@ static bool find_owner(int spool, const char *name, uid_t *owner)
 }
 
 /* It has a line for each queue instance, which starts with the host. */
-static int count_hosts(int spool)
+static void read_hosts(struct job_identity *job, int spool)
 {
     AUTO_FREE char *text = proc_slurp(spool, NULL, "pe_hostfile");
     AUTO(labels_clear) struct labels hosts = { 0 };
 
     for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;)
         labels_add(&hosts, strsep(&line, " "));
-    return (int)hosts.names.count;
+    job->nodes = (int)hosts.names.count;
+    alloc_replace(&job->node_list, job->nodes > 1 ? labels_fold(&hosts, LABELS_AS_HOSTS) : NULL);
 }
 
 static void describe_job(struct job_identity *job, int spool, const char *config)
@@ -124,7 +125,7 @@ static void describe_job(struct job_identity *job, int spool, const char *config
     alloc_replace(&job->queue, read_setting(config, "queue="));
     alloc_replace(&job->account, read_setting(config, "account="));
     job->cpus = slots ? (int)(strtoul(slots, NULL, 10) & INT32_MAX) : 0;
-    job->nodes = count_hosts(spool);
+    read_hosts(job, spool);
 }
 
 /* It may be a directory, but root must not look there. */

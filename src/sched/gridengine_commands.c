@@ -122,7 +122,51 @@ static char *read_rows(struct control *control, struct job_record *record, const
     VEC_EACH (host, &hosts.names)
         VEC_PUSH(&record->hosts, alloc_string(*host));
     record->facts.nodes = (int)record->hosts.count;
+    alloc_replace(&record->facts.node_list, labels_fold(&hosts, LABELS_AS_HOSTS));
     return failure;
+}
+
+/* As qsub(1) says of -o. The owner's home is left as the place that a relative path starts from. */
+static char *expand_path(const struct job_record *record, const char *path)
+{
+    const struct {
+        const char *name, *value;
+    } variables[] = {
+        { "$USER", record->facts.user },     { "$JOB_ID", record->id },
+        { "$JOB_NAME", record->facts.name }, { "$HOSTNAME", *record->hosts.items },
+        { "$TASK_ID", record->task },
+    };
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    if (text_matches(path, "~|~/*|$HOME|$HOME/*")) {
+        fputc('.', out);
+        path += strcspn(path, "/");
+    } else if (*path != '/') {
+        fprintf(out, "%s/", record->directory ?: ".");
+    }
+    while (*path) {
+        const char *start = path;
+
+        ARRAY_EACH (variable, variables) {
+            if (path == start && variable->value && text_starts_with(path, variable->name)) {
+                fputs(variable->value, out);
+                path += strlen(variable->name);
+            }
+        }
+        if (path == start)
+            fputc(*path++, out);
+    }
+    return text_end(&text);
+}
+
+/* While the record's only host is the script's. */
+static char *find_output(const struct job_record *record, const char *job)
+{
+    AUTO_FREE char *paths = next_element(&job, "JB_stdout_path_list");
+    AUTO_FREE char *path = find_text(paths, "PN_path");
+
+    return expand_path(record, path ?: "");
 }
 
 static char *describe(struct control *control, struct job_record *record)
@@ -152,6 +196,8 @@ static char *describe(struct control *control, struct job_record *record)
     read_context(record, job);
 
     failure = read_rows(control, record, "d");
+    if (record->hosts.count)
+        record->facts.output = find_output(record, job);
     if (!failure && strstr(job, "<JB_pe>"))
         failure = read_rows(control, record, "t");
     if (!failure)

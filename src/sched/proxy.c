@@ -128,8 +128,19 @@ static void discard_own_waits(struct process *process)
     }
 }
 
+static bool has_rank(const struct snapshot *snapshot)
+{
+    VEC_EACH (process, &snapshot->processes) {
+        if (process->rank != NO_RANK)
+            return true;
+    }
+    return false;
+}
+
 void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
 {
+    /* Tasks elsewhere pass for working, unless ranks here would show it if they did. */
+    bool are_tasks_seen = job->proxies.count > 0 && has_rank(snapshot);
     pid_t last = 0;
 
     VEC_EACH (proxy, &job->proxies) {
@@ -143,8 +154,11 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
             discard_own_waits(process);
         last = proxy->pid;
         thread->sample.progressed &= !proxy->is_wrapper;
-        if (proxy->awaits_other_nodes && thread->wait.kind == WAIT_CHILD)
+        if (proxy->awaits_other_nodes && thread->wait.kind == WAIT_CHILD) {
             wait_widen(&thread->wait, REACH_OTHER_NODES);
+            if (are_tasks_seen)
+                thread->wait.deadline = DEADLINE_NONE;
+        }
         if (lead && lead->sample.live_tid && thread->wait.kind == WAIT_CHILD) {
             thread->wait.deadline = DEADLINE_NONE;
             wait_add_holder(&thread->wait,

@@ -89,9 +89,9 @@ static void take_row(struct job_record *record, const char *const *row)
         .account = copy_value(row[ACCOUNT]),
         .cpus = number(row[CPUS]),
         .nodes = number(row[NODES]),
+        .node_list = copy_value(row[NODE_LIST]),
     };
     record->directory = copy_value(row[DIRECTORY]);
-    record->node_list = copy_value(row[NODE_LIST]);
     record->note = copy_value(row[ADMIN_COMMENT]);
     record->requeues = number(row[RESTARTS]);
     record->may_requeue = number(row[MAY_REQUEUE]) && number(row[IS_BATCH]);
@@ -137,10 +137,11 @@ static char *describe(struct control *control, struct job_record *record)
 static char *list_hosts(struct control *control, struct job_record *record)
 {
     AUTO_FREE char *output = NULL;
-    char *failure = control_run(control, record,
-                                CONTROL_ARGV("sinfo", "--noheader", "--all", "--Node",
-                                             "--format=%N %n", "--nodes", record->node_list ?: "-"),
-                                &output);
+    char *failure =
+        control_run(control, record,
+                    CONTROL_ARGV("sinfo", "--noheader", "--all", "--Node", "--format=%N %n",
+                                 "--nodes", record->facts.node_list ?: "-"),
+                    &output);
 
     for (char *rest = failure ? NULL : output, *host; (host = strsep(&rest, " \n"));) {
         if (*host)

@@ -14,7 +14,6 @@
 #include "sweep/visit.h"
 #include "watch/loop.h"
 
-#define ROOT_STATE_DIR "/run/hangdog"
 #define MAX_PASSED_OVER 8
 #define UNFINISHED (-1)
 
@@ -120,15 +119,6 @@ static int sweep_with_retries(struct sweep *sweep)
     return status;
 }
 
-/* Not XDG_RUNTIME_DIR: cron has none, and a user's sweeps must all find the same state. */
-static char *choose_state_dir(const struct sweep_settings *settings)
-{
-    if (settings->state_dir)
-        return alloc_string(settings->state_dir);
-    return geteuid() == 0 ? alloc_string(ROOT_STATE_DIR)
-                          : alloc_format("/tmp/hangdog-%u", geteuid());
-}
-
 static int sweep_locked(struct visits visits)
 {
     AUTO_FREE char *usual = alloc_format("%s/reports", visits.state_dir);
@@ -143,8 +133,7 @@ static int sweep_locked(struct visits visits)
 enum exit_status sweep_run(const struct sweep_settings *settings, struct watch_settings watch,
                            enum format format)
 {
-    AUTO_FREE char *wanted = choose_state_dir(settings);
-    AUTO_FREE char *state_dir = private_dir_prepare(wanted);
+    AUTO_FREE char *state_dir = private_dir_for_state(settings->state_dir);
     int status =
         state_dir ? sweep_locked((struct visits){ settings, watch, format, .state_dir = state_dir })
                   : UNFINISHED;

@@ -6,8 +6,10 @@
 
 #include "act/account.h"
 #include "act/notify.h"
+#include "act/step.h"
 #include "base/alloc.h"
 #include "base/text.h"
+#include "sample/connections.h"
 #include "sched/proxy.h"
 #include "sweep/due.h"
 #include "sweep/state_dir.h"
@@ -79,7 +81,6 @@ static void resolve_policy(struct watched *watched)
 {
     const struct visit *visit = watched->context;
     struct policy *policy = &watched->settings.policy;
-    const char **exemption = &watched->responder.exemption;
     const struct node_process *root = node_process(visit->visits->node, visit->entry->job.root);
 
     *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job,
@@ -91,13 +92,8 @@ static void resolve_policy(struct watched *watched)
 
     bool may_opt_out = policy->heeds_overrides;
     policy->patience = MAX(policy->patience, may_opt_out ? visit->state.own_patience : 0);
-    *exemption = NULL;
-    THREAD_EACH (process, thread, &watched->report.snapshot) {
-        if (thread->sample.call.status == CALL_REFUSED && thread_is_live(thread))
-            *exemption = "some of its threads cannot be read";
-    }
-    if (visit->overrides.spare && may_opt_out)
-        *exemption = job_overrides_exemption(&visit->overrides);
+    watched->responder.exemption =
+        step_find_exemption(&watched->report.snapshot, policy, &visit->overrides);
 }
 
 static void tell_policy(struct watched *watched)
@@ -190,9 +186,10 @@ static bool begin_examining(struct watched *watched)
     tell_policy(watched);
     if (!is_due(watched))
         return false;
-    if (watched->settings.policy.heeds_overrides) {
+    if (watched->settings.policy.heeds_overrides || visit->visits->format == FORMAT_SNAPSHOT) {
         read_overrides(watched);
-        visit->state.own_patience = visit->overrides.patience;
+        snapshot->scope.own_patience = visit->state.own_patience = visit->overrides.patience;
+        snapshot->scope.opts_out = visit->overrides.spare;
     }
     snapshot->scope.purpose = find_purpose(watched);
     snapshot->history.recent_since = snapshot->history.now;
@@ -221,6 +218,10 @@ static bool finish_examining(struct watched *watched)
                                          "'hangdog show --symbolize' adds them");
     if (watched->settings.policy.heeds_overrides)
         environment_warn(&report->snapshot, &visit->overrides);
+
+    if (visits->format == FORMAT_SNAPSHOT && visit->entry->scheduler &&
+        report->snapshot.job.nodes != 1)
+        connections_sample(&report->snapshot);
 
     /* A finding that only a longer patience hides has not passed, so it is not withdrawn. */
     bool is_only_hidden = report->judgement.findings.count == 0 && visit->state.patience > 0 &&

@@ -65,8 +65,9 @@ void channel_add_holders(const struct waiter *waiter, const struct channel_end *
     if (leads_outside || scope != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_JOB);
     VEC_EACH (holder, &waiter->wait->holders)
-        is_named |= holder->kind == HOLDER_OUTSIDE;
+        is_named |= holder->kind == HOLDER_OUTSIDE && holder->id;
     if (leads_outside && !is_named)
-        wait_add_holder(waiter->wait,
-                        (struct holder){ .kind = HOLDER_OUTSIDE, .by_channel = true });
+        wait_add_holder(
+            waiter->wait,
+            (struct holder){ .kind = HOLDER_OUTSIDE, .task = end->mark, .by_channel = true });
 }

@@ -36,8 +36,8 @@ static enum wait_kind add_pipe(const struct waiter *waiter, const struct descrip
     bool writing = direction == DIRECTION_EITHER ? !(access & S_IRUSR) : direction == DIRECTION_OUT;
     bool named = descriptor->link[0] == '/';
 
-    channel_add_holders(
-        waiter, &(struct channel_end){ descriptor->id, named, writing ? S_IRUSR : S_IWUSR });
+    channel_add_holders(waiter, &(struct channel_end){ descriptor->id, named,
+                                                       .access = writing ? S_IRUSR : S_IWUSR });
 
     if (named && !text_ends_with(descriptor->link, " (deleted)"))
         waiter_depend_on_anyone(waiter);

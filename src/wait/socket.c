@@ -135,20 +135,33 @@ static void add_tcp_limit(const struct waiter *waiter, int fd, const struct tcp_
         wait->limit = limit;
 }
 
+/* Only that host's snapshot can tell whether the far end is the job's own. */
+static void depend_on_other_host(struct wait *wait, uint64_t far_end)
+{
+    wait->only_peers_are_outside |= wait->reach < REACH_OUTSIDE;
+    wait->reach = REACH_OUTSIDE;
+    wait_add_holder(wait, (struct holder){ .kind = HOLDER_ANYONE, .task = far_end });
+}
+
 void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
 {
     uint64_t peer = 0;
     bool is_unix = find_unix(waiter, id.inode, &peer);
     const struct tcp_socket *tcp = is_unix ? NULL : find_tcp(waiter, id.inode, &peer);
+    uint64_t far_end = tcp && tcp->is_steady ? tcp_mark(&tcp->remote, &tcp->local) : 0;
 
     if (!is_unix && !tcp)
         waiter_name_object(waiter, "socket:[%" PRIu64 "]", id.inode);
-    if (!peer) {
+    if (!peer && !far_end) {
         waiter_depend_on_anyone(waiter);
         return;
     }
     wait_widen(waiter->wait, REACH_JOB);
-    channel_add_holders(waiter, &(struct channel_end){ { id.device, peer }, false, S_IRUSR });
+    if (peer)
+        channel_add_holders(
+            waiter, &(struct channel_end){ { id.device, peer }, .access = S_IRUSR, far_end });
+    else
+        depend_on_other_host(waiter->wait, far_end);
     if (direction != DIRECTION_EITHER)
         add_call_timeout(waiter, fd, direction);
     if (tcp)

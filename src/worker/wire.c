@@ -184,6 +184,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->return_address, UINT64_MAX);
     WIRE(wire, wait->transport, TRANSPORT_ADAPTER);
     WIRE(wire, wait->may_time_out, true);
+    WIRE(wire, wait->only_peers_are_outside, true);
     WIRE(wire, wait->is_managed, true);
     WIRE(wire, wait->limit, DURATION_MAX);
     WIRE(wire, wait->timeout, DURATION_MAX);

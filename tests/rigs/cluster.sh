@@ -38,7 +38,11 @@ make_node() {
     cover /run
     ip link set lo up
     hostname node1
-    printf '127.0.0.1 localhost\n127.0.0.2 node1\n' | shadow /etc/hosts
+    if [[ -n ${NODE1_ADDRESS:-} ]]; then # on a bridge, for nodes with networks of their own
+        ip link add eth0 up type bridge
+        ip address add "$NODE1_ADDRESS/24" dev eth0
+    fi
+    printf '127.0.0.1 localhost\n%s node1\n' "${NODE1_ADDRESS:-127.0.0.2}" | shadow /etc/hosts
     grep -Ev '^(alice|bob):' /etc/passwd | shadow /etc/passwd
     grep -Ev '^(alice|bob):' /etc/group | shadow /etc/group
     add_user alice 61001

@@ -1,0 +1,38 @@
+/* Snapshots from many nodes, sorted into jobs, and each job judged as a whole. */
+#pragma once
+
+#include "model/policy.h"
+#include "model/report.h"
+#include "nodes/clocks.h"
+
+struct gathered_job {
+    char *key;
+    struct labels part_names;
+    VEC(struct report) parts; /* the latest of each name */
+
+    /* After gather_join(): */
+    struct report whole;
+    bool is_joined;         /* `whole` has the processes of all the parts, which are gone */
+    struct labels answered; /* the hosts of the parts that count */
+    struct labels stale;    /* those of the parts that are too old to */
+    duration patience;      /* the longest that a part was taken with */
+};
+
+/* All zeroes is an empty one. The snapshots must share a catalog. */
+struct gathering {
+    bool keeps_apart; /* each snapshot is a job of its own */
+    struct clocks clocks;
+    struct labels keys;
+    VEC(struct gathered_job) jobs; /* by the index of their key */
+};
+
+/* Leaves in `report` whatever is not kept. `gathering` is a struct gathering. */
+void gather_add(struct report *report, void *gathering);
+
+/* Once for each job, after clocks_compare(). A part from before `oldest` is no answer. */
+void gather_join(struct gathering *gathering, struct gathered_job *job, duration oldest);
+
+/* Sets the judgement of `whole`. With no patience, the policy is given the snapshots' own. */
+void gather_judge(struct gathered_job *job, struct policy *policy);
+
+void gather_clear(struct gathering *gathering);

@@ -1,0 +1,197 @@
+#include "nodes/oversee.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "act/notify.h"
+#include "act/report_file.h"
+#include "act/respond.h"
+#include "act/step.h"
+#include "base/alloc.h"
+#include "base/diag.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "format/state.h"
+#include "os/private_dir.h"
+#include "os/proc.h"
+#include "render/status.h"
+
+#define PREFIX "judged-"
+#define REPORTS_KEPT 200
+#define STATE_KEPT (7 * DAY) /* a job that is not heard of may only have a silent node */
+
+/* Each run of a requeued job has its own. Its times do not outlast this host's boot. */
+static char *name_state(const struct overseer *overseer, const struct gathered_job *job)
+{
+    const struct snapshot *whole = &job->whole.snapshot;
+    const struct process *root = snapshot_process(whole, whole->scope.root);
+    char boot[64];
+
+    proc_read(AT_FDCWD, boot, sizeof boot, "/proc/sys/kernel/random/boot_id");
+
+    uint64_t hash = hash_string(hash_string(HASH_START, boot), job->key);
+    if (root && !whole->scope.script_elsewhere)
+        hash = hash_number(hash_number(hash, (uint64_t)root->pid), root->sample.start_time);
+    return alloc_format("%s/" PREFIX "%016" PRIx64 ".json", overseer->state_dir, hash);
+}
+
+static bool load_state(const char *path, struct actions *done)
+{
+    AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "%s", path);
+    if (!text)
+        return false;
+
+    AUTO(report_clear) struct report heading;
+    report_init(&heading);
+
+    AUTO_FREE char *fault = state_decode(text, &(struct sweep_state){ 0 }, done, &heading);
+    if (fault) {
+        diag_say("%s is damaged, so any grace of that job starts again: %s", path, fault);
+        actions_clear(done);
+    }
+    return true;
+}
+
+static void save_state(struct overseer *overseer, const char *path, const struct actions *done,
+                       struct report heading)
+{
+    heading.snapshot.processes.count = 0;
+
+    AUTO_FREE char *text = state_encode(&(struct sweep_state){ 0 }, done, &heading);
+    if (private_dir_write(path, text))
+        return;
+    diag_say("cannot save %s: %s; warnings may be repeated", path, strerror(errno));
+    overseer->is_incomplete = true;
+}
+
+static struct policy judge_by_policy(const struct overseer *overseer, struct gathered_job *job)
+{
+    const struct snapshot *whole = &job->whole.snapshot;
+    struct policy policy = site_policy_for(overseer->site, &whole->job, NULL);
+
+    if (policy.heeds_overrides)
+        policy.patience = MAX(policy.patience ?: job->patience, whole->scope.own_patience);
+    gather_judge(job, &policy);
+    return policy;
+}
+
+/* Each of these two returns why the job is to be left alone, which the caller owns; or NULL. */
+
+static char *doubt_snapshots(const struct gathered_job *job)
+{
+    if (!job->is_joined || job->whole.snapshot.depth != DEPTH_CONFIRM)
+        return alloc_string("its snapshots are not a sweep's of one run of a scheduler's job");
+    if (job->stale.names.count == 0)
+        return NULL;
+
+    AUTO_FREE char *hosts = labels_fold(&job->stale, LABELS_AS_HOSTS);
+    return alloc_format("its snapshot from %s is over %s old, or the clock there is slow", hosts,
+                        duration_format(OVERSEE_MAX_AGE).text);
+}
+
+/* It replaces all that the snapshots claim of the job. */
+static char *ask_scheduler(struct responder *responder, struct gathered_job *job)
+{
+    struct job_identity *identity = &job->whole.snapshot.job;
+    struct job_record *record = &responder->record;
+    char *failure = control_find(responder->control, identity, record);
+
+    if (failure)
+        return failure;
+    if (record->state != RECORD_RUNNING)
+        return alloc_string(record->state == RECORD_NONE ? "its scheduler cannot be asked about it"
+                                                         : "its scheduler is not running it");
+    VEC_EACH (host, &job->answered.names) {
+        if (!control_runs_on(responder->control, record, *host))
+            return alloc_format("its scheduler does not say that it runs on %s", *host);
+    }
+    control_copy_facts(identity, record);
+    alloc_replace(&identity->output, alloc_string_or_null(record->facts.output));
+    responder->owner = record->owner;
+    return NULL;
+}
+
+static void leave_alone(const struct report *report, const char *cause)
+{
+    AUTO_FREE char *name = status_name_job(report);
+
+    if (report->judgement.findings.count)
+        diag_say("%s is left alone: %s", name, cause);
+}
+
+/* False if the job cannot be responded to. */
+static bool verify(struct overseer *overseer, struct responder *responder, struct gathered_job *job)
+{
+    AUTO_FREE char *doubt = doubt_snapshots(job) ?: ask_scheduler(responder, job);
+    bool has_ended = responder->record.state == RECORD_ABSENT;
+
+    if (!doubt)
+        return true;
+    if (has_ended && action_ends_job(responder->done.action))
+        return false; /* its processes take a while to go */
+    if (overseer->audience == AUDIENCE_CRON && job->whole.judgement.findings.count)
+        render_report(stdout, &job->whole, FORMAT_TEXT);
+    leave_alone(&job->whole, doubt);
+    overseer->is_incomplete |= !has_ended;
+    return false;
+}
+
+static void respond_to(struct responder *responder, struct policy *policy, struct report *whole)
+{
+    const struct snapshot *snapshot = &whole->snapshot;
+    const struct job_overrides overrides = { .spare = snapshot->scope.opts_out };
+
+    if (snapshot->scope.unheard) {
+        leave_alone(whole, snapshot->scope.unheard);
+        policy->warn = policy->kill = CONFIDENCE_NONE;
+    }
+    responder->exemption = step_find_exemption(snapshot, policy, &overrides);
+    responder->age = MAX(clocks_now() - duration_from_timespec(snapshot->time), 0);
+    respond(responder, whole);
+}
+
+void oversee_job(struct overseer *overseer, struct gathered_job *job)
+{
+    struct policy policy = judge_by_policy(overseer, job);
+    AUTO(responder_clear)
+    struct responder responder = {
+        .settings = { .report = overseer->reports, .is_private = true },
+        .audience = overseer->audience,
+        .policy = &policy,
+        .control = &overseer->control,
+    };
+    AUTO_FREE char *path = name_state(overseer, job);
+    bool is_known = load_state(path, &responder.done);
+
+    /* The scheduler is spared a question about each of the cluster's healthy jobs. */
+    if (job->whole.judgement.findings.count == 0 && responder.done.action != ACTION_WARNED) {
+        if (is_known && job->whole.judgement.verdict == VERDICT_WORKING)
+            unlink(path);
+    } else if (verify(overseer, &responder, job)) {
+        policy = judge_by_policy(overseer, job);
+        respond_to(&responder, &policy, &job->whole);
+        save_state(overseer, path, &responder.done, job->whole);
+    }
+    if (policy.dry_run && policy.section && !policy.is_undecided)
+        notify_policy(overseer->audience == AUDIENCE_CRON ? stdout : stderr, &job->whole, &policy);
+}
+
+void oversee_finish(struct overseer *overseer)
+{
+    AUTO_CLOSEDIR DIR *entries = opendir(overseer->state_dir);
+    struct stat status;
+
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        if (text_starts_with(entry->d_name, PREFIX) &&
+            fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            clocks_now() - duration_from_timespec(status.st_mtim) > STATE_KEPT)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    }
+    private_dir_prune(overseer->reports, REPORT_FILE_PATTERN, REPORTS_KEPT);
+    control_clear(&overseer->control);
+}

@@ -1,0 +1,38 @@
+#include "sample/connections.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "os/proc.h"
+#include "os/tcp.h"
+
+#define MAX_DESCRIPTORS 1024 /* of each process; a wait for one beyond them stays in doubt */
+
+static void sample_process(struct process *process, const tcp_socket_vec *sockets)
+{
+    pid_t tid = process->sample.live_tid;
+    pid_vec fds = { 0 };
+
+    proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid);
+    fds.count = MIN(fds.count, MAX_DESCRIPTORS);
+    VEC_EACH (fd, &fds) {
+        const struct tcp_socket *socket = tcp_find_open(sockets, tid, *fd);
+
+        if (socket && socket->is_steady)
+            VEC_PUSH(&process->connections, tcp_mark(&socket->local, &socket->remote));
+    }
+    VEC_FREE(&fds);
+}
+
+void connections_sample(struct snapshot *snapshot)
+{
+    tcp_socket_vec sockets = { 0 };
+
+    tcp_list(snapshot->scope.root, &sockets);
+    VEC_EACH (process, &snapshot->processes) {
+        process->connections.count = 0;
+        if (process->rank == NO_RANK && process->sample.live_tid)
+            sample_process(process, &sockets);
+    }
+    VEC_FREE(&sockets);
+}
