@@ -32,8 +32,9 @@ static void print_jobs(const struct options *options, struct gathering *gatherin
                        struct status_summary *summary)
 {
     VEC_EACH (job, &gathering->jobs) {
-        struct policy policy = { options->given[OPTION_PATIENCE] ? options->watch.policy.patience
-                                                                 : 0 };
+        struct policy policy = {
+            .patience = options->given[OPTION_PATIENCE] ? options->watch.policy.patience : 0,
+        };
 
         if (summary->reports.count > 0 && options->format == FORMAT_TEXT)
             putchar('\n');

@@ -7,6 +7,10 @@
 
 #define MAX_FRAMES 4096
 
+/* Of sets' members, counted for each wait. A small file could otherwise take hours to go through.
+ */
+#define MAX_MEMBERS 100000000
+
 #define EXCERPT_SIZE 20
 
 typedef VEC(const void *) entry_vec;
@@ -21,6 +25,7 @@ struct decoder {
     const struct decode_additions *additions; /* NULL for a report */
     struct catalog *catalog;
     entry_vec stacks, modules;
+    holder_set_vec holder_sets;
     VEC(struct listed_module) by_path; /* the first module with each path */
 };
 
@@ -135,10 +140,80 @@ static const struct stack *decode_stack(const struct field *json, const struct d
     return kept;
 }
 
-static void add_holders(struct wait *wait, enum holder_kind kind, struct field array)
+void decode_add_set(holder_vec *holders, struct field index, const holder_set_vec *sets)
+{
+    size_t number = (size_t)field_natural(index);
+
+    if (number < sets->count)
+        VEC_PUSH(holders, (struct holder){ .kind = HOLDER_SET, .set = sets->items[number] });
+    else
+        field_fail(&index, "is %zu, but there are %zu \"holder_sets\" that it may refer to", number,
+                   sets->count);
+}
+
+static void add_ids(holder_vec *holders, enum holder_kind kind, struct field array)
 {
     FIELD_EACH (item, &array)
-        VEC_PUSH(&wait->holders, (struct holder){ .kind = kind, .id = field_natural(item) });
+        VEC_PUSH(holders, (struct holder){ .kind = kind, .id = field_natural(item) });
+}
+
+static void decode_holder_ids(const struct field *json, holder_vec *holders,
+                              const holder_set_vec *sets)
+{
+    struct field numbers = field_optional(json, "holder_sets");
+
+    add_ids(holders, HOLDER_THREAD, field_optional(json, "holders"));
+    add_ids(holders, HOLDER_OUTSIDE, field_optional(json, "outside_holders"));
+    FIELD_EACH (item, &numbers)
+        decode_add_set(holders, item, sets);
+}
+
+static void decode_holders(const struct field *json, holder_vec *holders,
+                           const struct decoder *decoder)
+{
+    (decoder->additions ? decoder->additions->holders : decode_holder_ids)(json, holders,
+                                                                           &decoder->holder_sets);
+}
+
+/* The decoder learns of them only at the end, so that no set can have another as a member. */
+static void decode_holder_sets(struct field array, struct decoder *decoder)
+{
+    holder_set_vec sets = { 0 };
+
+    FIELD_EACH (item, &array) {
+        struct holder_set set = { .is_guess = field_bool(field_optional(&item, "guessed")) };
+
+        decode_holders(&item, &set.members, decoder);
+        VEC_PUSH(&sets, catalog_holders(decoder->catalog, &set));
+        VEC_FREE(&set.members);
+    }
+    decoder->holder_sets = sets;
+}
+
+static size_t count_members(const struct wait *wait)
+{
+    size_t count = 0;
+
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->set && !holder->set->has_only_sharers)
+            count += holder->set->members.count;
+    }
+    return count;
+}
+
+static void limit_members(const struct field *processes, const struct snapshot *snapshot)
+{
+    size_t count = 0;
+
+    VEC_EACH (process, &snapshot->processes) {
+        VEC_EACH (thread, &process->threads)
+            count += count_members(&thread->wait);
+        VEC_EACH (task, &process->tasks)
+            count += count_members(&task->wait);
+    }
+    if (count > MAX_MEMBERS)
+        field_fail(processes, "has more pairs of a wait and a holder than the limit of %d",
+                   MAX_MEMBERS);
 }
 
 static void decode_wait(const struct field *json, struct wait *wait, const struct decoder *decoder)
@@ -151,12 +226,9 @@ static void decode_wait(const struct field *json, struct wait *wait, const struc
     wait->call = copy_string(field_optional(json, "call"));
     wait->object = copy_string(field_optional(json, "object"));
     wait->vanished_owner = field_natural(field_optional(json, "vanished_owner"));
-    if (decoder->additions) {
+    if (decoder->additions)
         decoder->additions->wait(json, wait);
-        return;
-    }
-    add_holders(wait, HOLDER_THREAD, field_optional(json, "holders"));
-    add_holders(wait, HOLDER_OUTSIDE, field_optional(json, "outside_holders"));
+    decode_holders(json, &wait->holders, decoder);
 }
 
 static void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
@@ -230,12 +302,15 @@ static void decode_processes(const struct field *json, struct snapshot *snapshot
     struct field processes = field_required(json, "processes");
 
     decode_modules(field_optional(json, "modules"), &decoder);
+    decode_holder_sets(field_optional(json, "holder_sets"), &decoder);
     FIELD_EACH (item, &stacks)
         VEC_PUSH(&decoder.stacks, decode_stack(&item, &decoder));
     FIELD_EACH (item, &processes)
         decode_process(&item, VEC_PUSH(&snapshot->processes, (struct process){ 0 }), &decoder);
     snapshot_sort(snapshot);
+    limit_members(&processes, snapshot);
 
+    VEC_FREE(&decoder.holder_sets);
     VEC_FREE(&decoder.stacks);
     VEC_FREE(&decoder.modules);
     VEC_FREE(&decoder.by_path);

@@ -28,8 +28,12 @@ struct decode_additions {
     void (*process)(const struct field *json, struct process *process);
     void (*thread)(const struct field *json, struct thread *thread);
     void (*wait)(const struct field *json, struct wait *wait);
+    void (*holders)(const struct field *json, holder_vec *holders, const holder_set_vec *sets);
 };
 
 void decode_snapshot(const struct field *json, struct snapshot *snapshot,
                      const struct decode_additions *additions);
 void decode_places(struct field array, place_vec *places);
+
+/* Adds the set that has this index. */
+void decode_add_set(holder_vec *holders, struct field index, const holder_set_vec *sets);

@@ -5,12 +5,11 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "format/ids.h"
-#include "format/numbering.h"
 
 /* The entries that threads and frames share. The catalog makes equal ones the same pointer. */
 struct encoder {
     const struct encode_additions *additions; /* NULL for a report */
-    struct numbering stacks, modules;
+    struct numbering stacks, modules, holder_sets;
     struct numbering paths;
     VEC(const void *) first_with_path; /* a module, by the path's number */
 };
@@ -158,17 +157,37 @@ static void encode_finding(cJSON *json, const struct finding *finding)
         encode_crash(add(json, "crash", cJSON_CreateObject()), &finding->crash);
 }
 
-static void add_holders(cJSON *json, const struct wait *wait)
+/* Of a set, only the first few are repeated here. The report has the whole once. */
+static void add_holder_ids(cJSON *json, const holder_vec *holders, struct numbering *sets)
 {
-    AUTO(ids_clear) pid_vec holders = ids_of_holders(wait);
-    AUTO(ids_clear) pid_vec outside = ids_of_outside_holders(wait);
+    AUTO(ids_clear) pid_vec inside = ids_of_holders(holders, IDS_IN_JOB, FEW_HOLDERS);
+    AUTO(ids_clear) pid_vec outside = ids_of_holders(holders, IDS_OUTSIDE, FEW_HOLDERS);
+    cJSON *numbers = NULL;
 
-    add_ids(json, "holders", holders.items, holders.count);
+    add_ids(json, "holders", inside.items, inside.count);
     if (outside.count > 0)
         add_ids(json, "outside_holders", outside.items, outside.count);
+    VEC_EACH (holder, holders) {
+        if (!holder->set || holder->set->has_only_sharers)
+            continue;
+        numbers = numbers ?: encode_array(json, "holder_sets");
+        add_integer(numbers, NULL, (int64_t)numbering_get(sets, holder->set));
+    }
 }
 
-static void encode_wait(cJSON *json, const struct wait *wait, const struct encoder *encoder)
+static void add_holders(cJSON *json, const holder_vec *holders, struct encoder *encoder)
+{
+    (encoder->additions ? encoder->additions->holders : add_holder_ids)(json, holders,
+                                                                        &encoder->holder_sets);
+}
+
+static void encode_holder_set(cJSON *json, const struct holder_set *set, struct encoder *encoder)
+{
+    add_holders(json, &set->members, encoder);
+    add_if_true(json, "guessed", set->is_guess);
+}
+
+static void encode_wait(cJSON *json, const struct wait *wait, struct encoder *encoder)
 {
     bool timed = wait->deadline == DEADLINE_APPLICATION || wait->deadline == DEADLINE_GIVE_UP;
 
@@ -177,7 +196,9 @@ static void encode_wait(cJSON *json, const struct wait *wait, const struct encod
     add_unless_default(json, "deadline", &deadline_names, wait->deadline);
     encode_string(json, "call", wait->call);
     encode_string(json, "object", wait->object);
-    (encoder->additions ? encoder->additions->wait : add_holders)(json, wait);
+    add_holders(json, &wait->holders, encoder);
+    if (encoder->additions)
+        encoder->additions->wait(json, wait);
     if (wait->vanished_owner > 0)
         add_integer(json, "vanished_owner", wait->vanished_owner);
 }
@@ -310,6 +331,11 @@ static void add_processes(cJSON *json, const struct snapshot *snapshot,
     VEC_EACH (module, &encoder.modules.seen)
         encode_module(add(modules, NULL, cJSON_CreateObject()), *module);
 
+    cJSON *sets = encoder.holder_sets.seen.count ? encode_array(json, "holder_sets") : NULL;
+    VEC_EACH (set, &encoder.holder_sets.seen)
+        encode_holder_set(add(sets, NULL, cJSON_CreateObject()), *set, &encoder);
+
+    numbering_clear(&encoder.holder_sets);
     numbering_clear(&encoder.stacks);
     numbering_clear(&encoder.modules);
     numbering_clear(&encoder.paths);

@@ -3,16 +3,18 @@
 
 #include <cJSON.h>
 
+#include "format/numbering.h"
 #include "model/report.h"
 
 /* One line of valid UTF-8, with no newline. The caller owns it. */
 char *encode_report(const struct report *report);
 
-/* What a snapshot has beyond a report. `wait` writes the holders too. */
+/* What a snapshot has beyond a report. `holders` takes the place of a report's ids. */
 struct encode_additions {
     void (*process)(cJSON *json, const struct process *process);
     void (*thread)(cJSON *json, const struct thread *thread);
     void (*wait)(cJSON *json, const struct wait *wait);
+    void (*holders)(cJSON *json, const holder_vec *holders, struct numbering *sets);
 };
 
 /* An object with the format, the `type` unless NULL, and where, when and of what the look was. */

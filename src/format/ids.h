@@ -9,6 +9,10 @@ bool ids_contain(const pid_vec *ids, pid_t id);
 int ids_compare(const pid_vec *a, const pid_vec *b);
 void ids_clear(pid_vec *ids);
 
-/* Those in the job that hold what is waited for, and those outside it. The caller owns both. */
-pid_vec ids_of_holders(const struct wait *wait);
-pid_vec ids_of_outside_holders(const struct wait *wait);
+enum ids_side {
+    IDS_IN_JOB,
+    IDS_OUTSIDE,
+};
+
+/* Those that hold what is waited for. The caller owns the result. */
+pid_vec ids_of_holders(const holder_vec *holders, enum ids_side side, size_t most_of_a_set);

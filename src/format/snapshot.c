@@ -34,7 +34,8 @@ static const struct names transport_names =
           [TRANSPORT_ADAPTER] = "adapter");
 static const struct names holder_kind_names =
     NAMES([HOLDER_THREAD] = "thread", [HOLDER_PROCESS] = "process", [HOLDER_SHARER] = "sharer",
-          [HOLDER_ANYONE] = "anyone", [HOLDER_TASK] = "task", [HOLDER_OUTSIDE] = "outside");
+          [HOLDER_ANYONE] = "anyone", [HOLDER_TASK] = "task", [HOLDER_OUTSIDE] = "outside",
+          [HOLDER_SET] = "set");
 
 static const struct member look_members[] = {
     MEMBER("depth", struct snapshot, depth, MEMBER_AS_NAME, .names = &depth_names, true),
@@ -147,11 +148,21 @@ static const struct member timer_members[] = {
 
 static void write_wait(cJSON *json, const struct wait *wait)
 {
-    cJSON *holders = encode_array(json, "holders");
-
     members_write(json, wait_members, wait);
-    VEC_EACH (holder, &wait->holders)
-        members_append(holders, holder_members, holder);
+}
+
+/* A set's id is its index in the snapshot's "holder_sets". */
+static void write_holders(cJSON *json, const holder_vec *holders, struct numbering *sets)
+{
+    cJSON *array = encode_array(json, "holders");
+
+    VEC_EACH (holder, holders) {
+        struct holder copy = *holder;
+
+        if (holder->set)
+            copy.id = (pid_t)numbering_get(sets, holder->set);
+        members_append(array, holder_members, &copy);
+    }
 }
 
 static void write_thread(cJSON *json, const struct thread *thread)
@@ -185,7 +196,8 @@ static void write_files(cJSON *json, const struct file_progress *files)
 
 char *snapshot_encode(const struct snapshot *snapshot)
 {
-    static const struct encode_additions additions = { write_process, write_thread, write_wait };
+    static const struct encode_additions additions = { write_process, write_thread, write_wait,
+                                                       write_holders };
     cJSON *json = encode_begin(SNAPSHOT_FORMAT, snapshot_document.name, snapshot);
 
     members_write(json, look_members, snapshot);
@@ -196,14 +208,25 @@ char *snapshot_encode(const struct snapshot *snapshot)
 
 static void read_wait(const struct field *json, struct wait *wait)
 {
-    struct field holders = field_optional(json, "holders");
-
     members_read(json, wait_members, wait);
-    FIELD_EACH (item, &holders)
-        members_read(&item, holder_members, VEC_PUSH(&wait->holders, (struct holder){ 0 }));
-    VEC_EACH (holder, &wait->holders) {
-        if (holder->group > wait->holders.count)
-            field_fail(&holders, "has more groups than holders");
+}
+
+static void read_holders(const struct field *json, holder_vec *holders, const holder_set_vec *sets)
+{
+    struct field array = field_optional(json, "holders");
+
+    FIELD_EACH (item, &array) {
+        struct holder holder = { 0 };
+
+        members_read(&item, holder_members, &holder);
+        if (holder.kind == HOLDER_SET)
+            decode_add_set(holders, field_optional(&item, "id"), sets);
+        else
+            VEC_PUSH(holders, holder);
+    }
+    VEC_EACH (holder, holders) {
+        if (holder->group > holders->count)
+            field_fail(&array, "has more groups than holders");
     }
 }
 
@@ -264,7 +287,8 @@ static void check_consistency(const struct field *json, const struct snapshot *s
 
 static void read_snapshot(const struct field *json, struct report *report)
 {
-    static const struct decode_additions additions = { read_process, read_thread, read_wait };
+    static const struct decode_additions additions = { read_process, read_thread, read_wait,
+                                                       read_holders };
     struct snapshot *snapshot = &report->snapshot;
     struct field files = field_optional(json, "progress");
 

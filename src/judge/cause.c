@@ -14,14 +14,19 @@ const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_
     size_t cycle = node_at(graph, node)->cycle;
     const struct holder *found = NULL;
 
-    VEC_EACH (holder, &thread_at(graph, node)->wait.holders) {
+    if (cycle == NO_NODE)
+        return NULL;
+    HOLDER_EACH (holder, &thread_at(graph, node)->wait.holders) {
         size_t other = node_of_holder(graph, holder);
 
+        if (other == NO_NODE || holder->kind == HOLDER_SHARER ||
+            node_at(graph, other)->cycle != cycle)
+            continue;
+
         /* Another process tells more than the waiter's own, which may merely hold both ends. */
-        if (cycle != NO_NODE && other != NO_NODE && holder->kind != HOLDER_SHARER &&
-            node_at(graph, other)->cycle == cycle &&
-            (!found || found->id == party_at(graph, node).process->pid))
-            found = holder;
+        found = holder;
+        if (found->id != party_at(graph, node).process->pid)
+            break;
     }
     return found;
 }
@@ -74,7 +79,7 @@ static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
         return true;
 
     bool stray = false;
-    VEC_EACH (other, &wait->holders) {
+    HOLDER_EACH (other, &wait->holders) {
         if (!other->by_channel || other->id == party.process->pid)
             continue;
         if (!other->stray)
@@ -182,7 +187,7 @@ static enum suspicion suspicion(const struct wait_graph *graph, size_t node)
         return SUSPECT_AWAITS_RESULT;
     if (wait_is_for_remote_tasks(&party.thread->wait))
         return SUSPECT_WAITS_FOR_ANOTHER;
-    VEC_EACH (holder, &party.thread->wait.holders) {
+    HOLDER_EACH (holder, &party.thread->wait.holders) {
         if (holder->kind == HOLDER_THREAD ||
             (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid))
             return SUSPECT_WAITS_FOR_ANOTHER;

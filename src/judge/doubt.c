@@ -27,7 +27,7 @@ static const char *const words[] = {
 
 static bool has_outside_holder(const struct wait *wait)
 {
-    VEC_EACH (holder, &wait->holders) {
+    HOLDER_EACH (holder, &wait->holders) {
         if (holder->kind == HOLDER_OUTSIDE)
             return true;
     }

@@ -20,6 +20,8 @@ struct id {
 struct renumbering {
     VEC(struct id) ids;
     size_t part;
+    struct catalog *catalog;
+    const struct holder_set *set, *visited_set; /* the part's latest, which many waits share */
 };
 
 typedef void id_visitor(struct renumbering *renumbering, pid_t *id);
@@ -44,17 +46,40 @@ static void replace_id(struct renumbering *renumbering, pid_t *id)
     *id = (VEC_FIND(&renumbering->ids, &key, compare_ids) ?: &key)->joined;
 }
 
+static const struct holder_set *visit_set(struct renumbering *renumbering, id_visitor *visit,
+                                          const struct holder_set *set)
+{
+    struct holder_set copy = { .is_guess = set->is_guess };
+
+    if (set == renumbering->set)
+        return renumbering->visited_set;
+    VEC_EACH (member, &set->members) {
+        struct holder *holder = VEC_PUSH(&copy.members, *member);
+
+        if (holder->kind != HOLDER_OUTSIDE)
+            visit(renumbering, &holder->id);
+    }
+    renumbering->set = set;
+    renumbering->visited_set = catalog_holders(renumbering->catalog, &copy);
+    VEC_FREE(&copy.members);
+    return renumbering->visited_set;
+}
+
 static void visit_wait(struct renumbering *renumbering, id_visitor *visit, struct wait *wait)
 {
     visit(renumbering, &wait->vanished_owner);
     VEC_EACH (holder, &wait->holders) {
-        if (holder->kind != HOLDER_OUTSIDE)
+        if (holder->set)
+            holder->set = visit_set(renumbering, visit, holder->set);
+        else if (holder->kind != HOLDER_OUTSIDE)
             visit(renumbering, &holder->id);
     }
 }
 
 static void visit_ids(struct renumbering *renumbering, id_visitor *visit, struct snapshot *part)
 {
+    renumbering->catalog = part->catalog;
+    renumbering->set = NULL;
     visit(renumbering, &part->scope.root);
     VEC_EACH (process, &part->processes) {
         visit(renumbering, &process->pid);

@@ -51,7 +51,7 @@ static bool awaits_message(struct party party)
 {
     const struct wait *wait = &party.thread->wait;
 
-    VEC_EACH (holder, &wait->holders) {
+    HOLDER_EACH (holder, &wait->holders) {
         if (holder->by_channel && holder->id == party.process->pid)
             return wait->kind != WAIT_PIPE_WRITE;
     }

@@ -94,7 +94,8 @@ static bool is_nameable(const struct wait_graph *graph, const struct thread *thr
                         const struct holder *holder)
 {
     if (holder->kind == HOLDER_PROCESS && holder->id == thread->tid &&
-        thread->wait.holders.count > 1 && thread->wait.kind == WAIT_FILE_LOCK)
+        (thread->wait.holders.count > 1 || thread->wait.holders.items->set) &&
+        thread->wait.kind == WAIT_FILE_LOCK)
         return false;
     return holder->kind == HOLDER_OUTSIDE ||
            (holder->kind != HOLDER_SHARER && node_of_holder(graph, holder) != NO_NODE);
@@ -104,7 +105,7 @@ static size_t count_holders(const struct wait_graph *graph, const struct thread 
 {
     size_t count = 0;
 
-    VEC_EACH (holder, &thread->wait.holders)
+    HOLDER_EACH (holder, &thread->wait.holders)
         count += is_nameable(graph, thread, holder);
     return count;
 }
@@ -129,7 +130,7 @@ static void phrase_holders(FILE *out, const struct wait_graph *graph, const stru
     size_t count = count_holders(graph, thread), named = 0;
     const char *conjunction = thread->wait.kind == WAIT_FILE_LOCK ? " and " : " or ";
 
-    VEC_EACH (holder, &thread->wait.holders) {
+    HOLDER_EACH (holder, &thread->wait.holders) {
         if (!is_nameable(graph, thread, holder))
             continue;
         if (named == MAX_NAMED_HOLDERS) {
@@ -209,6 +210,7 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
         else
             fputs(links[wait->kind].before, out);
         phrase_holders(out, graph, party.thread);
+        fputs(holders_are_partial(&wait->holders) ? " (and perhaps others)" : "", out);
         fputs(links[wait->kind].after, out);
     } else if (wait_is_for_remote_tasks(wait)) {
         fputs("waits for its tasks on other nodes", out);
@@ -254,7 +256,7 @@ static size_t next_holder(const struct wait_graph *graph, size_t node)
 
     if (!has_link(graph, thread))
         return NO_NODE;
-    VEC_EACH (other, &thread->wait.holders) {
+    HOLDER_EACH (other, &thread->wait.holders) {
         if (!holder && is_nameable(graph, thread, other) &&
             other->id != party_at(graph, node).process->pid)
             holder = other;

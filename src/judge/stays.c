@@ -29,13 +29,13 @@ static void sight(struct stay *stay, uint64_t place, duration now)
 }
 
 /* A timed wait may be for a new object each time, so only the call and its caller count. */
-static uint64_t place_of_call(const struct call *call)
+static uint64_t mark_call(const struct call *call)
 {
     return hash_number(hash_number(hash_number(HASH_START, (uint64_t)call->number), call->sp),
                        call->pc);
 }
 
-static uint64_t place_of_frame(const struct frame *frame)
+static uint64_t mark_frame(const struct frame *frame)
 {
     return frame ? hash_number(hash_string(HASH_START, frame->function), frame->line) : 0;
 }
@@ -52,7 +52,7 @@ static bool has_changed_line(struct thread *thread)
         return false;
 
     const struct frame *frame = stack_find_own(thread->stack, 0);
-    *own_place = place_of_frame(frame);
+    *own_place = mark_frame(frame);
     return before && frame && frame->kind == FRAME_MANAGED && !frame->guessed &&
            *own_place != before;
 }
@@ -85,7 +85,7 @@ static void remember_thread(struct thread *thread, const struct job_history *job
     bool has_moved = sample->is_new || job->suspended || sample->bytes > few_bytes;
 
     if (thread_is_asleep(thread) && !sample->spin_mark) {
-        sight(&history->stay, place_of_call(&sample->call), job->now);
+        sight(&history->stay, mark_call(&sample->call), job->now);
         if (!history->stay.other && history->stay.since == since)
             has_moved |= is_answered(thread, job->now);
     }
@@ -100,7 +100,7 @@ static void remember_thread(struct thread *thread, const struct job_history *job
 }
 
 /* The next wait of a task that a timer wakes is the same wait. */
-static uint64_t place_of_tasks(const struct process *process)
+static uint64_t mark_tasks(const struct process *process)
 {
     uint64_t place = HASH_START;
 
@@ -114,7 +114,7 @@ static void remember_tasks(struct process *process, duration now, duration patie
 {
     struct process_history *history = &process->history;
 
-    sight(&history->tasks, place_of_tasks(process), now);
+    sight(&history->tasks, mark_tasks(process), now);
 
     /* Near its end, a long timer looks like a short one that is set again and again. */
     VEC_EACH (timer, &process->timers) {
@@ -136,7 +136,7 @@ static void remember_frames(struct process *process)
 
     history->has_own_tasks = history->has_alike_sleepers = false;
     VEC_EACH (task, &process->tasks) {
-        uint64_t place = place_of_frame(stack_find_own(task->stack, 0));
+        uint64_t place = mark_frame(stack_find_own(task->stack, 0));
 
         history->has_own_tasks |= place != 0;
         if (place && task_is_timed(process, task))

@@ -60,7 +60,8 @@ bool stuck_defers_to_tasks(struct party party)
 static bool is_foreign_work(const struct progress *progress, struct party party)
 {
     VEC_EACH (holder, &party.thread->wait.holders) {
-        if (holder->kind == HOLDER_SHARER && holder->id != party.process->pid)
+        if (holder->set ? holder->set->has_only_sharers
+                        : holder->kind == HOLDER_SHARER && holder->id != party.process->pid)
             return false;
     }
     return party.thread->tid == party.process->pid && party.thread->wait.kind != WAIT_POLL &&

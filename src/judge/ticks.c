@@ -92,7 +92,7 @@ static bool is_beside_stuck_work(const struct revision *revision, struct party p
 /* Whether it reads or writes a pipe or socket of the job, and so only passes on what others do. */
 static bool uses_channel(const struct wait *wait)
 {
-    VEC_EACH (holder, &wait->holders) {
+    HOLDER_EACH (holder, &wait->holders) {
         if (holder->by_channel)
             return true;
     }

@@ -40,8 +40,18 @@ static size_t node_of_task(const struct wait_graph *graph, pid_t pid, uint64_t t
     return entry ? entry->node : NO_NODE;
 }
 
+static size_t node_of_set(const struct wait_graph *graph, const struct holder_set *set)
+{
+    const struct node_id key = { .task = (uintptr_t)set };
+    const struct node_id *entry = VEC_FIND(&graph->sets, &key, compare_ids);
+
+    return entry ? entry->node : NO_NODE;
+}
+
 size_t node_of_holder(const struct wait_graph *graph, const struct holder *holder)
 {
+    if (holder->kind == HOLDER_SET)
+        return node_of_set(graph, holder->set);
     if (holder->kind == HOLDER_THREAD)
         return node_of_thread(graph, holder->id);
     if (holder->kind == HOLDER_PROCESS || holder->kind == HOLDER_SHARER)
@@ -76,7 +86,7 @@ bool wait_is_owned(struct party party)
 
 bool waits_for_other_process(struct party party)
 {
-    VEC_EACH (holder, &party.thread->wait.holders) {
+    HOLDER_EACH (holder, &party.thread->wait.holders) {
         bool is_own = holder->kind == HOLDER_THREAD
                           ? process_thread(party.process, holder->id) != NULL
                           : holder->id == party.process->pid;
@@ -84,7 +94,7 @@ bool waits_for_other_process(struct party party)
         if (!is_own && (holder->kind == HOLDER_THREAD || holder->kind == HOLDER_PROCESS))
             return true;
     }
-    return false;
+    return holders_are_partial(&party.thread->wait.holders);
 }
 
 static enum hope own_hope(const struct wait_graph *graph, struct party party)
@@ -157,7 +167,7 @@ static void link_holder(struct wait_graph *graph, size_t from, const struct hold
 }
 
 /* With several groups, the thread needs all of them, and each needs any of its holders. */
-static void link_groups(struct wait_graph *graph, size_t node, const struct wait *wait,
+static void link_groups(struct wait_graph *graph, size_t node, const holder_vec *holders,
                         unsigned last_group)
 {
     size_t all = graph_add(&graph->solved, HOPE_NONE, NEED_ALL);
@@ -165,8 +175,8 @@ static void link_groups(struct wait_graph *graph, size_t node, const struct wait
     for (unsigned group = 0; group <= last_group; group++)
         graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
     graph_link(&graph->solved, node, all, BOND_OWNED);
-    VEC_EACH (holder, &wait->holders) {
-        size_t group = all + 1 + holder->group;
+    VEC_EACH (holder, holders) {
+        size_t group = holder->set ? node : all + 1 + holder->group;
 
         if (node_at(graph, group)->edges.count == 0)
             graph_link(&graph->solved, all, group, BOND_OWNED);
@@ -174,23 +184,60 @@ static void link_groups(struct wait_graph *graph, size_t node, const struct wait
     }
 }
 
-static void link_wait(struct wait_graph *graph, size_t node, const struct wait *wait)
+static void link_holders(struct wait_graph *graph, size_t node, const holder_vec *holders)
 {
     unsigned last_group = 0;
 
-    VEC_EACH (holder, &wait->holders) {
+    VEC_EACH (holder, holders) {
         if (holder->kind == HOLDER_ANYONE)
             graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
-        last_group = MAX(last_group, holder->group);
+        if (!holder->set)
+            last_group = MAX(last_group, holder->group);
     }
     if (last_group > 0) {
-        link_groups(graph, node, wait, last_group);
+        link_groups(graph, node, holders, last_group);
         return;
     }
-    VEC_EACH (holder, &wait->holders) {
+    VEC_EACH (holder, holders) {
         if (holder->kind != HOLDER_ANYONE)
             link_holder(graph, node, holder);
     }
+}
+
+static int compare_sets(const void *a, const void *b)
+{
+    return COMPARE((uintptr_t) * (const void *const *)a, (uintptr_t) * (const void *const *)b);
+}
+
+static void list_sets(holder_set_vec *sets, const struct wait *wait)
+{
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->set)
+            VEC_PUSH(sets, holder->set);
+    }
+}
+
+/* A set is one node, so that many waiters and many holders make few edges. */
+static void add_sets(struct wait_graph *graph)
+{
+    holder_set_vec sets = { 0 };
+
+    VEC_EACH (process, &graph->snapshot->processes) {
+        VEC_EACH (thread, &process->threads)
+            list_sets(&sets, &thread->wait);
+        VEC_EACH (task, &process->tasks)
+            list_sets(&sets, &task->wait);
+    }
+    VEC_SORT(&sets, compare_sets);
+    VEC_EACH (set, &sets) {
+        if (set > sets.items && set[-1] == *set)
+            continue;
+
+        size_t node = graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
+        VEC_PUSH(&graph->sets, (struct node_id){ 0, (uintptr_t)*set, node });
+        link_holders(graph, node, &(*set)->members);
+    }
+    VEC_FREE(&sets);
 }
 
 /* A main thread that sleeps again and again may be polling for any of its threads or children. */
@@ -209,7 +256,7 @@ static void link_thread(struct wait_graph *graph, size_t node, struct party part
         graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
     if (party.thread->state == THREAD_STOPPED)
         return;
-    link_wait(graph, node, &party.thread->wait);
+    link_holders(graph, node, &party.thread->wait.holders);
     if (waits_for_other_process(party))
         graph_link(&graph->solved, node, NODE_KILLERS, BOND_KILL);
 }
@@ -251,7 +298,7 @@ static void link_tasks(struct wait_graph *graph, const struct process *process)
         if (task->thread)
             link_holder(graph, node, &(struct holder){ HOLDER_THREAD, .id = task->thread });
         else
-            link_wait(graph, node, &task->wait);
+            link_holders(graph, node, &task->wait.holders);
     }
     VEC_EACH (timer, &process->timers) {
         size_t node = node_of_task(graph, process->pid, timer->wakes);
@@ -321,6 +368,7 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     VEC_EACH (process, &snapshot->processes)
         add_tasks(graph, process);
     VEC_SORT(&graph->tasks, compare_ids);
+    add_sets(graph);
     VEC_EACH (process, &snapshot->processes) {
         link_tasks(graph, process);
         link_poller(graph, process->pid, process);
@@ -346,4 +394,5 @@ void wait_graph_clear(struct wait_graph *graph)
     VEC_FREE(&graph->processes);
     VEC_FREE(&graph->threads);
     VEC_FREE(&graph->tasks);
+    VEC_FREE(&graph->sets);
 }

@@ -26,12 +26,12 @@ struct wait_graph {
     bool has_hidden_process;
     bool discounts_ticks;      /* see ticks.h */
     VEC(struct party) parties; /* by node */
-    VEC(struct node_id) processes, threads, tasks;
+    VEC(struct node_id) processes, threads, tasks, sets;
 };
 
 struct node_id {
     pid_t id;
-    uint64_t task; /* or 0 */
+    uint64_t task; /* or a set's address, or 0 */
     size_t node;
 };
 

@@ -21,7 +21,7 @@ const struct names frame_kind_names =
     NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
 
 struct catalog {
-    void *strings, *modules, *stacks; /* tsearch trees */
+    void *strings, *modules, *stacks, *holder_sets; /* tsearch trees */
     size_t size;
     size_t sharers; /* beside its first owner */
 };
@@ -44,6 +44,7 @@ void catalog_free(struct catalog *catalog)
     tdestroy(catalog->strings, free);
     tdestroy(catalog->modules, free);
     tdestroy(catalog->stacks, free);
+    tdestroy(catalog->holder_sets, free);
     free(catalog);
 }
 
@@ -149,6 +150,21 @@ const struct stack *catalog_stack(struct catalog *catalog, const struct stack *s
         copy->stack.frames = size ? memcpy(copy + 1, stack->frames, size) : NULL;
     }
     return &copy->stack;
+}
+
+const struct holder_set *catalog_holders(struct catalog *catalog, const struct holder_set *set)
+{
+    struct holder_set *copy = set ? find(&catalog->holder_sets, set, holder_set_compare) : NULL;
+    if (copy || !set)
+        return copy;
+
+    size_t size = set->members.count * sizeof *set->members.items;
+    copy = add(catalog, &catalog->holder_sets, set, sizeof *set, size, holder_set_compare);
+    copy->members.items = size ? memcpy(copy + 1, set->members.items, size) : NULL;
+    copy->has_only_sharers = true;
+    VEC_EACH (member, &copy->members)
+        copy->has_only_sharers &= member->kind == HOLDER_SHARER;
+    return copy;
 }
 
 const struct stack *catalog_import(struct catalog *catalog, const struct stack *stack)

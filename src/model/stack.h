@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/names.h"
+#include "model/holder.h"
 
 #define STACK_MAX_FRAMES 256
 
@@ -61,6 +62,7 @@ const char *catalog_string(struct catalog *catalog, const char *text);
 const struct module *catalog_module(struct catalog *catalog, const char *path,
                                     const char *build_id);
 const struct stack *catalog_stack(struct catalog *catalog, const struct stack *stack);
+const struct holder_set *catalog_holders(struct catalog *catalog, const struct holder_set *set);
 
 /* The same for a stack whose names and modules belong to another catalog. */
 const struct stack *catalog_import(struct catalog *catalog, const struct stack *stack);

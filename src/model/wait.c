@@ -53,8 +53,7 @@ void wait_clear(struct wait *wait)
 struct holder *wait_add_holder(struct wait *wait, struct holder holder)
 {
     VEC_EACH (known, &wait->holders) {
-        if (known->kind == holder.kind && known->id == holder.id && known->task == holder.task &&
-            known->group == holder.group)
+        if (holder_is_same(known, &holder))
             return known;
     }
     return VEC_PUSH(&wait->holders, holder);

@@ -7,7 +7,7 @@
 
 #include "base/duration.h"
 #include "base/names.h"
-#include "base/vec.h"
+#include "model/holder.h"
 
 enum wait_kind {
     WAIT_NONE, /* it runs, or its wait could not be read */
@@ -67,25 +67,6 @@ enum origin {
 };
 extern const struct names origin_names;
 
-enum holder_kind {
-    HOLDER_THREAD,  /* this thread owns the object */
-    HOLDER_PROCESS, /* any thread of this process */
-    HOLDER_SHARER,  /* the same, but the object has no owner: the process merely can reach it */
-    HOLDER_ANYONE,  /* any process of the job, as with a signal */
-    HOLDER_TASK,    /* a task of the process `id` owns the object */
-    HOLDER_OUTSIDE, /* a process that is not part of the job */
-};
-
-/* A wait ends once some holder of every group has acted. Most waits have one group. */
-struct holder {
-    enum holder_kind kind;
-    pid_t id;      /* a tid or a pid, as `kind` says; 0 if there is none to name */
-    uint64_t task; /* for HOLDER_TASK; otherwise 0, or the mark of a TCP connection's far end */
-    unsigned group;
-    bool by_channel; /* it has the other end of a pipe or socket */
-    bool stray;      /* it has that end by accident, being no stage of the pipeline */
-};
-
 /* The timeout of a wait whose deadline is not known, and so may be at once. */
 #define TIMEOUT_UNKNOWN 1
 
@@ -101,12 +82,12 @@ struct wait {
     uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
     enum transport transport;
     bool only_peers_are_outside; /* but for the far ends that its holders mark, it is REACH_JOB */
-    bool may_time_out; /* it is on a socket whose timeouts could not be read */
-    bool is_managed;   /* its object and owner were read from a runtime's own structures */
-    duration limit;    /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
-    duration timeout;  /* from its start to its deadline, or less; 0 if it has none */
-    uint64_t signals;  /* those that it awaits, as by sigwait() or a signalfd */
-    VEC(struct holder) holders;
+    bool may_time_out;           /* it is on a socket whose timeouts could not be read */
+    bool is_managed;    /* its object and owner were read from a runtime's own structures */
+    duration limit;     /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
+    duration timeout;   /* from its start to its deadline, or less; 0 if it has none */
+    uint64_t signals;   /* those that it awaits, as by sigwait() or a signalfd */
+    holder_vec holders; /* HOLDER_EACH visits those in sets too */
 };
 
 void wait_clear(struct wait *wait);

@@ -56,9 +56,40 @@ static bool parse_line(char *line, struct tcp_socket *socket)
            parse_endpoint(fields[REMOTE], &socket->remote);
 }
 
-static int compare_inodes(const void *a, const void *b)
+static int compare_endpoints(const struct tcp_endpoint *a, const struct tcp_endpoint *b)
 {
-    return COMPARE(((const struct tcp_socket *)a)->inode, ((const struct tcp_socket *)b)->inode);
+    return COMPARE(a->port, b->port) ?: memcmp(&a->address, &b->address, sizeof a->address);
+}
+
+/* Listeners are told apart only by their ports. */
+static int compare_addresses(const void *left, const void *right)
+{
+    const struct tcp_socket *a = left, *b = right;
+
+    if (a->listening || b->listening)
+        return COMPARE(a->listening, b->listening) ?: COMPARE(a->local.port, b->local.port);
+    return compare_endpoints(&a->local, &b->local) ?: compare_endpoints(&a->remote, &b->remote);
+}
+
+static int compare_inodes(const void *left, const void *right)
+{
+    const struct tcp_socket *a = left, *b = right;
+    return COMPARE(a->inode, b->inode);
+}
+
+/* A connection that has not been accepted is its listener's. */
+static void find_peers(tcp_socket_vec *sockets)
+{
+    VEC_SORT(sockets, compare_addresses);
+    VEC_EACH (own, sockets) {
+        struct tcp_socket wanted = { .local = own->remote, .remote = own->local };
+        const struct tcp_socket *peer = VEC_FIND(sockets, &wanted, compare_addresses);
+
+        wanted.listening = true;
+        if (peer && !peer->inode)
+            peer = VEC_FIND(sockets, &wanted, compare_addresses);
+        own->peer = peer ? peer->inode : 0;
+    }
 }
 
 void tcp_list(pid_t tid, tcp_socket_vec *sockets)
@@ -75,6 +106,7 @@ void tcp_list(pid_t tid, tcp_socket_vec *sockets)
                 VEC_PUSH(sockets, socket);
         }
     }
+    find_peers(sockets);
     VEC_SORT(sockets, compare_inodes);
 }
 
@@ -88,24 +120,9 @@ uint64_t tcp_mark(const struct tcp_endpoint *local, const struct tcp_endpoint *r
     return hash_endpoint(hash_endpoint(HASH_START, local), remote);
 }
 
-static bool same_endpoint(const struct tcp_endpoint *a, const struct tcp_endpoint *b)
+const struct tcp_socket *tcp_find(const tcp_socket_vec *sockets, uint64_t inode)
 {
-    return a->port == b->port && IN6_ARE_ADDR_EQUAL(&a->address, &b->address);
-}
-
-/* A connection that has not been accepted is its listener's. */
-uint64_t tcp_find_peer(const tcp_socket_vec *sockets, const struct tcp_socket *own)
-{
-    const struct tcp_socket *peer = NULL, *listener = NULL;
-
-    VEC_EACH (other, sockets) {
-        if (same_endpoint(&other->local, &own->remote) &&
-            same_endpoint(&other->remote, &own->local))
-            peer = other;
-        if (other->listening && other->local.port == own->remote.port)
-            listener = other;
-    }
-    return !peer ? 0 : peer->inode ?: listener ? listener->inode : 0;
+    return VEC_FIND(sockets, &(struct tcp_socket){ .inode = inode }, compare_inodes);
 }
 
 const struct tcp_socket *tcp_find_open(const tcp_socket_vec *sockets, pid_t tid, int fd)
@@ -114,9 +131,7 @@ const struct tcp_socket *tcp_find_open(const tcp_socket_vec *sockets, pid_t tid,
 
     if (!link || !text_starts_with(link, SOCKET_LINK))
         return NULL;
-
-    struct tcp_socket key = { .inode = strtoull(link + strlen(SOCKET_LINK), NULL, 10) };
-    return VEC_FIND(sockets, &key, compare_inodes);
+    return tcp_find(sockets, strtoull(link + strlen(SOCKET_LINK), NULL, 10));
 }
 
 struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_t tid)
@@ -129,7 +144,7 @@ struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_
 
         if (!socket || socket->listening)
             continue;
-        if (tcp_find_peer(sockets, socket))
+        if (socket->peer)
             count.local++;
         else
             count.remote++;

@@ -19,14 +19,15 @@ struct tcp_socket {
     bool is_steady;  /* it is established, and retransmits nothing */
     bool has_unsent; /* data that the peer has yet to acknowledge */
     uint64_t inode;  /* 0 until it is accepted */
+    uint64_t peer;   /* the inode of the other end, or 0 if that is not in this namespace */
 };
 typedef VEC(struct tcp_socket) tcp_socket_vec;
 
 /* Replaces `sockets` with those of the thread's network namespace, by inode. */
 void tcp_list(pid_t tid, tcp_socket_vec *sockets);
 
-/* The inode of the connection's other end, or 0 if that is not among `sockets`. */
-uint64_t tcp_find_peer(const tcp_socket_vec *sockets, const struct tcp_socket *own);
+/* NULL if there is none. */
+const struct tcp_socket *tcp_find(const tcp_socket_vec *sockets, uint64_t inode);
 
 /* Names the end at `local` of a connection to `remote`, the same on any host. */
 uint64_t tcp_mark(const struct tcp_endpoint *local, const struct tcp_endpoint *remote);

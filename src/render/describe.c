@@ -86,12 +86,13 @@ char *describe_members(const struct group *group, size_t limit)
     return text_end(&text);
 }
 
-static void print_ids(FILE *out, const char *before, const pid_vec *ids, const char *after)
+static void print_ids(FILE *out, const char *before, const struct group_holders *ids,
+                      const char *after)
 {
     if (ids->count == 0)
         return;
     for (size_t i = 0; i < ids->count && i < DESCRIBE_FEW; i++)
-        fprintf(out, "%s%d", i == 0 ? before : ", ", ids->items[i]);
+        fprintf(out, "%s%d", i == 0 ? before : ", ", ids->first.items[i]);
     if (ids->count > DESCRIBE_FEW)
         fprintf(out, " and %zu more", ids->count - DESCRIBE_FEW);
     fputs(after, out);

@@ -29,12 +29,17 @@ static int compare_threads(const struct thread *a, const struct thread *b)
                ?: compare_waits(&a->wait, &b->wait);
 }
 
+static int compare_holders(const struct group_holders *a, const struct group_holders *b)
+{
+    return COMPARE(a->count, b->count) ?: ids_compare(&a->first, &b->first);
+}
+
 static int compare_likeness(const struct group *a, const struct group *b)
 {
     return COMPARE((uintptr_t)a->process, (uintptr_t)b->process)
                ?: compare_threads(a->first, b->first)
-               ?: ids_compare(&a->holders, &b->holders)
-               ?: ids_compare(&a->outside_holders, &b->outside_holders);
+               ?: compare_holders(&a->holders, &b->holders)
+               ?: compare_holders(&a->outside_holders, &b->outside_holders);
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -52,8 +57,8 @@ static int compare_likeness_then_ids(const void *a, const void *b)
 static void group_clear(struct group *group)
 {
     VEC_FREE(&group->threads);
-    ids_clear(&group->holders);
-    ids_clear(&group->outside_holders);
+    ids_clear(&group->holders.first);
+    ids_clear(&group->outside_holders.first);
 }
 
 /* Turns one group for each thread into one for each kind of thread. */
@@ -78,6 +83,16 @@ static void merge_alike(group_vec *groups)
     VEC_SORT(groups, compare_ids);
 }
 
+static struct group_holders list_holders(const struct wait *wait, enum ids_side side)
+{
+    AUTO(ids_clear) pid_vec all = ids_of_holders(&wait->holders, side, SIZE_MAX);
+    struct group_holders holders = { .count = all.count };
+
+    for (size_t i = 0; i < all.count && i < FEW_HOLDERS; i++)
+        VEC_PUSH(&holders.first, all.items[i]);
+    return holders;
+}
+
 static group_vec group_threads(const struct snapshot *snapshot, const pid_vec *tids, bool listed)
 {
     group_vec groups = { 0 };
@@ -89,8 +104,8 @@ static group_vec group_threads(const struct snapshot *snapshot, const pid_vec *t
         struct group group = {
             .process = process,
             .first = thread,
-            .holders = ids_of_holders(&thread->wait),
-            .outside_holders = ids_of_outside_holders(&thread->wait),
+            .holders = list_holders(&thread->wait, IDS_IN_JOB),
+            .outside_holders = list_holders(&thread->wait, IDS_OUTSIDE),
             .object = thread->wait.object,
         };
         VEC_PUSH(&groups, group);

@@ -3,11 +3,17 @@
 
 #include "model/report.h"
 
+/* The lowest few, and how many there are. */
+struct group_holders {
+    pid_vec first;
+    size_t count;
+};
+
 struct group {
     const struct process *process;
     const struct thread *first;
     VEC(const struct thread *) threads; /* by tid */
-    pid_vec holders, outside_holders;
+    struct group_holders holders, outside_holders;
     const char *object; /* of the wait, if all share it: a pool's threads often have one each */
 };
 

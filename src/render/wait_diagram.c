@@ -21,7 +21,7 @@ struct member_list {
 
 static bool has_owner(const struct thread *thread)
 {
-    VEC_EACH (holder, &thread->wait.holders) {
+    HOLDER_EACH (holder, &thread->wait.holders) {
         if (holder->kind == HOLDER_THREAD || holder->kind == HOLDER_PROCESS)
             return true;
     }
@@ -102,7 +102,7 @@ static void connect_box(const struct member_list *list, size_t member, struct di
 {
     const struct member *self = &list->members[member];
 
-    VEC_EACH (holder, &self->thread->wait.holders) {
+    HOLDER_EACH (holder, &self->thread->wait.holders) {
         size_t other = holder->kind == HOLDER_OUTSIDE ? list->count : find_holder(list, holder->id);
         if (other < list->count)
             box->holders |= UINT32_C(1) << row_of(list, other);

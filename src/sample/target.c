@@ -97,7 +97,7 @@ static size_t read_ids(const char *status, size_t wanted, pid_t *id)
     return count;
 }
 
-static size_t namespace_depth(const struct target *target)
+size_t target_namespace_depth(const struct target *target)
 {
     pid_t ignored;
     size_t count = read_ids(target->status, 0, &ignored);
@@ -107,7 +107,7 @@ static size_t namespace_depth(const struct target *target)
 
 pid_t target_inner_id(const struct target *target, pid_t id)
 {
-    size_t depth = namespace_depth(target);
+    size_t depth = target_namespace_depth(target);
     if (depth == 0)
         return id;
 
@@ -120,7 +120,7 @@ pid_t target_inner_id(const struct target *target, pid_t id)
 
 pid_t target_find_thread(const struct target *target, const struct process *process, pid_t inner)
 {
-    if (namespace_depth(target) == 0)
+    if (target_namespace_depth(target) == 0)
         return process_thread(process, inner) ? inner : 0;
     VEC_EACH (thread, &process->threads) {
         if (target_inner_id(target, thread->tid) == inner)

@@ -32,3 +32,6 @@ bool target_has_hidden_child(pid_t pid, pid_t tid);
 /* Locks and wait calls hold ids of the process's own PID namespace. These give hangdog's, or 0. */
 pid_t target_find_thread(const struct target *target, const struct process *process, pid_t inner);
 pid_t target_inner_id(const struct target *target, pid_t id);
+
+/* How many PID namespaces its own is below hangdog's. */
+size_t target_namespace_depth(const struct target *target);

@@ -18,55 +18,45 @@ static bool is_orphan(const struct open_files *files, pid_t pid)
            !snapshot_process(files->snapshot, snapshot_process(files->snapshot, pid)->ppid);
 }
 
-/* A process whose descriptors cannot be read may hold anything. */
-static bool has_unreadable_process(const struct open_files *files)
+static struct holder_list *find_holders(struct open_files *files, const struct channel_end *end)
 {
-    VEC_EACH (process, &files->snapshot->processes) {
-        if (process->threads.items->sample.call.status == CALL_REFUSED)
-            return true;
-    }
-    return false;
-}
+    /* Even the job's own may have been passed out over a socket, or opened through /proc. */
+    struct handles openers = open_files_openers(files, end->id, SCOPE_MACHINE);
+    struct holder_list *list = holder_index_get(&files->index, "channel " FILE_ID_FORMAT " %o",
+                                                FILE_ID(end->id), end->access);
 
-static size_t add_openers(const struct waiter *waiter, const struct channel_end *end,
-                          enum file_scope scope)
-{
-    struct handles openers = open_files_openers(waiter->files, end->id, scope);
-    size_t added = 0;
+    if (list->is_filled)
+        return list;
 
     /* Descriptors come in ascending order, so a holder's first says whether it is a stream. */
     VEC_EACH (opener, &openers) {
         if (!(channel_access(opener->tid, opener->fd) & end->access))
             continue;
-        wait_add_holder(waiter->wait,
-                        (struct holder){
-                            .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
-                            .id = opener->pid,
-                            .by_channel = true,
-                            .stray = !opener->outside && (opener->fd > STDERR_FILENO ||
-                                                          is_orphan(waiter->files, opener->pid)),
-                        });
-        added++;
+        holder_list_add(list, (struct holder){
+                                  .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
+                                  .id = opener->pid,
+                                  .by_channel = true,
+                                  .stray = !opener->outside && (opener->fd > STDERR_FILENO ||
+                                                                is_orphan(files, opener->pid)),
+                              });
     }
-    return added;
+    list->is_filled = true;
+    return list;
 }
 
 void channel_add_holders(const struct waiter *waiter, const struct channel_end *end)
 {
     enum file_scope scope = open_files_scope(waiter->files, end->id, end->named);
+    struct holder_list *list = find_holders(waiter->files, end);
 
     /* If nobody had it, the wait would have ended. */
-    bool leads_outside = add_openers(waiter, end, SCOPE_JOB) == 0 || scope == SCOPE_OUTSIDE ||
-                         has_unreadable_process(waiter->files);
-    bool is_named = false;
+    bool leads_outside =
+        !list->has_inside || scope == SCOPE_OUTSIDE || waiter->files->has_unreadable;
 
-    /* Even the job's own may have been passed out over a socket, or opened through /proc. */
-    add_openers(waiter, end, SCOPE_MACHINE);
+    waiter_add_holders(waiter, list);
     if (leads_outside || scope != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_JOB);
-    VEC_EACH (holder, &waiter->wait->holders)
-        is_named |= holder->kind == HOLDER_OUTSIDE && holder->id;
-    if (leads_outside && !is_named)
+    if (leads_outside && !list->has_outside)
         wait_add_holder(
             waiter->wait,
             (struct holder){ .kind = HOLDER_OUTSIDE, .task = end->mark, .by_channel = true });

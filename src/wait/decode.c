@@ -256,5 +256,6 @@ void decode_wait(struct open_files *files, const struct target *target, struct t
             read_timeout(row, &waiter);
         wait->reach = REACH_HOLDERS;
         row->decode(&waiter);
+        waiter_add_unlisted(&waiter);
     }
 }

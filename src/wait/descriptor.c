@@ -80,44 +80,56 @@ static bool kernel_may_signal(const struct waiter *waiter)
     return false;
 }
 
+/* From a fdinfo file, the text that tells its object from the others of a kind; or NULL. */
+typedef char *identifier(const char *info);
+
 /* Eventfds and timerfds all share one inode, so only their fdinfo tells one from another. */
 static void add_sharers(const struct waiter *waiter, const struct descriptor *descriptor,
-                        enum file_scope scope, bool (*may_be_same)(const char *, const char *))
+                        enum file_scope scope, identifier *identify)
 {
-    AUTO_FREE char *own = read_fdinfo(waiter->target->tid, descriptor->fd);
+    struct holder_index *index = &waiter->files->index;
     struct handles openers = open_files_openers(waiter->files, descriptor->id, scope);
+    struct holder_list *kind =
+        holder_index_get(index, "%s " FILE_ID_FORMAT, descriptor->link, FILE_ID(descriptor->id));
 
-    waiter_depend_on_own_process(waiter);
-    VEC_EACH (opener, &openers) {
-        if (opener->pid == waiter->target->process->pid || (opener->outside && scope == SCOPE_JOB))
+    for (size_t i = 0; !kind->is_filled && i < openers.count; i++) {
+        const struct handle *opener = &openers.items[i];
+        if (opener->outside && scope == SCOPE_JOB)
             continue;
 
         AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
-        if (may_be_same(own, info))
-            wait_add_holder(waiter->wait, (struct holder){ .kind = opener->outside ? HOLDER_OUTSIDE
-                                                                                   : HOLDER_SHARER,
-                                                           .id = opener->pid });
+        AUTO_FREE char *identity = identify(info);
+        if (identity)
+            holder_list_add(holder_index_get(index, "%s %s", kind->key, identity),
+                            (struct holder){ opener->outside ? HOLDER_OUTSIDE : HOLDER_SHARER,
+                                             .id = opener->pid });
     }
+    kind->is_filled = true;
+
+    AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
+    AUTO_FREE char *own = identify(info);
+    waiter_depend_on_own_process(waiter);
+    if (own)
+        waiter_add_holders(waiter, holder_index_get(index, "%s %s", kind->key, own));
 }
 
 /* Before Linux 5.2 they have no id, and all count as one. */
-static bool may_be_same_eventfd(const char *own, const char *other)
+static char *identify_eventfd(const char *info)
 {
-    return proc_field(other, "eventfd-count:") &&
-           proc_number(other, "eventfd-id:", 10) == proc_number(own, "eventfd-id:", 10);
+    return proc_field(info, "eventfd-count:")
+               ? alloc_format("%ju", (uintmax_t)proc_number(info, "eventfd-id:", 10))
+               : NULL;
 }
 
 /* They have no id, so all that are set alike count as one. */
-static bool may_be_same_timerfd(const char *own, const char *other)
+static char *identify_timerfd(const char *info)
 {
-    const char *settings = proc_field(own, "clockid:"), *others = proc_field(other, "clockid:");
-
-    return settings && others && strcmp(settings, others) == 0;
+    return alloc_string_or_null(proc_field(info, "clockid:"));
 }
 
 static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
 {
-    add_sharers(waiter, descriptor, SCOPE_MACHINE, may_be_same_eventfd);
+    add_sharers(waiter, descriptor, SCOPE_MACHINE, identify_eventfd);
     if (kernel_may_signal(waiter) ||
         open_files_scope(waiter->files, descriptor->id, false) != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_OUTSIDE);
@@ -137,7 +149,7 @@ static enum wait_kind add_timerfd(const struct waiter *waiter, const struct desc
         waiter->wait->timeout = TIMEOUT_UNKNOWN; /* the call's own may be the later */
         waiter_depend_on_own_process(waiter);
     } else {
-        add_sharers(waiter, descriptor, SCOPE_JOB, may_be_same_timerfd);
+        add_sharers(waiter, descriptor, SCOPE_JOB, identify_timerfd);
     }
     return WAIT_SLEEP;
 }

@@ -1,5 +1,6 @@
 /* Waits for flock, POSIX and open-file-description locks. Every conflicting lock must go. */
 #include <fcntl.h>
+#include <search.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/sysmacros.h>
@@ -23,8 +24,16 @@ struct lock {
     pid_t pid; /* whoever took it, who need not have it now; -1 for an OFD lock */
     struct file_id file;
     uint64_t first, last;
+    struct handle opener; /* through which it is held; all zeroes for a line of /proc/locks */
 };
 typedef VEC(struct lock) lock_vec;
+
+/* The locks that are held on one file. */
+struct locked_file {
+    struct file_id id;
+    size_t count;
+    struct lock locks[]; /* its openers', and then those of /proc/locks */
+};
 
 /* "1: POSIX  ADVISORY  WRITE 359 00:13:11691 0 EOF". A waiter's line has "->" for its family. */
 static bool parse_lock(char *line, struct lock *lock)
@@ -68,17 +77,54 @@ static bool conflicts(const struct lock *held, const struct lock *wanted)
              held->pid == wanted->pid);
 }
 
-/* The locks in `text`, a fdinfo file or /proc/locks, that conflict with `wanted`. */
-static lock_vec find_conflicts(char *text, const struct lock *wanted)
+/* Adds those of `text`, a fdinfo file or /proc/locks; if `file` is given, only that one's. */
+static void add_locks(lock_vec *locks, char *text, struct handle opener, const struct file_id *file)
 {
-    lock_vec conflicting = { 0 };
     struct lock lock;
 
     for (char *line; (line = strsep(&text, "\n"));) {
-        if (parse_lock(line, &lock) && conflicts(&lock, wanted))
-            VEC_PUSH(&conflicting, lock);
+        if (!parse_lock(line, &lock) ||
+            (file && (lock.file.inode != file->inode || lock.file.device != file->device)))
+            continue;
+        lock.opener = opener;
+        VEC_PUSH(locks, lock);
     }
-    return conflicting;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct locked_file *a = left, *b = right;
+    return COMPARE(a->id.inode, b->id.inode) ?: COMPARE(a->id.device, b->id.device);
+}
+
+/* A lock belongs to an open file, and any process that shares that file can release it. */
+static const struct locked_file *find_locks(const struct waiter *waiter, int fd, struct file_id id)
+{
+    struct open_files *files = waiter->files;
+    struct handles openers = open_files_openers(files, id, SCOPE_MACHINE);
+    struct locked_file **known =
+        tfind(&(struct locked_file){ .id = id }, &files->locked_files, compare_files);
+    lock_vec locks = { 0 };
+
+    if (known)
+        return *known;
+    VEC_EACH (opener, &openers) {
+        AUTO_FREE char *info =
+            proc_slurp(AT_FDCWD, NULL, "/proc/%d/fdinfo/%d", opener->tid, opener->fd);
+        add_locks(&locks, info, *opener, NULL);
+    }
+
+    AUTO_FREE char *table = proc_slurp(AT_FDCWD, NULL, "/proc/locks");
+    add_locks(&locks, table, (struct handle){ 0 },
+              &(struct file_id){ mount_device_of_fd(waiter->target, fd), id.inode });
+
+    struct locked_file *file = alloc_zeroed(1, sizeof *file + locks.count * sizeof *file->locks);
+    file->id = id;
+    VEC_EACH (lock, &locks)
+        file->locks[file->count++] = *lock;
+    VEC_FREE(&locks);
+    alloc_checked(tsearch(file, &files->locked_files, compare_files));
+    return file;
 }
 
 /* Locks that look alike become one group, which cannot cause a false finding. */
@@ -93,55 +139,57 @@ static unsigned group_of(lock_vec *groups, const struct lock *lock)
     return (unsigned)groups->count - 1;
 }
 
-/* A lock belongs to an open file, and any process that shares that file can release it. */
-static void add_openers(const struct waiter *waiter, const struct lock *wanted, struct file_id id,
-                        lock_vec *groups)
+/* It converts a lock of its own, which may look the same as another holder's. */
+static bool converts(const struct lock *wanted, const struct lock *held)
 {
-    enum file_scope scope = open_files_scope(waiter->files, id, false);
-    struct handles openers = open_files_openers(waiter->files, id, SCOPE_MACHINE);
-
-    VEC_EACH (opener, &openers) {
-        AUTO_FREE char *info =
-            proc_slurp(AT_FDCWD, NULL, "/proc/%d/fdinfo/%d", opener->tid, opener->fd);
-        lock_vec conflicting = find_conflicts(info, wanted);
-        bool is_own =
-            opener->pid == waiter->target->process->pid && opener->fd == (int)waiter->args[0];
-
-        VEC_EACH (lock, &conflicting) {
-            unsigned group = group_of(groups, lock);
-
-            /* It converts a lock of its own, which may look the same as another holder's. */
-            if (is_own && lock->family == wanted->family)
-                wait_widen(waiter->wait, REACH_OUTSIDE);
-            else
-                wait_add_holder(
-                    waiter->wait,
-                    (struct holder){ .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
-                                     .id = opener->pid,
-                                     .group = group });
-        }
-        VEC_FREE(&conflicting);
-    }
-    if (scope != SCOPE_JOB)
-        wait_widen(waiter->wait, scope == SCOPE_OUTSIDE ? REACH_OUTSIDE : REACH_JOB);
+    return held->opener.pid == wanted->opener.pid && held->opener.fd == wanted->opener.fd &&
+           held->family == wanted->family && conflicts(held, wanted);
 }
 
-static void add_outside_holders(const struct waiter *waiter, const struct lock *wanted,
-                                lock_vec *groups)
+static void list_holders(struct holder_list *list, const struct locked_file *file,
+                         const struct lock *wanted)
 {
-    AUTO_FREE char *table = proc_slurp(AT_FDCWD, NULL, "/proc/locks");
-    lock_vec conflicting = find_conflicts(table, wanted);
+    lock_vec groups = { 0 };
 
-    VEC_EACH (lock, &conflicting) {
-        size_t known = groups->count;
+    for (const struct lock *lock = file->locks; lock < file->locks + file->count; lock++) {
+        const struct handle *opener = &lock->opener;
+        size_t known = groups.count;
 
-        if (lock->file.inode == wanted->file.inode && lock->file.device == wanted->file.device &&
-            group_of(groups, lock) == known)
-            wait_add_holder(waiter->wait, (struct holder){ .kind = HOLDER_OUTSIDE,
-                                                           .id = lock->pid > 0 ? lock->pid : 0,
-                                                           .group = (unsigned)known });
+        if (!conflicts(lock, wanted))
+            continue;
+
+        unsigned group = group_of(&groups, lock);
+        if (opener->pid && !converts(wanted, lock))
+            holder_list_add(list,
+                            (struct holder){ opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
+                                             opener->pid, .group = group });
+        else if (!opener->pid && group == known)
+            holder_list_add(list, (struct holder){ HOLDER_OUTSIDE, lock->pid > 0 ? lock->pid : 0,
+                                                   .group = group });
     }
-    VEC_FREE(&conflicting);
+    VEC_FREE(&groups);
+    list->is_filled = true;
+}
+
+/* All who want the same lock have the same holders, unless they have a lock on the file already. */
+static void add_holders(const struct waiter *waiter, const struct locked_file *file,
+                        const struct lock *wanted)
+{
+    bool has_own = false;
+
+    for (const struct lock *lock = file->locks; lock < file->locks + file->count; lock++) {
+        if (converts(wanted, lock))
+            wait_widen(waiter->wait, REACH_OUTSIDE);
+        has_own |= converts(wanted, lock) || lock->pid == wanted->pid;
+    }
+
+    struct holder_list *list = holder_index_get(
+        &waiter->files->index, "lock " FILE_ID_FORMAT " %d %d %ju-%ju %d/%d", FILE_ID(file->id),
+        wanted->family, wanted->exclusive, (uintmax_t)wanted->first, (uintmax_t)wanted->last,
+        has_own ? wanted->pid : 0, has_own ? wanted->opener.fd : 0);
+    if (!list->is_filled)
+        list_holders(list, file, wanted);
+    waiter_add_holders(waiter, list);
 }
 
 static void await_lock(const struct waiter *waiter, struct lock wanted)
@@ -149,21 +197,22 @@ static void await_lock(const struct waiter *waiter, struct lock wanted)
     const struct target *target = waiter->target;
     int fd = (int)waiter->args[0];
     AUTO_FREE char *path = proc_link(AT_FDCWD, "/proc/%d/fd/%d", target->tid, fd);
-    lock_vec groups = { 0 };
     struct file_id id;
     struct statx file;
 
     if (path && open_files_stat_fd(target->tid, fd, &id, &file)) {
+        enum file_scope scope = open_files_scope(waiter->files, id, false);
+
         wanted.pid = target->process->pid;
-        wanted.file = (struct file_id){ mount_device_of_fd(target, fd), id.inode };
+        wanted.opener = (struct handle){ .pid = wanted.pid, .fd = fd };
         waiter_name_object(waiter, "%s", path);
-        add_openers(waiter, &wanted, id, &groups);
-        add_outside_holders(waiter, &wanted, &groups);
+        add_holders(waiter, find_locks(waiter, fd, id), &wanted);
+        if (scope != SCOPE_JOB)
+            wait_widen(waiter->wait, scope == SCOPE_OUTSIDE ? REACH_OUTSIDE : REACH_JOB);
     }
     /* A file server knows of holders on other machines. */
     if (waiter->wait->holders.count == 0)
         waiter_depend_on_anyone(waiter);
-    VEC_FREE(&groups);
 }
 
 void filelock_decode_flock(const struct waiter *waiter)

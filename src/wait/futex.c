@@ -327,18 +327,6 @@ static struct object recognise(const struct futex *futex)
     return object.kind == WAIT_NONE ? found(futex, bare_glibc_word(futex), 0, 0) : object;
 }
 
-static pid_t find_owner(const struct waiter *waiter, pid_t inner, const pid_vec *sharers)
-{
-    VEC_EACH (pid, sharers) {
-        const struct process *process = snapshot_process(waiter->files->snapshot, *pid);
-        pid_t tid = target_find_thread(waiter->target, process, inner);
-
-        if (tid && thread_is_live(process_thread(process, tid)))
-            return tid;
-    }
-    return 0;
-}
-
 void futex_decode(const struct waiter *waiter)
 {
     const struct futex futex = {
@@ -352,9 +340,9 @@ void futex_decode(const struct waiter *waiter)
     };
     struct object object = recognise(&futex);
     struct wait *wait = waiter->wait;
-    pid_vec sharers = { 0 };
-    bool closed = shared_list(waiter, futex.is_private ? 0 : futex.address, &sharers);
-    pid_t owner = object.owner ? find_owner(waiter, (pid_t)object.owner, &sharers) : 0;
+    struct sharers sharers = shared_find(waiter, futex.is_private ? 0 : futex.address);
+    bool closed = sharers.are_all;
+    pid_t owner = object.owner ? shared_find_thread(waiter, &sharers, (pid_t)object.owner) : 0;
 
     wait->kind = object.kind;
     if (object.kind != WAIT_JOIN)
@@ -368,10 +356,10 @@ void futex_decode(const struct waiter *waiter)
 
     /* Some programs use a mutex as a semaphore, and unlock it from another thread. */
     if (!owner || owner == waiter->thread->tid) {
-        VEC_EACH (pid, &sharers)
-            wait_add_holder(wait, (struct holder){ .kind = HOLDER_SHARER, .id = *pid });
+        wait_add_holder(wait, (struct holder){ HOLDER_SHARER, .id = waiter->target->process->pid });
+        if (sharers.list)
+            waiter_add_holders(waiter, sharers.list);
         if (!closed)
             waiter_depend_on_anyone(waiter);
     }
-    VEC_FREE(&sharers);
 }

@@ -1,11 +1,19 @@
 #include "wait/open_files.h"
 
 #include <fcntl.h>
+#include <search.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "os/proc.h"
+
+/*
+ * Workers that are forked in turn, each with a pipe, inherit the pipes of all before them: 1,000
+ * have half a million descriptors. Past so many that repeat a file, long tables are not listed.
+ */
+#define MAX_REPEATS 32768
+#define SHORT_TABLE 64 /* the kernel's least */
 
 typedef void lister(struct handle_table *table, struct handle owner);
 
@@ -14,6 +22,10 @@ void open_files_clear(struct open_files *files)
     VEC_FREE(&files->open_files.handles);
     VEC_FREE(&files->mapped_files.handles);
     VEC_FREE(&files->tcp);
+    unix_sockets_clear(&files->unix_sockets);
+    holder_index_clear(&files->index);
+    tdestroy(files->locked_files, free);
+    VEC_FREE(&files->unlisted.holders);
 }
 
 static int compare_ids(const struct file_id *a, const struct file_id *b)
@@ -74,12 +86,70 @@ static void list_mapped_files(struct handle_table *table, struct handle handle)
     maps_clear(&maps);
 }
 
-static void list_job(const struct open_files *files, struct handle_table *table, lister *list)
+static struct handle handle_of(const struct process *process)
 {
+    return (struct handle){ .pid = process->pid, .tid = process->sample.live_tid, .fd = -1 };
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return compare_ids(a, b);
+}
+
+/* Adds the files of the handles from `first` on to `seen`. Returns how many were there already. */
+static size_t count_repeats(void **seen, const struct handle_table *table, size_t first)
+{
+    size_t repeats = 0;
+
+    for (size_t i = first; i < table->handles.count; i++) {
+        struct file_id *id = alloc_zeroed(1, sizeof *id);
+
+        *id = table->handles.items[i].id;
+        if (*(struct file_id **)alloc_checked(tsearch(id, seen, compare_files)) != id) {
+            free(id);
+            repeats++;
+        }
+    }
+    return repeats;
+}
+
+static bool has_long_table(pid_t tid)
+{
+    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", tid);
+
+    return status && proc_number(status, "FDSize:", 10) > SHORT_TABLE;
+}
+
+static void list_job_openers(struct open_files *files)
+{
+    struct handle_table *table = &files->open_files;
+    size_t repeats = 0;
+    void *seen = NULL;
+
+    VEC_EACH (process, &files->snapshot->processes) {
+        size_t first = table->handles.count;
+
+        files->has_unreadable |= process->threads.items->sample.call.status == CALL_REFUSED;
+        if (!process->sample.live_tid)
+            continue;
+        if (repeats > MAX_REPEATS && has_long_table(process->sample.live_tid))
+            holder_list_add(&files->unlisted, (struct holder){ HOLDER_SHARER, .id = process->pid });
+        else
+            list_open_files(table, handle_of(process));
+        repeats += count_repeats(&seen, table, first);
+    }
+    tdestroy(seen, free);
+    table->has_job = true;
+    VEC_SORT(&table->handles, compare_handles);
+}
+
+static void list_job_mappers(struct open_files *files)
+{
+    struct handle_table *table = &files->mapped_files;
+
     VEC_EACH (process, &files->snapshot->processes) {
         if (process->sample.live_tid)
-            list(table,
-                 (struct handle){ .pid = process->pid, .tid = process->sample.live_tid, .fd = -1 });
+            list_mapped_files(table, handle_of(process));
     }
     table->has_job = true;
     VEC_SORT(&table->handles, compare_handles);
@@ -99,36 +169,44 @@ static void list_outside(const struct open_files *files, struct handle_table *ta
     VEC_SORT(&table->handles, compare_handles);
 }
 
-static struct handles look_up(const struct open_files *files, struct handle_table *table,
-                              lister *list, struct file_id id, enum file_scope scope)
+/* How many handles come before those of `id`, or with `order` 1, before those of the next. */
+static size_t count_before(const struct handle_table *table, struct file_id id, int order)
 {
-    if (!table->has_job)
-        list_job(files, table, list);
-    if (!table->has_outside && scope == SCOPE_MACHINE && files->search_machine)
-        list_outside(files, table, list);
+    size_t first = 0;
 
-    const struct handle *all = table->handles.items;
-    size_t first = 0, count = 0;
     for (size_t end = table->handles.count; first < end;) {
         size_t middle = first + (end - first) / 2;
-        if (compare_ids(&all[middle].id, &id) < 0)
+        if (compare_ids(&table->handles.items[middle].id, &id) < order)
             first = middle + 1;
         else
             end = middle;
     }
-    while (first + count < table->handles.count && compare_ids(&all[first + count].id, &id) == 0)
-        count++;
-    return (struct handles){ count ? all + first : NULL, count };
+    return first;
+}
+
+static struct handles look_up(const struct open_files *files, struct handle_table *table,
+                              lister *list, struct file_id id, enum file_scope scope)
+{
+    if (!table->has_outside && scope == SCOPE_MACHINE && files->search_machine)
+        list_outside(files, table, list);
+
+    size_t first = count_before(table, id, 0), count = count_before(table, id, 1) - first;
+    return (struct handles){ count ? table->handles.items + first : NULL, count };
 }
 
 struct handles open_files_openers(struct open_files *files, struct file_id id,
                                   enum file_scope scope)
 {
+    if (!files->open_files.has_job)
+        list_job_openers(files);
+    files->was_consulted = true;
     return look_up(files, &files->open_files, list_open_files, id, scope);
 }
 
 struct handles open_files_mappers(struct open_files *files, struct file_id id,
                                   enum file_scope scope)
 {
+    if (!files->mapped_files.has_job)
+        list_job_mappers(files);
     return look_up(files, &files->mapped_files, list_mapped_files, id, scope);
 }

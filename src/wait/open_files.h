@@ -7,6 +7,12 @@
 #include "os/tcp.h"
 #include "sample/sockopt.h"
 #include "sample/target.h"
+#include "wait/holder_index.h"
+#include "wait/unix_sockets.h"
+
+/* For a key of the index. */
+#define FILE_ID_FORMAT "%jx:%jx"
+#define FILE_ID(id) (uintmax_t)(id).device, (uintmax_t)(id).inode
 
 /* One descriptor or mapping of a file. */
 struct handle {
@@ -50,6 +56,14 @@ struct open_files {
     struct handle_table open_files, mapped_files;
     tcp_socket_vec tcp;
     uint64_t tcp_namespace; /* the network namespace of those sockets */
+    struct unix_sockets unix_sockets;
+    struct holder_index index;
+    void *locked_files; /* a tsearch tree, which filelock.c keeps */
+
+    /* Filled with `open_files`. */
+    struct holder_list unlisted; /* the job's processes that it lacks, for having too many */
+    bool has_unreadable;         /* it may lack others, whose descriptors cannot be read */
+    bool was_consulted;          /* for the wait that is being decoded */
 };
 
 void open_files_clear(struct open_files *files);

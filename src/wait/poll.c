@@ -7,7 +7,7 @@
 #include "os/proc.h"
 #include "wait/waiter.h"
 
-#define MAX_DESCRIPTORS 4096
+#define MAX_DESCRIPTORS 16384
 #define MAX_NESTING 4
 
 /* Adds the members of `fd` if it is an epoll set, or else `fd` itself. Returns how many. */

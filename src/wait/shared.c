@@ -31,38 +31,79 @@ static bool can_be_opened(const struct target *target, const struct mapping *map
     return !mapping->deleted || has_other_name(target, mapping);
 }
 
-/* Adds those of the job, after the waiter's own process. False if there are others. */
-static bool add_users(pid_vec *sharers, struct handles users)
+static void add_users(pid_vec *pids, struct holder_list *list, struct handles users)
 {
-    bool are_all_inside = true;
-
     VEC_EACH (user, &users) {
-        are_all_inside &= !user->outside;
-        if (!user->outside && user->pid != sharers->items[0] &&
-            user->pid != sharers->items[sharers->count - 1])
-            VEC_PUSH(sharers, user->pid);
+        list->has_outside |= user->outside;
+        if (!user->outside)
+            VEC_PUSH(pids, user->pid);
     }
-    return are_all_inside;
 }
 
-bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers)
+static struct holder_list *find_users(struct open_files *files, struct file_id id,
+                                      enum file_scope scope)
+{
+    /* Whoever has a descriptor may yet map it. */
+    struct handles openers = open_files_openers(files, id, scope);
+    struct holder_list *list =
+        holder_index_get(&files->index, "memory " FILE_ID_FORMAT " %d", FILE_ID(id), scope);
+    pid_vec pids = { 0 };
+
+    if (list->is_filled)
+        return list;
+    add_users(&pids, list, openers);
+    add_users(&pids, list, open_files_mappers(files, id, scope));
+    VEC_SORT(&pids, proc_compare_pids);
+    VEC_EACH (pid, &pids)
+        holder_list_add(list, (struct holder){ .kind = HOLDER_SHARER, .id = *pid });
+    VEC_FREE(&pids);
+    list->is_filled = true;
+    return list;
+}
+
+struct sharers shared_find(const struct waiter *waiter, uint64_t address)
 {
     const struct mapping *mapping = maps_at(&waiter->target->maps, address);
 
-    VEC_PUSH(sharers, waiter->target->process->pid);
     if (!mapping || !mapping->shared)
-        return true;
+        return (struct sharers){ NULL, true };
 
     struct file_id id = { mapping->device, mapping->inode };
     bool closed = !can_be_opened(waiter->target, mapping);
     enum file_scope scope =
         open_files_scope(waiter->files, id, !text_starts_with(mapping->path, "/dev/zero"));
-    enum file_scope searched = closed ? scope : SCOPE_JOB;
+    struct holder_list *list = find_users(waiter->files, id, closed ? scope : SCOPE_JOB);
 
-    /* Whoever has a descriptor may yet map it. */
-    closed &= add_users(sharers, open_files_mappers(waiter->files, id, searched));
-    closed &= add_users(sharers, open_files_openers(waiter->files, id, searched));
-    return closed && scope != SCOPE_OUTSIDE;
+    return (struct sharers){ list, closed && !list->has_outside && scope != SCOPE_OUTSIDE };
+}
+
+static pid_t find_live_thread(const struct target *target, const struct process *process,
+                              pid_t inner)
+{
+    pid_t tid = target_find_thread(target, process, inner);
+
+    return tid && thread_is_live(process_thread(process, tid)) ? tid : 0;
+}
+
+pid_t shared_find_thread(const struct waiter *waiter, const struct sharers *sharers, pid_t inner)
+{
+    const struct target *target = waiter->target;
+    pid_t tid = find_live_thread(target, target->process, inner);
+
+    if (tid || !sharers->list)
+        return tid;
+
+    const holder_vec *users = &sharers->list->holders;
+    struct holder_list *found =
+        holder_index_get(&waiter->files->index, "thread %d at depth %zu of %s", inner,
+                         target_namespace_depth(target), sharers->list->key);
+    for (size_t i = 0; !found->is_filled && !tid && i < users->count; i++)
+        tid = find_live_thread(
+            target, snapshot_process(waiter->files->snapshot, users->items[i].id), inner);
+    if (tid)
+        holder_list_add(found, (struct holder){ .kind = HOLDER_THREAD, .id = tid });
+    found->is_filled = true;
+    return found->holders.count ? found->holders.items->id : 0;
 }
 
 /* The latest to use a semaphore may be a stranger, or may give it back by exiting (SEM_UNDO). */

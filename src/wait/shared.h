@@ -3,8 +3,13 @@
 
 #include "wait/waiter.h"
 
-/*
- * Lists the job's processes that map, or could map, the waiter's `address`, its own first. Returns
- * whether they are all that could ever touch it.
- */
-bool shared_list(const struct waiter *waiter, uint64_t address, pid_vec *sharers);
+/* The job's processes that map, or could map, an address. */
+struct sharers {
+    struct holder_list *list; /* NULL for memory that is private to the waiter's process */
+    bool are_all;             /* nobody else could ever touch it */
+};
+
+struct sharers shared_find(const struct waiter *waiter, uint64_t address);
+
+/* The live thread, of the waiter's process or a sharer, that the waiter knows as `inner`; or 0. */
+pid_t shared_find_thread(const struct waiter *waiter, const struct sharers *sharers, pid_t inner);

@@ -2,9 +2,6 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/rtnetlink.h>
-#include <linux/sock_diag.h>
-#include <linux/unix_diag.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -42,67 +39,30 @@ static void name_endpoint(const struct waiter *waiter, const char *what,
 static const struct tcp_socket *find_tcp(const struct waiter *waiter, uint64_t inode,
                                          uint64_t *peer)
 {
-    const tcp_socket_vec *sockets = load_tcp_sockets(waiter->files, waiter->target->tid);
+    const struct tcp_socket *own =
+        tcp_find(load_tcp_sockets(waiter->files, waiter->target->tid), inode);
 
-    VEC_EACH (own, sockets) {
-        if (own->inode != inode)
-            continue;
-        if (own->listening) {
-            name_endpoint(waiter, "TCP listener on", &own->local);
-        } else {
-            name_endpoint(waiter, "TCP connection to", &own->remote);
-            *peer = tcp_find_peer(sockets, own);
-        }
-        return own;
-    }
-    return NULL;
+    if (!own)
+        return NULL;
+    if (own->listening)
+        name_endpoint(waiter, "TCP listener on", &own->local);
+    else
+        name_endpoint(waiter, "TCP connection to", &own->remote);
+    *peer = own->peer;
+    return own;
 }
 
 static bool find_unix(const struct waiter *waiter, uint64_t inode, uint64_t *peer)
 {
-    struct {
-        struct nlmsghdr header;
-        struct unix_diag_req body;
-    } request = {
-        { .nlmsg_len = sizeof request,
-          .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-          .nlmsg_flags = NLM_F_REQUEST },
-        { .sdiag_family = AF_UNIX,
-          .udiag_states = UINT32_MAX,
-          .udiag_ino = (uint32_t)inode,
-          .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
-          .udiag_cookie = { UINT32_MAX, UINT32_MAX } },
-    };
-    struct {
-        struct nlmsghdr header;
-        struct unix_diag_msg body;
-        char attributes[512];
-    } reply;
-    AUTO_CLOSE int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    const struct unix_socket *own = unix_sockets_find(&waiter->files->unix_sockets, inode);
 
-    if (kernel < 0 || send(kernel, &request, sizeof request, 0) < 0)
+    if (!own)
         return false;
-
-    ssize_t left = recv(kernel, &reply, sizeof reply, MSG_DONTWAIT) -
-                   (ssize_t)offsetof(__typeof__(reply), attributes);
-    if (left < 0 || reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
-        return false;
-
-    AUTO_FREE char *name = NULL;
-    for (struct rtattr *at = (void *)reply.attributes; RTA_OK(at, left); at = RTA_NEXT(at, left)) {
-        const char *data = RTA_DATA(at);
-        int size = (int)RTA_PAYLOAD(at);
-
-        /* An abstract name starts with a NUL, and anyone may send datagrams to any name. */
-        if (at->rta_type == UNIX_DIAG_NAME && size > 0)
-            alloc_replace(&name, alloc_format("%c%.*s", *data ?: '@', size - 1, data + 1));
-        if (at->rta_type == UNIX_DIAG_PEER && size == sizeof(uint32_t))
-            *peer = *(const uint32_t *)data;
-    }
-    if (name)
-        waiter_name_object(waiter, "Unix socket %s", name);
+    if (own->name)
+        waiter_name_object(waiter, "Unix socket %s", own->name);
     else
         waiter_name_object(waiter, "Unix socket:[%" PRIu64 "]", inode);
+    *peer = own->peer;
     return true;
 }
 

@@ -21,6 +21,33 @@ void waiter_depend_on_own_process(const struct waiter *waiter)
                     (struct holder){ .kind = HOLDER_SHARER, .id = waiter->target->process->pid });
 }
 
+static void add_set(const struct waiter *waiter, struct holder_list *list, bool is_guess)
+{
+    if (!list->set)
+        list->set = catalog_holders(waiter->files->snapshot->catalog,
+                                    &(struct holder_set){ list->holders, .is_guess = is_guess });
+    wait_add_holder(waiter->wait, (struct holder){ .kind = HOLDER_SET, .set = list->set });
+}
+
+void waiter_add_holders(const struct waiter *waiter, struct holder_list *list)
+{
+    if (list->holders.count > FEW_HOLDERS) {
+        add_set(waiter, list, false);
+        return;
+    }
+    VEC_EACH (holder, &list->holders)
+        wait_add_holder(waiter->wait, *holder);
+}
+
+void waiter_add_unlisted(const struct waiter *waiter)
+{
+    struct open_files *files = waiter->files;
+
+    if (files->was_consulted && files->unlisted.holders.count > 0)
+        add_set(waiter, &files->unlisted, true);
+    files->was_consulted = false;
+}
+
 void waiter_name_object(const struct waiter *waiter, const char *format, ...)
 {
     const char *earlier = waiter->wait->object;

@@ -31,6 +31,12 @@ void waiter_depend_on_anyone(const struct waiter *waiter);
 /* Any thread of the waiter's own process could end it, and nobody else. */
 void waiter_depend_on_own_process(const struct waiter *waiter);
 
+/* Adds the holders one by one or, if they are many, as a set. The list must be complete. */
+void waiter_add_holders(const struct waiter *waiter, struct holder_list *list);
+
+/* Once the wait is decoded: adds those that may have its files, but were not asked. */
+void waiter_add_unlisted(const struct waiter *waiter);
+
 /* Says what the wait is on. With several objects, it lists the first few. */
 void waiter_name_object(const struct waiter *waiter, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -54,6 +54,13 @@ static bool is_suspended(const struct watched *watched)
     return thread->sample.state == 'T' || (!watched->was_active && freezer_holds(root->pid));
 }
 
+static void move_position(struct catalog *catalog, const struct stack **stack, struct wait *wait)
+{
+    *stack = catalog_import(catalog, *stack);
+    VEC_EACH (holder, &wait->holders)
+        holder->set = catalog_holders(catalog, holder->set);
+}
+
 /* A week of ever new stacks must not grow without bound. */
 static void renew_catalog(struct snapshot *snapshot)
 {
@@ -64,9 +71,9 @@ static void renew_catalog(struct snapshot *snapshot)
         process->runtime = catalog_string(snapshot->catalog, process->runtime);
         process->untranslated = catalog_string(snapshot->catalog, process->untranslated);
         VEC_EACH (thread, &process->threads)
-            thread->stack = catalog_import(snapshot->catalog, thread->stack);
+            move_position(snapshot->catalog, &thread->stack, &thread->wait);
         VEC_EACH (task, &process->tasks)
-            task->stack = catalog_import(snapshot->catalog, task->stack);
+            move_position(snapshot->catalog, &task->stack, &task->wait);
     }
     catalog_free(old);
 }

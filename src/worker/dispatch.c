@@ -112,6 +112,9 @@ static void warn_of_gaps(struct snapshot *snapshot, const struct process *proces
         refused += thread->gap == GAP_REFUSED;
         unsafe += thread->gap == GAP_UNSAFE;
         foreign += thread->gap == GAP_FOREIGN;
+        if (holders_are_partial(&thread->wait.holders))
+            snapshot_warn(snapshot, "the job has too many inherited descriptors to list, so some "
+                                    "processes count as holders of every pipe, socket and lock");
     }
     if (foreign > 0 && snapshot->warnings.count < MAX_WARNINGS)
         snapshot_warn(snapshot,

@@ -13,6 +13,7 @@ void wire_clear(struct wire *wire)
 {
     free(wire->data);
     VEC_FREE(&wire->stacks);
+    VEC_FREE(&wire->sets);
 }
 
 static void reserve(struct wire *wire, size_t size)
@@ -171,6 +172,44 @@ static void wire_stack(struct wire *wire, const struct stack **stack)
         *stack = number ? wire->stacks.items[number - 1] : NULL;
 }
 
+static void wire_holder(struct wire *wire, struct holder *holder, enum holder_kind last_kind)
+{
+    WIRE(wire, holder->kind, last_kind);
+    WIRE(wire, holder->id, UINT64_MAX);
+    WIRE(wire, holder->task, UINT64_MAX);
+    WIRE(wire, holder->group, WIRE_MAX_RESULTS);
+    WIRE(wire, holder->by_channel, true);
+    WIRE(wire, holder->stray, true);
+}
+
+static void wire_members(struct wire *wire, const struct holder_set **set)
+{
+    struct holder_set copy = wire->reading ? (struct holder_set){ 0 } : **set;
+
+    WIRE(wire, copy.is_guess, true);
+    WIRE_LENGTH(wire, &copy.members, WIRE_MAX_RESULTS);
+    VEC_EACH (member, &copy.members)
+        wire_holder(wire, member, HOLDER_SET - 1);
+    if (wire->reading) {
+        *set = catalog_holders(wire->catalog, &copy);
+        VEC_FREE(&copy.members);
+    }
+}
+
+/* The first number that is not yet in use is followed by its members. */
+static void wire_set(struct wire *wire, const struct holder_set **set)
+{
+    size_t known = wire->sets.count, number = 0;
+
+    while (!wire->reading && number < known && wire->sets.items[number] != *set)
+        number++;
+    WIRE(wire, number, known);
+    if (number == known)
+        wire_members(wire, VEC_PUSH(&wire->sets, *set));
+    if (wire->reading)
+        *set = wire->sets.items[number];
+}
+
 static void wire_wait(struct wire *wire, struct wait *wait)
 {
     if (wire->reading)
@@ -193,12 +232,9 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     wire_string(wire, &wait->object, WIRE_MAX_STRING);
     WIRE_LENGTH(wire, &wait->holders, WIRE_MAX_RESULTS);
     VEC_EACH (holder, &wait->holders) {
-        WIRE(wire, holder->kind, HOLDER_OUTSIDE);
-        WIRE(wire, holder->id, UINT64_MAX);
-        WIRE(wire, holder->task, UINT64_MAX);
-        WIRE(wire, holder->group, WIRE_MAX_RESULTS);
-        WIRE(wire, holder->by_channel, true);
-        WIRE(wire, holder->stray, true);
+        wire_holder(wire, holder, HOLDER_SET);
+        if (holder->kind == HOLDER_SET)
+            wire_set(wire, &holder->set);
     }
 }
 

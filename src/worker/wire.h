@@ -20,6 +20,7 @@ struct wire {
     size_t size, capacity, position;
     struct catalog *catalog;          /* receives the names and stacks that are read */
     VEC(const struct stack *) stacks; /* each is sent once, and then by its number */
+    holder_set_vec sets;              /* likewise */
 };
 
 void wire_clear(struct wire *wire);

@@ -75,13 +75,27 @@ static bool is_recognised(const struct housekeeping_view *view, const struct rel
            compare_releases(release, range->last) <= 0;
 }
 
+static struct holder as_sharer(struct holder holder)
+{
+    if (holder.kind == HOLDER_PROCESS)
+        holder.kind = HOLDER_SHARER;
+    holder.by_channel = holder.stray = false;
+    return holder;
+}
+
 /* Nobody owes an idle thread work, so no deadlock leads through it. */
-static void drop_ownership(struct wait *wait)
+static void drop_ownership(const struct inspection *inspection, struct wait *wait)
 {
     VEC_EACH (holder, &wait->holders) {
-        if (holder->kind == HOLDER_PROCESS)
-            holder->kind = HOLDER_SHARER;
-        holder->by_channel = holder->stray = false;
+        *holder = as_sharer(*holder);
+        if (!holder->set)
+            continue;
+
+        struct holder_set sharers = { .is_guess = holder->set->is_guess };
+        VEC_EACH (member, &holder->set->members)
+            VEC_PUSH(&sharers.members, as_sharer(*member));
+        holder->set = catalog_holders(inspection->snapshot->catalog, &sharers);
+        VEC_FREE(&sharers.members);
     }
     wait_widen(wait, REACH_JOB);
 }
@@ -137,7 +151,7 @@ static void correct_wait(const struct inspection *inspection, struct thread *thr
     else if (chore->kind == CHORE_LISTENS && text_matches(wait->object, chore->socket))
         ignore_listener(wait);
     else if (chore->kind == CHORE_IDLE)
-        drop_ownership(wait);
+        drop_ownership(inspection, wait);
     if (chore->pace == PACE_POLLS ||
         (chore->pace == PACE_RETRIES && wait->deadline == DEADLINE_APPLICATION))
         wait->deadline = DEADLINE_RETRY;
