@@ -105,7 +105,7 @@ bool targets_start(struct targets *targets, enum job_extent extent,
                    void *context)
 {
     VEC_EACH (pid, &targets->pids) {
-        struct job job = { .extent = extent };
+        struct job job = { .extent = extent, .follows_sockets = extent == JOB_TREE };
 
         if (find_root(&job, *pid))
             (*VEC_PUSH(&targets->jobs, watched_new(job, settings, supervisor)))->context = context;

@@ -89,9 +89,9 @@ static void add_descendants(job_member_vec *members, const job_member_vec *known
     VEC_FREE(&candidates);
 }
 
-static void add_listed(const struct job *job, job_member_vec *members)
+static void add_listed(const job_member_vec *listed, job_member_vec *members)
 {
-    VEC_EACH (member, &job->listed) {
+    VEC_EACH (member, listed) {
         size_t count = members->count;
 
         add_process(members, member->pid);
@@ -100,19 +100,21 @@ static void add_listed(const struct job *job, job_member_vec *members)
     }
 }
 
-void job_list(const struct job *job, job_member_vec *members)
+static void list_with(const struct job *job, const job_member_vec *others, job_member_vec *members)
 {
     members->count = 0;
     if (job->extent == JOB_UNDER_REAPER)
         VEC_PUSH(members, (struct job_member){ .pid = job->reaper });
     else if (job->extent == JOB_LISTED || job->extent == JOB_FOREST)
-        add_listed(job, members);
+        add_listed(&job->listed, members);
     else if (!job_has_ended(job))
         add_process(members, job->root);
+    add_listed(others, members);
 
     job_member_vec first = { 0 };
     VEC_EACH (member, members)
         VEC_PUSH(&first, *member);
+    VEC_SORT(&first, proc_compare_pids);
     if (job->extent != JOB_PROCESS && job->extent != JOB_LISTED)
         add_descendants(members, &first);
     VEC_FREE(&first);
@@ -125,6 +127,16 @@ void job_list(const struct job *job, job_member_vec *members)
             members->items[kept++] = *member;
     }
     members->count = kept;
+}
+
+void job_list(const struct job *job, job_member_vec *members)
+{
+    list_with(job, &(job_member_vec){ 0 }, members);
+}
+
+void job_list_readable(const struct job *job, job_member_vec *members)
+{
+    list_with(job, &job->peers, members);
 }
 
 bool job_awaits(const struct job *job, pid_t pid)
@@ -142,4 +154,5 @@ void job_clear(struct job *job)
     VEC_FREE(&job->listed);
     VEC_FREE(&job->leads);
     VEC_FREE(&job->proxies);
+    VEC_FREE(&job->peers);
 }

@@ -47,6 +47,9 @@ struct job {
     job_member_vec listed; /* by pid */
     pid_vec leads;         /* those of them that a scheduler or a wrapper started and waits for */
     VEC(struct job_proxy) proxies; /* a row for each lead, and the rows of one proxy together */
+
+    bool follows_sockets; /* its `peers` are looked for: see peers.h */
+    job_member_vec peers; /* by pid; they and their descendants are read, but never signalled */
 };
 
 /* Sets the root and its start time. False, with errno, if there is no such process. */
@@ -60,6 +63,9 @@ bool job_has_ended(const struct job *job);
  * its parent are never among them. One call may miss a process that is being forked or re-parented.
  */
 void job_list(const struct job *job, job_member_vec *members);
+
+/* The same, with its peers and their descendants. */
+void job_list_readable(const struct job *job, job_member_vec *members);
 
 /* Whether the process is the root, or is waited for by a scheduler or a proxy. */
 bool job_awaits(const struct job *job, pid_t pid);

@@ -17,6 +17,9 @@ static const char *const advice[FINDING_NO_PROGRESS + 1] = {
     [FINDING_MPI_STALL] =
         "Start with the first rank listed. Every rank must make the same collective calls in the "
         "same order, and every receive needs a send that does not itself wait for it.",
+    [FINDING_COLLECTIVE_STALL] =
+        "Start with the first rank listed. Every rank must make the same collective calls in the "
+        "same order, and under DistributedDataParallel each backward pass is one.",
     [FINDING_ABANDONED_LOCK] =
         "Unlock on every path out of a thread. After fork in a threaded program, call only "
         "async-signal-safe functions until exec, or guard the lock with pthread_atfork.",

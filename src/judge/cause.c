@@ -56,6 +56,11 @@ static bool is_in_mpi(const struct wait_graph *graph, size_t node)
     return thread_at(graph, node)->wait.kind == WAIT_MPI;
 }
 
+static bool is_in_collective(const struct wait_graph *graph, size_t node)
+{
+    return thread_at(graph, node)->wait.kind == WAIT_COLLECTIVE;
+}
+
 static bool is_abandoned(const struct wait_graph *graph, size_t node)
 {
     return thread_at(graph, node)->wait.vanished_owner != 0;
@@ -126,6 +131,7 @@ static const struct rule {
     { FINDING_CRASH_HANDLER_HANG, is_crashing, false },
     { FINDING_FINALIZER_HANG, is_finalizing, false },
     { FINDING_MPI_STALL, is_in_mpi, false },
+    { FINDING_COLLECTIVE_STALL, is_in_collective, false },
     { FINDING_ABANDONED_LOCK, is_abandoned, false },
     { FINDING_PIPE_DEADLOCK, is_pipe_bound, true },
     { FINDING_LOCK_CYCLE, is_lock_bound, true },
@@ -228,7 +234,7 @@ static struct cause find_within(const struct wait_graph *graph, size_t start, en
     ARRAY_EACH (rule, rules) {
         if (!apply_rule(graph, rule, &cause))
             continue;
-        if (cause.kind == FINDING_MPI_STALL)
+        if (ranks_are_cause(&cause))
             ranks_blame(graph, &cause);
         return cause;
     }

@@ -86,7 +86,7 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
         fputs("is in a version of its library that hangdog does not know, and may yet release the "
               "others",
               out);
-    else if (way == WAY_OUTSIDE && wait->kind == WAIT_MPI)
+    else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))
         fputs("may depend on ranks or messages that cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && is_pipe && text_matches(wait->object, "/*|*: /*"))
         fputs("waits on a named FIFO, which any process may yet open", out);

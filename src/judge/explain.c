@@ -112,7 +112,7 @@ void explain_finding(struct finding *finding, const struct wait_graph *graph,
                      const struct cause *cause)
 {
     finding->advice = alloc_string(origin_advice(graph, cause) ?: advice_for(cause->kind));
-    if (cause->kind == FINDING_MPI_STALL) {
+    if (ranks_are_cause(cause)) {
         finding->summary = ranks_summarise(graph, cause);
         ranks_tell(graph, cause, MAX_THREADS_TOLD, &finding->evidence);
     } else {
@@ -125,6 +125,8 @@ void explain_finding(struct finding *finding, const struct wait_graph *graph,
         VEC_PUSH(&finding->evidence,
                  alloc_format("nothing in the job has made progress for %s",
                               duration_format(graph->progress->quiet_for).text));
+    if (cause->kind == FINDING_COLLECTIVE_STALL && finding->confidence != CONFIDENCE_POSSIBLE)
+        ranks_tell_timeout(graph, cause, &finding->evidence);
     if (graph->discounts_ticks)
         VEC_PUSH(&finding->evidence, stirring_describe(graph));
     if (finding->confidence == CONFIDENCE_POSSIBLE)

@@ -44,9 +44,10 @@ static bool has_worked(struct thread *thread, duration now)
 }
 
 /* What it reads and writes meanwhile is none of the job's data. */
-static bool polls_children(const struct thread *thread)
+static bool only_polls(const struct thread *thread)
 {
-    return thread->duty == DUTY_LAUNCHER && thread->sample.spin_mark;
+    return thread->sample.spin_mark &&
+           (thread->duty == DUTY_LAUNCHER || thread->wait.kind == WAIT_COLLECTIVE);
 }
 
 static void remember(struct thread *thread, const struct job_history *job)
@@ -69,7 +70,7 @@ static void remember(struct thread *thread, const struct job_history *job)
 
     if (has_worked(thread, now))
         history->worked_at = history->progressed_at = now;
-    if ((sample->progressed && !polls_children(thread)) || sample->spin_mark != history->spin_mark)
+    if ((sample->progressed && !only_polls(thread)) || sample->spin_mark != history->spin_mark)
         history->progressed_at = now;
     history->spin_mark = sample->spin_mark;
 

@@ -1,23 +1,26 @@
 #include "judge/ranks.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/ranges.h"
 #include "base/text.h"
 #include "judge/phrase.h"
+#include "model/own_code.h"
 
 struct rank_place {
     uint64_t place;
     size_t alike; /* how many ranks are in the same place */
-    bool in_mpi;
-    size_t node;
+    bool in_call;
+    size_t node, first_node; /* its own, and the lowest of those in the same place */
 };
 
 static uint64_t place_of(const struct wait_graph *graph, size_t node)
 {
     const struct thread *thread = party_at(graph, node).thread;
 
-    if (thread->wait.kind != WAIT_MPI)
+    if (!wait_is_for_ranks(&thread->wait))
         return hash_number(HASH_START, (uintptr_t)thread->stack);
     return hash_number(hash_string(HASH_START, thread->wait.call), thread->wait.call_site);
 }
@@ -25,27 +28,33 @@ static uint64_t place_of(const struct wait_graph *graph, size_t node)
 static int compare_places(const void *left, const void *right)
 {
     const struct rank_place *a = left, *b = right;
-    return COMPARE(a->place, b->place);
+    return COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
 }
 
-/* A rank that is not even in MPI is the one that the others wait for. */
+/* A rank that is in no such call is the one that the others wait for. */
 static int compare_oddness(const void *left, const void *right)
 {
     const struct rank_place *a = left, *b = right;
-    int order = COMPARE(a->in_mpi, b->in_mpi) ?: COMPARE(a->alike, b->alike);
+    int order = COMPARE(a->in_call, b->in_call) ?: COMPARE(a->alike, b->alike);
 
-    return order ?: COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
+    return order ?: COMPARE(a->first_node, b->first_node) ?: COMPARE(a->node, b->node);
 }
 
 static bool represents_rank(struct party party)
 {
-    if (party.thread->wait.kind == WAIT_MPI)
+    if (wait_is_for_ranks(&party.thread->wait))
         return true;
     VEC_EACH (thread, &party.process->threads) {
-        if (thread->wait.kind == WAIT_MPI)
+        if (wait_is_for_ranks(&thread->wait))
             return false;
     }
-    return party.process->rank != NO_RANK && party.thread->tid == party.process->pid;
+    return (party.process->rank != NO_RANK || party.process->world_size > 0) &&
+           party.thread->tid == party.process->pid;
+}
+
+bool ranks_are_cause(const struct cause *cause)
+{
+    return cause->kind == FINDING_MPI_STALL || cause->kind == FINDING_COLLECTIVE_STALL;
 }
 
 void ranks_blame(const struct wait_graph *graph, struct cause *cause)
@@ -56,15 +65,18 @@ void ranks_blame(const struct wait_graph *graph, struct cause *cause)
         struct party party = party_at(graph, *node);
 
         if (represents_rank(party))
-            VEC_PUSH(&places, (struct rank_place){ place_of(graph, *node), 0,
-                                                   party.thread->wait.kind == WAIT_MPI, *node });
+            VEC_PUSH(&places,
+                     (struct rank_place){ place_of(graph, *node), 0,
+                                          wait_is_for_ranks(&party.thread->wait), .node = *node });
     }
     VEC_SORT(&places, compare_places);
     for (size_t first = 0, end = 0; first < places.count; first = end) {
         while (end < places.count && places.items[end].place == places.items[first].place)
             end++;
-        for (size_t i = first; i < end; i++)
+        for (size_t i = first; i < end; i++) {
             places.items[i].alike = end - first;
+            places.items[i].first_node = places.items[first].node;
+        }
     }
     VEC_SORT(&places, compare_oddness);
 
@@ -72,6 +84,15 @@ void ranks_blame(const struct wait_graph *graph, struct cause *cause)
     VEC_EACH (place, &places)
         VEC_PUSH(&cause->culprits, place->node);
     VEC_FREE(&places);
+}
+
+static void tell_collective(FILE *out, const struct thread *thread)
+{
+    const struct frame *own = stack_find_own(thread->stack, 0);
+
+    fprintf(out, " is in %s", thread->wait.call ?: "a collective");
+    if (own && own->file)
+        fprintf(out, " at %s:%u", text_basename(own->file), own->line);
 }
 
 /* Tells of the group that begins at culprit `first`, and returns where the next begins. */
@@ -93,9 +114,13 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
         ranges_print(out, ranks.items, ranks.count);
     }
     VEC_FREE(&ranks);
-    phrase_place(out, party.thread);
-    fputc(' ', out);
-    phrase_wait(out, graph, node);
+    if (party.thread->wait.kind == WAIT_COLLECTIVE) {
+        tell_collective(out, party.thread);
+    } else {
+        phrase_place(out, party.thread);
+        fputc(' ', out);
+        phrase_wait(out, graph, node);
+    }
     return end;
 }
 
@@ -127,4 +152,17 @@ void ranks_tell(const struct wait_graph *graph, const struct cause *cause, size_
     if (next < cause->culprits.count)
         VEC_PUSH(evidence,
                  alloc_format("%zu more ranks wait elsewhere", cause->culprits.count - next));
+}
+
+void ranks_tell_timeout(const struct wait_graph *graph, const struct cause *cause,
+                        string_vec *evidence)
+{
+    duration first = DURATION_MAX;
+
+    VEC_EACH (node, &cause->culprits)
+        first = MIN(first, party_at(graph, *node).process->limit.due_at ?: DURATION_MAX);
+    if (first < DURATION_MAX && first > graph->snapshot->history.read_at)
+        VEC_PUSH(evidence,
+                 alloc_format("the collective's own timeout would end the wait only in %s",
+                              duration_format(first - graph->snapshot->history.read_at).text));
 }

@@ -68,7 +68,7 @@ bool thread_counts(const struct thread *thread)
 
 bool wait_is_interruptible(const struct wait *wait)
 {
-    return wait->kind != WAIT_JOIN && wait->kind != WAIT_MPI &&
+    return wait->kind != WAIT_JOIN && !wait_is_for_ranks(wait) &&
            (wait->kind == WAIT_FILE_LOCK || !wait_is_for_lock(wait));
 }
 

@@ -10,6 +10,9 @@
 /* An object with more holders than this has them in a set, which all its waiters share. */
 #define FEW_HOLDERS 64
 
+/* In place of a far end's mark: whoever connects to a listening TCP socket. */
+#define ANY_CLIENT 1
+
 enum holder_kind {
     HOLDER_THREAD,  /* this thread owns the object */
     HOLDER_PROCESS, /* any thread of this process */

@@ -7,7 +7,8 @@ const struct names wait_kind_names =
           [WAIT_CHILD] = "child", [WAIT_PIPE_READ] = "pipe_read", [WAIT_PIPE_WRITE] = "pipe_write",
           [WAIT_FILE_LOCK] = "file_lock", [WAIT_SOCKET] = "socket", [WAIT_POLL] = "poll",
           [WAIT_SLEEP] = "sleep", [WAIT_SIGNAL] = "signal", [WAIT_TTY] = "tty",
-          [WAIT_FILESYSTEM] = "filesystem", [WAIT_MPI] = "mpi", [WAIT_OTHER] = "other");
+          [WAIT_FILESYSTEM] = "filesystem", [WAIT_MPI] = "mpi", [WAIT_COLLECTIVE] = "collective",
+          [WAIT_OTHER] = "other");
 
 const struct names deadline_names =
     NAMES([DEADLINE_APPLICATION] = "application", [DEADLINE_RETRY] = "retry",
@@ -39,6 +40,7 @@ static const char *const phrases[] = {
     [WAIT_TTY] = "waits for a terminal",
     [WAIT_FILESYSTEM] = "is stuck in a file system",
     [WAIT_MPI] = "waits in MPI",
+    [WAIT_COLLECTIVE] = "waits for other ranks",
     [WAIT_OTHER] = "waits in the kernel",
 };
 
@@ -70,6 +72,27 @@ bool wait_is_for_lock(const struct wait *wait)
 {
     return wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWLOCK || wait->kind == WAIT_ONCE ||
            wait->kind == WAIT_LIBC_LOCK || wait->kind == WAIT_FILE_LOCK;
+}
+
+bool wait_is_for_ranks(const struct wait *wait)
+{
+    return wait->kind == WAIT_MPI || wait->kind == WAIT_COLLECTIVE;
+}
+
+void wait_ignore_listeners(struct wait *wait)
+{
+    bool has_far_end = false;
+    size_t kept = 0;
+
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->kind == HOLDER_ANYONE && holder->task == ANY_CLIENT)
+            continue;
+        has_far_end |= holder->kind == HOLDER_ANYONE;
+        wait->holders.items[kept++] = *holder;
+    }
+    wait->holders.count = kept;
+    if (wait->only_peers_are_outside && !has_far_end)
+        wait->reach = REACH_JOB;
 }
 
 bool wait_is_for_remote_tasks(const struct wait *wait)

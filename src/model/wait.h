@@ -31,6 +31,7 @@ enum wait_kind {
     WAIT_TTY,
     WAIT_FILESYSTEM,
     WAIT_MPI,
+    WAIT_COLLECTIVE, /* for other ranks, in a library other than MPI */
     WAIT_OTHER,
 };
 extern const struct names wait_kind_names;
@@ -86,6 +87,7 @@ struct wait {
     bool is_managed;    /* its object and owner were read from a runtime's own structures */
     duration limit;     /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
     duration timeout;   /* from its start to its deadline, or less; 0 if it has none */
+    duration due_at;    /* that deadline by duration_now(), if the call gives it so; or 0 */
     uint64_t signals;   /* those that it awaits, as by sigwait() or a signalfd */
     holder_vec holders; /* HOLDER_EACH visits those in sets too */
 };
@@ -100,6 +102,12 @@ void wait_widen(struct wait *wait, enum reach reach);
 
 /* Whether it is for something that one party takes and must give back. */
 bool wait_is_for_lock(const struct wait *wait);
+
+/* Whether it is for other ranks. */
+bool wait_is_for_ranks(const struct wait *wait);
+
+/* For a wait that no new connection could end: leaves out those who might make one. */
+void wait_ignore_listeners(struct wait *wait);
 
 /* Whether it is a launcher's, for tasks that it may have on other nodes. */
 bool wait_is_for_remote_tasks(const struct wait *wait);

@@ -69,6 +69,14 @@ char *proc_link(int dir, const char *format, ...)
     return length < 0 ? NULL : alloc_format("%.*s", (int)length, target);
 }
 
+uint64_t proc_socket_inode(pid_t tid, int fd)
+{
+    static const char prefix[] = "socket:[";
+    AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/fd/%d", tid, fd);
+
+    return link && text_starts_with(link, prefix) ? strtoull(link + strlen(prefix), NULL, 10) : 0;
+}
+
 int proc_compare_pids(const void *a, const void *b)
 {
     return COMPARE(*(const pid_t *)a, *(const pid_t *)b);

@@ -19,6 +19,9 @@ char *proc_slurp(int dir, size_t *length, const char *format, ...)
 char *proc_slurp_fd(int fd, size_t *length);
 char *proc_link(int dir, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* The inode of the socket that a thread has open as `fd`; 0 if that is no socket. */
+uint64_t proc_socket_inode(pid_t tid, int fd);
+
 /* Appends a directory's numeric entries (pids, tids or descriptors) in ascending order. */
 bool proc_list(int dir, pid_vec *numbers, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "os/proc.h"
 
-#define SOCKET_LINK "socket:["
-
 /* "0100007F:1F90": the address is 32-bit words in the machine's order. */
 static bool parse_endpoint(const char *text, struct tcp_endpoint *endpoint)
 {
@@ -127,11 +125,9 @@ const struct tcp_socket *tcp_find(const tcp_socket_vec *sockets, uint64_t inode)
 
 const struct tcp_socket *tcp_find_open(const tcp_socket_vec *sockets, pid_t tid, int fd)
 {
-    AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/fd/%d", tid, fd);
+    uint64_t inode = proc_socket_inode(tid, fd);
 
-    if (!link || !text_starts_with(link, SOCKET_LINK))
-        return NULL;
-    return tcp_find(sockets, strtoull(link + strlen(SOCKET_LINK), NULL, 10));
+    return inode ? tcp_find(sockets, inode) : NULL;
 }
 
 struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_t tid)

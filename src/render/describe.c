@@ -102,7 +102,7 @@ static void print_wait(FILE *out, const struct group *group)
 {
     const struct wait *wait = &group->first->wait;
     const char *relation = wait_is_for_lock(wait) ? ", held by " : ", depends on ";
-    bool phrase_is_vague = wait->kind == WAIT_OTHER || wait->kind == WAIT_MPI;
+    bool phrase_is_vague = wait->kind == WAIT_OTHER || wait_is_for_ranks(wait);
     const char *detail = group->object ?: phrase_is_vague ? wait->call : NULL;
 
     fprintf(out, ", %s", wait_phrase(wait->kind));

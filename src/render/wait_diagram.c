@@ -67,7 +67,7 @@ static char *name_activity(const struct thread *thread)
 {
     if (thread->state == THREAD_STOPPED)
         return alloc_string("is stopped");
-    if (thread->wait.kind == WAIT_MPI && thread->wait.call)
+    if (wait_is_for_ranks(&thread->wait) && thread->wait.call)
         return alloc_format("waits in %s", thread->wait.call);
 
     const struct frame *frame =

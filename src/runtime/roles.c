@@ -47,6 +47,16 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions)
     return inner && found && calls < NEAR;
 }
 
+/* A runtime's sleep can be interrupted, so the kernel shows a wait on a condition variable. */
+void runtime_recognise_sleep(struct thread *thread, const char *functions)
+{
+    if (thread->wait.deadline != DEADLINE_APPLICATION ||
+        !stack_find_function(thread->stack, functions))
+        return;
+    thread->wait.kind = WAIT_SLEEP;
+    free(TAKE(thread->wait.object));
+}
+
 void runtime_set_exiting(struct process *process, enum process_phase phase, const struct thread *by)
 {
     process->phase = phase;
@@ -99,15 +109,6 @@ void runtime_declare_spin(const struct inspection *inspection, struct thread *th
 uint64_t runtime_mark_step(uint64_t mark, const struct step *step)
 {
     return hash_number(hash_number(mark, step->site->pc), step->registers.value[ARCH_SP]);
-}
-
-bool runtime_sees_all_ranks(const struct inspection *inspection)
-{
-    int ranks = 0;
-
-    VEC_EACH (process, &inspection->snapshot->processes)
-        ranks += process->rank != NO_RANK && process->world_size == inspection->process->world_size;
-    return inspection->process->world_size > 0 && ranks >= inspection->process->world_size;
 }
 
 bool runtime_is_forked(const struct inspection *inspection)

@@ -86,6 +86,9 @@ bool runtime_stays_within(const struct stack *stack, const char *files);
 /* Whether one of these functions made the thread's present wait, directly or nearly so. */
 bool runtime_is_called_from(const struct stack *stack, const char *functions);
 
+/* Makes the thread's wait a sleep if it is timed and inside one of these functions. */
+void runtime_recognise_sleep(struct thread *thread, const char *functions);
+
 void runtime_set_exiting(struct process *process, enum process_phase phase,
                          const struct thread *by);
 
@@ -110,9 +113,6 @@ uint64_t runtime_mark_step(uint64_t mark, const struct step *step);
 
 /* Whether it has called no exec since its fork. It is asked only where stacks are shown. */
 bool runtime_is_forked(const struct inspection *inspection);
-
-/* Whether the process is a rank, and the snapshot has all the others. */
-bool runtime_sees_all_ranks(const struct inspection *inspection);
 
 /* A mark of the variables of that frame and its nearest callers, wherever in its code it is. */
 uint64_t runtime_mark_variables(const struct inspection *inspection, const struct trace *trace,

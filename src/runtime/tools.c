@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "runtime/command.h"
 
-#define WRAPPERS "timeout|time|make|gmake|xargs|tini|tini-static|dumb-init|su|runuser|sudo"
+#define WRAPPERS "timeout|time|make|gmake|xargs|tini|tini-static|dumb-init|su|runuser|sudo|bwrap"
 #define FILTERS                                                                                    \
     "sort|dd|split|csplit|tar|gzip|pigz|bzip2|xz|zstd|*gcc|*gcc-*|*g++|*g++-*|*gfortran*|collect2"
 
@@ -53,11 +53,14 @@ static bool read_timeout(const struct inspection *inspection, const struct comma
     return length >= 0 && kill_after >= 0;
 }
 
-/* make also polls its jobserver's pipe, but a token comes back only when a recipe ends. */
+/*
+ * make also polls its jobserver's pipe, but a token comes back only when a recipe ends. bubblewrap
+ * polls a signalfd for SIGCHLD, and an eventfd on which its child gives the command's status.
+ */
 static bool may_await_children(const char *name, const struct wait *wait)
 {
     return (wait->kind == WAIT_CHILD && wait->reach != REACH_HOLDERS) ||
-           (text_matches(name, "make|gmake") && wait->deadline == DEADLINE_NONE &&
+           (text_matches(name, "make|gmake|bwrap") && wait->deadline == DEADLINE_NONE &&
             (wait->kind == WAIT_POLL || wait->kind == WAIT_PIPE_READ));
 }
 

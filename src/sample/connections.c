@@ -31,7 +31,7 @@ void connections_sample(struct snapshot *snapshot)
     tcp_list(snapshot->scope.root, &sockets);
     VEC_EACH (process, &snapshot->processes) {
         process->connections.count = 0;
-        if (process->rank == NO_RANK && process->sample.live_tid)
+        if (process->never_spins && process->sample.live_tid)
             sample_process(process, &sockets);
     }
     VEC_FREE(&sockets);

@@ -3,5 +3,5 @@
 
 #include "model/snapshot.h"
 
-/* Sets each process's `connections`. Ranks get none, as their waits name each other already. */
+/* Sets each process's `connections`. MPI ranks get none, as their waits name each other. */
 void connections_sample(struct snapshot *snapshot);

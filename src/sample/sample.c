@@ -147,7 +147,7 @@ void sample_job(struct snapshot *snapshot, const struct job *job, enum thoroughn
         return;
 
     job_member_vec members = { 0 };
-    job_list(job, &members);
+    job_list_readable(job, &members);
     merge_processes(snapshot, &members);
     VEC_FREE(&members);
 

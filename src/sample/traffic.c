@@ -143,19 +143,16 @@ static bool was_woken_by_data(pid_t pid, struct thread *thread, duration now)
 
 static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals *totals)
 {
-    static const char prefix[] = "socket:[";
-    AUTO_FREE char *path = alloc_format("/proc/%d/fd", process->sample.live_tid);
-    AUTO_CLOSE int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    pid_t tid = process->sample.live_tid;
     pid_vec fds = { 0 };
     uint64_t bytes = 0;
 
-    proc_list(directory, &fds, ".");
+    proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid);
     fds.count = MIN(fds.count, MAX_DESCRIPTORS);
     VEC_EACH (fd, &fds) {
-        AUTO_FREE char *link = proc_link(directory, "%d", *fd);
+        uint64_t inode = proc_socket_inode(tid, *fd);
 
-        if (link && text_starts_with(link, prefix))
-            bytes += tcp_totals_find(totals, strtoull(link + sizeof prefix - 1, NULL, 10));
+        bytes += inode ? tcp_totals_find(totals, inode) : 0;
     }
     VEC_FREE(&fds);
     return bytes;
@@ -181,7 +178,8 @@ static void credit_threads(struct process *process)
 
     VEC_EACH (thread, &process->threads)
         may_be_heartbeat |=
-            thread->role == ROLE_SERVICE && thread->sample.ran && waits_for_data(thread);
+            thread->sample.ran && (thread->duty == DUTY_LAUNCHER ||
+                                   (thread->role == ROLE_SERVICE && waits_for_data(thread)));
     VEC_EACH (thread, &process->threads)
         thread->sample.progressed |=
             thread->sample.ran && (!may_be_heartbeat || thread->sample.spin_mark);

@@ -232,6 +232,7 @@ static void read_timeout(const struct call_row *row, const struct waiter *waiter
     /* select's fraction is in microseconds, which only makes the result less. */
     uint64_t fraction = memory_u64(waiter->target->memory, argument + sizeof seconds) % SECOND;
     wait->timeout = MAX((duration)seconds * SECOND + (duration)fraction - start, TIMEOUT_UNKNOWN);
+    wait->due_at = start ? duration_now() + wait->timeout : 0;
 }
 
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread)

@@ -5,10 +5,10 @@
 
 #include "job/job.h"
 #include "os/tcp.h"
+#include "os/unix_sockets.h"
 #include "sample/sockopt.h"
 #include "sample/target.h"
 #include "wait/holder_index.h"
-#include "wait/unix_sockets.h"
 
 /* For a key of the index. */
 #define FILE_ID_FORMAT "%jx:%jx"

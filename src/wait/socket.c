@@ -112,6 +112,10 @@ void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum dir
 
     if (!is_unix && !tcp)
         waiter_name_object(waiter, "socket:[%" PRIu64 "]", id.inode);
+    if (tcp && tcp->listening) {
+        depend_on_other_host(waiter->wait, ANY_CLIENT);
+        return;
+    }
     if (!peer && !far_end) {
         waiter_depend_on_anyone(waiter);
         return;

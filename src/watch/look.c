@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "job/peers.h"
 #include "judge/history.h"
 #include "judge/progress.h"
 #include "judge/ticks.h"
@@ -126,6 +127,8 @@ static void read_waits(struct watched *watched, enum depth depth)
 
     if (catalog_size(snapshot->catalog) > CATALOG_LIMIT)
         renew_catalog(snapshot);
+    if (watched->job.follows_sockets && (depth != DEPTH_ROUTINE || watched->looks == 0))
+        peers_find(&watched->job);
     sample_job(snapshot, &watched->job, choose_thoroughness(watched, depth));
     if (depth != DEPTH_ROUTINE) {
         watched->surveyed_at = snapshot->history.now;

@@ -227,6 +227,7 @@ static void wire_wait(struct wire *wire, struct wait *wait)
     WIRE(wire, wait->is_managed, true);
     WIRE(wire, wait->limit, DURATION_MAX);
     WIRE(wire, wait->timeout, DURATION_MAX);
+    WIRE(wire, wait->due_at, DURATION_MAX);
     WIRE(wire, wait->signals, UINT64_MAX);
     wire_string(wire, &wait->call, WIRE_MAX_STRING);
     wire_string(wire, &wait->object, WIRE_MAX_STRING);

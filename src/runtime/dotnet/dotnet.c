@@ -146,6 +146,7 @@ static void classify(const struct inspection *inspection)
     VEC_EACH (thread, &inspection->process->threads) {
         uint64_t managed = find_managed(inspection, thread);
 
+        runtime_recognise_sleep(thread, "System.Threading.Thread.Sleep*");
         if (thread->stack)
             thread->role = role_of(inspection, thread);
         if (managed)

@@ -1,10 +1,12 @@
 #include "runtime/housekeeping/housekeeping.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "runtime/rank.h"
 
 #define NATIVE_CALLEE "-"
 
@@ -30,10 +32,18 @@ static bool is_at(const struct housekeeping_view *view, const struct chore *chor
     return false;
 }
 
+static bool is_under(const struct housekeeping_view *view, size_t at, const char *callers)
+{
+    while (at < view->count && !text_matches(view->calls[at].function, callers))
+        at++;
+    return at < view->count;
+}
+
 static bool fits(const struct housekeeping_view *view, const struct thread *thread,
                  const struct chore *chore, size_t *at)
 {
     return strcmp(chore->library->runtime, view->runtime) == 0 && is_at(view, chore, at) &&
+           (!chore->under || is_under(view, *at, chore->under)) &&
            (!chore->native || thread_is_asleep(thread) ||
             stack_find_function(thread->stack, chore->native));
 }
@@ -46,11 +56,7 @@ static bool is_excepted(const struct housekeeping_view *view, const struct chore
         if (view->is_set(view, at, name))
             return true;
     }
-    for (size_t i = at; i < view->count; i++) {
-        if (text_matches(view->calls[i].function, chore->unless_under))
-            return true;
-    }
-    return false;
+    return is_under(view, at, chore->unless_under);
 }
 
 static int compare_releases(struct release a, struct release b)
@@ -155,13 +161,17 @@ static void correct_wait(const struct inspection *inspection, struct thread *thr
     if (chore->pace == PACE_POLLS ||
         (chore->pace == PACE_RETRIES && wait->deadline == DEADLINE_APPLICATION))
         wait->deadline = DEADLINE_RETRY;
+    if (chore->pace == PACE_GIVES_UP && wait->deadline == DEADLINE_APPLICATION) {
+        wait->deadline = DEADLINE_NONE;
+        wait->limit = MIN(wait->limit ?: DURATION_MAX, wait->timeout ?: TIMEOUT_UNKNOWN);
+    }
 
     /* A table is no proof. */
     if (closes_way_out(chore))
         wait_widen(wait, REACH_JOB);
     if (chore->spans_ranks) {
         wait_add_holder(wait, (struct holder){ .kind = HOLDER_ANYONE });
-        if (!runtime_sees_all_ranks(inspection))
+        if (!rank_sees_all(inspection))
             wait_widen(wait, REACH_OUTSIDE);
     }
 }

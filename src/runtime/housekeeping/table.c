@@ -23,6 +23,7 @@ static const struct release_range gnu_parallel = { "perl", "Global::version",
 #define PRIVATE_SOCKET "Unix socket */pymp-*/*|Unix socket @listener-*"
 #define LOKY_EXECUTOR "*/loky/process_executor.py"
 #define MPI_FUTURES "*/mpi4py/futures/_lib.py|*/mpi4py/futures/_core.py"
+#define R_TIMEOUTS "*withTimeout|*evalWithTimeout"
 #define ELASTIC "*/torch/distributed/elastic/"
 
 const struct chore housekeeping_table[] = {
@@ -81,9 +82,15 @@ const struct chore housekeeping_table[] = {
 
     /* torchrun. It stops the ranks only once one has failed, or another node has joined. */
     { &torch, CHORE_LAUNCHES, PACE_POLLS, "_invoke_run", ELASTIC "agent/server/api.py",
-      .callee = "-" },
+      .callee = "-|num_nodes_waiting", .through = ELASTIC "*" },
+    { &torch, CHORE_LAUNCHES, PACE_POLLS, "_run", ELASTIC "rendezvous/utils.py",
+      .through = ELASTIC "*" },
     { &torch, CHORE_IDLE, PACE_RETRIES, "tail_logfile", ELASTIC "multiprocessing/tail_log.py",
       .callee = "-" },
+
+    /* torch.multiprocessing.spawn likewise. */
+    { &torch, CHORE_AWAITS, PACE_RESTS, "join", "*/torch/multiprocessing/spawn.py",
+      .callee = "wait" },
 
     /* mpi4py.futures. Both sides probe for messages, up to a thousand times a second. */
     { &mpi4py, CHORE_COLLECTS, PACE_POLLS, "client_exec", MPI_FUTURES,
@@ -101,7 +108,13 @@ const struct chore housekeeping_table[] = {
 
     /* R's parallel wakes every second, to see to interrupts. */
     { &r_parallel, CHORE_AWAITS, PACE_RETRIES, "mclapply|pvec", "*",
-      .callee = "selectChildren|mccollect", .unless_under = "*withTimeout|*evalWithTimeout" },
+      .callee = "selectChildren|mccollect", .unless_under = R_TIMEOUTS },
+
+    /* On a socket cluster, both sides give up after 30 days, or the user's `timeout`. */
+    { &r_parallel, CHORE_IDLE, PACE_GIVES_UP, "recvData.SOCK*node", "*", .callee = "unserialize",
+      .under = "workLoop" },
+    { &r_parallel, CHORE_AWAITS, PACE_GIVES_UP, "recvData.SOCK*node|recvOneData.SOCK*cluster", "*",
+      .callee = "unserialize|socketSelect", .unless_under = R_TIMEOUTS },
 
     /* GNU parallel polls for its jobs, and each time writes a file to see if the disk is full. */
     { &gnu_parallel, CHORE_LAUNCHES, PACE_POLLS, "main::reap_usleep", "*/parallel",

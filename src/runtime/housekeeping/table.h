@@ -21,9 +21,10 @@ enum chore_kind {
 };
 
 enum chore_pace {
-    PACE_RESTS,   /* any timeout on its wait is the user's, and counts */
-    PACE_RETRIES, /* after a timeout it only waits again */
-    PACE_POLLS,   /* the same, so often or with so many calls that it looks like work */
+    PACE_RESTS,    /* any timeout on its wait is the user's, and counts */
+    PACE_RETRIES,  /* after a timeout it only waits again */
+    PACE_POLLS,    /* the same, so often or with so many calls that it looks like work */
+    PACE_GIVES_UP, /* its timeout ends it with an error, and so is a limit */
 };
 
 /*
@@ -38,6 +39,7 @@ struct chore {
     const char *function, *file;
     const char *callee; /* what `function` calls; "-" stands for native code */
     const char *through;
+    const char *under;        /* a caller that it must have */
     const char *native;       /* if it is caught running, a native function that it must be in */
     const char *socket;       /* for CHORE_LISTENS: the names that the library makes up */
     const char *unless_set;   /* variables, between spaces, by which the user gives it a timeout */

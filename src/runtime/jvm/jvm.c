@@ -99,8 +99,7 @@ static bool is_idle(struct jvm *jvm, struct thread *thread)
 
     if (thread->wait.kind != WAIT_COND || thread->wait.deadline == DEADLINE_RETRY)
         return false;
-    return java ? walk_thread_is_in(&jvm->vm, java->address, IDLE_METHODS)
-                : !stack_find_function(thread->stack, "JVM_Sleep*");
+    return !java || walk_thread_is_in(&jvm->vm, java->address, IDLE_METHODS);
 }
 
 static enum thread_role role_of(struct jvm *jvm, struct thread *thread)
@@ -126,6 +125,7 @@ static void classify_by_stack(struct jvm *jvm, struct process *process, struct t
             thread->stack,
             "ObjectMonitor::EnterI*|ObjectMonitor::ReenterI*|ObjectMonitor::*enter*"))
         owners_mark_monitor_entry(&thread->wait);
+    runtime_recognise_sleep(thread, "JVM_Sleep*");
     thread->role = role_of(jvm, thread);
     thread->in_crash_handler |=
         stack_find_function(thread->stack, "VMError::report_and_die*") != NULL;

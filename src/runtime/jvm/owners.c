@@ -169,7 +169,11 @@ static void join(const struct search *search, uint64_t object)
 {
     const struct java_thread *target = threads_of_object(search->vm, search->threads, object);
 
-    if (target && target != search->waiter && is_in(search, "java.lang.Thread.join"))
+    if (!target || !is_in(search, "java.lang.Thread.join"))
+        return;
+    if (target == search->waiter)
+        search->wait->kind = WAIT_JOIN;
+    else
         reader_set_owner(search->wait, WAIT_JOIN, holder_for(target), "thread \"%s\"",
                          target->thread->runtime_name);
 }

@@ -302,6 +302,7 @@ static void classify(const struct inspection *inspection)
     VEC_EACH (thread, &process->threads) {
         if (!thread->stack)
             continue;
+        runtime_recognise_sleep(thread, "System.Threading.Thread:Sleep*");
         thread->role = role_of(inspection, thread);
         thread->in_crash_handler |= awaits_debugger(inspection, thread);
 

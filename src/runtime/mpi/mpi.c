@@ -4,18 +4,15 @@
  * frames and registers, and the transport's shared memory, do not change.
  */
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/mpi.h"
-#include "os/proc.h"
 #include "runtime/mpi/shared_memory.h"
 #include "runtime/mpi/transport.h"
-#include "runtime/runtime.h"
+#include "runtime/rank.h"
 
 #define INTERNALS                                                                                  \
     MPI_LIBRARIES "|libopen-pal*|libopen-rte*|mca_*|libmca_*|libpmix*|libevent*|libuc[mpst]*|"     \
@@ -28,44 +25,13 @@
     "process_vm_*|*_ep_[gp][eu]t_zcopy|ompi_op_*buff_*|opal_convertor_*pack|opal_datatype_copy_*|" \
     "ucp_dt_*pack|MPIR_Localcopy|MPIR_Reduce_local|MPIR_Typerep_*pack"
 
-static const struct launcher {
-    const char *rank, *size;
-} launchers[] = {
-    { "OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_SIZE=" },
-    { "PMI_RANK=", "PMI_SIZE=" },
-    { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
-};
-
-static int find_number(const char *environment, size_t length, const char *name)
-{
-    for (const char *entry = environment; entry < environment + length;
-         entry += strlen(entry) + 1) {
-        if (text_starts_with(entry, name))
-            return (int)MIN(strtoul(entry + strlen(name), NULL, 10), INT32_MAX);
-    }
-    return NO_RANK;
-}
-
-static void read_rank(struct process *process, pid_t tid)
-{
-    size_t length = 0;
-    AUTO_FREE char *environment = proc_slurp(AT_FDCWD, &length, "/proc/%d/environ", tid);
-
-    ARRAY_EACH (launcher, launchers) {
-        if (environment && process->rank == NO_RANK) {
-            process->rank = find_number(environment, length, launcher->rank);
-            process->world_size = MAX(0, find_number(environment, length, launcher->size));
-        }
-    }
-}
-
 /* While messages flow there is no stall, and no need to look at the ranks' registers. */
 static bool open_mpi(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
     uint64_t hash = shared_memory_hash(inspection->target);
 
-    read_rank(process, inspection->target->tid);
+    rank_read_usual(inspection);
     process->may_spin = hash == process->shared_memory_hash || process->shared_memory_hash == 0;
     process->shared_memory_hash = hash;
     return true;
@@ -136,7 +102,7 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
     thread->wait.return_address = runtime_return_address(trace, caller);
     thread->wait.transport = transport_find(inspection, call);
-    if (!runtime_sees_all_ranks(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+    if (!rank_sees_all(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
         thread->wait.reach = REACH_OUTSIDE;
 }
 

@@ -1,7 +1,7 @@
 ! Rank 2 of 3 skips a barrier, and waits in MPI_Finalize for the ranks that are in it.
 program job
-  use mpi
   implicit none
+  include 'mpif.h'
   integer :: rank, error
 
   call MPI_Init(error)

@@ -1,4 +1,4 @@
-#include "wait/unix_sockets.h"
+#include "os/unix_sockets.h"
 
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>

@@ -1,0 +1,99 @@
+#include "job/peers.h"
+
+#include <fcntl.h>
+
+#include "base/alloc.h"
+#include "os/proc.h"
+#include "os/tcp.h"
+#include "os/unix_sockets.h"
+
+typedef VEC(uint64_t) inode_vec;
+
+static int compare_inodes(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void list_sockets(pid_t pid, inode_vec *inodes)
+{
+    pid_vec fds = { 0 };
+
+    proc_list(AT_FDCWD, &fds, "/proc/%d/fd", pid);
+    VEC_EACH (fd, &fds) {
+        uint64_t inode = proc_socket_inode(pid, *fd);
+
+        if (inode)
+            VEC_PUSH(inodes, inode);
+    }
+    VEC_FREE(&fds);
+}
+
+/* Sorted: the other ends of the members' sockets, where no member has those too. */
+static inode_vec list_far_ends(pid_t root, const job_member_vec *members)
+{
+    AUTO(unix_sockets_clear) struct unix_sockets unix_sockets = { 0 };
+    tcp_socket_vec tcp_sockets = { 0 };
+    inode_vec own = { 0 }, far_ends = { 0 };
+
+    VEC_EACH (member, members)
+        list_sockets(member->pid, &own);
+    VEC_SORT(&own, compare_inodes);
+    if (own.count > 0)
+        tcp_list(root, &tcp_sockets);
+    VEC_EACH (inode, &own) {
+        const struct tcp_socket *tcp = tcp_find(&tcp_sockets, *inode);
+        const struct unix_socket *local = tcp ? NULL : unix_sockets_find(&unix_sockets, *inode);
+        uint64_t peer = tcp ? tcp->peer : local ? local->peer : 0;
+
+        if (peer && !VEC_FIND(&own, &peer, compare_inodes))
+            VEC_PUSH(&far_ends, peer);
+    }
+    VEC_FREE(&own);
+    VEC_FREE(&tcp_sockets);
+    VEC_SORT(&far_ends, compare_inodes);
+    return far_ends;
+}
+
+static bool have_same_user(pid_t one, pid_t other)
+{
+    AUTO_FREE char *first = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", one);
+    AUTO_FREE char *second = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", other);
+
+    return first && second && proc_number(first, "Uid:", 10) == proc_number(second, "Uid:", 10);
+}
+
+static bool has_any(pid_t pid, const inode_vec *wanted)
+{
+    inode_vec inodes = { 0 };
+    bool is_found = false;
+
+    list_sockets(pid, &inodes);
+    VEC_EACH (inode, &inodes)
+        is_found |= VEC_FIND(wanted, inode, compare_inodes) != NULL;
+    VEC_FREE(&inodes);
+    return is_found;
+}
+
+void peers_find(struct job *job)
+{
+    job_member_vec members = { 0 };
+    pid_vec pids = { 0 };
+    struct proc_stat stat;
+
+    job_list(job, &members);
+    job->peers.count = 0;
+
+    inode_vec far_ends = list_far_ends(job->root, &members);
+    if (far_ends.count > 0)
+        proc_list(AT_FDCWD, &pids, "/proc");
+    VEC_EACH (pid, &pids) {
+        if (!VEC_FIND(&members, pid, proc_compare_pids) && proc_read_stat(*pid, *pid, &stat) &&
+            stat.start_time >= job->root_start_time && have_same_user(*pid, job->root) &&
+            has_any(*pid, &far_ends))
+            VEC_PUSH(&job->peers, (struct job_member){ *pid, stat.start_time, stat.ppid });
+    }
+    VEC_SORT(&job->peers, proc_compare_pids);
+    VEC_FREE(&far_ends);
+    VEC_FREE(&pids);
+    VEC_FREE(&members);
+}
