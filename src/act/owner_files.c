@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <limits.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include "os/descriptors.h"
 #include "os/privilege.h"
 #include "os/subprocess.h"
+#include "os/users.h"
 #include "os/write.h"
 
 #define LIMIT (10 * SECOND)
@@ -28,17 +27,16 @@ struct file_task {
     char written[PATH_MAX];
 };
 
-static bool become(uid_t uid, const struct passwd *user)
+static bool become(uid_t uid, const struct user_entry *user)
 {
     if (uid == geteuid())
         return privilege_confine(false);
 
-    int count = user ? NGROUPS_MAX : 0;
-    AUTO_FREE gid_t *groups = alloc_zeroed(NGROUPS_MAX, sizeof *groups);
-    if (user && getgrouplist(user->pw_name, user->pw_gid, groups, &count) < 0)
-        count = 0;
-    return privilege_become_user(uid, user ? user->pw_gid : NOBODY, groups, (size_t)count) &&
-           privilege_confine(false);
+    gid_vec groups = user ? users_list_groups(user) : (gid_vec){ 0 };
+    bool has_become =
+        privilege_become_user(uid, user ? user->group : NOBODY, groups.items, groups.count);
+    VEC_FREE(&groups);
+    return has_become && privilege_confine(false);
 }
 
 static void work_as_owner(void *shared)
@@ -51,8 +49,9 @@ static void work_as_owner(void *shared)
     descriptors_silence(STDOUT_FILENO);
     descriptors_silence(STDERR_FILENO);
 
-    const struct passwd *user = getpwuid(task->owner);
-    AUTO_FREE char *home = user ? alloc_string(user->pw_dir) : NULL;
+    AUTO(users_clear) struct users users = { 0 };
+    const struct user_entry *user = users_find(&users, task->owner);
+    const char *home = user ? user->home : NULL;
     task->error = become(task->owner, user) && task->work(task, home) ? 0 : errno ?: EIO;
 }
 

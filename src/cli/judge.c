@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "act/account.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
@@ -65,6 +66,8 @@ static void oversee_jobs(const struct options *options, struct gathering *gather
     }
     summary->incomplete |= overseer.is_incomplete;
     oversee_finish(&overseer);
+    if (options->format == FORMAT_PROMETHEUS)
+        account_add_total(summary, &options->site);
 }
 
 /* The lock is taken only now, since a sweep that feeds this may need the same one. */

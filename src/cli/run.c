@@ -61,7 +61,7 @@ static struct policy choose_policy(const struct options *options)
         return policy;
     }
     sched_identify(&job);
-    alloc_replace(&job.user, users_name(geteuid()));
+    alloc_replace(&job.user, users_name(NULL, geteuid()));
     policy = site_policy_for(&options->site, &job, text_basename(*options->operands));
     policy.ending = ENDING_SIGNAL;
     policy.ledger = NULL; /* it is the site's, and no job may write it */

@@ -17,7 +17,7 @@ static void resolve_policy(struct watched *watched, duration patience)
     AUTO(control_clear) struct control control = { 0 };
 
     if (!job->user)
-        job->user = users_name(watched->responder.owner);
+        job->user = users_name(NULL, watched->responder.owner);
     *policy = site_policy_for(watched->settings.site, job, NULL);
     if (policy->is_undecided) {
         free(watched_ask_scheduler(watched, &control));

@@ -18,11 +18,11 @@ static const char *const exemptions[] = {
 static bool claims_job(const struct node_process *process, const struct node_job *entry)
 {
     AUTO(job_clear) struct job alone = { .extent = JOB_LISTED, .root = process->pid };
-    struct id_variables names = { .id = entry->scheduler->env.id };
 
     VEC_PUSH(&alone.listed,
              (struct job_member){ process->pid, .start_time = process->stat.start_time });
-    return strcmp(environment_read_overrides(&alone, names).job_id, entry->identity.id) == 0;
+    return strcmp(environment_read_overrides(&alone, &entry->scheduler->env).claims.id,
+                  entry->identity.id) == 0;
 }
 
 static struct event make_event(const struct node_jobs *node, const struct leftovers *leftovers)
@@ -53,8 +53,7 @@ static void heed_overrides(struct watched *watched)
     if (!policy->kill || !policy->heeds_overrides || watched->responder.exemption)
         return;
 
-    struct job_overrides overrides =
-        environment_read_overrides(&watched->job, (struct id_variables){ 0 });
+    struct job_overrides overrides = environment_read_overrides(&watched->job, NULL);
     watched->responder.exemption = job_overrides_exemption(&overrides);
     environment_warn(&watched->report.snapshot, &overrides);
 }

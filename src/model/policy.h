@@ -42,13 +42,23 @@ struct policy {
 /* In the words of the site's file. The caller owns the result. */
 char *policy_describe(const struct policy *policy);
 
+#define CLAIM_DIGITS_SIZE 16
+#define CLAIM_SIZE 128
+
+/* What a job's environment says that the job is. Empty: it does not say. */
+struct job_claims {
+    char id[CLAIM_DIGITS_SIZE], array_id[CLAIM_DIGITS_SIZE], task[CLAIM_DIGITS_SIZE];
+    char cpus[CLAIM_DIGITS_SIZE];
+    char name[CLAIM_SIZE], queue[CLAIM_SIZE], account[CLAIM_SIZE];
+    bool is_step; /* it is a parallel task, and not the script */
+};
+
 /* What a job's environment asks. Its owner wrote it, so it can only hold hangdog back. */
 struct job_overrides {
     duration patience; /* the longest HANGDOG_PATIENCE of any process, or 0 */
     bool spare;        /* it opts out of the kill, or might: see `fault` */
     char fault[160];   /* why they are not known, or empty */
-    char array_id[16]; /* Slurm's, or empty */
-    char array_task[16], job_id[16];
+    struct job_claims claims;
 };
 
 /* Whether this value of HANGDOG_KILL opts out. */

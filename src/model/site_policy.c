@@ -13,13 +13,11 @@ static enum match match_label(const string_vec *patterns, const char *label, boo
 {
     if (patterns->count == 0)
         return MATCH_YES;
-    if (!label)
-        return is_unread ? MATCH_UNKNOWN : MATCH_NO;
     VEC_EACH (pattern, patterns) {
-        if (fnmatch(*pattern, label, 0) == 0)
+        if (label && fnmatch(*pattern, label, 0) == 0)
             return MATCH_YES;
     }
-    return MATCH_NO;
+    return is_unread ? MATCH_UNKNOWN : MATCH_NO;
 }
 
 static enum match match_section(const struct site_section *section, const struct job_identity *job,
@@ -35,8 +33,10 @@ static enum match match_section(const struct site_section *section, const struct
 
     /* Every job of a scheduler has a name, so one without has not been described. */
     for (size_t i = 0; i < LABEL_COUNT; i++)
-        match = MIN(match, match_label(&section->patterns[i], labels[i],
-                                       i == LABEL_USER || (job->scheduler && !job->name)));
+        match =
+            MIN(match, match_label(&section->patterns[i], labels[i],
+                                   i == LABEL_USER ? !job_identity_has_user_name(job)
+                                                   : job->scheduler && !job->name && !labels[i]));
     return match;
 }
 

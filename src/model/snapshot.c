@@ -93,6 +93,11 @@ struct job_identity job_identity_copy_names(const struct job_identity *job)
     };
 }
 
+bool job_identity_has_user_name(const struct job_identity *job)
+{
+    return job->user && job->user[strspn(job->user, "0123456789")];
+}
+
 void job_identity_clear(struct job_identity *job)
 {
     free(job->scheduler);

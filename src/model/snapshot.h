@@ -221,6 +221,9 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
 
 /* A copy without the command. */
 struct job_identity job_identity_copy_names(const struct job_identity *job);
+/* A user whose name could not be learnt is given by number. */
+bool job_identity_has_user_name(const struct job_identity *job);
+
 void job_identity_clear(struct job_identity *job);
 
 /* Puts processes and threads in the order that the look-ups below need. */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "act/account.h"
 #include "act/notify.h"
 #include "act/report_file.h"
 #include "act/respond.h"
@@ -170,8 +171,11 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
 
     /* The scheduler is spared a question about each of the cluster's healthy jobs. */
     if (job->whole.judgement.findings.count == 0 && responder.done.action != ACTION_WARNED) {
-        if (is_known && job->whole.judgement.verdict == VERDICT_WORKING)
-            unlink(path);
+        if (is_known && job->whole.judgement.verdict == VERDICT_WORKING) {
+            account_for(&responder, &job->whole);
+            if (account_close(&responder.done))
+                unlink(path);
+        }
     } else if (verify(overseer, &responder, job)) {
         policy = judge_by_policy(overseer, job);
         respond_to(&responder, &policy, &job->whole);
@@ -179,6 +183,16 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
     }
     if (policy.dry_run && policy.section && !policy.is_undecided)
         notify_policy(overseer->audience == AUDIENCE_CRON ? stdout : stderr, &job->whole, &policy);
+}
+
+static void forget_job(const struct overseer *overseer, const char *name)
+{
+    AUTO_FREE char *path = alloc_format("%s/%s", overseer->state_dir, name);
+    AUTO(actions_clear) struct actions done = { 0 };
+
+    load_state(path, &done);
+    if (account_close(&done))
+        unlink(path);
 }
 
 void oversee_finish(struct overseer *overseer)
@@ -190,7 +204,7 @@ void oversee_finish(struct overseer *overseer)
         if (text_starts_with(entry->d_name, PREFIX) &&
             fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             clocks_now() - duration_from_timespec(status.st_mtim) > STATE_KEPT)
-            unlinkat(dirfd(entries), entry->d_name, 0);
+            forget_job(overseer, entry->d_name);
     }
     private_dir_prune(overseer->reports, REPORT_FILE_PATTERN, REPORTS_KEPT);
     control_clear(&overseer->control);

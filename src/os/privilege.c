@@ -120,7 +120,7 @@ void privilege_start_libc(void (*start)(void))
 /* libdebuginfod keeps its cache under HOME. */
 void privilege_reset_environment(void)
 {
-    AUTO_FREE char *home = users_home(geteuid());
+    AUTO_FREE char *home = users_local_home(geteuid());
 
     clearenv();
     if (home)

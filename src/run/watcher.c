@@ -15,13 +15,12 @@
 /* The watcher has the environment that the job began with, which the job may since have cleared. */
 static struct job_overrides read_overrides(const struct watched *watched)
 {
-    struct id_variables no_names = { 0 };
     struct job_overrides overrides = { 0 };
     AUTO_CLOSE int own = open("/proc/self/environ", O_RDONLY | O_CLOEXEC);
 
     if (watched->looks > 0)
-        overrides = environment_read_overrides(&watched->job, no_names);
-    environment_parse(&overrides, own, no_names);
+        overrides = environment_read_overrides(&watched->job, NULL);
+    environment_parse(&overrides, own, NULL);
     return overrides;
 }
 

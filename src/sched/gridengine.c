@@ -1,7 +1,6 @@
 /* Grid Engine gives each job's processes one more group, which they cannot drop. */
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -88,7 +87,7 @@ static void claim_processes(struct node_jobs *node, const struct node_process *s
  * The shepherd gives `trace` to the job's owner, which spares asking a directory server for the
  * name in `config`. It cannot where the spool's file server squashes root.
  */
-static bool find_owner(int spool, const char *name, uid_t *owner)
+static bool find_owner(struct users *users, int spool, const char *name, uid_t *owner)
 {
     struct stat trace, config;
 
@@ -99,9 +98,9 @@ static bool find_owner(int spool, const char *name, uid_t *owner)
         return true;
     }
 
-    const struct passwd *user = name ? getpwnam(name) : NULL;
+    const struct user_entry *user = name ? users_find_named(users, name) : NULL;
     if (user)
-        *owner = user->pw_uid;
+        *owner = user->uid;
     return user;
 }
 
@@ -151,7 +150,7 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
 
     if (!id)
         return;
-    if (!find_owner(spool, user, &owner)) {
+    if (!find_owner(&node->users, spool, user, &owner)) {
         VEC_PUSH(&node->warnings,
                  alloc_format("Grid Engine's job %s is left alone: there is no user '%s'", id,
                               user ?: ""));
@@ -235,8 +234,8 @@ const struct scheduler gridengine_scheduler = {
              .queue = "QUEUE",
              .account = "SGE_ACCOUNT",
              .cpus = "NSLOTS",
-             .nodes = "NHOSTS" },
-    .no_value = "undefined",
+             .nodes = "NHOSTS",
+             .no_value = "undefined" },
     .rerun_status = 99,
     .find_jobs = find_jobs,
     .ended_job = ended_job,

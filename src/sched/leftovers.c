@@ -96,7 +96,7 @@ bool leftovers_find(struct node_jobs *node, leftovers_claim *claims_job,
     const struct scheduler *const *row = sched_table;
 
     *leftovers = (struct leftovers){ .tie = LEFTOVER_TRACKED };
-    while (*row && !(*row)->ended_job(node, leftovers))
+    while (*row && !((*row)->ended_job && (*row)->ended_job(node, leftovers)))
         row++;
     if (!*row)
         diag_say("no job has ended here: epilog is for Grid Engine or Slurm to run; "

@@ -9,7 +9,7 @@
 
 static void add_process(struct node_jobs *node, pid_t pid)
 {
-    struct node_process process = { .pid = pid, .group = getpgid(pid) };
+    struct node_process process = { .pid = pid, .group = getpgid(pid), .session = getsid(pid) };
     AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
     const char *uids = status ? proc_field(status, "Uid:") : NULL;
     const char *groups = status ? proc_field(status, "Groups:") : NULL;
@@ -169,5 +169,6 @@ void node_jobs_clear(struct node_jobs *node)
     }
     VEC_FREE(&node->jobs);
     VEC_FREE(&node->sockets);
+    users_clear(&node->users);
     string_vec_clear(&node->warnings);
 }

@@ -7,6 +7,7 @@
 #include "job/job.h"
 #include "os/proc.h"
 #include "os/tcp.h"
+#include "os/users.h"
 #include "sched/sched.h"
 
 struct node_job {
@@ -26,7 +27,7 @@ struct node_job {
 struct node_process {
     pid_t pid; /* first, for proc_compare_pids() */
     struct proc_stat stat;
-    pid_t group;
+    pid_t group, session;
     uid_t uid, effective_uid;
     char *groups;          /* as after "Groups:" in its status */
     bool is_caller;        /* or an ancestor of the caller */
@@ -46,7 +47,8 @@ struct node_jobs {
     VEC(struct node_process) processes; /* by pid, without the kernel's threads */
     VEC(struct node_job *) jobs;        /* one that has ended may have no process listed */
     tcp_socket_vec sockets;             /* listed only if a step here may span nodes */
-    string_vec warnings;                /* each about a job that could not be identified */
+    struct users users;
+    string_vec warnings; /* each about a job that could not be identified */
 };
 
 void node_jobs_list(struct node_jobs *node, enum node_caller caller);

@@ -9,7 +9,10 @@
 #include "os/proc.h"
 
 /* Grid Engine's hooks have the job's environment, which could name anyone's Slurm job. */
-const struct scheduler *const sched_table[] = { &gridengine_scheduler, &slurm_scheduler, NULL };
+const struct scheduler *const sched_table[] = {
+    &gridengine_scheduler, &slurm_scheduler,    &pbs_scheduler,
+    &lsf_scheduler,        &htcondor_scheduler, NULL,
+};
 
 const struct scheduler *sched_find(const char *name)
 {
@@ -43,18 +46,29 @@ bool sched_is_rerun_status(int status)
     return false;
 }
 
-static const char *look_up(const struct scheduler *scheduler, const char *variable)
+/* The caller's environment, as it is now. */
+static struct variables copy_environment(void)
 {
-    const char *value = variable ? getenv(variable) : NULL;
+    struct variables variables = { 0 };
+    FILE *out = alloc_checked(open_memstream(&variables.text, &variables.size));
 
-    return value && *value && !text_matches(value, scheduler->no_value) ? value : NULL;
+    for (char **variable = environ; variable && *variable; variable++)
+        fprintf(out, "%s%c", *variable, '\0');
+    fclose(out);
+    return variables;
 }
 
-static int look_up_number(const struct scheduler *scheduler, const char *variable)
+static int parse_number(const char *text)
 {
-    unsigned long number = strtoul(look_up(scheduler, variable) ?: "", NULL, 10);
+    unsigned long number = strtoul(text ?: "", NULL, 10);
 
     return number > INT_MAX ? INT_MAX : (int)number;
+}
+
+/* PBS adds an array's index and its server's name. */
+static char *copy_id(const char *id)
+{
+    return id ? alloc_format("%.*s", (int)strcspn(id, "[."), id) : NULL;
 }
 
 static unsigned generations_below(const char *name)
@@ -69,12 +83,12 @@ static unsigned generations_below(const char *name)
 }
 
 /* A job that was submitted from another scheduler's job has the variables of both. */
-static const struct scheduler *find_scheduler(void)
+static const struct scheduler *find_scheduler(const struct variables *variables)
 {
     const struct scheduler *found = NULL;
 
     for (const struct scheduler *const *row = sched_table; *row; row++) {
-        if (look_up(*row, (*row)->env.mark) &&
+        if (variables_find(variables, &(*row)->env, (*row)->env.mark) &&
             (!found || generations_below((*row)->daemon) < generations_below(found->daemon)))
             found = *row;
     }
@@ -83,30 +97,36 @@ static const struct scheduler *find_scheduler(void)
 
 void sched_identify(struct job_identity *identity)
 {
-    const struct scheduler *scheduler = find_scheduler();
+    AUTO(variables_clear) struct variables all = copy_environment();
+    const struct scheduler *scheduler = find_scheduler(&all);
 
     if (!scheduler)
         return;
 
-    const char *id = look_up(scheduler, scheduler->env.id);
-    const char *task = look_up(scheduler, scheduler->env.task);
+    const struct job_variables *names = &scheduler->env;
+    variables_follow_file(&all, names);
+
+    const char *id = variables_find(&all, names, names->id);
+    const char *task = variables_find(&all, names, names->task);
     identity->scheduler = alloc_string(scheduler->name);
-    identity->id = alloc_string_or_null(task ? look_up(scheduler, scheduler->env.array_id) : id);
+    identity->id = copy_id(task ? variables_find(&all, names, names->array_id) : id);
     identity->task = alloc_string_or_null(task);
-    identity->user = alloc_string_or_null(look_up(scheduler, scheduler->env.user));
-    identity->name = alloc_string_or_null(look_up(scheduler, scheduler->env.name));
-    identity->queue = alloc_string_or_null(look_up(scheduler, scheduler->env.queue));
-    identity->account = alloc_string_or_null(look_up(scheduler, scheduler->env.account));
-    identity->cpus = look_up_number(scheduler, scheduler->env.cpus);
-    identity->nodes = look_up_number(scheduler, scheduler->env.nodes);
+    identity->user = alloc_string_or_null(variables_find(&all, names, names->user));
+    identity->name = alloc_string_or_null(variables_find(&all, names, names->name));
+    identity->queue = alloc_string_or_null(variables_find(&all, names, names->queue));
+    identity->account = alloc_string_or_null(variables_find(&all, names, names->account));
+    identity->cpus = parse_number(variables_find(&all, names, names->cpus));
+    identity->nodes = parse_number(variables_find(&all, names, names->nodes));
     if (task && sched_names_tasks_in_environment(scheduler))
         identity->own_id = alloc_string_or_null(id);
 }
 
 int sched_count_reruns(void)
 {
-    const struct scheduler *scheduler = find_scheduler();
-    int count = scheduler ? look_up_number(scheduler, scheduler->env.reruns) : 0;
+    AUTO(variables_clear) struct variables all = copy_environment();
+    const struct scheduler *scheduler = find_scheduler(&all);
+    int count =
+        scheduler ? parse_number(variables_find(&all, &scheduler->env, scheduler->env.reruns)) : 0;
 
     return count && !scheduler->counts_reruns ? INT_MAX : count;
 }

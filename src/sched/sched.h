@@ -1,6 +1,7 @@
 /* The batch schedulers. Each is one file, declared here, and a row of the table in sched.c. */
 #pragma once
 
+#include "job/variables.h"
 #include "model/snapshot.h"
 
 struct control_commands;
@@ -18,15 +19,10 @@ struct scheduler {
      */
     bool steps_span_nodes;
 
-    /* The names of a job's variables. */
-    struct {
-        const char *mark; /* set in its jobs, and nowhere else */
-        const char *id, *array_id, *task, *user, *reruns;
-        const char *name, *queue, *account, *cpus, *nodes; /* each may be NULL */
-    } env;
-    const char *no_value; /* what it writes in a variable that does not apply, or NULL */
-    bool counts_reruns;   /* otherwise env.reruns only says whether there has been one */
-    int rerun_status;     /* the exit status that makes it run the job again, or 0 */
+    struct job_variables env;
+    bool has_unnamed_jobs; /* nothing but those says which job a process is of */
+    bool counts_reruns;    /* otherwise env.reruns only says whether there has been one */
+    int rerun_status;      /* the exit status that makes it run the job again, or 0 */
 
     /* Adds its jobs, and gives them their processes. Its daemons have been marked. */
     void (*find_jobs)(struct node_jobs *node);
@@ -34,14 +30,15 @@ struct scheduler {
     /*
      * Whether the caller is its hook. If so, it sets `entry` to the job that has ended, unless
      * there is none to examine, and `tie` to LEFTOVER_HINTED if it no longer tracks that job.
+     * NULL: it has no hooks.
      */
     bool (*ended_job)(struct node_jobs *node, struct leftovers *leftovers);
 
     const struct control_commands *commands; /* NULL: its jobs are ended by signals */
 };
 
-extern const struct scheduler gridengine_scheduler;
-extern const struct scheduler slurm_scheduler;
+extern const struct scheduler gridengine_scheduler, slurm_scheduler, pbs_scheduler, lsf_scheduler,
+    htcondor_scheduler;
 
 /* Ends with NULL. Where two could claim a process or a hook, the first does. */
 extern const struct scheduler *const sched_table[];

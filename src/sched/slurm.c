@@ -20,22 +20,29 @@ struct stepd {
 };
 typedef VEC(struct stepd) stepd_vec;
 
-/* Matched from the root, since users can make cgroups of any name further down. */
+/*
+ * Matched from the root, since users can make cgroups of any name further down.
+ * CgroupSlice= can name another slice than system.slice, and one with a dash is nested.
+ */
 static const char *const step_cgroups[] = {
     "/slurm/uid_*/job_*/step_*",
     "/slurm_*/uid_*/job_*/step_*",
-    "/system.slice/*slurmstepd*.scope/*/step_*",
+    "/*.slice/*slurmstepd*.scope/*/step_*",
+    "/*.slice/*.slice/*slurmstepd*.scope/*/step_*",
 };
 
 static bool parse_cgroup(const char *path, struct step *step)
 {
+    const char *name = strstr(path, "/step_"), *job = name;
+
     ARRAY_EACH (pattern, step_cgroups) {
-        if (fnmatch(*pattern, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0 ||
-            sscanf(path, "/%*[^/]/%*[^/]/%31[^/]/step_%31[^/]", step->job, step->name) != 2)
+        if (!name || text_starts_with(path, "/user.slice/") ||
+            fnmatch(*pattern, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0)
             continue;
-        if (text_starts_with(step->job, "job_"))
-            memmove(step->job, step->job + strlen("job_"), sizeof step->job - strlen("job_"));
-        return true;
+        while (job[-1] != '/')
+            job--;
+        job += text_starts_with(job, "job_") ? strlen("job_") : 0;
+        return sscanf(job, "%31[^/]/step_%31[^/]", step->job, step->name) == 2;
     }
     return false;
 }
@@ -137,12 +144,19 @@ static void find_jobs(struct node_jobs *node)
 static bool ended_job(struct node_jobs *node, struct leftovers *leftovers)
 {
     const char *id = getenv(slurm_scheduler.env.id), *owner = getenv("SLURM_JOB_UID");
+    const char *sluid = getenv("SLURM_JOB_SLUID");
     uid_t uid = owner ? (uid_t)strtoul(owner, NULL, 10) : 0;
 
     if (!id || !*id)
         return false;
     VEC_EACH (entry, &node->jobs) {
-        if ((*entry)->scheduler == &slurm_scheduler && strcmp((*entry)->identity.id, id) == 0) {
+        if ((*entry)->scheduler != &slurm_scheduler)
+            continue;
+
+        /* Once its daemons have gone, nothing else gives the number that a SLUID stands for. */
+        if (sluid && strcmp((*entry)->identity.id, sluid) == 0)
+            alloc_replace(&(*entry)->identity.id, alloc_string(id));
+        if (strcmp((*entry)->identity.id, id) == 0) {
             leftovers->entry = *entry;
             return true;
         }

@@ -1,6 +1,5 @@
 #include "sweep/select.h"
 
-#include <pwd.h>
 #include <string.h>
 
 #include "base/diag.h"
@@ -11,18 +10,18 @@
 
 typedef VEC(uid_t) uid_vec;
 
-static bool find_users(const string_vec *names, uid_vec *uids)
+static bool find_users(struct users *users, const string_vec *names, uid_vec *uids)
 {
     VEC_EACH (name, names) {
         char *end;
         unsigned long number = strtoul(*name, &end, 10);
-        const struct passwd *user = *end ? getpwnam(*name) : NULL;
+        const struct user_entry *user = *end ? users_find_named(users, *name) : NULL;
 
         if (*end ? !user : number != (uid_t)number) {
             diag_say("there is no user '%s'", *name);
             return false;
         }
-        VEC_PUSH(uids, user ? user->pw_uid : (uid_t)number);
+        VEC_PUSH(uids, user ? user->uid : (uid_t)number);
     }
     return true;
 }
@@ -102,8 +101,8 @@ static void add_unscheduled_jobs(const struct selection *selection, const uid_ve
 bool select_jobs(const struct selection *selection, struct node_jobs *node, node_job_vec *chosen)
 {
     uid_vec users = { 0 }, excluded = { 0 };
-    bool known =
-        find_users(&selection->users, &users) && find_users(&selection->excluded_users, &excluded);
+    bool known = find_users(&node->users, &selection->users, &users) &&
+                 find_users(&node->users, &selection->excluded_users, &excluded);
 
     if (known && (selection->all || users.count || selection->names.count))
         add_unscheduled_jobs(selection, &users, node);

@@ -51,28 +51,56 @@ static enum job_purpose find_purpose(const struct watched *watched)
     return visit->visits->settings->selection.names.count ? PURPOSE_NAMED : PURPOSE_UNKNOWN;
 }
 
+static bool is_unnamed(const struct visit *visit)
+{
+    return visit->entry->scheduler && visit->entry->scheduler->has_unnamed_jobs;
+}
+
 static void read_overrides(struct watched *watched)
 {
     struct visit *visit = watched->context;
     const struct scheduler *scheduler = visit->entry->scheduler;
-    struct id_variables names = { 0 };
 
-    if (sched_names_tasks_in_environment(scheduler))
-        names = (struct id_variables){ scheduler->env.id, scheduler->env.array_id,
-                                       scheduler->env.task };
-    visit->overrides = environment_read_overrides(&watched->job, names);
+    visit->overrides =
+        environment_read_overrides(&watched->job, scheduler ? &scheduler->env : NULL);
+    if (is_unnamed(visit))
+        watched->report.snapshot.scope.script_elsewhere =
+            visit->overrides.claims.is_step || !*visit->overrides.claims.id;
 }
 
-static void name_array_task(struct watched *watched)
+static char *copy_claim(const char *claim)
+{
+    return *claim ? alloc_string(claim) : NULL;
+}
+
+static void take_claims(struct job_identity *job, const struct job_claims *claims)
+{
+    alloc_replace(&job->id, alloc_string(claims->id));
+    alloc_replace(&job->task, copy_claim(claims->task));
+    alloc_replace(&job->name, alloc_string(claims->name));
+    alloc_replace(&job->queue, copy_claim(claims->queue));
+    alloc_replace(&job->account, copy_claim(claims->account));
+    job->cpus = (int)(strtoul(claims->cpus, NULL, 10) & INT32_MAX);
+}
+
+/* What only its environment tells. */
+static void name_job(struct watched *watched)
 {
     const struct visit *visit = watched->context;
+    const struct job_claims *claims = &visit->overrides.claims;
     struct job_identity *job = &watched->report.snapshot.job;
 
-    read_overrides(watched);
-    if (*visit->overrides.array_id && *visit->overrides.array_task) {
-        job->own_id = job->id;
-        job->id = alloc_string(visit->overrides.array_id);
-        alloc_replace(&job->task, alloc_string(visit->overrides.array_task));
+    if (is_unnamed(visit) && !job->name) {
+        read_overrides(watched);
+        if (*claims->id)
+            take_claims(job, claims);
+    } else if (visit->is_new && sched_names_tasks_in_environment(visit->entry->scheduler)) {
+        read_overrides(watched);
+        if (*claims->array_id && *claims->task) {
+            job->own_id = job->id;
+            job->id = alloc_string(claims->array_id);
+            alloc_replace(&job->task, alloc_string(claims->task));
+        }
     }
 }
 
@@ -179,14 +207,14 @@ static bool begin_examining(struct watched *watched)
     struct visit *visit = watched->context;
     struct snapshot *snapshot = &watched->report.snapshot;
 
-    if (visit->is_new && sched_names_tasks_in_environment(visit->entry->scheduler))
-        name_array_task(watched);
+    name_job(watched);
     visit->unanswered = watched_ask_scheduler(watched, &visit->visits->control);
     resolve_policy(watched);
     tell_policy(watched);
     if (!is_due(watched))
         return false;
-    if (watched->settings.policy.heeds_overrides || visit->visits->format == FORMAT_SNAPSHOT) {
+    if (watched->settings.policy.heeds_overrides || visit->visits->format == FORMAT_SNAPSHOT ||
+        is_unnamed(visit)) {
         read_overrides(watched);
         snapshot->scope.own_patience = visit->state.own_patience = visit->overrides.patience;
         snapshot->scope.opts_out = visit->overrides.spare;
@@ -250,6 +278,18 @@ static enum depth choose_depth(struct watched *watched)
     return visit->visits->format == FORMAT_SNAPSHOT ? DEPTH_CONFIRM : DEPTH_SURVEY;
 }
 
+/* A directory server that did not answer an earlier sweep may answer this one. */
+static void name_owner(struct watched *watched)
+{
+    const struct visit *visit = watched->context;
+    struct job_identity *job = &watched->report.snapshot.job;
+
+    if (job_identity_has_user_name(job))
+        return;
+    responder_allow(&watched->responder, PROGRAM_LIMIT);
+    alloc_replace(&job->user, users_name(&visit->visits->node->users, visit->entry->owner));
+}
+
 enum depth visit_next(struct watched *watched)
 {
     struct visit *visit = watched->context;
@@ -259,6 +299,7 @@ enum depth visit_next(struct watched *watched)
         return DEPTH_NONE;
     if (watched->looks == 0) {
         visit->is_new = !state_dir_load(visits->state_dir, &visit->state, watched);
+        name_owner(watched);
         resolve_policy(watched);
         return DEPTH_COUNTERS;
     }

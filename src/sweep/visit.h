@@ -9,7 +9,7 @@ struct visits {
     struct watch_settings watch;
     enum format format;
     const char *state_dir;
-    const struct node_jobs *node;
+    struct node_jobs *node;
     const struct supervisor *supervisor;
     struct control control;
 

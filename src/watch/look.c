@@ -30,7 +30,7 @@ void look_begin(struct watched *watched)
                                  : proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", watched->job.root);
 
     if (status)
-        snapshot->job.user = users_name((uid_t)proc_number(status, "Uid:", 10));
+        snapshot->job.user = users_name(NULL, (uid_t)proc_number(status, "Uid:", 10));
     clock_gettime(CLOCK_REALTIME, &snapshot->time);
 }
 

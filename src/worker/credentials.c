@@ -12,8 +12,6 @@
 #include "os/proc.h"
 #include "os/users.h"
 
-typedef VEC(gid_t) gid_vec;
-
 static uid_t owner_of(const char *status)
 {
     return (uid_t)proc_number(status, "Uid:", 10);
@@ -83,7 +81,7 @@ static bool has_users_group(const char *status)
         is_listed |= *listed == group;
     VEC_FREE(&groups);
     return is_listed ||
-           (users_find_group(owner_of(status), &primary) ? primary == group : has_none);
+           (users_find_local_group(owner_of(status), &primary) ? primary == group : has_none);
 }
 
 /* A user has no capabilities, except all of them in a user namespace of their own making. */

@@ -10,11 +10,9 @@
 #include "os/proc.h"
 #include "worker/worker.h"
 
-#define MAX_DIGITS (sizeof((struct job_overrides *)0)->job_id - 1)
-
 /* The processes that one worker reads. */
 struct batch {
-    struct id_variables names;
+    struct job_variables names;
     int fds[WORKER_MAX_PROCESSES]; /* their `environ` files */
     size_t count;
     size_t root; /* the root's place among them, counted from 1; or 0 */
@@ -51,6 +49,13 @@ static void wire_batch(struct wire *wire, struct batch *batch)
     wire_name(wire, &batch->names.id);
     wire_name(wire, &batch->names.array_id);
     wire_name(wire, &batch->names.task);
+    wire_name(wire, &batch->names.name);
+    wire_name(wire, &batch->names.queue);
+    wire_name(wire, &batch->names.account);
+    wire_name(wire, &batch->names.cpus);
+    wire_name(wire, &batch->names.step);
+    wire_name(wire, &batch->names.file);
+    wire_name(wire, &batch->names.no_value);
     WIRE(wire, batch->count, WORKER_MAX_PROCESSES);
     WIRE(wire, batch->root, batch->count);
     for (size_t i = 0; i < batch->count; i++)
@@ -79,30 +84,42 @@ static void take_override(struct job_overrides *overrides, const char *variable)
     overrides->spare |= kill && job_overrides_spare(kill);
 }
 
-static void take_id(char *id, const char *variable, const char *name)
+static void take_digits(char *digits, const char *value)
 {
-    const char *value = value_of(variable, name) ?: "";
-    size_t digits = MIN(strspn(value, "0123456789"), MAX_DIGITS);
-
-    if (digits > 0)
-        *(char *)mempcpy(id, value, digits) = '\0';
+    snprintf(digits, CLAIM_DIGITS_SIZE, "%.*s", (int)strspn(value ?: "", "0123456789"),
+             value ?: "");
 }
 
-void environment_parse(struct job_overrides *overrides, int fd, struct id_variables names)
+static void take_claims(struct job_claims *claims, struct variables *all,
+                        const struct job_variables *names)
 {
-    size_t size = 0;
-    AUTO_FREE char *text = proc_slurp_fd(fd, &size);
+    variables_follow_file(all, names);
+    take_digits(claims->id, variables_find(all, names, names->id));
+    take_digits(claims->array_id, variables_find(all, names, names->array_id));
+    take_digits(claims->task, variables_find(all, names, names->task));
+    take_digits(claims->cpus, variables_find(all, names, names->cpus));
+    snprintf(claims->name, CLAIM_SIZE, "%s", variables_find(all, names, names->name) ?: "");
+    snprintf(claims->queue, CLAIM_SIZE, "%s", variables_find(all, names, names->queue) ?: "");
+    snprintf(claims->account, CLAIM_SIZE, "%s", variables_find(all, names, names->account) ?: "");
+    claims->is_step = strcmp(variables_find(all, names, names->step) ?: "1", "1") != 0;
+}
 
-    if (!text)
+void environment_parse(struct job_overrides *overrides, int fd, const struct job_variables *names)
+{
+    AUTO(variables_clear) struct variables all = { 0 };
+
+    all.text = proc_slurp_fd(fd, &all.size);
+    if (!all.text) {
         note_errno(overrides);
-    for (const char *at = text; text && at < text + size; at += strlen(at) + 1) {
+        return;
+    }
+    for (const char *at = all.text; at < all.text + all.size; at += strlen(at) + 1) {
         if (!strchr(at, '='))
             note_unread(overrides, "a process has written its title over it");
         take_override(overrides, at);
-        take_id(overrides->job_id, at, names.id);
-        take_id(overrides->array_id, at, names.array_id);
-        take_id(overrides->array_task, at, names.task);
     }
+    if (names)
+        take_claims(&overrides->claims, &all, names);
 }
 
 void environment_serve(struct wire *in, struct wire *out)
@@ -113,8 +130,7 @@ void environment_serve(struct wire *in, struct wire *out)
     in->catalog = catalog_new();
     wire_batch(in, &batch);
     for (size_t i = 0; i < batch.count; i++)
-        environment_parse(&overrides, batch.fds[i],
-                          i + 1 == batch.root ? batch.names : (struct id_variables){ 0 });
+        environment_parse(&overrides, batch.fds[i], i + 1 == batch.root ? &batch.names : NULL);
     wire_overrides(out, &overrides);
     link_send(out);
     _exit(EXIT_SUCCESS);
@@ -127,11 +143,8 @@ static void merge(struct job_overrides *all, const struct job_overrides *part, b
     all->spare |= part->spare;
     if (part->fault[0])
         memcpy(all->fault, part->fault, sizeof all->fault);
-    if (has_root) {
-        memcpy(all->job_id, part->job_id, sizeof all->job_id);
-        memcpy(all->array_id, part->array_id, sizeof all->array_id);
-        memcpy(all->array_task, part->array_task, sizeof all->array_task);
-    }
+    if (has_root)
+        all->claims = part->claims;
 }
 
 static void run_batch(struct reading *reading)
@@ -205,9 +218,10 @@ static void add_process(struct reading *reading, pid_t tid, bool is_root)
 }
 
 /* A script's `export` shows only in what it starts, so every process is read. */
-struct job_overrides environment_read_overrides(const struct job *job, struct id_variables names)
+struct job_overrides environment_read_overrides(const struct job *job,
+                                                const struct job_variables *names)
 {
-    struct reading reading = { .batch.names = names,
+    struct reading reading = { .batch.names = names ? *names : (struct job_variables){ 0 },
                                .deadline = duration_now() + ENVIRONMENT_LIMIT };
     job_member_vec members = { 0 };
 

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "job/job.h"
+#include "job/variables.h"
 #include "worker/wire.h"
 
 #define ENVIRONMENT_LIMIT (2 * SECOND)
 
-/* The names of the scheduler's variables. NULL: it has none. */
-struct id_variables {
-    const char *id, *array_id, *task;
-};
-
-/* Takes about ENVIRONMENT_LIMIT at most. A job whose environment cannot be read is spared. */
-struct job_overrides environment_read_overrides(const struct job *job, struct id_variables names);
+/*
+ * Takes about ENVIRONMENT_LIMIT at most. A job whose environment cannot be read is spared. With
+ * `names`, which may be NULL, it also reads what the root's environment says of the job.
+ */
+struct job_overrides environment_read_overrides(const struct job *job,
+                                                const struct job_variables *names);
 
 /* Warns if they are not wholly known. */
 void environment_warn(struct snapshot *snapshot, const struct job_overrides *overrides);
@@ -21,4 +21,4 @@ void environment_warn(struct snapshot *snapshot, const struct job_overrides *ove
 _Noreturn void environment_serve(struct wire *in, struct wire *out);
 
 /* Adds what one process's open `environ` file says. */
-void environment_parse(struct job_overrides *overrides, int fd, struct id_variables names);
+void environment_parse(struct job_overrides *overrides, int fd, const struct job_variables *names);

@@ -331,7 +331,14 @@ void wire_overrides(struct wire *wire, struct job_overrides *overrides)
     WIRE(wire, overrides->patience, DURATION_MAX);
     WIRE(wire, overrides->spare, true);
     wire_text(wire, overrides->fault, sizeof overrides->fault);
-    wire_digits(wire, overrides->job_id, sizeof overrides->job_id);
-    wire_digits(wire, overrides->array_id, sizeof overrides->array_id);
-    wire_digits(wire, overrides->array_task, sizeof overrides->array_task);
+
+    struct job_claims *claims = &overrides->claims;
+    wire_digits(wire, claims->id, sizeof claims->id);
+    wire_digits(wire, claims->array_id, sizeof claims->array_id);
+    wire_digits(wire, claims->task, sizeof claims->task);
+    wire_digits(wire, claims->cpus, sizeof claims->cpus);
+    wire_text(wire, claims->name, sizeof claims->name);
+    wire_text(wire, claims->queue, sizeof claims->queue);
+    wire_text(wire, claims->account, sizeof claims->account);
+    WIRE(wire, claims->is_step, true);
 }

@@ -86,8 +86,9 @@ static void read_environment(pid_t pid)
 
     if (status)
         credentials_may_share(credentials_choose(status, fd), credentials_choose(status, fd));
-    environment_parse(&(struct job_overrides){ 0 }, fd,
-                      (struct id_variables){ "JOB_ID", "ARRAY_ID", "TASK_ID" });
+    environment_parse(
+        &(struct job_overrides){ 0 }, fd,
+        &(struct job_variables){ .id = "JOB_ID", "ARRAY_ID", "TASK_ID", .name = "NAME" });
 }
 
 static duration never_times_out(void *context, pid_t pid, int fd, enum socket_timeout option)

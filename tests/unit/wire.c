@@ -122,9 +122,10 @@ static bool overrides_are_accepted(struct job_overrides overrides)
 
 TEST(overrides_are_checked)
 {
-    assert_true(overrides_are_accepted((struct job_overrides){ .patience = DAY, .job_id = "42" }));
+    assert_true(
+        overrides_are_accepted((struct job_overrides){ .patience = DAY, .claims.id = "42" }));
     assert_false(overrides_are_accepted((struct job_overrides){ .patience = -1 }));
-    assert_false(overrides_are_accepted((struct job_overrides){ .array_id = "../1" }));
+    assert_false(overrides_are_accepted((struct job_overrides){ .claims.array_id = "../1" }));
 }
 
 TEST(a_message_that_is_cut_short_is_broken)
