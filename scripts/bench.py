@@ -16,7 +16,9 @@ from typing import NamedTuple
 
 TOP = pathlib.Path(__file__).resolve().parent.parent
 HANGDOG = str(TOP / "build/hangdog")
-PARKED, FLOOR, BUSY = (str(TOP / "build/tests/yardsticks" / n) for n in ("parked", "floor", "busy"))
+PARKED, FLOOR, BUSY, CROWD = (
+    str(TOP / "build/tests/yardsticks" / name) for name in ("parked", "floor", "busy", "crowd")
+)
 MEGABYTE = 1 << 20
 
 # A hundred times as fast as by default, with as many looks to a patience.
@@ -90,7 +92,7 @@ def bench_stacks() -> None:
     with running(PARKED, 1000) as job:
         bare, floor, full = race(21, stacks(job.pid, "--no-lines"), [FLOOR, job.pid], stacks(job.pid))
         eu_bare, eu_full = race(3, ["eu-stack", "-p", job.pid], ["eu-stack", "-s", "-p", job.pid])
-    tell("1,000 threads, against floor", f"{ms(bare)}, {ms(floor)}", bare / floor, "<=", 2, " x")
+    tell("1,000 threads, against floor", f"{ms(bare)}, {ms(floor)}", bare / floor, "<=", 1.5, " x")
     tell("1,000 threads, faster than eu-stack", ms(eu_bare), eu_bare / bare, ">=", 15, " x")
     tell("the same with lines", f"{ms(full)}, {ms(eu_full)}", eu_full / full, ">=", 8, " x")
 
@@ -237,10 +239,54 @@ def bench_sweep() -> None:
         sweep = [HANGDOG, "sweep", "--name", "parked", "--state-dir", state]
         costs = [cost(sweep) for _ in range(5)]
         hung = cost([*sweep, "--patience", "0.1"])
-    figures = f"{ms(hung.cpu)} if all hang at once"
+    figures = f"{ms(max(each.wall for each in costs))} in all"
     tell("a sweep of 200 jobs, CPU", figures, max(each.cpu for each in costs), "<=", 1, " s")
-    figures = f"{ms(hung.wall)} if all hang at once"
-    tell("a sweep of 200 jobs, in all", figures, max(each.wall for each in costs), "<=", 5, " s")
+    tell("the same if all hang at once, CPU", f"{ms(hung.wall)} in all", hung.cpu, "<=", 1, " s")
+
+
+def judge_crowd(shape: str, count: int) -> tuple[float, float]:
+    """The CPU time and the memory that `check` takes to call it hung."""
+    with running(CROWD, shape, count) as job:
+        check: Command = [HANGDOG, "check", "--patience", "1", "--interval", "0.5", job.pid]
+        words = [str(word) for word in check]
+        if subprocess.run(words, stdout=subprocess.DEVNULL, check=False).returncode != 2:
+            sys.exit(f"bench: crowd {shape} {count} is not called hung")
+        return statistics.median(cost(check).cpu for _ in range(3)), peak(check)
+
+
+def bench_crowd() -> None:
+    for shape, count in (("pipe", 1000), ("flock", 1000), ("pipes", 1000), ("unix", 10000)):
+        (few, _), (many, memory) = judge_crowd(shape, count // 10), judge_crowd(shape, count)
+        work = f"crowd {shape} {count}"
+        tell(f"{work}, CPU", f"{ms(few)} for a tenth", many, "<=", 3, " s")
+        tell(f"{work}, against a tenth", "CPU", many / few, "<=", 12, " x")
+        tell(f"{work}, memory", "its largest process", memory, "<=", 100, " MB")
+
+
+def bench_judge() -> None:
+    """Each node has 20 jobs, which are the corpus's in turn. One in ten is hung."""
+    cases = TOP / "tests/replay/cases"
+    healthy, hung = (
+        [json.loads(file.read_text()) for file in sorted(cases.glob(f"{kind}-*.json"))]
+        for kind in ("healthy", "hung")
+    )
+    times = []
+    with tempfile.NamedTemporaryFile("w") as file:
+        for nodes in (100, 1000):
+            file.seek(0)
+            for job in range(20 * nodes):
+                pool = healthy if job % 10 else hung
+                snapshot = pool[job // 10 % len(pool)]
+                snapshot["host"] = f"node{job // 20:04}"
+                snapshot["job"].update(scheduler="slurm", id=str(job), nodes=1)
+                print(json.dumps(snapshot, separators=(",", ":")), file=file)
+            file.flush()
+            judge = [HANGDOG, "judge", "--format", "brief", file.name]
+            times += race(3, judge)
+        memory, size = peak(judge), file.tell() / MEGABYTE
+    tell("judging 20,000 jobs of 1,000 nodes", f"{size:.0f} MB of snapshots", times[1], "<=", 10, " s")
+    tell("the same, against a tenth", ms(times[0]), times[1] / times[0], "<=", 12, " x")
+    tell("the same, memory", "peak", memory, "<=", 500, " MB")
 
 
 def bench_merge() -> None:
@@ -287,6 +333,8 @@ BENCHES: dict[str, Callable[[], None]] = {
     "run": bench_run,
     "mpi": bench_mpi,
     "sweep": bench_sweep,
+    "crowd": bench_crowd,
+    "judge": bench_judge,
     "merge": bench_merge,
     "waste": bench_waste,
 }

@@ -17,7 +17,8 @@ struct act_settings {
     const char *snapshots; /* a file for the snapshot of every look */
     const char *on_hang, *done_if;
     int hang_status;
-    bool is_private; /* `report` is a directory that only hangdog's user can write */
+    bool is_private;    /* `report` is a directory that only hangdog's user can write */
+    bool is_with_state; /* it is inside a directory that the watcher itself writes in anyway */
 };
 
 /* Who is told of findings, and how. */

@@ -65,6 +65,10 @@ static int save(const struct responder *responder, struct saving *saving)
 {
     responder_allow(responder, SAVE_LIMIT);
     saving->watcher = getpid();
+    if (responder->settings.is_with_state) {
+        write_file(saving);
+        return saving->error;
+    }
     return subprocess_call(write_file, saving, sizeof *saving, SAVE_LIMIT) ? saving->error
                                                                            : ETIMEDOUT;
 }

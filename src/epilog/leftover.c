@@ -21,7 +21,7 @@ static bool claims_job(const struct node_process *process, const struct node_job
 
     VEC_PUSH(&alone.listed,
              (struct job_member){ process->pid, .start_time = process->stat.start_time });
-    return strcmp(environment_read_overrides(&alone, &entry->scheduler->env).claims.id,
+    return strcmp(environment_read_overrides(&alone, &entry->scheduler->env, NULL).claims.id,
                   entry->identity.id) == 0;
 }
 
@@ -53,7 +53,7 @@ static void heed_overrides(struct watched *watched)
     if (!policy->kill || !policy->heeds_overrides || watched->responder.exemption)
         return;
 
-    struct job_overrides overrides = environment_read_overrides(&watched->job, NULL);
+    struct job_overrides overrides = environment_read_overrides(&watched->job, NULL, NULL);
     watched->responder.exemption = job_overrides_exemption(&overrides);
     environment_warn(&watched->report.snapshot, &overrides);
 }

@@ -19,7 +19,7 @@ static struct job_overrides read_overrides(const struct watched *watched)
     AUTO_CLOSE int own = open("/proc/self/environ", O_RDONLY | O_CLOEXEC);
 
     if (watched->looks > 0)
-        overrides = environment_read_overrides(&watched->job, NULL);
+        overrides = environment_read_overrides(&watched->job, NULL, NULL);
     environment_parse(&overrides, own, NULL);
     return overrides;
 }

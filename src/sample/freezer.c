@@ -20,12 +20,11 @@ static const struct hierarchy {
 
 static bool is_frozen(const struct hierarchy *hierarchy, const char *group)
 {
-    AUTO_FREE char *path = alloc_format("%s%s", hierarchy->mount, group);
-    AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    char text[128];
+    AUTO_FREE char *path = alloc_format("%s%s/%s", hierarchy->mount, group, hierarchy->file);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *text = fd < 0 ? NULL : proc_slurp_fd(fd, NULL);
 
-    return dir >= 0 && proc_read(dir, text, sizeof text, "%s", hierarchy->file) > 0 &&
-           text_matches(text, hierarchy->frozen);
+    return text_matches(text, hierarchy->frozen);
 }
 
 bool freezer_holds(pid_t pid)

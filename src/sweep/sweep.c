@@ -125,6 +125,7 @@ static int sweep_locked(struct visits visits)
     AUTO_FREE char *reports = private_dir_prepare(visits.watch.act.report ?: usual);
     AUTO_CLOSE int lock = reports ? private_dir_lock(visits.state_dir) : -1;
 
+    visits.watch.act.is_with_state = !visits.watch.act.report;
     visits.watch.act.report = reports;
     visits.watch.act.is_private = true;
     return lock < 0 ? UNFINISHED : sweep_with_retries(&(struct sweep){ .visits = visits });

@@ -18,9 +18,9 @@
 /* After the first look, two let a job's threads settle or be seen to tick. Then it is examined. */
 #define LOOKS_BEFORE_EXAMINING 3
 
-/* Source lines are most of the cost of a report, and a whole array job can hang at once. */
+/* Many jobs can hang at once, and each may have large debug files of its own. */
 #define FEW_JOBS 4
-#define TIME_FOR_LINES (500 * MILLISECOND)
+#define TIME_FOR_LINES (10 * SECOND)
 
 struct visit {
     struct visits *visits;
@@ -61,8 +61,8 @@ static void read_overrides(struct watched *watched)
     struct visit *visit = watched->context;
     const struct scheduler *scheduler = visit->entry->scheduler;
 
-    visit->overrides =
-        environment_read_overrides(&watched->job, scheduler ? &scheduler->env : NULL);
+    visit->overrides = environment_read_overrides(&watched->job, scheduler ? &scheduler->env : NULL,
+                                                  &visit->visits->idle_workers);
     if (is_unnamed(visit))
         watched->report.snapshot.scope.script_elsewhere =
             visit->overrides.claims.is_step || !*visit->overrides.claims.id;
@@ -153,6 +153,7 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
     watched->responder.control = &visits->control;
+    watched->dispatch.workers.idle = &visits->idle_workers;
     watched_set_entry(watched, entry);
     return *VEC_PUSH(&visits->jobs, watched);
 }
@@ -166,6 +167,7 @@ void visits_clear(struct visits *visits)
         free(visit);
     }
     control_clear(&visits->control);
+    idle_workers_clear(&visits->idle_workers);
     watched_vec_clear(&visits->jobs);
 }
 

@@ -11,6 +11,7 @@ struct visits {
     const char *state_dir;
     struct node_jobs *node;
     const struct supervisor *supervisor;
+    struct idle_workers idle_workers;
     struct control control;
 
     watched_vec jobs;

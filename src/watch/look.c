@@ -100,8 +100,9 @@ static void read_counters(struct watched *watched)
     struct snapshot *snapshot = &watched->report.snapshot;
     duration exited = count_exited_cpu(snapshot);
 
+    sample_job(snapshot, &watched->job, watched->looks == 0 ? READ_ALL : READ_CHANGES);
+
     /* Between looks that are minutes apart, a thread can start, work and exit. */
-    sample_job(snapshot, &watched->job, READ_ALL);
     snapshot->lost_process |= count_exited_cpu(snapshot) - exited > EXITED_CPU_LIMIT;
     THREAD_EACH (process, thread, snapshot) {
         if (thread->wait.kind == WAIT_NONE)

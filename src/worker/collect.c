@@ -104,7 +104,7 @@ const char *collect_results(struct workers *workers, struct examination *examina
 {
     struct collector collector = { .examination = examination };
     struct worker *worker = &collector.worker;
-    int fds[3 * WORKER_MAX_PROCESSES];
+    int fds[LINK_MAX_FDS];
     size_t count = 0;
 
     VEC_EACH (target, &examination->targets) {

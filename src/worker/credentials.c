@@ -118,11 +118,15 @@ static bool same_line(const char *a, const char *b, const char *key)
 }
 
 /* A file that the user crafted for one process must not be parsed beside another's secrets. */
-bool credentials_may_share(struct credentials a, struct credentials b)
+bool credentials_are_of_one_user(struct credentials a, struct credentials b)
 {
     return !a.is_secret && !b.is_secret && same_line(a.status, b.status, "Uid:") &&
-           same_line(a.status, b.status, "Gid:") && same_line(a.status, b.status, "Groups:") &&
-           same_line(a.status, b.status, "CapPrm:");
+           same_line(a.status, b.status, "Gid:") && same_line(a.status, b.status, "CapPrm:");
+}
+
+bool credentials_may_share(struct credentials a, struct credentials b)
+{
+    return credentials_are_of_one_user(a, b) && same_line(a.status, b.status, "Groups:");
 }
 
 void credentials_wire(struct wire *wire, struct credentials *credentials)

@@ -29,7 +29,10 @@ struct credentials credentials_choose(char *status, int private_fd);
 /* Call it whenever the process is to be read: what was hidden once may still be in a report. */
 void credentials_narrow_readers(struct readers *readers, struct credentials credentials, pid_t tid);
 
-/* Whether one worker may read both processes. */
+/* Whether each process could trace the other, so that one worker may read them in turn. */
+bool credentials_are_of_one_user(struct credentials a, struct credentials b);
+
+/* Whether they have the same groups too. */
 bool credentials_may_share(struct credentials a, struct credentials b);
 
 void credentials_wire(struct wire *wire, struct credentials *credentials);

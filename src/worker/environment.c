@@ -8,7 +8,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
-#include "worker/worker.h"
 
 /* The processes that one worker reads. */
 struct batch {
@@ -56,10 +55,7 @@ static void wire_batch(struct wire *wire, struct batch *batch)
     wire_name(wire, &batch->names.step);
     wire_name(wire, &batch->names.file);
     wire_name(wire, &batch->names.no_value);
-    WIRE(wire, batch->count, WORKER_MAX_PROCESSES);
-    WIRE(wire, batch->root, batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        WIRE(wire, batch->fds[i], INT32_MAX);
+    WIRE(wire, batch->root, WORKER_MAX_PROCESSES);
 }
 
 /* NULL if it is another variable, or is empty. */
@@ -122,18 +118,18 @@ void environment_parse(struct job_overrides *overrides, int fd, const struct job
         take_claims(&overrides->claims, &all, names);
 }
 
-void environment_serve(struct wire *in, struct wire *out)
+void environment_serve(struct wire *in, struct wire *out, const struct link_fds *fds)
 {
     struct job_overrides overrides = { 0 };
     struct batch batch = { 0 };
 
-    in->catalog = catalog_new();
     wire_batch(in, &batch);
-    for (size_t i = 0; i < batch.count; i++)
-        environment_parse(&overrides, batch.fds[i], i + 1 == batch.root ? &batch.names : NULL);
+    for (size_t i = 0; i < fds->count; i++) {
+        environment_parse(&overrides, fds->items[i], i + 1 == batch.root ? &batch.names : NULL);
+        close(fds->items[i]);
+    }
     wire_overrides(out, &overrides);
     link_send(out);
-    _exit(EXIT_SUCCESS);
 }
 
 /* One worker cannot undo what another found, and only the root's names the job. */
@@ -219,9 +215,11 @@ static void add_process(struct reading *reading, pid_t tid, bool is_root)
 
 /* A script's `export` shows only in what it starts, so every process is read. */
 struct job_overrides environment_read_overrides(const struct job *job,
-                                                const struct job_variables *names)
+                                                const struct job_variables *names,
+                                                struct idle_workers *idle)
 {
-    struct reading reading = { .batch.names = names ? *names : (struct job_variables){ 0 },
+    struct reading reading = { .workers.idle = idle,
+                               .batch.names = names ? *names : (struct job_variables){ 0 },
                                .deadline = duration_now() + ENVIRONMENT_LIMIT };
     job_member_vec members = { 0 };
 

@@ -84,7 +84,6 @@ static void wire_outline(struct wire *wire, struct process *process)
     }
 }
 
-/* The descriptors are inherited, and keep their numbers. */
 static void wire_target(struct wire *wire, struct target *target, const struct snapshot *snapshot)
 {
     pid_t pid =
@@ -96,9 +95,6 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
         return;
     }
     WIRE(wire, target->tid, INT32_MAX);
-    WIRE(wire, target->tasks, INT32_MAX);
-    WIRE(wire, target->memory_fd, INT32_MAX);
-    WIRE(wire, target->maps_fd, INT32_MAX);
     wire_string(wire, &target->status, CREDENTIALS_MAX_STATUS);
     WIRE(wire, process->sample.ran, true);
     wire_process(wire, process);
@@ -150,8 +146,7 @@ void examination_read(struct wire *wire, struct examination *examination, struct
 {
     *examination = (struct examination){ .snapshot = snapshot, .job = job };
     *job = (struct job){ 0 };
-    snapshot_init(snapshot);
-    wire->catalog = snapshot->catalog;
+    *snapshot = (struct snapshot){ .catalog = catalog_share(wire->catalog) };
     wire_examination(wire, examination);
 }
 

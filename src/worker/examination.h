@@ -39,7 +39,8 @@ enum message {
  */
 void examination_write(struct wire *wire, struct examination *examination);
 
-/* Initializes all three. */
+/* Initializes all three, but for the targets' descriptors. The snapshot shares the wire's catalog.
+ */
 void examination_read(struct wire *wire, struct examination *examination, struct job *job,
                       struct snapshot *snapshot);
 

@@ -6,21 +6,19 @@
 #include "runtime/runtime.h"
 #include "sample/thread.h"
 #include "stack/quote.h"
-#include "stack/source.h"
 #include "wait/decode.h"
 #include "worker/examination.h"
 #include "worker/first_fault.h"
-#include "worker/link.h"
 
 #define ATTEMPTS 3
 #define PACKET_SIZE 65536
+#define MAX_KEPT_FILES 256 /* each takes a descriptor or two */
 
 struct examiner {
     struct examination examination;
     struct wire *in, *out;
     struct open_files files;
-    struct library library;
-    struct source source;
+    struct examine_cache *cache;
     struct capture capture;
     struct trace trace;
 };
@@ -163,7 +161,7 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
     if (thread->stack && detail >= DETAIL_FRAMES)
         runtime_add_frames(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
-        thread->stack = source_enrich(&examiner->source, thread->stack);
+        thread->stack = source_enrich(&examiner->cache->source, thread->stack);
     thread->stack = runtime_mark_frames(inspection, thread->stack);
 }
 
@@ -219,7 +217,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     struct process *process = target->process;
     AUTO(code_clear) struct code code;
 
-    code_init(&code, target, &examiner->library, snapshot->catalog);
+    code_init(&code, target, &examiner->cache->library, snapshot->catalog);
     struct inspection inspection = {
         .process = process,
         .target = target,
@@ -258,23 +256,54 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     link_send(examiner->out);
 }
 
-void examine_serve(struct wire *in, struct wire *out)
+/* Without a build id, the next job's file of the same name could be taken for this one. */
+static bool may_keep(const struct library *library)
 {
-    struct examiner *examiner = alloc_zeroed(1, sizeof *examiner);
+    VEC_EACH (file, &library->files) {
+        if (!(*file)->module->build_id || !(*file)->file)
+            return false;
+    }
+    return library->files.count <= MAX_KEPT_FILES && !library->closed;
+}
+
+static void prepare_cache(struct examine_cache *cache, const struct examination *examination)
+{
+    if (!may_keep(&cache->library)) {
+        source_clear(&cache->source);
+        library_clear(&cache->library);
+    }
+    cache->library.closed = examination->avoid_files;
+    cache->library.debuginfod = examination->debuginfod;
+    cache->source.library = &cache->library;
+    cache->source.catalog = cache->catalog;
+    cache->source.only_own = examination->only_own_lines;
+}
+
+static void give_descriptors(const struct examination *examination, const int *fd)
+{
+    VEC_EACH (target, &examination->targets) {
+        target->tasks = *fd++;
+        target->memory_fd = *fd++;
+        target->maps_fd = *fd++;
+    }
+}
+
+void examine_serve(struct wire *in, struct wire *out, const struct link_fds *fds,
+                   struct examine_cache *cache)
+{
+    AUTO_FREE struct examiner *examiner = alloc_zeroed(1, sizeof *examiner);
     struct examination *examination = &examiner->examination;
-    struct snapshot snapshot;
-    struct job job;
+    AUTO(snapshot_clear) struct snapshot snapshot;
+    AUTO(job_clear) struct job job;
 
     examination_read(in, examination, &job, &snapshot);
-    if (in->broken)
+    if (in->broken || fds->count != 3 * examination->targets.count)
         _exit(EXIT_FAILURE);
+    give_descriptors(examination, fds->items);
+    prepare_cache(cache, examination);
     examiner->in = in;
     examiner->out = out;
-    examiner->library.closed = examination->avoid_files;
-    examiner->library.debuginfod = examination->debuginfod;
-    examiner->source = (struct source){ .library = &examiner->library,
-                                        .catalog = examination->snapshot->catalog,
-                                        .only_own = examination->only_own_lines };
+    examiner->cache = cache;
     examiner->files = (struct open_files){
         .snapshot = examination->snapshot,
         .job = examination->job,
@@ -290,5 +319,8 @@ void examine_serve(struct wire *in, struct wire *out)
         examine_process(examiner, target);
     put(examiner, MESSAGE_DONE);
     link_send(examiner->out);
-    _exit(EXIT_SUCCESS);
+    VEC_EACH (target, &examination->targets)
+        target_close(target);
+    VEC_FREE(&examination->targets);
+    open_files_clear(&examiner->files);
 }

@@ -73,17 +73,15 @@ static void exec_copy(char **arguments, char **variables)
  * Descriptors are closed first, as the exec can block and must not then keep a job's pipe open. The
  * user is changed afterwards, as the job's user may have no access to the executable.
  */
-void exec_worker(int socket, int pipe_end, const int *fds, size_t count)
+void exec_worker(int socket, int pipe_end)
 {
     char name[] = WORKER_NAME, *arguments[] = { name, NULL };
 
     if (dup2(socket, LINK_SOCKET) < 0 || dup2(pipe_end, LINK_PIPE) < 0)
         _exit(WORKER_NOT_STARTED);
     close(socket); /* listing the others takes a free descriptor */
-    descriptors_keep(fds, count);
+    descriptors_keep(NULL, 0);
     descriptors_silence(STDERR_FILENO);
-    for (size_t i = 0; i < count; i++)
-        fcntl(fds[i], F_SETFD, 0);
     if (!link_die_with_watcher())
         _exit(WORKER_NOT_STARTED);
     privilege_prepare_exec();

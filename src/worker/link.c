@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -33,6 +34,25 @@ void link_receive(struct wire *in)
     receive(&size, sizeof size);
     wire_expect(in, size);
     receive(in->data, size);
+}
+
+void link_receive_order(struct wire *in, struct link_fds *fds)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds->items)];
+    char first;
+    struct msghdr message = { .msg_iov = &(struct iovec){ &first, 1 },
+                              .msg_iovlen = 1,
+                              .msg_control = control,
+                              .msg_controllen = sizeof control };
+
+    if (recvmsg(LINK_SOCKET, &message, 0) != 1 || (message.msg_flags & MSG_CTRUNC))
+        _exit(EXIT_FAILURE);
+
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    fds->count = header ? (header->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+    if (header)
+        memcpy(fds->items, CMSG_DATA(header), fds->count * sizeof(int));
+    link_receive(in);
 }
 
 bool link_die_with_watcher(void)

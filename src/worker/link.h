@@ -11,7 +11,19 @@
 #define LINK_SOCKET STDIN_FILENO
 #define LINK_PIPE STDOUT_FILENO /* the read end of a pipe that the watcher holds open */
 
-/* The first packet is one of these, credentials_wire(), and then what that work needs. */
+/* Each takes up to three descriptors, and the kernel passes at most 253 at once. */
+#define WORKER_MAX_PROCESSES 64
+#define LINK_MAX_FDS (3 * WORKER_MAX_PROCESSES)
+
+struct link_fds {
+    int items[LINK_MAX_FDS];
+    size_t count;
+};
+
+/*
+ * An order is one byte that carries descriptors, and then a packet: one of these,
+ * credentials_wire(), and what that work needs.
+ */
 enum work {
     WORK_EXAMINE,
     WORK_ENVIRONMENT,
@@ -20,6 +32,9 @@ enum work {
 /* These block, and end the process if the watcher has gone. Sending empties the wire. */
 void link_send(struct wire *out);
 void link_receive(struct wire *in);
+
+/* The same for an order, with the descriptors that come with it. The caller closes them. */
+void link_receive_order(struct wire *in, struct link_fds *fds);
 
 /*
  * Has the kernel kill this process when LINK_PIPE is closed. Unlike kill() and PR_SET_PDEATHSIG,

@@ -8,26 +8,44 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "base/alloc.h"
 #include "worker/credentials.h"
 #include "worker/environment.h"
 #include "worker/examine.h"
 
+static void become_worker(const struct credentials *credentials)
+{
+    if (!credentials_take(credentials) || !link_die_with_watcher())
+        _exit(WORKER_NOT_STARTED);
+    prctl(PR_SET_NAME, WORKER_NAME);
+}
+
+/* It keeps the credentials of its first order. */
 void worker_main(void)
 {
-    struct wire in = { .reading = true }, out = { 0 };
-    struct credentials credentials = { 0 };
+    struct examine_cache cache = { .catalog = catalog_new() };
 
     if (getauxval(AT_SECURE))
         _exit(WORKER_NOT_STARTED);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-    link_receive(&in);
+    for (bool is_first = true;; is_first = false) {
+        AUTO(wire_clear) struct wire in = { .reading = true, .catalog = cache.catalog };
+        AUTO(wire_clear) struct wire out = { 0 };
+        struct credentials credentials = { 0 };
+        struct link_fds fds;
 
-    enum work work = (enum work)wire_number(&in, 0, WORK_ENVIRONMENT);
-    credentials_wire(&in, &credentials);
-    if (in.broken || !credentials_take(&credentials) || !link_die_with_watcher())
-        _exit(WORKER_NOT_STARTED);
-    prctl(PR_SET_NAME, WORKER_NAME);
-    if (work == WORK_ENVIRONMENT)
-        environment_serve(&in, &out);
-    examine_serve(&in, &out);
+        link_receive_order(&in, &fds);
+
+        enum work work = (enum work)wire_number(&in, 0, WORK_ENVIRONMENT);
+        credentials_wire(&in, &credentials);
+        if (in.broken)
+            _exit(WORKER_NOT_STARTED);
+        if (is_first)
+            become_worker(&credentials);
+        free(credentials.status);
+        if (work == WORK_ENVIRONMENT)
+            environment_serve(&in, &out, &fds);
+        else
+            examine_serve(&in, &out, &fds, &cache);
+    }
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -17,6 +18,7 @@
 #define STUCK_AFTER (3 * SECOND)
 #define POLL_MS 250
 #define MAX_ABANDONED 3
+#define MAX_IDLE 16
 #define MAX_PACKET (UINT32_C(16) << 20)
 
 const char worker_crashed[] = "crashed or ran out of memory";
@@ -33,7 +35,7 @@ static void reap(struct workers *workers)
 }
 
 /* Not posix_spawn(), which waits for the exec: that blocks if hangdog's file system is down. */
-static const char *spawn(struct worker *worker, const struct worker_order *order)
+static const char *spawn(struct worker *worker)
 {
     int sockets[2] = { -1, -1 }, ends[2] = { -1, -1 };
     bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
@@ -47,21 +49,95 @@ static const char *spawn(struct worker *worker, const struct worker_order *order
         return "could not be started for want of descriptors";
     worker->pid = fork();
     if (worker->pid == 0)
-        exec_worker(socket, pipe_end, order->fds, order->fd_count);
+        exec_worker(socket, pipe_end);
     return worker->pid < 0 ? "could not be started for want of memory or processes" : NULL;
+}
+
+/* The socket is closed as the worker exits, so there is no point in waiting while it is open. */
+static bool await_exit(const struct worker *worker, int *status)
+{
+    struct pollfd hangup = { worker->socket, 0, 0 };
+
+    return poll(&hangup, 1, worker->failure ? POLL_MS : 4 * POLL_MS) == 1 &&
+           subprocess_reap(worker->pid, status, SECOND);
+}
+
+/* Returns its status, or 0 if it had to be abandoned. */
+static int end(struct worker *worker, struct workers *workers)
+{
+    int status = 0;
+
+    alloc_cleanup_fd(&worker->pipe_end);
+    if (worker->pid > 0) {
+        kill(worker->pid, SIGKILL);
+        if (!await_exit(worker, &status))
+            VEC_PUSH(&workers->abandoned, worker->pid);
+    }
+    alloc_cleanup_fd(&worker->socket);
+    free(worker->credentials.status);
+    return status;
+}
+
+static struct worker take_idle(struct idle_workers *idle, size_t index)
+{
+    struct worker *slot = &idle->list.items[index], worker = *slot;
+
+    memmove(slot, slot + 1, (--idle->list.count - index) * sizeof *slot);
+    return worker;
+}
+
+/* An idle one may have been killed meanwhile, by its user or with a job whose group it has. */
+static bool reuse(struct worker *worker, struct workers *workers, struct credentials credentials)
+{
+    for (size_t i = workers->idle ? workers->idle->list.count : 0; i-- > 0;) {
+        if (!credentials_are_of_one_user(workers->idle->list.items[i].credentials, credentials))
+            continue;
+
+        struct worker idle = take_idle(workers->idle, i);
+        if (poll(&(struct pollfd){ idle.socket, POLLIN, 0 }, 1, 0) == 0) {
+            *worker = idle;
+            return true;
+        }
+        end(&idle, workers);
+    }
+    return false;
+}
+
+/* The socket is empty, so this does not block. */
+static const char *pass_descriptors(const struct worker *worker, const struct worker_order *order)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(LINK_MAX_FDS * sizeof(int))] = { 0 };
+    size_t size = order->fd_count * sizeof(int);
+    struct msghdr message = { .msg_iov = &(struct iovec){ &(char){ 0 }, 1 },
+                              .msg_iovlen = 1,
+                              .msg_control = control,
+                              .msg_controllen = CMSG_SPACE(size) };
+    struct cmsghdr *header = (struct cmsghdr *)control;
+
+    *header = (struct cmsghdr){ CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS };
+    memcpy(CMSG_DATA(header), order->fds, size);
+    return sendmsg(worker->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1 ? NULL
+           : errno == EPIPE                                                    ? worker_crashed
+                            : "could not be given its descriptors";
 }
 
 void worker_start(struct worker *worker, struct workers *workers, const struct worker_order *order)
 {
     struct credentials credentials = *order->credentials;
 
-    *worker = (struct worker){
-        .in.reading = true, .socket = -1, .pipe_end = -1, .deadline = order->deadline
-    };
+    *worker = (struct worker){ .socket = -1, .pipe_end = -1 };
     reap(workers);
-    worker->failure = workers->abandoned.count < MAX_ABANDONED
-                          ? spawn(worker, order)
-                          : "was not started, as earlier ones are still stuck";
+    if (workers->abandoned.count >= MAX_ABANDONED) {
+        worker->failure = "was not started, as earlier ones are still stuck";
+    } else if (!reuse(worker, workers, credentials)) {
+        worker->credentials = credentials;
+        worker->credentials.status = alloc_string(credentials.status);
+        worker->failure = spawn(worker);
+    }
+    worker->in = (struct wire){ .reading = true };
+    worker->out = (struct wire){ 0 };
+    worker->deadline = order->deadline;
+    worker->failure = worker->failure ?: pass_descriptors(worker, order);
     wire_number(&worker->out, order->work, WORK_ENVIRONMENT);
     credentials_wire(&worker->out, &credentials);
 }
@@ -124,35 +200,44 @@ bool worker_receive(struct worker *worker)
     return exchange(worker, POLLIN, worker->in.data, size);
 }
 
-/* The socket is closed as the worker exits, so there is no point in waiting while it is open. */
-static bool await_exit(const struct worker *worker, int *status)
+static void keep_idle(const struct worker *worker, struct workers *workers)
 {
-    struct pollfd hangup = { worker->socket, 0, 0 };
+    if (workers->idle->list.count == MAX_IDLE) {
+        struct worker oldest = take_idle(workers->idle, 0);
 
-    return poll(&hangup, 1, worker->failure ? POLL_MS : 4 * POLL_MS) == 1 &&
-           subprocess_reap(worker->pid, status, SECOND);
+        end(&oldest, workers);
+    }
+    VEC_PUSH(&workers->idle->list, *worker);
 }
 
 const char *worker_finish(struct worker *worker, struct workers *workers)
 {
-    int status = 0;
+    const char *failure = worker->in.broken ? "sent nonsense" : worker->failure;
 
-    alloc_cleanup_fd(&worker->pipe_end);
-    if (worker->pid > 0) {
-        kill(worker->pid, SIGKILL);
-        if (!await_exit(worker, &status))
-            VEC_PUSH(&workers->abandoned, worker->pid);
-    }
-    alloc_cleanup_fd(&worker->socket);
     wire_clear(&worker->in);
     wire_clear(&worker->out);
+    if (!failure && workers->idle && !worker->credentials.is_secret) {
+        keep_idle(worker, workers);
+        return NULL;
+    }
+
+    int status = end(worker, workers);
     if (WIFEXITED(status) && WEXITSTATUS(status) == WORKER_NOT_STARTED)
         return "could not execute hangdog, load its libraries or give up its privilege";
-    return worker->in.broken ? "sent nonsense" : worker->failure;
+    return failure;
 }
 
 void workers_clear(struct workers *workers)
 {
     reap(workers);
     VEC_FREE(&workers->abandoned);
+}
+
+void idle_workers_clear(struct idle_workers *idle)
+{
+    AUTO(workers_clear) struct workers workers = { 0 };
+
+    VEC_EACH (worker, &idle->list)
+        end(worker, &workers);
+    VEC_FREE(&idle->list);
 }

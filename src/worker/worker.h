@@ -7,18 +7,23 @@
 #include "worker/credentials.h"
 #include "worker/link.h"
 
-/* Each takes up to three descriptors. A worker loads each library once for all its processes. */
-#define WORKER_MAX_PROCESSES 64
+/*
+ * Workers that have finished, and wait for another job of the same user. Each keeps the symbols
+ * that it has read. All zeroes is an empty one.
+ */
+struct idle_workers {
+    VEC(struct worker) list; /* the latest last */
+};
 
-/* Workers that were killed and have yet to die. */
 struct workers {
-    pid_vec abandoned;
+    pid_vec abandoned;         /* killed, and yet to die */
+    struct idle_workers *idle; /* NULL: each worker is ended when it has finished */
 };
 
 struct worker_order {
     enum work work;
     const struct credentials *credentials;
-    const int *fds; /* for it to inherit */
+    const int *fds; /* it gets copies, in this order */
     size_t fd_count;
     duration deadline; /* see duration_now() */
 };
@@ -29,9 +34,10 @@ struct worker {
     pid_t pid;
     int socket, pipe_end;
     duration deadline;
+    struct credentials credentials; /* its `status` is a copy */
 };
 
-/* Starts it, and begins its first packet in `out`. worker_finish() must follow, even on failure. */
+/* Starts it or takes an idle one, and begins its order in `out`. worker_finish() must follow. */
 void worker_start(struct worker *worker, struct workers *workers, const struct worker_order *order);
 
 /* One packet, from `out` or into `in`. They give up at the deadline, or on a worker that is stuck.
@@ -39,10 +45,11 @@ void worker_start(struct worker *worker, struct workers *workers, const struct w
 void worker_send(struct worker *worker);
 bool worker_receive(struct worker *worker);
 
-/* Kills it. Returns NULL, or how it failed: a static string that follows "the worker ". */
+/* Ends it, or keeps it idle. Returns NULL, or how it failed: static words after "the worker ". */
 const char *worker_finish(struct worker *worker, struct workers *workers);
 
 /* The one such failure that a retry with less to read may get past. */
 extern const char worker_crashed[];
 
 void workers_clear(struct workers *workers);
+void idle_workers_clear(struct idle_workers *idle);
