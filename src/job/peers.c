@@ -7,6 +7,8 @@
 #include "os/tcp.h"
 #include "os/unix_sockets.h"
 
+#define MAX_DESCRIPTORS 4096 /* of the job's; a crowd can have millions */
+
 typedef VEC(uint64_t) inode_vec;
 
 static int compare_inodes(const void *a, const void *b)
@@ -14,7 +16,8 @@ static int compare_inodes(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static void list_sockets(pid_t pid, inode_vec *inodes)
+/* Returns how many descriptors it has. */
+static size_t list_sockets(pid_t pid, inode_vec *inodes)
 {
     pid_vec fds = { 0 };
 
@@ -25,7 +28,10 @@ static void list_sockets(pid_t pid, inode_vec *inodes)
         if (inode)
             VEC_PUSH(inodes, inode);
     }
+
+    size_t count = fds.count;
     VEC_FREE(&fds);
+    return count;
 }
 
 /* Sorted: the other ends of the members' sockets, where no member has those too. */
@@ -35,8 +41,8 @@ static inode_vec list_far_ends(pid_t root, const job_member_vec *members)
     tcp_socket_vec tcp_sockets = { 0 };
     inode_vec own = { 0 }, far_ends = { 0 };
 
-    VEC_EACH (member, members)
-        list_sockets(member->pid, &own);
+    for (size_t i = 0, listed = 0; i < members->count && listed < MAX_DESCRIPTORS; i++)
+        listed += list_sockets(members->items[i].pid, &own);
     VEC_SORT(&own, compare_inodes);
     if (own.count > 0)
         tcp_list(root, &tcp_sockets);

@@ -37,9 +37,9 @@ typedef VEC(struct holder) holder_vec;
 
 /* It ends a wait by itself, once some member of each of its own groups has acted. */
 struct holder_set {
-    holder_vec members;    /* none is a set */
-    bool is_guess;         /* their descriptors were not listed, so each may have the object */
-    bool has_only_sharers; /* set by the catalog */
+    holder_vec members; /* none is a set */
+    bool is_guess;      /* their descriptors were not listed, so each may have the object */
+    bool has_only_sharers, has_outsider; /* set by the catalog */
 };
 typedef VEC(const struct holder_set *) holder_set_vec;
 

@@ -162,8 +162,10 @@ const struct holder_set *catalog_holders(struct catalog *catalog, const struct h
     copy = add(catalog, &catalog->holder_sets, set, sizeof *set, size, holder_set_compare);
     copy->members.items = size ? memcpy(copy + 1, set->members.items, size) : NULL;
     copy->has_only_sharers = true;
-    VEC_EACH (member, &copy->members)
+    VEC_EACH (member, &copy->members) {
         copy->has_only_sharers &= member->kind == HOLDER_SHARER;
+        copy->has_outsider |= member->kind == HOLDER_OUTSIDE;
+    }
     return copy;
 }
 

@@ -18,7 +18,10 @@
 #include "sample/target.h"
 #include "sample/tcp.h"
 
-#define MAX_DESCRIPTORS 1024 /* of each process, so that a look stays cheap */
+/* So that a look stays cheap: of each process, and of the job. */
+#define MAX_DESCRIPTORS 1024
+#define MAX_JOB_DESCRIPTORS 8192
+
 #define TIMER_SIGNALS (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF))
 
 /* One turn of a loop may also sleep elsewhere, as for an interpreter's lock. */
@@ -141,7 +144,8 @@ static bool was_woken_by_data(pid_t pid, struct thread *thread, duration now)
     return is_too_often;
 }
 
-static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals *totals)
+static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals *totals,
+                                size_t *descriptors)
 {
     pid_t tid = process->sample.live_tid;
     pid_vec fds = { 0 };
@@ -149,6 +153,7 @@ static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals
 
     proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid);
     fds.count = MIN(fds.count, MAX_DESCRIPTORS);
+    *descriptors += fds.count;
     VEC_EACH (fd, &fds) {
         uint64_t inode = proc_socket_inode(tid, *fd);
 
@@ -188,12 +193,17 @@ static void credit_threads(struct process *process)
 void traffic_sample(struct snapshot *snapshot)
 {
     AUTO(tcp_totals_clear) struct tcp_totals totals = { 0 };
+    size_t descriptors = 0;
 
     VEC_EACH (process, &snapshot->processes) {
         if (!is_worth_counting(process))
             continue;
+        if (descriptors > MAX_JOB_DESCRIPTORS) {
+            credit_threads(process);
+            continue;
+        }
 
-        uint64_t bytes = count_tcp_bytes(process, &totals);
+        uint64_t bytes = count_tcp_bytes(process, &totals, &descriptors);
         if (bytes != process->sample.tcp_bytes)
             credit_threads(process);
         process->sample.new_tcp_bytes = bytes - MIN(bytes, process->sample.tcp_bytes);

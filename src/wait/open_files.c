@@ -12,7 +12,7 @@
  * Workers that are forked in turn, each with a pipe, inherit the pipes of all before them: 1,000
  * have half a million descriptors. Past so many that repeat a file, long tables are not listed.
  */
-#define MAX_REPEATS 32768
+#define MAX_REPEATS 16384
 #define SHORT_TABLE 64 /* the kernel's least */
 
 typedef void lister(struct handle_table *table, struct handle owner);

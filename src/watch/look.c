@@ -128,7 +128,7 @@ static void read_waits(struct watched *watched, enum depth depth)
 
     if (catalog_size(snapshot->catalog) > CATALOG_LIMIT)
         renew_catalog(snapshot);
-    if (watched->job.follows_sockets && (depth != DEPTH_ROUTINE || watched->looks == 0))
+    if (watched->job.follows_sockets && (depth == DEPTH_CONFIRM || watched->looks == 0))
         peers_find(&watched->job);
     sample_job(snapshot, &watched->job, choose_thoroughness(watched, depth));
     if (depth != DEPTH_ROUTINE) {

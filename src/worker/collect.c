@@ -116,7 +116,10 @@ const char *collect_results(struct workers *workers, struct examination *examina
                  &(struct worker_order){ WORK_EXAMINE, credentials, fds, count, deadline });
     worker->in.catalog = examination->snapshot->catalog;
     examination->avoid_files |= workers->abandoned.count > 0;
-    examination_write(&worker->out, examination);
+    if (wire_number(&worker->out, worker->pass != examination->pass, true))
+        examination_write(&worker->out, examination);
+    worker->pass = examination->pass;
+    examination_wire_targets(&worker->out, examination);
     worker_send(worker);
     while (!collector.done && worker_receive(worker)) {
         while (worker->in.position < worker->in.size && !worker->in.broken && !worker->failure)

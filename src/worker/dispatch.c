@@ -139,9 +139,11 @@ static void warn_of_gaps(struct snapshot *snapshot, const struct process *proces
 void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadline)
 {
     struct snapshot *snapshot = dispatch->snapshot;
+    struct idle_workers *shared = dispatch->workers.idle, own = { 0 };
     struct examination examination = {
         .snapshot = snapshot,
         .job = dispatch->job,
+        .pass = duration_now(),
         .plan = plan_make(snapshot, depth),
         .stop = dispatch->settings.stop,
         .tracer = dispatch->settings.tracer,
@@ -151,7 +153,16 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
         .debuginfod = dispatch->settings.debuginfod,
     };
 
+    VEC_EACH (process, &snapshot->processes)
+        dispatch->is_still &= !process->sample.ran;
+    examination.plan.job_is_still = dispatch->is_still && !snapshot->lost_process;
+    dispatch->is_still = examination.plan.job_is_still || depth >= DEPTH_SURVEY;
+
+    /* A worker that goes on from batch to batch lists the job's descriptors only once. */
+    dispatch->workers.idle = shared ?: &own;
     examine_all(dispatch, &examination, deadline);
+    dispatch->workers.idle = shared;
+    idle_workers_clear(&own);
     VEC_FREE(&examination.targets);
 
     VEC_EACH (process, &snapshot->processes) {

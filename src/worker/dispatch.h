@@ -19,6 +19,7 @@ struct dispatch {
     struct read_settings settings;
     const struct crashed_process *crashed; /* see struct examination */
     struct workers workers;
+    bool is_still; /* see plan.job_is_still */
 };
 
 /* Examines what `depth` calls for, and gives up on the rest at `deadline` (see duration_now). */

@@ -115,6 +115,7 @@ static void wire_examination(struct wire *wire, struct examination *examination)
 
     WIRE(wire, examination->plan.depth, DEPTH_CONFIRM);
     WIRE(wire, examination->plan.job_is_busy, true);
+    WIRE(wire, examination->plan.job_is_still, true);
     WIRE(wire, snapshot->history.patience, INT64_MAX);
     WIRE(wire, examination->stop, STOP_ALWAYS);
     WIRE(wire, examination->lines, true);
@@ -130,9 +131,13 @@ static void wire_examination(struct wire *wire, struct examination *examination)
     WIRE_LENGTH(wire, &snapshot->processes, WIRE_MAX_ITEMS);
     VEC_EACH (process, &snapshot->processes)
         wire_outline(wire, process);
+}
+
+void examination_wire_targets(struct wire *wire, struct examination *examination)
+{
     WIRE_LENGTH(wire, &examination->targets, WIRE_MAX_ITEMS);
     VEC_EACH (target, &examination->targets)
-        wire_target(wire, target, snapshot);
+        wire_target(wire, target, examination->snapshot);
 }
 
 void examination_write(struct wire *wire, struct examination *examination)

@@ -12,6 +12,7 @@
 struct examination {
     struct snapshot *snapshot;
     const struct job *job;
+    duration pass; /* when the pass began, of which this is one batch */
     struct plan plan;
     enum stop_policy stop;
     struct tracer *tracer;                 /* in the watcher only */
@@ -39,7 +40,10 @@ enum message {
  */
 void examination_write(struct wire *wire, struct examination *examination);
 
-/* Initializes all three, but for the targets' descriptors. The snapshot shares the wire's catalog.
+/* The rest, which is all that a worker needs that has had an earlier batch of the pass. */
+void examination_wire_targets(struct wire *wire, struct examination *examination);
+
+/* Initializes all three. The snapshot shares the wire's catalog.
  */
 void examination_read(struct wire *wire, struct examination *examination, struct job *job,
                       struct snapshot *snapshot);

@@ -6,6 +6,7 @@
 #include "runtime/runtime.h"
 #include "sample/thread.h"
 #include "stack/quote.h"
+#include "stack/source.h"
 #include "wait/decode.h"
 #include "worker/examination.h"
 #include "worker/first_fault.h"
@@ -16,9 +17,12 @@
 
 struct examiner {
     struct examination examination;
+    struct snapshot snapshot;
+    struct job job;
     struct wire *in, *out;
     struct open_files files;
-    struct examine_cache *cache;
+    struct library library;
+    struct source source;
     struct capture capture;
     struct trace trace;
 };
@@ -161,7 +165,7 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
     if (thread->stack && detail >= DETAIL_FRAMES)
         runtime_add_frames(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)
-        thread->stack = source_enrich(&examiner->cache->source, thread->stack);
+        thread->stack = source_enrich(&examiner->source, thread->stack);
     thread->stack = runtime_mark_frames(inspection, thread->stack);
 }
 
@@ -217,7 +221,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     struct process *process = target->process;
     AUTO(code_clear) struct code code;
 
-    code_init(&code, target, &examiner->cache->library, snapshot->catalog);
+    code_init(&code, target, &examiner->library, snapshot->catalog);
     struct inspection inspection = {
         .process = process,
         .target = target,
@@ -266,17 +270,36 @@ static bool may_keep(const struct library *library)
     return library->files.count <= MAX_KEPT_FILES && !library->closed;
 }
 
-static void prepare_cache(struct examine_cache *cache, const struct examination *examination)
+struct examiner *examine_begin(struct catalog *catalog)
 {
-    if (!may_keep(&cache->library)) {
-        source_clear(&cache->source);
-        library_clear(&cache->library);
+    struct examiner *examiner = alloc_zeroed(1, sizeof *examiner);
+
+    examiner->source = (struct source){ .library = &examiner->library, .catalog = catalog };
+    return examiner;
+}
+
+static void begin_pass(struct examiner *examiner)
+{
+    struct examination *examination = &examiner->examination;
+
+    open_files_clear(&examiner->files);
+    snapshot_clear(&examiner->snapshot);
+    job_clear(&examiner->job);
+    if (!may_keep(&examiner->library)) {
+        source_clear(&examiner->source);
+        library_clear(&examiner->library);
     }
-    cache->library.closed = examination->avoid_files;
-    cache->library.debuginfod = examination->debuginfod;
-    cache->source.library = &cache->library;
-    cache->source.catalog = cache->catalog;
-    cache->source.only_own = examination->only_own_lines;
+    examination_read(examiner->in, examination, &examiner->job, &examiner->snapshot);
+    examiner->library.closed = examination->avoid_files;
+    examiner->library.debuginfod = examination->debuginfod;
+    examiner->source.only_own = examination->only_own_lines;
+    examiner->files = (struct open_files){
+        .snapshot = examination->snapshot,
+        .job = examination->job,
+        .search_machine = examination->plan.depth == DEPTH_CONFIRM,
+        .socket_timeout = ask_about_socket,
+        .context = examiner,
+    };
 }
 
 static void give_descriptors(const struct examination *examination, const int *fd)
@@ -288,29 +311,19 @@ static void give_descriptors(const struct examination *examination, const int *f
     }
 }
 
-void examine_serve(struct wire *in, struct wire *out, const struct link_fds *fds,
-                   struct examine_cache *cache)
+void examine_serve(struct examiner *examiner, struct wire *in, struct wire *out,
+                   const struct link_fds *fds)
 {
-    AUTO_FREE struct examiner *examiner = alloc_zeroed(1, sizeof *examiner);
     struct examination *examination = &examiner->examination;
-    AUTO(snapshot_clear) struct snapshot snapshot;
-    AUTO(job_clear) struct job job;
 
-    examination_read(in, examination, &job, &snapshot);
+    examiner->in = in;
+    examiner->out = out;
+    if (wire_number(in, 0, true))
+        begin_pass(examiner);
+    examination_wire_targets(in, examination);
     if (in->broken || fds->count != 3 * examination->targets.count)
         _exit(EXIT_FAILURE);
     give_descriptors(examination, fds->items);
-    prepare_cache(cache, examination);
-    examiner->in = in;
-    examiner->out = out;
-    examiner->cache = cache;
-    examiner->files = (struct open_files){
-        .snapshot = examination->snapshot,
-        .job = examination->job,
-        .search_machine = examination->plan.depth == DEPTH_CONFIRM,
-        .socket_timeout = ask_about_socket,
-        .context = examiner,
-    };
     VEC_EACH (target, &examination->targets) {
         target_load(target);
         examine_stalls(examiner, target);
@@ -322,5 +335,4 @@ void examine_serve(struct wire *in, struct wire *out, const struct link_fds *fds
     VEC_EACH (target, &examination->targets)
         target_close(target);
     VEC_FREE(&examination->targets);
-    open_files_clear(&examiner->files);
 }

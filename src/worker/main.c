@@ -23,13 +23,14 @@ static void become_worker(const struct credentials *credentials)
 /* It keeps the credentials of its first order. */
 void worker_main(void)
 {
-    struct examine_cache cache = { .catalog = catalog_new() };
+    struct catalog *catalog = catalog_new();
+    struct examiner *examiner = examine_begin(catalog);
 
     if (getauxval(AT_SECURE))
         _exit(WORKER_NOT_STARTED);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
     for (bool is_first = true;; is_first = false) {
-        AUTO(wire_clear) struct wire in = { .reading = true, .catalog = cache.catalog };
+        AUTO(wire_clear) struct wire in = { .reading = true, .catalog = catalog };
         AUTO(wire_clear) struct wire out = { 0 };
         struct credentials credentials = { 0 };
         struct link_fds fds;
@@ -46,6 +47,6 @@ void worker_main(void)
         if (work == WORK_ENVIRONMENT)
             environment_serve(&in, &out, &fds);
         else
-            examine_serve(&in, &out, &fds, &cache);
+            examine_serve(examiner, &in, &out, &fds);
     }
 }

@@ -5,7 +5,8 @@
 
 struct plan {
     enum depth depth;
-    bool job_is_busy; /* then no stack could change the verdict */
+    bool job_is_busy;  /* then no stack could change the verdict */
+    bool job_is_still; /* none of it has run since the last survey */
 };
 
 struct plan plan_make(const struct snapshot *snapshot, enum depth depth);

@@ -35,6 +35,7 @@ struct worker {
     int socket, pipe_end;
     duration deadline;
     struct credentials credentials; /* its `status` is a copy */
+    duration pass;                  /* of its latest examination: see struct examination */
 };
 
 /* Starts it or takes an idle one, and begins its order in `out`. worker_finish() must follow. */
