@@ -1,5 +1,5 @@
 Name:           hangdog
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Live hang detector for Linux jobs
 License:        MIT
@@ -60,5 +60,8 @@ Installing it turns none of them on, and gives the program no privilege.
 %{_mandir}/man5/hangdog*.5*
 
 %changelog
+* Thu Dec 31 2026 The hangdog maintainers <maintainers@hangdog.example> - 0.2.0-1
+- See NEWS
+
 * Sat Dec 26 2026 The hangdog maintainers <maintainers@hangdog.example> - 0.1.0-1
 - First release

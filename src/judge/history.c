@@ -203,13 +203,19 @@ void history_join(struct job_history *whole, struct snapshot *part)
 
     VEC_EACH (process, &part->processes) {
         shift_if_set(&process->limit.due_at, whole->read_at - own->read_at);
+        shift_if_set(&process->history.timer_due_at, by);
+        process->history.tasks.since += by;
         VEC_EACH (thread, &process->threads) {
             shift_if_set(&thread->history.worked_at, by);
+            shift_if_set(&thread->history.reaped_at, by);
+            thread->history.stay.since += by;
             thread->history.progressed_at += by;
             thread->history.woke_at += by;
         }
     }
     whole->active_at = MAX(whole->active_at, own->active_at + by);
     whole->recent_since = MAX(whole->recent_since, own->recent_since + by);
+    whole->light_since =
+        whole->light_since && own->light_since ? MAX(whole->light_since, own->light_since + by) : 0;
     whole->suspended |= own->suspended;
 }
