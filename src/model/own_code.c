@@ -19,6 +19,8 @@
 #define FORK_SOURCES "*/multiprocessing/popen_fork.py|*/multiprocessing/forkserver.py"
 #define FORKED_SOURCES "*/multiprocessing/process.py"
 
+#define NAMELESS_SOURCE "<string>"
+
 /* These are started by `python -c`, with a line that is not the user's. */
 #define SPAWNED_SOURCES "*/multiprocessing/spawn.py|*/multiprocessing/resource_tracker.py"
 
@@ -53,12 +55,24 @@ static struct stack without_inherited(const struct stack *stack)
             continue;
         if (is_forked && text_matches(frame->file, FORK_SOURCES))
             break;
-        if (is_spawned && text_matches(frame->file, "<string>"))
+        if (is_spawned && text_matches(frame->file, NAMELESS_SOURCE))
             break;
         is_spawned = text_matches(frame->file, SPAWNED_SOURCES);
         is_forked = text_matches(frame->file, FORKED_SOURCES);
     }
     return own;
+}
+
+/* Unless the program itself was given as text, a library made such code, as it does for a proxy. */
+static bool is_generated(const struct stack *stack, const struct frame *frame)
+{
+    const struct frame *outermost = stack->frames + stack->count - 1;
+
+    if (!text_matches(frame->file, NAMELESS_SOURCE))
+        return false;
+    while (outermost > frame && (outermost->kind != FRAME_MANAGED || !outermost->file))
+        outermost--;
+    return !text_matches(outermost->file, NAMELESS_SOURCE "|*/threading.py");
 }
 
 const struct frame *stack_find_own(const struct stack *stack, size_t from)
@@ -70,7 +84,8 @@ const struct frame *stack_find_own(const struct stack *stack, size_t from)
         const struct frame *frame = &own.frames[i];
 
         /* Guesses among a runtime's frames pick up whatever its compiler left on the stack. */
-        if (frame_is_own(frame) && !(frame->guessed && has_managed && frame->kind != FRAME_MANAGED))
+        if (frame_is_own(frame) && !is_generated(&own, frame) &&
+            !(frame->guessed && has_managed && frame->kind != FRAME_MANAGED))
             return frame;
     }
     return NULL;

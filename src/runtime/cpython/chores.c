@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
+#include "runtime/cpython/pystruct.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/housekeeping/housekeeping.h"
 
@@ -10,6 +11,8 @@
     "*/threading.py|*/queue.py|*/selectors.py|*/socket.py|*/multiprocessing/connection.py|"        \
     "*/multiprocessing/queues.py|*/multiprocessing/synchronize.py|*/multiprocessing/process.py|"   \
     "*/multiprocessing/popen_*.py"
+
+#define RANDOM_KEY_SIZE 32
 
 struct context {
     const struct pylayout *layout;
@@ -38,6 +41,9 @@ static bool is_set(const struct housekeeping_view *view, size_t call, const char
         pyobject_attribute(layout, pycode_local(layout, context->frames[call], 0), name);
     double number;
 
+    /* A key that multiprocessing has made up is known only to the job. */
+    if (pyobject_is(layout, value, "AuthenticationString"))
+        return pystruct_word(layout, value, OBJECT_SIZE) != RANDOM_KEY_SIZE;
     return !pyobject_is(layout, value, "NoneType") &&
            !(pyobject_number(layout, value, &number) && number == 0);
 }

@@ -23,7 +23,7 @@ static const struct release_range gnu_parallel = { "perl", "Global::version",
 #define PRIVATE_SOCKET "Unix socket */pymp-*/*|Unix socket @listener-*"
 #define LOKY_EXECUTOR "*/loky/process_executor.py"
 #define MPI_FUTURES "*/mpi4py/futures/_lib.py|*/mpi4py/futures/_core.py"
-#define R_TIMEOUTS "*withTimeout|*evalWithTimeout"
+#define R_TIME_LIMITS "setTimeLimit setSessionTimeLimit"
 #define ELASTIC "*/torch/distributed/elastic/"
 
 const struct chore housekeeping_table[] = {
@@ -46,7 +46,7 @@ const struct chore housekeeping_table[] = {
     { &python, CHORE_IDLE, PACE_RETRIES, "serve_forever", "*/multiprocessing/managers.py",
       .callee = "wait" },
     { &python, CHORE_LISTENS, PACE_RESTS, "accepter", "*/multiprocessing/managers.py",
-      .callee = "accept", .socket = PRIVATE_SOCKET },
+      .callee = "accept", .socket = PRIVATE_SOCKET, .unless_set = "authkey" },
     { &python, CHORE_IDLE, PACE_RESTS, "serve_client", "*/multiprocessing/managers.py",
       .callee = "recv" },
 
@@ -108,13 +108,13 @@ const struct chore housekeeping_table[] = {
 
     /* R's parallel wakes every second, to see to interrupts. */
     { &r_parallel, CHORE_AWAITS, PACE_RETRIES, "mclapply|pvec", "*",
-      .callee = "selectChildren|mccollect", .unless_under = R_TIMEOUTS },
+      .callee = "selectChildren|mccollect", .unless_set = R_TIME_LIMITS },
 
     /* On a socket cluster, both sides give up after 30 days, or the user's `timeout`. */
     { &r_parallel, CHORE_IDLE, PACE_GIVES_UP, "recvData.SOCK*node", "*", .callee = "unserialize",
       .under = "workLoop" },
     { &r_parallel, CHORE_AWAITS, PACE_GIVES_UP, "recvData.SOCK*node|recvOneData.SOCK*cluster", "*",
-      .callee = "unserialize|socketSelect", .unless_under = R_TIMEOUTS },
+      .callee = "unserialize|socketSelect", .unless_set = R_TIME_LIMITS },
 
     /* GNU parallel polls for its jobs, and each time writes a file to see if the disk is full. */
     { &gnu_parallel, CHORE_LAUNCHES, PACE_POLLS, "main::reap_usleep", "*/parallel",

@@ -39,11 +39,11 @@ struct chore {
     const char *function, *file;
     const char *callee; /* what `function` calls; "-" stands for native code */
     const char *through;
-    const char *under;        /* a caller that it must have */
-    const char *native;       /* if it is caught running, a native function that it must be in */
-    const char *socket;       /* for CHORE_LISTENS: the names that the library makes up */
-    const char *unless_set;   /* variables, between spaces, by which the user gives it a timeout */
-    const char *unless_under; /* callers that give it a timeout, or peers outside the job */
+    const char *under;      /* a caller that it must have */
+    const char *native;     /* if it is caught running, a native function that it must be in */
+    const char *socket;     /* for CHORE_LISTENS: the names that the library makes up */
+    const char *unless_set; /* variables, between spaces, that give it a timeout or outside peers */
+    const char *unless_under; /* callers that do the same */
     bool spans_ranks;         /* what it waits for comes from other ranks */
 };
 

@@ -39,12 +39,14 @@ struct interpreter {
     uint64_t global_environment, base_namespace, in_bytecode;
 };
 
+uint64_t r_calls_find_variable(const struct inspection *inspection, const char *name)
+{
+    return reader_symbol(inspection, "libR.so", name) ?: reader_symbol(inspection, "R", name);
+}
+
 static uint64_t read_global(const struct inspection *inspection, const char *name)
 {
-    uint64_t address =
-        reader_symbol(inspection, "libR.so", name) ?: reader_symbol(inspection, "R", name);
-
-    return memory_u64(inspection->target->memory, address);
+    return memory_u64(inspection->target->memory, r_calls_find_variable(inspection, name));
 }
 
 /* The enclosures of every package's namespace lead through base's, and only then to the global. */

@@ -18,3 +18,6 @@ struct r_calls {
 
 /* False if the list is not as this reader knows it. */
 bool r_calls_read(const struct inspection *inspection, struct r_calls *calls);
+
+/* The address of one of the interpreter's exported variables, or 0. */
+uint64_t r_calls_find_variable(const struct inspection *inspection, const char *name);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "os/proc.h"
 #include "runtime/housekeeping/housekeeping.h"
+#include "runtime/r/base.h"
 #include "runtime/r/calls.h"
 #include "runtime/reader.h"
 #include "sample/thread.h"
@@ -105,6 +106,13 @@ static const char *read_version(const struct housekeeping_view *view, const char
     return catalog_string(inspection->snapshot->catalog, proc_field(text, "Version:"));
 }
 
+/* The name is that of a function of base, by which the user sets something that cannot be read. */
+static bool is_set(const struct housekeeping_view *view, size_t call, const char *name)
+{
+    (void)call;
+    return r_base_may_have_used(view->context, name);
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct thread *thread = process_thread(inspection->process, inspection->process->pid);
@@ -117,7 +125,7 @@ static void classify(const struct inspection *inspection)
         frames[i] = calls.items[i].frame;
     housekeeping_classify(inspection, thread,
                           &(struct housekeeping_view){ "r", frames, calls.count,
-                                                       .version = read_version,
+                                                       .version = read_version, .is_set = is_set,
                                                        .context = inspection });
 }
 
