@@ -25,15 +25,6 @@ static const char *const words[] = {
     [WAY_TIMER] = "has a timer, which may be about to fire",
 };
 
-static bool has_outside_holder(const struct wait *wait)
-{
-    HOLDER_EACH (holder, &wait->holders) {
-        if (holder->kind == HOLDER_OUTSIDE)
-            return true;
-    }
-    return false;
-}
-
 static void tell_signals(FILE *out, uint64_t signals)
 {
     fputs("catches ", out);
@@ -74,7 +65,7 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
 
     if (way == WAY_LIMIT)
         return tell_limit(out, graph, party);
-    if (way == WAY_CLOSED && !has_outside_holder(wait))
+    if (way == WAY_CLOSED && !wait_has_outside_holder(wait))
         return false;
     phrase_party(out, graph, party);
     fputc(' ', out);

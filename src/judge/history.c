@@ -40,6 +40,7 @@ static bool has_worked(struct thread *thread, duration now)
         history->window = *counters;
     }
     history->was_runnable = runnable;
+    history->is_starved = worked && (starved || !thread->sample.ran);
     return worked;
 }
 

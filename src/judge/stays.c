@@ -158,15 +158,17 @@ static bool is_busy(struct process *process, duration elapsed)
 {
     duration *load = &process->history.load;
     uint64_t bytes = process->sample.new_tcp_bytes;
+    bool is_starved = false;
 
     VEC_EACH (thread, &process->threads) {
         *load += thread->sample.spin_mark ? 0 : thread->sample.spent;
         bytes += thread->sample.bytes;
+        is_starved |= thread->history.is_starved;
     }
     *load += (duration)MIN(bytes, MAX_BYTES) * COST_OF_A_BYTE;
     *load = MAX(*load - elapsed / TICKS_SHARE, 0);
     if (*load <= TICKS_BURST)
-        return false;
+        return is_starved;
     *load = TICKS_BURST / 2;
     return true;
 }

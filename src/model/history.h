@@ -37,6 +37,7 @@ struct thread_history {
 
     struct stay stay; /* in its wait; it also ends with more work than a tick's */
     struct turns turns;
+    bool is_starved;    /* at the latest look, it had mostly been kept waiting for a CPU */
     duration reaped_at; /* when it last ran and its process had reaped a child */
     uint64_t own_place; /* a hash of the user's frame, when its frames were last read; or 0 */
 };

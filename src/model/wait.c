@@ -74,6 +74,20 @@ bool wait_is_for_lock(const struct wait *wait)
            wait->kind == WAIT_LIBC_LOCK || wait->kind == WAIT_FILE_LOCK;
 }
 
+bool wait_has_outside_holder(const struct wait *wait)
+{
+    VEC_EACH (holder, &wait->holders) {
+        if (holder->kind == HOLDER_OUTSIDE || (holder->set && holder->set->has_outsider))
+            return true;
+    }
+    return false;
+}
+
+bool wait_leads_outside(const struct wait *wait)
+{
+    return wait->reach >= REACH_OUTSIDE || wait_has_outside_holder(wait);
+}
+
 bool wait_is_for_ranks(const struct wait *wait)
 {
     return wait->kind == WAIT_MPI || wait->kind == WAIT_COLLECTIVE;

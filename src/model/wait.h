@@ -103,6 +103,12 @@ void wait_widen(struct wait *wait, enum reach reach);
 /* Whether it is for something that one party takes and must give back. */
 bool wait_is_for_lock(const struct wait *wait);
 
+/* Whether a process outside the job holds what it waits for. */
+bool wait_has_outside_holder(const struct wait *wait);
+
+/* The same, or anything else outside the job could end it. */
+bool wait_leads_outside(const struct wait *wait);
+
 /* Whether it is for other ranks. */
 bool wait_is_for_ranks(const struct wait *wait);
 

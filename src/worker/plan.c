@@ -34,15 +34,6 @@ static bool is_private(const struct process *process, const struct wait *wait)
     return wait->kind != WAIT_POLL && wait->reach < REACH_OUTSIDE;
 }
 
-static bool is_within_job(const struct wait *wait)
-{
-    VEC_EACH (holder, &wait->holders) {
-        if (holder->kind == HOLDER_OUTSIDE || (holder->set && holder->set->has_outsider))
-            return false;
-    }
-    return wait->reach < REACH_OUTSIDE;
-}
-
 static enum detail plan_survey(const struct plan *plan, const struct process *process,
                                const struct thread *thread)
 {
@@ -60,7 +51,7 @@ static enum detail plan_survey(const struct plan *plan, const struct process *pr
     bool is_settled = thread->sample.detail >= DETAIL_WAIT && !thread->sample.stale &&
                       !process->sample.ran && !process->may_spin &&
                       (is_private(process, &thread->wait) ||
-                       (plan->job_is_still && is_within_job(&thread->wait)));
+                       (plan->job_is_still && !wait_leads_outside(&thread->wait)));
     return is_settled ? DETAIL_OUTLINE : DETAIL_WAIT;
 }
 

@@ -49,6 +49,7 @@ static const struct stack *make_stack(struct report *report, size_t count, size_
         AUTO_FREE char *name = alloc_format("f%zu", i);
         frames[i].function = catalog_string(report->snapshot.catalog, name);
         frames[i].kind = i < first_managed ? FRAME_NATIVE : FRAME_MANAGED;
+        frames[i].in_runtime = i < first_managed && first_managed < count;
     }
     return catalog_stack(report->snapshot.catalog,
                          &(struct stack){ .frames = frames, .count = count, .complete = true });
@@ -145,8 +146,8 @@ static void a_finding_alone_is_short_but_reaches_the_managed_frames(void **state
     AUTO_FREE char *log = text_end(&text);
     assert_true(text_starts_with(log, "hangdog: shutdown_hang (likely)"));
     assert_count(log, "\"worker\"", 1);
-    assert_count(log, "f1\n    ...\n    #12  f12 [managed]\n", 1);
-    assert_true(text_ends_with(log, "f19 [managed]\n    ...\n  Advice: End it.\n"));
+    assert_count(log, "f1\n    ...\n    #11  f11\n    #12  f12 [managed]\n", 1);
+    assert_true(text_ends_with(log, "f18 [managed]\n    ...\n  Advice: End it.\n"));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_report, free_report)

@@ -98,8 +98,11 @@ static enum verdict pass(struct trial *trial, int seconds, struct thread *mover,
             mover->sample.ran = true;
             mover->sample.counters.runs++;
             mover->sample.counters.on_cpu += cpu;
+            mover->sample.spent = cpu;
         }
         look(trial);
+        if (mover)
+            mover->sample.spent = 0;
     }
     return trial->report.judgement.verdict;
 }
