@@ -54,6 +54,14 @@ static uint64_t hash_thread(struct party party)
     return hash_stack(hash, thread->stack);
 }
 
+static uint64_t hash_script(struct party party)
+{
+    const struct frame *own = stack_find_application(party.thread->stack);
+    uint64_t hash = hash_name(HASH_START, party.process->name);
+
+    return own ? hash_number(hash_string(hash, own->function), own->line) : hash;
+}
+
 static bool is_at_rest(const struct process *process, const struct task *task)
 {
     return task->is_main || (task->wait.kind != WAIT_NONE && !task_is_timed(process, task));
@@ -94,8 +102,7 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
 
     /* A stopped shell or flock(1) is the same in every script. The programs around it are not. */
     for (size_t i = 0; is_in_glue && i < cause->chain.count; i++)
-        VEC_PUSH(&threads,
-                 hash_name(HASH_START, party_at(graph, cause->chain.items[i]).process->name));
+        VEC_PUSH(&threads, hash_script(party_at(graph, cause->chain.items[i])));
     VEC_SORT(&threads, compare_hashes);
     VEC_EACH (thread, &threads) {
         if (thread == threads.items || thread[-1] != *thread)

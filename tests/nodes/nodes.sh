@@ -73,6 +73,7 @@ collect() {
 }
 
 # judge [OPTION]...: follows the policy for standard input. The reports are in now.json.
+# shellcheck disable=SC2120
 judge() {
     "$HANGDOG" judge --config policy --state-dir state --format json "$@" - >now.json 2>>err || true
 }

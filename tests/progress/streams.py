@@ -7,22 +7,23 @@ import socket
 import struct
 import sys
 import time
+from collections.abc import Callable
 
 PAUSE_S = 0.05
 
 
-def send_slowly(peer):
+def send_slowly(peer: socket.socket) -> None:
     while True:
         time.sleep(PAUSE_S)
         peer.send(b"data")
 
 
-def receive(peer):
+def receive(peer: socket.socket) -> None:
     while peer.recv(100):
         pass
 
 
-def poll_and_receive(peer, timeout_ms=None):
+def poll_and_receive(peer: socket.socket, timeout_ms: int = -1) -> None:
     poller = select.poll()
     poller.register(peer, select.POLLIN)
     while True:
@@ -30,14 +31,14 @@ def poll_and_receive(peer, timeout_ms=None):
             peer.recv(100)
 
 
-def splice(peer):
+def splice(peer: socket.socket) -> None:
     reading, writing = os.pipe()
     with open(os.devnull, "wb") as null:
-        while os.splice(peer.fileno(), writing, 100):
-            os.splice(reading, null.fileno(), 100)
+        while os.splice(peer.fileno(), writing, 100):  # type: ignore[attr-defined]
+            os.splice(reading, null.fileno(), 100)  # type: ignore[attr-defined]
 
 
-def time_out(peer):
+def time_out(peer: socket.socket) -> None:
     peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, 20000))
     while True:
         try:
@@ -46,18 +47,18 @@ def time_out(peer):
             pass
 
 
-def be_interrupted(peer):
+def be_interrupted(peer: socket.socket) -> None:
     signal.signal(signal.SIGALRM, lambda *_: None)
     signal.setitimer(signal.ITIMER_REAL, PAUSE_S, PAUSE_S)
     receive(peer)
 
 
-def ignore(_peer):
+def ignore(_peer: socket.socket) -> None:
     while True:
         time.sleep(PAUSE_S)
 
 
-MODES = {
+MODES: dict[str, Callable[[socket.socket], None]] = {
     "send": send_slowly,
     "recv": receive,
     "poll": poll_and_receive,
@@ -69,7 +70,7 @@ MODES = {
 }
 
 
-def listen(family):
+def listen(family: int) -> socket.socket:
     """Writes the address to the file `address`, and returns the first connection."""
     with socket.socket(family) as listener:
         listener.bind(("127.0.0.1", 0) if family == socket.AF_INET else "address.socket")
@@ -79,14 +80,14 @@ def listen(family):
         return listener.accept()[0]
 
 
-def connect(family):
+def connect(family: int) -> socket.socket:
     peer = socket.socket(family)
     with open("address", encoding="ascii") as file:
         peer.connect(("127.0.0.1", int(file.read())) if family == socket.AF_INET else "address.socket")
     return peer
 
 
-def main(side, family, mode):
+def main(side: str, family: str, mode: str) -> None:
     peer = {"listen": listen, "connect": connect}[side](
         {"tcp": socket.AF_INET, "unix": socket.AF_UNIX}[family])
     print("ready", flush=True)
