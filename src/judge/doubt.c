@@ -57,11 +57,17 @@ static bool tell_limit(FILE *out, const struct wait_graph *graph, struct party p
     return true;
 }
 
+static bool is_named_fifo(const struct wait *wait)
+{
+    bool is_pipe = wait->kind == WAIT_PIPE_READ || wait->kind == WAIT_PIPE_WRITE;
+
+    return wait_opens_fifo(wait) || (is_pipe && text_matches(wait->object, "/*|*: /*"));
+}
+
 static bool tell_way(FILE *out, const struct wait_graph *graph, struct party party)
 {
     const struct wait *wait = &party.thread->wait;
     enum way_out way = way_out_of(graph, party);
-    bool is_pipe = wait->kind == WAIT_PIPE_READ || wait->kind == WAIT_PIPE_WRITE;
 
     if (way == WAY_LIMIT)
         return tell_limit(out, graph, party);
@@ -79,7 +85,7 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
               out);
     else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))
         fputs("may depend on ranks or messages that cannot be seen from here", out);
-    else if (way == WAY_OUTSIDE && is_pipe && text_matches(wait->object, "/*|*: /*"))
+    else if (way == WAY_OUTSIDE && is_named_fifo(wait))
         fputs("waits on a named FIFO, which any process may yet open", out);
     else
         fputs(words[way], out);

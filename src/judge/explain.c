@@ -1,5 +1,7 @@
 #include "judge/explain.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/advice.h"
@@ -23,6 +25,39 @@ static void summarise_exit(FILE *out, const struct wait_graph *graph, const stru
           out);
 }
 
+static void summarise_rest(FILE *out, const struct wait_graph *graph)
+{
+    fputs(graph->discounts_ticks ? ", and the job only ticks"
+                                 : ", and nothing in the job makes progress",
+          out);
+}
+
+/* The wait of a task says more than that of the idle thread that would run it. */
+static bool summarise_task(FILE *out, const struct wait_graph *graph, const struct place *place)
+{
+    const struct process *process = party_at(graph, node_of_thread(graph, place->tid)).process;
+
+    if (!process || !place->task)
+        return false;
+    VEC_EACH (task, &process->tasks) {
+        if (task->wait.kind == WAIT_NONE || task->thread || strcmp(task->name, place->task) != 0)
+            continue;
+        fprintf(out, "%s of ", task->name);
+        phrase_party(out, graph, (struct party){ process, NULL });
+        if (task->wait.call)
+            fprintf(out, " waits in %s", task->wait.call);
+        else if (task->wait.kind == WAIT_COND)
+            fputs(" waits to be woken", out);
+        else
+            fprintf(out, " %s", wait_phrase(task->wait.kind));
+        if (task->wait.object)
+            fprintf(out, " (%s)", task->wait.object);
+        summarise_rest(out, graph);
+        return true;
+    }
+    return false;
+}
+
 /* Follows the first culprit's wait. No ownership singles it out, so the others are named too. */
 static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
                                 const struct cause *cause)
@@ -33,9 +68,7 @@ static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
     if (!phrase_leads_on(graph, cause->culprits.items[0]) && !stack_find_own(first->stack, 0))
         phrase_place(out, first);
     if (others == 0 && cause->kind == FINDING_ALL_BLOCKED)
-        fputs(graph->discounts_ticks ? ", and the job only ticks"
-                                     : ", and nothing in the job makes progress",
-              out);
+        summarise_rest(out, graph);
     if (others == 0)
         return;
 
@@ -50,14 +83,17 @@ static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
     fputs(others == 1 ? " waits too" : " wait too", out);
 }
 
-static char *summarise(const struct wait_graph *graph, const struct cause *cause)
+static char *summarise(const struct finding *finding, const struct wait_graph *graph,
+                       const struct cause *cause)
 {
     size_t first = cause->culprits.items[0];
     struct party process = { party_at(graph, first).process, NULL };
     struct text text;
     FILE *out = text_begin(&text);
 
-    if (origin_summarise(out, graph, cause))
+    if (origin_summarise(out, graph, cause) ||
+        (cause->kind == FINDING_ALL_BLOCKED && finding->blame.count > 0 &&
+         summarise_task(out, graph, finding->blame.items)))
         return text_end(&text);
     if (cause->kind == FINDING_SHUTDOWN_HANG) {
         summarise_exit(out, graph, cause);
@@ -112,14 +148,14 @@ void explain_finding(struct finding *finding, const struct wait_graph *graph,
                      const struct cause *cause)
 {
     finding->advice = alloc_string(origin_advice(graph, cause) ?: advice_for(cause->kind));
+    blame_cause(finding, graph, cause);
     if (ranks_are_cause(cause)) {
         finding->summary = ranks_summarise(graph, cause);
         ranks_tell(graph, cause, MAX_THREADS_TOLD, &finding->evidence);
     } else {
-        finding->summary = summarise(graph, cause);
+        finding->summary = summarise(finding, graph, cause);
         tell_threads(finding, graph);
     }
-    blame_cause(finding, graph, cause);
     blame_lead_summary(finding);
     if (graph->progress->quiet_for >= graph->progress->patience)
         VEC_PUSH(&finding->evidence,

@@ -9,6 +9,8 @@
 #include "base/hash.h"
 #include "judge/stuck.h"
 
+typedef VEC(uint64_t) hash_vec;
+
 /* "pool-1-thread-7" and "pool-1-thread-12" are alike. */
 static uint64_t hash_name(uint64_t hash, const char *name)
 {
@@ -67,6 +69,15 @@ static bool is_at_rest(const struct process *process, const struct task *task)
     return task->is_main || (task->wait.kind != WAIT_NONE && !task_is_timed(process, task));
 }
 
+/* The threads that run tasks look the same whatever those wait for. */
+static void hash_tasks(hash_vec *hashes, const struct process *process, bool only_at_rest)
+{
+    VEC_EACH (task, &process->tasks) {
+        if (!only_at_rest || is_at_rest(process, task))
+            VEC_PUSH(hashes, hash_stack(HASH_START, task->stack));
+    }
+}
+
 static int compare_hashes(const void *a, const void *b)
 {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
@@ -75,7 +86,7 @@ static int compare_hashes(const void *a, const void *b)
 uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *cause)
 {
     uint64_t hash = hash_string(HASH_START, finding_kind_names.items[cause->kind]);
-    VEC(uint64_t) threads = { 0 };
+    hash_vec threads = { 0 };
     const struct process *latest = NULL;
     bool is_in_glue = false;
 
@@ -87,14 +98,9 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
 
         VEC_PUSH(&threads,
                  hash_number(ticks ? 0 : hash_thread(party), party.process->program_mark));
-
-        /* The threads that run tasks look the same whatever those wait for. */
-        if (cause->kind == FINDING_ALL_BLOCKED && party.process != latest) {
-            VEC_EACH (task, &party.process->tasks) {
-                if (!graph->discounts_ticks || (ticks && is_at_rest(party.process, task)))
-                    VEC_PUSH(&threads, hash_stack(HASH_START, task->stack));
-            }
-        }
+        if (cause->kind == FINDING_ALL_BLOCKED && party.process != latest &&
+            (ticks || !graph->discounts_ticks))
+            hash_tasks(&threads, party.process, ticks);
         latest = party.process;
         is_in_glue |=
             party.thread->state == THREAD_STOPPED || party.thread->wait.kind == WAIT_FILE_LOCK;

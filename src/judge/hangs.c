@@ -25,6 +25,15 @@ static bool is_stuck_in_exit(const struct search *search, const struct cause *ca
     return exiting && exiting->pid == search->graph->snapshot->scope.root;
 }
 
+static bool is_worth_listing(const struct wait_graph *graph, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    if (graph->discounts_ticks && thread->tid != party.process->pid && !thread->history.own_place)
+        return false;
+    return thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED;
+}
+
 static void list_threads(struct finding *finding, const struct search *search,
                          const struct cause *cause)
 {
@@ -36,10 +45,10 @@ static void list_threads(struct finding *finding, const struct search *search,
     }
     finding->culprits = finding->threads.count;
     VEC_EACH (node, &cause->chain) {
-        const struct thread *thread = party_at(search->graph, *node).thread;
+        struct party party = party_at(search->graph, *node);
 
-        if (!blamed[*node] && (thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED))
-            VEC_PUSH(&finding->threads, thread->tid);
+        if (!blamed[*node] && is_worth_listing(search->graph, party))
+            VEC_PUSH(&finding->threads, party.thread->tid);
     }
 }
 
@@ -139,6 +148,13 @@ static void try_one_off_chain(const struct search *search, size_t start)
         add_finding(search, &cause, CONFIDENCE_POSSIBLE);
 }
 
+/* The finding of the whole job is then about to follow, and will say more. */
+static bool rests_with_job(const struct progress *progress, const struct thread *thread)
+{
+    return progress->quiet_for < progress->patience &&
+           progress_still_for(progress, thread) - progress->quiet_for < progress->patience / 4;
+}
+
 static bool is_candidate(const struct search *search, size_t node)
 {
     const struct wait_graph *graph = search->graph;
@@ -146,6 +162,7 @@ static bool is_candidate(const struct search *search, size_t node)
 
     return thread && !search->told[node] && node_at(graph, node)->hope <= HOPE_INTERRUPTION &&
            progress_still_for(graph->progress, thread) >= graph->progress->patience &&
+           !rests_with_job(graph->progress, thread) &&
            search->judgement->findings.count < MAX_FINDINGS;
 }
 

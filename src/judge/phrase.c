@@ -173,15 +173,11 @@ static const struct link {
     [WAIT_POLL] = { "waits for descriptors that depend on ", "" },
 };
 
-static bool opens_fifo(const struct thread *thread)
-{
-    return text_matches(thread->wait.call, "open|openat") && thread->wait.kind != WAIT_FILESYSTEM;
-}
-
 static bool has_link(const struct wait_graph *graph, const struct thread *thread)
 {
     return thread->state != THREAD_STOPPED && links[thread->wait.kind].before &&
-           !opens_fifo(thread) && (thread->duty != DUTY_CLIENT || thread->wait.kind == WAIT_JOIN) &&
+           !wait_opens_fifo(&thread->wait) &&
+           (thread->duty != DUTY_CLIENT || thread->wait.kind == WAIT_JOIN) &&
            count_holders(graph, thread) > 0;
 }
 
@@ -223,7 +219,7 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
         fputs("waits for the result of a task", out);
     } else if (party.thread->sample.spin_mark && wait->call) {
         fprintf(out, "does not return from %s", wait->call);
-    } else if (opens_fifo(party.thread)) {
+    } else if (wait_opens_fifo(wait)) {
         fprintf(out, "waits for someone to open the other end of %s", wait->object ?: "a FIFO");
     } else {
         fputs(wait_phrase(wait->kind), out);

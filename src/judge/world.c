@@ -79,6 +79,12 @@ static char *tell_group(const struct rank_table *table, const struct group *grou
                         is_call ? group->caller->label : "");
 }
 
+static char *join_first_two(const string_vec *groups)
+{
+    return groups->count > 1 ? alloc_format("%s, while %s", groups->items[0], groups->items[1])
+                             : alloc_string(groups->count > 0 ? groups->items[0] : "");
+}
+
 static void tell_groups(const struct rank_table *table, struct finding *finding)
 {
     group_vec groups = { 0 };
@@ -96,9 +102,7 @@ static void tell_groups(const struct rank_table *table, struct finding *finding)
         const struct rank *rank = VEC_FIND(&table->ranks, group->leaf->ranks.items, compare_number);
         blame_thread(finding, rank ? rank->thread : NULL);
     }
-    finding->summary = groups.count > 1 ? alloc_format("%s, while %s", finding->evidence.items[0],
-                                                       finding->evidence.items[1])
-                                        : alloc_string(finding->evidence.items[0]);
+    finding->summary = join_first_two(&finding->evidence);
     blame_lead_summary(finding);
     VEC_FREE(&groups);
 }

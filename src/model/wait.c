@@ -1,5 +1,7 @@
 #include "model/wait.h"
 
+#include "base/text.h"
+
 const struct names wait_kind_names =
     NAMES([WAIT_MUTEX] = "mutex", [WAIT_RWLOCK] = "rwlock", [WAIT_COND] = "cond",
           [WAIT_SEMAPHORE] = "semaphore", [WAIT_JOIN] = "join", [WAIT_BARRIER] = "barrier",
@@ -107,6 +109,11 @@ void wait_ignore_listeners(struct wait *wait)
     wait->holders.count = kept;
     if (wait->only_peers_are_outside && !has_far_end)
         wait->reach = REACH_JOB;
+}
+
+bool wait_opens_fifo(const struct wait *wait)
+{
+    return text_matches(wait->call, "open|openat") && wait->kind != WAIT_FILESYSTEM;
 }
 
 bool wait_is_for_remote_tasks(const struct wait *wait)

@@ -118,5 +118,7 @@ void wait_ignore_listeners(struct wait *wait);
 /* Whether it is a launcher's, for tasks that it may have on other nodes. */
 bool wait_is_for_remote_tasks(const struct wait *wait);
 
+bool wait_opens_fifo(const struct wait *wait);
+
 /* What the thread does, in words that follow its name: "waits for a mutex". */
 const char *wait_phrase(enum wait_kind kind);

@@ -27,7 +27,7 @@ struct gathering {
 };
 
 /* Leaves in `report` whatever is not kept. `gathering` is a struct gathering. */
-void gather_add(struct report *report, void *gathering);
+void gather_add(struct report *report, void *context);
 
 /* Once for each job, after clocks_compare(). A part from before `oldest` is no answer. */
 void gather_join(struct gathering *gathering, struct gathered_job *job, duration oldest);

@@ -146,7 +146,9 @@ bool pycode_describe(const struct pylayout *layout, uint64_t address, struct fra
     };
     if (frame->line)
         frame->file = read_name(layout, object, PY_CODE_FILE);
-    if (!frame->file)
+
+    /* Snakemake compiles its own translation of a file under that file's name. */
+    if (!frame->file || text_matches(text_basename(frame->file), "Snakefile|*.smk"))
         frame->line = 0;
     return frame->function;
 }
