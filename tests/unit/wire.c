@@ -72,8 +72,10 @@ static bool read_parts(struct wire wire, size_t size, struct message_parts *part
     wire.reading = true;
     wire.size = size;
     wire.stacks = (__typeof__(wire.stacks)){ 0 };
+    wire.sets = (__typeof__(wire.sets)){ 0 };
     transfer_parts(&wire, parts);
     VEC_FREE(&wire.stacks);
+    VEC_FREE(&wire.sets);
     assert_true(wire.position <= size);
     return !wire.broken;
 }

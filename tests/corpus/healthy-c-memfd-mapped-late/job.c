@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include <semaphore.h>
 #include <sys/mman.h>
 #include <unistd.h>
