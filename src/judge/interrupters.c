@@ -1,5 +1,7 @@
 #include "judge/interrupters.h"
 
+#include <sys/param.h>
+
 #include "judge/way_out.h"
 #include "model/signals.h"
 
@@ -79,6 +81,16 @@ static const struct thread *find_watchdog(const struct wait_graph *graph,
     return watchdog;
 }
 
+/* A thread that retries its wait wakes again and again, but takes no new step. */
+static duration began_wait_at(const struct thread *thread)
+{
+    const struct thread_history *history = &thread->history;
+
+    return thread->wait.deadline == DEADLINE_RETRY
+               ? MAX(history->stay.since, history->progressed_at)
+               : history->woke_at;
+}
+
 /*
  * A thread's deadline may be a limit on another's step, which it enforces by exit(), exec() or
  * pthread_cancel(). One that has since woken and gone on, as a heartbeat does, is no such limit.
@@ -92,7 +104,7 @@ static void link_watchdog(struct wait_graph *graph, const struct process *proces
     size_t killer = add_killer(graph, node_of_thread(graph, watchdog->tid));
     VEC_EACH (thread, &process->threads) {
         if (thread->state != THREAD_ZOMBIE &&
-            watchdog->history.progressed_at <= thread->history.woke_at + ARMING_TIME)
+            watchdog->history.progressed_at <= began_wait_at(thread) + ARMING_TIME)
             graph_link(&graph->solved, node_of_thread(graph, thread->tid), killer, BOND_KILL);
     }
 }
