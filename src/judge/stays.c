@@ -99,6 +99,18 @@ static void remember_thread(struct thread *thread, const struct job_history *job
         history->reaped_at = job->now;
 }
 
+/* A fork server reaps on behalf of its parent, which learns of that only when it next looks. */
+static void pass_on_reaping(const struct snapshot *snapshot, const struct process *process,
+                            const struct thread *thread)
+{
+    const struct process *parent = snapshot_process(snapshot, process->ppid);
+
+    if (!parent || thread->duty != DUTY_LAUNCHER || !thread->sample.reaped)
+        return;
+    VEC_EACH (other, &parent->threads)
+        other->history.reaped_at = MAX(other->history.reaped_at, thread->history.reaped_at);
+}
+
 /* The next wait of a task that a timer wakes is the same wait. */
 static uint64_t mark_tasks(const struct process *process)
 {
@@ -184,6 +196,7 @@ void stays_remember(struct snapshot *snapshot, duration patience)
 
         VEC_EACH (thread, &process->threads) {
             remember_thread(thread, job, elapsed);
+            pass_on_reaping(snapshot, process, thread);
             was_read |= thread->sample.was_read;
         }
         if (was_read && process->tasks.count > 0)

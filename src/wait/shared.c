@@ -8,8 +8,11 @@
 #include "base/text.h"
 #include "os/proc.h"
 
+/* Python's process pools make these up at random, and tell them only to their workers. */
+#define PRIVATE_NAMES "sem.mp-*|sem.loky-*"
+
 /* sem_open links a temporary file to the name, so its creator sees a deleted file all the same. */
-static bool has_other_name(const struct target *target, const struct mapping *mapping)
+static bool has_other_public_name(const struct target *target, const struct mapping *mapping)
 {
     if (!text_starts_with(mapping->path, "/dev/shm/"))
         return false;
@@ -18,7 +21,7 @@ static bool has_other_name(const struct target *target, const struct mapping *ma
     AUTO_CLOSEDIR DIR *dir = opendir(path);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         if (entry->d_ino == mapping->inode)
-            return true;
+            return !text_matches(entry->d_name, PRIVATE_NAMES);
     }
     return !dir;
 }
@@ -28,7 +31,9 @@ static bool can_be_opened(const struct target *target, const struct mapping *map
 {
     if (text_starts_with(mapping->path, "/SYSV"))
         return strcmp(mapping->path, "/SYSV00000000") != 0;
-    return !mapping->deleted || has_other_name(target, mapping);
+    if (mapping->deleted)
+        return has_other_public_name(target, mapping);
+    return !text_matches(text_basename(mapping->path), PRIVATE_NAMES);
 }
 
 static void add_users(pid_vec *pids, struct holder_list *list, struct handles users)
