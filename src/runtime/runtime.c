@@ -44,7 +44,6 @@ void runtime_open(struct inspection *inspection)
     bool is_32_bit = live && live->sample.is_32_bit;
 
     inspection->opened = alloc_zeroed(1, sizeof *inspection->opened);
-    process->untranslated = NULL;
     process->may_spin = false;
     process->never_spins = true;
     process->reserved_signals = 0;

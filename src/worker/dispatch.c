@@ -102,7 +102,7 @@ static void examine_all(struct dispatch *dispatch, struct examination *examinati
     run_batch(dispatch, examination, deadline);
 }
 
-static void warn_of_gaps(struct snapshot *snapshot, const struct process *process)
+static void warn_of_gaps(struct snapshot *snapshot, const struct process *process, enum depth depth)
 {
     size_t refused = 0, unsafe = 0, foreign = 0;
 
@@ -125,7 +125,7 @@ static void warn_of_gaps(struct snapshot *snapshot, const struct process *proces
         AUTO_FREE char *why = access_explain_refusal(process->pid);
         snapshot_warn(snapshot, "cannot read process %d: %s", process->pid, why);
     }
-    if (process->untranslated && snapshot->warnings.count < MAX_WARNINGS)
+    if (process->untranslated && depth >= DEPTH_FRAMES && snapshot->warnings.count < MAX_WARNINGS)
         snapshot_warn(snapshot, "only native frames for process %d: %s", process->pid,
                       process->untranslated);
     if (unsafe > 0 && snapshot->warnings.count < MAX_WARNINGS)
@@ -170,6 +170,6 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
             if (thread->wait.kind == WAIT_NONE)
                 decode_outline(thread);
         }
-        warn_of_gaps(snapshot, process);
+        warn_of_gaps(snapshot, process, depth);
     }
 }

@@ -150,8 +150,10 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
             ? first_fault_trace(examination->crashed, inspection->code, thread, &examiner->trace)
             : trace_as_needed(examiner, inspection, thread, detail);
 
-    /* A spinning thread that was missed keeps its last stack, unless stacks are to be shown. */
-    if (gap != GAP_NONE && detail < DETAIL_SHOWN && thread->sample.spin_mark &&
+    /* A spinning thread that was missed keeps its last stack, unless a new one is required. */
+    bool is_required = detail == DETAIL_SHOWN && (examination->stop != STOP_NEVER ||
+                                                  examination->plan.depth == DEPTH_CONFIRM);
+    if (gap != GAP_NONE && !is_required && thread->sample.spin_mark &&
         (inspection->process->may_spin || thread->sample.may_yield))
         return;
     thread->gap = gap;
@@ -214,6 +216,18 @@ static bool has_hidden_child(const struct job *job, const struct process *proces
            target_has_hidden_child(job->reaper, job->reaper);
 }
 
+/* Whether any thread keeps frames from an earlier look, and with them the reason for missing ones.
+ */
+static bool keeps_frames(const struct plan *plan, const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->sample.detail >= DETAIL_FRAMES &&
+            plan_thread(plan, process, thread) < DETAIL_STACK)
+            return true;
+    }
+    return false;
+}
+
 static void examine_process(struct examiner *examiner, const struct target *target)
 {
     const struct examination *examination = &examiner->examination;
@@ -230,6 +244,8 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         .job = examination->job,
         .is_shown = examination->plan.depth >= DEPTH_FRAMES,
     };
+    if (!keeps_frames(&examination->plan, process))
+        process->untranslated = NULL;
     runtime_open(&inspection);
     send_process(examiner, process);
 
