@@ -50,6 +50,12 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnin
 WARN_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wpointer-arith \
 -Wimplicit-fallthrough"
+dnl gcc 8 warns of a designated initializer that ends with another initializer.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#pragma GCC diagnostic error "-Wmissing-field-initializers"
+struct pair { const int *first, *second; };
+struct pair make(void) { return (struct pair){ .first = (const int[]){ 1, 2 } }; }
+]])], [], [WARN_CFLAGS="$WARN_CFLAGS -Wno-missing-field-initializers"])
 AS_IF([test "$enable_werror" = yes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
 
