@@ -155,7 +155,8 @@ static const struct probe probes[] = {
     { "your other processes", TARGET_ASLEEP, try_sibling, NULL },
     { "other users' processes", TARGET_OTHER_USER, try_sibling, NULL },
     { "running threads (perf)", TARGET_BUSY, try_perf,
-      "some running threads get no stack, and an MPI stall over UCX or MPICH is only possible" },
+      "some running threads get no stack, a loop around sched_yield counts as work, and an MPI "
+      "stall over UCX or MPICH is only possible" },
     { "socket timeouts (pidfds)", TARGET_ASLEEP, try_pidfd,
       "a deadlock on sockets is only possible until ten more patiences have passed" },
     { "exact progress (schedstat)", TARGET_ASLEEP, try_schedstat, NULL },
