@@ -18,10 +18,13 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
             running |= thread->state == THREAD_ACTIVE;
         }
     }
+
+    /* On a busy machine, a thread that computes need not get its share between two close looks. */
+    bool goes_on = running && job->now - latest < SETTLING_TIME;
     return (struct progress){
         .patience = patience,
         .now = job->now,
-        .active = !job->suspended && (job->now > 0 ? latest == job->now : running),
+        .active = !job->suspended && (goes_on || (job->now > 0 && latest == job->now)),
         .quiet_for = job->now - latest,
     };
 }
