@@ -68,21 +68,30 @@ static char *join(const string_vec *words)
     return text_end(&text);
 }
 
+/* --kill stands for the default's `end`. It takes no section's protection away. */
+static bool spares_more(const struct policy *written, const struct policy *policy)
+{
+    return strcmp(policy->section, DEFAULT_SECTION) != 0 && written->kill != policy->kill &&
+           (!written->kill || written->kill > policy->kill);
+}
+
 /* Returns NULL, or what is wrong, which the caller owns. */
 static char *take_setting(const struct reader *reader, const struct key *key,
                           const string_vec *words, struct policy *policy)
 {
     AUTO_FREE char *value = join(words);
-    struct policy unused;
+    struct policy written = *policy;
 
-    if (reader->options->given[key->option])
-        policy = &unused;
     if (key->type == VALUE_PATH && *value != '/')
         return alloc_format("%s '%s': expected a path that starts with /", key->name, value);
 
     AUTO_FREE char *fault =
-        value_read(key->type, keep_string(reader, value), 0, (char *)policy + key->field);
-    return fault ? alloc_format("%s '%s': %s", key->name, value, fault) : NULL;
+        value_read(key->type, keep_string(reader, value), 0, (char *)&written + key->field);
+    if (fault)
+        return alloc_format("%s '%s': %s", key->name, value, fault);
+    if (!reader->options->given[key->option] || spares_more(&written, policy))
+        *policy = written;
+    return NULL;
 }
 
 static char *take_entry(const struct reader *reader, const struct config_entry *entry,
