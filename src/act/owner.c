@@ -34,10 +34,12 @@ void owner_consult(struct responder *responder, const struct report *report, dur
         record->state = RECORD_ABSENT;
 
     AUTO_FREE char *path = name_keep_file(responder);
-    bool has_file = path && owner_files_exist(responder->owner, path);
-    bool is_known = !failure && (!path || errno == ENOENT);
-    responder->done.is_kept = has_file || (record->state == RECORD_RUNNING && record->is_kept) ||
-                              (responder->done.is_kept && !is_known);
+    bool has_file = path && owner_files_exist(responder, path);
+    int error = path && !has_file ? errno : ENOENT;
+
+    responder->keep_is_unread = error == ETIMEDOUT && record->state != RECORD_RUNNING;
+    responder->done.is_kept = has_file || (record->is_kept && record->owner == responder->owner) ||
+                              (responder->done.is_kept && (failure || error != ENOENT));
 }
 
 /* Where the root process has this open, or NULL. The caller owns the result. */
@@ -51,8 +53,7 @@ static char *follow_link(const struct responder *responder, const char *name)
     return path;
 }
 
-/* Where no scheduler names the file, standard output may be data, so the text goes to the errors.
- */
+/* Where no scheduler names the file, standard output may be data, so standard error is used. */
 static bool write_output(const struct responder *responder, const struct report *report,
                          const char *text)
 {
@@ -61,7 +62,7 @@ static bool write_output(const struct responder *responder, const struct report 
     AUTO_FREE char *name = alloc_format("%s.o%s%s%s", job->name ?: "", job->id ?: "",
                                         job->task ? "." : "", job->task ?: "");
 
-    return !path || owner_files_append(responder->owner, path, name, text);
+    return !path || owner_files_append(responder, path, name, text);
 }
 
 static void tell_in_output(const struct responder *responder, const struct report *report,
@@ -144,7 +145,7 @@ static void give_report(struct responder *responder, const struct report *report
 
     AUTO_FREE char *directory =
         alloc_string_or_null(responder->record.directory) ?: follow_link(responder, "cwd");
-    char *path = owner_files_write_report(responder->owner, report, done->owner_path, directory);
+    char *path = owner_files_write_report(responder, report, done->owner_path, directory);
 
     if (path)
         alloc_replace(&done->owner_path, path);

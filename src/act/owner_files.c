@@ -18,9 +18,9 @@
 
 struct file_task {
     bool (*work)(struct file_task *task, const char *home); /* false with errno */
-    uid_t owner;
     const char *path, *directory, *name, *text;
     const struct report *report;
+    uid_t owner;
     pid_t caller;
 
     int error;
@@ -55,10 +55,20 @@ static void work_as_owner(void *shared)
     task->error = become(task->owner, user) && task->work(task, home) ? 0 : errno ?: EIO;
 }
 
-static bool run(struct file_task *task)
+static bool run(const struct responder *responder, struct file_task *task)
 {
+    char name[32];
+
+    snprintf(name, sizeof name, "files of %u", responder->owner);
+    task->owner = responder->owner;
     task->caller = getpid();
-    errno = subprocess_call(work_as_owner, task, sizeof *task, LIMIT) ? task->error : ETIMEDOUT;
+    if (control_is_silent(responder->control, name)) {
+        task->error = ETIMEDOUT;
+    } else if (!subprocess_call(work_as_owner, task, sizeof *task, LIMIT)) {
+        control_note_silence(responder->control, name);
+        task->error = ETIMEDOUT;
+    }
+    errno = task->error;
     return errno == 0;
 }
 
@@ -78,12 +88,12 @@ static bool write_report(struct file_task *task, const char *home)
     return false;
 }
 
-char *owner_files_write_report(uid_t owner, const struct report *report, const char *earlier,
-                               const char *directory)
+char *owner_files_write_report(const struct responder *responder, const struct report *report,
+                               const char *earlier, const char *directory)
 {
-    struct file_task task = { write_report, owner, earlier, directory, .report = report };
+    struct file_task task = { write_report, earlier, directory, .report = report };
 
-    return run(&task) ? alloc_string(task.written) : NULL;
+    return run(responder, &task) ? alloc_string(task.written) : NULL;
 }
 
 static bool append(struct file_task *task, const char *home)
@@ -93,7 +103,7 @@ static bool append(struct file_task *task, const char *home)
     struct stat status;
 
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        alloc_replace(&path, alloc_format("%s/%s", task->path, task->name));
+        alloc_replace(&path, alloc_format("%s/%s", path, task->name));
     if (stat(path, &status) < 0)
         return false;
     if (!S_ISREG(status.st_mode))
@@ -103,9 +113,10 @@ static bool append(struct file_task *task, const char *home)
     return fd >= 0 && write_all(fd, task->text);
 }
 
-bool owner_files_append(uid_t owner, const char *path, const char *name, const char *text)
+bool owner_files_append(const struct responder *responder, const char *path, const char *name,
+                        const char *text)
 {
-    return run(&(struct file_task){ append, owner, path, .name = name, .text = text });
+    return run(responder, &(struct file_task){ append, path, .name = name, .text = text });
 }
 
 static bool exists(struct file_task *task, const char *home)
@@ -114,7 +125,7 @@ static bool exists(struct file_task *task, const char *home)
     return access(task->path, F_OK) == 0;
 }
 
-bool owner_files_exist(uid_t owner, const char *path)
+bool owner_files_exist(const struct responder *responder, const char *path)
 {
-    return run(&(struct file_task){ exists, owner, .path = path });
+    return run(responder, &(struct file_task){ exists, .path = path });
 }

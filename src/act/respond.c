@@ -183,7 +183,7 @@ static enum response act(struct responder *responder, struct report *report)
     if (is_new && responder->audience == AUDIENCE_USER)
         notify_user(report);
     if (report->judgement.findings.count && (is_new || !save_is_current(responder))) {
-        if (step.action && !step.exemption && !waits && !responder->saved)
+        if (step_is_taken(step) && !waits && !responder->saved)
             report->action = step.action;
         save_report(responder, report);
     }

@@ -44,6 +44,7 @@ struct responder {
 
     struct actions done;
     struct job_record record; /* what its scheduler last said */
+    bool keep_is_unread;      /* the server of the file that would keep the job did not answer */
     bool saved;               /* a report of the latest look has been attempted */
     bool wants_second_look;   /* the latest response was RESPONSE_LOOK_AGAIN */
     unsigned unknown_looks;   /* in a row */

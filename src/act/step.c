@@ -54,9 +54,11 @@ static const char *find_exemption(const struct responder *responder)
 {
     if (responder->exemption)
         return responder->exemption;
-    if (responder->done.is_kept && responder->policy->heeds_overrides)
+    if (!responder->policy->heeds_overrides)
+        return NULL;
+    if (responder->done.is_kept)
         return "its owner has asked to keep it";
-    return NULL;
+    return responder->keep_is_unread ? "whether its owner keeps it cannot be read" : NULL;
 }
 
 enum action step_name_for_hook(const struct responder *responder, struct step step)
@@ -102,6 +104,11 @@ struct step step_find(struct responder *responder, const struct report *report)
     return step;
 }
 
+bool step_is_taken(struct step step)
+{
+    return step.action && !step.exemption;
+}
+
 bool step_has_recovered(const struct responder *responder, const struct report *report)
 {
     const struct judgement *judgement = &report->judgement;
@@ -109,8 +116,8 @@ bool step_has_recovered(const struct responder *responder, const struct report *
 
     /* What the look just after a hook sees may be the hook's own doing. */
     if (!responder->done.warned_at || responder->done.action != ACTION_WARNED ||
-        responder->wants_second_look || judgement->verdict == VERDICT_UNKNOWN ||
-        report->snapshot.history.suspended)
+        responder->wants_second_look || responder->policy->dry_run ||
+        judgement->verdict == VERDICT_UNKNOWN || report->snapshot.history.suspended)
         return false;
 
     /* A deadlock can hold while other threads work. Any other hang ends with any progress. */

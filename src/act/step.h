@@ -11,6 +11,8 @@ struct step {
 
 struct step step_find(struct responder *responder, const struct report *report);
 
+bool step_is_taken(struct step step);
+
 /* For the responder's `exemption`. */
 const char *step_find_exemption(const struct snapshot *snapshot, const struct policy *policy,
                                 const struct job_overrides *overrides);

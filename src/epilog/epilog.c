@@ -19,7 +19,7 @@ static void resolve_policy(struct watched *watched, duration patience)
     if (!job->user)
         job->user = users_name(NULL, watched->responder.owner);
     *policy = site_policy_for(watched->settings.site, job, NULL);
-    if (policy->is_undecided) {
+    if (policy->is_undecided && !job->name) {
         free(watched_ask_scheduler(watched, &control));
         *policy = site_policy_for(watched->settings.site, job, NULL);
     }

@@ -114,6 +114,7 @@ static char *ask_scheduler(struct responder *responder, struct gathered_job *job
     control_copy_facts(identity, record);
     alloc_replace(&identity->output, alloc_string_or_null(record->facts.output));
     responder->owner = record->owner;
+    responder->done.is_kept = record->is_kept;
     return NULL;
 }
 

@@ -9,7 +9,7 @@
 bool control_is_silent(const struct control *control, const char *name)
 {
     for (size_t i = 0; control && i < control->silent.count; i++) {
-        if (strcmp(control->silent.items[i].program, name) == 0 &&
+        if (strcmp(control->silent.items[i].name, name) == 0 &&
             duration_now() < control->silent.items[i].until)
             return true;
     }
@@ -19,7 +19,7 @@ bool control_is_silent(const struct control *control, const char *name)
 void control_note_silence(struct control *control, const char *name)
 {
     if (control)
-        VEC_PUSH(&control->silent, { name, duration_now() + SILENCE_REMEMBERED });
+        VEC_PUSH(&control->silent, { alloc_string(name), duration_now() + SILENCE_REMEMBERED });
 }
 
 char *control_run(struct control *control, const struct job_record *record, struct program program,
@@ -122,5 +122,7 @@ void job_record_clear(struct job_record *record)
 
 void control_clear(struct control *control)
 {
+    VEC_EACH (silent, &control->silent)
+        free(silent->name);
     VEC_FREE(&control->silent);
 }

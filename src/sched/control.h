@@ -18,7 +18,7 @@
 /* Shared by all jobs, so that a dead server costs one time limit, not one for each. */
 struct control {
     VEC(struct {
-        const char *program;
+        char *name;
         duration until;
     })
     silent;
@@ -78,7 +78,7 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
 /* Whether a command may be aimed at it: the scheduler has not disowned it. */
 bool control_reaches(const struct job_record *record);
 
-/* Whether something has just run out of time. `name` must be static, and `control` may be NULL. */
+/* Whether something has just run out of time. `control` may be NULL. */
 bool control_is_silent(const struct control *control, const char *name);
 void control_note_silence(struct control *control, const char *name);
 

@@ -169,6 +169,9 @@ static char *annotate(struct control *control, const struct job_record *record, 
 
 static char *cancel(struct control *control, const struct job_record *record)
 {
+    /* One task of an array has the array's own id, which would cancel them all. */
+    if (record->state != RECORD_RUNNING && !record->task)
+        return alloc_string("squeue has not said whether it is a task of an array");
     return control_run(control, record, CONTROL_ARGV("scancel", record->handle), NULL);
 }
 

@@ -210,7 +210,8 @@ static bool begin_examining(struct watched *watched)
     struct snapshot *snapshot = &watched->report.snapshot;
 
     name_job(watched);
-    visit->unanswered = watched_ask_scheduler(watched, &visit->visits->control);
+    if (!snapshot->job.name)
+        visit->unanswered = watched_ask_scheduler(watched, &visit->visits->control);
     resolve_policy(watched);
     tell_policy(watched);
     if (!is_due(watched))
@@ -235,6 +236,22 @@ static void spend_time(struct visits *visits, duration length)
         (*watched)->dispatch.settings.lines = false;
 }
 
+/* A running job can be renamed or moved, and so come under another section. */
+static void renew_policy(struct watched *watched)
+{
+    const struct visit *visit = watched->context;
+    duration patience = watched->settings.policy.patience;
+
+    resolve_policy(watched);
+    if (watched->settings.site->sections.count == 0 ||
+        !step_is_taken(step_find(&watched->responder, &watched->report)))
+        return;
+    free(watched_ask_scheduler(watched, &visit->visits->control));
+    resolve_policy(watched);
+    if (watched->settings.policy.patience > patience)
+        watched_judge(watched);
+}
+
 /* True if the job is to be examined once more. */
 static bool finish_examining(struct watched *watched)
 {
@@ -253,6 +270,8 @@ static bool finish_examining(struct watched *watched)
         report->snapshot.job.nodes != 1)
         connections_sample(&report->snapshot);
 
+    renew_policy(watched);
+
     /* A finding that only a longer patience hides has not passed, so it is not withdrawn. */
     bool is_only_hidden = report->judgement.findings.count == 0 && visit->state.patience > 0 &&
                           watched->settings.policy.patience > visit->state.patience;
@@ -261,7 +280,6 @@ static bool finish_examining(struct watched *watched)
     visit->state.examined_at = report->snapshot.history.now;
     visit->state.patience = watched->settings.policy.patience;
     visit->state.verdict = report->judgement.verdict;
-    resolve_policy(watched);
     watched->ended = job_has_ended(&watched->job);
     return !watched->ended && !is_only_hidden && watched_respond(watched) == RESPONSE_LOOK_AGAIN &&
            watched->looks == LOOKS_BEFORE_EXAMINING + 1;

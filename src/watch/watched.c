@@ -67,8 +67,6 @@ char *watched_ask_scheduler(struct watched *watched, struct control *control)
     struct job_identity *job = &watched->report.snapshot.job;
     AUTO(job_record_clear) struct job_record record = { 0 };
 
-    if (job->name)
-        return NULL;
     responder_allow(&watched->responder, 3 * PROGRAM_LIMIT);
 
     char *failure = control_find(control, job, &record);

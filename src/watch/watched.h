@@ -55,9 +55,8 @@ void watched_vec_clear(watched_vec *jobs);
 void watched_set_entry(struct watched *watched, const struct node_job *entry);
 
 /*
- * Gets the job's name, queue, account, cpus and nodes, unless it has them: every node would
- * otherwise ask at every sweep. Returns NULL, or why the scheduler did not answer, which the caller
- * owns.
+ * Gets the job's name, queue, account, cpus and nodes. Ask seldom, since every node does. Returns
+ * NULL, or why the scheduler did not answer, which the caller owns.
  */
 char *watched_ask_scheduler(struct watched *watched, struct control *control);
 

@@ -5,12 +5,13 @@
 need_root
 need python3
 
-# Gives this mount namespace a /dev of its own, whose log ends up in the file `syslog`.
+# own_syslog [DEVICE]...: gives this mount namespace its own /dev, whose log is the file `syslog`.
+# shellcheck disable=SC2120 # most tests need no more devices
 own_syslog() {
     local name
     mkdir dev
     mount -t tmpfs -o mode=755 tmpfs dev
-    for name in null zero full random urandom; do
+    for name in null zero full random urandom "$@"; do
         touch "dev/$name"
         mount --bind "/dev/$name" "dev/$name"
     done
