@@ -188,14 +188,25 @@ const struct stack *catalog_import(struct catalog *catalog, const struct stack *
         catalog, &(struct stack){ frames, stack->count, stack->complete, stack->truncated });
 }
 
-const struct frame *stack_find_function(const struct stack *stack, const char *patterns)
+static const struct frame *find_named(const struct stack *stack, const char *patterns,
+                                      bool is_managed)
 {
     for (size_t i = 0; stack && i < stack->count; i++) {
-        if (stack->frames[i].kind != FRAME_MANAGED &&
+        if ((stack->frames[i].kind == FRAME_MANAGED) == is_managed &&
             text_matches(stack->frames[i].function, patterns))
             return &stack->frames[i];
     }
     return NULL;
+}
+
+const struct frame *stack_find_function(const struct stack *stack, const char *patterns)
+{
+    return find_named(stack, patterns, false);
+}
+
+const struct frame *stack_find_method(const struct stack *stack, const char *patterns)
+{
+    return find_named(stack, patterns, true);
 }
 
 const struct frame *stack_find_module(const struct stack *stack, const char *patterns)

@@ -70,8 +70,9 @@ const struct stack *catalog_import(struct catalog *catalog, const struct stack *
 /* Roughly how many bytes it holds. */
 size_t catalog_size(const struct catalog *catalog);
 
-/* The innermost frame whose native function, or whose file's name, matches (see text_matches). */
+/* The innermost frame whose native function, managed method or file matches (see text_matches). */
 const struct frame *stack_find_function(const struct stack *stack, const char *patterns);
+const struct frame *stack_find_method(const struct stack *stack, const char *patterns);
 const struct frame *stack_find_module(const struct stack *stack, const char *patterns);
 const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind kind);
 

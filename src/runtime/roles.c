@@ -51,7 +51,8 @@ bool runtime_is_called_from(const struct stack *stack, const char *functions)
 void runtime_recognise_sleep(struct thread *thread, const char *functions)
 {
     if (thread->wait.deadline != DEADLINE_APPLICATION ||
-        !stack_find_function(thread->stack, functions))
+        !(stack_find_function(thread->stack, functions) ||
+          stack_find_method(thread->stack, functions)))
         return;
     thread->wait.kind = WAIT_SLEEP;
     free(TAKE(thread->wait.object));
