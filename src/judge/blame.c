@@ -94,11 +94,13 @@ static void blame_tasks(struct finding *finding, const struct process *process)
         blame_task(finding, process, task);
 }
 
-/* A thread that only runs its process's tasks waits for them, so they come before it. */
+/* An event loop waits for its process's tasks, so they come before its thread. */
 static void blame_party(struct finding *finding, struct party party, const struct process **latest)
 {
     if (thread_is_helper(party.thread))
         return;
+    if (party.thread->wait.kind != WAIT_POLL)
+        blame_thread(finding, party.thread);
     if (!wait_is_owned(party) || party.thread->wait.kind == WAIT_POLL) {
         if (party.process != *latest)
             blame_tasks(finding, party.process);

@@ -66,6 +66,14 @@ static bool is_abandoned(const struct wait_graph *graph, size_t node)
     return thread_at(graph, node)->wait.vanished_owner != 0;
 }
 
+/* A launcher holds a pipe on purpose, to tell of its child's exit. */
+static bool is_stray(const struct wait_graph *graph, const struct holder *holder)
+{
+    const struct thread *main_thread = thread_at(graph, node_of_thread(graph, holder->id));
+
+    return holder->stray && !(main_thread && main_thread->duty == DUTY_LAUNCHER);
+}
+
 /* An idle pipeline behind a hung stage is only a symptom, as is an event loop's pipe to itself. */
 static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
 {
@@ -87,15 +95,14 @@ static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
     HOLDER_EACH (other, &wait->holders) {
         if (!other->by_channel || other->id == party.process->pid)
             continue;
-        if (!other->stray)
+        if (!is_stray(graph, other))
             return false;
         stray = wait->kind != WAIT_SOCKET;
     }
     return stray;
 }
 
-/* A thread that reads a channel which its own process could write to does not wait for its joiner.
- */
+/* A thread that reads a channel which its own process can write to awaits no joiner. */
 static bool is_lock_bound(const struct wait_graph *graph, size_t node)
 {
     struct party first = party_at(graph, node);

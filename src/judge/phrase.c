@@ -111,7 +111,7 @@ static size_t count_holders(const struct wait_graph *graph, const struct thread 
 }
 
 static void phrase_holder(FILE *out, const struct wait_graph *graph, const struct holder *holder,
-                          pid_t waiter)
+                          const struct thread *waiter)
 {
     if (holder->kind == HOLDER_OUTSIDE && holder->id)
         fprintf(out, "process %d outside the job", holder->id);
@@ -119,8 +119,8 @@ static void phrase_holder(FILE *out, const struct wait_graph *graph, const struc
         fputs("a process outside the job", out);
     else if (holder->kind == HOLDER_TASK)
         fputs(process_task(snapshot_process(graph->snapshot, holder->id), holder->task)->name, out);
-    else if (holder->id == waiter)
-        fputs("itself", out);
+    else if (holder->id == waiter->tid)
+        fputs(holder->by_channel ? "its own process" : "itself", out);
     else
         phrase_party(out, graph, party_at(graph, node_of_holder(graph, holder)));
 }
@@ -139,7 +139,7 @@ static void phrase_holders(FILE *out, const struct wait_graph *graph, const stru
         }
         if (named++ > 0)
             fputs(named == count ? conjunction : ", ", out);
-        phrase_holder(out, graph, holder, thread->tid);
+        phrase_holder(out, graph, holder, thread);
     }
 }
 

@@ -32,13 +32,16 @@ static struct holder_list *find_holders(struct open_files *files, const struct c
     VEC_EACH (opener, &openers) {
         if (!(channel_access(opener->tid, opener->fd) & end->access))
             continue;
-        holder_list_add(list, (struct holder){
-                                  .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
-                                  .id = opener->pid,
-                                  .by_channel = true,
-                                  .stray = !opener->outside && (opener->fd > STDERR_FILENO ||
-                                                                is_orphan(files, opener->pid)),
-                              });
+
+        /* Sockets are used by any number, and each forked worker has those of an event loop. */
+        bool is_spare = !end->is_socket && opener->fd > STDERR_FILENO;
+        holder_list_add(
+            list, (struct holder){
+                      .kind = opener->outside ? HOLDER_OUTSIDE : HOLDER_PROCESS,
+                      .id = opener->pid,
+                      .by_channel = true,
+                      .stray = !opener->outside && (is_spare || is_orphan(files, opener->pid)),
+                  });
     }
     list->is_filled = true;
     return list;

@@ -8,6 +8,7 @@ struct channel_end {
     bool named;    /* it can be reached by a path or an address */
     mode_t access; /* S_IRUSR or S_IWUSR: what a holder must have it open for */
     uint64_t mark; /* of a TCP socket, or 0 */
+    bool is_socket;
 };
 
 /* S_IRUSR, S_IWUSR or both, as the descriptor was opened. */

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
+#include "base/text.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pytask.h"
 #include "runtime/reader.h"
@@ -14,6 +16,7 @@
 
 #define LOOP_FILE "*/asyncio/base_events.py"
 #define TASKS_FILE "*/asyncio/tasks.py"
+#define EXECUTOR_CALL "run_in_executor"
 #define MAX_TIMERS 4096
 
 struct sleeper {
@@ -58,6 +61,8 @@ static void await_tasks(const struct loop *loop, uint64_t awaited, struct wait *
 
     VEC_PUSH(&objects, awaited);
     for (size_t i = 0; i < objects.count && wait->holders.count < STACK_MAX_FRAMES; i++) {
+        if (!wait->call && pytask_is_executor_future(loop->layout, objects.items[i]))
+            wait->call = alloc_string(EXECUTOR_CALL);
         if (!pytask_read(loop->layout, objects.items[i]).coroutine)
             continue;
         wait->kind = WAIT_JOIN;
@@ -241,4 +246,19 @@ void asyncio_read(const struct inspection *inspection, task_vec *tasks, timer_ve
         if (thread->wait.kind == WAIT_POLL || (inspection->is_shown && thread_is_live(thread)))
             read_thread(inspection, thread, tasks, timers);
     }
+}
+
+void asyncio_classify(const struct inspection *inspection)
+{
+    struct process *process = inspection->process;
+    struct thread *thread = process_thread(process, process->pid);
+    bool runs_loop = false, awaits_executor = false;
+
+    VEC_EACH (task, &process->tasks) {
+        runs_loop |= task->is_main;
+        awaits_executor |= text_matches(task->wait.call, EXECUTOR_CALL);
+    }
+    if (runs_loop && awaits_executor && thread->wait.kind == WAIT_POLL &&
+        thread->wait.deadline == DEADLINE_NONE)
+        thread->duty = DUTY_CLIENT;
 }

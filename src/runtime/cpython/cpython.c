@@ -89,6 +89,7 @@ static void classify(const struct inspection *inspection)
         handlers_classify(inspection);
         chores_classify(inspection);
         pools_classify(inspection);
+        asyncio_classify(inspection);
         threading_find_forked_locks(inspection);
     }
     VEC_EACH (thread, &process->threads) {

@@ -1,5 +1,6 @@
 #include "runtime/cpython/pytask.h"
 
+#include "base/text.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pystruct.h"
 
@@ -11,6 +12,9 @@
 
 enum {
     TASK_LOOP = 16,
+    FUTURE_FIRST_CALLBACK = 24,
+    FUNCTION_NAME = 32,
+    OLD_FUNCTION_NAME = 64, /* before 3.10 */
 
     /* The coroutine has moved even within a version. The future precedes it; the name follows. */
     TASK_FIRST_COROUTINE = 120,
@@ -92,6 +96,20 @@ struct pytask pytask_read(const struct pylayout *layout, uint64_t object)
             };
     }
     return (struct pytask){ 0 };
+}
+
+/* asyncio gives such a future this callback, to pass a cancellation on to the executor. */
+bool pytask_is_executor_future(const struct pylayout *layout, uint64_t object)
+{
+    uint64_t callback = pystruct_word(layout, object, FUTURE_FIRST_CALLBACK);
+
+    if (!pyobject_is(layout, object, "_asyncio.Future") ||
+        !pyobject_is(layout, callback, "function"))
+        return false;
+
+    uint64_t name =
+        pystruct_word(layout, callback, layout->minor >= 10 ? FUNCTION_NAME : OLD_FUNCTION_NAME);
+    return text_matches(pyobject_string(layout, name), "_call_check_cancel");
 }
 
 void pytask_list_frames(const struct pylayout *layout, const struct pytask *task,

@@ -18,6 +18,9 @@ struct pytask pytask_read(const struct pylayout *layout, uint64_t object);
 /* The frame of a coroutine or generator that has yet to end, or 0. */
 uint64_t pytask_frame(const struct pylayout *layout, uint64_t coroutine);
 
+/* Whether it stands for a call that run_in_executor() has given to a thread or a process. */
+bool pytask_is_executor_future(const struct pylayout *layout, uint64_t object);
+
 /* The frames of a suspended task. */
 void pytask_list_frames(const struct pylayout *layout, const struct pytask *task,
                         struct pyframes *frames);
