@@ -97,16 +97,19 @@ static void blame_tasks(struct finding *finding, const struct process *process)
 /* An event loop waits for its process's tasks, so they come before its thread. */
 static void blame_party(struct finding *finding, struct party party, const struct process **latest)
 {
+    bool is_loop = party.thread->wait.kind == WAIT_POLL;
+
     if (thread_is_helper(party.thread))
         return;
-    if (party.thread->wait.kind != WAIT_POLL)
+    if (!is_loop)
         blame_thread(finding, party.thread);
-    if (!wait_is_owned(party) || party.thread->wait.kind == WAIT_POLL) {
+    if (is_loop || !wait_is_owned(party)) {
         if (party.process != *latest)
             blame_tasks(finding, party.process);
         *latest = party.process;
     }
-    blame_thread(finding, party.thread);
+    if (is_loop)
+        blame_thread(finding, party.thread);
 }
 
 void blame_cause(struct finding *finding, const struct wait_graph *graph, const struct cause *cause)
