@@ -17,7 +17,7 @@ readonly VERSION TARBALL=$SCRATCH/hangdog-$VERSION.tar.gz
 # quietly COMMAND [ARG]...: shows the end of its output only if it fails.
 quietly() {
     "$@" >"$SCRATCH/log" 2>&1 && return
-    tail -n 60 "$SCRATCH/log" >"$SCRATCH/log.end"
+    { grep -B 15 '^FAIL' "$SCRATCH/log" || true; tail -n 60 "$SCRATCH/log"; } >"$SCRATCH/log.end"
     fail_showing "$SCRATCH/log.end" "failed: $*"
 }
 
