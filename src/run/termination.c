@@ -1,6 +1,7 @@
 #include "run/termination.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 #include "act/respond.h"
 #include "watch/look.h"
@@ -31,6 +32,9 @@ static void keep_stacks(struct termination *termination, struct watched *watched
         VEC_PUSH(&termination->stacks,
                  (struct kept_stack){ thread->tid,
                                       catalog_import(termination->catalog, thread->stack) });
+
+        /* A finding's stacks are worth a safe stop, so they are to be read again. */
+        thread->sample.detail = MIN(thread->sample.detail, DETAIL_FRAMES);
     }
     VEC_SORT(&termination->stacks, compare_tids);
 }
