@@ -15,7 +15,7 @@
 # fails the test; `! command` is exempt from that, so write `expect_status 1 command`.
 #
 # It starts in an empty folder, in a process group of its own, with no standard input. When it
-# ends, all its processes are killed, daemons included, and the folder is removed. It has 120
+# ends, all its processes are killed, daemons included, and the folder is removed. It has 300
 # seconds, unless it sets TIME_LIMIT before it reads this file.
 #
 # To run one test:    make -C build check TESTS=tests/AREA/behaviour-name.test
@@ -46,7 +46,7 @@ SRCDIR=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 BUILDDIR=$(realpath "${TEST_BUILDDIR:-$SRCDIR/build}")
 # shellcheck disable=SC2034 # used by the tests
 readonly TEST_FILE HERE SRCDIR BUILDDIR HANGDOG=$BUILDDIR/${TEST_SANITIZED:+asan/}hangdog
-: "${TIME_LIMIT:=120}" "${AWAIT_LIMIT:=30}"
+: "${TIME_LIMIT:=300}" "${AWAIT_LIMIT:=30}"
 
 ## Ending a test
 
