@@ -6,7 +6,8 @@ list_large_cases() {
     awk '$1 == "all" { all[$2] } $1 != "all" { other[$2] }
          END { for (name in all) if (!(name in other)) print "\"packages\".*\"" name "\"" }' \
         "$SRCDIR/scripts/packages" >large
-    (cd "$SRCDIR/tests/corpus" && grep -lf - -- */case.json) <large | cut -d / -f 1 | paste -sd '|'
+    grep -rlf large --include case.json "$SRCDIR/tests/corpus" | awk -F / '{ print $(NF - 1) }' |
+        paste -sd '|'
 }
 
 # score_corpus [OPTION]...
