@@ -122,8 +122,10 @@ void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum dir
     }
     wait_widen(waiter->wait, REACH_JOB);
     if (peer)
-        channel_add_holders(
-            waiter, &(struct channel_end){ { id.device, peer }, .access = S_IRUSR, far_end, true });
+        channel_add_holders(waiter, &(struct channel_end){ { id.device, peer },
+                                                           .access = S_IRUSR,
+                                                           .mark = far_end,
+                                                           .is_socket = true });
     else
         depend_on_other_host(waiter->wait, far_end);
     if (direction != DIRECTION_EITHER)
