@@ -91,7 +91,9 @@ static void say_cause(FILE *out, const struct message_facts *facts)
         const struct place *place = &finding->blame.items[i];
         AUTO_FREE char *where = place_describe(place);
 
-        say(out, "your code: %s%s%s", where, place->source ? ": " : "", place->source ?: "");
+        /* Mail leaves the machine, and all can see the arguments of a scheduler's command. */
+        const char *quote = place_quote(place, true);
+        say(out, "your code: %s%s%s", where, quote ? ": " : "", quote ?: "");
     }
 }
 

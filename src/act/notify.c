@@ -4,10 +4,12 @@
 #include <stdarg.h>
 #include <string.h>
 #include <syslog.h>
+#include <unistd.h>
 
 #include "act/save.h"
 #include "base/alloc.h"
 #include "base/text.h"
+#include "os/exposure.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
 #include "render/line.h"
@@ -67,26 +69,39 @@ void notify_say(const struct responder *responder, const struct report *report, 
     stderr_say("%s", words);
 }
 
-/* The stream is the job's too, and a progress bar leaves its line unfinished. */
-static void print_on_new_line(FILE *out, const struct report *report)
+/* Nobody asked for this text, and a pipe may lead to a job's log or to mail. */
+static struct report fit_for(const struct report *report, int stream)
 {
+    struct report shown = *report;
+
+    shown.snapshot.is_for_others = exposure_of_stream(stream) != EXPOSURE_NONE;
+    return shown;
+}
+
+/* The stream is the job's too, and a progress bar leaves its line unfinished. */
+static void print_on_new_line(FILE *out, const struct report *report, int stream)
+{
+    const struct report shown = fit_for(report, stream);
+
     if (report->judgement.findings.count > 0)
         fputc('\n', out);
-    text_view_findings(out, report);
+    text_view_findings(out, &shown);
 }
 
 void notify_user(const struct report *report)
 {
     struct text text;
 
-    print_on_new_line(text_begin(&text), report);
+    print_on_new_line(text_begin(&text), report, STDERR_FILENO);
     AUTO_FREE char *words = text_end(&text);
     stderr_write(words, strlen(words));
 }
 
 static void print_for_cron(const struct report *report, const char *path)
 {
-    text_view_report(stdout, report);
+    const struct report shown = fit_for(report, STDOUT_FILENO);
+
+    text_view_report(stdout, &shown);
     putchar('\n');
     if (path) {
         line_print(stdout, "The report is in %s", path);
@@ -98,7 +113,7 @@ static void print_for_cron(const struct report *report, const char *path)
 /* A hook's standard output is the job's own. */
 static void print_for_owner(const struct report *report, const char *path)
 {
-    print_on_new_line(stdout, report);
+    print_on_new_line(stdout, report, STDOUT_FILENO);
     if (path)
         line_print(stdout, "hangdog: the report is in %s", path);
     fflush(stdout);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "format/encode.h"
 #include "os/append.h"
+#include "os/exposure.h"
 #include "os/privilege.h"
 #include "os/safe_path.h"
 #include "os/write.h"
@@ -92,18 +93,28 @@ static char *write_in_directory(const struct report *report, const char *path, c
     return rename_or_remove(temporary, name);
 }
 
+bool report_file_is_for_others(const char *path)
+{
+    return access(path, F_OK) == 0 && exposure_of_path(path) != EXPOSURE_NONE;
+}
+
 /* In an `exposed` directory another user can swap the name at any moment, so it is only replaced.
  */
 static char *write_at(const struct report *report, const char *path, bool exposed)
 {
-    AUTO_FREE char *json = encode_report(report);
-    AUTO_FREE char *line = alloc_format("%s\n", json);
+    bool is_stream = !exposed && write_is_stream(path);
+    struct report written = *report;
     struct stat status;
+    bool is_directory = text_ends_with(path, "/") ||
+                        (!exposed && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 
-    if (text_ends_with(path, "/") ||
-        (!exposed && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+    written.snapshot.is_for_others = is_stream && !is_directory && report_file_is_for_others(path);
+
+    AUTO_FREE char *json = encode_report(&written);
+    AUTO_FREE char *line = alloc_format("%s\n", json);
+    if (is_directory)
         return write_in_directory(report, path, line);
-    if (!exposed && write_is_stream(path))
+    if (is_stream)
         return write_to_stream(path, line) ? alloc_string(path) : NULL;
 
     AUTO_FREE char *temporary = write_temporary(path, line);

@@ -8,6 +8,9 @@
 #define REPORT_FILE_PATTERN "hangdog-*.json" /* the names that reports get in a directory */
 #define REPORT_FILE_ROTATE_SIZE (64 << 20)
 
+/* Whether something is at `path` already, and what is added to it may reach another user. */
+bool report_file_is_for_others(const char *path);
+
 /*
  * Writes the report to `path`, whole or not at all. If `path` is a directory or ends in '/', the
  * report gets a new name inside it, and that one directory is created if need be. A device, a FIFO

@@ -52,10 +52,11 @@ static void write_file(void *task)
         saving->error = written ? 0 : errno;
         snprintf(saving->written, sizeof saving->written, "%s", written ?: "");
     } else {
-        AUTO_FREE char *json = saving->writing == APPEND_REPORT
-                                   ? encode_report(saving->report)
-                                   : snapshot_encode(&saving->report->snapshot);
+        struct report added = *saving->report;
+        added.snapshot.is_for_others = report_file_is_for_others(saving->path);
 
+        AUTO_FREE char *json = saving->writing == APPEND_REPORT ? encode_report(&added)
+                                                                : snapshot_encode(&added.snapshot);
         saving->error = report_file_append(json, saving->path) ? 0 : errno;
     }
 }

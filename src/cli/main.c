@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/policy_file.h"
+#include "os/exposure.h"
 #include "render/line.h"
+#include "render/render.h"
 #include "worker/main.h"
 
 #define USAGE_STATUS 2
@@ -28,6 +30,12 @@ static void reserve_closed_streams(void)
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
     }
+}
+
+/* Whoever pipes what they have asked for knows where it goes. */
+static bool is_output_for_others(void)
+{
+    return exposure_of_stream(STDOUT_FILENO) == EXPOSURE_OTHERS;
 }
 
 static void print_help(void)
@@ -80,6 +88,8 @@ int main(int argc, char **argv)
     reserve_closed_streams();
     privilege_start_libc(text_init);
     line_init();
+    exposure_init();
+    render_init(is_output_for_others);
     if (argc < 2) {
         diag_say("usage: hangdog COMMAND [OPTION]... [ARG]...; see 'hangdog --help'");
         return USAGE_STATUS;

@@ -39,6 +39,16 @@ static void print_report(const struct showing *showing, const struct report *rep
     fflush(stdout);
 }
 
+static void drop_private_lines(struct judgement *judgement)
+{
+    VEC_EACH (finding, &judgement->findings) {
+        VEC_EACH (place, &finding->blame) {
+            if (place->is_private && render_is_for_others())
+                alloc_replace(&place->source, NULL);
+        }
+    }
+}
+
 static void take(struct report *report, void *context)
 {
     struct showing *showing = context;
@@ -49,6 +59,7 @@ static void take(struct report *report, void *context)
         symbolizer_apply(showing->symbolizer, report);
     if (showing->options->redact)
         redact_report(report, &showing->hosts);
+    drop_private_lines(&report->judgement);
     digest_add(&showing->digest, report);
     if (shows_each(showing->options)) {
         print_report(showing, report);

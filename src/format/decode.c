@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/secret.h"
 #include "base/text.h"
 
 #define MAX_FRAMES 4096
@@ -104,6 +105,8 @@ static const struct module *find_module(const struct field *frame, const struct 
 
 static struct frame decode_frame(const struct field *json, const struct decoder *decoder)
 {
+    AUTO_FREE char *source = secret_mask(field_string(field_optional(json, "source")));
+
     return (struct frame){
         .function =
             catalog_string(decoder->catalog, field_string(field_optional(json, "function"))),
@@ -111,7 +114,8 @@ static struct frame decode_frame(const struct field *json, const struct decoder 
         .offset = field_hex(field_optional(json, "offset")),
         .file = catalog_string(decoder->catalog, field_string(field_optional(json, "file"))),
         .line = (unsigned)field_natural(field_optional(json, "line")),
-        .source = catalog_string(decoder->catalog, field_string(field_optional(json, "source"))),
+        .source = catalog_string(decoder->catalog, source),
+        .is_private = field_bool(field_optional(json, "private")),
         .kind = field_enum(field_optional(json, "kind"), &frame_kind_names, FRAME_NATIVE),
         .guessed = field_bool(field_optional(json, "guessed")),
         .inlined = field_bool(field_optional(json, "inlined")),
@@ -353,7 +357,8 @@ void decode_places(struct field array, place_vec *places)
         place->function = copy_string(field_optional(&item, "function"));
         place->file = copy_string(field_optional(&item, "file"));
         place->line = (unsigned)field_natural(field_optional(&item, "line"));
-        place->source = copy_string(field_optional(&item, "source"));
+        place->source = secret_mask(field_string(field_optional(&item, "source")));
+        place->is_private = field_bool(field_optional(&item, "private"));
     }
 }
 
@@ -391,6 +396,7 @@ static void decode_job(struct field json, struct job_identity *job)
     job->nodes = field_natural(field_optional(&json, "nodes"));
     job->node_list = copy_string(field_optional(&json, "node_list"));
     copy_strings(&job->command, field_optional(&json, "command"));
+    secret_mask_arguments(&job->command);
 }
 
 static void decode_time(const struct field *json, struct timespec *time)

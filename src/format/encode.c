@@ -44,6 +44,15 @@ static void clean_strings(cJSON *json, enum text_use use)
         clean_strings(child, use);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the depth is that of the format
+static void drop_private_lines(cJSON *json)
+{
+    if (cJSON_IsObject(json) && cJSON_GetObjectItemCaseSensitive(json, "private"))
+        cJSON_DeleteItemFromObjectCaseSensitive(json, "source");
+    for (cJSON *child = json->child; child; child = child->next)
+        drop_private_lines(child);
+}
+
 static void add_integer(cJSON *parent, const char *key, int64_t value)
 {
     add(parent, key, cJSON_CreateNumber((double)value));
@@ -128,6 +137,7 @@ static void encode_place(cJSON *json, const struct place *place)
     if (place->line > 0)
         add_integer(json, "line", place->line);
     encode_string(json, "source", place->source);
+    add_if_true(json, "private", place->is_private);
 }
 
 void encode_places(cJSON *object, const char *key, const place_vec *places)
@@ -296,6 +306,7 @@ static void encode_frame(cJSON *json, const struct frame *frame, struct encoder 
     add_if_true(json, "inlined", frame->inlined);
     add_if_true(json, "in_runtime", frame->in_runtime);
     encode_string(json, "source", encoder->additions ? frame->source : NULL);
+    add_if_true(json, "private", encoder->additions && frame->is_private);
 }
 
 static void encode_stack(cJSON *json, const struct stack *stack, struct encoder *encoder)
@@ -361,6 +372,8 @@ char *encode_finish(cJSON *json, const struct snapshot *snapshot,
 {
     add_processes(json, snapshot, additions);
     add_strings(json, "warnings", &snapshot->warnings);
+    if (snapshot->is_for_others)
+        drop_private_lines(json);
     clean_strings(json, additions ? TEXT_REVERSIBLE : TEXT_FOR_JSON);
 
     char *line = alloc_checked(cJSON_PrintUnformatted(json));

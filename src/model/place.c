@@ -14,6 +14,7 @@ struct place place_of_frame(const struct frame *frame, pid_t tid, const char *ta
         .file = alloc_string_or_null(frame->file),
         .line = frame->line,
         .source = alloc_string_or_null(frame->source),
+        .is_private = frame->is_private,
     };
 }
 
@@ -24,6 +25,7 @@ struct frame place_as_frame(const struct place *place)
         .file = place->file,
         .line = place->line,
         .source = place->source,
+        .is_private = place->is_private,
     };
 }
 
@@ -38,6 +40,11 @@ bool place_is_at(const struct place *place, const struct frame *frame)
 {
     return place->line == frame->line && strcmp(place->file ?: "", frame->file ?: "") == 0 &&
            strcmp(place->function ?: "", frame->function ?: "") == 0;
+}
+
+const char *place_quote(const struct place *place, bool is_for_others)
+{
+    return is_for_others && place->is_private ? NULL : place->source;
 }
 
 char *place_describe(const struct place *place)

@@ -10,7 +10,8 @@ struct place {
     char *task; /* the name of the task that is there, if it is one */
     char *function, *file;
     unsigned line;
-    char *source; /* that line's text */
+    char *source;    /* that line's text */
+    bool is_private; /* not everyone can read its file */
 };
 typedef VEC(struct place) place_vec;
 
@@ -22,6 +23,9 @@ struct frame place_as_frame(const struct place *place);
 
 struct place place_copy(const struct place *place);
 bool place_is_at(const struct place *place, const struct frame *frame);
+
+/* Its line's text, or NULL if that is not known or is not for these readers. */
+const char *place_quote(const struct place *place, bool is_for_others);
 
 /* "job.c:12 in transfer". The caller owns it. */
 char *place_describe(const struct place *place);

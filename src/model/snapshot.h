@@ -202,6 +202,7 @@ struct snapshot {
     struct event event;
     VEC(struct process) processes; /* by pid */
     bool lost_process;             /* one has ended since the previous look */
+    bool is_for_others;            /* in a copy that is being written: it quotes no private line */
     string_vec warnings;
     struct catalog *catalog; /* owns the stacks */
 };

@@ -73,7 +73,7 @@ static int compare_frames(const struct frame *a, const struct frame *b)
                ?: COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
                ?: COMPARE(a->line, b->line)
                ?: COMPARE((uintptr_t)a->source, (uintptr_t)b->source)
-               ?: COMPARE(a->kind, b->kind)
+               ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->is_private, b->is_private)
                ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->in_runtime, b->in_runtime);
 }
 

@@ -37,6 +37,7 @@ struct frame {
     unsigned line;
     const char *source; /* that line's text, in the frame that would be blamed */
     enum frame_kind kind;
+    bool is_private; /* not everyone can read the file that `source` is from */
     bool guessed;    /* found without unwind tables, so it may be left over from an earlier call */
     bool inlined;    /* it shares its address with the next frame */
     bool in_runtime; /* it is of a runtime or an installed package, and acts for its caller */

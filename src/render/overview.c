@@ -115,7 +115,7 @@ static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
     fputc('\n', out);
     line_stress(out, text_view_tone(finding ? finding->confidence : CONFIDENCE_NONE), "%s", title);
     if (finding) {
-        text_view_finding(out, "", finding);
+        text_view_finding(out, finding);
         text_view_advice(out, finding);
     }
     print_tree(out, &mpi_job->table.tree, 2, "rank");
@@ -126,7 +126,7 @@ static void print_bug(FILE *out, const struct bug *bug)
     AUTO(fact_vec_clear) fact_vec facts = overview_facts(bug);
 
     fputc('\n', out);
-    text_view_finding(out, "", &bug->example);
+    text_view_finding(out, &bug->example);
     VEC_EACH (fact, &facts) {
         AUTO_FREE char *lead = alloc_format("  %s:%*s", fact->name,
                                             (int)(strlen("example ") - strlen(fact->name)), "");

@@ -12,6 +12,18 @@ const struct names format_names =
           [FORMAT_BRIEF] = "brief", [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus",
           [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html", [FORMAT_CSV] = "csv");
 
+static bool (*ask_of_output)(void);
+
+void render_init(bool (*is_for_others)(void))
+{
+    ask_of_output = is_for_others;
+}
+
+bool render_is_for_others(void)
+{
+    return ask_of_output && ask_of_output();
+}
+
 void render_digest(FILE *out, const struct digest *digest, enum format format)
 {
     (format == FORMAT_HTML ? html_print : folded_print)(out, digest);
@@ -20,11 +32,14 @@ void render_digest(FILE *out, const struct digest *digest, enum format format)
 static void print(FILE *out, const struct report *report, enum format format,
                   void (*as_text)(FILE *out, const struct report *report))
 {
+    struct report shown = *report;
+
+    shown.snapshot.is_for_others |= out == stdout && render_is_for_others();
     if (format == FORMAT_TEXT) {
-        as_text(out, report);
+        as_text(out, &shown);
     } else if (format == FORMAT_JSON || format == FORMAT_SNAPSHOT) {
         AUTO_FREE char *json =
-            format == FORMAT_JSON ? encode_report(report) : snapshot_encode(&report->snapshot);
+            format == FORMAT_JSON ? encode_report(&shown) : snapshot_encode(&shown.snapshot);
         fprintf(out, "%s\n", json);
     }
 }

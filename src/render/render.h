@@ -19,6 +19,10 @@ enum format {
 };
 extern const struct names format_names;
 
+/* Sets what says whether standard output must have no private line of source. */
+void render_init(bool (*is_for_others)(void));
+bool render_is_for_others(void);
+
 /* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
 void render_report(FILE *out, const struct report *report, enum format format);
 

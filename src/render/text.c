@@ -67,18 +67,20 @@ enum tone text_view_tone(enum confidence confidence)
     return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
 }
 
-static void print_blame(FILE *out, const struct finding *finding)
+static void print_blame(FILE *out, const struct finding *finding, bool is_for_others)
 {
     for (size_t i = 0; i < finding->blame.count && i < FEW_PLACES; i++) {
         const struct place *place = &finding->blame.items[i];
         AUTO_FREE char *where = place_describe(place);
+        const char *quote = place_quote(place, is_for_others);
 
-        if (i > 0 || place->source)
-            line_print(out, "  > %s%s%s", where, place->source ? ":  " : "", place->source ?: "");
+        if (i > 0 || quote)
+            line_print(out, "  > %s%s%s", where, quote ? ":  " : "", quote ?: "");
     }
 }
 
-void text_view_finding(FILE *out, const char *lead, const struct finding *finding)
+static void print_finding(FILE *out, const char *lead, const struct finding *finding,
+                          bool is_for_others)
 {
     const char *confidence = confidence_names.items[finding->confidence];
 
@@ -87,9 +89,14 @@ void text_view_finding(FILE *out, const char *lead, const struct finding *findin
                 confidence ? ")" : "", finding->fingerprint);
     if (finding->summary)
         line_wrap(out, "  ", "%s", finding->summary);
-    print_blame(out, finding);
+    print_blame(out, finding, is_for_others);
     VEC_EACH (evidence, &finding->evidence)
         line_wrap(out, "  - ", "%s", *evidence);
+}
+
+void text_view_finding(FILE *out, const struct finding *finding)
+{
+    print_finding(out, "", finding, false);
 }
 
 void text_view_advice(FILE *out, const struct finding *finding)
@@ -105,7 +112,7 @@ static void print_judgement(FILE *out, const struct report *report)
     print_time(out, "  seen:    ", &report->snapshot);
     VEC_EACH (finding, &report->judgement.findings) {
         fputc('\n', out);
-        text_view_finding(out, "", finding);
+        print_finding(out, "", finding, report->snapshot.is_for_others);
         text_view_advice(out, finding);
     }
 }
@@ -202,7 +209,7 @@ void text_view_findings(FILE *out, const struct report *report)
         ids_sort(&tids);
 
         AUTO(group_vec_clear) group_vec culprits = group_these(&report->snapshot, &tids);
-        text_view_finding(out, "hangdog: ", finding);
+        print_finding(out, "hangdog: ", finding, report->snapshot.is_for_others);
         listing_short(out, &culprits);
         text_view_advice(out, finding);
     }

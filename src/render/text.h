@@ -14,7 +14,7 @@ void text_view_own_stacks(FILE *out, const struct report *view); /* see own_view
 /* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
 void text_view_findings(FILE *out, const struct report *report);
 
-/* The parts of one finding. `lead` goes before its heading. */
-void text_view_finding(FILE *out, const char *lead, const struct finding *finding);
+/* The parts of one finding. */
+void text_view_finding(FILE *out, const struct finding *finding);
 void text_view_advice(FILE *out, const struct finding *finding);
 enum tone text_view_tone(enum confidence confidence);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/secret.h"
 #include "os/descriptors.h"
 #include "os/privilege.h"
 #include "run/crash_reporter.h"
@@ -74,6 +75,7 @@ static struct watched *watch(struct job job, const struct watch_settings *settin
     sched_identify(identity);
     for (char **word = command; *word; word++)
         VEC_PUSH(&identity->command, alloc_string(*word));
+    secret_mask_arguments(&identity->command);
     return watched;
 }
 

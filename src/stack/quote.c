@@ -7,13 +7,20 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/secret.h"
+#include "base/text.h"
 #include "model/own_code.h"
+#include "os/exposure.h"
 #include "os/proc.h"
 
 #define MAX_QUOTES 64
 #define MAX_FILE_SIZE (4 << 20)
 #define MAX_LENGTH 200
+#define MAX_MASKED 4096 /* more than is shown, as a secret that is cut short is not recognised */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Grid Engine runs a copy that all can read, whatever the mode of the script was. */
+#define SPOOLED_SCRIPTS "*/job_scripts/[0-9]*"
 
 static char *path_in(const struct target *target, const char *path)
 {
@@ -37,7 +44,7 @@ static time_t made_by(const struct target *target, const struct frame *frame)
 }
 
 /* A file that has been edited since may have anything on that line. */
-static char *read_file(const struct target *target, const struct frame *frame)
+static char *read_file(const struct target *target, const struct frame *frame, bool *is_private)
 {
     AUTO_FREE char *path = path_in(target, frame->file);
     struct stat status;
@@ -48,12 +55,15 @@ static char *read_file(const struct target *target, const struct frame *frame)
         return NULL;
 
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return fd < 0 ? NULL : proc_slurp_fd(fd, NULL);
+    if (fd < 0)
+        return NULL;
+    *is_private = text_matches(frame->file, SPOOLED_SCRIPTS) || !exposure_is_public(fd);
+    return proc_slurp_fd(fd, NULL);
 }
 
-static const char *read_line(const struct code *code, const struct frame *frame)
+static const char *read_line(const struct code *code, const struct frame *frame, bool *is_private)
 {
-    AUTO_FREE char *text = read_file(code->target, frame);
+    AUTO_FREE char *text = read_file(code->target, frame, is_private);
     char *rest = text, *line = NULL;
 
     if (text && strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
@@ -63,33 +73,38 @@ static const char *read_line(const struct code *code, const struct frame *frame)
     if (!line)
         return NULL;
     line += strspn(line, " \t");
-    line[MIN(strcspn(line, "\r"), MAX_LENGTH)] = '\0';
-    return *line ? catalog_string(code->images.catalog, line) : NULL;
+    line[MIN(strcspn(line, "\r"), MAX_MASKED)] = '\0';
+
+    AUTO_FREE char *masked = secret_mask(line);
+    masked[strnlen(masked, MAX_LENGTH)] = '\0';
+    return *masked ? catalog_string(code->images.catalog, masked) : NULL;
 }
 
-static const char *find_text(struct quotes *quotes, const struct frame *frame)
+static const struct quote *find_quote(struct quotes *quotes, const struct frame *frame)
 {
     VEC_EACH (quote, &quotes->known) {
         if (quote->file == frame->file && quote->line == frame->line)
-            return quote->text;
+            return quote;
     }
     if (quotes->known.count == MAX_QUOTES || quotes->code->library->closed)
         return NULL;
 
-    struct quote quote = { frame->file, frame->line, read_line(quotes->code, frame) };
-    return VEC_PUSH(&quotes->known, quote)->text;
+    struct quote quote = { .file = frame->file, .line = frame->line };
+    quote.text = read_line(quotes->code, frame, &quote.is_private);
+    return VEC_PUSH(&quotes->known, quote);
 }
 
 const struct stack *quote_add(struct quotes *quotes, const struct stack *stack)
 {
     const struct frame *own = stack_find_own(stack, 0);
-    const char *text = own && own->file && own->line ? find_text(quotes, own) : NULL;
+    const struct quote *quote = own && own->file && own->line ? find_quote(quotes, own) : NULL;
     struct frame frames[STACK_MAX_FRAMES];
 
-    if (!text)
+    if (!quote || !quote->text)
         return stack;
     memcpy(frames, stack->frames, stack->count * sizeof *frames);
-    frames[own - stack->frames].source = text;
+    frames[own - stack->frames].source = quote->text;
+    frames[own - stack->frames].is_private = quote->is_private;
     return catalog_stack(
         quotes->code->images.catalog,
         &(struct stack){ frames, stack->count, stack->complete, stack->truncated });

@@ -10,6 +10,7 @@ struct quotes {
         const char *file;
         unsigned line;
         const char *text;
+        bool is_private;
     })
     known;
 };

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/secret.h"
 #include "runtime/runtime.h"
 #include "sample/thread.h"
 #include "stack/quote.h"
@@ -269,6 +270,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         send_thread(examiner, process, thread);
     if (process->pid == examination->job->root && examination->wants_command) {
         target_read_command(target, &examination->snapshot->job.command);
+        secret_mask_arguments(&examination->snapshot->job.command);
         put(examiner, MESSAGE_COMMAND);
         put(examiner, process->pid);
         wire_strings(examiner->out, &examination->snapshot->job.command);

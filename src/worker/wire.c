@@ -134,6 +134,7 @@ static void wire_frame(struct wire *wire, struct frame *frame, const struct modu
     WIRE(wire, frame->offset, UINT64_MAX);
     WIRE(wire, frame->line, UINT32_MAX);
     WIRE(wire, frame->kind, frame_kind_names.count - 1);
+    WIRE(wire, frame->is_private, true);
     WIRE(wire, frame->guessed, true);
     WIRE(wire, frame->inlined, true);
     WIRE(wire, frame->in_runtime, true);

@@ -1,0 +1,15 @@
+/*
+ * Masking what looks like a password, a token or a key. It is done where a job's arguments and
+ * source lines come in, from the job or from a file, so that no output can have them.
+ */
+#pragma once
+
+#include "base/vec.h"
+
+#define SECRET_MASK "***"
+
+/* For a line of any language. NULL gives NULL. The caller owns the result. */
+char *secret_mask(const char *line);
+
+/* The same for a command, in which an argument may be the value of the one before. */
+void secret_mask_arguments(string_vec *arguments);
