@@ -92,7 +92,7 @@ static const struct finding *find_cause(const struct report *report, enum action
 }
 
 /* A deadlock can hold while other threads work. It is as old as its culprits' last progress. */
-static duration measure_stillness(const struct report *report, const struct finding *cause)
+duration account_measure_stillness(const struct report *report, const struct finding *cause)
 {
     const struct snapshot *snapshot = &report->snapshot;
     duration progressed_at = -1;
@@ -154,7 +154,7 @@ void account_for(struct responder *responder, const struct report *report)
 
     const struct finding *cause = find_cause(report, responder->done.action);
     duration now = duration_from_timespec(report->snapshot.time);
-    duration since = now - measure_stillness(report, cause);
+    duration since = now - account_measure_stillness(report, cause);
     bool has_failed = account->owed;
 
     if (account->hang && since > account->seen_at)

@@ -15,6 +15,9 @@
  */
 void account_for(struct responder *responder, const struct report *report);
 
+/* For how long the job has been stuck on `cause`, which may be NULL. */
+duration account_measure_stillness(const struct report *report, const struct finding *cause);
+
 /* For a job that is no longer there. False, with a message, if `done` must be kept for a retry. */
 bool account_close(struct actions *done);
 

@@ -202,17 +202,6 @@ void notify_ending(const struct responder *responder, const struct report *repor
                    strsignal(signal));
 }
 
-void notify_policy(FILE *out, const struct report *report, const struct policy *policy)
-{
-    AUTO_FREE char *name = status_name_job(report);
-    AUTO_FREE char *words = policy_describe(policy);
-
-    if (!report->snapshot.job.id)
-        alloc_replace(&name, alloc_format("%s (process %d)", name, report->snapshot.scope.root));
-    line_print(out, "%s: [%s] applies: %s", name, policy->section, words);
-    fflush(out);
-}
-
 void notify_undecided(const struct report *report, const char *cause)
 {
     AUTO_FREE char *name = status_name_job(report);

@@ -1,8 +1,6 @@
 /* Telling the responder's audience. No message waits for ever on its reader. */
 #pragma once
 
-#include <stdio.h>
-
 #include "act/responder.h"
 
 bool notify_is_for_sweep(const struct responder *responder);
@@ -24,9 +22,6 @@ void notify_withdrawn(const struct responder *responder, const struct report *re
                       const struct finding_actions *done);
 void notify_ending(const struct responder *responder, const struct report *report,
                    const struct finding *cause);
-
-/* For --dry-run: which section of the site's file applies to the job, and what it says. */
-void notify_policy(FILE *out, const struct report *report, const struct policy *policy);
 
 /* That the section is not known. `cause` may be NULL. */
 void notify_undecided(const struct report *report, const char *cause);

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "act/message.h"
 #include "act/notify.h"
 #include "act/owner_files.h"
 #include "act/save.h"
+#include "act/warning_mark.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/stderr.h"
@@ -21,6 +23,19 @@ static char *name_keep_file(const struct responder *responder)
     return responder->done.owner_path ? alloc_format("%s.keep", responder->done.owner_path) : NULL;
 }
 
+/* An owner may have tried in vain to keep the job at any time between two answers. */
+void owner_measure_outage(struct responder *responder)
+{
+    struct actions *done = &responder->done;
+    bool is_unanswered = responder->record.state == RECORD_UNANSWERED;
+    duration now = duration_now();
+
+    if (done->warned_at && (is_unanswered || done->was_unanswered))
+        done->outage += MAX(now - MAX(done->consulted_at, done->warned_at), 0);
+    done->consulted_at = now;
+    done->was_unanswered = is_unanswered;
+}
+
 void owner_consult(struct responder *responder, const struct report *report, duration age)
 {
     struct job_record *record = &responder->record;
@@ -30,6 +45,7 @@ void owner_consult(struct responder *responder, const struct report *report, dur
     responder_allow(responder, TELL_LIMIT);
 
     AUTO_FREE char *failure = control_find(responder->control, &report->snapshot.job, record);
+    owner_measure_outage(responder);
     if (record->state == RECORD_RUNNING && record->owner != responder->owner)
         record->state = RECORD_ABSENT;
 
@@ -186,6 +202,8 @@ void owner_tell(struct responder *responder, const struct report *report,
     struct message message = message_compose(&(struct message_facts){
         report, finding, action, responder->policy, ending, is_secret, keep, quoted });
 
+    AUTO_FREE char *mark = action == ACTION_WARNED ? warning_mark_compose(ending) : NULL;
+    alloc_replace(&message.line, alloc_format("%s%s", message.line, mark ?: ""));
     tell_in_output(responder, report, message.text);
     tell_in_record(responder, report, message.line);
     if (responder->policy->mail)

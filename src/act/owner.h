@@ -16,5 +16,8 @@ void owner_tell(struct responder *responder, const struct report *report,
  */
 void owner_consult(struct responder *responder, const struct report *report, duration age);
 
+/* After each question to the scheduler: the time for which it was down is added to the grace. */
+void owner_measure_outage(struct responder *responder);
+
 /* For Grid Engine's terminate_method, whose own output is discarded: one line in the job's. */
 void owner_tell_terminated(const struct responder *responder, const struct report *report);

@@ -7,6 +7,7 @@
 #include "act/owner.h"
 #include "act/save.h"
 #include "act/step.h"
+#include "act/warning_mark.h"
 #include "os/privilege.h"
 #include "os/stderr.h"
 
@@ -74,16 +75,20 @@ static bool is_unhooked(struct responder *responder, const struct finding *findi
     return responder->settings.on_hang && !actions_for(&responder->done, finding)->hooked;
 }
 
-/* That a job is spared is said once. */
+/* That a job is spared, or that a step is held back, is said once. */
 static bool is_due(struct responder *responder, struct step step)
 {
-    return step.action && !(step.exemption && actions_for(&responder->done, step.finding)->spared);
+    if (!step.exemption)
+        return step.action;
+
+    const struct finding_actions *done = actions_for(&responder->done, step.finding);
+    return step.hold ? done->held != step.hold : !done->spared;
 }
 
 bool respond_is_pending(struct responder *responder, const struct report *report)
 {
-    /* If the scheduler is down when the grace ends, the last that was heard of the owner counts. */
-    if (responder->done.action == ACTION_WARNED || responder->done.is_kept)
+    if (responder->done.action == ACTION_WARNED || responder->done.is_kept ||
+        responder->record.state == RECORD_UNANSWERED)
         owner_consult(responder, report, AGE_IN_GRACE);
     return is_due(responder, step_find(responder, report)) ||
            step_has_recovered(responder, report) || find(responder, report, notify_is_unprinted) ||
@@ -103,6 +108,8 @@ static bool has_hooks_to_run(struct responder *responder, const struct report *r
 
     if (done && done->hook_awaits_end && action_ends_job(step.action))
         done->hooked = done->hook_awaits_end = false;
+    if (done && done->hook_awaits_step && step_is_taken(step))
+        done->hooked = false;
     return find(responder, report, is_unhooked);
 }
 
@@ -115,6 +122,7 @@ static void run_hooks(struct responder *responder, const struct report *report, 
 
         done->hooked = true;
         done->hook_awaits_end = action == ACTION_WARNED;
+        done->hook_awaits_step = step.hold || responder->policy->dry_run;
         hook_run(responder, "--on-hang", responder->settings.on_hang, report, finding, action);
     }
 }
@@ -129,6 +137,7 @@ static void warn(struct responder *responder, const struct report *report,
     notify_say(responder, report, "its owner is warned of its %s", finding_kind_name(cause));
     responder->done.action = ACTION_WARNED;
     responder->done.warned_at = duration_now();
+    responder->done.outage = 0;
     responder->done.warned_of = cause->fingerprint;
     actions_for(&responder->done, cause)->spared = false;
     responder->done.was_warned_of_end = policy->kill;
@@ -137,9 +146,17 @@ static void warn(struct responder *responder, const struct report *report,
 static void recover(struct responder *responder, struct report *report)
 {
     owner_consult(responder, report, AGE_BEFORE_STEP);
-    owner_tell(responder, report, NULL, ACTION_NONE, ACTION_NONE);
+    if (!warning_mark_is_withdrawn(&responder->record))
+        owner_tell(responder, report, NULL, ACTION_NONE, ACTION_NONE);
     report->action = responder->done.action = ACTION_NONE;
     responder->done.warned_at = 0;
+}
+
+static void count_end(struct responder *responder, bool counts)
+{
+    if (responder->ends)
+        *responder->ends += counts - responder->is_counted;
+    responder->is_counted = counts;
 }
 
 static enum response take_step(struct responder *responder, const struct report *report,
@@ -147,9 +164,15 @@ static enum response take_step(struct responder *responder, const struct report 
 {
     if (!is_due(responder, step))
         return RESPONSE_WATCH_ON;
+
+    struct finding_actions *done = actions_for(&responder->done, step.finding);
+    done->held = step.hold;
     if (step.exemption) {
-        actions_for(&responder->done, step.finding)->spared = true;
-        notify_say(responder, report, "not ended: %s", step.exemption);
+        const char *cause = step.hold == HOLD_OUTAGE ? responder->control->outage : NULL;
+
+        done->spared |= !step.hold;
+        notify_say(responder, report, "not ended: %s%s%s", step.exemption, cause ? ": " : "",
+                   cause ?: "");
         return RESPONSE_WATCH_ON;
     }
     if (step.action == ACTION_WARNED) {
@@ -158,6 +181,7 @@ static enum response take_step(struct responder *responder, const struct report 
     }
 
     enum action taken = end_job(responder, report, step.finding, step.action);
+    count_end(responder, taken);
     if (!taken && !responder->job)
         return RESPONSE_WATCH_ON;
     actions_for(&responder->done, step.finding)->killed = true;
@@ -173,11 +197,15 @@ static enum response act(struct responder *responder, struct report *report)
         owner_consult(responder, report, AGE_BEFORE_STEP);
 
     struct step step = step_find(responder, report);
+    if (step.action == ACTION_WARNED && warning_mark_adopt(responder, report, step.finding))
+        step = step_find(responder, report);
+
     bool is_new = find(responder, report, notify_is_unannounced);
     bool timed_out = step.action && step.finding->kind == FINDING_TIMEOUT;
     bool waits =
         has_hooks_to_run(responder, report, step) && action_ends_job(step.action) && !timed_out;
 
+    count_end(responder, action_ends_job(step.action));
     if (timed_out)
         responder->supervisor->shared->status = RESPOND_ENDED_STATUS;
     if (is_new && responder->audience == AUDIENCE_USER)

@@ -40,11 +40,13 @@ struct responder {
     struct control *control; /* NULL: its owner is not told, and its scheduler is not asked */
     uid_t owner;             /* the job's, if that may be another user */
     duration age;            /* of the look, if that was made elsewhere */
+    int *ends;               /* counts the jobs that this run has ended; NULL if it has only one */
     const char *exemption;   /* why the job is not to be ended, or NULL */
 
     struct actions done;
     struct job_record record; /* what its scheduler last said */
     bool keep_is_unread;      /* the server of the file that would keep the job did not answer */
+    bool is_counted;          /* in `ends`, from when its hook hears of its end */
     bool saved;               /* a report of the latest look has been attempted */
     bool wants_second_look;   /* the latest response was RESPONSE_LOOK_AGAIN */
     unsigned unknown_looks;   /* in a row */

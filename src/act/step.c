@@ -34,7 +34,7 @@ enum action step_choose_ending(const struct responder *responder)
     const struct policy *policy = responder->policy;
     const struct job_record *record = &responder->record;
 
-    if (policy->ending == ENDING_SIGNAL || !control_reaches(record))
+    if (policy->ending == ENDING_SIGNAL || record->state != RECORD_RUNNING)
         return ACTION_SIGNALLED;
     if (policy->ending == ENDING_REQUEUE && record->state == RECORD_RUNNING &&
         record->may_requeue && record->requeues < policy->max_requeues)
@@ -76,6 +76,40 @@ static duration time_since_warning(const struct responder *responder)
     return duration_now() - responder->age - responder->done.warned_at;
 }
 
+/* While its scheduler is down, an owner can neither be told nor keep the job. */
+static bool awaits_scheduler(const struct responder *responder, const struct finding *finding)
+{
+    const struct policy *policy = responder->policy;
+
+    return responder->record.state == RECORD_UNANSWERED && finding_is_hang(finding) &&
+           (policy->heeds_overrides || policy->ending != ENDING_SIGNAL);
+}
+
+static struct step hold_back(const struct responder *responder, struct step step, bool is_fatal)
+{
+    static const char *const reasons[] = {
+        [HOLD_OUTAGE] = "it waits until its scheduler answers",
+        [HOLD_MAX_ENDS] = "this run has ended all that max-ends allows, so it waits for the next",
+        [HOLD_DRY_WARNING] = "its owner would be warned, but for --dry-run",
+        [HOLD_DRY_GRACE] = "it would be, after a warning and the grace, but for --dry-run",
+        [HOLD_DRY_END] = "it would be, but for --dry-run",
+    };
+    const struct policy *policy = responder->policy;
+    bool ends = action_ends_job(step.action);
+
+    if (awaits_scheduler(responder, step.finding))
+        step.hold = HOLD_OUTAGE;
+    else if (policy->dry_run)
+        step.hold = ends ? HOLD_DRY_END : is_fatal ? HOLD_DRY_GRACE : HOLD_DRY_WARNING;
+    else if (ends && policy->max_ends && responder->ends && !responder->is_counted &&
+             *responder->ends >= policy->max_ends)
+        step.hold = HOLD_MAX_ENDS;
+    if (step.hold)
+        step.action = policy->dry_run ? ACTION_DRY_RUN : ACTION_SPARED;
+    step.exemption = reasons[step.hold];
+    return step;
+}
+
 struct step step_find(struct responder *responder, const struct report *report)
 {
     const struct policy *policy = responder->policy;
@@ -86,22 +120,17 @@ struct step step_find(struct responder *responder, const struct report *report)
     if (!step.finding || actions_for(&responder->done, step.finding)->killed)
         return (struct step){ 0 };
     if (exemption)
-        return fatal ? (struct step){ ACTION_SPARED, fatal, exemption } : (struct step){ 0 };
+        return fatal ? (struct step){ ACTION_SPARED, fatal, .exemption = exemption }
+                     : (struct step){ 0 };
 
     bool has_grace = policy->grace > 0 && finding_is_hang(step.finding);
     bool is_warned = responder->done.warned_at && (responder->done.was_warned_of_end || !fatal);
-    if (fatal && (!has_grace || (is_warned && time_since_warning(responder) >= policy->grace)))
+    duration grace = policy->grace + responder->done.outage;
+    if (fatal && (!has_grace || (is_warned && time_since_warning(responder) >= grace)))
         step.action = step_choose_ending(responder);
-    else if (!is_warned)
+    else if (!is_warned || (fatal && awaits_scheduler(responder, fatal)))
         step.action = ACTION_WARNED;
-
-    if (step.action && policy->dry_run) {
-        step.exemption = step.action != ACTION_WARNED ? "it would be, but for --dry-run"
-                         : fatal ? "it would be, after a warning and the grace, but for --dry-run"
-                                 : "its owner would be warned, but for --dry-run";
-        step.action = ACTION_DRY_RUN;
-    }
-    return step;
+    return step.action ? hold_back(responder, step, fatal) : step;
 }
 
 bool step_is_taken(struct step step)
@@ -117,7 +146,8 @@ bool step_has_recovered(const struct responder *responder, const struct report *
     /* What the look just after a hook sees may be the hook's own doing. */
     if (!responder->done.warned_at || responder->done.action != ACTION_WARNED ||
         responder->wants_second_look || responder->policy->dry_run ||
-        judgement->verdict == VERDICT_UNKNOWN || report->snapshot.history.suspended)
+        responder->policy->only_looks || judgement->verdict == VERDICT_UNKNOWN ||
+        report->snapshot.history.suspended)
         return false;
 
     /* A deadlock can hold while other threads work. Any other hang ends with any progress. */

@@ -7,6 +7,7 @@ struct step {
     enum action action;            /* ACTION_NONE: nothing is due, or it has been done */
     const struct finding *finding; /* the cause */
     const char *exemption;         /* ACTION_SPARED and ACTION_DRY_RUN: why it is not taken */
+    enum hold hold;                /* if that is only for now */
 };
 
 struct step step_find(struct responder *responder, const struct report *report);

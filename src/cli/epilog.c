@@ -13,7 +13,8 @@ static int examine(const struct supervisor *supervisor, void *context)
     const struct options *options = context;
     struct epilog epilog = { .watch = options->watch,
                              .supervisor = supervisor,
-                             .limit = options->timeout };
+                             .limit = options->timeout,
+                             .may_kill = options->given[OPTION_KILL] };
 
     node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
@@ -40,7 +41,7 @@ static int run(const struct options *options)
     if (job.root)
         job_set_root(&job, job.root);
     else if (!privilege_limit(PRIVILEGE_WATCH | PRIVILEGE_WRITE |
-                              (site_policy_acts(&options->site) ? PRIVILEGE_KILL : 0U)))
+                              (options->given[OPTION_KILL] ? PRIVILEGE_KILL : 0U)))
         return 0;
 
     bool finished = subprocess_call(examine_supervised, &task, sizeof task, options->timeout);

@@ -51,8 +51,15 @@ static void oversee_jobs(const struct options *options, struct gathering *gather
     AUTO_FREE char *usual = alloc_format("%s/reports", state_dir);
     AUTO_FREE char *reports = private_dir_prepare(usual);
     bool is_text = options->format == FORMAT_TEXT;
-    struct overseer overseer = { &options->site, is_text ? AUDIENCE_CRON : AUDIENCE_MONITOR,
-                                 state_dir, .reports = reports };
+    bool is_monitor = !is_text && options->format != FORMAT_JSON;
+    struct overseer overseer = {
+        &options->site,
+        is_text ? AUDIENCE_CRON : AUDIENCE_MONITOR,
+        state_dir,
+        reports,
+        is_monitor && !options->given[OPTION_KILL] && !options->given[OPTION_DRY_RUN],
+        .trial = trial_begin(&options->site, state_dir, is_text ? stdout : stderr),
+    };
 
     summary->incomplete |= !reports || options->site.is_faulty;
     if (!reports)
@@ -65,6 +72,8 @@ static void oversee_jobs(const struct options *options, struct gathering *gather
             render_report(stdout, &job->whole, options->format);
     }
     summary->incomplete |= overseer.is_incomplete;
+    summary->has_asked_scheduler = overseer.control.has_asked;
+    summary->is_scheduler_down = overseer.control.outage;
     oversee_finish(&overseer);
     if (options->format == FORMAT_PROMETHEUS)
         account_add_total(summary, &options->site);

@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "cli/value.h"
 
@@ -24,6 +26,8 @@ static const struct key {
     { "grace", VALUE_DURATION, .field = FIELD(grace) },
     { "action", VALUE_ENDING, FIELD(ending), OPTION_SIGNAL },
     { "max-requeues", VALUE_COUNT, .field = FIELD(max_requeues) },
+    { "max-ends", VALUE_COUNT, .field = FIELD(max_ends) },
+    { "dry-run", VALUE_SWITCH, FIELD(dry_run), OPTION_DRY_RUN },
     { "opt-out", VALUE_SWITCH, FIELD(heeds_overrides), OPTION_NO_OPT_OUT },
     { "mail", VALUE_SWITCH, .field = FIELD(mail) },
     { "ledger", VALUE_PATH, .field = FIELD(ledger) },
@@ -219,6 +223,16 @@ void policy_file_apply(struct config_file *file, const struct options *options,
     }
 }
 
+static uint64_t make_digest(const struct config_file *file, const struct site_policy *site)
+{
+    AUTO_FREE char *words = policy_describe(&site->otherwise);
+    uint64_t hash = hash_string(HASH_START, words);
+
+    VEC_EACH (entry, &file->entries)
+        hash = hash_string(hash_string(hash, entry->name ?: entry->section), entry->value);
+    return hash;
+}
+
 void policy_file_load(struct options *options)
 {
     AUTO(config_file_clear) struct config_file file;
@@ -229,6 +243,10 @@ void policy_file_load(struct options *options)
     policy_file_apply(&file, options, &options->site);
     VEC_EACH (fault, &file.faults)
         diag_say("%s; until that is mended, no job is ended", *fault);
+    options->site.digest = make_digest(&file, &options->site);
+    if (options->given[OPTION_DRY_RUN])
+        options->site.listing =
+            isatty(STDIN_FILENO) || isatty(STDERR_FILENO) ? LISTING_ALWAYS : LISTING_ONCE;
     options->watch.site = &options->site;
     options->watch.policy = options->site.otherwise;
 }

@@ -13,7 +13,7 @@ static const char *find_conflict(const struct options *options)
         return "--all refuses --kill: name what may be killed with --user or --name";
     if (selection->all && (selection->users.count || selection->names.count))
         return "--all takes no --user or --name; narrow it with --exclude-user or --exclude-name";
-    if (options->watch.policy.dry_run && !options->given[OPTION_KILL] &&
+    if (options->given[OPTION_DRY_RUN] && !options->given[OPTION_KILL] &&
         !options->site.otherwise.section && !options->site.is_faulty)
         return "--dry-run needs --kill or a policy file: without them a sweep ends no job";
     return NULL;
@@ -28,10 +28,17 @@ static int run(const struct options *options)
         return STATUS_UNKNOWN;
     }
 
-    /* A snapshot is for `hangdog judge` to act on, and --all takes in the node's daemons. */
+    /* A monitor, a snapshot and a user's look leave acting to the site's own sweep. */
     struct sweep_settings sweep = options->sweep;
+    bool is_told_to_act = options->given[OPTION_KILL];
+    bool is_the_sites = options->format == FORMAT_TEXT && privilege_is_held();
+
+    /* --all takes in the node's daemons. */
     sweep.only_reports =
-        sweep.selection.all || (options->format == FORMAT_SNAPSHOT && !options->given[OPTION_KILL]);
+        sweep.selection.all || !(is_told_to_act || is_the_sites || options->given[OPTION_DRY_RUN]);
+    sweep.keeps_ledger =
+        !sweep.selection.all &&
+        (is_told_to_act || (privilege_is_held() && options->format != FORMAT_SNAPSHOT));
     return (int)sweep_run(&sweep, options->watch, options->format);
 }
 
@@ -63,6 +70,7 @@ const struct command sweep_command = {
     .name = "sweep",
     .purpose = "Judge every job on this node, remembering earlier sweeps",
     .details = "As text, each finding is printed once. The other formats give the present state.\n"
+               "They, and an ordinary user's sweep, warn and end jobs only with --kill.\n"
                "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
     .failure_status = STATUS_UNKNOWN,
     .needs = PRIVILEGE_WATCH,

@@ -38,6 +38,8 @@ struct watched *epilog_watch(const struct epilog *epilog, const struct node_job 
     watched->responder.audience = AUDIENCE_SCHEDULER;
     watched_set_entry(watched, entry);
     resolve_policy(watched, patience);
+    if (!epilog->may_kill)
+        policy_restrain(&watched->settings.policy);
     return watched;
 }
 

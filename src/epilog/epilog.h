@@ -10,6 +10,7 @@
 struct epilog {
     struct watch_settings watch;
     duration limit; /* for all of it */
+    bool may_kill;  /* the policy's `end` is about hung jobs, and only ever spares leftovers */
     const struct supervisor *supervisor;
     struct node_jobs node;
 };

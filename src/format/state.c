@@ -29,6 +29,10 @@ static const struct member actions_members[] = {
     MEMBER_FLAG("warned_of_end", struct actions, was_warned_of_end),
     MEMBER_NAME("told_ending", struct actions, told_ending, action_names),
     MEMBER_FLAG("kept", struct actions, is_kept),
+    MEMBER("consulted_at", struct actions, consulted_at, MEMBER_AS_HEX, .most = MEMBER_SAFE_MOST),
+    MEMBER_FLAG("unanswered", struct actions, was_unanswered),
+    MEMBER_TIME("outage", struct actions, outage),
+    MEMBER_BITS("left_alone_for", struct actions, left_alone_for),
     MEMBER_BITS("ledger_seen_at", struct actions, ledger.seen_at),
     MEMBER_TIME("ledger_written_until", struct actions, ledger.written_until),
     { 0 },
@@ -52,6 +56,8 @@ static const struct member finding_members[] = {
     UP_TO("hooked", struct finding_actions, hooked, true),
     UP_TO("killed", struct finding_actions, killed, true),
     MEMBER_FLAG("hook_awaits_end", struct finding_actions, hook_awaits_end),
+    MEMBER_FLAG("hook_awaits_step", struct finding_actions, hook_awaits_step),
+    MEMBER("held", struct finding_actions, held, MEMBER_AS_NUMBER, .most = HOLD_DRY_END),
     { 0 },
 };
 

@@ -17,6 +17,17 @@ extern const struct names action_names;
 
 bool action_ends_job(enum action action);
 
+/* Why a step that is due, and from which the job is not exempt, is not taken yet. */
+enum hold {
+    HOLD_NONE,
+    HOLD_OUTAGE,
+    HOLD_MAX_ENDS,
+    /* A dry run, by what would be done. */
+    HOLD_DRY_WARNING,
+    HOLD_DRY_GRACE,
+    HOLD_DRY_END,
+};
+
 struct finding_actions {
     uint64_t fingerprint;
     enum finding_kind kind;
@@ -24,9 +35,11 @@ struct finding_actions {
     enum confidence printed;   /* by a sweep, as text: one for a monitor leaves it for cron's */
     unsigned absences;         /* looks in a row without it */
     bool spared;               /* it has been said that the job is not ended for it */
+    enum hold held;            /* the latest that was said */
     bool hooked, killed;
-    bool hook_awaits_end; /* the hook ran for a warning, and runs again for the end */
-    char *path;           /* of the report that its next announcement rewrites; or NULL */
+    bool hook_awaits_step; /* the hook ran during a hold, and runs again once that is over */
+    bool hook_awaits_end;  /* the hook ran for a warning, and runs again for the end */
+    char *path;            /* of the report that its next announcement rewrites; or NULL */
 };
 
 /* What the ledger has yet to be told. The texts are lines of it, or NULL. */
@@ -49,6 +62,10 @@ struct actions {
     bool was_warned_of_end;  /* one that foretold no end does not start the grace */
     enum action told_ending; /* the end of which its owner has been told */
     bool is_kept;            /* by its owner, when that was last known */
+    duration consulted_at;   /* when its scheduler was last asked that, by duration_now(); or 0 */
+    bool was_unanswered;     /* it did not answer then */
+    duration outage;         /* how much of the time since the warning it may have been down */
+    uint64_t left_alone_for; /* a hash of the cause that `judge` last gave for that, or 0 */
     char *owner_path;        /* of the owner's copy of the report, or NULL */
 
     struct ledger_account ledger;

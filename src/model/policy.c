@@ -10,6 +10,12 @@ const struct names stop_policy_names =
 const struct names ending_names =
     NAMES([ENDING_SIGNAL] = "signal", [ENDING_CANCEL] = "cancel", [ENDING_REQUEUE] = "requeue");
 
+void policy_restrain(struct policy *policy)
+{
+    policy->warn = policy->kill = CONFIDENCE_NONE;
+    policy->only_looks = true;
+}
+
 char *policy_describe(const struct policy *policy)
 {
     struct text text;

@@ -28,9 +28,11 @@ struct policy {
     duration grace;       /* between the two; a job that has one is always warned before its end */
     enum ending ending;
     int max_requeues;
+    int max_ends; /* in one run; 0 for any number */
     int signal;
     duration kill_after;
     bool dry_run;
+    bool only_looks;      /* see policy_restrain() */
     bool heeds_overrides; /* the job may lengthen the patience or refuse the kill */
     bool mail;
     const char *ledger;  /* a path, or NULL */
@@ -38,6 +40,9 @@ struct policy {
     bool spares;         /* its section says that it is never ended, or cannot be relied on */
     bool is_undecided;   /* which section applies is not known */
 };
+
+/* For a command that was not asked to act: no owner is told anything, and no job is ended. */
+void policy_restrain(struct policy *policy);
 
 /* In the words of the site's file. The caller owns the result. */
 char *policy_describe(const struct policy *policy);

@@ -18,11 +18,20 @@ struct site_section {
     struct policy policy;             /* with [default] under it, and the options over it */
 };
 
+/* How often --dry-run says which section each job has. */
+enum listing {
+    LISTING_NEVER,
+    LISTING_ONCE,
+    LISTING_ALWAYS,
+};
+
 struct site_policy {
     VEC(struct site_section) sections; /* without [default] */
     struct policy otherwise;
     string_vec strings; /* what the policies point to */
     bool is_faulty;     /* so no policy warns or ends */
+    enum listing listing;
+    uint64_t digest; /* changes with the file, or with an option that wins over it */
 };
 
 /*

@@ -10,6 +10,7 @@
 
 #include "act/account.h"
 #include "act/notify.h"
+#include "act/owner.h"
 #include "act/report_file.h"
 #include "act/respond.h"
 #include "act/step.h"
@@ -75,6 +76,8 @@ static struct policy judge_by_policy(const struct overseer *overseer, struct gat
     const struct snapshot *whole = &job->whole.snapshot;
     struct policy policy = site_policy_for(overseer->site, &whole->job, NULL);
 
+    if (overseer->only_reports)
+        policy_restrain(&policy);
     if (policy.heeds_overrides)
         policy.patience = MAX(policy.patience ?: job->patience, whole->scope.own_patience);
     gather_judge(job, &policy);
@@ -102,6 +105,7 @@ static char *ask_scheduler(struct responder *responder, struct gathered_job *job
     struct job_record *record = &responder->record;
     char *failure = control_find(responder->control, identity, record);
 
+    owner_measure_outage(responder);
     if (failure)
         return failure;
     if (record->state != RECORD_RUNNING)
@@ -118,12 +122,17 @@ static char *ask_scheduler(struct responder *responder, struct gathered_job *job
     return NULL;
 }
 
-static void leave_alone(const struct report *report, const char *cause)
+/* Says each cause once, since cron mails it. NULL: there is none now. True if it was said. */
+static bool leave_alone(struct actions *done, const struct report *report, const char *cause)
 {
     AUTO_FREE char *name = status_name_job(report);
+    uint64_t hash = cause && report->judgement.findings.count ? hash_string(HASH_START, cause) : 0;
+    bool is_new = hash && hash != done->left_alone_for;
 
-    if (report->judgement.findings.count)
+    done->left_alone_for = hash;
+    if (is_new)
         diag_say("%s is left alone: %s", name, cause);
+    return is_new;
 }
 
 /* False if the job cannot be responded to. */
@@ -136,9 +145,8 @@ static bool verify(struct overseer *overseer, struct responder *responder, struc
         return true;
     if (has_ended && action_ends_job(responder->done.action))
         return false; /* its processes take a while to go */
-    if (overseer->audience == AUDIENCE_CRON && job->whole.judgement.findings.count)
+    if (leave_alone(&responder->done, &job->whole, doubt) && overseer->audience == AUDIENCE_CRON)
         render_report(stdout, &job->whole, FORMAT_TEXT);
-    leave_alone(&job->whole, doubt);
     overseer->is_incomplete |= !has_ended;
     return false;
 }
@@ -148,10 +156,9 @@ static void respond_to(struct responder *responder, struct policy *policy, struc
     const struct snapshot *snapshot = &whole->snapshot;
     const struct job_overrides overrides = { .spare = snapshot->scope.opts_out };
 
-    if (snapshot->scope.unheard) {
-        leave_alone(whole, snapshot->scope.unheard);
+    leave_alone(&responder->done, whole, snapshot->scope.unheard);
+    if (snapshot->scope.unheard)
         policy->warn = policy->kill = CONFIDENCE_NONE;
-    }
     responder->exemption = step_find_exemption(snapshot, policy, &overrides);
     responder->age = MAX(clocks_now() - duration_from_timespec(snapshot->time), 0);
     respond(responder, whole);
@@ -166,6 +173,7 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
         .audience = overseer->audience,
         .policy = &policy,
         .control = &overseer->control,
+        .ends = &overseer->ends,
     };
     AUTO_FREE char *path = name_state(overseer, job);
     bool is_known = load_state(path, &responder.done);
@@ -177,13 +185,14 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
             if (account_close(&responder.done))
                 unlink(path);
         }
-    } else if (verify(overseer, &responder, job)) {
-        policy = judge_by_policy(overseer, job);
-        respond_to(&responder, &policy, &job->whole);
+    } else {
+        if (verify(overseer, &responder, job)) {
+            policy = judge_by_policy(overseer, job);
+            respond_to(&responder, &policy, &job->whole);
+        }
         save_state(overseer, path, &responder.done, job->whole);
     }
-    if (policy.dry_run && policy.section && !policy.is_undecided)
-        notify_policy(overseer->audience == AUDIENCE_CRON ? stdout : stderr, &job->whole, &policy);
+    trial_list(&overseer->trial, &job->whole, &policy);
 }
 
 static void forget_job(const struct overseer *overseer, const char *name)

@@ -2,18 +2,21 @@
 #pragma once
 
 #include "act/responder.h"
-#include "model/site_policy.h"
+#include "act/trial.h"
 #include "nodes/gather.h"
 
 #define OVERSEE_MAX_AGE (2 * MINUTE) /* of a snapshot that counts as an answer */
 
-/* Set the members down to `reports`, and leave the rest zero. */
+/* Set the members down to `trial`, and leave the rest zero. */
 struct overseer {
     const struct site_policy *site;
     enum audience audience;
     const char *state_dir, *reports; /* private directories; the caller holds the first's lock */
+    bool only_reports;               /* whatever the policy says */
+    struct trial trial;
 
     struct control control;
+    int ends;
     bool is_incomplete; /* some job could not be treated as the policy says */
 };
 

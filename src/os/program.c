@@ -21,7 +21,8 @@ static void set_environment(const struct program *program)
     char **kept = environ;
 
     for (char **variable = environ; variable && *variable; variable++) {
-        if (!program->unset || !text_matches(*variable, program->unset))
+        if (!program->unset || !text_matches(*variable, program->unset) ||
+            (program->kept && text_matches(*variable, program->kept)))
             *kept++ = *variable;
     }
     if (kept)

@@ -11,6 +11,7 @@ struct program {
     const char *const *argv; /* sought on PATH, and then where systems keep their commands */
     const char *input;       /* NULL for none */
     const char *unset;       /* patterns for the variables that it must not inherit, or NULL */
+    const char *kept;        /* patterns for those that it inherits all the same, or NULL */
     const char *set;         /* NAME=VALUE, or NULL */
 };
 

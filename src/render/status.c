@@ -71,7 +71,9 @@ static void list_findings(const struct status_summary *summary, string_vec *line
                                   confidence_names.items[finding->confidence] ?: "no confidence",
                                   finding->fingerprint));
     }
-    if (summary->incomplete)
+    if (summary->incomplete && summary->is_scheduler_down)
+        VEC_PUSH(lines, alloc_string("unknown: the scheduler does not answer, so no job is ended"));
+    else if (summary->incomplete)
         VEC_PUSH(lines, alloc_string("unknown: not every job could be judged"));
     VEC_SORT(lines, compare_lines);
 }
@@ -163,6 +165,10 @@ static void print_prometheus(FILE *out, const struct status_summary *summary)
 {
     begin_gauge(out, "complete", "Whether every job could be looked for.");
     fprintf(out, "hangdog_complete %d\n", !summary->incomplete);
+    if (summary->has_asked_scheduler) {
+        begin_gauge(out, "scheduler_up", "Whether the scheduler answered.");
+        fprintf(out, "hangdog_scheduler_up %d\n", !summary->is_scheduler_down);
+    }
 
     begin_gauge(out, "jobs", "Jobs on this node, by verdict.");
     for (enum verdict verdict = VERDICT_UNKNOWN; verdict <= VERDICT_HUNG; verdict++)

@@ -14,6 +14,7 @@ enum exit_status {
 struct status_summary {
     VEC(const struct report *) reports;
     bool incomplete; /* there may be jobs that it lacks */
+    bool has_asked_scheduler, is_scheduler_down;
     bool has_waste;
     double wasted_core_seconds; /* the total of the site's ledgers */
 };

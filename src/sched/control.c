@@ -30,6 +30,7 @@ char *control_run(struct control *control, const struct job_record *record, stru
     if (control_is_silent(control, name))
         return alloc_format("%s did not answer a moment ago", name);
     program.unset = record ? record->scheduler->commands->unset : NULL;
+    program.kept = record ? record->scheduler->commands->kept : NULL;
 
     AUTO(program_result_clear) struct program_result result = program_run(&program);
     if (result.timed_out)
@@ -66,7 +67,13 @@ char *control_find(struct control *control, const struct job_identity *job,
     record->scheduler = scheduler;
     record->id = alloc_string(id);
     record->task = is_task ? alloc_string(job->task) : NULL;
-    return scheduler->commands->describe(control, record);
+
+    char *failure = scheduler->commands->describe(control, record);
+    if (control) {
+        control->has_asked = true;
+        control->outage = control->outage ?: alloc_string_or_null(failure);
+    }
+    return failure;
 }
 
 static bool is_same_host(const char *a, const char *b)
@@ -103,11 +110,6 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
                   facts->nodes > 1 ? alloc_string_or_null(facts->node_list) : NULL);
 }
 
-bool control_reaches(const struct job_record *record)
-{
-    return record->state == RECORD_RUNNING || record->state == RECORD_UNANSWERED;
-}
-
 void job_record_clear(struct job_record *record)
 {
     free(record->id);
@@ -125,4 +127,5 @@ void control_clear(struct control *control)
     VEC_EACH (silent, &control->silent)
         free(silent->name);
     VEC_FREE(&control->silent);
+    alloc_replace(&control->outage, NULL);
 }

@@ -22,11 +22,13 @@ struct control {
         duration until;
     })
     silent;
+    bool has_asked; /* a scheduler, about a job */
+    char *outage;   /* why one first gave no answer, or NULL */
 };
 
 enum record_state {
     RECORD_NONE,       /* it has no scheduler that takes commands, or no id that is fit for one */
-    RECORD_UNANSWERED, /* only `id`, `task` and `handle` are set */
+    RECORD_UNANSWERED, /* only `id` and `task` can be relied on */
     RECORD_ABSENT,     /* the scheduler is not running such a job; it may still describe it */
     RECORD_RUNNING,
 };
@@ -50,7 +52,8 @@ struct job_record {
 
 /* A scheduler's commands. */
 struct control_commands {
-    const char *unset; /* patterns for the variables that would change what they do */
+    const char *unset; /* patterns for the variables that could change what they do */
+    const char *kept;  /* those among them that say how to reach this cluster; or NULL */
 
     char *(*describe)(struct control *, struct job_record *);
     char *(*list_hosts)(struct control *, struct job_record *); /* NULL: `describe` does */
@@ -74,9 +77,6 @@ bool control_runs_on(struct control *control, struct job_record *record, const c
 
 /* Gives the job the user, name, queue, account, cpus and nodes of a record that has them. */
 void control_copy_facts(struct job_identity *job, const struct job_record *record);
-
-/* Whether a command may be aimed at it: the scheduler has not disowned it. */
-bool control_reaches(const struct job_record *record);
 
 /* Whether something has just run out of time. `control` may be NULL. */
 bool control_is_silent(const struct control *control, const char *name);

@@ -3,13 +3,15 @@
  * the rest. There every '<' of that text is escaped, so a search finds only true elements.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/labels.h"
 #include "base/text.h"
 #include "sched/control.h"
 
-#define RERUN_REFUSED 2 /* JB_restart after qsub -r n */
+#define RERUN_REFUSED 2    /* JB_restart after qsub -r n */
+#define STATUS_RUNNING 128 /* JAT_status */
 
 /* The content of the next element of this name, which the caller owns, or NULL. */
 static char *next_element(const char **xml, const char *name)
@@ -94,46 +96,85 @@ static bool is_of_job(const struct job_record *record, const char *row)
     return text_matches(id, record->id) && strcmp(task ?: "", record->task ?: "") == 0;
 }
 
-/* Without -g t a parallel job has one row, with all its slots; with it, one for each. */
-static char *read_rows(struct control *control, struct job_record *record, const char *grouping)
+struct rows {
+    struct labels hosts;
+    char *master; /* QUEUE@HOST of the job's script */
+    int count, slots;
+};
+
+static void rows_clear(struct rows *rows)
+{
+    labels_clear(&rows->hosts);
+    free(rows->master);
+}
+
+/* `instance` is the QUEUE@HOST of rows that name none. */
+static void add_rows(struct rows *rows, const struct job_record *record, const char *xml,
+                     const char *instance)
+{
+    for (char *row; (row = next_element(&xml, "job_list")); free(row)) {
+        AUTO_FREE char *own = find_text(row, "queue_name");
+        const char *queue = own ?: instance ?: "", *at = strchr(queue, '@');
+
+        if (!at || !is_of_job(record, row))
+            continue;
+        labels_add(&rows->hosts, at + 1);
+        if (!rows->master || strstr(row, "<master>MASTER<"))
+            alloc_replace(&rows->master, alloc_string(queue));
+        rows->count++;
+        rows->slots += find_number(row, "slots");
+    }
+}
+
+/*
+ * Without -g t a parallel job's rows have all its slots; with it, there is a row for each. qstat
+ * adds the switches of the sge_qstat files that it is not given: -q, -l and -pe would hide rows,
+ * and -f groups them by queue.
+ */
+static char *read_rows(struct control *control, const struct job_record *record,
+                       const char *grouping, bool is_parallel, struct rows *rows)
 {
     AUTO_FREE char *output = NULL;
-    AUTO(labels_clear) struct labels hosts = { 0 };
-    char *failure = control_run(
-        control, record,
-        CONTROL_ARGV("qstat", "-xml", "-s", "r", "-g", grouping, "-u", record->facts.user),
-        &output);
+    char *failure = control_run(control, record,
+                                CONTROL_ARGV("qstat", "-xml", "-s", "r", "-g", grouping, "-u",
+                                             record->facts.user, "-q", "*", "-l", "h=*",
+                                             is_parallel ? "-pe" : NULL, "*"),
+                                &output);
     const char *rest = failure ? NULL : output;
 
-    for (char *row; (row = next_element(&rest, "job_list")); free(row)) {
-        AUTO_FREE char *queue = is_of_job(record, row) ? find_text(row, "queue_name") : NULL;
-        char *host = queue;
+    for (char *group; (group = next_element(&rest, "Queue-List")); free(group)) {
+        AUTO_FREE char *instance = find_text(group, "name");
 
-        strsep(&host, "@");
-        if (!host)
-            continue;
-        labels_add(&hosts, host);
-        if (!record->facts.queue) {
-            record->facts.queue = TAKE(queue);
-            record->facts.cpus = find_number(row, "slots");
-        }
+        add_rows(rows, record, group, instance);
     }
-    string_vec_clear(&record->hosts);
-    VEC_EACH (host, &hosts.names)
-        VEC_PUSH(&record->hosts, alloc_string(*host));
-    record->facts.nodes = (int)record->hosts.count;
-    alloc_replace(&record->facts.node_list, labels_fold(&hosts, LABELS_AS_HOSTS));
+    add_rows(rows, record, rest, NULL);
     return failure;
 }
 
+/* By qstat -j, which no default filters. */
+static bool has_started(const struct job_record *record, const char *job)
+{
+    AUTO_FREE char *tasks = next_element(&job, "JB_ja_tasks");
+    const char *rest = tasks;
+    bool found = false;
+
+    for (char *task; !found && (task = next_element(&rest, "ulong_sublist")); free(task)) {
+        AUTO_FREE char *number = find_text(task, "JAT_task_number");
+
+        found = text_matches(number, record->task ?: "1") &&
+                find_number(task, "JAT_status") == STATUS_RUNNING;
+    }
+    return found;
+}
+
 /* As qsub(1) says of -o. The owner's home is left as the place that a relative path starts from. */
-static char *expand_path(const struct job_record *record, const char *path)
+static char *expand_path(const struct job_record *record, const char *host, const char *path)
 {
     const struct {
         const char *name, *value;
     } variables[] = {
         { "$USER", record->facts.user },     { "$JOB_ID", record->id },
-        { "$JOB_NAME", record->facts.name }, { "$HOSTNAME", *record->hosts.items },
+        { "$JOB_NAME", record->facts.name }, { "$HOSTNAME", host },
         { "$TASK_ID", record->task },
     };
     struct text text;
@@ -160,13 +201,41 @@ static char *expand_path(const struct job_record *record, const char *path)
     return text_end(&text);
 }
 
-/* While the record's only host is the script's. */
-static char *find_output(const struct job_record *record, const char *job)
+static char *find_output(const struct job_record *record, const char *host, const char *job)
 {
     AUTO_FREE char *paths = next_element(&job, "JB_stdout_path_list");
     AUTO_FREE char *path = find_text(paths, "PN_path");
 
-    return expand_path(record, path ?: "");
+    return expand_path(record, host, path ?: "");
+}
+
+static char *find_places(struct control *control, struct job_record *record, const char *job)
+{
+    AUTO(rows_clear) struct rows whole = { 0 }, tasks = { 0 };
+    bool is_parallel = strstr(job, "<JB_pe>");
+    struct rows *rows = is_parallel ? &tasks : &whole;
+    char *failure = read_rows(control, record, "d", is_parallel, &whole);
+
+    if (!failure && is_parallel)
+        failure = read_rows(control, record, "t", is_parallel, &tasks);
+    if (failure)
+        return failure;
+    if (rows->count < (is_parallel ? MAX(whole.slots, 1) : 1) && has_started(record, job))
+        return alloc_string("qstat -j has it running, but qstat does not list it all; take any -j, "
+                            "-pe, -qs or -U out of the sge_qstat files");
+
+    char *host = rows->master;
+    record->state = host ? RECORD_RUNNING : RECORD_ABSENT;
+    if (!host)
+        return NULL;
+    record->facts.queue = alloc_string(strsep(&host, "@"));
+    record->facts.output = find_output(record, host, job);
+    record->facts.cpus = whole.slots;
+    VEC_EACH (name, &rows->hosts.names)
+        VEC_PUSH(&record->hosts, alloc_string(*name));
+    record->facts.nodes = (int)record->hosts.count;
+    record->facts.node_list = labels_fold(&rows->hosts, LABELS_AS_HOSTS);
+    return NULL;
 }
 
 static char *describe(struct control *control, struct job_record *record)
@@ -194,15 +263,7 @@ static char *describe(struct control *control, struct job_record *record)
     record->directory = find_text(job, "JB_cwd");
     record->may_requeue = find_number(job, "JB_restart") != RERUN_REFUSED;
     read_context(record, job);
-
-    failure = read_rows(control, record, "d");
-    if (record->hosts.count)
-        record->facts.output = find_output(record, job);
-    if (!failure && strstr(job, "<JB_pe>"))
-        failure = read_rows(control, record, "t");
-    if (!failure)
-        record->state = record->hosts.count ? RECORD_RUNNING : RECORD_ABSENT;
-    return failure;
+    return find_places(control, record, job);
 }
 
 /* A comma would start another variable, and qalter gives '=' and quotes meanings too. */
@@ -247,6 +308,7 @@ static char *how_to_keep(const struct job_record *record)
 }
 
 const struct control_commands gridengine_commands = {
+    .unset = "SGE_DEBUG_*|SGE_COMMLIB_DEBUG*|SGE_QSTAT_*|LANG=*|LANGUAGE=*|LC_*",
     .describe = describe,
     .annotate = annotate,
     .cancel = cancel,

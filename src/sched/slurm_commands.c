@@ -107,8 +107,6 @@ static char *describe(struct control *control, struct job_record *record)
     uint64_t mark = (uint64_t)duration_now();
 
     (void)!getrandom(&mark, sizeof mark, GRND_NONBLOCK);
-    record->handle =
-        record->task ? alloc_format("%s_%s", record->id, record->task) : alloc_string(record->id);
 
     AUTO_FREE char *separator = alloc_format("<%016" PRIx64 ">", mark);
     AUTO_FREE char *columns = name_columns(separator);
@@ -169,9 +167,6 @@ static char *annotate(struct control *control, const struct job_record *record, 
 
 static char *cancel(struct control *control, const struct job_record *record)
 {
-    /* One task of an array has the array's own id, which would cancel them all. */
-    if (record->state != RECORD_RUNNING && !record->task)
-        return alloc_string("squeue has not said whether it is a task of an array");
     return control_run(control, record, CONTROL_ARGV("scancel", record->handle), NULL);
 }
 
@@ -186,7 +181,8 @@ static char *how_to_keep(const struct job_record *record)
 }
 
 const struct control_commands slurm_commands = {
-    .unset = "SQUEUE_*|SINFO_*|SCONTROL_*|SCANCEL_*",
+    .unset = "SLURM_*|SQUEUE_*|SINFO_*|SCONTROL_*|SCANCEL_*",
+    .kept = "SLURM_CONF=*|SLURM_CONF_SERVER=*|SLURM_JWT=*|SLURM_SACK_SOCKET=*",
     .describe = describe,
     .list_hosts = list_hosts,
     .notify = notify,

@@ -1,6 +1,7 @@
 #include "sweep/sweep.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "act/account.h"
@@ -41,7 +42,12 @@ static void print_json(const struct watched *watched)
 
 static enum exit_status print_status(const struct visits *visits, bool complete)
 {
-    struct status_summary summary = { .incomplete = !complete };
+    const struct control *control = &visits->control;
+    struct status_summary summary = {
+        .incomplete = !complete || (control->outage && site_policy_acts(visits->watch.site)),
+        .has_asked_scheduler = control->has_asked,
+        .is_scheduler_down = control->outage,
+    };
 
     VEC_EACH (watched, &visits->jobs) {
         if ((*watched)->ended)
@@ -54,7 +60,24 @@ static enum exit_status print_status(const struct visits *visits, bool complete)
     }
     if (visits->format == FORMAT_PROMETHEUS)
         account_add_total(&summary, visits->watch.site);
-    return status_print(stdout, &summary, visits->format);
+
+    /* Snapshots are for `judge` to judge, and a fan-out complains of any other status. */
+    enum exit_status status = status_print(stdout, &summary, visits->format);
+    if (visits->format == FORMAT_SNAPSHOT)
+        return complete ? STATUS_FINE : STATUS_UNKNOWN;
+    return status;
+}
+
+/* No job is ended during an outage, so a monitor must see one even while nothing is due. */
+static void try_scheduler(struct visits *visits)
+{
+    if ((visits->format != FORMAT_PROMETHEUS && visits->format != FORMAT_NAGIOS) ||
+        !site_policy_acts(visits->watch.site))
+        return;
+    VEC_EACH (watched, &visits->jobs) {
+        if (!visits->control.has_asked)
+            free(watched_ask_scheduler(*watched, &visits->control));
+    }
 }
 
 static void tidy_up(const struct visits *visits)
@@ -80,6 +103,8 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     bool complete = select_jobs(&visits.settings->selection, &node, &chosen);
     visits.node = &node;
     visits.supervisor = supervisor;
+    visits.trial = trial_begin(visits.watch.site, visits.state_dir,
+                               visits.format == FORMAT_TEXT ? stdout : stderr);
     VEC_EACH (entry, &chosen) {
         struct watched *watched = visits_add(&visits, *entry);
 
@@ -91,6 +116,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     VEC_FREE(&chosen);
     loop_run(&(struct loop){ visit_next, .interval = visits.watch.interval }, visits.jobs.items,
              visits.jobs.count);
+    try_scheduler(&visits);
     supervisor_allow(supervisor, SUPERVISOR_STEP_LIMIT);
     state_dir_prune(visits.state_dir);
 
@@ -105,7 +131,9 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
 static int sweep_with_retries(struct sweep *sweep)
 {
     int status = UNFINISHED;
+    int *ends = mmap(NULL, sizeof *ends, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
+    sweep->visits.ends = alloc_checked(ends == MAP_FAILED ? NULL : ends);
     while (sweep->passed_over.count <= MAX_PASSED_OVER) {
         pid_t lost_at = 0;
 
@@ -116,6 +144,7 @@ static int sweep_with_retries(struct sweep *sweep)
         VEC_SORT(&sweep->passed_over, proc_compare_pids);
     }
     VEC_FREE(&sweep->passed_over);
+    munmap(ends, sizeof *ends);
     return status;
 }
 

@@ -9,7 +9,8 @@ struct sweep_settings {
     struct selection selection;
     const char *state_dir; /* NULL for the usual one */
     int keep;              /* so many reports */
-    bool only_reports;     /* whatever the policy says, nobody is warned and nothing is ended */
+    bool only_reports;     /* whatever the policy says, no owner is told and nothing is ended */
+    bool keeps_ledger;
 };
 
 /*

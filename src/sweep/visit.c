@@ -113,10 +113,10 @@ static void resolve_policy(struct watched *watched)
 
     *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job,
                               root ? root->stat.name : NULL);
-    if (visit->visits->settings->only_reports) {
-        policy->warn = policy->kill = CONFIDENCE_NONE;
+    if (visit->visits->settings->only_reports)
+        policy_restrain(policy);
+    if (!visit->visits->settings->keeps_ledger)
         policy->ledger = NULL;
-    }
 
     bool may_opt_out = policy->heeds_overrides;
     policy->patience = MAX(policy->patience, may_opt_out ? visit->state.own_patience : 0);
@@ -129,13 +129,12 @@ static void tell_policy(struct watched *watched)
     const struct visit *visit = watched->context;
     const struct policy *policy = &watched->settings.policy;
 
-    if (policy->is_undecided && site_policy_acts(watched->settings.site)) {
-        visit->visits->has_undecided = true;
+    trial_list(&visit->visits->trial, &watched->report, policy);
+    if (!policy->is_undecided || !site_policy_acts(watched->settings.site))
+        return;
+    visit->visits->has_undecided = true;
+    if (!policy->only_looks)
         notify_undecided(&watched->report, visit->unanswered);
-    } else if (policy->dry_run && policy->section) {
-        notify_policy(visit->visits->format == FORMAT_TEXT ? stdout : stderr, &watched->report,
-                      policy);
-    }
 }
 
 struct watched *visits_add(struct visits *visits, const struct node_job *entry)
@@ -153,6 +152,7 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
     watched->responder.control = &visits->control;
+    watched->responder.ends = visits->ends;
     watched->dispatch.workers.idle = &visits->idle_workers;
     watched_set_entry(watched, entry);
     return *VEC_PUSH(&visits->jobs, watched);

@@ -1,6 +1,7 @@
 /* One job in one sweep: which looks it gets. */
 #pragma once
 
+#include "act/trial.h"
 #include "sweep/sweep.h"
 
 /* What the visits of one sweep share. */
@@ -13,6 +14,8 @@ struct visits {
     const struct supervisor *supervisor;
     struct idle_workers idle_workers;
     struct control control;
+    struct trial trial;
+    int *ends; /* of jobs so far, in memory that outlasts a watcher */
 
     watched_vec jobs;
     size_t examined;
