@@ -35,6 +35,9 @@ HANGDOG_LIBRARY([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 HANGDOG_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 HANGDOG_LIBRARY([CAP], [libcap], [libcap-dev], [libcap-devel])
 
+# Debian's inih has its limits as variables. Others' lines end at 200 bytes.
+AC_CHECK_DECLS([ini_max_line], [], [], [#include <ini.h>])
+
 # Before glibc 2.34 this is in a library of its own.
 AC_SEARCH_LIBS([timer_create], [rt])
 

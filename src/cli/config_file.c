@@ -16,7 +16,6 @@
 #define READ_LIMIT (5 * SECOND)
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void config_file_fault(struct config_file *file, unsigned line, const char *format, ...)
 {
@@ -63,125 +62,98 @@ bool config_file_split(const char *value, const char *separators, string_vec *wo
     return split(value, separators, words) != END_IN_QUOTE;
 }
 
-/*
- * inih takes an indented line for more of the one before, cuts a line at 200 bytes, and a value at
- * " ;" even in quotes. Its builds differ in all three, so it is given each line unindented and only
- * as far as the '=', and the value is taken from here.
- */
-struct parser {
-    struct config_file *file;
-    char *rest;     /* of the text */
-    unsigned lines; /* taken from the text */
-    unsigned first; /* of those that make up `line` */
-    char *line;
-    bool was_taken; /* inih has reported `line` */
-};
-
-static char *next_physical_line(struct parser *parser)
-{
-    char *line = parser->rest;
-
-    if (!*line)
-        return NULL;
-
-    char *end = line + strcspn(line, "\r\n");
-    parser->rest = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
-    parser->lines++;
-    *end = '\0';
-    return line + (text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-}
-
-static bool goes_on(const char *line)
-{
-    AUTO(string_vec_clear) string_vec words = { 0 };
-
-    return text_ends_with(line, "\\") && split(line, BLANKS, &words) != END_IN_COMMENT;
-}
-
-/* Joins the lines that end in a backslash. One that is commented out leaves a gap in such a list.
- */
-static char *next_line(struct parser *parser)
-{
-    char *line = alloc_string_or_null(next_physical_line(parser));
-
-    parser->first = parser->lines;
-    while (line && goes_on(line)) {
-        const char *more = next_physical_line(parser);
-
-        if (!more)
-            config_file_fault(parser->file, parser->lines, "the last line ends in a backslash");
-        else if (more[strspn(more, BLANKS)] == '#')
-            more = text_ends_with(more, "\\") ? "\\" : "";
-        alloc_replace(&line, alloc_format("%.*s%s", (int)strlen(line) - 1, line, more ?: ""));
-        if (!more)
-            break;
-    }
-    return line;
-}
-
-/* inih reports neither a section's heading nor any mistake but the first. */
-static void finish_line(struct parser *parser)
-{
-    const char *line = parser->line ? parser->line + strspn(parser->line, BLANKS) : "";
-    int length = (int)strcspn(line, "]");
-    const char *after = line[length] ? line + length + 1 : NULL;
-
-    if (parser->was_taken || strchr("#;", *line))
-        return;
-    if (*line != '[')
-        config_file_fault(parser->file, parser->first, "expected NAME=VALUE");
-    else if (!after || !strchr("#;", after[strspn(after, BLANKS)]))
-        config_file_fault(parser->file, parser->first, "expected [SECTION], alone on its line");
-    else
-        VEC_PUSH(&parser->file->entries,
-                 (struct config_entry){ parser->first,
-                                        .section = alloc_format("%.*s", length - 1, line + 1) });
-}
-
-static char *give_line(char *buffer, int size, void *context)
-{
-    struct parser *parser = context;
-
-    finish_line(parser);
-    parser->was_taken = false;
-    alloc_replace(&parser->line, next_line(parser));
-    if (!parser->line)
-        return NULL;
-
-    const char *line = parser->line + strspn(parser->line, BLANKS);
-    size_t length = *line == '[' ? strlen(line) : strcspn(line, "=:") + 1;
-    snprintf(buffer, (size_t)size - 2, "%.*s", (int)length, line);
-    return buffer;
-}
-
 static int take_entry(void *context, const char *section, const char *name, const char *value)
 {
-    struct parser *parser = context;
-    const char *separator = strpbrk(parser->line, "=:");
+    struct config_file *file = context;
 
-    (void)value;
-    parser->was_taken = name && separator;
-    if (parser->was_taken)
-        VEC_PUSH(&parser->file->entries,
-                 (struct config_entry){ parser->first, alloc_string(section), alloc_string(name),
-                                        alloc_string(separator + 1) });
+    VEC_PUSH(&file->entries, (struct config_entry){ 0, alloc_string(section), alloc_string(name),
+                                                    alloc_string(value) });
     return true;
+}
+
+static void entry_clear(struct config_entry *entry)
+{
+    free(entry->section);
+    free(entry->name);
+    free(entry->value);
+}
+
+/*
+ * inih is given one line at a time, since it reports only its first mistake, and joins an indented
+ * line to the one before. It tells of a section only with a setting, so an empty one is added.
+ */
+static void parse_line(struct config_file *file, unsigned number, const char *line)
+{
+    AUTO_FREE char *text = alloc_format("%s\n=", line + strspn(line, BLANKS));
+    size_t first = file->entries.count;
+
+#if HAVE_DECL_INI_MAX_LINE
+    ini_max_line = (int)strlen(text) + INI_MAX_LINE;
+    ini_allow_inline_comments = false; /* they would start inside quotes too */
+#else
+    if (strlen(text) >= INI_MAX_LINE) {
+        if (!strchr("#;", *text))
+            config_file_fault(file, number, "the line is too long; break it with a backslash");
+        return;
+    }
+#endif
+    bool failed = ini_parse_string(text, take_entry, file) != 0;
+    const char *after = strchr(line, ']');
+    struct config_entry *added = &file->entries.items[file->entries.count - 1];
+
+    file->entries.items[first].line = number;
+    if (*added->section && strchr("#;", after[1 + strspn(after + 1, BLANKS)])) {
+        alloc_replace(&added->name, NULL);
+        return;
+    }
+    if (*added->section || *text == '[')
+        config_file_fault(file, number, "expected [SECTION], alone on its line");
+    else if (failed)
+        config_file_fault(file, number, "expected NAME=VALUE");
+    entry_clear(&file->entries.items[--file->entries.count]);
+}
+
+/* The value of the latest setting, if it ends in a backslash; or NULL. */
+static char **find_unfinished(const struct config_file *file)
+{
+    AUTO(string_vec_clear) string_vec words = { 0 };
+    char **value = file->entries.count ? &file->entries.items[file->entries.count - 1].value : NULL;
+
+    return value && text_ends_with(*value, "\\") && split(*value, BLANKS, &words) != END_IN_COMMENT
+               ? value
+               : NULL;
 }
 
 void config_file_parse(struct config_file *file, const char *text, size_t size)
 {
     AUTO_FREE char *copy = memcpy(alloc_zeroed(size + 1, 1), text, size);
-    struct parser parser = { file, .rest = copy };
+    unsigned number = 0;
 
+    if (strlen(copy) < size) {
+        config_file_fault(file, 0, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
+        return;
+    }
     /* Text from a web page has these, and one would keep a pattern from matching. */
     for (char *at = copy; (at = strstr(at, NO_BREAK_SPACE));)
         memset(at, ' ', strlen(NO_BREAK_SPACE));
-    if (text_starts_with(copy, "\xff\xfe") || text_starts_with(copy, "\xfe\xff") ||
-        strlen(copy) < size)
-        config_file_fault(file, 0, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
-    else
-        ini_parse_stream(give_line, &parser, take_entry, &parser);
-    free(parser.line);
+
+    for (char *rest = copy; rest && *rest;) {
+        bool is_crlf = text_starts_with(rest + strcspn(rest, "\r\n"), "\r\n");
+        const char *line = strsep(&rest, "\r\n");
+        char **value = find_unfinished(file);
+
+        rest = is_crlf ? rest + 1 : rest;
+        number++;
+        /* A line that is commented out leaves a gap in a continued value. */
+        if (value && line[strspn(line, BLANKS)] == '#')
+            line = text_ends_with(line, "\\") ? "\\" : "";
+        if (value)
+            alloc_replace(value, alloc_format("%.*s%s", (int)strlen(*value) - 1, *value, line));
+        else
+            parse_line(file, number, line);
+    }
+    if (find_unfinished(file))
+        config_file_fault(file, number, "the last line ends in a backslash");
 }
 
 struct reading {
@@ -245,11 +217,8 @@ void config_file_read(struct config_file *file, const char *path, enum config_tr
 
 void config_file_clear(struct config_file *file)
 {
-    VEC_EACH (entry, &file->entries) {
-        free(entry->section);
-        free(entry->name);
-        free(entry->value);
-    }
+    VEC_EACH (entry, &file->entries)
+        entry_clear(entry);
     VEC_FREE(&file->entries);
     string_vec_clear(&file->faults);
 }

@@ -7,7 +7,7 @@
 
 struct config_entry {
     unsigned line;
-    char *section; /* "" before the first */
+    char *section; /* of the line that starts one */
     char *name;    /* NULL for the line that starts a section */
     char *value;   /* with any comment that follows it */
 };

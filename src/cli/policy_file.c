@@ -8,6 +8,7 @@
 #include "base/diag.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "cli/patterns.h"
 #include "cli/value.h"
 
 #define DEFAULT_SECTION "default"
@@ -110,11 +111,8 @@ static char *take_entry(const struct reader *reader, const struct config_entry *
         return alloc_format("%s has no value", entry->name);
     if (label >= 0 && strcmp(section->policy.section, DEFAULT_SECTION) == 0)
         return alloc_format("[default] is for all jobs; put %s in another section", entry->name);
-    if (label >= 0) {
-        VEC_EACH (word, &words)
-            VEC_PUSH(&section->patterns[label], TAKE(*word));
-        return NULL;
-    }
+    if (label >= 0)
+        return patterns_add(&section->patterns[label], (enum job_label)label, &words);
     ARRAY_EACH (key, keys) {
         if (strcmp(key->name, entry->name) == 0)
             return take_setting(reader, key, &words, &section->policy);
