@@ -22,6 +22,9 @@
 
 #define FINISHING_TIME SECOND /* for the watcher to finish a look at a job that has ended */
 
+/* The reaper wakes sooner, and by then has said whether the job is stopped too. */
+#define WAKE_DELAY (4 * SIGNALS_CHECK_INTERVAL)
+
 struct parent {
     struct supervisor supervisor;
     struct terminal terminal;
@@ -35,6 +38,19 @@ struct parent {
     bool warned;                   /* that the job is no longer watched */
     bool traced;                   /* the job cannot do without a watcher that runs */
 };
+
+/*
+ * A job can stop the parent and kill or stop all who would continue it, in any order. So the waker
+ * rests only while the parent is meant to be stopped, and has a reaper to continue it.
+ */
+static void set_waker(struct parent *parent)
+{
+    if (parent->message.code == CLD_STOPPED && parent->link >= 0)
+        signals_disarm_waker(&parent->waker);
+    else if (signals_arm_waker(&parent->waker, WAKE_DELAY) &&
+             parent->supervisor.state == SUPERVISOR_WATCHING)
+        kill(parent->supervisor.watcher, SIGCONT); /* their group was stopped, but not the job */
+}
 
 static void warn_unwatched(struct parent *parent, const char *who, const char *how_lost)
 {
@@ -57,7 +73,14 @@ static void stop_like_job(struct parent *parent, int number)
 {
     if (terminal_undo_stop(&parent->terminal, parent->message.job, number))
         return;
-    signals_disarm_waker(&parent->waker);
+
+    /* This one cannot be held pending, so only the reaper can put it in order with its SIGCONT. */
+    if (number == SIGSTOP && parent->link >= 0) {
+        struct signals_request request = { .number = SIGSTOP };
+
+        send(parent->link, &request, sizeof request, MSG_NOSIGNAL);
+        return;
+    }
     raise(number);
     if (poll(&(struct pollfd){ parent->link, POLLIN, 0 }, 1, 0) > 0)
         raise(SIGCONT);
@@ -67,6 +90,7 @@ static void stop_like_job(struct parent *parent, int number)
 static void take_message(struct parent *parent, struct reaper_message message)
 {
     parent->message = message;
+    set_waker(parent);
     if (message.code == CLD_STOPPED)
         stop_like_job(parent, message.status);
     else if (message.code == CLD_EXITED || message.code == CLD_KILLED || message.code == CLD_DUMPED)
@@ -84,6 +108,7 @@ static void read_reaper(struct parent *parent)
         } else if (size == 0) {
             close(parent->link);
             parent->link = -1;
+            set_waker(parent);
             warn_unwatched(parent, "keeper", "was killed");
         } else if (errno != ECONNRESET) { /* it left a request unread; its message is still there */
             return;
@@ -127,7 +152,7 @@ static void pass_on(const struct parent *parent, const struct signalfd_siginfo *
 
     /*
      * The whole group may have been stopped, and only the parent continued. This comes last, since
-     * the reaper will stop the parent again until it has passed the request on.
+     * the reaper will report a stopped job until it has passed the request on.
      */
     if (request.number == SIGCONT && parent->supervisor.state == SUPERVISOR_WATCHING)
         kill(parent->supervisor.watcher, SIGCONT);
@@ -196,8 +221,7 @@ static bool is_over(const struct parent *parent)
 /* Does what no event announces, and returns when to do it again. */
 static duration check_processes(struct parent *parent)
 {
-    if (parent->ended_at || parent->link < 0) /* No reaper is sure to continue the parent. */
-        signals_arm_waker(&parent->waker);
+    set_waker(parent);
     if (parent->ended_at)
         return finishing_deadline(parent);
     if (parent->link >= 0 && parent->message.job && !reaper_keep_running(&parent->message))
@@ -258,6 +282,7 @@ int parent_run(struct launch *launch, const struct watch_settings *settings)
     int link[2];
 
     launch_hold_signals(launch);
+    signals_arm_waker(&parent.waker, WAKE_DELAY); /* no child inherits it */
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent.signals = signals_open()) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 ||
         supervisor_fork(&parent.supervisor) < 0) {

@@ -21,6 +21,8 @@
 /* Not "hangdog": a pkill that also reached the reaper would look like a signal to the group. */
 #define REAPER_NAME "hd-keeper"
 
+#define WAKE_DELAY (2 * SIGNALS_CHECK_INTERVAL)
+
 struct reaper {
     struct signals_relay relay;
     int parent, watcher; /* sockets to them; -1 once the other end is closed */
@@ -63,7 +65,7 @@ static bool start_job(struct reaper *reaper, const struct launch *launch)
     for (struct signalfd_siginfo early; signals_read(reaper->relay.signals, &early);)
         continue;
     prctl(PR_SET_NAME, REAPER_NAME);
-    signals_arm_waker(&reaper->waker);
+    signals_arm_waker(&reaper->waker, WAKE_DELAY);
 
     struct job job = { .root = reaper->relay.job };
     job_set_root(&job, job.root);
@@ -82,10 +84,7 @@ static void report_change(struct reaper *reaper, const siginfo_t *change)
 
     if (reaper->parent < 0)
         return;
-    if (stopped && change->si_status == SIGSTOP)
-        kill(reaper->relay.parent, SIGSTOP);
-    else
-        tell_parent(reaper, change->si_code, change->si_status);
+    tell_parent(reaper, change->si_code, change->si_status);
     if ((reaper->job_stopped && !stopped) || reaper->job_ended)
         kill(reaper->relay.parent, SIGCONT);
     reaper->job_stopped = stopped;
@@ -125,16 +124,18 @@ static void read_parent(struct reaper *reaper)
         reaper->parent = -1;
     if (reaper->job_ended)
         return;
-    if (received)
-        signals_pass_on(&reaper->relay, &request);
-    else /* Only SIGKILL ends the parent early, and like any signal it was meant for the job. */
+    if (!received) /* Only SIGKILL ends the parent early, and like any signal it was for the job. */
         kill(reaper->relay.job, SIGKILL);
+    else if (request.number != SIGSTOP)
+        signals_pass_on(&reaper->relay, &request);
+    else if (reaper->job_stopped)
+        kill(reaper->relay.parent, SIGSTOP);
 }
 
 /* Whoever has stopped hangdog's processes may never continue them, and the job's end needs them. */
 static void undo_stops(struct reaper *reaper)
 {
-    signals_arm_waker(&reaper->waker);
+    signals_arm_waker(&reaper->waker, WAKE_DELAY);
     if (reaper->job_ended)
         kill(reaper->relay.parent, SIGCONT);
     if (reaper->traced && reaper->watcher >= 0)

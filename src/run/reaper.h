@@ -8,7 +8,10 @@
 #include "job/job.h"
 #include "run/launch.h"
 
-/* From the reaper to the parent, which sends back a struct signals_request for each signal. */
+/*
+ * From the reaper to the parent, which sends back a struct signals_request for each signal. One for
+ * SIGSTOP, which the parent cannot receive, asks that it be stopped if the job still is.
+ */
 struct reaper_message {
     pid_t reaper, job;
     int code;   /* 0 for the job's start, and then as the si_code of SIGCHLD */

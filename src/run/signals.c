@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/vec.h"
 #include "os/proc.h"
 #include "run/mask.h"
 
@@ -35,21 +36,26 @@ bool signals_is_stop(int number)
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-void signals_arm_waker(struct signals_waker *waker)
+bool signals_arm_waker(struct signals_waker *waker, duration delay)
 {
     struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
-    struct timespec period = duration_to_timespec(2 * SIGNALS_CHECK_INTERVAL);
+    struct itimerspec left;
+    bool has_fired = waker->count > 0 && timer_gettime(waker->timers[0], &left) == 0 &&
+                     duration_from_timespec(left.it_value) == 0;
 
-    waker->exists = waker->exists || timer_create(CLOCK_MONOTONIC, &event, &waker->timer) == 0;
-    if (waker->exists)
-        timer_settime(waker->timer, 0, &(struct itimerspec){ period, period }, NULL);
+    while (waker->count < ARRAY_COUNT(waker->timers) &&
+           timer_create(CLOCK_MONOTONIC, &event, &waker->timers[waker->count]) == 0)
+        waker->count++;
+    for (size_t i = 0; i < waker->count; i++, delay *= 2)
+        timer_settime(waker->timers[i], 0,
+                      &(struct itimerspec){ .it_value = duration_to_timespec(delay) }, NULL);
+    return has_fired;
 }
 
 void signals_disarm_waker(struct signals_waker *waker)
 {
-    if (waker->exists)
-        timer_delete(waker->timer);
-    waker->exists = false;
+    while (waker->count > 0)
+        timer_delete(waker->timers[--waker->count]);
 }
 
 void signals_count_copies(struct signals_relay *relay)

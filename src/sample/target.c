@@ -64,8 +64,8 @@ void target_read_command(const struct target *target, string_vec *command)
     char text[COMMAND_LIMIT];
     ssize_t length = proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/cmdline", target->tid);
 
-    for (const char *word = text; word < text + length; word += strlen(word) + 1)
-        VEC_PUSH(command, alloc_string(word));
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(text + at) + 1)
+        VEC_PUSH(command, alloc_string(text + at));
 }
 
 bool target_has_hidden_child(pid_t pid, pid_t tid)
