@@ -117,7 +117,9 @@ enum action end_job(struct responder *responder, const struct report *report,
     }
     if (!responder->job)
         return ACTION_NONE;
-    return end_by_signals(responder, report, cause, wanted != ACTION_SIGNALLED);
+    return end_by_signals(responder, report, cause,
+                          report->snapshot.job.scheduler &&
+                              responder->policy->ending != ENDING_SIGNAL);
 }
 
 void respond_terminate(const struct job *job)

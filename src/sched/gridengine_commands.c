@@ -76,6 +76,7 @@ static void read_context(struct job_record *record, const char *job)
 {
     AUTO_FREE char *context = next_element(&job, "JB_context");
     AUTO_FREE char *counter = name_variable(record, "hangdog_requeues");
+    AUTO_FREE char *note = name_variable(record, "hangdog");
     const char *rest = context;
 
     for (char *variable; (variable = next_element(&rest, "context_list")); free(variable)) {
@@ -84,6 +85,8 @@ static void read_context(struct job_record *record, const char *job)
 
         if (text_matches(name, counter))
             record->requeues = find_number(variable, "VA_value");
+        if (text_matches(name, note))
+            alloc_replace(&record->note, alloc_format(CONTROL_PREFIX "%s", value ?: ""));
         if (text_matches(name, CONTROL_KEEP_NAME))
             record->is_kept = job_overrides_spare(value ?: "");
     }

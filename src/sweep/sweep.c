@@ -1,7 +1,9 @@
 #include "sweep/sweep.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "act/account.h"
@@ -80,10 +82,24 @@ static void try_scheduler(struct visits *visits)
     }
 }
 
+/* A monitor's sweep must not remove the reports that another was told to keep. */
+static size_t agree_on_keep(const struct visits *visits)
+{
+    size_t keep = (size_t)visits->settings->keep;
+    AUTO_FREE char *path = alloc_format("%s/keep", visits->state_dir);
+    AUTO_FREE char *told = proc_slurp(AT_FDCWD, NULL, "%s", path);
+    AUTO_FREE char *own = alloc_format("%zu", keep);
+
+    if (visits->settings->shares_keep)
+        return MAX(keep, strtoul(told ?: "", NULL, 10));
+    if (strcmp(told ?: "", own) != 0)
+        private_dir_write(path, own);
+    return keep;
+}
+
 static void tidy_up(const struct visits *visits)
 {
-    private_dir_prune(visits->watch.act.report, REPORT_FILE_PATTERN,
-                      (size_t)visits->settings->keep);
+    private_dir_prune(visits->watch.act.report, REPORT_FILE_PATTERN, agree_on_keep(visits));
     if (visits->save_error)
         diag_say("cannot save the state in %s: %s; findings may be late or repeated",
                  visits->state_dir, strerror(visits->save_error));

@@ -57,6 +57,11 @@ cron_until() {
     "$@"
 }
 
+drill_until() {
+    PATH=/usr/bin:/bin sh -c "$(grep -o 'hangdog sweep --config [^`]*' "$SRCDIR/docs/admin.md")" >>out 2>>err || true
+    "$@"
+}
+
 are_warned() {
     local name
     for name; do
@@ -84,6 +89,8 @@ follow_the_guide() {
     chmod 1777 .
     local drill=1 trapped cured kept exempt began=$EPOCHSECONDS started seen cure due ended
     type_in "$1"
+    expect_no_match /etc/hangdog/policy.conf drill
+    await drill_until was_cancelled $drill
 
     # The long grace is cut short only once the owners have answered.
     cat >>/etc/hangdog/policy.conf <<END
@@ -103,8 +110,15 @@ END
     expect_match dry "^job $exempt of alice: \[notebooks\] applies"
     expect_match dry "^job $kept of alice: \[alice\] applies: patience 1.*grace 1 h"
 
-    await cron_until are_warned drill trapped cured kept
+    await cron_until are_warned trapped cured kept
     seen=$EPOCHSECONDS
+
+    # merging.md's line finds these warnings in the scheduler's record, and gives no more.
+    sed -n 's/^clush .* \(hangdog sweep .* | hangdog judge .*\)/\1/p' "$SRCDIR/docs/merging.md" |
+        sed 's/ judge / judge --state-dir head /' >line
+    expect_status 2 env PATH=/usr/bin:/bin sh line >judged 2>&1
+    expect_no_match judged warned
+
     expect_match trapped.out 'lock_cycle \((likely|certain)\): .*waits for a mutex'
     expect_match trapped.out 'your code: stuck.c:[0-9]+'
     expect_match trapped.out 'it will be cancelled in 1 h, after 2.* UTC'
@@ -119,7 +133,6 @@ END
     due=$EPOCHSECONDS
     echo 'grace = 1s' >>/etc/hangdog/policy.conf
     await cron_until was_cancelled "$trapped"
-    await cron_until was_cancelled $drill
     await cron_until grep -q "job $kept .*not ended: its owner has asked to keep it" err
     ended=$EPOCHSECONDS
     cron_until true
