@@ -115,7 +115,8 @@ END
 
     # merging.md's line finds these warnings in the scheduler's record, and gives no more.
     sed -n 's/^clush .* \(hangdog sweep .* | hangdog judge .*\)/\1/p' "$SRCDIR/docs/merging.md" |
-        sed 's/ judge / judge --state-dir head /' >line
+        sed 's|/etc/hangdog/policy.conf|head.conf --state-dir head|' >line
+    grep -v ^ledger /etc/hangdog/policy.conf >head.conf
     expect_status 2 env PATH=/usr/bin:/bin sh line >judged 2>&1
     expect_no_match judged warned
 
