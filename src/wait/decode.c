@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "os/syscalls.h"
 #include "sample/arch.h"
+#include "sample/clock.h"
 #include "wait/mount.h"
 #include "wait/waiter.h"
 
@@ -192,23 +193,21 @@ bool decode_is_foreign(const struct target *target, const struct thread *thread)
 }
 
 /* The time from which the call's timeout counts: 0 for one that is relative. */
-static duration read_call_clock(long number, const uint64_t *args)
+static duration read_call_clock(const struct target *target, long number, const uint64_t *args)
 {
     uint64_t command = args[1] & (uint64_t)FUTEX_CMD_MASK;
-    struct timespec now = { 0 };
 
     if (number == SYS_futex && command != FUTEX_WAIT)
-        clock_gettime(command == FUTEX_LOCK_PI || (args[1] & FUTEX_CLOCK_REALTIME)
-                          ? CLOCK_REALTIME
-                          : CLOCK_MONOTONIC,
-                      &now);
-    else if (number == SYS_clock_nanosleep && (args[1] & TIMER_ABSTIME))
-        clock_gettime(args[0] == CLOCK_MONOTONIC || args[0] == CLOCK_BOOTTIME ? CLOCK_BOOTTIME
-                                                                              : CLOCK_REALTIME,
-                      &now);
-    else if (number == SYS_mq_timedreceive || number == SYS_mq_timedsend)
-        clock_gettime(CLOCK_REALTIME, &now);
-    return duration_from_timespec(now);
+        return clock_read(target, command == FUTEX_LOCK_PI || (args[1] & FUTEX_CLOCK_REALTIME)
+                                      ? CLOCK_REALTIME
+                                      : CLOCK_MONOTONIC);
+    if (number == SYS_clock_nanosleep && (args[1] & TIMER_ABSTIME))
+        return clock_read(target, args[0] == CLOCK_MONOTONIC || args[0] == CLOCK_BOOTTIME
+                                      ? (clockid_t)args[0]
+                                      : CLOCK_REALTIME);
+    if (number == SYS_mq_timedreceive || number == SYS_mq_timedsend)
+        return clock_read(target, CLOCK_REALTIME);
+    return 0;
 }
 
 static void read_timeout(const struct call_row *row, const struct waiter *waiter)
@@ -222,7 +221,7 @@ static void read_timeout(const struct call_row *row, const struct waiter *waiter
     }
 
     uint64_t seconds = memory_u64(waiter->target->memory, argument);
-    duration start = read_call_clock(row->number, waiter->args);
+    duration start = read_call_clock(waiter->target, row->number, waiter->args);
     if (seconds > (uint64_t)((start + ENDLESS_WAIT) / SECOND)) {
         wait->deadline = DEADLINE_NONE;
         wait->timeout = 0;

@@ -44,37 +44,60 @@ static enum wait_kind add_pipe(const struct waiter *waiter, const struct descrip
     return writing ? WAIT_PIPE_WRITE : WAIT_PIPE_READ;
 }
 
-/* Whether this io_uring has completed all that it was given, as libuv's always has. */
-static bool is_idle_ring(const struct waiter *waiter, struct file_id id)
+#define RING_LINK "anon_inode:[io_uring]"
+
+/* Whether an io_uring has completed all that it was given, as libuv's always has. */
+static bool is_idle_ring(const char *info)
 {
-    struct handles openers = open_files_openers(waiter->files, id, SCOPE_JOB);
-    bool is_idle = false;
-
-    VEC_EACH (opener, &openers) {
-        AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
-
-        /* On older kernels it shares its inode with descriptors of other kinds. */
-        if (!proc_field(info, "SqTail:"))
-            continue;
-
-        /* A request that completes many times is among those that it polls for. */
-        is_idle = proc_number(info, "SqTail:", 10) == proc_number(info, "CqTail:", 10) &&
-                  !strstr(info, "op=");
-        if (!is_idle)
-            break;
-    }
-    return is_idle;
+    /* A request that completes many times is among those that it polls for. */
+    return proc_field(info, "SqTail:") &&
+           proc_number(info, "SqTail:", 10) == proc_number(info, "CqTail:", 10) &&
+           !strstr(info, "op=");
 }
 
-/* Asynchronous I/O and device drivers signal an eventfd from inside the kernel. */
-static bool kernel_may_signal(const struct waiter *waiter)
+/* The processes of the job that have a busy ring open. Every open ring gets a key in the index. */
+static const struct holder_list *list_busy_rings(const struct waiter *waiter, struct file_id event)
 {
+    struct holder_index *index = &waiter->files->index;
+    struct holder_list *busy = holder_index_get(index, "busy rings");
+
+    /* Rings are on the eventfd's file system, and on older kernels they also share its inode. */
+    open_files_openers(waiter->files, event, SCOPE_JOB);
+    for (size_t i = 0; !busy->is_filled && i < waiter->files->open_files.handles.count; i++) {
+        const struct handle *opener = &waiter->files->open_files.handles.items[i];
+        if (opener->outside || opener->id.device != event.device)
+            continue;
+
+        AUTO_FREE char *link = proc_link(AT_FDCWD, "/proc/%d/fd/%d", opener->tid, opener->fd);
+        if (!link || strcmp(link, RING_LINK) != 0)
+            continue;
+
+        AUTO_FREE char *info = read_fdinfo(opener->tid, opener->fd);
+        holder_index_get(index, "ring " FILE_ID_FORMAT, FILE_ID(opener->id))->is_filled = true;
+        if (!is_idle_ring(info))
+            holder_list_add(busy, (struct holder){ HOLDER_SHARER, .id = opener->pid });
+    }
+    busy->is_filled = true;
+    return busy;
+}
+
+/*
+ * Asynchronous I/O and device drivers signal an eventfd from inside the kernel. A ring may be in
+ * another process, and may lack either a mapping (IORING_SETUP_NO_MMAP) or a descriptor.
+ */
+static bool kernel_may_signal(const struct waiter *waiter, struct file_id event)
+{
+    if (list_busy_rings(waiter, event)->holders.count > 0)
+        return true;
     VEC_EACH (mapping, &waiter->target->maps.mappings) {
+        struct file_id id = { mapping->device, mapping->inode };
+
         if (!mapping->shared || !text_matches(mapping->path, "/\\[aio]|anon_inode:*|/dev/*") ||
             text_matches(mapping->path, "/dev/zero|/dev/shm/*"))
             continue;
-        if (strcmp(mapping->path, "anon_inode:[io_uring]") != 0 ||
-            !is_idle_ring(waiter, (struct file_id){ mapping->device, mapping->inode }))
+        if (strcmp(mapping->path, RING_LINK) != 0 ||
+            !holder_index_get(&waiter->files->index, "ring " FILE_ID_FORMAT, FILE_ID(id))
+                 ->is_filled)
             return true;
     }
     return false;
@@ -130,7 +153,7 @@ static char *identify_timerfd(const char *info)
 static enum wait_kind add_eventfd(const struct waiter *waiter, const struct descriptor *descriptor)
 {
     add_sharers(waiter, descriptor, SCOPE_MACHINE, identify_eventfd);
-    if (kernel_may_signal(waiter) ||
+    if (kernel_may_signal(waiter, descriptor->id) ||
         open_files_scope(waiter->files, descriptor->id, false) != SCOPE_JOB)
         wait_widen(waiter->wait, REACH_OUTSIDE);
     return WAIT_OTHER;

@@ -12,6 +12,7 @@
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pytask.h"
 #include "runtime/reader.h"
+#include "sample/clock.h"
 #include "wait/waiter.h"
 
 #define LOOP_FILE "*/asyncio/base_events.py"
@@ -198,16 +199,14 @@ static void read_timers(const struct loop *loop, timer_vec *timers)
     const struct pylayout *layout = loop->layout;
     pyobject_vec handles =
         pyobject_items(layout, pyobject_attribute(layout, loop->object, "_scheduled"));
-    struct timespec clock;
+    duration now = clock_read(layout->target, CLOCK_MONOTONIC);
 
-    clock_gettime(CLOCK_MONOTONIC, &clock);
     for (size_t i = 0; i < handles.count && i < MAX_TIMERS; i++) {
         uint64_t handle = handles.items[i];
         struct timer timer = { 0 };
 
         if (pyobject_is_true(layout, pyobject_attribute(layout, handle, "_cancelled")) ||
-            !read_seconds(layout, pyobject_attribute(layout, handle, "_when"),
-                          clock.tv_sec * SECOND + clock.tv_nsec, &timer.due))
+            !read_seconds(layout, pyobject_attribute(layout, handle, "_when"), now, &timer.due))
             continue;
 
         const struct sleeper *sleeper = find_sleeper(loop, handle);

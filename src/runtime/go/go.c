@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "runtime/go/gotimers.h"
 #include "runtime/reader.h"
+#include "sample/clock.h"
 #include "sample/thread.h"
 
 #define MAX_TASKS 20000
@@ -206,7 +207,8 @@ static bool read_timers(const struct inspection *inspection, timer_vec *timers)
 {
     const struct go *go = inspection->state;
     const struct thread *poller = find_poller(inspection);
-    bool is_whole = go->is_known && gotimers_read(timers, &go->layout, &go->goroutines);
+    bool is_whole = go->is_known && gotimers_read(timers, &go->layout, &go->goroutines,
+                                                  clock_read(inspection->target, CLOCK_MONOTONIC));
 
     /* A loop sets a new timer for each turn, which shows as a poller that wakes to no effect. */
     VEC_EACH (timer, timers) {

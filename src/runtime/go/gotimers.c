@@ -27,7 +27,7 @@ static bool has_states(const struct golayout *layout)
 }
 
 /* A timer that is stopped or reset stays where it is, until the scheduler next tidies up. */
-static duration time_left(const struct golayout *layout, uint64_t timer)
+static duration time_left(const struct golayout *layout, uint64_t timer, duration now)
 {
     uint32_t status = has_states(layout) ? 0 : (uint32_t)golayout_get(layout, timer, TIMER_STATUS);
     bool is_moved = status == STATUS_MOVED_EARLIER || status == STATUS_MOVED_LATER;
@@ -36,7 +36,7 @@ static duration time_left(const struct golayout *layout, uint64_t timer)
     if (has_states(layout) ? golayout_get(layout, timer, TIMER_STATE) & STATE_STOPPED
                            : status >= STATUS_DELETED && status <= STATUS_REMOVED)
         return ENDLESS_WAIT;
-    return MAX(MAX(when, 0) - duration_now(), 0);
+    return MAX(MAX(when, 0) - now, 0);
 }
 
 /* False if its firing would wake nothing of the application's. */
@@ -63,12 +63,12 @@ static bool find_waiter(const struct golayout *layout, const struct goroutines *
 }
 
 static bool add_timer(timer_vec *timers, const struct golayout *layout,
-                      const struct goroutines *all, uint64_t timer)
+                      const struct goroutines *all, uint64_t timer, duration now)
 {
     uint64_t closure = golayout_get(layout, timer, TIMER_FUNCTION), g;
     const struct goplace *code =
         gocode_place(layout->module, memory_u64(layout->module->memory, closure));
-    duration due = time_left(layout, timer);
+    duration due = time_left(layout, timer, now);
     duration period = (duration)golayout_get(layout, timer, TIMER_PERIOD);
 
     if (code && due < ENDLESS_WAIT &&
@@ -78,7 +78,8 @@ static bool add_timer(timer_vec *timers, const struct golayout *layout,
     return code;
 }
 
-bool gotimers_read(timer_vec *timers, const struct golayout *layout, const struct goroutines *all)
+bool gotimers_read(timer_vec *timers, const struct golayout *layout, const struct goroutines *all,
+                   duration now)
 {
     /* Since 1.23, a copy of its time follows each pointer. */
     uint64_t stride = has_states(layout) ? 2 : 1, room = MAX_TIMERS;
@@ -94,7 +95,8 @@ bool gotimers_read(timer_vec *timers, const struct golayout *layout, const struc
             return false;
         room -= heap.count;
         for (uint64_t n = 0; n < heap.count; n++)
-            is_whole &= add_timer(timers, layout, all, golayout_item(layout, heap, n * stride));
+            is_whole &=
+                add_timer(timers, layout, all, golayout_item(layout, heap, n * stride), now);
     }
     return is_whole;
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/mono/layout.h"
 #include "runtime/mono/object.h"
+#include "sample/clock.h"
 
 #define TICK 100 /* nanoseconds */
 #define MAX_TIMERS 4096
@@ -40,10 +41,10 @@ static bool is_runtimes_own(struct memory *memory, uint64_t timer)
 }
 
 /* A loop around Task.Delay makes a new timer each time, and so keeps the scheduler ticking. */
-static bool add_timer(struct memory *memory, uint64_t object, duration ticking, timer_vec *timers)
+static bool add_timer(struct memory *memory, uint64_t object, duration now, duration ticking,
+                      timer_vec *timers)
 {
     uint64_t next_run, delay, period;
-    struct timespec now;
 
     if (!mono_read_field(memory, object, "next_run", &next_run) ||
         !mono_read_field(memory, object, "due_time_ms", &delay) ||
@@ -53,9 +54,8 @@ static bool add_timer(struct memory *memory, uint64_t object, duration ticking, 
         is_runtimes_own(memory, object))
         return true;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
     struct timer timer = {
-        .due = MAX((duration)next_run * TICK - duration_from_timespec(now), 0),
+        .due = MAX((duration)next_run * TICK - now, 0),
         .period = period <= MAX_MILLISECONDS ? (duration)period * MILLISECOND : 0,
     };
     if (!timer.period && (duration)delay * MILLISECOND < 2 * ticking)
@@ -64,9 +64,11 @@ static bool add_timer(struct memory *memory, uint64_t object, duration ticking, 
     return true;
 }
 
-static bool read_scheduler(struct memory *memory, uint64_t scheduler, duration ticking,
+static bool read_scheduler(const struct mono_vm *vm, uint64_t scheduler, duration ticking,
                            timer_vec *timers)
 {
+    struct memory *memory = vm->memory;
+    duration now = clock_read(vm->inspection->target, CLOCK_MONOTONIC);
     uint64_t list, items, size;
 
     if (!mono_read_field(memory, scheduler, "list", &list) ||
@@ -78,7 +80,7 @@ static bool read_scheduler(struct memory *memory, uint64_t scheduler, duration t
     for (uint64_t i = 0; i < MIN(count, MAX_TIMERS); i++) {
         uint64_t timer = memory_u64(memory, items + ARRAY_ITEMS + i * sizeof timer);
 
-        if (!add_timer(memory, timer, ticking, timers))
+        if (!add_timer(memory, timer, now, ticking, timers))
             return false;
     }
     return count <= MAX_TIMERS;
@@ -100,7 +102,7 @@ bool mono_read_timers(const struct mono_vm *vm, timer_vec *timers)
         uint64_t scheduler = 0;
 
         if (mono_each_vtable(vm->memory, vm->domains.items[i], find_scheduler, &scheduler) &&
-            read_scheduler(vm->memory, scheduler, ticking, timers))
+            read_scheduler(vm, scheduler, ticking, timers))
             unread--;
     }
     return unread == 0;
