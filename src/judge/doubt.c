@@ -51,7 +51,7 @@ static bool tell_limit(FILE *out, const struct wait_graph *graph, struct party p
         return false;
     phrase_party(out, graph, limiter ? (struct party){ limiter, NULL } : party);
     fputs(limiter ? " has a time limit on this step, which is due"
-                  : " has a timeout on its socket, which is due",
+                  : " has a timeout on its wait, which is due",
           out);
     fprintf(out, due > 0 ? " in %s" : " now", duration_format(due).text);
     return true;
@@ -83,6 +83,10 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
         fputs("is in a version of its library that hangdog does not know, and may yet release the "
               "others",
               out);
+    else if (way == WAY_UNREAD_TIMEOUT && wait->kind != WAIT_SOCKET && wait->kind != WAIT_POLL)
+        fputs("may have set an alarm, which cannot be read, and counts until ten more patiences "
+              "have passed",
+              out);
     else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))
         fputs("may depend on ranks or messages that cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && is_named_fifo(wait))
@@ -107,7 +111,14 @@ static bool tell_off_chain(FILE *out, const struct wait_graph *graph)
 {
     struct party party = party_at(graph, graph_find_source(&graph->solved, graph->start));
 
-    if (!party.thread || node_at(graph, graph->start)->hope == HOPE_ALIVE)
+    if (!party.process || node_at(graph, graph->start)->hope == HOPE_ALIVE)
+        return false;
+    if (!party.thread && party.process->has_unread_tasks) {
+        phrase_party(out, graph, party);
+        fputs(" may have timers that cannot be read, as in an unknown version of its runtime", out);
+        return true;
+    }
+    if (!party.thread)
         return false;
     if (tell_limit(out, graph, party))
         return true;

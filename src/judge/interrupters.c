@@ -53,12 +53,29 @@ static void link_senders(struct wait_graph *graph, bool backwards)
     }
 }
 
-/* A process that only waits sends nothing, but its exit still signals its parent. */
+/* So could one of the application's own threads, as a watchdog that polls does. */
+static void link_own_senders(struct wait_graph *graph, const struct process *process)
+{
+    if (!own_handlers(process))
+        return;
+
+    size_t senders = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
+    VEC_EACH (thread, &process->threads) {
+        if (thread->role == ROLE_APPLICATION)
+            graph_link(&graph->solved, senders, node_of_thread(graph, thread->tid), BOND_KILL);
+    }
+    link_threads_to(graph, process, senders, BOND_KILL);
+}
+
+/* One that only waits sends nothing, but its exit signals its parent, and may its children. */
 static void link_parent(struct wait_graph *graph, const struct process *child)
 {
     const struct process *parent = snapshot_process(graph->snapshot, child->ppid);
     size_t node = node_of_process(graph, child->pid);
 
+    if (parent && parent->only_waits)
+        link_threads_to(graph, child, add_killer(graph, node_of_process(graph, parent->pid)),
+                        BOND_KILL);
     if (!child->only_waits || !parent)
         return;
     if (parent->caught_signals & SIGNAL_BIT(SIGCHLD))
@@ -74,7 +91,7 @@ static const struct thread *find_watchdog(const struct wait_graph *graph,
     const struct thread *watchdog = NULL;
 
     VEC_EACH (thread, &process->threads) {
-        if (thread->role == ROLE_APPLICATION && way_out_wakes_soon(graph, thread) &&
+        if (thread_counts(thread) && way_out_wakes_soon(graph, thread) &&
             (!watchdog || thread->history.progressed_at < watchdog->history.progressed_at))
             watchdog = thread;
     }
@@ -114,6 +131,7 @@ void interrupters_link(struct wait_graph *graph)
     VEC_EACH (process, &graph->snapshot->processes) {
         link_parent(graph, process);
         link_watchdog(graph, process);
+        link_own_senders(graph, process);
     }
     link_senders(graph, false);
     link_senders(graph, true);

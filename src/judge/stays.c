@@ -126,7 +126,8 @@ static void remember_tasks(struct process *process, duration now, duration patie
 {
     struct process_history *history = &process->history;
 
-    sight(&history->tasks, mark_tasks(process), now);
+    if (process->tasks.count > 0)
+        sight(&history->tasks, mark_tasks(process), now);
 
     /* Near its end, a long timer looks like a short one that is set again and again. */
     VEC_EACH (timer, &process->timers) {
@@ -199,7 +200,7 @@ void stays_remember(struct snapshot *snapshot, duration patience)
             pass_on_reaping(snapshot, process, thread);
             was_read |= thread->sample.was_read;
         }
-        if (was_read && process->tasks.count > 0)
+        if (was_read)
             remember_tasks(process, job->now, patience);
         if (was_read && snapshot->depth >= DEPTH_FRAMES)
             remember_frames(process);

@@ -73,6 +73,21 @@ static bool may_time_out_soon(const struct wait_graph *graph, const struct threa
     return thread->wait.may_time_out && is_soon(graph, MAX(past_patience, 0));
 }
 
+/*
+ * A timer that fires once may be a limit on any thread's step, which it enforces by an exit or an
+ * abort. Near its end a long one may be taken for periodic, so the history counts too.
+ */
+static bool has_timer(const struct wait_graph *graph, const struct process *process)
+{
+    duration left = process->history.timer_due_at - graph->progress->now;
+
+    VEC_EACH (timer, &process->timers) {
+        if (timer->period ? left > 0 && is_soon(graph, left) : is_soon(graph, timer->due))
+            return true;
+    }
+    return process->has_timer;
+}
+
 static enum way_out way_out_of_wait(const struct wait_graph *graph, struct party party)
 {
     const struct thread *thread = party.thread;
@@ -117,7 +132,7 @@ enum way_out way_out_of(const struct wait_graph *graph, struct party party)
     /* A handler can leave any wait, by exit() or longjmp(), and a timer's signal can kill. */
     if (way_out_signals(party.process))
         return WAY_SIGNAL;
-    return party.process->has_timer ? WAY_TIMER : WAY_CLOSED;
+    return has_timer(graph, party.process) ? WAY_TIMER : WAY_CLOSED;
 }
 
 enum hope way_out_hope(enum way_out way)

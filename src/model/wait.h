@@ -83,7 +83,7 @@ struct wait {
     uint64_t return_address; /* of a spinning call, if it is known for sure; or 0 */
     enum transport transport;
     bool only_peers_are_outside; /* but for the far ends that its holders mark, it is REACH_JOB */
-    bool may_time_out;           /* it is on a socket whose timeouts could not be read */
+    bool may_time_out;           /* by a socket's timeout or an alarm, which could not be read */
     bool is_managed;    /* its object and owner were read from a runtime's own structures */
     duration limit;     /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
     duration timeout;   /* from its start to its deadline, or less; 0 if it has none */

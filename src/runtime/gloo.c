@@ -3,7 +3,6 @@
  * it. That one sleeps too, until its timeout, while a third moves the data over TCP to every peer.
  */
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
@@ -79,15 +78,6 @@ static void name_call(struct thread *thread)
     thread->wait.call_site = own ? hash_number(hash_string(HASH_START, own->file), own->line) : 0;
 }
 
-/* At its timeout the collective raises an exception. */
-static void take_limit(struct process *process, struct wait *wait)
-{
-    if (!wait->due_at)
-        return;
-    wait->deadline = DEADLINE_NONE;
-    process->limit.due_at = MIN(process->limit.due_at ?: DURATION_MAX, wait->due_at);
-}
-
 /*
  * It wakes every 10 ms, which can cost as much as work, so only the bytes that it moves count.
  * Every peer has connected before any transfer begins.
@@ -120,8 +110,9 @@ static void classify_rank(const struct inspection *inspection, struct thread *th
 {
     struct process *process = inspection->process;
 
-    if (is_transferring(thread))
-        take_limit(process, &thread->wait);
+    /* At its timeout the collective raises an exception. */
+    if (is_transferring(thread) && thread->wait.due_at)
+        runtime_make_limit(process, &thread->wait);
     if (stack_find_function(thread->stack, SOCKET_LOOP)) {
         rank_read(inspection, &torchrun_variables);
         classify_socket_loop(process, thread);

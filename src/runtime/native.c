@@ -4,8 +4,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/own_code.h"
 #include "os/proc.h"
 #include "runtime/runtime.h"
+#include "stack/exports.h"
 
 /* The kernel records no signal number in the frame, but blocks the signal during its handler. */
 static bool handles_fault(const struct inspection *inspection, const struct thread *thread,
@@ -72,6 +74,29 @@ static bool is_stopped_by_terminal(const struct process *process)
     return signal == SIGTTIN || signal == SIGTTOU;
 }
 
+/* Shells and interpreters can all set one, so only a program of the user's own counts. */
+static bool may_set_alarm(const struct inspection *inspection)
+{
+    const struct target *target = inspection->target;
+    bool is_own = false;
+
+    VEC_EACH (thread, &inspection->process->threads) {
+        const struct frame *own = stack_find_own(thread->stack, 0);
+
+        is_own |= own && own->kind != FRAME_MANAGED && !thread->sample.is_32_bit;
+    }
+    if (!is_own || !text_matches(inspection->process->runtime, "native"))
+        return false;
+    VEC_EACH (mapping, &target->maps.mappings) {
+        if (strcmp(mapping->path, target->program) == 0) {
+            const struct image *image = images_at(&inspection->code->images, mapping->start);
+
+            return image && exports_has_import(target->memory, image, "alarm|ualarm|setitimer");
+        }
+    }
+    return false;
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -81,6 +106,8 @@ static void classify(const struct inspection *inspection)
     process->stopped_by_terminal = is_stopped_by_terminal(process);
     process->has_timer =
         proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", inspection->target->tid) > 0;
+    if (runtime_alarm_would_kill(inspection) && may_set_alarm(inspection))
+        runtime_allow_for_alarm(process);
 
     VEC_EACH (thread, &process->threads) {
         /* To await a signal is to catch it, though it is blocked and has no handler. */

@@ -147,6 +147,31 @@ uint64_t runtime_return_address(const struct trace *trace, size_t caller)
     return trace->steps[caller].site->pc;
 }
 
+bool runtime_alarm_would_kill(const struct inspection *inspection)
+{
+    const char *status = inspection->target->status;
+    uint64_t handled = proc_number(status, "SigCgt:", 16) | proc_number(status, "SigIgn:", 16);
+
+    return inspection->process->pid != inspection->job->root && !(handled & SIGNAL_BIT(SIGALRM));
+}
+
+void runtime_allow_for_alarm(struct process *process)
+{
+    VEC_EACH (thread, &process->threads)
+        thread->wait.may_time_out = true;
+}
+
+/* Where the call gives the deadline itself, `timeout` is only what was left when it was read. */
+void runtime_make_limit(struct process *process, struct wait *wait)
+{
+    if (wait->due_at)
+        process->limit.due_at = MIN(process->limit.due_at ?: DURATION_MAX, wait->due_at);
+    else if (wait->deadline == DEADLINE_APPLICATION)
+        wait->limit = MIN(wait->limit ?: DURATION_MAX, wait->timeout ?: TIMEOUT_UNKNOWN);
+    if (wait->deadline == DEADLINE_APPLICATION)
+        wait->deadline = DEADLINE_NONE;
+}
+
 bool runtime_await_children(const struct inspection *inspection, struct wait *wait)
 {
     struct wait children = { .kind = WAIT_CHILD };

@@ -121,5 +121,15 @@ uint64_t runtime_mark_variables(const struct inspection *inspection, const struc
 /* Where that frame's call returns to, or 0: a breakpoint on a guess might never be reached. */
 uint64_t runtime_return_address(const struct trace *trace, size_t caller);
 
+/*
+ * Whether an alarm would kill the process, and its parent might then go on. The kernel does not
+ * show whether one is set, so the second function takes one for a timeout that cannot be read.
+ */
+bool runtime_alarm_would_kill(const struct inspection *inspection);
+void runtime_allow_for_alarm(struct process *process);
+
+/* Makes the wait's timeout, if it has one, a limit: the thread gives up then. */
+void runtime_make_limit(struct process *process, struct wait *wait);
+
 /* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
 bool runtime_await_children(const struct inspection *inspection, struct wait *wait);

@@ -54,13 +54,15 @@ static bool read_timeout(const struct inspection *inspection, const struct comma
 }
 
 /*
- * make also polls its jobserver's pipe, but a token comes back only when a recipe ends. bubblewrap
- * polls a signalfd for SIGCHLD, and an eventfd on which its child gives the command's status.
+ * make also polls its jobserver's pipe, but a token comes back only when a recipe ends, unless the
+ * pipe is shared with a make outside the job. bubblewrap polls a signalfd for SIGCHLD, and an
+ * eventfd on which its child gives the command's status.
  */
 static bool may_await_children(const char *name, const struct wait *wait)
 {
     return (wait->kind == WAIT_CHILD && wait->reach != REACH_HOLDERS) ||
            (text_matches(name, "make|gmake|bwrap") && wait->deadline == DEADLINE_NONE &&
+            !wait_has_outside_holder(wait) &&
             (wait->kind == WAIT_POLL || wait->kind == WAIT_PIPE_READ));
 }
 

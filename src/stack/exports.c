@@ -4,9 +4,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_CHAIN 1024
+#define MAX_IMPORTS 8192
+#define MAX_IMPORT_NAME 32
 
 /* A filter, the buckets and the chains follow it. */
 struct hash_table {
@@ -74,4 +77,25 @@ uint64_t exports_find(struct memory *memory, const struct image *image, const ch
             return address;
     }
     return 0;
+}
+
+/* Imports are not hashed, and so come first. The names mostly follow the last symbol. */
+bool exports_has_import(struct memory *memory, const struct image *image, const char *names)
+{
+    uint64_t symbols = find_table(memory, image, DT_SYMTAB);
+    uint64_t strings = find_table(memory, image, DT_STRTAB);
+    Elf64_Sym symbol;
+
+    for (uint64_t i = 1; symbols && i < MAX_IMPORTS; i++) {
+        uint64_t at = symbols + i * sizeof symbol;
+
+        if (at == strings || !memory_read(memory, at, &symbol, sizeof symbol) ||
+            symbol.st_shndx != SHN_UNDEF)
+            break;
+
+        AUTO_FREE char *name = memory_string(memory, strings + symbol.st_name, MAX_IMPORT_NAME);
+        if (text_matches(name, names))
+            return true;
+    }
+    return false;
 }

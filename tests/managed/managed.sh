@@ -122,13 +122,19 @@ def handler(): signal.signal(signal.SIGINT, lambda *_: sys.exit()); plain()
 def catch():
     try: plain()
     except KeyboardInterrupt: pass
+def bare():
+    try: plain()
+    except: pass
+def other():
+    try: plain()
+    except OSError: pass
 subprocess.Popen(["perl", "-e", "sleep 1 while 1"])
 thread = threading.Thread(target=threading.main_thread().join)
 thread.start()
 globals()[sys.argv[1]]()
 END
     local case
-    for case in plain:certain handler:possible catch:possible; do
+    for case in plain:certain handler:possible catch:possible bare:possible other:certain; do
         catch report.json --no-lines -- "$1" interrupted.py "${case%:*}"
         expect_json report.json '.findings[0] | .kind == "lock_cycle" and .confidence == $want' \
             --arg want "${case#*:}"

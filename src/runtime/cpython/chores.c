@@ -1,6 +1,10 @@
 #include "runtime/cpython/chores.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
@@ -12,9 +16,10 @@
     "*/multiprocessing/queues.py|*/multiprocessing/synchronize.py|*/multiprocessing/process.py|"   \
     "*/multiprocessing/popen_*.py"
 
-#define RANDOM_KEY_SIZE 32
+#define MAX_BYTES 256
 
 struct context {
+    const struct inspection *inspection;
     const struct pylayout *layout;
     uint64_t frames[HOUSEKEEPING_MAX_CALLS];
 };
@@ -41,17 +46,62 @@ static bool is_set(const struct housekeeping_view *view, size_t call, const char
         pyobject_attribute(layout, pycode_local(layout, context->frames[call], 0), name);
     double number;
 
-    /* A key that multiprocessing has made up is known only to the job. */
-    if (pyobject_is(layout, value, "AuthenticationString"))
-        return pystruct_word(layout, value, OBJECT_SIZE) != RANDOM_KEY_SIZE;
     return !pyobject_is(layout, value, "NoneType") &&
            !(pyobject_number(layout, value, &number) && number == 0);
+}
+
+static bool may_use(const struct housekeeping_view *view, const char *name)
+{
+    return pythreads_may_use(((const struct context *)view->context)->inspection, name);
+}
+
+/* The first argument of the innermost call of that name, or else that module. */
+static uint64_t find_root(const struct housekeeping_view *view, const char *name)
+{
+    const struct context *context = view->context;
+
+    for (size_t i = 0; i < view->count; i++) {
+        if (strcmp(view->calls[i].function, name) == 0)
+            return pycode_local(context->layout, context->frames[i], 0);
+    }
+    return pyobject_module(context->layout, name);
+}
+
+/* Bytes may be a secret, so they are given by their hash. */
+static char *describe(const struct pylayout *layout, uint64_t object)
+{
+    uint64_t size = pystruct_word(layout, object, OBJECT_SIZE);
+    uint8_t bytes[MAX_BYTES];
+    int64_t integer;
+
+    if (pyobject_integer(layout, object, &integer))
+        return alloc_format("%" PRId64, integer);
+    if (pyobject_is(layout, object, "bytes") && size <= sizeof bytes &&
+        memory_read(layout->target->memory, object + sizeof(struct pysequence), bytes, size))
+        return alloc_format("%" PRIx64, hash_bytes(HASH_START, bytes, size));
+    return alloc_string_or_null(pyobject_string(layout, object));
+}
+
+/* The name is ROOT:STEP.STEP, by attributes or keys. A last step of __len__ gives the length. */
+static char *read_value(const struct housekeeping_view *view, const char *name)
+{
+    const struct pylayout *layout = ((const struct context *)view->context)->layout;
+    AUTO_FREE char *copy = alloc_string(name);
+    char *rest = copy;
+    uint64_t object = find_root(view, strsep(&rest, ":"));
+
+    for (const char *step; object && (step = strsep(&rest, "."));) {
+        if (strcmp(step, "__len__") == 0)
+            return alloc_format("%" PRIu64, pystruct_word(layout, object, OBJECT_SIZE));
+        object = pyobject_lookup(layout, object, step) ?: pyobject_attribute(layout, object, step);
+    }
+    return describe(layout, object);
 }
 
 static void classify_thread(const struct inspection *inspection, const struct pylayout *layout,
                             struct thread *thread)
 {
-    struct context context = { .layout = layout };
+    struct context context = { .inspection = inspection, .layout = layout };
     struct frame calls[HOUSEKEEPING_MAX_CALLS];
     struct housekeeping_view view = {
         .runtime = "cpython",
@@ -59,6 +109,8 @@ static void classify_thread(const struct inspection *inspection, const struct py
         .waiting_files = WAITING_FILES,
         .version = read_version,
         .is_set = is_set,
+        .may_use = may_use,
+        .read_value = read_value,
         .context = &context,
     };
     struct pyframes frames;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/own_code.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pythreads.h"
@@ -64,6 +65,12 @@ static bool expects_interrupt(const struct inspection *inspection, const struct 
 
     pythreads_list_frames(layout, state, PYTHREADS_MAX_FRAMES, &frames);
     for (size_t i = 0; i < frames.count; i++) {
+        struct frame frame;
+
+        /* A library's bare `except` only tidies up, and raises again. */
+        if (pycode_name(layout, frames.items[i], &frame) && frame_is_own(&frame) &&
+            pycode_has_bare_except(layout, frames.items[i]))
+            return true;
         if ((pycode_mentions(layout, frames.items[i], "KeyboardInterrupt") ||
              pycode_mentions(layout, frames.items[i], "BaseException")) &&
             !pycode_is(layout, frames.items[i], "*", "*/subprocess.py|*/threading.py"))
@@ -78,9 +85,12 @@ void handlers_classify(const struct inspection *inspection)
     struct process *process = inspection->process;
     struct handlers handlers;
 
-    /* In a job of one process there is nobody to send SIGINT. */
+    if (runtime_alarm_would_kill(inspection) && pythreads_may_use(inspection, "alarm"))
+        runtime_allow_for_alarm(process);
+
+    /* In a job of one thread there is nobody to send SIGINT. */
     bool matters = (process->caught_signals & process->reserved_signals) ||
-                   inspection->snapshot->processes.count > 1;
+                   inspection->snapshot->processes.count > 1 || process->threads.count > 1;
     if (!matters || !find_handlers(layout, &handlers))
         return;
 

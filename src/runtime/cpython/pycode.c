@@ -1,6 +1,7 @@
 #include "runtime/cpython/pycode.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
@@ -195,6 +196,51 @@ bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char
         is_found = is_found || pyobject_equals(layout, *each, name);
     VEC_FREE(&names);
     return is_found;
+}
+
+/*
+ * Such a handler drops the exception with no test: by PUSH_EXC_INFO and POP_TOP or, until 3.10, by
+ * three POP_TOP that follow no JUMP_IF_NOT_EXC_MATCH.
+ */
+static const struct bare_except {
+    unsigned since;
+    const char *operations;
+    uint8_t test;
+} bare_excepts[] = {
+    { 14, "\x20\x1f", 0 },
+    { 13, "\x21\x20", 0 },
+    { 11, "\x23\x01", 0 },
+    { 0, "\x01\x01\x01", 121 },
+};
+
+bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address)
+{
+    uint64_t object = find_code(layout, address);
+    uint64_t start = object + layout->offsets[PY_CODE_INSTRUCTIONS];
+    uint64_t count = pystruct_word(layout, object, OBJECT_SIZE);
+    const struct bare_except *form = bare_excepts;
+
+    while (form->since > layout->minor)
+        form++;
+    if (layout->minor < 11) {
+        object = pyobject_attribute(layout, object, "co_code");
+        start = object + sizeof(struct pysequence);
+        count = pystruct_word(layout, object, OBJECT_SIZE) / INSTRUCTION_SIZE;
+    }
+    count = MIN(count, MAX_TABLE_SIZE);
+
+    AUTO_FREE uint8_t *bytes = alloc_zeroed(count + 1, INSTRUCTION_SIZE);
+    size_t length = strlen(form->operations);
+    if (!memory_read(layout->target->memory, start, bytes, count * INSTRUCTION_SIZE))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = bytes[i * INSTRUCTION_SIZE];
+    for (size_t i = 1; i + length <= count; i++) {
+        if (memcmp(bytes + i, form->operations, length) == 0 &&
+            (!form->test || bytes[i - 1] != form->test))
+            return true;
+    }
+    return false;
 }
 
 uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t index)

@@ -19,6 +19,9 @@ bool pycode_is(const struct pylayout *layout, uint64_t address, const char *func
 /* Whether the function uses a global or an attribute of this name. */
 bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char *name);
 
+/* Whether the function has an `except:` that names no class, and so catches all. */
+bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address);
+
 /* The object in a local variable, or 0. Arguments come first. */
 uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t index);
 

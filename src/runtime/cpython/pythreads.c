@@ -80,3 +80,22 @@ uint64_t pythreads_find_frame(const struct pylayout *layout, const struct pyfram
     }
     return 0;
 }
+
+bool pythreads_may_use(const struct inspection *inspection, const char *name)
+{
+    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    struct pyframes frames;
+
+    VEC_EACH (thread, &inspection->process->threads) {
+        pythreads_list_frames(layout, pythreads_state(inspection, thread), PYTHREADS_MAX_FRAMES,
+                              &frames);
+        for (size_t i = 0; i < frames.count; i++) {
+            if (pycode_mentions(layout, frames.items[i], name) &&
+                !pycode_is(layout, frames.items[i], "*", "*/multiprocessing/*.py"))
+                return true;
+        }
+        if (frames.truncated)
+            return true;
+    }
+    return false;
+}

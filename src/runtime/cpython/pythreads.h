@@ -39,3 +39,9 @@ void pythreads_list_frames(const struct pylayout *layout, uint64_t state, size_t
 /* The innermost that matches (see pycode_is), or 0. */
 uint64_t pythreads_find_frame(const struct pylayout *layout, const struct pyframes *frames,
                               const char *functions, const char *files);
+
+/*
+ * Whether a call on some thread's stack uses a global or an attribute of this name. A forked
+ * process has its parent's calls too. Those of multiprocessing are left out.
+ */
+bool pythreads_may_use(const struct inspection *inspection, const char *name);

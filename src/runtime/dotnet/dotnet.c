@@ -1,4 +1,4 @@
-/* .NET (CoreCLR). Its own threads are told in any version; frames and monitors from .NET 10. */
+/* .NET (CoreCLR). Its own threads are told up to .NET 10; frames and monitors in that. */
 #include "base/text.h"
 #include "runtime/dotnet/monitor.h"
 #include "runtime/dotnet/names.h"
@@ -8,6 +8,7 @@
 
 #define RUNTIME_FILES CORECLR_FILE "|libclrjit.so|libclrgc*.so|liblttng-ust*|liburcu*"
 #define SYSTEM_CALLS_FILE "libSystem.Native.so" /* it has one thread, which passes on signals */
+#define KNOWN_FILES "*/Microsoft.NETCore.App/[0-9].*|*/Microsoft.NETCore.App/10.*"
 
 #define SUSPEND_SIGNALS (SIGNAL_BIT(34) | SIGNAL_BIT(35)) /* SIGRTMIN of glibc and of musl */
 #define CONSOLE_SIGNALS (SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGWINCH))
@@ -156,6 +157,17 @@ static void classify(const struct inspection *inspection)
     }
 }
 
+/* Its timers are its threads' deadlines. Which of those are its own is known up to .NET 10. */
+static bool knows_timers(const struct inspection *inspection, timer_vec *timers)
+{
+    const struct clr *clr = &((const struct dotnet *)inspection->state)->clr;
+
+    (void)timers;
+    find_managed(inspection, NULL);
+    return !clr->obstacle ||
+           text_matches(maps_find_code(&inspection->target->maps, CORECLR_FILE)->path, KNOWN_FILES);
+}
+
 static void close_dotnet(void *state)
 {
     struct dotnet *dotnet = state;
@@ -170,6 +182,7 @@ const struct runtime dotnet_runtime = {
     .reserved_signals = SUSPEND_SIGNALS | CONSOLE_SIGNALS,
     .state_size = sizeof(struct dotnet),
     .frames = add_frames,
+    .timers = knows_timers,
     .classify = classify,
     .close = close_dotnet,
 };

@@ -1,5 +1,6 @@
 #include "runtime/housekeeping/housekeeping.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,6 +8,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "runtime/rank.h"
+#include "wait/decode.h"
 
 #define NATIVE_CALLEE "-"
 
@@ -39,24 +41,90 @@ static bool is_under(const struct housekeeping_view *view, size_t at, const char
     return at < view->count;
 }
 
+/* The caller owns the result. */
+static char *evaluate(const struct housekeeping_view *view, const char *term)
+{
+    if (*term == '\'')
+        return alloc_format("%.*s", (int)strlen(term) - 2, term + 1);
+    return isdigit((unsigned char)*term) ? alloc_string(term) : view->read_value(view, term);
+}
+
+/* What cannot be read equals nothing. */
+static bool all_hold(const struct housekeeping_view *view, const char *equations)
+{
+    AUTO_FREE char *copy = alloc_string_or_null(equations);
+
+    for (char *rest = copy, *equation; (equation = strsep(&rest, " "));) {
+        AUTO_FREE char *left = evaluate(view, strsep(&equation, "="));
+        AUTO_FREE char *right = evaluate(view, equation);
+
+        if (!left || !right || strcmp(left, right) != 0)
+            return false;
+    }
+    return true;
+}
+
 static bool fits(const struct housekeeping_view *view, const struct thread *thread,
                  const struct chore *chore, size_t *at)
 {
     return strcmp(chore->library->runtime, view->runtime) == 0 && is_at(view, chore, at) &&
            (!chore->under || is_under(view, *at, chore->under)) &&
            (!chore->native || thread_is_asleep(thread) ||
-            stack_find_function(thread->stack, chore->native));
+            stack_find_function(thread->stack, chore->native)) &&
+           all_hold(view, chore->only_if);
 }
 
 static bool is_excepted(const struct housekeeping_view *view, const struct chore *chore, size_t at)
 {
-    AUTO_FREE char *names = alloc_string_or_null(chore->unless_set);
+    AUTO_FREE char *variables = alloc_string_or_null(chore->unless_set);
+    AUTO_FREE char *names = alloc_string_or_null(chore->unless_used);
 
-    for (char *rest = names, *name; (name = strsep(&rest, " "));) {
+    for (char *rest = variables, *name; (name = strsep(&rest, " "));) {
         if (view->is_set(view, at, name))
             return true;
     }
+    for (char *rest = names, *name; (name = strsep(&rest, " "));) {
+        if (view->may_use(view, name))
+            return true;
+    }
     return is_under(view, at, chore->unless_under);
+}
+
+static bool is_dead(const struct process *process)
+{
+    return !process || !process->sample.live_tid;
+}
+
+/* Whether its next turn will find a death. A turn well within the patience precedes any finding. */
+static bool has_news(const struct inspection *inspection, const struct thread *thread,
+                     const struct chore *chore)
+{
+    const struct snapshot *snapshot = inspection->snapshot;
+
+    if (chore->checks == CHECKS_NOBODY ||
+        (chore->pace == PACE_RETRIES && thread->wait.timeout < snapshot->history.patience / 2))
+        return false;
+    if (chore->checks == CHECKS_PARENT)
+        return is_dead(snapshot_process(snapshot, inspection->process->ppid));
+    VEC_EACH (child, &snapshot->processes) {
+        if (child->ppid == inspection->process->pid && is_dead(child))
+            return true;
+    }
+    return false;
+}
+
+/* A loop that polls makes many calls, and may stay in one that has no deadline, as in a write. */
+static bool has_stopped_polling(const struct thread *thread, const struct chore *chore)
+{
+    struct thread bare = { .sample = thread->sample };
+
+    if (chore->pace != PACE_POLLS || thread->sample.ran)
+        return false;
+    decode_outline(&bare);
+
+    bool is_untimed = bare.wait.kind != WAIT_NONE && bare.wait.deadline == DEADLINE_NONE;
+    wait_clear(&bare.wait);
+    return is_untimed;
 }
 
 static int compare_releases(struct release a, struct release b)
@@ -161,14 +229,12 @@ static void correct_wait(const struct inspection *inspection, struct thread *thr
     if (chore->pace == PACE_POLLS ||
         (chore->pace == PACE_RETRIES && wait->deadline == DEADLINE_APPLICATION))
         wait->deadline = DEADLINE_RETRY;
-    if (chore->pace == PACE_GIVES_UP && wait->deadline == DEADLINE_APPLICATION) {
-        wait->deadline = DEADLINE_NONE;
-        wait->limit = MIN(wait->limit ?: DURATION_MAX, wait->timeout ?: TIMEOUT_UNKNOWN);
-    }
+    if (chore->pace == PACE_GIVES_UP)
+        runtime_make_limit(inspection->process, wait);
 
     /* A table is no proof. */
     if (closes_way_out(chore))
-        wait_widen(wait, REACH_JOB);
+        wait_widen(wait, MAX(chore->reach, REACH_JOB));
     if (chore->spans_ranks) {
         wait_add_holder(wait, (struct holder){ .kind = HOLDER_ANYONE });
         if (!rank_sees_all(inspection))
@@ -189,12 +255,13 @@ static void assign(const struct inspection *inspection, struct thread *thread,
     thread->duty = duties[chore->kind];
     if (thread->duty != DUTY_CLIENT)
         thread->role = ROLE_DELEGATE;
-    if (is_excepted(view, chore, at))
+    if (is_excepted(view, chore, at) || has_news(inspection, thread, chore) ||
+        has_stopped_polling(thread, chore))
         return;
     correct_wait(inspection, thread, chore);
     thread->has_unknown_version = closes_way_out(chore) && !is_recognised(view, chore->library);
     if (thread->has_unknown_version)
-        wait_widen(&thread->wait, REACH_OUTSIDE);
+        thread->wait.reach = REACH_OUTSIDE;
 }
 
 void housekeeping_classify(const struct inspection *inspection, struct thread *thread,

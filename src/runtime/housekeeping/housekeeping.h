@@ -19,6 +19,12 @@ struct housekeeping_view {
     /* Whether the variable, as that call sees it, is neither undefined nor 0. True if unreadable.
      */
     bool (*is_set)(const struct housekeeping_view *view, size_t call, const char *name);
+
+    /* Whether the user's code may have used this function or attribute. */
+    bool (*may_use)(const struct housekeeping_view *view, const char *name);
+
+    /* A value of chore.only_if, as text that the caller owns. NULL if it cannot be read. */
+    char *(*read_value)(const struct housekeeping_view *view, const char *name);
     const void *context;
 };
 

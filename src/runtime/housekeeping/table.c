@@ -1,7 +1,7 @@
 /*
  * To add a row, or to extend a range, read the library's source: at that place the thread must
- * never release or kill the work, unless the user gave it a timeout. Then add a hung case and its
- * healthy twin to tests/corpus.
+ * never release, kill or restart the work, under any option, but as the row says. Then add a hung
+ * case and its healthy twin to tests/corpus.
  */
 #include "runtime/housekeeping/table.h"
 
@@ -26,6 +26,20 @@ static const struct release_range gnu_parallel = { "perl", "Global::version",
 #define R_TIME_LIMITS "setTimeLimit setSessionTimeLimit"
 #define ELASTIC "*/torch/distributed/elastic/"
 
+/* The key that multiprocessing made up for the main process, and so is known only to the job. */
+#define MADE_UP_KEY                                                                                \
+    "accepter:authkey=multiprocessing.process:_current_process._config.authkey "                   \
+    "accepter:authkey.__len__=32"
+
+#define TORCHRUN_AGENT                                                                             \
+    &torch, CHORE_LAUNCHES, PACE_POLLS, "_invoke_run", ELASTIC "agent/server/api.py",              \
+        .callee = "-|num_nodes_waiting", .through = ELASTIC "*", .checks = CHECKS_CHILDREN
+
+/* With these it kills tasks, or starts more, though none has ended. */
+#define PARALLEL_OPTIONS                                                                           \
+    "opt::timeout opt::memfree opt::memsuspend opt::limit opt::delay opt::load opt::noswap "       \
+    "opt::sqlmaster opt::sqlworker Global::max_procs_file @opt::sshloginfile"
+
 const struct chore housekeeping_table[] = {
     /* tqdm's monitor redraws bars that have fallen behind. */
     { &tqdm, CHORE_IDLE, PACE_RETRIES, "run", "*/tqdm/_monitor.py", .callee = "wait" },
@@ -46,7 +60,10 @@ const struct chore housekeeping_table[] = {
     { &python, CHORE_IDLE, PACE_RETRIES, "serve_forever", "*/multiprocessing/managers.py",
       .callee = "wait" },
     { &python, CHORE_LISTENS, PACE_RESTS, "accepter", "*/multiprocessing/managers.py",
-      .callee = "accept", .socket = PRIVATE_SOCKET, .unless_set = "authkey" },
+      .callee = "accept", .socket = PRIVATE_SOCKET, .only_if = MADE_UP_KEY,
+      .unless_used = "authkey" },
+    { &python, CHORE_IDLE, PACE_RESTS, "accepter", "*/multiprocessing/managers.py",
+      .callee = "accept" },
     { &python, CHORE_IDLE, PACE_RESTS, "serve_client", "*/multiprocessing/managers.py",
       .callee = "recv" },
 
@@ -62,10 +79,11 @@ const struct chore housekeeping_table[] = {
     { &python, CHORE_AWAITS, PACE_RESTS, "result|exception|wait|as_completed|shutdown|_python_exit",
       "*/concurrent/futures/*.py", .callee = "wait|join" },
 
-    /* joblib and loky. A worker that has been idle for long exits, and takes no task with it. */
+    /* joblib and loky. A worker that has been idle for long exits, which frees all that it holds.
+     */
     { &joblib, CHORE_AWAITS, PACE_POLLS, "_retrieve", "*/joblib/parallel.py",
       .callee = "-|get_status|_wait_retrieval", .unless_set = "timeout" },
-    { &loky, CHORE_IDLE, PACE_RETRIES, "_process_worker", LOKY_EXECUTOR, .callee = "get",
+    { &loky, CHORE_IDLE, PACE_GIVES_UP, "_process_worker", LOKY_EXECUTOR, .callee = "get",
       .through = "*/loky/backend/*.py" },
     { &loky, CHORE_COLLECTS, PACE_RESTS, "wait_result_broken_or_wakeup", LOKY_EXECUTOR,
       .callee = "wait" },
@@ -74,21 +92,27 @@ const struct chore housekeeping_table[] = {
 
     /* DataLoader. Every 5 s each side checks that the other is alive. */
     { &torch, CHORE_AWAITS, PACE_RETRIES, "_get_data", "*/torch/utils/data/dataloader.py",
-      .callee = "_try_get_data", .unless_set = "_timeout" },
+      .callee = "_try_get_data", .unless_set = "_timeout", .checks = CHECKS_CHILDREN },
     { &torch, CHORE_IDLE, PACE_RETRIES, "_worker_loop", "*/torch/utils/data/_utils/worker.py",
-      .callee = "get" },
+      .callee = "get", .checks = CHECKS_PARENT },
     { &torch, CHORE_COLLECTS, PACE_RETRIES, "do_one_step|_pin_memory_loop",
       "*/torch/utils/data/_utils/pin_memory.py", .callee = "get" },
 
-    /* torchrun. It stops the ranks only once one has failed, or another node has joined. */
-    { &torch, CHORE_LAUNCHES, PACE_POLLS, "_invoke_run", ELASTIC "agent/server/api.py",
-      .callee = "-|num_nodes_waiting", .through = ELASTIC "*" },
+    /*
+     * torchrun restarts the ranks once one has failed, or a node waits to join. None ever does at a
+     * static rendezvous. With a fixed number of nodes, only one whose own ranks have failed does.
+     */
+    { TORCHRUN_AGENT, .only_if = "launch_agent:max_nodes=1" },
+    { TORCHRUN_AGENT, .only_if = "launch_agent:rdzv_backend='static'" },
+    { TORCHRUN_AGENT, .only_if = "launch_agent:max_nodes=launch_agent:min_nodes",
+      .reach = REACH_OTHER_NODES },
+    { TORCHRUN_AGENT, .reach = REACH_OUTSIDE },
     { &torch, CHORE_LAUNCHES, PACE_POLLS, "_run", ELASTIC "rendezvous/utils.py",
       .through = ELASTIC "*" },
     { &torch, CHORE_IDLE, PACE_RETRIES, "tail_logfile", ELASTIC "multiprocessing/tail_log.py",
       .callee = "-" },
 
-    /* torch.multiprocessing.spawn likewise. */
+    /* torch.multiprocessing.spawn stops the ranks only once one has failed. */
     { &torch, CHORE_AWAITS, PACE_RESTS, "join", "*/torch/multiprocessing/spawn.py",
       .callee = "wait" },
 
@@ -108,19 +132,28 @@ const struct chore housekeeping_table[] = {
 
     /* R's parallel wakes every second, to see to interrupts. */
     { &r_parallel, CHORE_AWAITS, PACE_RETRIES, "mclapply|pvec", "*",
-      .callee = "selectChildren|mccollect", .unless_set = R_TIME_LIMITS },
+      .callee = "selectChildren|mccollect", .unless_used = R_TIME_LIMITS },
 
     /* On a socket cluster, both sides give up after 30 days, or the user's `timeout`. */
     { &r_parallel, CHORE_IDLE, PACE_GIVES_UP, "recvData.SOCK*node", "*", .callee = "unserialize",
       .under = "workLoop" },
     { &r_parallel, CHORE_AWAITS, PACE_GIVES_UP, "recvData.SOCK*node|recvOneData.SOCK*cluster", "*",
-      .callee = "unserialize|socketSelect", .unless_set = R_TIME_LIMITS },
+      .callee = "unserialize", .unless_used = R_TIME_LIMITS },
 
-    /* GNU parallel polls for its jobs, and each time writes a file to see if the disk is full. */
+    /* To balance the load, the master first awaits any worker. It wakes each minute, for ever. */
+    { &r_parallel, CHORE_AWAITS, PACE_RETRIES, "recvOneData.SOCK*cluster", "*",
+      .callee = "socketSelect", .unless_used = R_TIME_LIMITS },
+
+    /*
+     * GNU parallel polls for its tasks, and each time writes a file to see if the disk is full.
+     * What `reaper` calls once a task has ended is no polling: it prints, cleans up and kills.
+     */
     { &gnu_parallel, CHORE_LAUNCHES, PACE_POLLS, "main::reap_usleep", "*/parallel",
-      .callee = "-|main::usleep|main::exit_if_disk_full|main::reapers",
-      .unless_set = "opt::timeout opt::memfree opt::memsuspend opt::limit opt::delay opt::load "
-                    "opt::noswap opt::sqlmaster" },
+      .callee = "-|main::usleep|main::exit_if_disk_full", .unless_set = PARALLEL_OPTIONS,
+      .checks = CHECKS_CHILDREN },
+    { &gnu_parallel, CHORE_LAUNCHES, PACE_POLLS, "main::reaper|main::reapers", "*/parallel",
+      .callee = "-|main::debug", .under = "main::reap_usleep", .unless_set = PARALLEL_OPTIONS,
+      .checks = CHECKS_CHILDREN },
 
     { 0 },
 };

@@ -24,7 +24,14 @@ enum chore_pace {
     PACE_RESTS,    /* any timeout on its wait is the user's, and counts */
     PACE_RETRIES,  /* after a timeout it only waits again */
     PACE_POLLS,    /* the same, so often or with so many calls that it looks like work */
-    PACE_GIVES_UP, /* its timeout ends it with an error, and so is a limit */
+    PACE_GIVES_UP, /* its timeout ends it, by an error or an exit, and so is a limit */
+};
+
+/* Whose death it looks for at each turn, and then acts on. */
+enum chore_check {
+    CHECKS_NOBODY,
+    CHECKS_CHILDREN,
+    CHECKS_PARENT,
 };
 
 /*
@@ -42,9 +49,13 @@ struct chore {
     const char *under;      /* a caller that it must have */
     const char *native;     /* if it is caught running, a native function that it must be in */
     const char *socket;     /* for CHORE_LISTENS: the names that the library makes up */
+    const char *only_if;    /* equations between spaces, of values, numbers and 'words' */
     const char *unless_set; /* variables, between spaces, that give it a timeout or outside peers */
+    const char *unless_used;  /* names by which the user's code does the same */
     const char *unless_under; /* callers that do the same */
-    bool spans_ranks;         /* what it waits for comes from other ranks */
+    enum chore_check checks;
+    enum reach reach; /* who else can make it release or restart the work */
+    bool spans_ranks; /* what it waits for comes from other ranks */
 };
 
 /* Ends with a row that has no library. The first that fits applies. */

@@ -46,8 +46,10 @@ static bool open_jvm(const struct inspection *inspection)
         reader_give_up(inspection, "Java %u is not a version that hangdog knows", jvm->vm.version);
     else if (ARCH_HOTSPOT_BYTECODE_SLOT(jvm->vm.version) == 0)
         reader_give_up(inspection, "Java's frames are not known on this processor");
-    else if (!threads_list(inspection, &jvm->vm, &jvm->threads))
+    else if (!threads_list(inspection, &jvm->vm, &jvm->threads)) {
         reader_give_up(inspection, "its JVM lists none of its threads");
+        jvm->threads.count = 0;
+    }
     return true;
 }
 
@@ -93,13 +95,23 @@ static bool is_managed(const struct stack *stack)
     return stack_find_kind(stack, FRAME_MANAGED);
 }
 
+/* Its timers are its threads' deadlines. Only its frames tell which of those are its own. */
+static bool knows_timers(const struct inspection *inspection, timer_vec *timers)
+{
+    const struct jvm *jvm = inspection->state;
+
+    (void)timers;
+    return jvm->threads.count > 0;
+}
+
 static bool is_idle(struct jvm *jvm, struct thread *thread)
 {
     const struct java_thread *java = threads_find(&jvm->threads, thread);
 
     if (thread->wait.kind != WAIT_COND || thread->wait.deadline == DEADLINE_RETRY)
         return false;
-    return !java || walk_thread_is_in(&jvm->vm, java->address, IDLE_METHODS);
+    return java ? walk_thread_is_in(&jvm->vm, java->address, IDLE_METHODS)
+                : jvm->threads.count == 0;
 }
 
 static enum thread_role role_of(struct jvm *jvm, struct thread *thread)
@@ -183,6 +195,7 @@ const struct runtime jvm_runtime = {
     .state_size = sizeof(struct jvm),
     .open = open_jvm,
     .frames = add_frames,
+    .timers = knows_timers,
     .classify = classify,
     .close = close_jvm,
 };

@@ -30,12 +30,15 @@ enum {
     INTEGER_VALUE = 32,
     SLOT_SCALAR = 0,
     SLOT_HASH = 32,
+    SLOT_ARRAY = 40,
+    ARRAY_LAST_INDEX = 16,
     ENTRY_KEY = 8,
     ENTRY_VALUE = 16,
 };
 
 enum {
     TYPE_GLOB = 9,
+    TYPE_ARRAY = 11,
     TYPE_HASH = 12,
     TYPE_CODE = 13,
     CODE_HAS_NAME = 0x8000,
@@ -137,14 +140,28 @@ static uint64_t find_slots(const struct perl *perl, uint64_t package, const char
     return 0;
 }
 
+static uint64_t find_global(const struct perl *perl, uint64_t main_package, const char *name,
+                            uint64_t slot)
+{
+    const char *last = strrchr(name, ':') + 1;
+    AUTO_FREE char *prefix = alloc_format("%.*s", (int)(last - name), name);
+    uint64_t package = memory_u64(perl->memory, find_slots(perl, main_package, prefix) + SLOT_HASH);
+
+    return memory_u64(perl->memory, find_slots(perl, package, last) + slot);
+}
+
+bool perl_array_is_empty(const struct perl *perl, uint64_t main_package, const char *name)
+{
+    uint64_t body = body_of(perl, find_global(perl, main_package, name, SLOT_ARRAY), TYPE_ARRAY);
+
+    return body && (int64_t)memory_u64(perl->memory, body + ARRAY_LAST_INDEX) == -1;
+}
+
 bool perl_read_scalar(const struct perl *perl, uint64_t main_package, const char *name,
                       struct perl_scalar *scalar)
 {
     struct memory *memory = perl->memory;
-    const char *last = strrchr(name, ':') + 1;
-    AUTO_FREE char *prefix = alloc_format("%.*s", (int)(last - name), name);
-    uint64_t package = memory_u64(memory, find_slots(perl, main_package, prefix) + SLOT_HASH);
-    uint64_t value = memory_u64(memory, find_slots(perl, package, last) + SLOT_SCALAR);
+    uint64_t value = find_global(perl, main_package, name, SLOT_SCALAR);
     uint32_t flags = memory_u32(memory, value + VALUE_FLAGS);
     uint64_t body = memory_u64(memory, value + VALUE_BODY);
 

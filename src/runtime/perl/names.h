@@ -18,6 +18,9 @@ struct perl_scalar {
 bool perl_read_scalar(const struct perl *perl, uint64_t main_package, const char *name,
                       struct perl_scalar *scalar);
 
+/* The same for an array. False if it is not found. */
+bool perl_array_is_empty(const struct perl *perl, uint64_t main_package, const char *name);
+
 /* The statement's file, which the caller owns; NULL if that is no statement. */
 char *perl_statement_file(const struct perl *perl, uint64_t statement);
 

@@ -184,13 +184,15 @@ static const char *read_version(const struct housekeeping_view *view, const char
     return catalog_string(walk->catalog, text);
 }
 
-/* The variable is a global. */
+/* The variable is a global scalar or, after an @, an array. */
 static bool is_set(const struct housekeeping_view *view, size_t call, const char *name)
 {
     const struct walk *walk = view->context;
     struct perl_scalar scalar;
 
     (void)call;
+    if (*name == '@')
+        return !perl_array_is_empty(&walk->perl, walk->main_package, name + 1);
     return !perl_read_scalar(&walk->perl, walk->main_package, name, &scalar) || scalar.is_defined;
 }
 

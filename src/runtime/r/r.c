@@ -107,9 +107,8 @@ static const char *read_version(const struct housekeeping_view *view, const char
 }
 
 /* The name is that of a function of base, by which the user sets something that cannot be read. */
-static bool is_set(const struct housekeeping_view *view, size_t call, const char *name)
+static bool may_use(const struct housekeeping_view *view, const char *name)
 {
-    (void)call;
     return r_base_may_have_used(view->context, name);
 }
 
@@ -125,7 +124,7 @@ static void classify(const struct inspection *inspection)
         frames[i] = calls.items[i].frame;
     housekeeping_classify(inspection, thread,
                           &(struct housekeeping_view){ "r", frames, calls.count,
-                                                       .version = read_version, .is_set = is_set,
+                                                       .version = read_version, .may_use = may_use,
                                                        .context = inspection });
 }
 

@@ -1,0 +1,2 @@
+first second:
+	python3 job.py $@
