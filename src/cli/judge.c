@@ -114,8 +114,8 @@ static int run(const struct options *options)
     if (!follows_policy(options))
         privilege_forget_environment();
 
-    struct sources sources = { &snapshot_document, gather_add, &gathering,
-                               .catalog = catalog_new() };
+    struct sources sources = { &snapshot_document, gather_add, &gathering, .catalog = catalog_new(),
+                               .may_be_empty = follows_policy(options) };
     sources_read(&sources, options->operands);
     catalog_free(sources.catalog);
 

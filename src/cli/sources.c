@@ -39,6 +39,8 @@ static void read_stream(struct sources *sources, FILE *file, const char *name)
     bool found_none = sources->reports + sources->faults == found_before;
     for (size_t i = 0; i < messages.count && (i == 0 || !found_none); i++)
         diag_say("%s", messages.items[i]);
+    if (messages.count == 0 && sources->may_be_empty)
+        return;
     if (found_none && messages.count == 0)
         diag_say("%s: no %s in it", name, sources->document->name);
     sources->faults += found_none;

@@ -10,6 +10,7 @@ struct sources {
     struct catalog *catalog; /* for all the reports to share, or NULL */
 
     size_t reports, faults;
+    bool may_be_empty; /* an empty file is no fault, as when a cluster has no jobs */
 };
 
 /* `paths` ends with NULL. It says on standard error what it cannot read, and goes on. */
