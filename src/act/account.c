@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "act/notify.h"
+#include "act/witness.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "format/ledger.h"
@@ -157,7 +158,8 @@ void account_for(struct responder *responder, const struct report *report)
     duration since = now - account_measure_stillness(report, cause);
     bool has_failed = account->owed;
 
-    if (account->hang && since > account->seen_at)
+    if (account->hang && since > account->seen_at &&
+        !witness_is_stuck(&responder->done, &report->snapshot))
         close_hang(account, OUTCOME_RECOVERED);
     if (cause) {
         extend_hang(&responder->done, &report->snapshot, cause, since / SECOND);

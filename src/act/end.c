@@ -8,7 +8,9 @@
 #include "act/respond.h"
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "job/exit_guard.h"
 #include "job/kill.h"
+#include "os/subprocess.h"
 
 #define SURVIVOR_MESSAGE "cannot end process %d%s: it is stuck in the kernel, or is another user's"
 
@@ -35,6 +37,13 @@ static void kill_script(const struct responder *responder, const struct report *
     send_signals(responder, report, &script, SIGKILL);
 }
 
+/* Whether a scheduler takes the root's exit status for the job's. `run` has a status of its own. */
+static bool is_recorded(const struct responder *responder, const struct report *report)
+{
+    return notify_is_for_sweep(responder) && report->snapshot.job.scheduler &&
+           !report->snapshot.scope.script_elsewhere;
+}
+
 static enum action end_by_signals(struct responder *responder, const struct report *report,
                                   const struct finding *cause, bool is_fallback)
 {
@@ -46,9 +55,13 @@ static enum action end_by_signals(struct responder *responder, const struct repo
             return ACTION_NONE; /* by itself, at the last moment: its own status stands */
         shared->status = responder->settings.hang_status;
     }
-    if (is_fallback)
+
+    pid_t guard = is_recorded(responder, report) ? exit_guard_start(responder->job) : 0;
+    if (is_fallback && !guard)
         kill_script(responder, report);
     send_signals(responder, report, responder->job, responder->policy->signal);
+    if (guard)
+        subprocess_abandon(guard);
 
     if (responder->settings.done_if && cause->in_exit &&
         hook_run(responder, "--done-if", responder->settings.done_if, report, cause,
@@ -77,17 +90,26 @@ static bool ask_scheduler(const struct responder *responder, const struct report
     return !failure;
 }
 
-/* A scheduler passes on no message for a job that has ended, so this comes before each attempt. */
-static void tell(struct responder *responder, const struct report *report,
-                 const struct finding *cause, enum action action)
+/*
+ * A scheduler passes on no message for a job that has ended, so this comes before each attempt.
+ * False if a requeue would lose the job's output.
+ */
+static bool prepare(struct responder *responder, const struct report *report,
+                    const struct finding *cause, enum action action)
 {
+    AUTO(aftermath_clear) struct aftermath aftermath = { 0 };
     enum action told = responder->done.told_ending;
 
     /* Whether it will run again is the only difference that matters to its owner. */
-    if (finding_is_hang(cause) && (!told || (told == ACTION_REQUEUED && action != told))) {
-        owner_tell(responder, report, cause, action, ACTION_NONE);
-        responder->done.told_ending = action;
-    }
+    if (!finding_is_hang(cause) || (told && (told != ACTION_REQUEUED || action == told)))
+        return true;
+    if (action != ACTION_REQUEUED)
+        aftermath_hold_dependants(&aftermath, responder, report);
+    else if (!aftermath_save_output(&aftermath, responder, report))
+        return false;
+    owner_tell_ending(responder, report, cause, action, &aftermath);
+    responder->done.told_ending = action;
+    return true;
 }
 
 enum action end_job(struct responder *responder, const struct report *report,
@@ -107,11 +129,11 @@ enum action end_job(struct responder *responder, const struct report *report,
                        ? "it has had all the requeues that max-requeues allows"
                        : "its scheduler does not say that it may run again");
 
-    tell(responder, report, cause, wanted);
-    if (wanted == ACTION_REQUEUED && ask_scheduler(responder, report, cause, ACTION_REQUEUED))
+    if (prepare(responder, report, cause, wanted) && wanted == ACTION_REQUEUED &&
+        ask_scheduler(responder, report, cause, ACTION_REQUEUED))
         return ACTION_REQUEUED;
     if (wanted != ACTION_SIGNALLED) {
-        tell(responder, report, cause, ACTION_CANCELLED);
+        prepare(responder, report, cause, ACTION_CANCELLED);
         if (ask_scheduler(responder, report, cause, ACTION_CANCELLED))
             return ACTION_CANCELLED;
     }

@@ -9,8 +9,9 @@
 #include "sched/control.h"
 
 #define MOST_PLACES 3
-#define LINE_MOST 800 /* bytes: mail allows 998 */
-#define NOTE_MOST 500 /* a scheduler keeps every job's record in memory */
+#define LAST_EVIDENCE 2 /* a finding ends with how long it has lasted, and why it is not sure */
+#define LINE_MOST 800   /* bytes: mail allows 998 */
+#define NOTE_MOST 500   /* a scheduler keeps every job's record in memory */
 #define SUBJECT_MOST 200
 
 static char *clean_line(const char *words, int most)
@@ -53,10 +54,19 @@ static const char *name_ending(enum action action)
     return action == ACTION_SIGNALLED ? "killed" : action_names.items[action];
 }
 
+/* Most such jobs are healthy, and wait for something that cannot be seen. */
+static bool is_notice(const struct message_facts *facts)
+{
+    return facts->action == ACTION_WARNED && !facts->ending &&
+           facts->finding->confidence == CONFIDENCE_POSSIBLE;
+}
+
 static char *describe_state(const struct message_facts *facts)
 {
     if (!facts->finding)
-        return alloc_string("has recovered");
+        return alloc_string(facts->action == ACTION_SPARED ? MESSAGE_KEPT : "has recovered");
+    if (is_notice(facts))
+        return alloc_string("is waiting, which may be fine");
     if (facts->action != ACTION_WARNED)
         return alloc_format("is hung, and is being %s", name_ending(facts->action));
     return alloc_string(facts->finding->confidence > CONFIDENCE_POSSIBLE ? "looks hung"
@@ -67,17 +77,15 @@ static char *describe_future(const struct message_facts *facts)
 {
     const struct policy *policy = facts->policy;
 
+    if (is_notice(facts))
+        return alloc_string("hangdog will not end it for this; if you expect the wait, do nothing");
     if (!facts->ending)
-        return alloc_string("hangdog will not end it; if it is hung, end it yourself");
+        return alloc_string("hangdog will not end it for this; if it is hung, end it yourself");
 
     time_t due = time(NULL) + (policy->grace + SECOND - 1) / SECOND;
-    AUTO_FREE char *condition =
-        facts->finding->confidence >= policy->kill
-            ? alloc_string("unless it moves on")
-            : alloc_format("but only once the hang is %s", confidence_names.items[policy->kill]);
-    return alloc_format("it will be %s in %s, after %s UTC, %s", name_ending(facts->ending),
-                        duration_format(policy->grace).text,
-                        duration_format_date(due, DATE_FOR_PEOPLE).text, condition);
+    return alloc_format("it will be %s in %s, after %s UTC, unless it moves on",
+                        name_ending(facts->ending), duration_format(policy->grace).text,
+                        duration_format_date(due, DATE_FOR_PEOPLE).text);
 }
 
 static void say_cause(FILE *out, const struct message_facts *facts)
@@ -87,7 +95,13 @@ static void say_cause(FILE *out, const struct message_facts *facts)
     say(out, "%s (%s): %s", finding_kind_name(finding), confidence_names.items[finding->confidence],
         facts->is_secret ? "it has privileged processes, so ask the administrator for the report"
                          : finding->summary ?: "");
-    for (size_t i = 0; i < finding->blame.count && i < MOST_PLACES && !facts->is_secret; i++) {
+    if (facts->is_secret)
+        return;
+    for (size_t i = 0; is_notice(facts) && i < finding->evidence.count; i++) {
+        if (i + LAST_EVIDENCE >= finding->evidence.count)
+            say(out, "%s", finding->evidence.items[i]);
+    }
+    for (size_t i = 0; i < finding->blame.count && i < MOST_PLACES; i++) {
         const struct place *place = &finding->blame.items[i];
         AUTO_FREE char *where = place_describe(place);
 
@@ -144,13 +158,19 @@ struct message message_compose(const struct message_facts *facts)
     if (facts->finding) {
         say(out, "%s %s", job, state);
         say_cause(out, facts);
+    } else if (facts->action == ACTION_SPARED) {
+        say(out, "%s %s, as you asked: hangdog will not end it", job, state);
     } else {
         say(out, "%s %s: it has moved on, so the warning is withdrawn", job, state);
     }
     if (future)
         say(out, "%s", future);
-    if (facts->how_to_keep)
+    if (facts->how_to_keep) {
         say(out, "to keep it, run: %s", facts->how_to_keep);
+        say(out, "that will be confirmed here when hangdog next looks at the job");
+    }
+    if (facts->aftermath)
+        say(out, "%s", facts->aftermath);
     if (facts->finding && !future && facts->policy->heeds_overrides)
         say(out, "to keep such a job next time, start it with " CONTROL_KEEP " in its environment");
     if (facts->report_path)

@@ -4,15 +4,18 @@
 #include "model/policy.h"
 #include "model/report.h"
 
+#define MESSAGE_KEPT "is kept"
+
 struct message_facts {
     const struct report *report;
-    const struct finding *finding; /* NULL: the job has recovered */
+    const struct finding *finding; /* NULL: the job is kept, if ACTION_SPARED, or has recovered */
     enum action action;
     const struct policy *policy;
     enum action ending;      /* ACTION_WARNED: what the grace leads to, or ACTION_NONE */
     bool is_secret;          /* its owner may not see what was read from it */
     const char *how_to_keep; /* a command, or NULL */
     const char *report_path; /* that its owner can read, or NULL */
+    const char *aftermath;   /* a line on what else the end affects, or NULL */
 };
 
 struct message {

@@ -97,7 +97,7 @@ void notify_user(const struct report *report)
     stderr_write(words, strlen(words));
 }
 
-static void print_for_cron(const struct report *report, const char *path)
+void notify_cron(const struct report *report, const char *path)
 {
     const struct report shown = fit_for(report, STDOUT_FILENO);
 
@@ -154,7 +154,7 @@ void notify_saved(struct responder *responder, const struct report *report)
         }
     }
     if (is_unprinted)
-        print_for_cron(report, responder->done.report_path);
+        notify_cron(report, responder->done.report_path);
     if (responder->audience == AUDIENCE_SCHEDULER && save_may_share(responder, report))
         print_for_owner(report, responder->done.report_path);
 }
@@ -170,7 +170,7 @@ void notify_if_unknown(struct responder *responder, const struct report *report)
     }
     if (responder->audience == AUDIENCE_CRON && is_unknown && !responder->done.printed_unknown) {
         responder->done.printed_unknown = true;
-        print_for_cron(report, NULL);
+        notify_cron(report, NULL);
     }
 }
 

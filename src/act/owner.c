@@ -181,8 +181,9 @@ static char *explain_keeping(const struct responder *responder)
     return quoted ? alloc_format("touch %s", quoted) : NULL;
 }
 
-void owner_tell(struct responder *responder, const struct report *report,
-                const struct finding *finding, enum action action, enum action ending)
+static void tell(struct responder *responder, const struct report *report,
+                 const struct finding *finding, enum action action, enum action ending,
+                 const struct aftermath *aftermath)
 {
     if (!responder->control)
         return;
@@ -199,15 +200,31 @@ void owner_tell(struct responder *responder, const struct report *report,
     AUTO_FREE char *keep =
         ending && responder->policy->heeds_overrides ? explain_keeping(responder) : NULL;
     AUTO(message_clear)
-    struct message message = message_compose(&(struct message_facts){
-        report, finding, action, responder->policy, ending, is_secret, keep, quoted });
+    struct message message =
+        message_compose(&(struct message_facts){ report, finding, action, responder->policy, ending,
+                                                 is_secret, keep, quoted, aftermath->line });
 
     AUTO_FREE char *mark = action == ACTION_WARNED ? warning_mark_compose(ending) : NULL;
     alloc_replace(&message.line, alloc_format("%s%s", message.line, mark ?: ""));
     tell_in_output(responder, report, message.text);
+    if (aftermath->copy && !owner_files_append(responder, aftermath->copy, "", message.text))
+        notify_say(responder, report, "cannot write to %s: %s", aftermath->copy, strerror(errno));
     tell_in_record(responder, report, message.line);
     if (responder->policy->mail)
         tell_by_mail(responder, report, &message);
+}
+
+void owner_tell(struct responder *responder, const struct report *report,
+                const struct finding *finding, enum action action, enum action ending)
+{
+    tell(responder, report, finding, action, ending, &(struct aftermath){ 0 });
+}
+
+void owner_tell_ending(struct responder *responder, const struct report *report,
+                       const struct finding *finding, enum action action,
+                       const struct aftermath *aftermath)
+{
+    tell(responder, report, finding, action, ACTION_NONE, aftermath);
 }
 
 void owner_tell_terminated(const struct responder *responder, const struct report *report)

@@ -1,14 +1,20 @@
 /* Telling a job's owner, and hearing whether they keep the job. A failure is only a message. */
 #pragma once
 
-#include "act/responder.h"
+#include "act/aftermath.h"
 
 /*
- * Tells of a warning or an end or, with no finding, of a recovery: in the job's output, in the
- * scheduler's record, and by mail. `ending` is what a warning leads to, or ACTION_NONE.
+ * Tells of a warning or, with no finding, that the job is kept or has recovered: in the job's
+ * output, in the scheduler's record, and by mail. `ending` is what a warning leads to, or
+ * ACTION_NONE.
  */
 void owner_tell(struct responder *responder, const struct report *report,
                 const struct finding *finding, enum action action, enum action ending);
+
+/* The same, of its end. */
+void owner_tell_ending(struct responder *responder, const struct report *report,
+                       const struct finding *finding, enum action action,
+                       const struct aftermath *aftermath);
 
 /*
  * Brings the responder's record, and `done.is_kept`, up to date, unless they are younger than

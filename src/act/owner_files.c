@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "act/report_file.h"
@@ -20,6 +22,7 @@ struct file_task {
     bool (*work)(struct file_task *task, const char *home); /* false with errno */
     const char *path, *directory, *name, *text;
     const struct report *report;
+    int number;
     uid_t owner;
     pid_t caller;
 
@@ -117,6 +120,59 @@ bool owner_files_append(const struct responder *responder, const char *path, con
                         const char *text)
 {
     return run(responder, &(struct file_task){ append, path, .name = name, .text = text });
+}
+
+static bool copy_content(int from, int to, const struct stat *status)
+{
+    ssize_t size = 1;
+
+    for (off_t done = 0; size > 0 && done < status->st_size;)
+        size = sendfile(to, from, &done, (size_t)(status->st_size - done));
+    if (size < 0 || (fsync(to) < 0 && errno != EINVAL))
+        return false;
+
+    /* With an ACL or another group, the same mode would admit other readers. */
+    if (fgetxattr(from, "system.posix_acl_access", NULL, 0) < 0 &&
+        fchown(to, (uid_t)-1, status->st_gid) == 0)
+        fchmod(to, status->st_mode & DEFFILEMODE);
+    return true;
+}
+
+static bool copy(struct file_task *task, const char *home)
+{
+    struct stat status;
+
+    (void)home;
+    if (stat(task->path, &status) < 0)
+        return false;
+    errno = EINVAL;
+
+    AUTO_CLOSE int from =
+        S_ISREG(status.st_mode) ? open(task->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (from < 0)
+        return false;
+    for (unsigned number = (unsigned)task->number + 1;; number++) {
+        snprintf(task->written, sizeof task->written, "%s.run%u", task->path, number);
+
+        AUTO_CLOSE int to =
+            open(task->written, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        if (to < 0 && errno == EEXIST)
+            continue;
+        if (to < 0 || copy_content(from, to, &status))
+            return to >= 0;
+
+        int error = errno;
+        unlink(task->written);
+        errno = error;
+        return false;
+    }
+}
+
+char *owner_files_copy(const struct responder *responder, const char *path, int number)
+{
+    struct file_task task = { copy, path, .number = number };
+
+    return run(responder, &task) ? alloc_string(task.written) : NULL;
 }
 
 static bool exists(struct file_task *task, const char *home)

@@ -19,5 +19,11 @@ char *owner_files_write_report(const struct responder *responder, const struct r
 bool owner_files_append(const struct responder *responder, const char *path, const char *name,
                         const char *text);
 
+/*
+ * Copies a file to PATH.runN, for the first free N above `number`. Returns that path, which the
+ * caller owns, or NULL with errno: EINVAL if it is no plain file.
+ */
+char *owner_files_copy(const struct responder *responder, const char *path, int number);
+
 /* False with errno, which is ENOENT only if the file is known to be absent. */
 bool owner_files_exist(const struct responder *responder, const char *path);

@@ -1,13 +1,17 @@
 #include "act/respond.h"
 
+#include <string.h>
+
 #include "act/account.h"
 #include "act/end.h"
 #include "act/hook.h"
+#include "act/message.h"
 #include "act/notify.h"
 #include "act/owner.h"
 #include "act/save.h"
 #include "act/step.h"
 #include "act/warning_mark.h"
+#include "act/witness.h"
 #include "os/privilege.h"
 #include "os/stderr.h"
 
@@ -43,6 +47,8 @@ static void withdraw_passed(struct responder *responder, const struct report *re
         done->absences++;
     VEC_EACH (finding, &report->judgement.findings)
         actions_for(&responder->done, finding)->absences = 0;
+    if (witness_is_stuck(&responder->done, &report->snapshot))
+        return;
     VEC_EACH (done, &responder->done.findings) {
         if (!has_passed(responder, done, report->judgement.verdict))
             continue;
@@ -91,8 +97,8 @@ bool respond_is_pending(struct responder *responder, const struct report *report
         responder->record.state == RECORD_UNANSWERED)
         owner_consult(responder, report, AGE_IN_GRACE);
     return is_due(responder, step_find(responder, report)) ||
-           step_has_recovered(responder, report) || find(responder, report, notify_is_unprinted) ||
-           find(responder, report, is_unhooked);
+           step_has_recovered(responder, report) || step_is_newly_kept(responder) ||
+           find(responder, report, notify_is_unprinted) || find(responder, report, is_unhooked);
 }
 
 bool respond_has_work(struct responder *responder, const struct report *report)
@@ -130,17 +136,18 @@ static void run_hooks(struct responder *responder, const struct report *report, 
 static void warn(struct responder *responder, const struct report *report,
                  const struct finding *cause)
 {
-    const struct policy *policy = responder->policy;
+    enum confidence least = responder->policy->kill;
+    bool is_fatal = least && cause->confidence >= least;
 
     owner_tell(responder, report, cause, ACTION_WARNED,
-               policy->kill ? step_choose_ending(responder) : ACTION_NONE);
+               is_fatal ? step_choose_ending(responder) : ACTION_NONE);
     notify_say(responder, report, "its owner is warned of its %s", finding_kind_name(cause));
     responder->done.action = ACTION_WARNED;
     responder->done.warned_at = duration_now();
     responder->done.outage = 0;
     responder->done.warned_of = cause->fingerprint;
     actions_for(&responder->done, cause)->spared = false;
-    responder->done.was_warned_of_end = policy->kill;
+    responder->done.was_warned_of_end = is_fatal;
 }
 
 static void recover(struct responder *responder, struct report *report)
@@ -157,6 +164,14 @@ static void count_end(struct responder *responder, bool counts)
     if (responder->ends)
         *responder->ends += counts - responder->is_counted;
     responder->is_counted = counts;
+}
+
+/* If its owner thinks again, there is a new warning and a new grace. */
+static void confirm_keeping(struct responder *responder, const struct report *report)
+{
+    if (!strstr(responder->record.note ?: "", CONTROL_PREFIX "the job " MESSAGE_KEPT))
+        owner_tell(responder, report, NULL, ACTION_SPARED, ACTION_NONE);
+    responder->done.was_warned_of_end = false;
 }
 
 static enum response take_step(struct responder *responder, const struct report *report,
@@ -195,6 +210,8 @@ static enum response act(struct responder *responder, struct report *report)
         recover(responder, report);
     if (is_due(responder, step_find(responder, report)))
         owner_consult(responder, report, AGE_BEFORE_STEP);
+    if (step_is_newly_kept(responder))
+        confirm_keeping(responder, report);
 
     struct step step = step_find(responder, report);
     if (step.action == ACTION_WARNED && warning_mark_adopt(responder, report, step.finding))
@@ -244,9 +261,26 @@ void respond_tell(struct responder *responder, const struct report *report)
     set_acting(responder, false);
 }
 
+/* Those of a warning stay for as long as it stands. */
+static void note_witnesses(struct actions *done, const struct report *report, bool is_new_warning)
+{
+    const struct finding *cause =
+        report->judgement.findings.count ? report->judgement.findings.items : NULL;
+
+    if (!is_new_warning &&
+        (done->action == ACTION_WARNED || witness_is_stuck(done, &report->snapshot)))
+        return;
+    VEC_EACH (finding, &report->judgement.findings) {
+        if (is_new_warning && finding->fingerprint == done->warned_of)
+            cause = finding;
+    }
+    witness_note(done, &report->snapshot, cause);
+}
+
 enum response respond(struct responder *responder, struct report *report)
 {
     enum response response = RESPONSE_WATCH_ON;
+    duration warned_at = responder->done.warned_at;
 
     report->action = responder->done.action;
     withdraw_passed(responder, report);
@@ -262,6 +296,7 @@ enum response respond(struct responder *responder, struct report *report)
             stderr_detach();
     }
     account_for(responder, report);
+    note_witnesses(&responder->done, report, responder->done.warned_at != warned_at);
     responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
     return response;
 }

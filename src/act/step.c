@@ -1,5 +1,7 @@
 #include "act/step.h"
 
+#include "act/witness.h"
+
 static const struct finding *find_at_least(const struct report *report, enum confidence least)
 {
     /* A hang among leftovers says nothing of whether they are the job's. */
@@ -110,6 +112,15 @@ static struct step hold_back(const struct responder *responder, struct step step
     return step;
 }
 
+/* A warning does not cover another hang that has begun since. */
+static bool has_foretold(const struct responder *responder, const struct report *report,
+                         const struct finding *fatal)
+{
+    return responder->done.was_warned_of_end &&
+           (fatal->fingerprint == responder->done.warned_of ||
+            report->judgement.quiet_for >= time_since_warning(responder));
+}
+
 struct step step_find(struct responder *responder, const struct report *report)
 {
     const struct policy *policy = responder->policy;
@@ -124,7 +135,8 @@ struct step step_find(struct responder *responder, const struct report *report)
                      : (struct step){ 0 };
 
     bool has_grace = policy->grace > 0 && finding_is_hang(step.finding);
-    bool is_warned = responder->done.warned_at && (responder->done.was_warned_of_end || !fatal);
+    bool is_warned =
+        responder->done.warned_at && (!fatal || has_foretold(responder, report, fatal));
     duration grace = policy->grace + responder->done.outage;
     if (fatal && (!has_grace || (is_warned && time_since_warning(responder) >= grace)))
         step.action = step_choose_ending(responder);
@@ -157,5 +169,14 @@ bool step_has_recovered(const struct responder *responder, const struct report *
              judgement->quiet_for < responder->policy->patience))
             return false;
     }
-    return judgement->quiet_for < since;
+    return judgement->quiet_for < since && !witness_is_stuck(&responder->done, &report->snapshot);
+}
+
+bool step_is_newly_kept(const struct responder *responder)
+{
+    const struct actions *done = &responder->done;
+    const struct policy *policy = responder->policy;
+
+    return done->action == ACTION_WARNED && done->was_warned_of_end && done->is_kept &&
+           policy->heeds_overrides && !policy->dry_run && !policy->only_looks;
 }

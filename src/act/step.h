@@ -26,3 +26,6 @@ enum action step_choose_ending(const struct responder *responder);
 
 /* Whether the job has been warned, and that no longer holds. */
 bool step_has_recovered(const struct responder *responder, const struct report *report);
+
+/* Whether its owner has kept a job that was to be ended, and has yet to hear that this worked. */
+bool step_is_newly_kept(const struct responder *responder);

@@ -108,6 +108,7 @@ static const struct member thread_members[] = {
     MEMBER_TIME("stayed_for_ns", struct thread, history.stayed_for),
     MEMBER_TIME("moved_at_ns", struct thread, history.stay.since),
     MEMBER_TIME("reaped_at_ns", struct thread, history.reaped_at),
+    MEMBER_BITS("rest_mark", struct thread, history.rest_mark),
     MEMBER_BITS("own_place", struct thread, history.own_place),
     MEMBER_TIME("longest_timeout_ns", struct thread, history.turns.timeout),
     MEMBER_FLAG("has_timed_out", struct thread, history.turns.has_timed_out),

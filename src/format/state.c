@@ -1,5 +1,6 @@
 #include "format/state.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -107,6 +108,7 @@ static const struct member thread_members[] = {
     COUNT("history.window.queued", struct thread, history.window.queued),
     COUNT("history.window.runs", struct thread, history.window.runs),
     BITS("history.spin_mark", struct thread, history.spin_mark),
+    MEMBER_BITS("sample.call_bytes", struct thread, sample.call_bytes),
     MEMBER_BITS("sample.sleeps", struct thread, sample.sleeps),
     MEMBER_TIME("sample.sleeps_counted_at", struct thread, sample.sleeps_counted_at),
     MEMBER_TIME("history.stayed_for", struct thread, history.stayed_for),
@@ -120,6 +122,7 @@ static const struct member thread_members[] = {
     MEMBER_FLAG("history.turns.was_early", struct thread, history.turns.was_early),
     MEMBER_FLAG("history.turns.has_timed_out", struct thread, history.turns.has_timed_out),
     MEMBER_TIME("history.reaped_at", struct thread, history.reaped_at),
+    MEMBER_BITS("history.rest_mark", struct thread, history.rest_mark),
     MEMBER_BITS("history.own_place", struct thread, history.own_place),
     MEMBER_BITS("sample.user_ticks", struct thread, sample.user_ticks),
     MEMBER_BITS("sample.system_ticks", struct thread, sample.system_ticks),
@@ -165,6 +168,12 @@ char *state_encode(const struct sweep_state *state, const struct actions *action
     encode_string(json, "ledger_hang", actions->ledger.hang);
     encode_string(json, "ledger_owed", actions->ledger.owed);
     alloc_checked(cJSON_AddRawToObject(json, "heading", heading));
+
+    cJSON *witnesses = encode_array(json, "witnesses");
+    VEC_EACH (mark, &actions->witnesses) {
+        AUTO_FREE char *hex = alloc_format("%" PRIx64, *mark);
+        encode_string(witnesses, NULL, hex);
+    }
 
     cJSON *findings = encode_array(json, "memos");
     VEC_EACH (done, &actions->findings)
@@ -232,6 +241,10 @@ char *state_decode(const char *text, struct sweep_state *state, struct actions *
     FIELD_EACH (item, &findings)
         members_read(&item, finding_members,
                      VEC_PUSH(&actions->findings, (struct finding_actions){ 0 }));
+
+    struct field witnesses = field_optional(&top, "witnesses");
+    FIELD_EACH (item, &witnesses)
+        VEC_PUSH(&actions->witnesses, field_hex(item));
     read_heading(&top, report);
     read_processes(&top, &report->snapshot);
     cJSON_Delete(json);

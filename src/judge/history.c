@@ -56,7 +56,15 @@ static void remember(struct thread *thread, const struct job_history *job)
     const struct thread_sample *sample = &thread->sample;
     struct thread_history *history = &thread->history;
     duration now = job->now;
+    bool has_moved =
+        (sample->progressed && !only_polls(thread)) || sample->spin_mark != history->spin_mark;
+    uint64_t new_mark =
+        hash_number(hash_number(HASH_START, (uint64_t)thread->tid), (uint64_t)job->read_at);
 
+    /* A thread that is woken in vain may touch a page, as HotSpot does to count that. */
+    if ((has_moved && !sample->only_paged) || !history->rest_mark)
+        history->rest_mark = new_mark;
+    history->spin_mark = sample->spin_mark;
     if (sample->is_new || job->suspended) {
         *history = (struct thread_history){
             .progressed_at = now,
@@ -64,16 +72,20 @@ static void remember(struct thread *thread, const struct job_history *job)
             .was_runnable = sample->state == 'R',
             .window_start = now,
             .window = sample->counters,
+            .spin_mark = history->spin_mark,
+            .rest_mark = history->rest_mark,
             .looked_at = now,
         };
         return;
     }
 
-    if (has_worked(thread, now))
+    if (has_worked(thread, now)) {
         history->worked_at = history->progressed_at = now;
-    if ((sample->progressed && !only_polls(thread)) || sample->spin_mark != history->spin_mark)
+        if (!sample->spin_mark && !history->is_starved)
+            history->rest_mark = new_mark;
+    }
+    if (has_moved)
         history->progressed_at = now;
-    history->spin_mark = sample->spin_mark;
 
     if (history->progressed_at == now)
         history->stayed_for = 0;

@@ -26,6 +26,7 @@ void actions_clear(struct actions *actions)
     VEC_EACH (known, &actions->findings)
         free(known->path);
     VEC_FREE(&actions->findings);
+    VEC_FREE(&actions->witnesses);
     free(actions->report_path);
     free(actions->owner_path);
     free(actions->ledger.path);

@@ -59,7 +59,7 @@ struct actions {
     enum action action;      /* the latest; ACTION_NONE again once the job has recovered */
     duration warned_at;      /* when the grace began, by duration_now(); or 0 */
     uint64_t warned_of;      /* that finding's fingerprint */
-    bool was_warned_of_end;  /* one that foretold no end does not start the grace */
+    bool was_warned_of_end;  /* and has not since been told that it is kept */
     enum action told_ending; /* the end of which its owner has been told */
     bool is_kept;            /* by its owner, when that was last known */
     duration consulted_at;   /* when its scheduler was last asked that, by duration_now(); or 0 */
@@ -67,6 +67,8 @@ struct actions {
     duration outage;         /* how much of the time since the warning it may have been down */
     uint64_t left_alone_for; /* a hash of the cause that `judge` last gave for that, or 0 */
     char *owner_path;        /* of the owner's copy of the report, or NULL */
+
+    VEC(uint64_t) witnesses; /* the `rest_mark` of each thread that was stuck */
 
     struct ledger_account ledger;
 };

@@ -32,6 +32,7 @@ struct thread_history {
     uint64_t spin_mark;
     uint64_t owner_mark; /* of a managed wait's object and owner, at their latest reading; or 0 */
     bool owner_is_new;   /* the reading before gave others */
+    uint64_t rest_mark;  /* names this thread until it moves of its own accord; 0 if not known */
     duration looked_at;
     duration stayed_for; /* since its progress, how long breakpoints have seen it stay in a call */
 

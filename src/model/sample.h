@@ -47,6 +47,7 @@ struct thread_sample {
     char state; /* the letter in ps(1) */
     struct counters counters;
     uint64_t io_bytes;
+    uint64_t call_bytes; /* of those, what it has read and written by system calls */
     uint64_t reaped_faults;
     uint64_t sleeps; /* how often it had slept by `sleeps_counted_at`; 0 if not counted */
     duration sleeps_counted_at; /* on the watch's clock */
@@ -61,6 +62,7 @@ struct thread_sample {
     bool is_new;
     bool ran;
     bool progressed; /* it moved data, reaped a process or went on to another wait */
+    bool only_paged; /* that was no more than touching pages of mapped files */
     bool reaped;
     duration spent;      /* on a CPU, or starved of one */
     uint64_t bytes;      /* read and written */

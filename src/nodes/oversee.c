@@ -146,7 +146,7 @@ static bool verify(struct overseer *overseer, struct responder *responder, struc
     if (has_ended && action_ends_job(responder->done.action))
         return false; /* its processes take a while to go */
     if (leave_alone(&responder->done, &job->whole, doubt) && overseer->audience == AUDIENCE_CRON)
-        render_report(stdout, &job->whole, FORMAT_TEXT);
+        notify_cron(&job->whole, NULL);
     overseer->is_incomplete |= !has_ended;
     return false;
 }

@@ -16,7 +16,7 @@ void sample_begin_look(struct snapshot *snapshot)
         VEC_EACH (thread, &process->threads) {
             thread->sample.is_new = thread->sample.ran = false;
             thread->sample.progressed = thread->sample.was_read = false;
-            thread->sample.reaped = false;
+            thread->sample.reaped = thread->sample.only_paged = false;
             thread->sample.spent = 0;
             thread->sample.bytes = 0;
         }

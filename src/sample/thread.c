@@ -116,7 +116,7 @@ static long restarted_number(const struct thread_sample *sample, const char *wch
         return SYS_futex;
     if (strstr(wchan, "poll"))
         return ARCH_OLD_CALL(poll);
-    if (!*wchan || strcmp(wchan, "0") == 0)
+    if (!*wchan || strcmp(wchan, "0") == 0 || sample->state == 'T' || sample->state == 't')
         return could_resume(&sample->call, &sample->last_wait) ? sample->last_wait.number
                                                                : CALL_UNKNOWN;
 
@@ -166,8 +166,13 @@ static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
         return;
 
     /* The last two also count pages of mapped files. */
-    uint64_t bytes = proc_number(text, "rchar:", 10) + proc_number(text, "wchar:", 10) +
-                     proc_number(text, "read_bytes:", 10) + proc_number(text, "write_bytes:", 10);
+    uint64_t by_calls = proc_number(text, "rchar:", 10) + proc_number(text, "wchar:", 10);
+    uint64_t bytes =
+        by_calls + proc_number(text, "read_bytes:", 10) + proc_number(text, "write_bytes:", 10);
+    sample->only_paged =
+        (sample->only_paged || (!sample->progressed && bytes != sample->io_bytes)) &&
+        by_calls == sample->call_bytes;
+    sample->call_bytes = by_calls;
     sample->progressed |= bytes != sample->io_bytes;
     sample->bytes += bytes - sample->io_bytes;
     sample->io_bytes = bytes;

@@ -118,6 +118,7 @@ void job_record_clear(struct job_record *record)
     job_identity_clear(&record->facts);
     free(record->directory);
     string_vec_clear(&record->hosts);
+    string_vec_clear(&record->emptied);
     free(record->note);
     *record = (struct job_record){ 0 };
 }

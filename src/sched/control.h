@@ -45,6 +45,7 @@ struct job_record {
     struct job_identity facts; /* all but its ids and command */
     char *directory;           /* where it was started */
     string_vec hosts;          /* of its nodes, once control_runs_on() has needed them */
+    string_vec emptied;        /* the files that a requeue may empty: its output, then its errors */
     char *note;                /* what others have written where hangdog writes its own */
     int requeues;
     bool may_requeue, is_kept;
@@ -61,6 +62,13 @@ struct control_commands {
     char *(*annotate)(struct control *, const struct job_record *, const char *line);
     char *(*cancel)(struct control *, const struct job_record *);
     char *(*requeue)(struct control *, const struct job_record *);
+
+    /*
+     * Holds the jobs that would take its end for a success, and names them in `*ids`, which the
+     * caller owns. NULL where they can tell. `release` is the command that lets them start.
+     */
+    char *(*hold_dependants)(struct control *, const struct job_record *, char **ids);
+    const char *release;
 
     /* The command with which its owner keeps the job. The caller owns it. */
     char *(*how_to_keep)(const struct job_record *);

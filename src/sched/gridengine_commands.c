@@ -305,6 +305,59 @@ static char *requeue(struct control *control, const struct job_record *record)
     return alloc_format("qmod refused: %.*s", (int)strcspn(answer, "\n"), answer);
 }
 
+static int find_step(const char *job)
+{
+    AUTO_FREE char *range = next_element(&job, "JB_ja_structure");
+
+    return find_number(range, "RN_step");
+}
+
+/* With -hold_jid_ad and the same steps, only the task of the same number waits for this one. */
+static bool is_in_step(struct control *control, const struct job_record *record, const char *job,
+                       const char *id)
+{
+    AUTO_FREE char *other = NULL;
+    AUTO_FREE char *failure =
+        control_run(control, record, CONTROL_ARGV("qstat", "-xml", "-j", id), &other);
+
+    return !failure && find_step(other) == find_step(job);
+}
+
+static void list_successors(FILE *out, struct control *control, const struct job_record *record,
+                            const char *job, bool by_task)
+{
+    const char *rest = job;
+    AUTO_FREE char *list =
+        next_element(&rest, by_task ? "JB_ja_ad_successor_list" : "JB_jid_successor_list");
+
+    rest = list;
+    for (char *id; (id = next_element(&rest, "JRE_job_number")); free(id)) {
+        fprintf(out, ",%s", id);
+        if (by_task && record->task && is_in_step(control, record, job, id))
+            fprintf(out, ".%s", record->task);
+    }
+}
+
+/* -hold_jid waits only for a job to be gone. A user's hold is one that the owner can lift. */
+static char *hold_dependants(struct control *control, const struct job_record *record, char **ids)
+{
+    AUTO_FREE char *job = NULL;
+    char *failure =
+        control_run(control, record, CONTROL_ARGV("qstat", "-xml", "-j", record->id), &job);
+    struct text text;
+
+    if (failure)
+        return failure;
+    list_successors(text_begin(&text), control, record, job, false);
+    list_successors(text.out, control, record, job, true);
+
+    AUTO_FREE char *list = text_end(&text);
+    if (!*list)
+        return NULL;
+    *ids = alloc_string(list + 1);
+    return control_run(control, record, CONTROL_ARGV("qhold", "-h", "u", *ids), NULL);
+}
+
 static char *how_to_keep(const struct job_record *record)
 {
     return alloc_format("qalter -ac " CONTROL_KEEP " %s", record->id);
@@ -316,5 +369,7 @@ const struct control_commands gridengine_commands = {
     .annotate = annotate,
     .cancel = cancel,
     .requeue = requeue,
+    .hold_dependants = hold_dependants,
+    .release = "qrls",
     .how_to_keep = how_to_keep,
 };

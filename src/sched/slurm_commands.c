@@ -1,11 +1,15 @@
 /* Slurm's squeue, scontrol and scancel. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "sched/control.h"
+
+#define NO_TASK "4294967294"
+#define WIDEST_NUMBER 10
 
 enum column {
     JOB_ID,
@@ -26,16 +30,34 @@ enum column {
     IS_BATCH,
     COMMENT,
     ADMIN_COMMENT,
+    BATCH_HOST,
+    OUTPUT,
+    ERRORS,
     COLUMNS,
 };
 
 static const char *const column_names[COLUMNS] = {
-    [JOB_ID] = "JobID",       [ARRAY_ID] = "ArrayJobID", [ARRAY_TASK] = "ArrayTaskID",
-    [STATE] = "State",        [UID] = "UserID",          [USER] = "UserName",
-    [NAME] = "Name",          [PARTITION] = "Partition", [ACCOUNT] = "Account",
-    [CPUS] = "NumCPUs",       [NODES] = "NumNodes",      [NODE_LIST] = "NodeList",
-    [DIRECTORY] = "WorkDir",  [RESTARTS] = "RestartCnt", [MAY_REQUEUE] = "Requeue",
-    [IS_BATCH] = "BatchFlag", [COMMENT] = "Comment",     [ADMIN_COMMENT] = "admin_comment",
+    [JOB_ID] = "JobID",
+    [ARRAY_ID] = "ArrayJobID",
+    [ARRAY_TASK] = "ArrayTaskID",
+    [STATE] = "State",
+    [UID] = "UserID",
+    [USER] = "UserName",
+    [NAME] = "Name",
+    [PARTITION] = "Partition",
+    [ACCOUNT] = "Account",
+    [CPUS] = "NumCPUs",
+    [NODES] = "NumNodes",
+    [NODE_LIST] = "NodeList",
+    [DIRECTORY] = "WorkDir",
+    [RESTARTS] = "RestartCnt",
+    [MAY_REQUEUE] = "Requeue",
+    [IS_BATCH] = "BatchFlag",
+    [COMMENT] = "Comment",
+    [ADMIN_COMMENT] = "admin_comment",
+    [BATCH_HOST] = "BatchHost",
+    [OUTPUT] = "StdOut",
+    [ERRORS] = "StdErr",
 };
 
 static char *name_columns(const char *separator)
@@ -74,6 +96,57 @@ static int number(const char *value)
     return (int)(strtoul(value, NULL, 10) & INT32_MAX);
 }
 
+/* As sbatch(1) says of a filename pattern, for the batch step. */
+static char *expand_path(const char *const *row, const char *path)
+{
+    const struct {
+        const char *letters, *value;
+        bool is_padded;
+    } symbols[] = {
+        { "jJ", row[JOB_ID], true },
+        { "A", row[ARRAY_ID], true },
+        { "a", text_matches(row[ARRAY_TASK], "[0-9]*") ? row[ARRAY_TASK] : NO_TASK, true },
+        { "nt", "0", true },
+        { "N", row[BATCH_HOST], false },
+        { "s", "batch", false },
+        { "u", row[USER], false },
+        { "x", row[NAME], false },
+        { "%", "%", false },
+    };
+    bool is_literal = strchr(path, '\\');
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    while (*path) {
+        const char *start = path, *letter = path + 1 + strspn(path + 1, "0123456789");
+
+        ARRAY_EACH (symbol, symbols) {
+            if (is_literal || *start != '%' || !*letter || !strchr(symbol->letters, *letter))
+                continue;
+            for (int width = symbol->is_padded ? MIN(number(start + 1), WIDEST_NUMBER) : 0;
+                 width > (int)strlen(symbol->value); width--)
+                fputc('0', out);
+            fputs(symbol->value, out);
+            path = letter + 1;
+        }
+        if (path == start && *path++ != '\\')
+            fputc(*start, out);
+    }
+    return text_end(&text);
+}
+
+/* Nothing says whether the job appends. For a task of an array, squeue gets the default wrong. */
+static void list_emptied(struct job_record *record, const char *const *row, bool is_task)
+{
+    AUTO_FREE char *usual = alloc_format("%s/slurm-%s.out", row[DIRECTORY], row[JOB_ID]);
+
+    if (is_task && strcmp(row[OUTPUT], usual) == 0)
+        VEC_PUSH(&record->emptied, alloc_format("%s/slurm-%s.out", row[DIRECTORY], record->handle));
+    VEC_PUSH(&record->emptied, expand_path(row, row[OUTPUT]));
+    if (*row[ERRORS] == '/' && strcmp(row[ERRORS], row[OUTPUT]) != 0)
+        VEC_PUSH(&record->emptied, expand_path(row, row[ERRORS]));
+}
+
 static void take_row(struct job_record *record, const char *const *row)
 {
     AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
@@ -95,6 +168,7 @@ static void take_row(struct job_record *record, const char *const *row)
     record->note = copy_value(row[ADMIN_COMMENT]);
     record->requeues = number(row[RESTARTS]);
     record->may_requeue = number(row[MAY_REQUEUE]) && number(row[IS_BATCH]);
+    list_emptied(record, row, task);
     record->is_kept = strcasestr(row[COMMENT], CONTROL_KEEP);
 }
 
@@ -175,9 +249,12 @@ static char *requeue(struct control *control, const struct job_record *record)
     return control_run(control, record, CONTROL_ARGV("scontrol", "requeue", record->handle), NULL);
 }
 
+/* It adds to the owner's comment. Backquotes work in csh too. */
 static char *how_to_keep(const struct job_record *record)
 {
-    return alloc_format("scontrol update JobId=%s Comment=" CONTROL_KEEP, record->handle);
+    return alloc_format("scontrol update JobId=%s Comment=\"`squeue -ahj %s -o %%k | grep -vx "
+                        "'(null)'` " CONTROL_KEEP "\"",
+                        record->handle, record->handle);
 }
 
 const struct control_commands slurm_commands = {

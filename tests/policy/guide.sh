@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Follows docs/admin.md in a cluster, and then holds more drills. The test defines:
-#   submit NAME SCRIPT     as alice, with the output in NAME.out; prints the id
+#   submit NAME SCRIPT     as alice, with the output in NAME.out and the comment "my own"; prints the id
 #   record ID              what the scheduler says of a job
 #   was_cancelled ID, is_running ID
 #   QUEUE, CPUS, CANCEL    what each job gets, and the command that ends one
@@ -129,6 +129,10 @@ END
     cure=$EPOCHSECONDS
     pkill -QUIT -x curable
     await cron_until grep -q 'has recovered' cured.out
+    await cron_until grep -q 'is kept, as you asked' kept.out
+    record "$kept" >recorded
+    expect_match recorded 'the job is kept'
+    expect_match recorded 'my own.*HANGDOG_KILL=no|HANGDOG_KILL=no.*my own'
     is_running "$trapped"
 
     due=$EPOCHSECONDS
@@ -145,9 +149,10 @@ END
         expect_count $name.out 'looks hung' 1
         expect_count $name.out 'is hung, and is being cancelled' 1
     done
+    expect_count kept.out 'is kept' 1
     expect_count cured.out 'has recovered' 1
     expect_no_match jupyter.out hangdog
-    expect_count mail '^sendmail -oi -- alice$' 5
+    expect_count mail '^sendmail -oi -- alice$' 6
     expect_count mail "^Subject: hangdog: job $trapped \(trapped\)" 2
     expect_no_match err cannot
 
