@@ -1,7 +1,9 @@
 #include "runtime/cpython/chores.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
@@ -17,6 +19,7 @@
     "*/multiprocessing/popen_*.py"
 
 #define MAX_BYTES 256
+#define MAX_SCRIPT_SIZE (1 << 20)
 
 struct context {
     const struct inspection *inspection;
@@ -50,9 +53,31 @@ static bool is_set(const struct housekeeping_view *view, size_t call, const char
            !(pyobject_number(layout, value, &number) && number == 0);
 }
 
+/* A spawned process has run the main script, but keeps none of its top level. */
+static bool script_may_name(const struct context *context, const char *name)
+{
+    const struct pylayout *layout = context->layout;
+    const char *file = pyobject_string(
+        layout, pyobject_attribute(layout, pyobject_module(layout, "__main__"), "__file__"));
+
+    if (!file || *file != '/')
+        return false;
+    if (context->inspection->code->library->closed)
+        return true;
+
+    AUTO_FREE char *path = alloc_format("/proc/%d/root%s", layout->target->tid, file);
+    AUTO_FREE char *text = alloc_zeroed(MAX_SCRIPT_SIZE, 1);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : pread(fd, text, MAX_SCRIPT_SIZE, 0);
+
+    return size < 0 || size == MAX_SCRIPT_SIZE || memmem(text, (size_t)size, name, strlen(name));
+}
+
 static bool may_use(const struct housekeeping_view *view, const char *name)
 {
-    return pythreads_may_use(((const struct context *)view->context)->inspection, name);
+    const struct context *context = view->context;
+
+    return pythreads_may_use(context->inspection, name) || script_may_name(context, name);
 }
 
 /* The first argument of the innermost call of that name, or else that module. */
