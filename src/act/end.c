@@ -56,8 +56,9 @@ static enum action end_by_signals(struct responder *responder, const struct repo
         shared->status = responder->settings.hang_status;
     }
 
-    pid_t guard = is_recorded(responder, report) ? exit_guard_start(responder->job) : 0;
-    if (is_fallback && !guard)
+    pid_t guard =
+        !is_fallback && is_recorded(responder, report) ? exit_guard_start(responder->job) : 0;
+    if (is_fallback)
         kill_script(responder, report);
     send_signals(responder, report, responder->job, responder->policy->signal);
     if (guard)
