@@ -146,7 +146,7 @@ static char *read_path(const char *text, const char **path)
 static char *add_path(const char *text, string_vec *paths)
 {
     AUTO_FREE char *here = *text == '/' ? NULL : getcwd(NULL, 0);
-    char *fault = read_path(text, &text);
+    char *fault = read_string(text, "a path", &text);
 
     if (!fault)
         VEC_PUSH(paths, here ? alloc_format("%s/%s", here, text) : alloc_string(text));

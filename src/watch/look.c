@@ -186,7 +186,7 @@ void look(struct watched *watched, enum depth depth)
     }
     proxy_set_waits(snapshot, &watched->job);
     snapshot->history.suspended = is_suspended(watched);
-    progress_files_read(&watched->files, snapshot);
+    progress_files_read(&watched->files, snapshot, patience);
     history_add(snapshot, patience);
     watched->was_active = progress_measure(snapshot, patience).active;
 }

@@ -1,131 +1,46 @@
 #include "watch/progress_files.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "base/text.h"
-#include "os/descriptors.h"
+#include "os/stderr.h"
 #include "os/subprocess.h"
 
 /* A reader that takes longer is left to finish, and is asked again at the next look. */
 #define READER_WAIT (250 * MILLISECOND)
 
-#define REPORT_NAMES "hangdog-*.json|.hangdog-*"
+#define READING_SHARE 20 /* a large tree is being read for only one part in this of the time */
+#define WARNING_SHARE 4  /* of the patience */
+#define WARNING_DELAY MINUTE
 
-struct progress_reading {
-    struct progress_marks marks;
-    size_t missing; /* how many of the paths do not exist */
-    int error;
-};
-
-struct reader {
-    struct progress_reading *reading;
-    struct stat output, own[3];
-};
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
+static size_t reading_size(const struct progress_files *files)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* Marks are summed, since the order of a directory's entries means nothing. */
-static void add_file(const struct reader *reader, const char *name, const struct stat *file)
-{
-    struct progress_marks *marks = &reader->reading->marks;
-    uint64_t mark = hash_number(hash_string(HASH_START, name), file->st_ino);
-
-    ARRAY_EACH (own, reader->own) {
-        if (is_same_file(own, file))
-            return;
-    }
-    mark = hash_number(mark, (uint64_t)file->st_size);
-    mark = hash_number(mark, (uint64_t)duration_from_timespec(file->st_mtim));
-    mark = hash_number(mark, (uint64_t)duration_from_timespec(file->st_ctim));
-    *(is_same_file(&reader->output, file) ? &marks->output : &marks->others) += mark;
-}
-
-static void add_entries(const struct reader *reader, const char *path)
-{
-    DIR *directory = opendir(path);
-    const struct dirent *entry;
-
-    while (directory && (errno = 0, entry = readdir(directory))) {
-        struct stat file;
-
-        if (text_matches(entry->d_name, ".|..|" REPORT_NAMES))
-            continue;
-        if (fstatat(dirfd(directory), entry->d_name, &file, 0) == 0 ||
-            fstatat(dirfd(directory), entry->d_name, &file, AT_SYMLINK_NOFOLLOW) == 0)
-            add_file(reader, entry->d_name, &file);
-        else if (errno == ENOENT) /* it has just gone, which is a change */
-            reader->reading->marks.others += (uint64_t)duration_now();
-        else
-            break;
-    }
-    reader->reading->error = errno ?: reader->reading->error;
-    if (directory)
-        closedir(directory);
-}
-
-static _Noreturn void run_reader(const struct progress_files *files)
-{
-    const char *const own[] = { files->own->report, files->own->record, files->own->snapshots };
-    struct reader reader = { .reading = files->shared };
-
-    /* A child that may be left behind holds no stream. */
-    descriptors_keep(NULL, 0);
-    descriptors_silence(STDOUT_FILENO);
-    fstat(STDERR_FILENO, &reader.output);
-    descriptors_silence(STDERR_FILENO);
-
-    for (size_t i = 0; i < ARRAY_COUNT(own); i++) {
-        if (own[i] && (stat(own[i], &reader.own[i]) < 0 || S_ISDIR(reader.own[i].st_mode)))
-            reader.own[i] = (struct stat){ 0 };
-    }
-    VEC_EACH (path, files->paths) {
-        struct stat file;
-        int error = stat(*path, &file) < 0 ? errno : 0;
-
-        if (error == ENOENT)
-            reader.reading->missing++;
-        else if (error)
-            reader.reading->error = error;
-        else if (S_ISDIR(file.st_mode))
-            add_entries(&reader, *path);
-        else
-            add_file(&reader, *path, &file);
-    }
-    _exit(EXIT_SUCCESS);
+    return sizeof *files->shared + files->paths->count * sizeof *files->shared->paths;
 }
 
 /* Returns 0 once `shared` holds a new reading, or else an errno. */
-static int await_reading(struct progress_files *files)
+static int await_reading(struct progress_files *files, const struct snapshot *snapshot)
 {
     duration wait = files->reader ? 0 : READER_WAIT;
     int status = 0;
 
     if (!files->shared) {
-        void *shared = mmap(NULL, sizeof *files->shared, PROT_READ | PROT_WRITE,
+        void *shared = mmap(NULL, reading_size(files), PROT_READ | PROT_WRITE,
                             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         if (shared == MAP_FAILED)
             return errno;
         files->shared = shared;
     }
     if (!files->reader) {
-        *files->shared = (struct progress_reading){ 0 };
-
         pid_t reader = subprocess_fork();
         if (reader < 0)
             return errno;
         if (reader == 0)
-            run_reader(files);
+            progress_reader_run(files->shared, files->paths, files->own, snapshot);
         files->reader = reader;
     }
     if (!subprocess_reap(files->reader, &status, wait))
@@ -160,48 +75,78 @@ static void note_change(struct snapshot *snapshot)
     file_progress_forget_places(&snapshot->files);
 }
 
-static void update(struct progress_files *files, struct snapshot *snapshot, bool heeds_output)
+static bool differ(const struct progress_marks *a, const struct progress_marks *b, bool has_written)
+{
+    return a->job != b->job || (a->shared != b->shared && a->own == b->own && !has_written);
+}
+
+static void update(struct progress_files *files, struct snapshot *snapshot, bool has_written)
 {
     struct file_progress *progress = &snapshot->files;
+    duration now = snapshot->history.now;
     bool is_fresh = !files->reader;
+
+    /* A late answer tells of the time at which it was asked for. */
+    if (is_fresh)
+        files->asked_at = now;
+
+    int error = await_reading(files, snapshot);
+    if (error) {
+        alloc_replace(&progress->fault, alloc_string(strerror(error)));
+        return;
+    }
+
+    const struct progress_reading *reading = files->shared;
+    if (files->has_marks ? differ(&reading->marks, &files->marks, has_written) : !is_fresh)
+        note_change(snapshot);
+    files->marks = reading->marks;
+    files->has_marks = true;
+    files->rests_until = now + READING_SHARE * reading->took;
+    progress->are_missing = reading->missing == files->paths->count;
+    alloc_replace(&progress->fault, *reading->fault ? alloc_string(reading->fault) : NULL);
+    if (!progress->fault)
+        progress->read_at = files->asked_at;
+}
+
+/* It may be a typing error, which should not take the whole patience to show. */
+static void warn_of_missing(struct progress_files *files, struct snapshot *snapshot)
+{
+    bool is_any_missing = false;
+
+    for (size_t i = 0; i < files->paths->count; i++) {
+        if (!files->shared->paths[i].is_awaited)
+            continue;
+        stderr_say("--progress %s does not exist yet; until it does, a lack of progress is only "
+                   "a possible hang",
+                   files->paths->items[i]);
+        is_any_missing = true;
+    }
+    files->has_warned = true;
+    if (is_any_missing)
+        update(files, snapshot, true);
+}
+
+void progress_files_read(struct progress_files *files, struct snapshot *snapshot, duration patience)
+{
+    struct file_progress *progress = &snapshot->files;
+    duration now = snapshot->history.now;
 
     if (files->paths->count == 0)
         return;
     progress->paths = progress->paths ?: list_paths(files->paths);
-
-    /* A late answer tells of the time at which it was asked for. */
-    if (is_fresh)
-        files->asked_at = snapshot->history.now;
-
-    int error = await_reading(files);
-    if (!error) {
-        const struct progress_marks *marks = &files->shared->marks;
-
-        if (files->has_marks ? marks->others != files->marks.others ||
-                                   (heeds_output && marks->output != files->marks.output)
-                             : !is_fresh)
-            note_change(snapshot);
-        files->marks = *marks;
-        files->has_marks = true;
-        progress->are_missing = files->shared->missing == files->paths->count;
-        error = files->shared->error;
-    }
-    if (!error)
-        progress->read_at = files->asked_at;
-    alloc_replace(&progress->fault, error ? alloc_string(strerror(error)) : NULL);
+    if (files->reader || now >= files->rests_until || now - progress->changed_at >= patience / 2)
+        update(files, snapshot, false);
+    if (!files->has_warned && files->has_marks && !files->reader &&
+        now >= MIN(patience / WARNING_SHARE, WARNING_DELAY))
+        warn_of_missing(files, snapshot);
     if (is_held(snapshot))
         note_change(snapshot);
 }
 
-void progress_files_read(struct progress_files *files, struct snapshot *snapshot)
-{
-    update(files, snapshot, true);
-}
-
 void progress_files_pass_over_output(struct progress_files *files, struct snapshot *snapshot)
 {
-    if (files->marks.output)
-        update(files, snapshot, false);
+    if (files->marks.shared)
+        update(files, snapshot, true);
 }
 
 void progress_files_clear(struct progress_files *files)
@@ -209,5 +154,5 @@ void progress_files_clear(struct progress_files *files)
     if (files->reader)
         subprocess_abandon(files->reader);
     if (files->shared)
-        munmap(files->shared, sizeof *files->shared);
+        munmap(files->shared, reading_size(files));
 }
