@@ -38,7 +38,7 @@ static int settle(struct ledger_account *account)
     struct writing writing = { .account = account };
 
     if (account->owed && !subprocess_call(write_owed, &writing, sizeof writing, FILE_LIMIT))
-        return ETIMEDOUT;
+        return errno;
     if (!writing.error)
         alloc_replace(&account->owed, NULL);
     return writing.error;

@@ -24,7 +24,6 @@ struct file_task {
     const struct report *report;
     int number;
     uid_t owner;
-    pid_t caller;
 
     int error;
     char written[PATH_MAX];
@@ -46,9 +45,6 @@ static void work_as_owner(void *shared)
 {
     struct file_task *task = shared;
 
-    task->error = EAGAIN;
-    if (getpid() == task->caller)
-        return; /* no child could be made */
     descriptors_silence(STDOUT_FILENO);
     descriptors_silence(STDERR_FILENO);
 
@@ -64,12 +60,12 @@ static bool run(const struct responder *responder, struct file_task *task)
 
     snprintf(name, sizeof name, "files of %u", responder->owner);
     task->owner = responder->owner;
-    task->caller = getpid();
     if (control_is_silent(responder->control, name)) {
         task->error = ETIMEDOUT;
     } else if (!subprocess_call(work_as_owner, task, sizeof *task, LIMIT)) {
-        control_note_silence(responder->control, name);
-        task->error = ETIMEDOUT;
+        task->error = errno;
+        if (task->error == ETIMEDOUT)
+            control_note_silence(responder->control, name);
     }
     errno = task->error;
     return errno == 0;

@@ -103,7 +103,9 @@ bool respond_is_pending(struct responder *responder, const struct report *report
 
 bool respond_has_work(struct responder *responder, const struct report *report)
 {
-    return find(responder, report, notify_is_unannounced) || respond_is_pending(responder, report);
+    return find(responder, report, notify_is_unannounced) ||
+           (responder->lacked_process && report->judgement.findings.count) ||
+           respond_is_pending(responder, report);
 }
 
 static bool has_hooks_to_run(struct responder *responder, const struct report *report,
@@ -240,6 +242,8 @@ static enum response act(struct responder *responder, struct report *report)
         return RESPONSE_LOOK_AGAIN;
 
     enum response response = take_step(responder, report, step);
+    if (response == RESPONSE_ENDED)
+        save_if_put_off(responder, report);
     if (report->action != responder->done.action) {
         report->action = responder->done.action;
         save_again(responder, report);

@@ -48,6 +48,7 @@ struct responder {
     bool keep_is_unread;      /* the server of the file that would keep the job did not answer */
     bool is_counted;          /* in `ends`, from when its hook hears of its end */
     bool saved;               /* a report of the latest look has been attempted */
+    bool lacked_process;      /* the latest attempt failed, since hangdog could not fork */
     bool wants_second_look;   /* the latest response was RESPONSE_LOOK_AGAIN */
     unsigned unknown_looks;   /* in a row */
     int append_errors[2];     /* of the latest append to `record` and to `snapshots` */

@@ -70,8 +70,7 @@ static int save(const struct responder *responder, struct saving *saving)
         write_file(saving);
         return saving->error;
     }
-    return subprocess_call(write_file, saving, sizeof *saving, SAVE_LIMIT) ? saving->error
-                                                                           : ETIMEDOUT;
+    return subprocess_call(write_file, saving, sizeof *saving, SAVE_LIMIT) ? saving->error : errno;
 }
 
 static void append(struct responder *responder, const struct report *report, const char *path,
@@ -120,7 +119,15 @@ void save_report(struct responder *responder, const struct report *report)
     struct saving saving = { report, path, .writing = WRITE_REPORT };
     int error = save(responder, &saving);
     const char *written = error ? NULL : saving.written;
+    bool was_put_off = responder->lacked_process;
 
+    responder->lacked_process = error && !saving.error && error != ETIMEDOUT;
+    if (responder->lacked_process) {
+        if (!was_put_off)
+            stderr_say("cannot write the report to %s yet: no process can be started: %s", path,
+                       strerror(error));
+        return;
+    }
     if (error)
         stderr_say("cannot write the report to %s: %s", path, strerror(error));
     else if (responder->audience <= AUDIENCE_CALLER && (done || strcmp(written, path) != 0))
@@ -130,6 +137,14 @@ void save_report(struct responder *responder, const struct report *report)
     if (done)
         alloc_replace(&done->path, alloc_string_or_null(written));
     alloc_replace(&responder->done.report_path, alloc_string_or_null(written));
+}
+
+void save_if_put_off(struct responder *responder, const struct report *report)
+{
+    if (!responder->lacked_process)
+        return;
+    responder->saved = false;
+    save_report(responder, report);
 }
 
 void save_again(const struct responder *responder, const struct report *report)

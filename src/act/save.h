@@ -9,6 +9,9 @@ void save_look(struct responder *responder, const struct report *report);
 /* Writes this look's report, unless that is done. */
 void save_report(struct responder *responder, const struct report *report);
 
+/* Tries again, if that failed for want of a process: the end of the job has freed some. */
+void save_if_put_off(struct responder *responder, const struct report *report);
+
 /* Replaces the latest report, whose `action` is out of date. */
 void save_again(const struct responder *responder, const struct report *report);
 

@@ -205,7 +205,7 @@ void config_file_read(struct config_file *file, const char *path, enum config_tr
     reading->path = path;
     reading->trust = trust;
     if (!subprocess_call(read_file, reading, sizeof *reading, READ_LIMIT))
-        reading->error = ETIMEDOUT;
+        reading->error = errno;
     file->is_absent = reading->error == ENOENT;
     if (reading->error == EACCES)
         config_file_fault(file, 0, "this user cannot read it; chmod 644");

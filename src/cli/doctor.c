@@ -62,7 +62,9 @@ static void attempt(void *task)
 static char *call_in_child(void (*work)(void *task), struct probe_call call)
 {
     if (!subprocess_call(work, &call, sizeof call, PROBE_LIMIT))
-        return alloc_string("the trial was killed or got stuck; look for a seccomp filter");
+        return errno == ETIMEDOUT
+                   ? alloc_string("the trial was killed or got stuck; look for a seccomp filter")
+                   : alloc_format("the trial could not be started: %s", strerror(errno));
     return *call.fault ? alloc_string(call.fault) : NULL;
 }
 

@@ -1,5 +1,7 @@
 /* hangdog epilog: a scheduler's hook at the end of a job. */
+#include <errno.h>
 #include <signal.h>
+#include <string.h>
 
 #include "base/diag.h"
 #include "cli/command.h"
@@ -44,10 +46,13 @@ static int run(const struct options *options)
                               (options->given[OPTION_KILL] ? PRIVILEGE_KILL : 0U)))
         return 0;
 
-    bool finished = subprocess_call(examine_supervised, &task, sizeof task, options->timeout);
+    int error =
+        subprocess_call(examine_supervised, &task, sizeof task, options->timeout) ? 0 : errno;
     if (job.root)
         respond_terminate(&job);
-    if (!finished)
+    if (error && error != ETIMEDOUT)
+        diag_say("cannot start the watcher: %s", strerror(error));
+    else if (error)
         diag_say("gave up on the job after %s; raise --timeout if the node is just slow",
                  duration_format(options->timeout).text);
     return 0;

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -48,29 +51,56 @@ struct output {
     size_t size;
 };
 
-static void write_output(void *task)
+static void write_until(int fd, struct output *output, duration deadline)
 {
-    struct output *output = task;
-
-    stderr_reattach();
     while (output->size > 0) {
-        ssize_t written = write(STDERR_FILENO, output->text, output->size);
+        struct timespec left = duration_to_timespec(deadline - duration_now());
 
-        if (written >= 0) {
-            output->text += written;
-            output->size -= (size_t)written;
-        } else if (errno != EAGAIN || /* the job may have set O_NONBLOCK, which is shared */
-                   poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, -1) < 0) {
+        if (ppoll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, &left, NULL) <= 0)
             return;
-        }
+
+        ssize_t written = send(fd, output->text, output->size, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (written < 0 && errno == ENOTSOCK)
+            written = write(fd, output->text, output->size);
+        if (written < 0 && (errno != EAGAIN || duration_now() >= deadline))
+            return;
+        output->text += MAX(written, 0);
+        output->size -= (size_t)MAX(written, 0);
     }
+}
+
+/* The job may have set O_NONBLOCK, which is shared. */
+static void write_in_child(void *output)
+{
+    stderr_reattach();
+    write_until(STDERR_FILENO, output, duration_now() + DAY);
+}
+
+/*
+ * A pipe or terminal is opened again, so that O_NONBLOCK is not the job's too. Where that fails it
+ * gets no more than poll() promises room for. A file is just written: a dead server under it would
+ * hold up the exit, which closes it, in any case.
+ */
+static void write_without_child(struct output output)
+{
+    bool is_stream = lseek(STDERR_FILENO, 0, SEEK_CUR) < 0;
+    AUTO_CLOSE int own =
+        is_stream ? open(STDERR_PATH, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    duration deadline = duration_now() + STDERR_LIMIT;
+
+    for (size_t at = 0; at < output.size && duration_now() < deadline; at += PIPE_BUF)
+        write_until(own >= 0 ? own : STDERR_FILENO,
+                    &(struct output){ output.text + at, MIN(output.size - at, PIPE_BUF) },
+                    deadline);
 }
 
 void stderr_write(const char *text, size_t size)
 {
     struct output output = { text, size };
 
-    subprocess_call(write_output, &output, sizeof output, STDERR_LIMIT);
+    if (!subprocess_call(write_in_child, &output, sizeof output, STDERR_LIMIT) &&
+        errno != ETIMEDOUT)
+        write_without_child(output);
 }
 
 void stderr_say(const char *format, ...)

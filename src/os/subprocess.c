@@ -60,20 +60,21 @@ bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration
 {
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = shared == MAP_FAILED ? -1 : subprocess_fork();
-    bool done = true;
+    int error = errno;
 
     if (child == 0) {
         descriptors_keep(NULL, 0);
         work(memcpy(shared, task, size));
         _exit(EXIT_SUCCESS);
     }
-    if (child < 0)
-        work(task);
-    else if ((done = await_success(child, limit)))
+    if (child > 0)
+        error = await_success(child, limit) ? 0 : ETIMEDOUT;
+    if (!error)
         memcpy(task, shared, size);
     if (shared != MAP_FAILED)
         munmap(shared, size);
-    return done;
+    errno = error;
+    return !error;
 }
 
 void subprocess_reset_signals(void)

@@ -13,8 +13,9 @@
 #define SUBPROCESS_NO_SUCH_COMMAND 127 /* the shell's exit status */
 
 /*
- * Calls work(task) in a child, and copies back its changes to the `size` bytes of `task`. False if
- * it crashed or ran out of time. When no child can be made, the caller's process does the work.
+ * Calls work(task) in a child, and copies back its changes to the `size` bytes of `task`. False,
+ * with ETIMEDOUT, if it crashed or ran out of time. With any other errno no child could be made,
+ * and the work has not begun.
  */
 bool subprocess_call(void (*work)(void *task), void *task, size_t size, duration limit);
 
