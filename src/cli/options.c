@@ -60,8 +60,6 @@ static const struct row {
                              .help = "exit with N after ending a hung job" },
     [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
                           .help = "time between looks" },
-    [OPTION_JIT_SYMBOLS] = { "jit-symbols", NULL, VALUE_FLAG, FIELD(jit_symbols),
-                             .help = "do nothing: managed frames need no option" },
     [OPTION_KEEP] = { "keep", "N", VALUE_COUNT, FIELD(sweep.keep),
                       .help = "keep the N newest reports" },
     [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(watch.policy.kill), .bare = "likely",
@@ -91,8 +89,8 @@ static const struct row {
     [OPTION_PATIENCE] = { "patience", "D", VALUE_PERIOD, FIELD(watch.policy.patience),
                           .help = "quiet time before a likely or possible finding" },
     [OPTION_PROGRESS] = { "progress", "PATH", VALUE_PATHS, FIELD(watch.progress),
-                          .help = "the job makes progress only while this file, or an entry of "
-                                  "this directory, changes; may be repeated" },
+                          .help = "the job makes progress only while this file, or anything "
+                                  "below this directory, changes; may be repeated" },
     [OPTION_RECORD] = { "record", "FILE", VALUE_PATH, FIELD(watch.act.record),
                         .help = "append every look to FILE, with all stacks" },
     [OPTION_REDACT] = { "redact", NULL, VALUE_FLAG, FIELD(redact),

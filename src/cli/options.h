@@ -31,7 +31,6 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_HANG_STATUS,
     OPTION_INTERVAL,
-    OPTION_JIT_SYMBOLS,
     OPTION_KEEP,
     OPTION_KILL,
     OPTION_KILL_AFTER,
@@ -92,7 +91,6 @@ struct options {
     const char *debug_dir;
     bool allow_opt_out, no_opt_out;
     bool catch_crashes;
-    bool jit_symbols;
     struct filter filter;
     enum waste_key by;
     bool symbolize, each, redact;

@@ -22,8 +22,10 @@ static bool avoids_output(const char *option, const char *path)
 
 static bool are_consistent(const struct options *options)
 {
-    if (options->watch.act.done_if && !options->given[OPTION_KILL] && !options->config) {
-        diag_say("--done-if needs --kill: it is asked only after hangdog has ended a hung job");
+    if (options->watch.act.done_if && !options->given[OPTION_KILL] && !options->timeout &&
+        !options->config) {
+        diag_say("--done-if needs --kill or --timeout: it is asked only after hangdog has ended "
+                 "the job");
         return false;
     }
     if (options->report_signal == SIGKILL || options->report_signal == SIGSTOP ||
@@ -109,7 +111,6 @@ static const struct option_use uses[] = {
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_CATCH_CRASHES },
     { .id = OPTION_NO_LINES },
-    { .id = OPTION_JIT_SYMBOLS },
     { .id = OPTION_DEBUGINFOD },
     { .id = OPTION_ARGV0 },
     { .id = OPTION_CONFIG },

@@ -77,12 +77,31 @@ static void add_ending(struct judgement *judgement, const struct snapshot *snaps
     VEC_PUSH(&judgement->findings, finding);
 }
 
+/* An exit that still works may be writing the results. */
+static bool is_stuck_in_exit(const struct judgement *judgement, const struct snapshot *snapshot)
+{
+    const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
+
+    VEC_EACH (finding, &judgement->findings) {
+        if (finding->in_exit)
+            return true;
+    }
+    THREAD_EACH (process, thread, snapshot) {
+        if (thread->in_crash_handler)
+            return false;
+    }
+    return root && root->phase != PHASE_RUNNING && judgement->verdict != VERDICT_WORKING &&
+           judgement->verdict != VERDICT_UNKNOWN;
+}
+
 static void add_timeout(struct judgement *judgement, const struct snapshot *snapshot)
 {
     AUTO_FREE char *what = alloc_format("has reached its time limit of %s",
                                         duration_format(snapshot->event.limit).text);
+    bool in_exit = is_stuck_in_exit(judgement, snapshot);
 
     add_ending(judgement, snapshot, &timeout, what);
+    judgement->findings.items[judgement->findings.count - 1].in_exit = in_exit;
 }
 
 static const struct tie {

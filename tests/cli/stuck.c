@@ -70,6 +70,11 @@ static void wait_in_exit(void)
     atexit(wait_for_wakeup);
 }
 
+static void work_in_exit(void)
+{
+    atexit(work);
+}
+
 static void *tick(void *unused)
 {
     for (;;)
@@ -108,6 +113,7 @@ static const struct way {
     { "curable", wait_until_cured },                  /* likely */
     { "beside-ticker", wait_beside_ticker },          /* possible */
     { "working", work },                              /* no hang */
+    { "working-in-exit", work_in_exit },              /* no hang */
 };
 
 int main(int argc, char **argv)
