@@ -31,7 +31,7 @@ static char *flatten(const char *pattern)
         /* A class, as in [[:digit:]], has a bracket of its own. */
         while (end && (end = strchr(end, ']')) && end[-1] == ':' && strchr(end + 1, ']'))
             end++;
-        *to++ = end ? 'x' : *at;
+        *to++ = *(end ? "x" : at);
         at = end ?: at;
     }
     *to = '\0';

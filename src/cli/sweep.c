@@ -36,7 +36,7 @@ static int run(const struct options *options)
     /* --all takes in the node's daemons. */
     sweep.only_reports =
         sweep.selection.all || !(is_told_to_act || is_the_sites || options->given[OPTION_DRY_RUN]);
-    sweep.shares_keep = sweep.only_reports && !options->given[OPTION_KEEP];
+    sweep.is_keep_given = options->given[OPTION_KEEP];
     sweep.keeps_ledger =
         !sweep.selection.all &&
         (is_told_to_act || (privilege_is_held() && options->format != FORMAT_SNAPSHOT));

@@ -85,16 +85,18 @@ static void try_scheduler(struct visits *visits)
 /* A monitor's sweep must not remove the reports that another was told to keep. */
 static size_t agree_on_keep(const struct visits *visits)
 {
-    size_t keep = (size_t)visits->settings->keep;
+    const struct sweep_settings *settings = visits->settings;
     AUTO_FREE char *path = alloc_format("%s/keep", visits->state_dir);
-    AUTO_FREE char *told = proc_slurp(AT_FDCWD, NULL, "%s", path);
-    AUTO_FREE char *own = alloc_format("%zu", keep);
+    AUTO_FREE char *own = alloc_format("%d", settings->keep);
+    AUTO_FREE char *other = NULL;
 
-    if (visits->settings->shares_keep)
-        return MAX(keep, strtoul(told ?: "", NULL, 10));
-    if (strcmp(told ?: "", own) != 0)
+    if (settings->is_keep_given)
         private_dir_write(path, own);
-    return keep;
+    else if (settings->only_reports)
+        other = proc_slurp(AT_FDCWD, NULL, "%s", path);
+    else
+        unlink(path);
+    return MAX((size_t)settings->keep, strtoul(other ?: "", NULL, 10));
 }
 
 static void tidy_up(const struct visits *visits)

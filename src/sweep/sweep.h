@@ -9,8 +9,8 @@ struct sweep_settings {
     struct selection selection;
     const char *state_dir; /* NULL for the usual one */
     int keep;              /* so many reports */
-    bool shares_keep;      /* or, if more, as many as the site's own sweep keeps */
-    bool only_reports;     /* whatever the policy says, no owner is told and nothing is ended */
+    bool is_keep_given;
+    bool only_reports; /* whatever the policy says, no owner is told and nothing is ended */
     bool keeps_ledger;
 };
 
