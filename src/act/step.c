@@ -11,7 +11,7 @@ static const struct finding *find_at_least(const struct report *report, enum con
     VEC_EACH (finding, &report->judgement.findings) {
         if (finding->kind == FINDING_TIMEOUT)
             return finding;
-        if (!first && least && finding->confidence >= least &&
+        if (!first && least && finding->confidence >= least && !finding->is_early &&
             (!are_leftovers || finding->kind == FINDING_LEFTOVER))
             first = finding;
     }

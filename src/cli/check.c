@@ -76,6 +76,15 @@ static bool is_too_soon_for_ticks(const struct watched *watched)
            progress.now - lasted <= slack + progress.patience / 4;
 }
 
+/* A proved deadlock is ended only once it has lasted the patience. */
+static bool awaits_end(const struct watched *watched)
+{
+    const struct judgement *judgement = &watched->report.judgement;
+
+    return watched->settings.policy.kill && judgement->findings.count &&
+           judgement->findings.items->is_early;
+}
+
 /* Whether more looks could not change the verdict, within about the patience. */
 static bool has_verdict(const struct watched *watched)
 {
@@ -115,6 +124,10 @@ static enum depth until_verdict(struct watched *watched)
     if (watched->looks == 0 || watched->ended)
         return DEPTH_ROUTINE;
     show_progress(watched);
+    if (awaits_end(watched)) {
+        watched_respond(watched);
+        return DEPTH_ROUTINE;
+    }
     if (watched->asked != last && !has_verdict(watched))
         return DEPTH_ROUTINE;
     if (report->snapshot.depth < last &&
@@ -127,7 +140,7 @@ static enum depth until_verdict(struct watched *watched)
 /* A hang that --kill=certain would spare is given the looks that a proof takes. */
 static bool has_hung(const struct watched *watched)
 {
-    return watched->report.judgement.verdict == VERDICT_HUNG &&
+    return watched->report.judgement.verdict == VERDICT_HUNG && !awaits_end(watched) &&
            (watched->settings.policy.kill != CONFIDENCE_CERTAIN ||
             has_settled(watched->streak, watched->streak_began_at));
 }

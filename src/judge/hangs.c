@@ -126,11 +126,16 @@ static void try_chain(const struct search *search, size_t start)
         return;
 
     AUTO(cause_clear) struct cause cause = cause_find(graph, start);
-    enum confidence confidence = confidence_for(hope);
-    if (depends_on_unreadable(graph, start, &cause))
+    bool is_early = !out_of_patience && !has_lasted(graph, &cause);
+
+    if (depends_on_unreadable(graph, start, &cause)) {
         search->judgement->verdict = VERDICT_UNKNOWN;
-    else if (out_of_patience || !graph->snapshot->scope.proof_waits || has_lasted(graph, &cause))
-        add_finding(search, &cause, confidence)->in_exit = is_stuck_in_exit(search, &cause);
+    } else if (!is_early || !graph->snapshot->scope.proof_waits) {
+        struct finding *finding = add_finding(search, &cause, confidence_for(hope));
+
+        finding->in_exit = is_stuck_in_exit(search, &cause);
+        finding->is_early = is_early;
+    }
 }
 
 /* Something hopeless that the job's end may not depend on. */

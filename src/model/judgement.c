@@ -83,6 +83,7 @@ struct judgement judgement_copy(const struct judgement *judgement)
             VEC_PUSH(&same->threads, *tid);
         same->culprits = finding->culprits;
         same->in_exit = finding->in_exit;
+        same->is_early = finding->is_early;
     }
     return copy;
 }

@@ -71,6 +71,7 @@ struct finding {
     pid_vec threads; /* the culprits, then those that wait for them */
     size_t culprits; /* how many of `threads` are culprits */
     bool in_exit;    /* the command itself, not a step inside it, is stuck in its exit */
+    bool is_early;   /* it is proved, but has yet to last the patience, so it ends no job */
     struct crash crash;
 };
 

@@ -23,6 +23,7 @@ static uint64_t hash_hangs(const struct judgement *judgement)
             continue;
         hash =
             hash_number(hash_number(hash ?: HASH_START, finding->fingerprint), finding->confidence);
+        hash = hash_number(hash, finding->is_early);
         hash = hash_bytes(hash, finding->threads.items, finding->culprits * sizeof(pid_t));
     }
     return hash;
@@ -36,11 +37,23 @@ static bool may_be_between_ticks(const struct watched *watched)
     return history->now - history->light_since >= history->patience;
 }
 
+/* A managed lock's owner is believed only once two readings agree. */
+static bool has_new_owner(const struct snapshot *snapshot)
+{
+    THREAD_EACH (process, thread, snapshot) {
+        if (thread->history.owner_is_new)
+            return true;
+    }
+    return false;
+}
+
 static void look_and_judge(struct watched *watched, enum depth depth)
 {
     const struct judgement *judgement = &watched->report.judgement;
 
     look(watched, depth);
+    if (depth == DEPTH_CONFIRM && has_new_owner(&watched->report.snapshot))
+        look(watched, depth);
     if (no_progress_is_due(&watched->report.snapshot, watched->settings.policy.patience) &&
         watched->report.snapshot.files.samples == 0)
         usual_places_sample(watched, MAX(depth, DEPTH_STACKS));

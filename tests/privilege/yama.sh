@@ -7,7 +7,7 @@ only_with_all
 # expect_run WHO sees|blind
 expect_run() {
     if [[ $2 == sees ]]; then
-        expect_status 124 "$1" "$HANGDOG" run --interval 0.5 --kill --report "$1.json" \
+        expect_status 124 "$1" "$HANGDOG" run --interval 0.5 --patience 4 --kill --report "$1.json" \
             -- "$STUCK" deadlock 2>err
         expect_match "$1.json" lock_right_then_left
         return
