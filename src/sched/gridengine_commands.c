@@ -255,7 +255,7 @@ static char *describe(struct control *control, struct job_record *record)
         free(failure);
         return NULL;
     }
-    record->facts.user = failure ? NULL : find_text(job, "JB_owner");
+    record->facts.user = failure || !job ? NULL : find_text(job, "JB_owner");
     if (!record->facts.user)
         return failure ?: alloc_string("qstat did not name the job's owner");
 
