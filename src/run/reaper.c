@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -36,6 +37,22 @@ static void say_not_started(void)
     diag_say("cannot start the job: %s", strerror(errno));
 }
 
+/*
+ * For `pkill -f`, a pattern that fits hangdog's own words must miss the reaper, and one that fits
+ * the job's must not. The kernel shows the command line from where the exec put it.
+ */
+static void rename_reaper(const struct launch *launch)
+{
+    char *own_words = program_invocation_name;
+    ptrdiff_t size = launch->argv[0] - own_words;
+
+    prctl(PR_SET_NAME, REAPER_NAME);
+    if (size >= (ptrdiff_t)sizeof REAPER_NAME) {
+        memset(own_words, 0, (size_t)size);
+        memcpy(own_words, REAPER_NAME, sizeof REAPER_NAME);
+    }
+}
+
 static void tell_parent(const struct reaper *reaper, int code, int status)
 {
     struct reaper_message message = { getpid(), reaper->relay.job, code, status };
@@ -64,7 +81,7 @@ static bool start_job(struct reaper *reaper, const struct launch *launch)
 
     for (struct signalfd_siginfo early; signals_read(reaper->relay.signals, &early);)
         continue;
-    prctl(PR_SET_NAME, REAPER_NAME);
+    rename_reaper(launch);
     signals_arm_waker(&reaper->waker, WAKE_DELAY);
 
     struct job job = { .root = reaper->relay.job };
