@@ -107,6 +107,8 @@ static const struct member thread_members[] = {
     COUNT("history.window.on_cpu", struct thread, history.window.on_cpu),
     COUNT("history.window.queued", struct thread, history.window.queued),
     COUNT("history.window.runs", struct thread, history.window.runs),
+    MEMBER_BITS("history.window_preemptions", struct thread, history.window_preemptions),
+    MEMBER_BITS("sample.preemptions", struct thread, sample.preemptions),
     BITS("history.spin_mark", struct thread, history.spin_mark),
     MEMBER_BITS("sample.call_bytes", struct thread, sample.call_bytes),
     MEMBER_BITS("sample.sleeps", struct thread, sample.sleeps),

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "job/wrappers.h"
 #include "os/proc.h"
 
 bool job_set_root(struct job *job, pid_t root)
@@ -33,7 +34,8 @@ static void add_process(job_member_vec *processes, pid_t pid)
     struct proc_stat stat;
 
     if (pid != getpid() && pid != getppid() && proc_read_stat(pid, pid, &stat))
-        VEC_PUSH(processes, (struct job_member){ pid, stat.start_time, stat.ppid });
+        VEC_PUSH(processes, (struct job_member){ pid, stat.start_time, stat.ppid,
+                                                 wrappers_name_helper(stat.name) });
 }
 
 /* The kernel lists children by the thread that forked them. */
@@ -134,9 +136,10 @@ void job_list(const struct job *job, job_member_vec *members)
     list_with(job, &(job_member_vec){ 0 }, members);
 }
 
-void job_list_readable(const struct job *job, job_member_vec *members)
+void job_list_readable(struct job *job, job_member_vec *members)
 {
     list_with(job, &job->peers, members);
+    wrappers_see_through(job, members);
 }
 
 bool job_awaits(const struct job *job, pid_t pid)

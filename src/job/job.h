@@ -12,10 +12,19 @@ struct file_id {
     uint64_t device, inode;
 };
 
+/* The processes that a hangdog starts in order to watch. */
+enum helper {
+    HELPER_NONE,
+    HELPER_WATCHER,
+    HELPER_KEEPER,
+    HELPER_OTHER,
+};
+
 struct job_member {
     pid_t pid;
     uint64_t start_time;
     pid_t ppid;
+    enum helper helper;
 };
 typedef VEC(struct job_member) job_member_vec;
 
@@ -64,8 +73,8 @@ bool job_has_ended(const struct job *job);
  */
 void job_list(const struct job *job, job_member_vec *members);
 
-/* The same, with its peers and their descendants. */
-void job_list_readable(const struct job *job, job_member_vec *members);
+/* The same, with its peers and their descendants, and as wrappers_see_through() leaves it. */
+void job_list_readable(struct job *job, job_member_vec *members);
 
 /* Whether the process is the root, or is waited for by a scheduler or a proxy. */
 bool job_awaits(const struct job *job, pid_t pid);

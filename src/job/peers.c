@@ -96,7 +96,7 @@ void peers_find(struct job *job)
         if (!VEC_FIND(&members, pid, proc_compare_pids) && proc_read_stat(*pid, *pid, &stat) &&
             stat.start_time >= job->root_start_time && have_same_user(*pid, job->root) &&
             has_any(*pid, &far_ends))
-            VEC_PUSH(&job->peers, (struct job_member){ *pid, stat.start_time, stat.ppid });
+            VEC_PUSH(&job->peers, (struct job_member){ *pid, stat.start_time, .ppid = stat.ppid });
     }
     VEC_SORT(&job->peers, proc_compare_pids);
     VEC_FREE(&far_ends);

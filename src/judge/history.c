@@ -14,6 +14,14 @@
 #define SPINNING_TURNS 5
 #define LEAST_STAY (500 * MILLISECOND) /* a sweep holds a breakpoint for a little less */
 
+/* On a busy machine, one spell of work is cut into as many runs as ticks would take. */
+static uint64_t count_wakes(const struct thread *thread)
+{
+    uint64_t runs = thread->sample.counters.runs - thread->history.window.runs;
+
+    return runs - MIN(runs, thread->sample.preemptions - thread->history.window_preemptions);
+}
+
 /* Whether it has used the CPU in earnest, or would have if the machine had let it. */
 static bool has_worked(struct thread *thread, duration now)
 {
@@ -28,16 +36,17 @@ static bool has_worked(struct thread *thread, duration now)
                   (runnable && history->was_runnable && !thread->sample.ran);
 
     /* Between looks that are minutes apart, a spell of real work can be a small share. */
-    worked |=
-        used > BURST_TOTAL && (uint64_t)used / BURST_RUN > counters->runs - history->window.runs;
+    worked |= used > BURST_TOTAL && (uint64_t)used / BURST_RUN > count_wakes(thread);
 
     /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
     if (thread->sample.spin_mark)
         worked = runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
                  counters->runs - history->window.runs < SPINNING_TURNS;
-    if (worked || elapsed >= CPU_WINDOW) {
+    worked &= !thread->sample.served_hangdog || thread->sample.ran;
+    if (worked || elapsed >= CPU_WINDOW || thread->sample.served_hangdog) {
         history->window_start = now;
         history->window = *counters;
+        history->window_preemptions = thread->sample.preemptions;
     }
     history->was_runnable = runnable;
     history->is_starved = worked && (starved || !thread->sample.ran);
@@ -72,6 +81,7 @@ static void remember(struct thread *thread, const struct job_history *job)
             .was_runnable = sample->state == 'R',
             .window_start = now,
             .window = sample->counters,
+            .window_preemptions = sample->preemptions,
             .spin_mark = history->spin_mark,
             .rest_mark = history->rest_mark,
             .looked_at = now,

@@ -29,6 +29,7 @@ struct thread_history {
     bool was_runnable;
     duration window_start; /* CPU use is measured over a window that may span looks */
     struct counters window;
+    uint64_t window_preemptions;
     uint64_t spin_mark;
     uint64_t owner_mark; /* of a managed wait's object and owner, at their latest reading; or 0 */
     bool owner_is_new;   /* the reading before gave others */

@@ -55,8 +55,11 @@ struct thread_sample {
     struct call last_wait; /* the latest `call` that was asleep */
     bool is_32_bit;        /* so its calls, registers and memory mean nothing to hangdog */
     uint64_t user_ticks, system_ticks; /* when `may_yield` was last decided */
-    bool may_yield;     /* it runs on and on, much of it in the kernel, and moves no data */
-    bool in_filesystem; /* asleep in the kernel until a disk or a file server answers */
+    bool may_yield;       /* it runs on and on, much of it in the kernel, and moves no data */
+    bool in_filesystem;   /* asleep in the kernel until a disk or a file server answers */
+    bool awaits_request;  /* it is a FUSE daemon's, and idle */
+    bool is_serving;      /* whatever it does just now, hangdog has asked for */
+    uint64_t preemptions; /* how often it had been taken off a CPU, as of its last spell of work */
 
     /* Since the previous look: */
     bool is_new;
@@ -68,6 +71,7 @@ struct thread_sample {
     uint64_t bytes;      /* read and written */
     bool was_read;       /* by a worker */
     bool was_stopped;    /* hangdog stopped it, which makes it run a little */
+    bool served_hangdog; /* it ran while `is_serving` */
     bool stayed_in_call; /* a breakpoint on its wait's return address was set, and not reached */
 
     enum detail detail;

@@ -18,10 +18,13 @@
 #define OBSERVATION (100 * MILLISECOND)
 #define OBSERVATION_SAMPLES 50
 
-/* Calls that the kernel resumes after a stop with no trace, deadline included. */
+/*
+ * Calls that the kernel resumes after a stop with no trace, deadline included. flock is not one:
+ * the waiter loses its place, and all who were behind it are woken, whichever job they belong to.
+ */
 static const long resumable_calls[] = {
     SYS_futex, SYS_nanosleep, SYS_clock_nanosleep, ARCH_CALL_PAUSE,
-    SYS_wait4, SYS_waitid,    SYS_flock,           SYS_rt_sigsuspend,
+    SYS_wait4, SYS_waitid,    SYS_rt_sigsuspend,
 };
 
 struct registers capture_position(const struct call *call)

@@ -2,10 +2,14 @@
 
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "os/proc.h"
 #include "sample/parallel.h"
+
+#define SERVING_LIMIT (500 * MILLISECOND)
+#define SERVING_PAUSE MILLISECOND
 
 void sample_begin_look(struct snapshot *snapshot)
 {
@@ -17,6 +21,7 @@ void sample_begin_look(struct snapshot *snapshot)
             thread->sample.is_new = thread->sample.ran = false;
             thread->sample.progressed = thread->sample.was_read = false;
             thread->sample.reaped = thread->sample.only_paged = false;
+            thread->sample.served_hangdog = false;
             thread->sample.spent = 0;
             thread->sample.bytes = 0;
         }
@@ -134,7 +139,7 @@ static void merge_processes(struct snapshot *snapshot, const job_member_vec *mem
     snapshot->processes = processes;
 }
 
-void sample_job(struct snapshot *snapshot, const struct job *job, enum thoroughness thoroughness)
+void sample_job(struct snapshot *snapshot, struct job *job, enum thoroughness thoroughness)
 {
     bool changed = thoroughness != READ_CHANGES || snapshot->processes.count == 0;
 
@@ -163,4 +168,33 @@ void sample_job(struct snapshot *snapshot, const struct job *job, enum thoroughn
         }
     }
     snapshot->processes.count = kept;
+}
+
+bool sample_begin_serving(struct snapshot *snapshot)
+{
+    bool has_server = false;
+
+    THREAD_EACH (process, thread, snapshot) {
+        thread->sample.is_serving = thread->sample.awaits_request;
+        has_server |= thread->sample.is_serving;
+    }
+    return has_server;
+}
+
+void sample_end_serving(struct snapshot *snapshot)
+{
+    duration deadline = duration_now() + SERVING_LIMIT;
+
+    THREAD_EACH (process, thread, snapshot) {
+        if (!thread->sample.is_serving)
+            continue;
+
+        /* The kernel tells it of a closed file without waiting for the answer. */
+        AUTO_CLOSE int tasks = thread_open_tasks(process->pid);
+        while (thread_sample(tasks, thread, READ_CHANGES) && !thread->sample.awaits_request &&
+               duration_now() < deadline)
+            usleep(SERVING_PAUSE / MICROSECOND);
+        thread->sample.is_serving = false;
+        read_process_clock(process);
+    }
 }

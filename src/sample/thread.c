@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
 #include "os/syscalls.h"
@@ -13,6 +14,7 @@
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
 #define RUNS_OF_A_STOP 4
 #define TICKS_TO_COMPARE 8
+#define SPELL_OF_WORK (10 * MILLISECOND) /* far more than a stop or a tick takes */
 
 int thread_open_tasks(pid_t pid)
 {
@@ -140,6 +142,8 @@ static void locate_sleep(int tasks, pid_t tid, struct thread_sample *sample)
     if (number == SYS_restart_syscall)
         sample->call.number = restarted_number(sample, wchan);
 
+    sample->awaits_request = text_matches(wchan, "fuse_dev_do_read*");
+
     /* A request to a FUSE daemon sleeps interruptibly, and the parent of a vfork does not. */
     sample->in_filesystem = text_matches(wchan, "request_wait_answer*|fuse_get_req*") ||
                             (sample->state == 'D' && !is_fork(number) && !sample->is_32_bit);
@@ -196,7 +200,7 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
     /* Yama writes every refusal to the kernel's log. */
     if (sample->call.status != CALL_REFUSED || thoroughness != READ_CHANGES)
         sample->call = read_call(tasks, thread->tid);
-    sample->in_filesystem = false;
+    sample->in_filesystem = sample->awaits_request = false;
     if (sample->call.status != CALL_BLOCKED && sample->call.status != CALL_FAULTED)
         return false;
     if (sample->state == 'R')
@@ -236,6 +240,40 @@ static void note_yielding(struct thread_sample *sample, const struct proc_stat *
     sample->system_ticks = stat->system_ticks;
 }
 
+static void read_preemptions(int tasks, pid_t tid, struct thread_sample *sample)
+{
+    AUTO_FREE char *status = proc_slurp(tasks, NULL, "%d/status", tid);
+
+    if (status)
+        sample->preemptions = proc_number(status, "nonvoluntary_ctxt_switches:", 10);
+}
+
+/* What it has moved is left out of all that is counted from now on. */
+static void pass_over_service(int tasks, pid_t tid, struct thread_sample *sample)
+{
+    struct thread_sample later = *sample;
+
+    read_io(tasks, tid, &later);
+    sample->io_bytes = later.io_bytes;
+    sample->call_bytes = later.call_bytes;
+    sample->served_hangdog = true;
+}
+
+/* A thread can do a whole turn of its own in as few runs as a stop takes. */
+static bool was_only_stopped(int tasks, const struct thread *thread, const struct counters *before,
+                             const struct proc_stat *stat)
+{
+    if (!thread->sample.was_stopped ||
+        thread->sample.counters.runs - before->runs > RUNS_OF_A_STOP ||
+        thread->sample.counters.on_cpu - before->on_cpu >= SPELL_OF_WORK ||
+        stat->reaped_faults != thread->sample.reaped_faults)
+        return false;
+
+    struct thread_sample later = thread->sample;
+    read_io(tasks, thread->tid, &later);
+    return later.io_bytes == thread->sample.io_bytes;
+}
+
 bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughness)
 {
     struct thread_sample *sample = &thread->sample;
@@ -267,12 +305,19 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     bool same = read_position(tasks, thread, thoroughness);
     if (sample->call.status == CALL_RUNNING && sample->state == 'S')
         sample->state = 'R';
-    if (sample->was_stopped && same && sample->counters.runs - before.runs <= RUNS_OF_A_STOP)
+
+    duration used = sample->counters.on_cpu - (sample->is_new ? 0 : before.on_cpu);
+    if (ran && sample->is_serving && (same || sample->call.status == CALL_RUNNING)) {
+        pass_over_service(tasks, thread->tid, sample);
         ran = false;
+    }
+    ran = ran && !(same && was_only_stopped(tasks, thread, &before, &stat));
     sample->was_stopped &= sample->call.status == CALL_RUNNING;
     if (ran) {
         if (thoroughness != READ_ONCE)
             read_io(tasks, thread->tid, sample);
+        if (thoroughness != READ_ONCE && used >= SPELL_OF_WORK)
+            read_preemptions(tasks, thread->tid, sample);
         sample->reaped |= stat.reaped_faults != sample->reaped_faults;
         sample->progressed |= sample->reaped;
         sample->spent += count_spent(thread, &before);

@@ -102,9 +102,9 @@ void node_jobs_assign_descendants(struct node_jobs *node)
         if (process->job && process->is_caller)
             process->job->has_caller = true;
         else if (process->job)
-            VEC_PUSH(
-                &process->job->job.listed,
-                (struct job_member){ process->pid, process->stat.start_time, process->stat.ppid });
+            VEC_PUSH(&process->job->job.listed,
+                     (struct job_member){ process->pid, process->stat.start_time,
+                                          .ppid = process->stat.ppid });
     }
     VEC_EACH (job, &node->jobs)
         choose_root(*job);

@@ -1,33 +1,15 @@
 #include "sched/proxy.h"
 
-#include "base/text.h"
+#include "job/wrappers.h"
 
 bool proxy_is_helper(const struct node_process *process)
 {
-    return text_matches(process->stat.name, "hd-watcher|hd-keeper");
+    return wrappers_name_helper(process->stat.name) != HELPER_NONE;
 }
 
 static bool is_step_launcher(const struct node_process *process)
 {
     return process && sched_is_proxy(process->stat.name);
-}
-
-/* A reaper's oldest child is the command. The others are orphans that it has adopted. */
-static void add_wrapper(const struct node_jobs *node, const struct node_process *reaper,
-                        struct job *job)
-{
-    const struct node_process *parent = node_parent(node, reaper);
-    const struct job_member *command = NULL;
-
-    while (parent && proxy_is_helper(parent))
-        parent = node_parent(node, parent);
-    VEC_EACH (member, &job->listed) {
-        if (member->ppid == reaper->pid && (!command || member->start_time < command->start_time))
-            command = member;
-    }
-    if (parent)
-        VEC_PUSH(&job->proxies, (struct job_proxy){ parent->pid, .lead = command ? command->pid : 0,
-                                                    .is_wrapper = true });
 }
 
 /* Where the tasks are for which a job's launchers wait. */
@@ -91,20 +73,14 @@ void proxy_build_job(const struct node_jobs *node, const struct node_job *entry,
     *job = (struct job){ .extent = JOB_LISTED,
                          .root = whole->root,
                          .root_start_time = whole->root_start_time };
-    VEC_EACH (member, &whole->listed) {
-        const struct node_process *process = node_process(node, member->pid);
-
-        if (!proxy_is_helper(process) || member->pid == whole->root)
-            VEC_PUSH(&job->listed, *member);
-    }
+    VEC_EACH (member, &whole->listed)
+        VEC_PUSH(&job->listed, *member);
     VEC_EACH (lead, &whole->leads)
         VEC_PUSH(&job->leads, *lead);
     VEC_EACH (member, &whole->listed) {
         const struct node_process *process = node_process(node, member->pid);
 
-        if (text_matches(process->stat.name, "hd-keeper"))
-            add_wrapper(node, process, job);
-        else if (is_step_launcher(process))
+        if (is_step_launcher(process))
             add_launcher(entry, process->pid, placement, job);
     }
 }
@@ -128,6 +104,15 @@ static void discard_own_waits(struct process *process)
     }
 }
 
+/* An inner `run --kill` that has let its time pass leaves only its --timeout. */
+static void set_wrappers_limit(const struct snapshot *snapshot, struct limit *limit, duration left)
+{
+    duration due_at = snapshot->history.read_at + left;
+
+    if (!limit->due_at || (left > 0 && due_at < limit->due_at))
+        limit->due_at = due_at > 0 ? due_at : 0;
+}
+
 static bool has_rank(const struct snapshot *snapshot)
 {
     VEC_EACH (process, &snapshot->processes) {
@@ -137,7 +122,7 @@ static bool has_rank(const struct snapshot *snapshot)
     return false;
 }
 
-void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
+void proxy_set_waits(struct snapshot *snapshot, const struct job *job, duration quiet_for)
 {
     /* Tasks elsewhere pass for working, unless ranks here would show it if they did. */
     bool are_tasks_seen = job->proxies.count > 0 && has_rank(snapshot);
@@ -150,6 +135,8 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
 
         if (!thread)
             continue;
+        if (proxy->is_wrapper && thread->wait.limit)
+            set_wrappers_limit(snapshot, &process->limit, thread->wait.limit - quiet_for);
         if (proxy->pid != last)
             discard_own_waits(process);
         last = proxy->pid;

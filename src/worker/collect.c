@@ -1,5 +1,7 @@
 #include "worker/collect.h"
 
+#include <sys/syscall.h>
+
 #include "base/alloc.h"
 #include "sample/sockopt.h"
 
@@ -58,6 +60,26 @@ static void take_command(struct collector *collector)
         collector->worker.in.broken = true;
 }
 
+static bool awaits_file_lock(const struct thread *thread)
+{
+    const struct call *call = &thread->sample.call;
+
+    return call->status == CALL_BLOCKED && (call->number == SYS_flock || call->number == SYS_fcntl);
+}
+
+/* Stopping one waiter for a file lock wakes the others, which would then seem to tick. */
+static enum stop_policy choose_stop(const struct examination *examination,
+                                    const struct thread *subject)
+{
+    if (examination->stop != STOP_ALWAYS || !awaits_file_lock(subject))
+        return examination->stop;
+    THREAD_EACH (process, thread, examination->snapshot) {
+        if (thread != subject && awaits_file_lock(thread))
+            return STOP_NEVER;
+    }
+    return STOP_ALWAYS;
+}
+
 static void answer_capture(struct collector *collector)
 {
     const struct examination *examination = collector->examination;
@@ -70,8 +92,9 @@ static void answer_capture(struct collector *collector)
         return;
 
     AUTO_FREE struct capture *capture = alloc_zeroed(1, sizeof *capture);
-    enum stack_gap gap = capture_thread(target->process, thread, target->memory_fd, need,
-                                        examination->stop, examination->tracer, capture);
+    enum stop_policy stop = choose_stop(examination, thread);
+    enum stack_gap gap = capture_thread(target->process, thread, target->memory_fd, need, stop,
+                                        examination->tracer, capture);
     examination_wire_capture(&collector->worker.out, gap, thread, capture);
     worker_send(&collector->worker);
 }

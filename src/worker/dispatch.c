@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "os/privilege.h"
 #include "sample/access.h"
+#include "sample/sample.h"
 #include "wait/decode.h"
 #include "worker/collect.h"
 
@@ -158,11 +159,16 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
     examination.plan.job_is_still = dispatch->is_still && !snapshot->lost_process;
     dispatch->is_still = examination.plan.job_is_still || depth >= DEPTH_SURVEY;
 
-    /* A worker that goes on from batch to batch lists the job's descriptors only once. */
-    dispatch->workers.idle = shared ?: &own;
+    /*
+     * A worker that goes on from batch to batch lists the job's descriptors only once. One that
+     * outlived the look would wake the job's file server again when it closed its files.
+     */
+    bool has_server = sample_begin_serving(snapshot);
+    dispatch->workers.idle = shared && !has_server ? shared : &own;
     examine_all(dispatch, &examination, deadline);
     dispatch->workers.idle = shared;
     idle_workers_clear(&own);
+    sample_end_serving(snapshot);
     VEC_FREE(&examination.targets);
 
     VEC_EACH (process, &snapshot->processes) {
