@@ -1,197 +1,297 @@
 #include "format/decode.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/numbering.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "model/fields.h"
 
-#define MAX_FRAMES 4096
-
-/* Of sets' members, counted for each wait. A small file could otherwise take hours to go through.
- */
+/* Of sets' members, counted for each wait. A small file could otherwise take hours to judge. */
 #define MAX_MEMBERS 100000000
 
 #define EXCERPT_SIZE 20
 
 typedef VEC(const void *) entry_vec;
 
-struct listed_module {
-    const struct module *module;
-    size_t index;
-};
-
-/* The entries that threads and frames refer to. */
 struct decoder {
-    const struct decode_additions *additions; /* NULL for a report */
+    enum carrier carrier;
     struct catalog *catalog;
-    entry_vec stacks, modules;
-    holder_set_vec holder_sets;
-    VEC(struct listed_module) by_path; /* the first module with each path */
+    entry_vec pools[POOLS];
+    struct numbering paths;
+    entry_vec first_with_path; /* a module, by the path's number */
 };
 
-static char *copy_string(struct field field)
+static const char *const pool_keys[POOLS] = {
+    [POOL_STACKS] = "stacks", [POOL_MODULES] = "modules", [POOL_HOLDER_SETS] = "holder_sets"
+};
+
+/* In a snapshot, \xNN stands for that byte. */
+static const char *read_text(const struct decoder *decoder, struct field field)
 {
-    return alloc_string_or_null(field_string(field));
+    const char *text = field_string(field);
+
+    if (text && decoder->carrier == IN_SNAPSHOT)
+        text_restore(field.json->valuestring);
+    return text;
 }
 
-static void copy_name(char name[NAME_SIZE], struct field field)
+/* The state spells out a number that a double could not hold. */
+static int64_t read_number(const struct decoder *decoder, struct field field,
+                           const struct type *type)
 {
-    snprintf(name, NAME_SIZE, "%s", field_string(field) ?: "");
+    if (decoder->carrier != IN_STATE || !cJSON_IsString(field.json))
+        return field_integer(field, type->least, type->most);
+
+    int64_t number = (int64_t)field_hex(field);
+    if (number >= type->least && number <= type->most)
+        return number;
+    field_fail(&field, "must be from %" PRId64 " to %" PRId64, type->least, type->most);
+    return 0;
 }
 
-static void copy_strings(string_vec *strings, struct field array)
+/* A later release may add to what a report shows, but the judge must know all that it is told. */
+static int64_t read_enum(const struct decoder *decoder, struct field field,
+                         const struct field_row *row, int64_t present)
 {
-    FIELD_EACH (item, &array)
-        VEC_PUSH(strings, alloc_string(field_string(item) ?: ""));
+    int value = names_find(row->type->names, field_string(field) ?: "");
+
+    if (value < 0 && (!(row->flags & IN_REPORT) || decoder->carrier == IN_STATE))
+        field_fail(&field, "has a value that this hangdog does not know");
+    return value >= 0 ? value : row->type->unknown ?: present;
 }
 
-/* The entry of the report's array `name` whose index is in the field. */
-static const void *look_up(struct field field, const char *name, const entry_vec *list)
+static int64_t read_integer(const struct decoder *decoder, struct field field,
+                            const struct field_row *row, const void *value)
 {
+    switch (row->type->kind) {
+    case TYPE_FLAG:
+        return field_bool(field);
+    case TYPE_ENUM:
+        return read_enum(decoder, field, row, type_load(row->type, value));
+    case TYPE_LETTER:
+        return *(read_text(decoder, field) ?: "");
+    case TYPE_BITS:
+    case TYPE_FINGERPRINT:
+        return (int64_t)field_hex(field);
+    case TYPE_DATE:
+        return field_date(field);
+    case TYPE_SECONDS:
+        return (duration)(field_number(field, 0, duration_seconds(DURATION_MAX)) * 1000 + 0.5) *
+               MILLISECOND;
+    case TYPE_MILLISECONDS:
+        return (duration)field_number(field, 0, 999) * MILLISECOND;
+    default:
+        return read_number(decoder, field, row->type);
+    }
+}
+
+static const void *look_up(const struct decoder *decoder, struct field field, enum pool pool)
+{
+    const entry_vec *entries = &decoder->pools[pool];
     size_t index = (size_t)field_natural(field);
 
-    if (!field.json)
-        return NULL;
-    if (list->items && index < list->count)
-        return list->items[index];
-    field_fail(&field, "is %zu, but the length of \"%s\" is %zu", index, name, list->count);
+    if (entries->items && index < entries->count)
+        return entries->items[index];
+    field_fail(&field, "is %zu, but there are %zu \"%s\" that it may refer to", index,
+               entries->count, pool_keys[pool]);
     return NULL;
 }
 
-static int compare_paths(const void *left, const void *right)
+/* The first module that was given for the path, which is now `module` if there was none. */
+static const void *find_module(struct decoder *decoder, const char *path, const void *module)
 {
-    const struct listed_module *a = left, *b = right;
-    return COMPARE((uintptr_t)a->module->path, (uintptr_t)b->module->path);
+    size_t number = numbering_get(&decoder->paths, catalog_string(decoder->catalog, path));
+
+    if (number >= decoder->first_with_path.count)
+        return *VEC_PUSH(&decoder->first_with_path,
+                         module ?: catalog_module(decoder->catalog, path, NULL));
+    return decoder->first_with_path.items[number];
 }
 
-static int compare_paths_then_indexes(const void *left, const void *right)
+static const void *read_shared(struct decoder *decoder, struct field field, enum pool pool)
 {
-    const struct listed_module *a = left, *b = right;
-    return compare_paths(a, b) ?: COMPARE(a->index, b->index);
+    if (pool != POOL_MODULES)
+        return look_up(decoder, field, pool);
+
+    struct field index = field_optional(field.parent, "module_index");
+    const char *path = read_text(decoder, field);
+    return index.json ? look_up(decoder, index, pool) : find_module(decoder, path, NULL);
 }
 
-static void decode_modules(struct field array, struct decoder *decoder)
+static void read_holder_ids(const struct decoder *decoder, const struct field *json,
+                            holder_vec *holders)
 {
-    FIELD_EACH (item, &array) {
-        const struct module *module =
-            catalog_module(decoder->catalog, field_string(field_required(&item, "path")) ?: "",
-                           field_string(field_optional(&item, "build_id")));
-        VEC_PUSH(&decoder->modules, module);
-        VEC_PUSH(&decoder->by_path, (struct listed_module){ module, item.index });
+    struct field inside = field_optional(json, "holders");
+    struct field outside = field_optional(json, "outside_holders");
+    struct field sets = field_optional(json, "holder_sets");
+
+    FIELD_EACH (item, &inside)
+        VEC_PUSH(holders, (struct holder){ HOLDER_THREAD, .id = field_natural(item) });
+    FIELD_EACH (item, &outside)
+        VEC_PUSH(holders, (struct holder){ HOLDER_OUTSIDE, .id = field_natural(item) });
+    FIELD_EACH (item, &sets)
+        VEC_PUSH(holders,
+                 (struct holder){ HOLDER_SET, .set = look_up(decoder, item, POOL_HOLDER_SETS) });
+}
+
+static void read_culprits(const struct field *array, struct finding *finding)
+{
+    FIELD_EACH (item, array) {
+        pid_t tid = field_natural(item);
+
+        if (item.index < finding->threads.count && finding->threads.items[item.index] == tid)
+            finding->culprits++;
+        else
+            field_fail(array, "must be the first of the finding's \"threads\"");
+    }
+}
+
+/* Members come in the order of the rows unless a person has moved them, so one pass finds all. */
+static void match_rows(const cJSON *object, const struct type *type, enum carrier carrier,
+                       const cJSON *found[])
+{
+    size_t at = 0;
+
+    memset(found, 0, type->count * sizeof(cJSON *));
+    for (const cJSON *member = object->child; member; member = member->next) {
+        for (size_t tries = 0; tries < type->count; tries++) {
+            const struct field_row *row = &type->rows[at];
+            const cJSON **slot = &found[at];
+
+            at = at + 1 < type->count ? at + 1 : 0;
+            if ((row->flags & carrier) && *row->key == *member->string &&
+                strcmp(row->key, member->string) == 0) {
+                *slot = *slot || cJSON_IsNull(member) ? *slot : member;
+                break;
+            }
+        }
+    }
+}
+
+// NOLINTBEGIN(misc-no-recursion): the depth is that of the tables
+static void read_value(struct decoder *decoder, const struct field *field,
+                       const struct field_row *row, void *value);
+
+static void read_struct(struct decoder *decoder, const struct field *json, const struct type *type,
+                        void *record)
+{
+    const cJSON *found[TYPE_MAX_ROWS];
+
+    if (!cJSON_IsObject(json->json)) {
+        field_fail(json, "must be an object");
+        return;
+    }
+    match_rows(json->json, type, decoder->carrier, found);
+    ROW_EACH (row, type) {
+        struct field field = { found[row - type->rows], json, row->key, .fault = json->fault };
+        bool is_carried = row->flags & decoder->carrier;
+        void *value = (char *)record + row->offset;
+
+        if (is_carried && row->type->kind == TYPE_HOLDER_IDS)
+            read_holder_ids(decoder, json, value);
+        else if (field.json)
+            read_value(decoder, &field, row, value);
+        else if (is_carried && (row->flags & REQUIRED))
+            field_fail(&field, "is missing");
+        else if (row->like && decoder->carrier == IN_SNAPSHOT)
+            memcpy(value, (char *)record + row->like, row->type->size);
+        else if (row->type->blank)
+            type_store(row->type, value, row->type->blank);
     }
 
-    size_t kept = 0;
-    VEC_SORT(&decoder->by_path, compare_paths_then_indexes);
-    VEC_EACH (listed, &decoder->by_path) {
-        if (kept == 0 || compare_paths(listed, &decoder->by_path.items[kept - 1]) != 0)
-            decoder->by_path.items[kept++] = *listed;
+    const char *fault = type->finish ? type->finish(record, decoder->carrier) : NULL;
+    if (fault)
+        field_fail(json, "%s", fault);
+}
+
+static void read_vector(struct decoder *decoder, const struct field *array,
+                        const struct field_row *row, struct any_vec *vec)
+{
+    struct field_row item_row = *row;
+
+    item_row.type = row->type->item;
+    type_resize(row->type, vec,
+                field_first(array).json ? (size_t)cJSON_GetArraySize(array->json) : 0);
+    FIELD_EACH (item, array)
+        read_value(decoder, &item, &item_row, vec->items + item.index * item_row.type->size);
+}
+
+static void read_value(struct decoder *decoder, const struct field *field,
+                       const struct field_row *row, void *value)
+{
+    const struct type *type = row->type;
+    struct crash *crash = value;
+
+    switch (type->kind) {
+    case TYPE_STRING:
+    case TYPE_INTERNED:
+    case TYPE_CHARS: {
+        const char *text = read_text(decoder, *field) ?: "";
+        AUTO_FREE char *masked = row->is_private ? secret_mask(text) : NULL;
+
+        type_set_text(type, value, masked ?: text, decoder->catalog);
+        break;
     }
-    decoder->by_path.count = kept;
+    case TYPE_STRUCT:
+        read_struct(decoder, field, type, value);
+        break;
+    case TYPE_VECTOR:
+        read_vector(decoder, field, row, value);
+        break;
+    case TYPE_SHARED:
+        *(const void **)value = read_shared(decoder, *field, type->item->pool);
+        break;
+    case TYPE_CULPRITS:
+        read_culprits(field, value);
+        break;
+    case TYPE_FAULT_ADDRESS:
+        crash->has_address = true;
+        crash->address = field_hex(*field);
+        break;
+    case TYPE_POOLS: /* read beforehand */
+        break;
+    default:
+        type_store(type, value, read_integer(decoder, *field, row, value));
+    }
 }
-
-static const struct module *find_module(const struct field *frame, const struct decoder *decoder)
-{
-    const char *path = field_string(field_optional(frame, "module"));
-    const struct module *indexed =
-        look_up(field_optional(frame, "module_index"), "modules", &decoder->modules);
-
-    if (indexed || !path)
-        return indexed;
-
-    struct listed_module key = { .module = catalog_module(decoder->catalog, path, NULL) };
-    return (VEC_FIND(&decoder->by_path, &key, compare_paths) ?: &key)->module;
-}
-
-static struct frame decode_frame(const struct field *json, const struct decoder *decoder)
-{
-    AUTO_FREE char *source = secret_mask(field_string(field_optional(json, "source")));
-
-    return (struct frame){
-        .function =
-            catalog_string(decoder->catalog, field_string(field_optional(json, "function"))),
-        .module = find_module(json, decoder),
-        .offset = field_hex(field_optional(json, "offset")),
-        .file = catalog_string(decoder->catalog, field_string(field_optional(json, "file"))),
-        .line = (unsigned)field_natural(field_optional(json, "line")),
-        .source = catalog_string(decoder->catalog, source),
-        .is_private = field_bool(field_optional(json, "private")),
-        .kind = field_enum(field_optional(json, "kind"), &frame_kind_names, FRAME_NATIVE),
-        .guessed = field_bool(field_optional(json, "guessed")),
-        .inlined = field_bool(field_optional(json, "inlined")),
-        .in_runtime = field_bool(field_optional(json, "in_runtime")),
-    };
-}
-
-static const struct stack *decode_stack(const struct field *json, const struct decoder *decoder)
-{
-    struct field array = field_required(json, "frames");
-    VEC(struct frame) frames = { 0 };
-
-    FIELD_EACH (item, &array)
-        VEC_PUSH(&frames, decode_frame(&item, decoder));
-    if (frames.count > MAX_FRAMES)
-        field_fail(&array, "has more than the limit of %d", MAX_FRAMES);
-
-    struct stack stack = {
-        .frames = frames.items,
-        .count = frames.count,
-        .complete = field_bool(field_optional(json, "complete")),
-        .truncated = field_bool(field_optional(json, "truncated")),
-    };
-    const struct stack *kept = catalog_stack(decoder->catalog, &stack);
-    VEC_FREE(&frames);
-    return kept;
-}
-
-void decode_add_set(holder_vec *holders, struct field index, const holder_set_vec *sets)
-{
-    size_t number = (size_t)field_natural(index);
-
-    if (number < sets->count)
-        VEC_PUSH(holders, (struct holder){ .kind = HOLDER_SET, .set = sets->items[number] });
-    else
-        field_fail(&index, "is %zu, but there are %zu \"holder_sets\" that it may refer to", number,
-                   sets->count);
-}
-
-static void add_ids(holder_vec *holders, enum holder_kind kind, struct field array)
-{
-    FIELD_EACH (item, &array)
-        VEC_PUSH(holders, (struct holder){ .kind = kind, .id = field_natural(item) });
-}
-
-static void decode_holder_ids(const struct field *json, holder_vec *holders,
-                              const holder_set_vec *sets)
-{
-    struct field numbers = field_optional(json, "holder_sets");
-
-    add_ids(holders, HOLDER_THREAD, field_optional(json, "holders"));
-    add_ids(holders, HOLDER_OUTSIDE, field_optional(json, "outside_holders"));
-    FIELD_EACH (item, &numbers)
-        decode_add_set(holders, item, sets);
-}
-
-static void decode_holders(const struct field *json, holder_vec *holders,
-                           const struct decoder *decoder)
-{
-    (decoder->additions ? decoder->additions->holders : decode_holder_ids)(json, holders,
-                                                                           &decoder->holder_sets);
-}
+// NOLINTEND(misc-no-recursion)
 
 /* The decoder learns of them only at the end, so that no set can have another as a member. */
-static void decode_holder_sets(struct field array, struct decoder *decoder)
+static void read_pool(struct decoder *decoder, const struct field *json, const struct type *type)
 {
-    holder_set_vec sets = { 0 };
+    struct field array = field_optional(json, pool_keys[type->pool]);
+    AUTO_FREE void *record = alloc_zeroed(1, type->size);
+    entry_vec entries = { 0 };
 
     FIELD_EACH (item, &array) {
-        struct holder_set set = { .is_guess = field_bool(field_optional(&item, "guessed")) };
-
-        decode_holders(&item, &set.members, decoder);
-        VEC_PUSH(&sets, catalog_holders(decoder->catalog, &set));
-        VEC_FREE(&set.members);
+        read_struct(decoder, &item, type, record);
+        VEC_PUSH(&entries, type->intern(decoder->catalog, record));
+        type_clear(type, record);
     }
-    decoder->holder_sets = sets;
+    decoder->pools[type->pool] = entries;
+}
+
+void decode_object(const struct field *json, const struct type *type, void *record,
+                   enum carrier carrier, struct catalog *catalog)
+{
+    struct decoder decoder = { carrier, .catalog = catalog };
+
+    if (catalog) {
+        read_pool(&decoder, json, &module_type);
+        VEC_EACH (module, &decoder.pools[POOL_MODULES])
+            find_module(&decoder, ((const struct module *)*module)->path, *module);
+        read_pool(&decoder, json, &holder_set_type);
+        read_pool(&decoder, json, &stack_type);
+    }
+    read_struct(&decoder, json, type, record);
+
+    ARRAY_EACH (pool, decoder.pools)
+        VEC_FREE(pool);
+    numbering_clear(&decoder.paths);
+    VEC_FREE(&decoder.first_with_path);
 }
 
 static size_t count_members(const struct wait *wait)
@@ -220,244 +320,16 @@ static void limit_members(const struct field *processes, const struct snapshot *
                    MAX_MEMBERS);
 }
 
-static void decode_wait(const struct field *json, struct wait *wait, const struct decoder *decoder)
-{
-    bool timed = field_bool(field_optional(json, "timed"));
-
-    wait->kind = field_enum(field_required(json, "kind"), &wait_kind_names, WAIT_OTHER);
-    wait->deadline = field_enum(field_optional(json, "deadline"), &deadline_names,
-                                timed ? DEADLINE_APPLICATION : DEADLINE_NONE);
-    wait->call = copy_string(field_optional(json, "call"));
-    wait->object = copy_string(field_optional(json, "object"));
-    wait->vanished_owner = field_natural(field_optional(json, "vanished_owner"));
-    if (decoder->additions)
-        decoder->additions->wait(json, wait);
-    decode_holders(json, &wait->holders, decoder);
-}
-
-static void decode_position(const struct field *json, const struct stack **stack, struct wait *wait,
-                            const struct decoder *decoder)
-{
-    struct field field = field_optional(json, "wait");
-
-    *stack = look_up(field_optional(json, "stack"), "stacks", &decoder->stacks);
-    if (field.json)
-        decode_wait(&field, wait, decoder);
-}
-
-static void decode_thread(const struct field *json, struct thread *thread,
-                          const struct decoder *decoder)
-{
-    thread->tid = field_natural(field_required(json, "tid"));
-    copy_name(thread->name, field_optional(json, "name"));
-    copy_name(thread->runtime_name, field_optional(json, "runtime_name"));
-    thread->is_daemon = field_bool(field_optional(json, "daemon"));
-    thread->state = field_enum(field_optional(json, "state"), &thread_state_names, THREAD_UNKNOWN);
-    thread->role = field_enum(field_optional(json, "role"), &thread_role_names, ROLE_APPLICATION);
-    thread->in_crash_handler = field_bool(field_optional(json, "in_crash_handler"));
-    thread->gap = field_enum(field_optional(json, "no_stack"), &stack_gap_names, GAP_NONE);
-    decode_position(json, &thread->stack, &thread->wait, decoder);
-    if (decoder->additions)
-        decoder->additions->thread(json, thread);
-}
-
-static void decode_task(const struct field *json, struct task *task, const struct decoder *decoder)
-{
-    task->id = field_hex(field_required(json, "id"));
-    copy_name(task->name, field_optional(json, "name"));
-    task->is_main = field_bool(field_optional(json, "main"));
-    task->thread = field_natural(field_optional(json, "thread"));
-    decode_position(json, &task->stack, &task->wait, decoder);
-}
-
-static void decode_process(const struct field *json, struct process *process,
-                           const struct decoder *decoder)
-{
-    struct field rank = field_optional(json, "rank");
-
-    process->pid = field_natural(field_required(json, "pid"));
-    process->ppid = field_natural(field_optional(json, "ppid"));
-    process->host = catalog_string(decoder->catalog, field_string(field_optional(json, "host")));
-    process->local_pid = field_natural(field_optional(json, "local_pid"));
-    process->sample.start_time = (uint64_t)field_number(field_optional(json, "start_time"), 0x1p53);
-    copy_name(process->name, field_optional(json, "name"));
-    process->runtime =
-        catalog_string(decoder->catalog, field_string(field_optional(json, "runtime")));
-    process->phase = field_enum(field_optional(json, "phase"), &process_phase_names, PHASE_RUNNING);
-    process->rank = rank.json ? field_natural(rank) : NO_RANK;
-    process->world_size = field_natural(field_optional(json, "world_size"));
-    if (decoder->additions)
-        decoder->additions->process(json, process);
-
-    struct field threads = field_required(json, "threads");
-    FIELD_EACH (item, &threads)
-        decode_thread(&item, VEC_PUSH(&process->threads, (struct thread){ 0 }), decoder);
-
-    struct field tasks = field_optional(json, "tasks");
-    FIELD_EACH (item, &tasks)
-        decode_task(&item, VEC_PUSH(&process->tasks, (struct task){ 0 }), decoder);
-}
-
-static void decode_processes(const struct field *json, struct snapshot *snapshot,
-                             const struct decode_additions *additions)
-{
-    struct decoder decoder = { additions, .catalog = snapshot->catalog };
-    struct field stacks = field_optional(json, "stacks");
-    struct field processes = field_required(json, "processes");
-
-    decode_modules(field_optional(json, "modules"), &decoder);
-    decode_holder_sets(field_optional(json, "holder_sets"), &decoder);
-    FIELD_EACH (item, &stacks)
-        VEC_PUSH(&decoder.stacks, decode_stack(&item, &decoder));
-    FIELD_EACH (item, &processes)
-        decode_process(&item, VEC_PUSH(&snapshot->processes, (struct process){ 0 }), &decoder);
-    snapshot_sort(snapshot);
-    limit_members(&processes, snapshot);
-
-    VEC_FREE(&decoder.holder_sets);
-    VEC_FREE(&decoder.stacks);
-    VEC_FREE(&decoder.modules);
-    VEC_FREE(&decoder.by_path);
-}
-
-static void decode_threads(const struct field *json, struct finding *finding)
-{
-    struct field threads = field_optional(json, "threads");
-    struct field culprits = field_optional(json, "culprits");
-
-    FIELD_EACH (item, &threads)
-        VEC_PUSH(&finding->threads, field_natural(item));
-    FIELD_EACH (item, &culprits) {
-        pid_t tid = field_natural(item);
-        if (item.index < finding->threads.count && finding->threads.items[item.index] == tid)
-            finding->culprits++;
-        else
-            field_fail(&culprits, "must be the first of the finding's \"threads\"");
-    }
-}
-
-static void decode_crash(struct field json, struct crash *crash)
-{
-    struct field address = field_optional(&json, "address");
-
-    crash->signal = copy_string(field_optional(&json, "signal"));
-    crash->code = copy_string(field_optional(&json, "code"));
-    crash->fatal_signal = copy_string(field_optional(&json, "fatal_signal"));
-    crash->has_address = field_string(address) != NULL;
-    crash->address = field_hex(address);
-}
-
-void decode_places(struct field array, place_vec *places)
-{
-    FIELD_EACH (item, &array) {
-        struct place *place = VEC_PUSH(places, (struct place){ 0 });
-
-        place->tid = field_natural(field_required(&item, "tid"));
-        place->task = copy_string(field_optional(&item, "task"));
-        place->function = copy_string(field_optional(&item, "function"));
-        place->file = copy_string(field_optional(&item, "file"));
-        place->line = (unsigned)field_natural(field_optional(&item, "line"));
-        place->source = secret_mask(field_string(field_optional(&item, "source")));
-        place->is_private = field_bool(field_optional(&item, "private"));
-    }
-}
-
-static void decode_finding(const struct field *json, struct finding *finding)
-{
-    struct field kind = field_required(json, "kind");
-
-    finding->kind = field_enum(kind, &finding_kind_names, FINDING_UNKNOWN);
-    if (finding->kind == FINDING_UNKNOWN)
-        finding->later_kind = copy_string(kind);
-    finding->confidence =
-        field_enum(field_optional(json, "confidence"), &confidence_names, CONFIDENCE_NONE);
-    finding->fingerprint = field_hex(field_required(json, "fingerprint"));
-    finding->summary = copy_string(field_optional(json, "summary"));
-    copy_strings(&finding->evidence, field_optional(json, "evidence"));
-    finding->advice = copy_string(field_optional(json, "advice"));
-    finding->in_exit = field_bool(field_optional(json, "in_exit"));
-    decode_crash(field_optional(json, "crash"), &finding->crash);
-    decode_places(field_optional(json, "blame"), &finding->blame);
-    decode_threads(json, finding);
-}
-
-static void decode_job(struct field json, struct job_identity *job)
-{
-    job->scheduler = copy_string(field_optional(&json, "scheduler"));
-    job->id = copy_string(field_optional(&json, "id"));
-    job->task = copy_string(field_optional(&json, "task"));
-    job->own_id = copy_string(field_optional(&json, "own_id"));
-    job->user = copy_string(field_optional(&json, "user"));
-    job->name = copy_string(field_optional(&json, "name"));
-    job->queue = copy_string(field_optional(&json, "queue"));
-    job->account = copy_string(field_optional(&json, "account"));
-    job->output = copy_string(field_optional(&json, "output"));
-    job->cpus = field_natural(field_optional(&json, "cpus"));
-    job->nodes = field_natural(field_optional(&json, "nodes"));
-    job->node_list = copy_string(field_optional(&json, "node_list"));
-    copy_strings(&job->command, field_optional(&json, "command"));
-    secret_mask_arguments(&job->command);
-}
-
-static void decode_time(const struct field *json, struct timespec *time)
-{
-    struct field field = field_optional(json, "time");
-    const char *text = field_string(field);
-    struct tm parts = { 0 };
-
-    if (!text)
-        return;
-
-    const char *rest = strptime(text, "%FT%T%z", &parts);
-    if (!rest || *rest)
-        field_fail(&field, "must be written like 2026-01-31T23:59:00Z");
-
-    long zone = parts.tm_gmtoff; /* timegm() resets it */
-    time->tv_sec = timegm(&parts) - zone;
-    time->tv_nsec = (long)field_number(field_optional(json, "time_ms"), 999) * MILLISECOND;
-}
-
-static duration decode_seconds(struct field field)
-{
-    double seconds = field_number(field, duration_seconds(DURATION_MAX));
-    return (duration)(seconds * 1000 + 0.5) * MILLISECOND;
-}
-
-void decode_snapshot(const struct field *json, struct snapshot *snapshot,
-                     const struct decode_additions *additions)
-{
-    snapshot->version = copy_string(field_optional(json, "version"));
-    snapshot->host = alloc_string(field_string(field_optional(json, "host")) ?: "unknown");
-    decode_time(json, &snapshot->time);
-    decode_job(field_optional(json, "job"), &snapshot->job);
-    decode_processes(json, snapshot, additions);
-    copy_strings(&snapshot->warnings, field_optional(json, "warnings"));
-}
-
-static void read_report(const struct field *json, struct report *report)
-{
-    struct judgement *judgement = &report->judgement;
-
-    judgement->verdict =
-        field_enum(field_required(json, "verdict"), &verdict_names, VERDICT_UNKNOWN);
-    report->action = field_enum(field_optional(json, "action"), &action_names, ACTION_NONE);
-    judgement->quiet_for = decode_seconds(field_optional(json, "quiet_for_s"));
-
-    struct field findings = field_required(json, "findings");
-    FIELD_EACH (item, &findings)
-        decode_finding(&item, VEC_PUSH(&judgement->findings, (struct finding){ 0 }));
-    decode_snapshot(json, &report->snapshot, NULL);
-}
-
 const struct document report_document = {
     .name = "report",
+    .carrier = IN_REPORT,
     .format = REPORT_FORMAT,
     .writers = "--report, --record or --format json",
     .reader = "show",
-    .read = read_report,
 };
 
-static char *check_format(const struct document *document, const cJSON *json)
+/* Brings it up to the present format, or returns why it cannot be. */
+static char *accept_format(const struct document *document, cJSON *json)
 {
     const cJSON *format = cJSON_GetObjectItemCaseSensitive(json, "format");
     const char *type = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, "type"));
@@ -469,19 +341,12 @@ static char *check_format(const struct document *document, const cJSON *json)
                             type ?: report_document.name, document->reader, document->name,
                             document->writers);
     if (format->valuedouble > document->format)
-        return alloc_format("the %s has format %g, but this hangdog reads only format %d; "
+        return alloc_format("the %s has format %g, but this hangdog reads only up to format %d; "
                             "use a newer hangdog",
                             document->name, format->valuedouble, document->format);
+    if (format->valueint < document->format)
+        document->upgrade(json);
     return NULL;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): cJSON limits the depth
-static void restore_strings(cJSON *json)
-{
-    if (cJSON_IsString(json))
-        text_restore(json->valuestring);
-    for (cJSON *child = json->child; child; child = child->next)
-        restore_strings(child);
 }
 
 static char *explain_syntax(const char *text, size_t size, size_t at, size_t *line)
@@ -502,11 +367,15 @@ char *decode(const struct document *document, const char *text, size_t size, str
     if (!json)
         return explain_syntax(text, size, (size_t)(end - text), line);
 
-    char *fault = check_format(document, json);
-    if (!fault && document->keeps_bytes)
-        restore_strings(json);
+    char *fault = accept_format(document, json);
+    const struct field top = { .json = json, .fault = &fault };
+    const struct field processes = field_optional(&top, "processes");
+
     if (!fault)
-        document->read(&(struct field){ .json = json, .fault = &fault }, report);
+        decode_object(&top, &report_type, report, document->carrier, report->snapshot.catalog);
+    limit_members(&processes, &report->snapshot);
+    if (document->check)
+        document->check(&processes, &report->snapshot);
     cJSON_Delete(json);
     return fault;
 }

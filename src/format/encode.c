@@ -1,398 +1,317 @@
 #include "format/encode.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/alloc.h"
+#include "base/numbering.h"
 #include "base/text.h"
 #include "format/ids.h"
+#include "model/fields.h"
 
-/* The entries that threads and frames share. The catalog makes equal ones the same pointer. */
+#define MAX_EXACT (INT64_C(1) << 53) /* JSON's numbers are read as doubles */
+
 struct encoder {
-    const struct encode_additions *additions; /* NULL for a report */
-    struct numbering stacks, modules, holder_sets;
-    struct numbering paths;
+    enum carrier carrier;
+    bool is_for_others;
+    struct text text;
+    bool needs_comma;
+
+    /* The catalog makes equal entries the same pointer. */
+    struct numbering pools[POOLS], paths;
     VEC(const void *) first_with_path; /* a module, by the path's number */
 };
 
-/* Adds `item` to an object under `key`, which must be static, or to an array if `key` is NULL. */
-static cJSON *add(cJSON *parent, const char *key, cJSON *item)
+/* Begins a member of an object, or an item of an array if `key` is NULL. */
+static FILE *put_key(struct encoder *encoder, const char *key)
 {
-    if (key)
-        cJSON_AddItemToObjectCS(parent, key, alloc_checked(item));
-    else
-        cJSON_AddItemToArray(parent, alloc_checked(item));
-    return item;
+    FILE *out = encoder->text.out;
+
+    if (encoder->needs_comma)
+        putc_unlocked(',', out);
+    encoder->needs_comma = true;
+    if (key) {
+        putc_unlocked('"', out);
+        fputs_unlocked(key, out);
+        fputs_unlocked("\":", out);
+    }
+    return out;
 }
 
-void encode_string(cJSON *object, const char *key, const char *bytes)
+static void put_opening(struct encoder *encoder, const char *key, char bracket)
 {
-    if (bytes)
-        add(object, key, cJSON_CreateString(bytes));
+    putc_unlocked(bracket, put_key(encoder, key));
+    encoder->needs_comma = false;
 }
 
-cJSON *encode_array(cJSON *object, const char *key)
+static void put_closing(struct encoder *encoder, char bracket)
 {
-    return add(object, key, cJSON_CreateArray());
+    putc_unlocked(bracket, encoder->text.out);
+    encoder->needs_comma = true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the depth is that of the format
-static void clean_strings(cJSON *json, enum text_use use)
+static void put_number(struct encoder *encoder, const char *key, int64_t number)
 {
-    if (cJSON_IsString(json))
-        alloc_replace(&json->valuestring, text_clean(json->valuestring, use));
-    for (cJSON *child = json->child; child; child = child->next)
-        clean_strings(child, use);
+    fprintf(put_key(encoder, key), "%" PRId64, number);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the depth is that of the format
-static void drop_private_lines(cJSON *json)
+static void put_bits(struct encoder *encoder, const char *key, uint64_t bits)
 {
-    if (cJSON_IsObject(json) && cJSON_GetObjectItemCaseSensitive(json, "private"))
-        cJSON_DeleteItemFromObjectCaseSensitive(json, "source");
-    for (cJSON *child = json->child; child; child = child->next)
-        drop_private_lines(child);
+    fprintf(put_key(encoder, key), "\"0x%" PRIx64 "\"", bits);
 }
 
-static void add_integer(cJSON *parent, const char *key, int64_t value)
+static void put_string(struct encoder *encoder, const char *key, const char *bytes)
 {
-    add(parent, key, cJSON_CreateNumber((double)value));
-}
-
-static void add_if_true(cJSON *parent, const char *key, bool value)
-{
-    if (value)
-        add(parent, key, cJSON_CreateTrue());
-}
-
-/* An enum's first value is its default, which is left out. */
-static void add_unless_default(cJSON *parent, const char *key, const struct names *names,
-                               unsigned value)
-{
-    if (value != 0)
-        encode_string(parent, key, names->items[value]);
-}
-
-static void add_strings(cJSON *parent, const char *key, const string_vec *strings)
-{
-    cJSON *array = encode_array(parent, key);
-
-    VEC_EACH (string, strings)
-        encode_string(array, NULL, *string);
-}
-
-static void add_ids(cJSON *parent, const char *key, const pid_t *ids, size_t count)
-{
-    cJSON *array = encode_array(parent, key);
-
-    for (size_t i = 0; i < count; i++)
-        add_integer(array, NULL, ids[i]);
-}
-
-/* The fraction has its own field, since jq and many others cannot read a date that has one. */
-static void add_time(cJSON *json, struct timespec time)
-{
-    if (time.tv_sec == 0)
+    static const char controls[] = "\b\f\n\r\t\"\\", letters[] = "bfnrt\"\\";
+    if (!bytes)
         return;
-    encode_string(json, "time", duration_format_date(time.tv_sec, DATE_FOR_JSON).text);
-    if (time.tv_nsec >= MILLISECOND)
-        add_integer(json, "time_ms", time.tv_nsec / MILLISECOND);
+
+    enum text_use use = encoder->carrier == IN_REPORT ? TEXT_FOR_JSON : TEXT_REVERSIBLE;
+    AUTO_FREE char *clean = encoder->carrier == IN_STATE ? NULL : text_clean(bytes, use);
+    FILE *out = put_key(encoder, key);
+
+    putc_unlocked('"', out);
+    for (const char *at = clean ?: bytes; *at; at++) {
+        if ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
+            putc_unlocked(*at, out);
+        else if (strchr(controls, *at))
+            fprintf(out, "\\%c", letters[strchr(controls, *at) - controls]);
+        else
+            fprintf(out, "\\u%04x", (unsigned)*at);
+    }
+    putc_unlocked('"', out);
 }
 
-static void encode_job(cJSON *json, const struct job_identity *job)
+static void put_integer(struct encoder *encoder, const char *key, const struct type *type,
+                        int64_t number)
 {
-    encode_string(json, "scheduler", job->scheduler);
-    encode_string(json, "id", job->id);
-    encode_string(json, "task", job->task);
-    encode_string(json, "own_id", job->own_id);
-    encode_string(json, "user", job->user);
-    encode_string(json, "name", job->name);
-    encode_string(json, "queue", job->queue);
-    encode_string(json, "account", job->account);
-    encode_string(json, "output", job->output);
-    if (job->cpus)
-        add_integer(json, "cpus", job->cpus);
-    if (job->nodes)
-        add_integer(json, "nodes", job->nodes);
-    encode_string(json, "node_list", job->node_list);
-    if (job->command.count > 0)
-        add_strings(json, "command", &job->command);
+    int64_t milliseconds = number / MILLISECOND;
+
+    if (type->kind == TYPE_FLAG)
+        fputs_unlocked(number ? "true" : "false", put_key(encoder, key));
+    else if (type->kind == TYPE_ENUM)
+        put_string(encoder, key,
+                   (size_t)number < type->names->count ? type->names->items[number] : NULL);
+    else if (type->kind == TYPE_LETTER)
+        put_string(encoder, key, (char[]){ (char)number, '\0' });
+    else if (type->kind == TYPE_FINGERPRINT)
+        fprintf(put_key(encoder, key), "\"%016" PRIx64 "\"", (uint64_t)number);
+    else if (type->kind == TYPE_DATE)
+        put_string(encoder, key, duration_format_date(number, DATE_FOR_JSON).text);
+    else if (type->kind == TYPE_SECONDS)
+        fprintf(put_key(encoder, key), "%.15g", (double)milliseconds / 1000);
+    else if (type->kind == TYPE_MILLISECONDS)
+        put_number(encoder, key, milliseconds);
+    else if (type->kind == TYPE_BITS || (number > MAX_EXACT && encoder->carrier == IN_STATE))
+        put_bits(encoder, key, (uint64_t)number);
+    else
+        put_number(encoder, key, number);
 }
 
-static void encode_crash(cJSON *json, const struct crash *crash)
+static void put_ids(struct encoder *encoder, const char *key, const pid_t *ids, size_t count)
 {
-    AUTO_FREE char *address = alloc_format("0x%" PRIx64, crash->address);
-
-    encode_string(json, "signal", crash->signal);
-    encode_string(json, "code", crash->code);
-    encode_string(json, "address", crash->has_address ? address : NULL);
-    encode_string(json, "fatal_signal", crash->fatal_signal);
-}
-
-static void encode_place(cJSON *json, const struct place *place)
-{
-    add_integer(json, "tid", place->tid);
-    encode_string(json, "task", place->task);
-    encode_string(json, "function", place->function);
-    encode_string(json, "file", place->file);
-    if (place->line > 0)
-        add_integer(json, "line", place->line);
-    encode_string(json, "source", place->source);
-    add_if_true(json, "private", place->is_private);
-}
-
-void encode_places(cJSON *object, const char *key, const place_vec *places)
-{
-    cJSON *array = places->count ? encode_array(object, key) : NULL;
-
-    VEC_EACH (place, places)
-        encode_place(add(array, NULL, cJSON_CreateObject()), place);
-}
-
-static void encode_finding(cJSON *json, const struct finding *finding)
-{
-    AUTO_FREE char *fingerprint = alloc_format("%016" PRIx64, finding->fingerprint);
-
-    encode_string(json, "kind", finding_kind_name(finding));
-    add_unless_default(json, "confidence", &confidence_names, finding->confidence);
-    encode_string(json, "fingerprint", fingerprint);
-    encode_string(json, "summary", finding->summary);
-    add_strings(json, "evidence", &finding->evidence);
-    encode_string(json, "advice", finding->advice);
-    encode_places(json, "blame", &finding->blame);
-    add_ids(json, "threads", finding->threads.items, finding->threads.count);
-    if (finding->culprits > 0)
-        add_ids(json, "culprits", finding->threads.items, finding->culprits);
-    add_if_true(json, "in_exit", finding->in_exit);
-    if (finding->crash.signal)
-        encode_crash(add(json, "crash", cJSON_CreateObject()), &finding->crash);
+    put_opening(encoder, key, '[');
+    for (size_t i = 0; i < count; i++)
+        put_number(encoder, NULL, ids[i]);
+    put_closing(encoder, ']');
 }
 
 /* Of a set, only the first few are repeated here. The report has the whole once. */
-static void add_holder_ids(cJSON *json, const holder_vec *holders, struct numbering *sets)
+static void put_holder_ids(struct encoder *encoder, const holder_vec *holders)
 {
     AUTO(ids_clear) pid_vec inside = ids_of_holders(holders, IDS_IN_JOB, FEW_HOLDERS);
     AUTO(ids_clear) pid_vec outside = ids_of_holders(holders, IDS_OUTSIDE, FEW_HOLDERS);
-    cJSON *numbers = NULL;
+    AUTO(ids_clear) pid_vec sets = { 0 };
 
-    add_ids(json, "holders", inside.items, inside.count);
-    if (outside.count > 0)
-        add_ids(json, "outside_holders", outside.items, outside.count);
     VEC_EACH (holder, holders) {
-        if (!holder->set || holder->set->has_only_sharers)
-            continue;
-        numbers = numbers ?: encode_array(json, "holder_sets");
-        add_integer(numbers, NULL, (int64_t)numbering_get(sets, holder->set));
+        if (holder->set && !holder->set->has_only_sharers)
+            VEC_PUSH(&sets, (pid_t)numbering_get(&encoder->pools[POOL_HOLDER_SETS], holder->set));
+    }
+    put_ids(encoder, "holders", inside.items, inside.count);
+    if (outside.count > 0)
+        put_ids(encoder, "outside_holders", outside.items, outside.count);
+    if (sets.count > 0)
+        put_ids(encoder, "holder_sets", sets.items, sets.count);
+}
+
+/*
+ * A module goes by its path, and by its number only if that path stands for several files: in two
+ * containers, or before and after an upgrade.
+ */
+static void put_shared(struct encoder *encoder, const char *key, enum pool pool, const void *entry)
+{
+    int64_t number = (int64_t)numbering_get(&encoder->pools[pool], entry);
+
+    if (pool != POOL_MODULES) {
+        put_number(encoder, key, number);
+        return;
+    }
+
+    const struct module *module = entry;
+    size_t path = numbering_get(&encoder->paths, module->path);
+
+    put_string(encoder, key, module->path);
+    if (path >= encoder->first_with_path.count)
+        VEC_PUSH(&encoder->first_with_path, entry);
+    else if (encoder->first_with_path.items[path] != entry)
+        put_number(encoder, "module_index", number);
+}
+
+// NOLINTBEGIN(misc-no-recursion): the depth is that of the tables
+static bool is_blank(const struct type *type, const void *value, enum carrier carrier)
+{
+    switch (type->kind) {
+    case TYPE_STRING:
+    case TYPE_INTERNED:
+    case TYPE_SHARED:
+        return !*(const void *const *)value;
+    case TYPE_CHARS:
+        return !*(const char *)value;
+    case TYPE_VECTOR:
+        return ((const struct any_vec *)value)->count == 0;
+    case TYPE_STRUCT:
+        ROW_EACH (row, type) {
+            if (!(row->flags & carrier))
+                continue;
+            if (!is_blank(row->type, (const char *)value + row->offset, carrier))
+                return false;
+            if (row->flags & DECIDES)
+                break;
+        }
+        return true;
+    case TYPE_CULPRITS:
+        return ((const struct finding *)value)->culprits == 0;
+    case TYPE_FAULT_ADDRESS:
+        return !((const struct crash *)value)->has_address;
+    case TYPE_HOLDER_IDS:
+    case TYPE_POOLS:
+        return false;
+    case TYPE_MILLISECONDS:
+        return type_load(type, value) < MILLISECOND;
+    default:
+        return type_load(type, value) == type->blank;
     }
 }
 
-static void add_holders(cJSON *json, const holder_vec *holders, struct encoder *encoder)
+static void put_value(struct encoder *encoder, const char *key, const struct type *type,
+                      const void *value);
+
+static void put_rows(struct encoder *encoder, const struct type *type, const void *record)
 {
-    (encoder->additions ? encoder->additions->holders : add_holder_ids)(json, holders,
-                                                                        &encoder->holder_sets);
+    enum carrier carrier = encoder->carrier;
+    unsigned insists = carrier == IN_REPORT ? REQUIRED | ALWAYS : REQUIRED;
+    bool is_put = false;
+
+    ROW_EACH (row, type) {
+        if (!(row->flags & carrier) ||
+            (encoder->is_for_others && row->is_private && row->is_private(record)))
+            continue;
+
+        void *shown = carrier == IN_REPORT && row->shown ? alloc_zeroed(1, row->type->size) : NULL;
+        const void *value = shown ?: (const char *)record + row->offset;
+
+        if (shown)
+            row->shown(record, shown);
+        if (row->like && carrier == IN_SNAPSHOT)
+            is_put = memcmp(value, (const char *)record + row->like, row->type->size) != 0;
+        else if (!(row->flags & FOLLOWS))
+            is_put = (row->flags & insists) || !is_blank(row->type, value, carrier);
+        if (is_put)
+            put_value(encoder, row->key, row->type, value);
+        if (shown)
+            type_clear(row->type, shown);
+        free(shown);
+    }
 }
 
-static void encode_holder_set(cJSON *json, const struct holder_set *set, struct encoder *encoder)
+static void put_pool(struct encoder *encoder, const char *key, const struct type *type)
 {
-    add_holders(json, &set->members, encoder);
-    add_if_true(json, "guessed", set->is_guess);
+    put_opening(encoder, key, '[');
+    VEC_EACH (entry, &encoder->pools[type->pool].seen)
+        put_value(encoder, NULL, type, *entry);
+    put_closing(encoder, ']');
 }
 
-static void encode_wait(cJSON *json, const struct wait *wait, struct encoder *encoder)
+static void put_value(struct encoder *encoder, const char *key, const struct type *type,
+                      const void *value)
 {
-    bool timed = wait->deadline == DEADLINE_APPLICATION || wait->deadline == DEADLINE_GIVE_UP;
+    const struct finding *finding = value;
 
-    encode_string(json, "kind", wait_kind_names.items[wait->kind]);
-    add(json, "timed", cJSON_CreateBool(timed));
-    add_unless_default(json, "deadline", &deadline_names, wait->deadline);
-    encode_string(json, "call", wait->call);
-    encode_string(json, "object", wait->object);
-    add_holders(json, &wait->holders, encoder);
-    if (encoder->additions)
-        encoder->additions->wait(json, wait);
-    if (wait->vanished_owner > 0)
-        add_integer(json, "vanished_owner", wait->vanished_owner);
+    switch (type->kind) {
+    case TYPE_STRING:
+    case TYPE_INTERNED:
+    case TYPE_CHARS:
+        put_string(encoder, key, type_text(type, value));
+        break;
+    case TYPE_STRUCT:
+        put_opening(encoder, key, '{');
+        put_rows(encoder, type, value);
+        put_closing(encoder, '}');
+        break;
+    case TYPE_VECTOR:
+        put_opening(encoder, key, '[');
+        ITEM_EACH (item, type, value)
+            put_value(encoder, NULL, type->item, item);
+        put_closing(encoder, ']');
+        break;
+    case TYPE_SHARED:
+        put_shared(encoder, key, type->item->pool, *(const void *const *)value);
+        break;
+    case TYPE_HOLDER_IDS:
+        put_holder_ids(encoder, value);
+        break;
+    case TYPE_CULPRITS:
+        put_ids(encoder, key, finding->threads.items, finding->culprits);
+        break;
+    case TYPE_FAULT_ADDRESS:
+        put_bits(encoder, key, ((const struct crash *)value)->address);
+        break;
+    case TYPE_POOLS:
+        put_pool(encoder, "stacks", &stack_type);
+        put_pool(encoder, "modules", &module_type);
+        if (encoder->pools[POOL_HOLDER_SETS].seen.count > 0)
+            put_pool(encoder, "holder_sets", &holder_set_type);
+        break;
+    default:
+        put_integer(encoder, key, type, type_load(type, value));
+    }
+}
+// NOLINTEND(misc-no-recursion)
+
+static char *finish(struct encoder *encoder)
+{
+    ARRAY_EACH (pool, encoder->pools)
+        numbering_clear(pool);
+    numbering_clear(&encoder->paths);
+    VEC_FREE(&encoder->first_with_path);
+    return text_end(&encoder->text);
 }
 
-static void encode_position(cJSON *json, const struct stack *stack, const struct wait *wait,
-                            struct encoder *encoder)
+char *encode_document(const struct document *document, const struct report *report)
 {
-    if (stack)
-        add_integer(json, "stack", (int64_t)numbering_get(&encoder->stacks, stack));
-    if (wait->kind != WAIT_NONE)
-        encode_wait(add(json, "wait", cJSON_CreateObject()), wait, encoder);
-}
+    struct encoder encoder = { document->carrier, .is_for_others = report->snapshot.is_for_others };
 
-static void encode_thread(cJSON *json, const struct thread *thread, struct encoder *encoder)
-{
-    add_integer(json, "tid", thread->tid);
-    encode_string(json, "name", thread->name);
-    encode_string(json, "runtime_name", *thread->runtime_name ? thread->runtime_name : NULL);
-    add_if_true(json, "daemon", thread->is_daemon);
-    encode_string(json, "state", thread_state_names.items[thread->state]);
-    add_unless_default(json, "role", &thread_role_names, thread->role);
-    add_if_true(json, "in_crash_handler", thread->in_crash_handler);
-    if (!thread->stack)
-        add_unless_default(json, "no_stack", &stack_gap_names, thread->gap);
-    if (encoder->additions)
-        encoder->additions->thread(json, thread);
-    encode_position(json, thread->stack, &thread->wait, encoder);
-}
-
-static void encode_task(cJSON *json, const struct task *task, struct encoder *encoder)
-{
-    AUTO_FREE char *id = alloc_format("0x%" PRIx64, task->id);
-
-    encode_string(json, "id", id);
-    encode_string(json, "name", task->name);
-    add_if_true(json, "main", task->is_main);
-    if (task->thread)
-        add_integer(json, "thread", task->thread);
-    encode_position(json, task->stack, &task->wait, encoder);
-}
-
-static void encode_process(cJSON *json, const struct process *process, struct encoder *encoder)
-{
-    add_integer(json, "pid", process->pid);
-    add_integer(json, "ppid", process->ppid);
-    encode_string(json, "host", process->host);
-    if (process->local_pid)
-        add_integer(json, "local_pid", process->local_pid);
-    if (process->sample.start_time)
-        cJSON_AddNumberToObject(json, "start_time", (double)process->sample.start_time);
-    encode_string(json, "name", process->name);
-    encode_string(json, "runtime", process->runtime);
-    add_unless_default(json, "phase", &process_phase_names, process->phase);
-    if (process->rank != NO_RANK)
-        add_integer(json, "rank", process->rank);
-    if (process->world_size > 0)
-        add_integer(json, "world_size", process->world_size);
-    if (encoder->additions)
-        encoder->additions->process(json, process);
-
-    cJSON *threads = encode_array(json, "threads");
-    VEC_EACH (thread, &process->threads)
-        encode_thread(add(threads, NULL, cJSON_CreateObject()), thread, encoder);
-
-    cJSON *tasks = process->tasks.count ? encode_array(json, "tasks") : NULL;
-    VEC_EACH (task, &process->tasks)
-        encode_task(add(tasks, NULL, cJSON_CreateObject()), task, encoder);
-}
-
-/* A path can stand for several files: in two containers, or before and after an upgrade. */
-static void add_location(cJSON *json, const struct frame *frame, struct encoder *encoder)
-{
-    AUTO_FREE char *offset = alloc_format("0x%" PRIx64, frame->offset);
-    size_t module = numbering_get(&encoder->modules, frame->module);
-    size_t path = numbering_get(&encoder->paths, frame->module->path);
-
-    encode_string(json, "module", frame->module->path);
-    if (path >= encoder->first_with_path.count)
-        VEC_PUSH(&encoder->first_with_path, frame->module);
-    else if (encoder->first_with_path.items[path] != frame->module)
-        add_integer(json, "module_index", (int64_t)module);
-    encode_string(json, "offset", offset);
-}
-
-static void encode_frame(cJSON *json, const struct frame *frame, struct encoder *encoder)
-{
-    encode_string(json, "function", frame->function);
-    if (frame->module)
-        add_location(json, frame, encoder);
-    encode_string(json, "file", frame->file);
-    if (frame->line > 0)
-        add_integer(json, "line", frame->line);
-    add_unless_default(json, "kind", &frame_kind_names, frame->kind);
-    add_if_true(json, "guessed", frame->guessed);
-    add_if_true(json, "inlined", frame->inlined);
-    add_if_true(json, "in_runtime", frame->in_runtime);
-    encode_string(json, "source", encoder->additions ? frame->source : NULL);
-    add_if_true(json, "private", encoder->additions && frame->is_private);
-}
-
-static void encode_stack(cJSON *json, const struct stack *stack, struct encoder *encoder)
-{
-    add(json, "complete", cJSON_CreateBool(stack->complete));
-    add_if_true(json, "truncated", stack->truncated);
-
-    cJSON *frames = encode_array(json, "frames");
-    for (size_t i = 0; i < stack->count; i++)
-        encode_frame(add(frames, NULL, cJSON_CreateObject()), &stack->frames[i], encoder);
-}
-
-static void encode_module(cJSON *json, const struct module *module)
-{
-    encode_string(json, "path", module->path);
-    encode_string(json, "build_id", module->build_id);
-}
-
-static void add_processes(cJSON *json, const struct snapshot *snapshot,
-                          const struct encode_additions *additions)
-{
-    struct encoder encoder = { .additions = additions };
-
-    cJSON *processes = encode_array(json, "processes");
-    VEC_EACH (process, &snapshot->processes)
-        encode_process(add(processes, NULL, cJSON_CreateObject()), process, &encoder);
-
-    cJSON *stacks = encode_array(json, "stacks");
-    VEC_EACH (stack, &encoder.stacks.seen)
-        encode_stack(add(stacks, NULL, cJSON_CreateObject()), *stack, &encoder);
-
-    cJSON *modules = encode_array(json, "modules");
-    VEC_EACH (module, &encoder.modules.seen)
-        encode_module(add(modules, NULL, cJSON_CreateObject()), *module);
-
-    cJSON *sets = encoder.holder_sets.seen.count ? encode_array(json, "holder_sets") : NULL;
-    VEC_EACH (set, &encoder.holder_sets.seen)
-        encode_holder_set(add(sets, NULL, cJSON_CreateObject()), *set, &encoder);
-
-    numbering_clear(&encoder.holder_sets);
-    numbering_clear(&encoder.stacks);
-    numbering_clear(&encoder.modules);
-    numbering_clear(&encoder.paths);
-    VEC_FREE(&encoder.first_with_path);
-}
-
-cJSON *encode_begin(int format, const char *type, const struct snapshot *snapshot)
-{
-    cJSON *json = alloc_checked(cJSON_CreateObject());
+    text_begin(&encoder.text);
+    put_opening(&encoder, NULL, '{');
 
     /* This comes first: it is how a reader finds the next object after a torn one. */
-    add_integer(json, "format", format);
-    encode_string(json, "type", type);
-    encode_string(json, "version", snapshot->version);
-    encode_string(json, "host", snapshot->host);
-    add_time(json, snapshot->time);
-    encode_job(add(json, "job", cJSON_CreateObject()), &snapshot->job);
-    return json;
-}
-
-char *encode_finish(cJSON *json, const struct snapshot *snapshot,
-                    const struct encode_additions *additions)
-{
-    add_processes(json, snapshot, additions);
-    add_strings(json, "warnings", &snapshot->warnings);
-    if (snapshot->is_for_others)
-        drop_private_lines(json);
-    clean_strings(json, additions ? TEXT_REVERSIBLE : TEXT_FOR_JSON);
-
-    char *line = alloc_checked(cJSON_PrintUnformatted(json));
-    cJSON_Delete(json);
-    return line;
+    put_number(&encoder, "format", document->format);
+    put_string(&encoder, "type", document == &report_document ? NULL : document->name);
+    put_rows(&encoder, &report_type, report);
+    put_closing(&encoder, '}');
+    return finish(&encoder);
 }
 
 char *encode_report(const struct report *report)
 {
-    const struct judgement *judgement = &report->judgement;
-    cJSON *json = encode_begin(REPORT_FORMAT, NULL, &report->snapshot);
-    int64_t quiet_ms = judgement->quiet_for / MILLISECOND;
+    return encode_document(&report_document, report);
+}
 
-    encode_string(json, "verdict", verdict_names.items[judgement->verdict]);
-    encode_string(json, "action", action_names.items[report->action]);
-    add(json, "quiet_for_s", cJSON_CreateNumber((double)quiet_ms / 1000));
+char *encode_state(const struct type *type, const void *record)
+{
+    struct encoder encoder = { .carrier = IN_STATE };
 
-    cJSON *findings = encode_array(json, "findings");
-    VEC_EACH (finding, &judgement->findings)
-        encode_finding(add(findings, NULL, cJSON_CreateObject()), finding);
-    return encode_finish(json, &report->snapshot, NULL);
+    text_begin(&encoder.text);
+    put_value(&encoder, NULL, type, record);
+    return finish(&encoder);
 }

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -85,23 +86,41 @@ bool field_bool(struct field field)
     return is_present_as(&field, cJSON_IsBool, "true or false") && cJSON_IsTrue(field.json);
 }
 
-double field_number(struct field field, double most)
+double field_number(struct field field, double least, double most)
 {
     if (!is_present_as(&field, cJSON_IsNumber, "a number"))
         return 0;
-    if (field.json->valuedouble >= 0 && field.json->valuedouble <= most)
+    if (field.json->valuedouble >= least && field.json->valuedouble <= most)
         return field.json->valuedouble;
-    field_fail(&field, "must be from 0 to %.0f", most);
+    field_fail(&field, "must be from %.0f to %.0f", least, most);
     return 0;
+}
+
+int64_t field_integer(struct field field, int64_t least, int64_t most)
+{
+    double number = field_number(field, (double)least, (double)most);
+    int64_t whole = (int64_t)number;
+
+    if (number < (double)whole || number > (double)whole)
+        field_fail(&field, "must be a whole number");
+    return MIN(MAX(whole, least), most); /* a bound may have been rounded */
 }
 
 int field_natural(struct field field)
 {
-    double number = field_number(field, INT_MAX);
+    return (int)field_integer(field, 0, INT_MAX);
+}
 
-    if (number > (int)number)
-        field_fail(&field, "must be a whole number");
-    return (int)number;
+time_t field_date(struct field field)
+{
+    const char *text = field_string(field);
+    struct tm parts = { 0 };
+    const char *rest = text ? strptime(text, "%FT%T%z", &parts) : NULL;
+    long zone = parts.tm_gmtoff; /* timegm() resets it */
+
+    if (text && (!rest || *rest))
+        field_fail(&field, "must be a time such as 2026-01-31T23:59:00Z");
+    return rest ? timegm(&parts) - zone : 0;
 }
 
 uint64_t field_hex(struct field field)

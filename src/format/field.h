@@ -7,6 +7,7 @@
 #include <cJSON.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/names.h"
 
@@ -31,7 +32,9 @@ struct field field_first(const struct field *array);
 const char *field_string(struct field field);
 bool field_bool(struct field field);
 int field_natural(struct field field); /* a whole number from 0 to INT_MAX */
-double field_number(struct field field, double most);
+int64_t field_integer(struct field field, int64_t least, int64_t most); /* each within 2^62 of 0 */
+double field_number(struct field field, double least, double most);
+time_t field_date(struct field field);
 uint64_t field_hex(struct field field);
 
 /* The value that has this name, or `otherwise` for one that only a later release knows. */

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -17,13 +18,24 @@
 /* One label's lines. Those of many nodes arrive shuffled together. */
 struct sender {
     char *label;
-    bool is_task;   /* srun's, which breaks long lines anywhere */
-    VEC(char) text; /* of its unfinished report */
+    bool is_task;  /* srun's, which breaks long lines anywhere */
+    byte_vec text; /* of its unfinished report */
     size_t first_line;
     int depth;
     bool quoted, escaped;
     bool skipping; /* after damage: passing over all up to a line that begins a report */
 };
+
+/* It leaves a NUL after them. */
+static inline void append(byte_vec *vec, const char *bytes, size_t count)
+{
+    if (vec->count + count >= vec->capacity) {
+        vec->capacity = MAX(2 * vec->capacity, vec->count + count + 1);
+        vec->items = alloc_resize(vec->items, vec->capacity, 1);
+    }
+    *(char *)mempcpy(vec->items + vec->count, bytes, count) = '\0';
+    vec->count += count;
+}
 
 static enum input_result fail(struct input *input, size_t line, char *fault)
 {
@@ -130,7 +142,7 @@ static enum input_result read_raw(struct input *input)
             return give_up(input, alloc_format("the %s is larger than the limit of %d MiB",
                                                input->document->name, INPUT_MAX_MIB));
         if (nuls <= 2)
-            VEC_PUSH(&input->raw, (char)byte);
+            append(&input->raw, &(char){ (char)byte }, 1);
     }
     if (byte == EOF && input->raw.count == 0) {
         input->ended = true;
@@ -149,18 +161,15 @@ static enum input_result read_line(struct input *input)
     if (result != MORE || input->ended)
         return result;
 
-    input->text.count = input->position = 0;
-    while (input->raw_used < input->raw.count) {
-        char byte = input->raw.items[input->raw_used++];
+    const char *rest = (input->raw.items ?: "") + input->raw_used;
+    size_t left = input->raw.count - input->raw_used;
+    size_t size = input->is_utf16 ? left : MIN(strnlen(rest, left) + 1, left);
 
-        VEC_PUSH(&input->text, byte);
-        if (!byte && !input->is_utf16)
-            break;
-    }
-    while (input->text.count > 0 && input->text.items[input->text.count - 1] == '\r')
-        input->text.count--;
-    VEC_PUSH(&input->text, '\0');
-    input->text.count--;
+    input->raw_used += size;
+    while (size > 0 && rest[size - 1] == '\r')
+        size--;
+    input->text.count = input->position = 0;
+    append(&input->text, rest, size);
 
     if (text_starts_with(input->text.items, BYTE_ORDER_MARK))
         input->position = strlen(BYTE_ORDER_MARK);
@@ -248,38 +257,52 @@ static enum input_result finish_report(struct input *input, struct report *repor
     return INPUT_FAULT;
 }
 
-static void keep(struct input *input, char byte)
+static void keep(struct input *input, const char *bytes, size_t count)
 {
-    VEC_PUSH(&input->sender->text, byte);
-    input->pending++;
+    append(&input->sender->text, bytes, count);
+    input->pending += count;
+}
+
+/* How much of the text goes by until the report closes, nests too deep or meets a NUL. */
+static size_t scan(struct sender *sender, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        char byte = text[i];
+
+        if (byte == '\0')
+            return i + 1;
+        if (sender->quoted) {
+            sender->quoted = sender->escaped || byte != '"';
+            sender->escaped = !sender->escaped && byte == '\\';
+        } else if (byte == '"') {
+            sender->quoted = true;
+        } else if (((byte == '}' || byte == ']') && --sender->depth == 0) ||
+                   ((byte == '{' || byte == '[') && ++sender->depth > INPUT_MAX_DEPTH)) {
+            return i + 1;
+        }
+    }
+    return size;
 }
 
 /* Takes the line up to the brace that closes the report. */
 static enum input_result gather_report(struct input *input, struct report *report)
 {
     struct sender *sender = input->sender;
+    const char *text = rest_of_line(input);
+    size_t size = scan(sender, text, input->text.count - input->position);
 
-    while (input->position < input->text.count) {
-        char byte = input->text.items[input->position++];
-
-        keep(input, byte);
-        if (byte == '\0')
-            return cut_short(input, sender);
-        if (sender->quoted) {
-            sender->quoted = sender->escaped || byte != '"';
-            sender->escaped = !sender->escaped && byte == '\\';
-        } else if (byte == '"') {
-            sender->quoted = true;
-        } else if ((byte == '}' || byte == ']') && --sender->depth == 0) {
-            return finish_report(input, report);
-        } else if ((byte == '{' || byte == '[') && ++sender->depth > INPUT_MAX_DEPTH) {
-            return skip_report(input, sender,
-                               alloc_format("nested deeper than the limit of %d", INPUT_MAX_DEPTH));
-        }
-    }
+    keep(input, text, size);
+    input->position += size;
+    if (size > 0 && text[size - 1] == '\0')
+        return cut_short(input, sender);
+    if (sender->depth == 0)
+        return finish_report(input, report);
+    if (sender->depth > INPUT_MAX_DEPTH)
+        return skip_report(input, sender,
+                           alloc_format("nested deeper than the limit of %d", INPUT_MAX_DEPTH));
     if (sender->is_task)
         return MORE;
-    keep(input, '\n');
+    keep(input, "\n", 1);
     return sender->quoted ? cut_short(input, sender) : MORE;
 }
 

@@ -14,6 +14,8 @@
 #define INPUT_MAX_DEPTH 64
 #define INPUT_MAX_SENDERS 4096 /* nodes or tasks that are in the middle of a report at once */
 
+typedef VEC(char) byte_vec;
+
 /* Set the first two or three members, and leave the rest zero. */
 struct input {
     FILE *file;
@@ -22,10 +24,10 @@ struct input {
     size_t line;             /* of the last fault, or else of its report's start */
     char *fault; /* what was wrong after INPUT_FAULT; the line itself after INPUT_MESSAGE */
 
-    VEC(char) raw; /* up to the next newline, with no more than two NULs in a row */
+    byte_vec raw; /* up to the next newline, with no more than two NULs in a row */
     size_t raw_used;
     bool is_utf16;   /* so that its NULs end nothing */
-    VEC(char) text;  /* the line being read: the part of that up to its next NUL */
+    byte_vec text;   /* the line being read: the part of that up to its next NUL */
     size_t position; /* in it */
     size_t lines_read;
     struct sender *sender; /* whose line it is */

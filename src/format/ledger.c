@@ -8,7 +8,6 @@
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/text.h"
-#include "format/encode.h"
 #include "format/field.h"
 
 #define ENTRY_START "{\"format\":"
@@ -27,7 +26,8 @@ static void add_string(cJSON *json, const char *key, const char *bytes)
     AUTO_FREE char *start = bytes ? alloc_format("%.*s", MAX_STRING, bytes) : NULL;
     AUTO_FREE char *clean = start ? text_clean(start, TEXT_FOR_JSON) : NULL;
 
-    encode_string(json, key, clean);
+    if (clean)
+        alloc_checked(cJSON_AddStringToObject(json, key, clean));
 }
 
 char *ledger_encode(const struct ledger_entry *entry)
@@ -57,13 +57,9 @@ char *ledger_encode(const struct ledger_entry *entry)
 
 static time_t read_date(struct field field)
 {
-    const char *text = field_string(field);
-    struct tm parts = { 0 };
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S%z", &parts) : NULL;
-    long zone = parts.tm_gmtoff; /* timegm() resets it */
-    time_t time = rest && !*rest ? timegm(&parts) - zone : 0;
+    time_t time = field_date(field);
 
-    if (text && time <= 0)
+    if (field.json && time <= 0)
         field_fail(&field, "must be a time such as 2026-01-31T23:59:00Z");
     return time;
 }

@@ -3,7 +3,7 @@
 
 #include "format/decode.h"
 
-#define SNAPSHOT_FORMAT 1
+#define SNAPSHOT_FORMAT 2
 #define SNAPSHOT_MAX_THREADS 200000 /* with the tasks */
 
 /* One line of valid UTF-8, with no newline. The caller owns it. */

@@ -4,7 +4,7 @@
 #include "model/actions.h"
 #include "model/report.h"
 
-#define STATE_FORMAT 1
+#define STATE_FORMAT 2
 
 /* Times are on the watch's clock. All zeroes is a job that has not been seen. */
 struct sweep_state {

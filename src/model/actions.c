@@ -1,5 +1,7 @@
 #include "model/actions.h"
 
+#include "model/fields.h"
+
 const struct names action_names =
     NAMES([ACTION_NONE] = "none", [ACTION_WARNED] = "warned", [ACTION_CANCELLED] = "cancelled",
           [ACTION_REQUEUED] = "requeued", [ACTION_SIGNALLED] = "signalled",
@@ -23,14 +25,5 @@ struct finding_actions *actions_for(struct actions *actions, const struct findin
 
 void actions_clear(struct actions *actions)
 {
-    VEC_EACH (known, &actions->findings)
-        free(known->path);
-    VEC_FREE(&actions->findings);
-    VEC_FREE(&actions->witnesses);
-    free(actions->report_path);
-    free(actions->owner_path);
-    free(actions->ledger.path);
-    free(actions->ledger.hang);
-    free(actions->ledger.owed);
-    *actions = (struct actions){ 0 };
+    type_clear(&actions_type, actions);
 }

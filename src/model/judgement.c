@@ -1,6 +1,7 @@
 #include "model/judgement.h"
 
 #include "base/alloc.h"
+#include "model/fields.h"
 
 const struct names verdict_names = NAMES(
     [VERDICT_UNKNOWN] = "unknown", [VERDICT_WORKING] = "working", [VERDICT_WAITING] = "waiting",
@@ -38,15 +39,7 @@ const char *finding_kind_name(const struct finding *finding)
 
 void finding_clear(struct finding *finding)
 {
-    free(finding->later_kind);
-    free(finding->summary);
-    free(finding->advice);
-    free(finding->crash.signal);
-    free(finding->crash.code);
-    free(finding->crash.fatal_signal);
-    string_vec_clear(&finding->evidence);
-    place_vec_clear(&finding->blame);
-    VEC_FREE(&finding->threads);
+    type_release(&finding_type, finding);
 }
 
 void finding_copy_blame(struct finding *to, const struct finding *from)

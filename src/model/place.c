@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/fields.h"
 
 struct place place_of_frame(const struct frame *frame, pid_t tid, const char *task)
 {
@@ -31,9 +32,10 @@ struct frame place_as_frame(const struct place *place)
 
 struct place place_copy(const struct place *place)
 {
-    const struct frame frame = place_as_frame(place);
+    struct place copy = *place;
 
-    return place_of_frame(&frame, place->tid, place->task);
+    type_unshare(&place_type, &copy);
+    return copy;
 }
 
 bool place_is_at(const struct place *place, const struct frame *frame)
@@ -63,10 +65,7 @@ char *place_describe(const struct place *place)
 
 void place_clear(struct place *place)
 {
-    free(place->task);
-    free(place->function);
-    free(place->file);
-    free(place->source);
+    type_clear(&place_type, place);
 }
 
 void place_vec_clear(place_vec *places)

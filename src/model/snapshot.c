@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/fields.h"
 
 const struct names thread_state_names =
     NAMES([THREAD_UNKNOWN] = "unknown", [THREAD_ACTIVE] = "active", [THREAD_TICKING] = "ticking",
@@ -35,12 +36,7 @@ void snapshot_init(struct snapshot *snapshot)
 
 void process_clear(struct process *process)
 {
-    VEC_EACH (thread, &process->threads)
-        wait_clear(&thread->wait);
-    VEC_FREE(&process->threads);
-    task_vec_clear(&process->tasks);
-    VEC_FREE(&process->timers);
-    VEC_FREE(&process->connections);
+    type_release(&process_type, process);
 }
 
 void snapshot_clear(struct snapshot *snapshot)
@@ -77,20 +73,11 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
 
 struct job_identity job_identity_copy_names(const struct job_identity *job)
 {
-    return (struct job_identity){
-        .scheduler = alloc_string_or_null(job->scheduler),
-        .id = alloc_string_or_null(job->id),
-        .task = alloc_string_or_null(job->task),
-        .user = alloc_string_or_null(job->user),
-        .name = alloc_string_or_null(job->name),
-        .queue = alloc_string_or_null(job->queue),
-        .account = alloc_string_or_null(job->account),
-        .output = alloc_string_or_null(job->output),
-        .cpus = job->cpus,
-        .nodes = job->nodes,
-        .node_list = alloc_string_or_null(job->node_list),
-        .own_id = alloc_string_or_null(job->own_id),
-    };
+    struct job_identity copy = *job;
+
+    copy.command = (string_vec){ 0 };
+    type_unshare(&job_identity_type, &copy);
+    return copy;
 }
 
 bool job_identity_has_user_name(const struct job_identity *job)
@@ -100,18 +87,7 @@ bool job_identity_has_user_name(const struct job_identity *job)
 
 void job_identity_clear(struct job_identity *job)
 {
-    free(job->scheduler);
-    free(job->id);
-    free(job->task);
-    free(job->user);
-    free(job->name);
-    free(job->queue);
-    free(job->account);
-    free(job->node_list);
-    free(job->output);
-    free(job->own_id);
-    string_vec_clear(&job->command);
-    *job = (struct job_identity){ 0 };
+    type_clear(&job_identity_type, job);
 }
 
 /* Processes and threads both begin with their id. */

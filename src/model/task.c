@@ -1,9 +1,11 @@
 #include "model/task.h"
 
+#include "model/fields.h"
+
 void task_vec_clear(task_vec *tasks)
 {
     VEC_EACH (task, tasks)
-        wait_clear(&task->wait);
+        type_release(&task_type, task);
     VEC_FREE(tasks);
 }
 

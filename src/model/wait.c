@@ -1,6 +1,7 @@
 #include "model/wait.h"
 
 #include "base/text.h"
+#include "model/fields.h"
 
 const struct names wait_kind_names =
     NAMES([WAIT_MUTEX] = "mutex", [WAIT_RWLOCK] = "rwlock", [WAIT_COND] = "cond",
@@ -48,10 +49,7 @@ static const char *const phrases[] = {
 
 void wait_clear(struct wait *wait)
 {
-    free(wait->call);
-    free(wait->object);
-    VEC_FREE(&wait->holders);
-    *wait = (struct wait){ 0 };
+    type_clear(&wait_type, wait);
 }
 
 struct holder *wait_add_holder(struct wait *wait, struct holder holder)

@@ -5,7 +5,8 @@
 
 #include "base/alloc.h"
 #include "format/encode.h"
-#include "format/members.h"
+#include "model/fields.h"
+#include "model/rows.h"
 #include "os/private_dir.h"
 #include "os/proc.h"
 
@@ -14,12 +15,29 @@
 #define MOST_JITTER MINUTE
 #define FORGOTTEN_AFTER (7 * DAY)
 
-static const struct member answer_members[] = {
-    MEMBER("taken_at", struct answer, taken_at, MEMBER_AS_HEX, .most = MEMBER_SAFE_MOST),
-    MEMBER("arrived_at", struct answer, arrived_at, MEMBER_AS_HEX, .most = MEMBER_SAFE_MOST),
-    MEMBER("meant_at", struct answer, meant_at, MEMBER_AS_HEX, .most = MEMBER_SAFE_MOST),
-    { 0 },
+/* What the file has. */
+struct known_host {
+    char *name;
+    struct answer answer;
 };
+struct known_hosts {
+    VEC(struct known_host) hosts;
+};
+
+#define RECORD struct known_host
+static const struct field_row host_rows[] = {
+    { "host", STRING(name), IN_STATE | REQUIRED },
+    { "taken_at", AMOUNT(answer.taken_at), IN_STATE },
+    { "arrived_at", AMOUNT(answer.arrived_at), IN_STATE },
+    { "meant_at", AMOUNT(answer.meant_at), IN_STATE },
+};
+static const struct type known_host_type = { TABLE(host_rows) };
+#undef RECORD
+
+#define RECORD struct known_hosts
+static const struct field_row file_rows[] = { { "hosts", VECTOR(hosts, known_host), IN_STATE } };
+static const struct type file_type = { TABLE(file_rows) };
+#undef RECORD
 
 duration clocks_now(void)
 {
@@ -39,7 +57,7 @@ static struct clock *find_clock(struct clocks *clocks, const char *host)
 
 static duration time_of(const struct snapshot *snapshot)
 {
-    return MIN(MAX(duration_from_timespec(snapshot->time), 0), MEMBER_SAFE_MOST);
+    return MIN(MAX(duration_from_timespec(snapshot->time), 0), SAFE_MOST);
 }
 
 void clocks_note(struct clocks *clocks, const struct snapshot *snapshot)
@@ -91,37 +109,32 @@ void clocks_load(struct clocks *clocks, const char *directory)
     AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "%s/" FILE_NAME, directory);
     AUTO_FREE char *fault = NULL;
     cJSON *json = cJSON_Parse(text);
-    const struct field top = { .json = json, .fault = &fault };
-    const struct field hosts = field_optional(&top, "hosts");
+    struct known_hosts known = { 0 };
 
-    FIELD_EACH (item, &hosts) {
-        const char *host = field_string(field_required(&item, "host"));
-        struct answer answer = { 0 };
-
-        members_read(&item, answer_members, &answer);
+    decode_object(&(struct field){ json, .fault = &fault }, &file_type, &known, IN_STATE, NULL);
+    VEC_EACH (host, &known.hosts) {
         if (!fault)
-            find_clock(clocks, host)->earlier = answer;
+            find_clock(clocks, host->name)->earlier = host->answer;
     }
+    type_clear(&file_type, &known);
     cJSON_Delete(json);
 }
 
 bool clocks_save(const struct clocks *clocks, const char *directory)
 {
-    cJSON *json = alloc_checked(cJSON_CreateObject());
-    cJSON *hosts = encode_array(json, "hosts");
+    struct known_hosts known = { 0 };
     duration now = clocks_now();
 
     for (size_t i = 0; i < clocks->of.count; i++) {
         const struct answer *answer = &clocks->of.items[i].latest;
 
         if (now - answer->arrived_at < FORGOTTEN_AFTER)
-            encode_string(members_append(hosts, answer_members, answer), "host",
-                          clocks->hosts.names.items[i]);
+            VEC_PUSH(&known.hosts, (struct known_host){ clocks->hosts.names.items[i], *answer });
     }
 
-    AUTO_FREE char *text = alloc_checked(cJSON_PrintUnformatted(json));
+    AUTO_FREE char *text = encode_state(&file_type, &known);
     AUTO_FREE char *path = alloc_format("%s/" FILE_NAME, directory);
-    cJSON_Delete(json);
+    VEC_FREE(&known.hosts);
     return private_dir_write(path, text);
 }
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/numbering.h"
 #include "format/ids.h"
-#include "format/numbering.h"
 
 static int compare_text(const char *a, const char *b)
 {

@@ -4,9 +4,19 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/numbering.h"
 #include "base/text.h"
+#include "model/fields.h"
 
 #define BLANK "[redacted]"
+
+struct redactor {
+    struct catalog *catalog;
+    struct labels identities;   /* hosts and the user */
+    struct labels secrets;      /* those, and the files and addresses that threads wait on */
+    struct numbering entries;   /* of the catalog, as they were */
+    VEC(const void *) redacted; /* by that number */
+};
 
 static bool is_word(char character)
 {
@@ -61,9 +71,6 @@ static int compare_lengths(const void *a, const void *b)
 
 static void blank_all(char **prose, const struct labels *secrets)
 {
-    if (!*prose)
-        return;
-
     /* The longest first, as one may be the start of another. */
     AUTO_FREE char **order = alloc_zeroed(secrets->names.count, sizeof *order);
     for (size_t i = 0; i < secrets->names.count; i++)
@@ -74,41 +81,14 @@ static void blank_all(char **prose, const struct labels *secrets)
     blank_paths(prose);
 }
 
-static void blank_name(char name[NAME_SIZE], const struct labels *secrets)
+/* Node's compiled functions are named with their script's whole path. */
+static void shorten_function(char **name)
 {
-    AUTO_FREE char *copy = alloc_string(name);
+    const char *path = strstr(*name, " /") ?: strstr(*name, " file:/");
 
-    blank_all(&copy, secrets);
-    snprintf(name, NAME_SIZE, "%s", copy);
-}
-
-static const struct stack *drop_directories(struct catalog *catalog, const struct stack *stack)
-{
-    AUTO_FREE struct frame *frames = alloc_zeroed(stack->count, sizeof *frames);
-
-    for (size_t i = 0; i < stack->count; i++) {
-        struct frame *frame = &frames[i];
-
-        *frame = stack->frames[i];
-        frame->source = NULL;
-        if (frame->file)
-            frame->file = catalog_string(catalog, text_basename(frame->file));
-        if (frame->module)
-            frame->module =
-                catalog_module(catalog, frame_module_name(frame), frame->module->build_id);
-
-        /* Node's compiled functions are named with their script's whole path. */
-        const char *path = frame->function
-                               ? strstr(frame->function, " /") ?: strstr(frame->function, " file:/")
-                               : NULL;
-        if (path) {
-            AUTO_FREE char *name = alloc_format("%.*s %s", (int)(path - frame->function),
-                                                frame->function, text_basename(path));
-            frame->function = catalog_string(catalog, name);
-        }
-    }
-    return catalog_stack(
-        catalog, &(struct stack){ frames, stack->count, stack->complete, stack->truncated });
+    if (path)
+        alloc_replace(name,
+                      alloc_format("%.*s %s", (int)(path - *name), *name, text_basename(path)));
 }
 
 /* Those of locks in memory and of nameless pipes say nothing of anyone. */
@@ -117,91 +97,121 @@ static bool is_secret(const char *object)
     return object && (strchr(object, ' ') || !text_matches(object, "0x*|pipe:*"));
 }
 
-static void redact_position(struct catalog *catalog, const struct stack **stack, struct wait *wait,
-                            struct labels *secrets)
+static void redact_text(const struct redactor *redactor, const struct type *type, void *value,
+                        enum redaction how)
 {
-    if (*stack)
-        *stack = drop_directories(catalog, *stack);
-    if (is_secret(wait->object)) {
-        labels_add(secrets, wait->object);
-        alloc_replace(&wait->object, NULL);
-    }
+    AUTO_FREE char *text = how == REDACT_KEEP ? NULL : alloc_string_or_null(type_text(type, value));
+    if (!text)
+        return;
+
+    if (how == REDACT_PATH || how == REDACT_ARGUMENTS)
+        alloc_replace(&text, alloc_string(text_basename(text)));
+    if (how == REDACT_ARGUMENTS)
+        text[strcspn(text, " ")] = '\0'; /* a process may have written them over its name */
+    if (how == REDACT_NAME || how == REDACT_ARGUMENTS)
+        blank_all(&text, &redactor->identities);
+    else if (how == REDACT_PROSE)
+        blank_all(&text, &redactor->secrets);
+    else if (how == REDACT_ADVICE)
+        blank_paths(&text);
+    else if (how == REDACT_FUNCTION)
+        shorten_function(&text);
+    else if (how == REDACT_OBJECT && is_secret(text))
+        alloc_replace(&text, NULL);
+    type_set_text(type, value, text, redactor->catalog);
 }
 
-static void redact_blame(struct finding *finding, const struct labels *secrets)
+// NOLINTBEGIN(misc-no-recursion): the depth is that of the tables
+static void redact(struct redactor *redactor, const struct type *type, void *value,
+                   enum redaction how);
+
+/* What is in the catalog never changes, so this makes another entry. */
+static const void *redact_entry(struct redactor *redactor, const struct type *type,
+                                const void *entry)
 {
-    VEC_EACH (place, &finding->blame) {
-        alloc_replace(&place->source, NULL);
-        blank_all(&place->task, secrets);
-        if (place->file)
-            alloc_replace(&place->file, alloc_string(text_basename(place->file)));
-    }
+    size_t number = numbering_get(&redactor->entries, entry);
+    if (number < redactor->redacted.count)
+        return redactor->redacted.items[number];
+
+    AUTO_FREE void *copy = memcpy(alloc_zeroed(1, type->size), entry, type->size);
+    VEC_PUSH(&redactor->redacted, NULL);
+    type_unshare(type, copy);
+    redact(redactor, type, copy, REDACT_KEEP);
+    entry = redactor->redacted.items[number] = type->intern(redactor->catalog, copy);
+    type_clear(type, copy);
+    return entry;
 }
 
-static void redact_threads(struct snapshot *snapshot, const struct labels *identities,
-                           struct labels *secrets)
+static void redact(struct redactor *redactor, const struct type *type, void *value,
+                   enum redaction how)
 {
+    struct any_vec *vec = value;
+    const void **entry = value;
+
+    if (how == REDACT_DROP) {
+        type_clear(type, value);
+    } else if (type->kind == TYPE_STRUCT) {
+        ROW_EACH (row, type) {
+            if ((row->flags & IN_REPORT) || row->redaction == REDACT_DROP)
+                redact(redactor, row->type, (char *)value + row->offset, row->redaction);
+        }
+    } else if (type->kind == TYPE_VECTOR) {
+        while (how == REDACT_ARGUMENTS && vec->count > 1)
+            type_clear(type->item, vec->items + --vec->count * type->item->size);
+        ITEM_EACH (item, type, vec)
+            redact(redactor, type->item, item, how);
+    } else if (type->kind == TYPE_SHARED) {
+        *entry = *entry ? redact_entry(redactor, type->item, *entry) : NULL;
+    } else if (type->kind >= TYPE_STRING && type->kind <= TYPE_CHARS) {
+        redact_text(redactor, type, value, how);
+    }
+}
+// NOLINTEND(misc-no-recursion)
+
+static void list_identities(struct labels *identities, const struct snapshot *snapshot)
+{
+    const struct job_identity *job = &snapshot->job;
+    AUTO_FREE char *short_host =
+        alloc_format("%.*s", (int)strcspn(snapshot->host, "."), snapshot->host);
+
+    labels_add(identities, snapshot->host);
+    labels_add(identities, short_host);
     VEC_EACH (process, &snapshot->processes) {
-        blank_name(process->name, identities);
-        VEC_EACH (thread, &process->threads) {
-            blank_name(thread->name, identities);
-            blank_name(thread->runtime_name, identities);
-            redact_position(snapshot->catalog, &thread->stack, &thread->wait, secrets);
-        }
-        VEC_EACH (task, &process->tasks) {
-            blank_name(task->name, identities);
-            redact_position(snapshot->catalog, &task->stack, &task->wait, secrets);
-        }
+        if (process->host)
+            labels_add(identities, process->host);
     }
+    if (job->node_list && labels_unfold(identities, job->node_list, MAX_NODES))
+        labels_add(identities, job->node_list);
+    if (job->user)
+        labels_add(identities, job->user);
+}
+
+static void list_object(struct labels *secrets, const struct wait *wait)
+{
+    if (is_secret(wait->object))
+        labels_add(secrets, wait->object);
 }
 
 void redact_report(struct report *report, struct labels *hosts)
 {
-    AUTO(labels_clear) struct labels identities = { 0 };
-    AUTO(labels_clear) struct labels secrets = { 0 };
-    struct job_identity *job = &report->snapshot.job;
-    AUTO_FREE char *short_host =
-        alloc_format("%.*s", (int)strcspn(report->snapshot.host, "."), report->snapshot.host);
+    struct snapshot *snapshot = &report->snapshot;
+    struct redactor redactor = { .catalog = snapshot->catalog };
+    size_t host = labels_add(hosts, snapshot->host);
 
-    labels_add(&identities, report->snapshot.host);
-    labels_add(&identities, short_host);
-    VEC_EACH (process, &report->snapshot.processes) {
-        if (process->host)
-            labels_add(&identities, process->host);
-        process->host = NULL;
+    list_identities(&redactor.identities, snapshot);
+    VEC_EACH (process, &snapshot->processes) {
+        VEC_EACH (thread, &process->threads)
+            list_object(&redactor.secrets, &thread->wait);
+        VEC_EACH (task, &process->tasks)
+            list_object(&redactor.secrets, &task->wait);
     }
-    if (job->node_list && labels_unfold(&identities, job->node_list, MAX_NODES))
-        labels_add(&identities, job->node_list);
-    if (job->user)
-        labels_add(&identities, job->user);
-    redact_threads(&report->snapshot, &identities, &secrets);
-    VEC_EACH (name, &identities.names)
-        labels_add(&secrets, *name);
+    VEC_EACH (name, &redactor.identities.names)
+        labels_add(&redactor.secrets, *name);
 
-    VEC_EACH (finding, &report->judgement.findings) {
-        blank_all(&finding->summary, &secrets);
-        redact_blame(finding, &secrets);
-        VEC_EACH (line, &finding->evidence)
-            blank_all(line, &secrets);
-        if (finding->advice)
-            blank_paths(&finding->advice);
-    }
-    VEC_EACH (warning, &report->snapshot.warnings)
-        blank_all(warning, &secrets);
-
-    char *program = job->command.count ? alloc_string(text_basename(job->command.items[0])) : NULL;
-    string_vec_clear(&job->command);
-    if (program) {
-        /* A process may have written its arguments over its name. */
-        program[strcspn(program, " ")] = '\0';
-        blank_all(VEC_PUSH(&job->command, program), &identities);
-    }
-    alloc_replace(&job->user, NULL);
-    alloc_replace(&job->name, NULL);
-    alloc_replace(&job->queue, NULL);
-    alloc_replace(&job->account, NULL);
-    alloc_replace(&job->node_list, NULL);
-    alloc_replace(&job->output, NULL);
-    alloc_replace(&report->snapshot.host,
-                  alloc_format("host%zu", labels_add(hosts, report->snapshot.host) + 1));
+    redact(&redactor, &report_type, report, REDACT_KEEP);
+    alloc_replace(&snapshot->host, alloc_format("host%zu", host + 1));
+    labels_clear(&redactor.identities);
+    labels_clear(&redactor.secrets);
+    numbering_clear(&redactor.entries);
+    VEC_FREE(&redactor.redacted);
 }

@@ -1,11 +1,11 @@
 #include "render/waste_view.h"
 
+#include <cJSON.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "format/encode.h"
 #include "render/html.h"
 #include "render/line.h"
 #include "render/waste_chart.h"
@@ -70,14 +70,15 @@ static void print_text(FILE *out, const struct waste *waste, enum waste_key by)
 
 static void print_json(FILE *out, const struct waste_table *table)
 {
-    cJSON *json = alloc_checked(cJSON_CreateObject()), *rows = encode_array(json, "rows");
+    cJSON *json = alloc_checked(cJSON_CreateObject());
+    cJSON *rows = alloc_checked(cJSON_AddArrayToObject(json, "rows"));
 
     VEC_EACH (row, &table->rows) {
         cJSON *object = alloc_checked(cJSON_CreateObject());
         AUTO_FREE char *key = text_clean(row->key, TEXT_FOR_JSON);
 
         cJSON_AddItemToArray(rows, object);
-        encode_string(object, "key", key);
+        alloc_checked(cJSON_AddStringToObject(object, "key", key));
         alloc_checked(cJSON_AddNumberToObject(object, "jobs", (double)row->jobs));
         alloc_checked(cJSON_AddNumberToObject(object, "core_hours", waste_core_hours(row)));
     }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "model/fields.h"
 #include "os/proc.h"
 #include "sample/parallel.h"
 
@@ -48,7 +49,7 @@ static void read_process_clock(struct process *process)
 static void drop_thread(struct process *process, struct thread *thread)
 {
     process->sample.lost_thread |= thread->role != ROLE_SERVICE && thread->sample.start_time;
-    wait_clear(&thread->wait);
+    type_release(&thread_type, thread);
 }
 
 /* Makes the process's threads those of `tids`, keeping what is known of each. */

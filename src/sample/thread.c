@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/fields.h"
 #include "os/proc.h"
 #include "os/syscalls.h"
 #include "sample/arch.h"
@@ -290,7 +291,7 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     if (!read_stat(tasks, thread->tid, &stat))
         return false;
     if (stat.start_time != sample->start_time) {
-        wait_clear(&thread->wait);
+        type_release(&thread_type, thread);
         *thread = (struct thread){
             .tid = thread->tid,
             .sample = { .start_time = stat.start_time,

@@ -39,7 +39,7 @@ static void take_thread(struct collector *collector)
 
     if (!thread)
         return;
-    wire_thread(&collector->worker.in, thread);
+    wire_value(&collector->worker.in, &thread_type, thread, FROM_WORKER);
     thread->sample.was_read = true;
 }
 
@@ -47,7 +47,7 @@ static void take_process(struct collector *collector)
 {
     const struct target *target = read_target(collector);
     if (target)
-        wire_process(&collector->worker.in, target->process);
+        wire_value(&collector->worker.in, &process_type, target->process, FROM_WORKER);
 }
 
 static void take_command(struct collector *collector)
@@ -55,7 +55,8 @@ static void take_command(struct collector *collector)
     const struct target *target = read_target(collector);
 
     if (target && target->process->pid == collector->examination->job->root)
-        wire_strings(&collector->worker.in, &collector->examination->snapshot->job.command);
+        wire_value(&collector->worker.in, &string_vec_type,
+                   &collector->examination->snapshot->job.command, FROM_WORKER);
     else
         collector->worker.in.broken = true;
 }

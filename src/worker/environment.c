@@ -128,7 +128,7 @@ void environment_serve(struct wire *in, struct wire *out, const struct link_fds 
         environment_parse(&overrides, fds->items[i], i + 1 == batch.root ? &batch.names : NULL);
         close(fds->items[i]);
     }
-    wire_overrides(out, &overrides);
+    wire_value(out, &job_overrides_type, &overrides, FROM_WORKER);
     link_send(out);
 }
 
@@ -157,7 +157,7 @@ static void run_batch(struct reading *reading)
     wire_batch(&worker.out, batch);
     worker_send(&worker);
     if (worker_receive(&worker))
-        wire_overrides(&worker.in, &part);
+        wire_value(&worker.in, &job_overrides_type, &part, FROM_WORKER);
 
     const char *failure = worker_finish(&worker, &reading->workers);
     AUTO_FREE char *fault = failure ? alloc_format("the worker that reads it %s", failure) : NULL;

@@ -46,44 +46,6 @@ static void wire_crash(struct wire *wire, struct crashed_process *crashed)
     }
 }
 
-static void wire_state(struct wire *wire, struct thread_sample *sample)
-{
-    WIRE(wire, sample->state, UINT64_MAX);
-    WIRE(wire, sample->call.status, CALL_GONE);
-}
-
-static void wire_sample(struct wire *wire, struct thread_sample *sample)
-{
-    WIRE(wire, sample->call.number, UINT64_MAX);
-    ARRAY_EACH (argument, sample->call.args)
-        WIRE(wire, *argument, UINT64_MAX);
-    WIRE(wire, sample->call.sp, UINT64_MAX);
-    WIRE(wire, sample->call.pc, UINT64_MAX);
-    WIRE(wire, sample->counters.on_cpu, UINT64_MAX);
-    WIRE(wire, sample->counters.queued, UINT64_MAX);
-    WIRE(wire, sample->counters.runs, UINT64_MAX);
-    WIRE(wire, sample->is_32_bit, true);
-    WIRE(wire, sample->in_filesystem, true);
-    WIRE(wire, sample->ran, true);
-    WIRE(wire, sample->may_yield, true);
-}
-
-static void wire_outline(struct wire *wire, struct process *process)
-{
-    WIRE(wire, process->pid, INT32_MAX);
-    WIRE(wire, process->ppid, INT32_MAX);
-    wire_text(wire, process->name, sizeof process->name);
-    WIRE(wire, process->rank, UINT64_MAX);
-    WIRE(wire, process->world_size, INT32_MAX);
-    WIRE(wire, process->sample.live_tid, INT32_MAX);
-    WIRE(wire, process->sample.start_time, UINT64_MAX);
-    WIRE_LENGTH(wire, &process->threads, WIRE_MAX_ITEMS);
-    VEC_EACH (thread, &process->threads) {
-        WIRE(wire, thread->tid, INT32_MAX);
-        wire_state(wire, &thread->sample);
-    }
-}
-
 static void wire_target(struct wire *wire, struct target *target, const struct snapshot *snapshot)
 {
     pid_t pid =
@@ -96,16 +58,9 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
     }
     WIRE(wire, target->tid, INT32_MAX);
     wire_string(wire, &target->status, CREDENTIALS_MAX_STATUS);
-    WIRE(wire, process->sample.ran, true);
-    wire_process(wire, process);
-    VEC_EACH (thread, &process->threads) {
-        wire_text(wire, thread->name, sizeof thread->name);
-        WIRE(wire, thread->history.spin_mark, UINT64_MAX);
-        WIRE(wire, thread->history.period, INT64_MAX);
-        WIRE(wire, thread->history.still_looks, UINT32_MAX);
-        wire_sample(wire, &thread->sample);
-        wire_thread(wire, thread);
-    }
+    wire_value(wire, &process_type, process, TO_WORKER);
+    VEC_EACH (thread, &process->threads)
+        wire_value(wire, &thread_type, thread, TO_WORKER);
 }
 
 /* The casts are for reading, where the job and the crash are the worker's own. */
@@ -130,7 +85,7 @@ static void wire_examination(struct wire *wire, struct examination *examination)
         wire_crash(wire, (struct crashed_process *)examination->crashed);
     WIRE_LENGTH(wire, &snapshot->processes, WIRE_MAX_ITEMS);
     VEC_EACH (process, &snapshot->processes)
-        wire_outline(wire, process);
+        wire_value(wire, &process_type, process, IN_ROSTER);
 }
 
 void examination_wire_targets(struct wire *wire, struct examination *examination)
@@ -159,11 +114,7 @@ enum stack_gap examination_wire_capture(struct wire *wire, enum stack_gap gap,
                                         struct thread *thread, struct capture *capture)
 {
     WIRE(wire, gap, stack_gap_names.count - 1);
-    wire_state(wire, &thread->sample);
-    wire_sample(wire, &thread->sample);
-    WIRE(wire, thread->sample.detail, DETAIL_SHOWN);
-    WIRE(wire, thread->sample.stale, true);
-    WIRE(wire, thread->sample.spin_mark, UINT64_MAX);
+    wire_value(wire, &thread_type, thread, IN_CAPTURE);
     wire_registers(wire, &capture->registers);
     WIRE(wire, capture->stack_address, UINT64_MAX);
     WIRE(wire, capture->stack_size, sizeof capture->stack);

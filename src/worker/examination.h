@@ -26,17 +26,17 @@ struct examination {
 
 /* From the worker. Each but the last is followed by a target's pid. */
 enum message {
-    MESSAGE_THREAD,  /* a tid and wire_thread() */
-    MESSAGE_PROCESS, /* wire_process() */
-    MESSAGE_COMMAND, /* wire_strings() */
+    MESSAGE_THREAD,  /* a tid and that thread */
+    MESSAGE_PROCESS, /* that process */
+    MESSAGE_COMMAND, /* its arguments */
     MESSAGE_CAPTURE, /* a tid and an enum capture_need: answered by examination_wire_capture() */
     MESSAGE_SOCKET,  /* a descriptor and an option: answered by a bool */
     MESSAGE_DONE,
 };
 
 /*
- * The job's other processes may be another user's. Of those it writes only ids, names, states and
- * ranks: no stack, wait, register or argument.
+ * The job's other processes may be another user's. Of those it writes only what is IN_ROSTER:
+ * ids, names, states and ranks, but no stack, wait, register or argument.
  */
 void examination_write(struct wire *wire, struct examination *examination);
 

@@ -39,7 +39,7 @@ static void send_thread(struct examiner *examiner, const struct process *process
     put(examiner, MESSAGE_THREAD);
     put(examiner, process->pid);
     put(examiner, thread->tid);
-    wire_thread(examiner->out, thread);
+    wire_value(examiner->out, &thread_type, thread, FROM_WORKER);
     if (examiner->out->size >= PACKET_SIZE)
         link_send(examiner->out);
 }
@@ -48,7 +48,7 @@ static void send_process(struct examiner *examiner, struct process *process)
 {
     put(examiner, MESSAGE_PROCESS);
     put(examiner, process->pid);
-    wire_process(examiner->out, process);
+    wire_value(examiner->out, &process_type, process, FROM_WORKER);
 }
 
 static duration ask_about_socket(void *context, pid_t pid, int fd, enum socket_timeout which)
@@ -273,7 +273,8 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         secret_mask_arguments(&examination->snapshot->job.command);
         put(examiner, MESSAGE_COMMAND);
         put(examiner, process->pid);
-        wire_strings(examiner->out, &examination->snapshot->job.command);
+        wire_value(examiner->out, &string_vec_type, &examination->snapshot->job.command,
+                   FROM_WORKER);
     }
     link_send(examiner->out);
 }

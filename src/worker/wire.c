@@ -12,8 +12,8 @@
 void wire_clear(struct wire *wire)
 {
     free(wire->data);
-    VEC_FREE(&wire->stacks);
-    VEC_FREE(&wire->sets);
+    ARRAY_EACH (pool, wire->pools)
+        numbering_clear(pool);
 }
 
 static void reserve(struct wire *wire, size_t size)
@@ -102,7 +102,7 @@ void wire_name(struct wire *wire, const char **text)
         *text = catalog_string(wire->catalog, read);
 }
 
-void wire_text(struct wire *wire, char *text, size_t size)
+static void wire_chars(struct wire *wire, char *text, size_t size)
 {
     size_t length = wire_number(wire, strnlen(text, size - 1), size - 1);
 
@@ -111,235 +111,98 @@ void wire_text(struct wire *wire, char *text, size_t size)
         text[length] = '\0';
 }
 
-static void wire_module(struct wire *wire, const struct module **module)
+static void wire_integer(struct wire *wire, const struct type *type, void *value)
 {
-    struct module copy = *module ? **module : (struct module){ 0 };
+    uint64_t least = (uint64_t)type->least;
+    uint64_t most = type->names ? type->names->count - 1 : (uint64_t)type->most;
 
-    wire_name(wire, &copy.path);
-    wire_name(wire, &copy.build_id);
     if (wire->reading)
-        *module = catalog_module(wire->catalog, copy.path, copy.build_id);
-}
-
-/* Most frames are in the same module as the one before, which is `usual`. */
-static void wire_frame(struct wire *wire, struct frame *frame, const struct module *usual)
-{
-    if (wire_number(wire, frame->module == usual, true))
-        frame->module = usual;
+        type_store(type, value, (int64_t)(least + wire_number(wire, 0, most - least)));
     else
-        wire_module(wire, &frame->module);
-    wire_name(wire, &frame->function);
-    wire_name(wire, &frame->file);
-    wire_name(wire, &frame->source);
-    WIRE(wire, frame->offset, UINT64_MAX);
-    WIRE(wire, frame->line, UINT32_MAX);
-    WIRE(wire, frame->kind, frame_kind_names.count - 1);
-    WIRE(wire, frame->is_private, true);
-    WIRE(wire, frame->guessed, true);
-    WIRE(wire, frame->inlined, true);
-    WIRE(wire, frame->in_runtime, true);
+        wire_number(wire, (uint64_t)type_load(type, value) - least, most - least);
 }
 
-static void wire_frames(struct wire *wire, const struct stack **stack)
+// NOLINTBEGIN(misc-no-recursion): the depth is that of the tables
+static void wire_struct(struct wire *wire, const struct type *type, void *record,
+                        enum carrier carrier)
 {
-    struct frame frames[STACK_MAX_FRAMES];
-    struct stack copy = wire->reading ? (struct stack){ .frames = frames } : **stack;
-
-    WIRE(wire, copy.count, STACK_MAX_FRAMES);
-    WIRE(wire, copy.complete, true);
-    WIRE(wire, copy.truncated, true);
-    for (size_t i = 0; i < copy.count; i++) {
-        frames[i] = wire->reading ? (struct frame){ 0 } : copy.frames[i];
-        wire_frame(wire, &frames[i], i > 0 ? frames[i - 1].module : NULL);
+    ROW_EACH (row, type) {
+        if (row->flags & carrier)
+            wire_value(wire, row->type, (char *)record + row->offset, carrier);
     }
+    if (wire->reading && type->finish && type->finish(record, carrier))
+        wire->broken = true;
+}
+
+static void wire_vector(struct wire *wire, const struct type *type, struct any_vec *vec,
+                        enum carrier carrier)
+{
+    size_t count =
+        wire_number(wire, vec->count, carrier == FROM_WORKER ? WIRE_MAX_RESULTS : WIRE_MAX_ITEMS);
+
     if (wire->reading)
-        *stack = catalog_stack(wire->catalog, &copy);
-}
-
-/* 0 is no stack. The first number that is not yet in use is followed by its frames. */
-static void wire_stack(struct wire *wire, const struct stack **stack)
-{
-    size_t known = wire->stacks.count, number = 0;
-
-    if (!wire->reading && *stack) {
-        for (number = known; number > 0 && wire->stacks.items[number - 1] != *stack;)
-            number--;
-        number = number ?: known + 1;
-    }
-    WIRE(wire, number, known + 1);
-    if (number > known)
-        wire_frames(wire, VEC_PUSH(&wire->stacks, *stack));
-    if (wire->reading)
-        *stack = number ? wire->stacks.items[number - 1] : NULL;
-}
-
-static void wire_holder(struct wire *wire, struct holder *holder, enum holder_kind last_kind)
-{
-    WIRE(wire, holder->kind, last_kind);
-    WIRE(wire, holder->id, UINT64_MAX);
-    WIRE(wire, holder->task, UINT64_MAX);
-    WIRE(wire, holder->group, WIRE_MAX_RESULTS);
-    WIRE(wire, holder->by_channel, true);
-    WIRE(wire, holder->stray, true);
-}
-
-static void wire_members(struct wire *wire, const struct holder_set **set)
-{
-    struct holder_set copy = wire->reading ? (struct holder_set){ 0 } : **set;
-
-    WIRE(wire, copy.is_guess, true);
-    WIRE_LENGTH(wire, &copy.members, WIRE_MAX_RESULTS);
-    VEC_EACH (member, &copy.members)
-        wire_holder(wire, member, HOLDER_SET - 1);
-    if (wire->reading) {
-        *set = catalog_holders(wire->catalog, &copy);
-        VEC_FREE(&copy.members);
+        type_resize(type, vec, count);
+    ITEM_EACH (item, type, vec) {
+        wire_value(wire, type->item, item, carrier);
+        if (type->item->kind == TYPE_STRING && !type_text(type->item, item))
+            type_set_text(type->item, item, "", NULL);
     }
 }
 
-/* The first number that is not yet in use is followed by its members. */
-static void wire_set(struct wire *wire, const struct holder_set **set)
+static const void *read_entry(struct wire *wire, const struct type *type, enum carrier carrier)
 {
-    size_t known = wire->sets.count, number = 0;
+    AUTO_FREE void *record = alloc_zeroed(1, type->size);
 
-    while (!wire->reading && number < known && wire->sets.items[number] != *set)
-        number++;
-    WIRE(wire, number, known);
-    if (number == known)
-        wire_members(wire, VEC_PUSH(&wire->sets, *set));
-    if (wire->reading)
-        *set = wire->sets.items[number];
+    wire->is_inside[type->pool] = true;
+    wire_struct(wire, type, record, carrier);
+    wire->is_inside[type->pool] = false;
+
+    const void *entry = wire->broken ? NULL : type->intern(wire->catalog, record);
+    type_clear(type, record);
+    return entry;
 }
 
-static void wire_wait(struct wire *wire, struct wait *wait)
+/* 0 is none. The first number that is not yet in use is followed by its entry. */
+static void wire_shared(struct wire *wire, const struct type *type, const void **entry,
+                        enum carrier carrier)
 {
-    if (wire->reading)
-        wait_clear(wait);
-    WIRE(wire, wait->kind, WAIT_OTHER);
-    WIRE(wire, wait->deadline, DEADLINE_GIVE_UP);
-    WIRE(wire, wait->reach, REACH_OTHER_NODES);
-    WIRE(wire, wait->origin, origin_names.count - 1);
-    WIRE(wire, wait->vanished_owner, INT32_MAX);
-    WIRE(wire, wait->call_site, UINT64_MAX);
-    WIRE(wire, wait->return_address, UINT64_MAX);
-    WIRE(wire, wait->transport, TRANSPORT_ADAPTER);
-    WIRE(wire, wait->may_time_out, true);
-    WIRE(wire, wait->only_peers_are_outside, true);
-    WIRE(wire, wait->is_managed, true);
-    WIRE(wire, wait->limit, DURATION_MAX);
-    WIRE(wire, wait->timeout, DURATION_MAX);
-    WIRE(wire, wait->due_at, DURATION_MAX);
-    WIRE(wire, wait->signals, UINT64_MAX);
-    wire_string(wire, &wait->call, WIRE_MAX_STRING);
-    wire_string(wire, &wait->object, WIRE_MAX_STRING);
-    WIRE_LENGTH(wire, &wait->holders, WIRE_MAX_RESULTS);
-    VEC_EACH (holder, &wait->holders) {
-        wire_holder(wire, holder, HOLDER_SET);
-        if (holder->kind == HOLDER_SET)
-            wire_set(wire, &holder->set);
+    struct numbering *pool = &wire->pools[type->pool];
+    size_t known = pool->seen.count;
+    size_t number =
+        wire_number(wire, !wire->reading && *entry ? numbering_get(pool, *entry) + 1 : 0,
+                    wire->is_inside[type->pool] ? 0 : known + 1);
+
+    if (wire->reading && number > known)
+        *entry = *VEC_PUSH(&pool->seen, read_entry(wire, type, carrier));
+    else if (wire->reading)
+        *entry = number ? pool->seen.items[number - 1] : NULL;
+    else if (number > known)
+        wire_struct(wire, type, (void *)*entry, carrier);
+}
+
+void wire_value(struct wire *wire, const struct type *type, void *value, enum carrier carrier)
+{
+    switch (type->kind) {
+    case TYPE_STRING:
+        wire_string(wire, value, WIRE_MAX_STRING);
+        break;
+    case TYPE_INTERNED:
+        wire_name(wire, value);
+        break;
+    case TYPE_CHARS:
+        wire_chars(wire, value, type->size);
+        break;
+    case TYPE_STRUCT:
+        wire_struct(wire, type, value, carrier);
+        break;
+    case TYPE_VECTOR:
+        wire_vector(wire, type, value, carrier);
+        break;
+    case TYPE_SHARED:
+        wire_shared(wire, type->item, value, carrier);
+        break;
+    default:
+        wire_integer(wire, type, value);
     }
 }
-
-void wire_thread(struct wire *wire, struct thread *thread)
-{
-    wire_text(wire, thread->runtime_name, sizeof thread->runtime_name);
-    WIRE(wire, thread->is_daemon, true);
-    WIRE(wire, thread->role, thread_role_names.count - 1);
-    WIRE(wire, thread->duty, duty_names.count - 1);
-    WIRE(wire, thread->has_unknown_version, true);
-    WIRE(wire, thread->gap, stack_gap_names.count - 1);
-    WIRE(wire, thread->in_crash_handler, true);
-    WIRE(wire, thread->sample.fault, UINT32_MAX);
-    WIRE(wire, thread->sample.detail, DETAIL_SHOWN);
-    WIRE(wire, thread->sample.stale, true);
-    WIRE(wire, thread->sample.spin_mark, UINT64_MAX);
-    wire_wait(wire, &thread->wait);
-    wire_stack(wire, &thread->stack);
-}
-
-static void wire_tasks(struct wire *wire, struct process *process)
-{
-    if (wire->reading) {
-        task_vec_clear(&process->tasks);
-        VEC_FREE(&process->timers);
-    }
-    WIRE_LENGTH(wire, &process->tasks, WIRE_MAX_RESULTS);
-    VEC_EACH (task, &process->tasks) {
-        WIRE(wire, task->id, UINT64_MAX);
-        wire_text(wire, task->name, sizeof task->name);
-        WIRE(wire, task->is_main, true);
-        WIRE(wire, task->thread, INT32_MAX);
-        wire_wait(wire, &task->wait);
-        WIRE(wire, task->wait_mark, UINT64_MAX);
-        wire_stack(wire, &task->stack);
-    }
-    WIRE_LENGTH(wire, &process->timers, WIRE_MAX_RESULTS);
-    VEC_EACH (timer, &process->timers) {
-        WIRE(wire, timer->wakes, UINT64_MAX);
-        WIRE(wire, timer->due, UINT64_MAX);
-        WIRE(wire, timer->period, INT64_MAX);
-    }
-}
-
-void wire_process(struct wire *wire, struct process *process)
-{
-    wire_name(wire, &process->runtime);
-    wire_name(wire, &process->untranslated);
-    WIRE(wire, process->phase, process_phase_names.count - 1);
-    WIRE(wire, process->rank, UINT64_MAX);
-    WIRE(wire, process->world_size, INT32_MAX);
-    WIRE(wire, process->exiting_thread, INT32_MAX);
-    WIRE(wire, process->may_spin, true);
-    WIRE(wire, process->shared_memory_hash, UINT64_MAX);
-    WIRE(wire, process->program_mark, UINT64_MAX);
-    WIRE(wire, process->relays, true);
-    WIRE(wire, process->has_timer, true);
-    WIRE(wire, process->limit.due_at, INT64_MAX / 4);
-    WIRE(wire, process->limit.is_detached, true);
-    WIRE(wire, process->lost_child.exists, true);
-    WIRE(wire, process->lost_child.pid, INT32_MAX);
-    WIRE(wire, process->lost_child.status, UINT16_MAX);
-    WIRE(wire, process->lost_child.oom, oom_names.count - 1);
-    WIRE(wire, process->only_waits, true);
-    WIRE(wire, process->stopped_by_terminal, true);
-    WIRE(wire, process->has_hidden_child, true);
-    WIRE(wire, process->caught_signals, UINT64_MAX);
-    WIRE(wire, process->reserved_signals, UINT64_MAX);
-    WIRE(wire, process->never_spins, true);
-    WIRE(wire, process->has_unread_tasks, true);
-    wire_tasks(wire, process);
-}
-
-void wire_strings(struct wire *wire, string_vec *strings)
-{
-    if (wire->reading)
-        string_vec_clear(strings);
-    WIRE_LENGTH(wire, strings, WIRE_MAX_RESULTS);
-    VEC_EACH (string, strings) {
-        wire_string(wire, string, WIRE_MAX_STRING);
-        *string = *string ?: alloc_string("");
-    }
-}
-
-static void wire_digits(struct wire *wire, char *text, size_t size)
-{
-    wire_text(wire, text, size);
-    wire->broken |= text[strspn(text, "0123456789")] != '\0';
-}
-
-void wire_overrides(struct wire *wire, struct job_overrides *overrides)
-{
-    WIRE(wire, overrides->patience, DURATION_MAX);
-    WIRE(wire, overrides->spare, true);
-    wire_text(wire, overrides->fault, sizeof overrides->fault);
-
-    struct job_claims *claims = &overrides->claims;
-    wire_digits(wire, claims->id, sizeof claims->id);
-    wire_digits(wire, claims->array_id, sizeof claims->array_id);
-    wire_digits(wire, claims->task, sizeof claims->task);
-    wire_digits(wire, claims->cpus, sizeof claims->cpus);
-    wire_text(wire, claims->name, sizeof claims->name);
-    wire_text(wire, claims->queue, sizeof claims->queue);
-    wire_text(wire, claims->account, sizeof claims->account);
-    WIRE(wire, claims->is_step, true);
-}
+// NOLINTEND(misc-no-recursion)

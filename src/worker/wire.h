@@ -1,10 +1,12 @@
 /*
- * The encoding of packets between the watcher and a worker. One function describes each struct for
- * both directions. Only named members are written, so no pointer or padding is. A worker has parsed
- * the job's files, so all that is read is checked.
+ * The encoding of packets between the watcher and a worker. Each function works in both directions.
+ * Only named fields are written, so no pointer or padding is. A worker has parsed the job's files,
+ * so all that is read is checked.
  */
 #pragma once
 
+#include "base/numbering.h"
+#include "model/fields.h"
 #include "model/policy.h"
 #include "model/snapshot.h"
 
@@ -18,9 +20,9 @@ struct wire {
     bool broken; /* what was read made no sense; further reads give zeroes */
     uint8_t *data;
     size_t size, capacity, position;
-    struct catalog *catalog;          /* receives the names and stacks that are read */
-    VEC(const struct stack *) stacks; /* each is sent once, and then by its number */
-    holder_set_vec sets;              /* likewise */
+    struct catalog *catalog;       /* receives the names and stacks that are read */
+    struct numbering pools[POOLS]; /* each entry is sent once, and then by its number */
+    bool is_inside[POOLS];         /* an entry is being read, which may not lead to another such */
 };
 
 void wire_clear(struct wire *wire);
@@ -43,13 +45,9 @@ uint64_t wire_number(struct wire *wire, uint64_t value, uint64_t limit);
 
 void wire_bytes(struct wire *wire, void *bytes, size_t size);
 
-/* Strings are cut at their limit. These are: owned, in the catalog, and in an array of `size`. */
+/* Strings are cut at their limit. These are: owned, and in the catalog. */
 void wire_string(struct wire *wire, char **text, size_t limit);
 void wire_name(struct wire *wire, const char **text);
-void wire_text(struct wire *wire, char *text, size_t size);
-void wire_strings(struct wire *wire, string_vec *strings);
 
-/* What a worker finds out. */
-void wire_thread(struct wire *wire, struct thread *thread);
-void wire_process(struct wire *wire, struct process *process);
-void wire_overrides(struct wire *wire, struct job_overrides *overrides);
+/* Of a struct, the rows that the carrier has. Reading replaces those, and leaves the others. */
+void wire_value(struct wire *wire, const struct type *type, void *value, enum carrier carrier);

@@ -21,12 +21,13 @@ static void read_message(const uint8_t *data, size_t size)
     struct process process = { 0 };
     struct thread thread = { 0 };
 
-    wire_thread(&wire, &thread);
-    wire_overrides(&wire, &(struct job_overrides){ 0 });
-    wire_process(&wire, &process);
+    wire_value(&wire, &thread_type, &thread, FROM_WORKER);
+    wire_value(&wire, &job_overrides_type, &(struct job_overrides){ 0 }, FROM_WORKER);
+    wire_value(&wire, &process_type, &process, FROM_WORKER);
     wait_clear(&thread.wait);
     process_clear(&process);
-    VEC_FREE(&wire.stacks);
+    wire.data = NULL;
+    wire_clear(&wire);
     catalog_free(wire.catalog);
 }
 

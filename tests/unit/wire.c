@@ -1,5 +1,7 @@
 #include "worker/wire.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "unit.h"
 
@@ -11,9 +13,9 @@ struct message_parts {
 
 static void transfer_parts(struct wire *wire, struct message_parts *parts)
 {
-    wire_thread(wire, &parts->thread);
-    wire_process(wire, &parts->process);
-    wire_strings(wire, &parts->strings);
+    wire_value(wire, &thread_type, &parts->thread, FROM_WORKER);
+    wire_value(wire, &process_type, &parts->process, FROM_WORKER);
+    wire_value(wire, &string_vec_type, &parts->strings, FROM_WORKER);
 }
 
 static void clear_parts(struct message_parts *parts)
@@ -71,11 +73,10 @@ static bool read_parts(struct wire wire, size_t size, struct message_parts *part
 {
     wire.reading = true;
     wire.size = size;
-    wire.stacks = (__typeof__(wire.stacks)){ 0 };
-    wire.sets = (__typeof__(wire.sets)){ 0 };
+    memset(wire.pools, 0, sizeof wire.pools);
     transfer_parts(&wire, parts);
-    VEC_FREE(&wire.stacks);
-    VEC_FREE(&wire.sets);
+    ARRAY_EACH (pool, wire.pools)
+        numbering_clear(pool);
     assert_true(wire.position <= size);
     return !wire.broken;
 }
@@ -116,9 +117,9 @@ static bool overrides_are_accepted(struct job_overrides overrides)
 {
     AUTO(wire_clear) struct wire wire = { 0 };
 
-    wire_overrides(&wire, &overrides);
+    wire_value(&wire, &job_overrides_type, &overrides, FROM_WORKER);
     wire.reading = true;
-    wire_overrides(&wire, &overrides);
+    wire_value(&wire, &job_overrides_type, &overrides, FROM_WORKER);
     return !wire.broken;
 }
 
@@ -126,8 +127,67 @@ TEST(overrides_are_checked)
 {
     assert_true(
         overrides_are_accepted((struct job_overrides){ .patience = DAY, .claims.id = "42" }));
-    assert_false(overrides_are_accepted((struct job_overrides){ .patience = -1 }));
     assert_false(overrides_are_accepted((struct job_overrides){ .claims.array_id = "../1" }));
+}
+
+/* An honest worker cuts a number at its bound, so this writes the message by hand. */
+static bool patience_is_accepted(duration patience)
+{
+    AUTO(wire_clear) struct wire wire = { 0 };
+
+    wire_number(&wire, (uint64_t)patience, UINT64_MAX);
+    for (size_t i = 1; i < job_overrides_type.count; i++)
+        wire_number(&wire, 0, 0);
+    wire.reading = true;
+    wire_value(&wire, &job_overrides_type, &(struct job_overrides){ 0 }, FROM_WORKER);
+    return !wire.broken;
+}
+
+TEST(a_number_beyond_its_bounds_is_refused)
+{
+    assert_true(patience_is_accepted(DURATION_MAX));
+    assert_false(patience_is_accepted(DURATION_MAX + 1));
+    assert_false(patience_is_accepted(-1));
+}
+
+static bool holder_is_accepted(struct holder holder)
+{
+    AUTO(clear_wire) struct wire wire = { .catalog = catalog_new() };
+    AUTO(clear_parts) struct message_parts parts = { .thread.wait.kind = WAIT_POLL };
+
+    wait_add_holder(&parts.thread.wait, holder);
+    transfer_parts(&wire, &parts);
+    return read_parts(wire, wire.size, &parts);
+}
+
+TEST(a_set_is_where_it_is_said_to_be_and_holds_no_other)
+{
+    struct holder member = { HOLDER_PROCESS, .id = 7 };
+    const struct holder_set inner = { .members = { &member, .count = 1 } };
+    struct holder nested = { HOLDER_SET, .set = &inner };
+    const struct holder_set outer = { .members = { &nested, .count = 1 } };
+
+    assert_true(holder_is_accepted(nested));
+    assert_false(holder_is_accepted((struct holder){ .kind = HOLDER_SET }));
+    assert_false(holder_is_accepted((struct holder){ HOLDER_THREAD, .set = &inner }));
+    assert_false(holder_is_accepted((struct holder){ HOLDER_SET, .set = &outer }));
+}
+
+/* Each worker gets the roster of the whole job, which may have other users' processes. */
+TEST(the_roster_has_no_wait_stack_or_register)
+{
+    AUTO(wire_clear) struct wire wire = { 0 };
+    struct thread sent = { .tid = 7,
+                           .wait.kind = WAIT_MUTEX,
+                           .stack = &(struct stack){ 0 },
+                           .sample.call = { CALL_BLOCKED, .args[0] = 2, .sp = 3 } };
+    struct thread got = { 0 };
+
+    wire_value(&wire, &thread_type, &sent, IN_ROSTER);
+    wire.reading = true;
+    wire_value(&wire, &thread_type, &got, IN_ROSTER);
+    assert_true(got.tid == 7 && got.sample.call.status == CALL_BLOCKED);
+    assert_false(got.wait.kind || got.stack || got.sample.call.args[0] || got.sample.call.sp);
 }
 
 TEST(a_message_that_is_cut_short_is_broken)
@@ -171,6 +231,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_survive_a_round_trip),
         cmocka_unit_test(overrides_are_checked),
+        cmocka_unit_test(a_number_beyond_its_bounds_is_refused),
+        cmocka_unit_test(a_set_is_where_it_is_said_to_be_and_holds_no_other),
+        cmocka_unit_test(the_roster_has_no_wait_stack_or_register),
         cmocka_unit_test(a_message_that_is_cut_short_is_broken),
         cmocka_unit_test(garbage_gives_only_values_that_are_in_range),
     };

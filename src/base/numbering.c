@@ -1,4 +1,4 @@
-#include "format/numbering.h"
+#include "base/numbering.h"
 
 #include <search.h>
 #include <stdint.h>
