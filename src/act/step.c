@@ -24,7 +24,8 @@ static const struct finding *find_worrying(const struct responder *responder,
 {
     const struct snapshot *snapshot = &report->snapshot;
     const struct finding *finding = find_at_least(report, responder->policy->warn);
-    bool is_part = responder->job && (snapshot->scope.script_elsewhere || snapshot->job.nodes > 1);
+    bool is_part = responder->job &&
+                   (snapshot->scope.script_elsewhere || job_identity_has_parts(&snapshot->job));
 
     if (!finding || !finding_is_hang(finding))
         return NULL;

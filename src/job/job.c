@@ -157,5 +157,6 @@ void job_clear(struct job *job)
     VEC_FREE(&job->listed);
     VEC_FREE(&job->leads);
     VEC_FREE(&job->proxies);
+    VEC_FREE(&job->tasks);
     VEC_FREE(&job->peers);
 }

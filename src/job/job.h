@@ -36,6 +36,12 @@ struct job_proxy {
     bool is_wrapper;         /* it is `hangdog run`, which moves no data of the job's */
 };
 
+/* The first process of a parallel task. */
+struct job_task {
+    pid_t pid;
+    uint64_t step; /* a mark of its step, which is the same on every node */
+};
+
 enum job_extent {
     JOB_PROCESS,      /* the root alone */
     JOB_TREE,         /* the root and its descendants; orphans leave the job */
@@ -56,6 +62,8 @@ struct job {
     job_member_vec listed; /* by pid */
     pid_vec leads;         /* those of them that a scheduler or a wrapper started and waits for */
     VEC(struct job_proxy) proxies; /* a row for each lead, and the rows of one proxy together */
+    VEC(struct job_task) tasks;
+    bool has_outside_step; /* it has more steps here than launchers */
 
     bool follows_sockets; /* its `peers` are looked for: see peers.h */
     job_member_vec peers; /* by pid; they and their descendants are read, but never signalled */

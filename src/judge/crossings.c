@@ -1,5 +1,6 @@
 #include "judge/crossings.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "model/mpi.h"
 
@@ -99,9 +100,80 @@ static void resolve_peers(const struct crossings *crossings, const struct proces
         wait->reach = REACH_JOB;
 }
 
+static int compare_marks(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Tasks whose steps are not marked are of one step at least. */
+static size_t count_steps(const struct snapshot *whole)
+{
+    const struct process *script = snapshot_process(whole, whole->scope.root);
+    VEC(uint64_t) marks = { 0 };
+    size_t count = 0;
+    bool has_tasks = false;
+
+    VEC_EACH (process, &whole->processes) {
+        has_tasks |= process->is_launched && script && process->host != script->host;
+        if (process->step)
+            VEC_PUSH(&marks, process->step);
+    }
+    VEC_SORT(&marks, compare_marks);
+    VEC_EACH (mark, &marks)
+        count += mark == marks.items || mark[-1] != *mark;
+    VEC_FREE(&marks);
+    return count ?: has_tasks;
+}
+
+static bool is_launcher(const struct process *process)
+{
+    const struct thread *main_thread = process ? process_thread(process, process->pid) : NULL;
+
+    return main_thread && wait_is_for_remote_tasks(&main_thread->wait);
+}
+
+/* The daemons that mpirun starts inside a step look like launchers too. */
+static bool is_of_script(const struct snapshot *whole, const struct process *process)
+{
+    for (size_t i = 0; process && !process->is_launched && i < whole->processes.count; i++)
+        process = snapshot_process(whole, process->ppid);
+    return !process;
+}
+
+/* One that has started others, as mpirun does srun, has no step of its own. */
+static size_t count_launchers(const struct snapshot *whole)
+{
+    AUTO_FREE bool *delegates = alloc_zeroed(whole->processes.count, sizeof *delegates);
+    size_t count = 0;
+
+    VEC_EACH (process, &whole->processes) {
+        const struct process *parent = snapshot_process(whole, process->ppid);
+
+        if (parent && is_launcher(process))
+            delegates[parent - whole->processes.items] = true;
+    }
+    VEC_EACH (process, &whole->processes)
+        count += is_launcher(process) && !delegates[process - whole->processes.items] &&
+                 is_of_script(whole, process);
+    return count;
+}
+
+/*
+ * On its own node, a launcher counts as timed, for want of any sight of its tasks. It stays so if
+ * some launcher has no step, since that one's work is under another job's id, or is yet to start.
+ */
+static void resolve_launcher(struct wait *wait, bool are_all_answered)
+{
+    if (!are_all_answered)
+        wait->reach = REACH_OUTSIDE;
+    else if (wait->deadline == DEADLINE_APPLICATION)
+        wait->deadline = DEADLINE_NONE;
+}
+
 void crossings_resolve(struct snapshot *whole)
 {
     struct crossings crossings = { 0 };
+    bool are_all_answered = count_launchers(whole) <= count_steps(whole);
 
     find_whole_worlds(&crossings, whole);
     VEC_EACH (process, &whole->processes) {
@@ -113,9 +185,8 @@ void crossings_resolve(struct snapshot *whole)
     THREAD_EACH (process, thread, whole) {
         struct wait *wait = &thread->wait;
 
-        /* On its own node, a launcher counts as timed, for want of any sight of its tasks. */
-        if (wait_is_for_remote_tasks(wait) && wait->deadline == DEADLINE_APPLICATION)
-            wait->deadline = DEADLINE_NONE;
+        if (wait_is_for_remote_tasks(wait))
+            resolve_launcher(wait, are_all_answered);
         else if (waits_only_for_ranks(&crossings, process, wait))
             wait->reach = REACH_JOB;
         else

@@ -138,6 +138,7 @@ static void take_part(struct snapshot *whole, struct snapshot *part)
     history_join(&whole->history, part);
     whole->depth = MIN(whole->depth, part->depth);
     scope->purpose = MAX(scope->purpose, part->scope.purpose);
+    scope->has_guests |= part->scope.has_guests;
     scope->opts_out |= part->scope.opts_out;
     scope->own_patience = MAX(scope->own_patience, part->scope.own_patience);
     scope->spread = MAX(scope->spread,
@@ -208,7 +209,7 @@ struct snapshot join_snapshots(struct report *parts, size_t count)
     return whole;
 }
 
-static char *drop_domain(const char *host)
+char *join_name_host(const char *host)
 {
     char *name = alloc_format("%.*s", (int)strcspn(host, "."), host);
 
@@ -227,7 +228,7 @@ static char *name_silent(const struct snapshot *whole, const struct labels *hear
 
     labels_unfold(&nodes, list ?: "", MAX_NODES);
     VEC_EACH (node, &nodes.names) {
-        AUTO_FREE char *name = drop_domain(*node);
+        AUTO_FREE char *name = join_name_host(*node);
 
         if (!labels_have(heard, name))
             labels_add(&silent, *node);
@@ -243,10 +244,10 @@ void join_count_nodes(struct snapshot *whole, const struct labels *answered)
     size_t nodes = (size_t)whole->job.nodes;
 
     VEC_EACH (host, &answered->names) {
-        AUTO_FREE char *name = drop_domain(*host);
+        AUTO_FREE char *name = join_name_host(*host);
         labels_add(&heard, name);
     }
-    whole->scope.has_all_nodes = nodes > 1 && heard.names.count >= nodes;
+    whole->scope.has_all_nodes = job_identity_has_parts(&whole->job) && heard.names.count >= nodes;
     whole->scope.unheard = NULL;
     if (heard.names.count >= nodes)
         return;

@@ -8,11 +8,14 @@
 bool join_is_possible(const struct report *parts, size_t count);
 
 /*
- * Takes the processes out of two parts or more, which must share a catalog, and whose times must be
+ * Takes the processes out of the parts, which must share a catalog, and whose times must be
  * by one clock. The caller clears the result and the parts. It is not yet known to have all the
  * nodes.
  */
 struct snapshot join_snapshots(struct report *parts, size_t count);
+
+/* The form in which hosts are compared: with no domain, in lower case. The caller owns it. */
+char *join_name_host(const char *host);
 
 /* Sets the scope's `has_all_nodes` and `unheard`, from the job's nodes and those that answered. */
 void join_count_nodes(struct snapshot *whole, const struct labels *answered);

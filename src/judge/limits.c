@@ -23,6 +23,14 @@ static char *doubt_nodes(const struct snapshot *snapshot, duration quiet_for)
 
     if (scope->unheard)
         return alloc_string(scope->unheard);
+    if (scope->has_guests)
+        return alloc_string("someone has logged in to the job, and may be working there");
+
+    /* Only a sweep judges a scheduler's job as a whole. Other commands judge what they are given.
+     */
+    if (!scope->has_all_nodes && scope->proof_waits && job_identity_has_parts(&snapshot->job))
+        return alloc_string("the job has other nodes or components, which may be working; "
+                            "'hangdog judge' takes them all");
     if (!scope->has_all_nodes)
         return NULL;
     if (quiet_for < patience)
@@ -32,6 +40,15 @@ static char *doubt_nodes(const struct snapshot *snapshot, duration quiet_for)
                             "quiet at once",
                             duration_format(scope->spread).text);
     return NULL;
+}
+
+/* With no script, whoever has a terminal on the job is in its place. */
+static bool has_unseen_script(const struct snapshot *snapshot)
+{
+    const struct job_scope *scope = &snapshot->scope;
+
+    return scope->script_elsewhere &&
+           !(snapshot->job.is_scriptless && scope->purpose == PURPOSE_TO_END);
 }
 
 /* False if the finding is to be dropped. A proof holds however brief the watch. */
@@ -52,7 +69,7 @@ static bool weigh(struct finding *finding, const struct snapshot *snapshot, dura
         finding->confidence = CONFIDENCE_POSSIBLE;
         VEC_PUSH(&finding->evidence, alloc_format("this may not be a hang: %s", doubt));
     }
-    if (scope->script_elsewhere && finding->confidence > CONFIDENCE_POSSIBLE) {
+    if (has_unseen_script(snapshot) && finding->confidence > CONFIDENCE_POSSIBLE) {
         finding->confidence = CONFIDENCE_POSSIBLE;
         VEC_PUSH(&finding->evidence, alloc_string("this may not be a hang: the job's script is on "
                                                   "another node, and may yet end this step"));

@@ -265,7 +265,8 @@ static enum hope hope_of_task(const struct task *task)
 {
     if (task->thread)
         return HOPE_NONE;
-    if (task->wait.kind == WAIT_NONE || task->wait.deadline == DEADLINE_APPLICATION)
+    if (task->wait.kind == WAIT_NONE || task->wait.deadline == DEADLINE_APPLICATION ||
+        (task->is_main && task->wait.kind == WAIT_SLEEP))
         return HOPE_ALIVE;
     return task->wait.reach >= REACH_OUTSIDE ? HOPE_SOME : HOPE_SLIGHT;
 }

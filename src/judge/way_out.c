@@ -15,14 +15,21 @@ static bool is_soon(const struct wait_graph *graph, duration due)
     return due > -LIMIT_LATENESS && due <= LIMIT_PATIENCES * graph->progress->patience;
 }
 
+/* srun --wait counts from the exit of a task, and any was before the job fell quiet. */
 static duration time_left(const struct wait_graph *graph, const struct process *limiter)
 {
-    return limiter->limit.due_at - graph->snapshot->history.read_at;
+    const struct limit *limit = &limiter->limit;
+    duration after_quiet = limit->after_quiet - graph->progress->quiet_for;
+
+    if (limit->after_quiet && is_soon(graph, after_quiet))
+        return after_quiet;
+    return limit->due_at ? limit->due_at - graph->snapshot->history.read_at : DURATION_MAX;
 }
 
 static bool has_limit(const struct wait_graph *graph, const struct process *process)
 {
-    return process->limit.due_at && is_soon(graph, time_left(graph, process));
+    return (process->limit.due_at || process->limit.after_quiet) &&
+           is_soon(graph, time_left(graph, process));
 }
 
 const struct process *way_out_limiter(const struct wait_graph *graph, const struct process *process)

@@ -319,7 +319,7 @@ static const struct field_row thread_rows[] = {
     { "window", NESTED(history.window, counters), REMEMBERED, LIKE(sample.counters) },
     { "window_preemptions", AMOUNT(history.window_preemptions), REMEMBERED },
     { "earlier_spin_mark", BITS(history.spin_mark), TO_WORKER | REMEMBERED },
-    { "owner_mark", BITS(history.owner_mark), IN_SNAPSHOT },
+    { "owner_mark", BITS(history.owner_mark), REMEMBERED },
     { "owner_is_new", FLAG(history.owner_is_new), IN_SNAPSHOT },
     { "rest_mark", BITS(history.rest_mark), REMEMBERED },
     { "looked_at_ns", AMOUNT(history.looked_at), IN_SNAPSHOT },
@@ -373,6 +373,8 @@ static const struct field_row process_rows[] = {
       IN_ROSTER | WORKER | PUBLIC, REDACT_KEEP },
     { "world_size", ID(world_size), IN_ROSTER | WORKER | PUBLIC, REDACT_KEEP },
     { "connections", VECTOR_OF(connections, uint64_t, &mark_type), IN_SNAPSHOT },
+    { "is_launched", FLAG(is_launched), IN_SNAPSHOT },
+    { "step", BITS(step), IN_SNAPSHOT },
     { "untranslated", INTERNED(untranslated), WORKER },
     { "exiting_thread", ID(exiting_thread), FACT },
     { "may_spin", FLAG(may_spin), FACT | IN_STATE },
@@ -384,6 +386,7 @@ static const struct field_row process_rows[] = {
     { "reserved_signals", BITS(reserved_signals), FACT },
     { "has_timer", FLAG(has_timer), FACT },
     { "limit_at_ns", AMOUNT(limit.due_at), FACT },
+    { "limit_after_quiet_ns", LENGTH(limit.after_quiet), FACT },
     { "limit_is_detached", FLAG(limit.is_detached), FACT },
     { "has_lost_child", FLAG(lost_child.exists), FACT },
     { "lost_child", ID(lost_child.pid), FACT },
@@ -497,6 +500,8 @@ static const struct field_row job_rows[] = {
     { "id", STRING(id), PUBLIC, REDACT_KEEP },
     { "task", STRING(task), PUBLIC, REDACT_KEEP },
     { "own_id", STRING(own_id), PUBLIC, REDACT_KEEP },
+    { "leader_id", STRING(leader_id), PUBLIC, REDACT_KEEP },
+    { "scriptless", FLAG(is_scriptless), PUBLIC, REDACT_KEEP },
     { "user", STRING(user), PUBLIC },
     { "name", STRING(name), PUBLIC },
     { "queue", STRING(queue), PUBLIC },
@@ -564,6 +569,8 @@ static const struct field_row report_rows[] = {
     { "root", ID(snapshot.scope.root), IN_SNAPSHOT | REQUIRED },
     { "purpose", ENUM(snapshot.scope.purpose, purpose_names), IN_SNAPSHOT },
     { "script_elsewhere", FLAG(snapshot.scope.script_elsewhere), IN_SNAPSHOT },
+    { "has_guests", FLAG(snapshot.scope.has_guests), IN_SNAPSHOT },
+    { "census", STRINGS(snapshot.census), IN_SNAPSHOT },
     { "brief", FLAG(snapshot.scope.brief), IN_SNAPSHOT },
     { "proof_waits", FLAG(snapshot.scope.proof_waits), IN_SNAPSHOT },
     { "opts_out", FLAG(snapshot.scope.opts_out), IN_SNAPSHOT },
@@ -591,7 +598,8 @@ const struct type report_type = { TABLE(report_rows), finish_report };
 static const char *finish_overrides(void *record, enum carrier carrier)
 {
     const struct job_claims *claims = &((struct job_overrides *)record)->claims;
-    const char *numbers[] = { claims->id, claims->array_id, claims->task, claims->cpus };
+    const char *numbers[] = { claims->id, claims->array_id, claims->task, claims->cpus,
+                              claims->nodes };
 
     (void)carrier;
     ARRAY_EACH (number, numbers) {
@@ -610,6 +618,7 @@ static const struct field_row overrides_rows[] = {
     { "array_id", CHARS(claims.array_id), FROM_WORKER },
     { "task", CHARS(claims.task), FROM_WORKER },
     { "cpus", CHARS(claims.cpus), FROM_WORKER },
+    { "nodes", CHARS(claims.nodes), FROM_WORKER },
     { "name", CHARS(claims.name), FROM_WORKER },
     { "queue", CHARS(claims.queue), FROM_WORKER },
     { "account", CHARS(claims.account), FROM_WORKER },

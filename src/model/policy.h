@@ -53,7 +53,7 @@ char *policy_describe(const struct policy *policy);
 /* What a job's environment says that the job is. Empty: it does not say. */
 struct job_claims {
     char id[CLAIM_DIGITS_SIZE], array_id[CLAIM_DIGITS_SIZE], task[CLAIM_DIGITS_SIZE];
-    char cpus[CLAIM_DIGITS_SIZE];
+    char cpus[CLAIM_DIGITS_SIZE], nodes[CLAIM_DIGITS_SIZE];
     char name[CLAIM_SIZE], queue[CLAIM_SIZE], account[CLAIM_SIZE];
     bool is_step; /* it is a parallel task, and not the script */
 };

@@ -50,6 +50,7 @@ void snapshot_clear(struct snapshot *snapshot)
     file_progress_clear(&snapshot->files);
     VEC_FREE(&snapshot->event.leftovers);
     string_vec_clear(&snapshot->warnings);
+    string_vec_clear(&snapshot->census);
     catalog_free(snapshot->catalog);
     *snapshot = (struct snapshot){ 0 };
 }
@@ -69,6 +70,16 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
             return;
     }
     VEC_PUSH(&snapshot->warnings, TAKE(warning));
+}
+
+bool snapshot_is_census(const struct snapshot *snapshot)
+{
+    return !snapshot->scope.root && !snapshot->job.id;
+}
+
+bool job_identity_has_parts(const struct job_identity *job)
+{
+    return job->nodes > 1 || job->leader_id;
 }
 
 struct job_identity job_identity_copy_names(const struct job_identity *job)

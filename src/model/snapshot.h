@@ -85,8 +85,9 @@ extern const struct names process_phase_names;
 
 /* When a process such as timeout(1) will end its descendants. */
 struct limit {
-    duration due_at;  /* by duration_now(); 0 if it has none */
-    bool is_detached; /* what it will end is some other process of the job */
+    duration due_at;      /* by duration_now(); 0 if it has none */
+    duration after_quiet; /* it may also end them once the job has been quiet for so long; or 0 */
+    bool is_detached;     /* what it will end is some other process of the job */
 };
 
 /* Whether the kernel has killed any process of the job for lack of memory. */
@@ -109,8 +110,9 @@ struct process {
     pid_t pid, ppid;
     const char *host; /* in the catalog; NULL unless the snapshot is joined from several nodes' */
     pid_t local_pid;  /* its id there, if another node had taken that; or 0 */
-    bool is_launched; /* in such a snapshot: it is neither the script nor a child, so a launcher may
-                         await it */
+    bool is_launched; /* it is neither the script nor its descendant, and the job lasts while it
+                         runs */
+    uint64_t step;    /* marks the parallel step that it is a task of; or 0 */
     VEC(uint64_t) connections; /* the marks of its TCP connections, if its job spans nodes */
     char name[NAME_SIZE];
     const char *runtime;      /* in the catalog: "mono", "native"; NULL until it is known */
@@ -164,6 +166,8 @@ struct job_identity {
 
     /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
     char *own_id;
+    char *leader_id;    /* if it is a component of a heterogeneous job: the first one's id */
+    bool is_scriptless; /* it is one parallel step, and ends with that */
     string_vec command;
 };
 
@@ -180,6 +184,7 @@ struct job_scope {
     enum job_purpose purpose;
     bool proof_waits; /* even a certain hang is reported only once it has lasted the patience */
     bool script_elsewhere; /* this node has only steps of it */
+    bool has_guests;       /* someone has logged in to it, and their processes are not watched */
     bool brief;            /* it is watched for a few seconds only, with a patience to match */
 
     bool has_all_nodes;  /* the snapshot is joined from those of every node of the job */
@@ -204,6 +209,7 @@ struct snapshot {
     bool lost_process;             /* one has ended since the previous look */
     bool is_for_others;            /* in a copy that is being written: it quotes no private line */
     string_vec warnings;
+    string_vec census;       /* see snapshot_is_census() */
     struct catalog *catalog; /* owns the stacks */
 };
 
@@ -219,6 +225,12 @@ void process_clear(struct process *process);
 /* Adds a warning, unless the snapshot has the same one. */
 void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Such a snapshot is of no job. It lists the ids of all that have a process on its node. */
+bool snapshot_is_census(const struct snapshot *snapshot);
+
+/* Whether the job is more than what one node has under one id. */
+bool job_identity_has_parts(const struct job_identity *job);
 
 /* A copy without the command. */
 struct job_identity job_identity_copy_names(const struct job_identity *job);

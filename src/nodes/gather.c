@@ -1,5 +1,6 @@
 #include "nodes/gather.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -14,9 +15,14 @@ static char *name_part(const struct snapshot *snapshot)
     const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
 
     if (snapshot->job.id && snapshot->scope.proof_waits)
-        return alloc_string(snapshot->host);
+        return alloc_format("%s %s", snapshot->job.id, snapshot->host);
     return alloc_format("%d %ju %s", snapshot->scope.root,
                         (uintmax_t)(root ? root->sample.start_time : 0), snapshot->host);
+}
+
+static const char *id_of(const struct job_identity *job)
+{
+    return job->leader_id ?: job->own_id ?: job->id;
 }
 
 /* Without a scheduler, only MPI ties a job's nodes together. */
@@ -25,7 +31,7 @@ static char *name_job(const struct snapshot *snapshot)
     const struct job_identity *job = &snapshot->job;
 
     if (job->id)
-        return alloc_format("job %s %s %s %s", job->scheduler ?: "", job->own_id ?: job->id,
+        return alloc_format("job %s %s %s %s", job->scheduler ?: "", id_of(job),
                             job->own_id ? "" : job->task ?: "", job->user ?: "");
     return mpi_job_key(snapshot) ?: name_part(snapshot);
 }
@@ -43,9 +49,29 @@ static void trim(struct snapshot *snapshot)
         VEC_TRIM(&process->threads);
 }
 
-void gather_add(struct report *report, void *context)
+/* Keeps the later of the two in `kept`. */
+static void keep_later(struct report *kept, struct report *report)
 {
-    struct gathering *gathering = context;
+    struct report other = *kept;
+
+    if (!other.snapshot.host || time_of(report) >= time_of(&other)) {
+        *kept = *report;
+        *report = other;
+    }
+}
+
+static void add_census(struct gathering *gathering, struct report *report)
+{
+    AUTO_FREE char *host = join_name_host(report->snapshot.host);
+    size_t index = labels_add(&gathering->census_hosts, host);
+
+    if (index == gathering->censuses.count)
+        VEC_PUSH(&gathering->censuses, (struct report){ 0 });
+    keep_later(&gathering->censuses.items[index], report);
+}
+
+static void add_part(struct gathering *gathering, struct report *report)
+{
     AUTO_FREE char *part_name = name_part(&report->snapshot);
     AUTO_FREE char *key = gathering->keeps_apart ? alloc_format("%zu", gathering->jobs.count)
                                                  : name_job(&report->snapshot);
@@ -53,18 +79,52 @@ void gather_add(struct report *report, void *context)
 
     if (index == gathering->jobs.count)
         VEC_PUSH(&gathering->jobs, (struct gathered_job){ .key = TAKE(key) });
-    clocks_note(&gathering->clocks, &report->snapshot);
     trim(&report->snapshot);
 
     struct gathered_job *job = &gathering->jobs.items[index];
     index = labels_add(&job->part_names, part_name);
     if (index == job->parts.count)
         VEC_PUSH(&job->parts, (struct report){ 0 });
+    keep_later(&job->parts.items[index], report);
+}
 
-    struct report other = job->parts.items[index];
-    if (!other.snapshot.host || time_of(report) >= time_of(&other)) {
-        job->parts.items[index] = *report;
-        *report = other;
+void gather_add(struct report *report, void *context)
+{
+    struct gathering *gathering = context;
+
+    clocks_note(&gathering->clocks, &report->snapshot);
+    if (snapshot_is_census(&report->snapshot))
+        add_census(gathering, report);
+    else
+        add_part(gathering, report);
+}
+
+static bool is_on_census(const struct snapshot *census, const char *id)
+{
+    VEC_EACH (listed, &census->census) {
+        if (strcmp(*listed, id) == 0)
+            return true;
+    }
+    return false;
+}
+
+void gather_add_idle(struct gathered_job *job, const string_vec *hosts)
+{
+    struct gathering *gathering = job->gathering;
+    const struct snapshot *whole = &job->whole.snapshot;
+
+    VEC_EACH (host, hosts) {
+        AUTO_FREE char *name = join_name_host(*host);
+
+        if (!labels_have(&gathering->census_hosts, name))
+            continue;
+
+        struct snapshot census =
+            gathering->censuses.items[labels_add(&gathering->census_hosts, name)].snapshot;
+        clocks_correct(&gathering->clocks, &census);
+        if (!is_on_census(&census, id_of(&whole->job)) &&
+            llabs(duration_from_timespec(census.time) - time_of(&job->whole)) <= GATHER_MAX_AGE)
+            labels_add(&job->answered, census.host);
     }
 }
 
@@ -87,7 +147,9 @@ void gather_join(struct gathering *gathering, struct gathered_job *job, duration
         labels_add(time_of(part) < oldest ? &job->stale : &job->answered, part->snapshot.host);
     }
     job->is_joined = !gathering->keeps_apart && join_is_possible(first, job->parts.count);
-    if (job->parts.count == 1) {
+    job->gathering = gathering;
+    if (job->parts.count == 1 && !(job->is_joined && first->snapshot.scope.proof_waits &&
+                                   job_identity_has_parts(&first->snapshot.job))) {
         job->whole = *first;
         *first = (struct report){ 0 };
     } else if (job->is_joined) {
@@ -110,8 +172,13 @@ void gather_judge(struct gathered_job *job, struct policy *policy)
         job->whole = ranks_judge_together(job->parts.items, job->parts.count, policy);
         return;
     }
-    if (job->is_joined)
+    if (job->is_joined) {
+        AUTO(labels_clear) struct labels nodes = { 0 };
+
+        labels_unfold(&nodes, whole->job.node_list ?: "", MAX_NODES);
+        gather_add_idle(job, &nodes.names);
         join_count_nodes(whole, &job->answered);
+    }
     history_set_states(whole, policy->patience);
     judgement_clear(&job->whole.judgement);
     job->whole.judgement = judge(&(struct node_state){ whole, NULL }, 1, policy);
@@ -129,6 +196,10 @@ void gather_clear(struct gathering *gathering)
         labels_clear(&job->stale);
     }
     VEC_FREE(&gathering->jobs);
+    VEC_EACH (census, &gathering->censuses)
+        report_clear(census);
+    VEC_FREE(&gathering->censuses);
+    labels_clear(&gathering->census_hosts);
     labels_clear(&gathering->keys);
     clocks_clear(&gathering->clocks);
 }

@@ -5,15 +5,18 @@
 #include "model/report.h"
 #include "nodes/clocks.h"
 
+#define GATHER_MAX_AGE (2 * MINUTE) /* of a snapshot that counts as an answer */
+
 struct gathered_job {
     char *key;
     struct labels part_names;
     VEC(struct report) parts; /* the latest of each name */
 
     /* After gather_join(): */
+    struct gathering *gathering;
     struct report whole;
     bool is_joined;         /* `whole` has the processes of all the parts, which are gone */
-    struct labels answered; /* the hosts of the parts that count */
+    struct labels answered; /* the hosts of the parts that count, and those where it has none */
     struct labels stale;    /* those of the parts that are too old to */
     duration patience;      /* the longest that a part was taken with */
 };
@@ -24,6 +27,8 @@ struct gathering {
     struct clocks clocks;
     struct labels keys;
     VEC(struct gathered_job) jobs; /* by the index of their key */
+    struct labels census_hosts;
+    VEC(struct report) censuses; /* the latest of each, by the index of its host */
 };
 
 /* Leaves in `report` whatever is not kept. `gathering` is a struct gathering. */
@@ -31,6 +36,9 @@ void gather_add(struct report *report, void *context);
 
 /* Once for each job, after clocks_compare(). A part from before `oldest` is no answer. */
 void gather_join(struct gathering *gathering, struct gathered_job *job, duration oldest);
+
+/* Counts as answered those of the job's hosts that say that they have none of its processes. */
+void gather_add_idle(struct gathered_job *job, const string_vec *hosts);
 
 /* Sets the judgement of `whole`. With no patience, the policy is given the snapshots' own. */
 void gather_judge(struct gathered_job *job, struct policy *policy);

@@ -95,7 +95,7 @@ static char *doubt_snapshots(const struct gathered_job *job)
 
     AUTO_FREE char *hosts = labels_fold(&job->stale, LABELS_AS_HOSTS);
     return alloc_format("its snapshot from %s is over %s old, or the clock there is slow", hosts,
-                        duration_format(OVERSEE_MAX_AGE).text);
+                        duration_format(GATHER_MAX_AGE).text);
 }
 
 /* It replaces all that the snapshots claim of the job. */
@@ -115,6 +115,7 @@ static char *ask_scheduler(struct responder *responder, struct gathered_job *job
         if (!control_runs_on(responder->control, record, *host))
             return alloc_format("its scheduler does not say that it runs on %s", *host);
     }
+    gather_add_idle(job, &record->hosts);
     control_copy_facts(identity, record);
     alloc_replace(&identity->output, alloc_string_or_null(record->facts.output));
     responder->owner = record->owner;

@@ -5,8 +5,6 @@
 #include "act/trial.h"
 #include "nodes/gather.h"
 
-#define OVERSEE_MAX_AGE (2 * MINUTE) /* of a snapshot that counts as an answer */
-
 /* Set the members down to `trial`, and leave the rest zero. */
 struct overseer {
     const struct site_policy *site;

@@ -1,10 +1,14 @@
 #include "runtime/command.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
+#include "job/variables.h"
+#include "os/proc.h"
 
 /* "timeout", from "/usr/bin/timeout" or "--coreutils-prog=timeout". */
 static const char *applet_of(const char *word)
@@ -43,8 +47,16 @@ void command_line_clear(struct command_line *line)
     string_vec_clear(&line->words);
 }
 
+char *command_read_variable(const struct inspection *inspection, const char *name)
+{
+    AUTO(variables_clear) struct variables all = { 0 };
+
+    all.text = proc_slurp(AT_FDCWD, &all.size, "/proc/%d/environ", inspection->target->tid);
+    return alloc_string_or_null(variables_find(&all, &(struct job_variables){ 0 }, name));
+}
+
 /* A process's own start is that of its fork, which may be long before a shell's exec of it. */
-static duration find_age(const struct inspection *inspection)
+duration command_age(const struct inspection *inspection)
 {
     uint64_t start = UINT64_MAX;
     struct timespec now;
@@ -65,5 +77,5 @@ void command_set_limit(const struct inspection *inspection, duration length)
     duration now = duration_now();
 
     if (limit->due_at < now)
-        limit->due_at = MAX(1, now + length - find_age(inspection));
+        limit->due_at = MAX(1, now + length - command_age(inspection));
 }

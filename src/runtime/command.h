@@ -14,6 +14,12 @@ struct command_line {
 struct command_line command_line_read(const struct inspection *inspection);
 void command_line_clear(struct command_line *line);
 
+/* From the environment that it was started with, or NULL. The caller owns it. */
+char *command_read_variable(const struct inspection *inspection, const char *name);
+
+/* The time since it started its children, or else itself. */
+duration command_age(const struct inspection *inspection);
+
 /*
  * Sets the limit of a process that started its children, or else itself, `length` before it ends
  * them. Only the first of several calls whose limit has yet to pass counts.

@@ -71,8 +71,6 @@ static void classify(const struct inspection *inspection)
     AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
     struct process *process = inspection->process;
     struct wait *wait = &process->threads.items->wait;
-    bool is_awaited = job_awaits(inspection->job, process->pid) ||
-                      snapshot_process(inspection->snapshot, process->ppid);
 
     if (!text_matches(line.name, WRAPPERS "|" FILTERS "|sleep"))
         return;
@@ -80,11 +78,6 @@ static void classify(const struct inspection *inspection)
     if (text_matches(line.name, WRAPPERS) && may_await_children(line.name, wait))
         runtime_await_children(inspection, wait);
     process->only_waits = text_matches(line.name, "sleep|timeout");
-
-    /* `sleep infinity` keeps an allocation open on purpose. */
-    if (strcmp(line.name, "sleep") == 0 && is_awaited &&
-        (wait->kind == WAIT_SIGNAL || wait->kind == WAIT_SLEEP))
-        wait->deadline = DEADLINE_APPLICATION;
 
     /* busybox's makes a daemon of itself, and the command takes its place. */
     if (strcmp(line.name, "timeout") == 0) {

@@ -51,9 +51,8 @@ static void classify(const struct inspection *inspection)
     if (timeout)
         command_set_limit(inspection, timeout);
 
-    /* This one runs from the job's last progress, which proxy_set_waits() knows. */
     if (find_option(&line.words, "--kill"))
-        inspection->process->threads.items->wait.limit =
+        inspection->process->limit.after_quiet =
             find_length(&line.words, "--patience", USUAL_PATIENCE) +
             LOOKS_TO_ACT * find_length(&line.words, "--interval", USUAL_INTERVAL);
 }

@@ -106,6 +106,8 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
     alloc_replace(&job->account, alloc_string_or_null(facts->account));
     job->cpus = facts->cpus;
     job->nodes = facts->nodes;
+    job->is_scriptless = facts->is_scriptless;
+    alloc_replace(&job->leader_id, alloc_string_or_null(facts->leader_id));
     alloc_replace(&job->node_list,
                   facts->nodes > 1 ? alloc_string_or_null(facts->node_list) : NULL);
 }

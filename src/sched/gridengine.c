@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/diag.h"
+#include "base/hash.h"
 #include "base/labels.h"
 #include "base/text.h"
 #include "os/privilege.h"
@@ -178,6 +179,7 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     VEC_PUSH(&job->job.leads, lead->pid);
     if (step && *step) {
         job->steps++;
+        lead->step = hash_string(HASH_START, step);
     } else {
         job->job.root = lead->pid;
         job->has_script = true;

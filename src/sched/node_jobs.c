@@ -170,5 +170,6 @@ void node_jobs_clear(struct node_jobs *node)
     VEC_FREE(&node->jobs);
     VEC_FREE(&node->sockets);
     users_clear(&node->users);
+    labels_clear(&node->guests);
     string_vec_clear(&node->warnings);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/labels.h"
 #include "job/job.h"
 #include "os/proc.h"
 #include "os/tcp.h"
@@ -35,6 +36,7 @@ struct node_process {
                             */
     const struct scheduler *daemon_of; /* NULL unless it is a scheduler's daemon */
     struct node_job *job;              /* NULL if it is in none */
+    uint64_t step;                     /* see struct job_task; 0 if it is no such process */
 };
 
 enum node_caller {
@@ -48,7 +50,8 @@ struct node_jobs {
     VEC(struct node_job *) jobs;        /* one that has ended may have no process listed */
     tcp_socket_vec sockets;             /* listed only if a step here may span nodes */
     struct users users;
-    string_vec warnings; /* each about a job that could not be identified */
+    struct labels guests; /* the ids of the jobs to which someone has logged in here */
+    string_vec warnings;  /* each about a job that could not be identified */
 };
 
 void node_jobs_list(struct node_jobs *node, enum node_caller caller);

@@ -18,6 +18,7 @@ const struct scheduler pbs_scheduler = {
              .queue = "PBS_QUEUE",
              .account = "PBS_ACCOUNT",
              .cpus = "NCPUS",
+             .nodes = "PBS_NUM_NODES",
              .step = "PBS_TASKNUM" },
     .has_unnamed_jobs = true,
     .find_jobs = find_jobs,

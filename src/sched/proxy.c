@@ -30,10 +30,10 @@ static bool has_only_local_tasks(const struct node_jobs *node, const struct node
     return connections.local == 1 && connections.remote == 0;
 }
 
-static enum placement find_placement(const struct node_jobs *node, const struct node_job *entry)
+static enum placement find_placement(const struct node_jobs *node, const struct node_job *entry,
+                                     unsigned *launchers)
 {
     enum placement placement = TASKS_ALL_HERE;
-    unsigned launchers = 0;
 
     VEC_EACH (member, &entry->job.listed) {
         const struct node_process *process = node_process(node, member->pid);
@@ -41,7 +41,7 @@ static enum placement find_placement(const struct node_jobs *node, const struct 
         /* srun forks a child that only cleans up after it. */
         if (!is_step_launcher(process) || is_step_launcher(node_parent(node, process)))
             continue;
-        if (++launchers > entry->steps)
+        if (++*launchers > entry->steps)
             return TASKS_ELSEWHERE;
         if (!has_only_local_tasks(node, entry, process))
             placement = TASKS_SOME_HERE;
@@ -68,11 +68,13 @@ static void add_launcher(const struct node_job *entry, pid_t launcher, enum plac
 void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *job)
 {
     const struct job *whole = &entry->job;
-    enum placement placement = find_placement(node, entry);
+    unsigned launchers = 0;
+    enum placement placement = find_placement(node, entry, &launchers);
 
     *job = (struct job){ .extent = JOB_LISTED,
                          .root = whole->root,
-                         .root_start_time = whole->root_start_time };
+                         .root_start_time = whole->root_start_time,
+                         .has_outside_step = entry->steps > launchers };
     VEC_EACH (member, &whole->listed)
         VEC_PUSH(&job->listed, *member);
     VEC_EACH (lead, &whole->leads)
@@ -80,6 +82,8 @@ void proxy_build_job(const struct node_jobs *node, const struct node_job *entry,
     VEC_EACH (member, &whole->listed) {
         const struct node_process *process = node_process(node, member->pid);
 
+        if (process->step)
+            VEC_PUSH(&job->tasks, (struct job_task){ member->pid, process->step });
         if (is_step_launcher(process))
             add_launcher(entry, process->pid, placement, job);
     }
@@ -104,15 +108,6 @@ static void discard_own_waits(struct process *process)
     }
 }
 
-/* An inner `run --kill` that has let its time pass leaves only its --timeout. */
-static void set_wrappers_limit(const struct snapshot *snapshot, struct limit *limit, duration left)
-{
-    duration due_at = snapshot->history.read_at + left;
-
-    if (!limit->due_at || (left > 0 && due_at < limit->due_at))
-        limit->due_at = due_at > 0 ? due_at : 0;
-}
-
 static bool has_rank(const struct snapshot *snapshot)
 {
     VEC_EACH (process, &snapshot->processes) {
@@ -122,12 +117,25 @@ static bool has_rank(const struct snapshot *snapshot)
     return false;
 }
 
-void proxy_set_waits(struct snapshot *snapshot, const struct job *job, duration quiet_for)
+static void mark_tasks(struct snapshot *snapshot, const struct job *job)
+{
+    VEC_EACH (task, &job->tasks) {
+        struct process *process = snapshot_process(snapshot, task->pid);
+
+        if (process) {
+            process->step = task->step;
+            process->is_launched = job->has_outside_step;
+        }
+    }
+}
+
+void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
 {
     /* Tasks elsewhere pass for working, unless ranks here would show it if they did. */
     bool are_tasks_seen = job->proxies.count > 0 && has_rank(snapshot);
     pid_t last = 0;
 
+    mark_tasks(snapshot, job);
     VEC_EACH (proxy, &job->proxies) {
         struct process *process = snapshot_process(snapshot, proxy->pid);
         struct thread *thread = process ? process_thread(process, process->pid) : NULL;
@@ -135,8 +143,6 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job, duration 
 
         if (!thread)
             continue;
-        if (proxy->is_wrapper && thread->wait.limit)
-            set_wrappers_limit(snapshot, &process->limit, thread->wait.limit - quiet_for);
         if (proxy->pid != last)
             discard_own_waits(process);
         last = proxy->pid;

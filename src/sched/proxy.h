@@ -12,8 +12,5 @@ bool proxy_is_helper(const struct node_process *process);
 /* Fills in `job` as it is to be judged: with its launchers as proxies. */
 void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *job);
 
-/*
- * Replaces the wait of each of the job's proxies with one for the processes in its rows. A
- * wrapper's own limit on a hang has been running for `quiet_for`.
- */
-void proxy_set_waits(struct snapshot *snapshot, const struct job *job, duration quiet_for);
+/* Replaces the wait of each of the job's proxies with one for the processes in its rows. */
+void proxy_set_waits(struct snapshot *snapshot, const struct job *job);

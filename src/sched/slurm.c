@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "sched/control.h"
 #include "sched/leftovers.h"
@@ -96,12 +97,20 @@ static void claim_lead(struct node_jobs *node, struct node_process *lead, struct
     VEC_PUSH(&job->job.leads, lead->pid);
     if (!is_batch(&stepd->title)) {
         job->steps += !stepd->counted;
+        lead->step = hash_string(HASH_START, stepd->title.name);
     } else if (!job->has_script || lead->stat.start_time < job->job.root_start_time) {
         job->job.root = lead->pid;
         job->job.root_start_time = lead->stat.start_time;
         job->has_script = true;
     }
     stepd->counted = true;
+}
+
+/* pam_slurm_adopt puts logins in the extern step, whose own `sleep` is root's. */
+static void note_guest(struct node_jobs *node, const struct node_process *process, const char *id)
+{
+    if (process->uid != 0 && !process->is_caller)
+        labels_add(&node->guests, id);
 }
 
 static void claim_by_cgroup(struct node_jobs *node, struct node_process *process,
@@ -112,14 +121,17 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
     const char *id = step.job;
 
     /* A child belongs to its parent's job, even if it has become another user. */
-    if (!*id || !is_work(&step) ||
-        (parent && !parent->daemon_of && strcmp(read_cgroup(parent->pid).job, id) == 0))
+    if (!*id || (is_work(&step) && parent && !parent->daemon_of &&
+                 strcmp(read_cgroup(parent->pid).job, id) == 0))
         return;
     VEC_EACH (stepd, stepds) {
         if (strcmp(stepd->cgroup.job, step.job) == 0)
             id = stepd->title.job;
     }
-    process->job = node_jobs_add(node, &slurm_scheduler, id, NULL, process->uid);
+    if (is_work(&step))
+        process->job = node_jobs_add(node, &slurm_scheduler, id, NULL, process->uid);
+    else
+        note_guest(node, process, id);
 }
 
 static void find_jobs(struct node_jobs *node)
@@ -135,7 +147,9 @@ static void find_jobs(struct node_jobs *node)
         /* A step that `srun --overlap` started for hangdog is not part of the job. */
         if (!stepd)
             claim_by_cgroup(node, process, &stepds);
-        else if (is_work(&stepd->title) && (!process->is_caller || is_batch(&stepd->title)))
+        else if (!is_work(&stepd->title))
+            note_guest(node, process, stepd->title.job);
+        else if (!process->is_caller || is_batch(&stepd->title))
             claim_lead(node, process, stepd);
     }
     VEC_FREE(&stepds);

@@ -5,6 +5,7 @@
 #include <sys/random.h>
 
 #include "base/alloc.h"
+#include "base/labels.h"
 #include "base/text.h"
 #include "sched/control.h"
 
@@ -15,6 +16,8 @@ enum column {
     JOB_ID,
     ARRAY_ID,
     ARRAY_TASK,
+    LEADER_ID,
+    COMMAND,
     STATE,
     UID,
     USER,
@@ -40,6 +43,8 @@ static const char *const column_names[COLUMNS] = {
     [JOB_ID] = "JobID",
     [ARRAY_ID] = "ArrayJobID",
     [ARRAY_TASK] = "ArrayTaskID",
+    [LEADER_ID] = "HetJobID",
+    [COMMAND] = "Command",
     [STATE] = "State",
     [UID] = "UserID",
     [USER] = "UserName",
@@ -150,10 +155,11 @@ static void list_emptied(struct job_record *record, const char *const *row, bool
 static void take_row(struct job_record *record, const char *const *row)
 {
     AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
+    AUTO_FREE char *command = copy_value(row[COMMAND]);
 
     record->state = strcmp(row[STATE], "RUNNING") == 0 ? RECORD_RUNNING : RECORD_ABSENT;
     alloc_replace(&record->handle,
-                  task ? alloc_format("%s_%s", row[ARRAY_ID], task) : alloc_string(record->id));
+                  task ? alloc_format("%s_%s", row[ARRAY_ID], task) : alloc_string(row[JOB_ID]));
     record->owner = (uid_t)strtoul(row[UID], NULL, 10);
     record->facts = (struct job_identity){
         .user = copy_value(row[USER]),
@@ -163,20 +169,38 @@ static void take_row(struct job_record *record, const char *const *row)
         .cpus = number(row[CPUS]),
         .nodes = number(row[NODES]),
         .node_list = copy_value(row[NODE_LIST]),
+        .leader_id = copy_value(row[LEADER_ID]),
+
+        /* salloc leaves the command empty, and runs it where no sweep can see it. */
+        .is_scriptless = !number(row[IS_BATCH]) && command,
     };
-    record->directory = copy_value(row[DIRECTORY]);
-    record->note = copy_value(row[ADMIN_COMMENT]);
+    alloc_replace(&record->directory, copy_value(row[DIRECTORY]));
+    alloc_replace(&record->note, copy_value(row[ADMIN_COMMENT]));
     record->requeues = number(row[RESTARTS]);
     record->may_requeue = number(row[MAY_REQUEUE]) && number(row[IS_BATCH]);
     list_emptied(record, row, task);
     record->is_kept = strcasestr(row[COMMENT], CONTROL_KEEP);
 }
 
+/* Components may share nodes. */
+static void add_component(struct job_record *record, const char *const *row)
+{
+    AUTO(labels_clear) struct labels nodes = { 0 };
+    struct job_identity *facts = &record->facts;
+
+    labels_unfold(&nodes, facts->node_list ?: "", MAX_NODES);
+    labels_unfold(&nodes, row[NODE_LIST], MAX_NODES);
+    alloc_replace(&facts->node_list, labels_fold(&nodes, LABELS_AS_HOSTS));
+    facts->nodes = MAX((int)nodes.names.count, MAX(facts->nodes, number(row[NODES])));
+    facts->cpus = (int)MIN((int64_t)facts->cpus + number(row[CPUS]), INT32_MAX);
+    record->is_kept |= strcasestr(row[COMMENT], CONTROL_KEEP) != NULL;
+}
+
 /*
  * squeue prints a job's name and comment as they are, line ends included. So the columns end in a
  * random mark, which is passed in the environment, where no job can see it.
  */
-static char *describe(struct control *control, struct job_record *record)
+static char *describe_as(struct control *control, struct job_record *record, const char *id)
 {
     uint64_t mark = (uint64_t)duration_now();
 
@@ -185,7 +209,7 @@ static char *describe(struct control *control, struct job_record *record)
     AUTO_FREE char *separator = alloc_format("<%016" PRIx64 ">", mark);
     AUTO_FREE char *columns = name_columns(separator);
     AUTO_FREE char *output = NULL;
-    struct program squeue = CONTROL_ARGV("squeue", "--noheader", "--all", "--jobs", record->id);
+    struct program squeue = CONTROL_ARGV("squeue", "--noheader", "--all", "--sort=i", "--jobs", id);
     squeue.set = columns;
 
     AUTO_FREE char *failure = control_run(control, record, squeue, &output);
@@ -193,16 +217,35 @@ static char *describe(struct control *control, struct job_record *record)
         return TAKE(failure);
 
     char *rest = output;
+    bool is_found = false;
     for (const char *row[COLUMNS]; split_row(&rest, separator, row);) {
-        if (strcmp(row[JOB_ID], record->id) == 0) {
+        if (strcmp(row[JOB_ID], id) == 0) {
             take_row(record, row);
-            return NULL;
+            is_found = true;
+        } else if (is_found && strcmp(row[LEADER_ID], id) == 0) {
+            add_component(record, row);
         }
     }
+    if (is_found)
+        return NULL;
     if (*rest)
         return alloc_string("squeue did not print the columns that it was asked for");
     record->state = RECORD_ABSENT;
     return NULL;
+}
+
+/* A heterogeneous job is described whole, and only its leader's id lists every component. */
+static char *describe(struct control *control, struct job_record *record)
+{
+    char *failure = describe_as(control, record, record->id);
+    AUTO_FREE char *leader = alloc_string_or_null(record->facts.leader_id);
+
+    if (failure || !leader || strcmp(leader, record->id) == 0)
+        return failure;
+    job_identity_clear(&record->facts);
+    string_vec_clear(&record->emptied);
+    record->state = RECORD_UNANSWERED;
+    return describe_as(control, record, leader);
 }
 
 /* A node's name in Slurm need not be its host's, so both are listed. */

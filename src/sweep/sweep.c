@@ -13,6 +13,7 @@
 #include "format/input.h"
 #include "os/private_dir.h"
 #include "os/supervised.h"
+#include "sweep/census.h"
 #include "sweep/state_dir.h"
 #include "sweep/visit.h"
 #include "watch/loop.h"
@@ -60,6 +61,9 @@ static enum exit_status print_status(const struct visits *visits, bool complete)
         else if (visits->format == FORMAT_SNAPSHOT)
             render_report(stdout, &(*watched)->report, FORMAT_SNAPSHOT);
     }
+    if (visits->format == FORMAT_SNAPSHOT && complete && !visits->settings->selection.all &&
+        !visits->settings->selection.names.count)
+        census_print(visits);
     if (visits->format == FORMAT_PROMETHEUS)
         account_add_total(&summary, visits->watch.site);
 

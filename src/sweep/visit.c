@@ -81,6 +81,7 @@ static void take_claims(struct job_identity *job, const struct job_claims *claim
     alloc_replace(&job->queue, copy_claim(claims->queue));
     alloc_replace(&job->account, copy_claim(claims->account));
     job->cpus = (int)(strtoul(claims->cpus, NULL, 10) & INT32_MAX);
+    job->nodes = (int)(strtoul(claims->nodes, NULL, 10) & INT32_MAX);
 }
 
 /* What only its environment tells. */
@@ -151,6 +152,8 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->responder.audience = visits->format == FORMAT_TEXT ? AUDIENCE_CRON : AUDIENCE_MONITOR;
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
+    watched->report.snapshot.scope.has_guests =
+        entry->identity.id && labels_have(&visits->node->guests, entry->identity.id);
     watched->responder.control = &visits->control;
     watched->responder.ends = visits->ends;
     watched->dispatch.workers.idle = &visits->idle_workers;
@@ -236,20 +239,18 @@ static void spend_time(struct visits *visits, duration length)
         (*watched)->dispatch.settings.lines = false;
 }
 
-/* A running job can be renamed or moved, and so come under another section. */
+/* A running job can be renamed, moved or resized, and its scheduler may not have answered before.
+ */
 static void renew_policy(struct watched *watched)
 {
     const struct visit *visit = watched->context;
-    duration patience = watched->settings.policy.patience;
 
     resolve_policy(watched);
-    if (watched->settings.site->sections.count == 0 ||
-        !step_is_taken(step_find(&watched->responder, &watched->report)))
+    if (!step_is_taken(step_find(&watched->responder, &watched->report)))
         return;
     free(watched_ask_scheduler(watched, &visit->visits->control));
     resolve_policy(watched);
-    if (watched->settings.policy.patience > patience)
-        watched_judge(watched);
+    watched_judge(watched);
 }
 
 /* True if the job is to be examined once more. */

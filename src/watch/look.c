@@ -184,7 +184,7 @@ void look(struct watched *watched, enum depth depth)
         traffic_sample(snapshot);
         breakpoints_update(&watched->breakpoints, snapshot);
     }
-    proxy_set_waits(snapshot, &watched->job, progress_measure(snapshot, patience).quiet_for);
+    proxy_set_waits(snapshot, &watched->job);
     snapshot->history.suspended = is_suspended(watched);
     progress_files_read(&watched->files, snapshot, patience);
     history_add(snapshot, patience);

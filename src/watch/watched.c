@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "judge/judge.h"
 
-static void describe_look(struct snapshot *snapshot)
+void watched_describe_host(struct snapshot *snapshot)
 {
     struct utsname system;
 
@@ -32,7 +32,7 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
         .timeout = { .limit = settings->timeout, .counted_at = duration_now() },
     };
     report_init(&watched->report);
-    describe_look(&watched->report.snapshot);
+    watched_describe_host(&watched->report.snapshot);
     watched->report.snapshot.scope.root = job.root;
     return watched;
 }
@@ -83,7 +83,7 @@ void watched_resume(struct watched *watched, struct report *earlier)
     report_clear(&watched->report);
     watched->report = *earlier;
     *earlier = (struct report){ 0 };
-    describe_look(snapshot);
+    watched_describe_host(snapshot);
 
     /* Nothing says when a suspension ended, so none of the gap is quiet time. */
     if (snapshot->history.suspended)

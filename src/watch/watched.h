@@ -45,6 +45,9 @@ struct watched {
 };
 typedef VEC(struct watched *) watched_vec;
 
+/* Sets its version and host. */
+void watched_describe_host(struct snapshot *snapshot);
+
 /* It takes over `job`. Under Yama the caller must be an ancestor of the job. */
 struct watched *watched_new(struct job job, const struct watch_settings *settings,
                             const struct supervisor *supervisor);

@@ -94,6 +94,7 @@ static void take_claims(struct job_claims *claims, struct variables *all,
     take_digits(claims->array_id, variables_find(all, names, names->array_id));
     take_digits(claims->task, variables_find(all, names, names->task));
     take_digits(claims->cpus, variables_find(all, names, names->cpus));
+    take_digits(claims->nodes, variables_find(all, names, names->nodes));
     snprintf(claims->name, CLAIM_SIZE, "%s", variables_find(all, names, names->name) ?: "");
     snprintf(claims->queue, CLAIM_SIZE, "%s", variables_find(all, names, names->queue) ?: "");
     snprintf(claims->account, CLAIM_SIZE, "%s", variables_find(all, names, names->account) ?: "");

@@ -97,7 +97,7 @@ has_been_watched() {
 
 have_no_jobs() {
     collect
-    [[ ! -s node2.json && ! -s node3.json ]]
+    jq -es 'all(.job.id == null)' node[23].json >/dev/null
 }
 
 # expect_skip_is_cancelled NAME LAUNCHER

@@ -1,14 +1,10 @@
 /* MPI's launchers. They poll listeners, pipes and timers, but all they wait for is their ranks. */
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "os/proc.h"
 #include "os/tcp.h"
 #include "runtime/command.h"
-
-#define LIMIT_VARIABLE "MPIEXEC_TIMEOUT="
 
 static void set_limit(const struct inspection *inspection, const char *seconds)
 {
@@ -22,9 +18,7 @@ static void set_limit(const struct inspection *inspection, const char *seconds)
 static void read_limit(const struct inspection *inspection)
 {
     AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
-    size_t size = 0;
-    AUTO_FREE char *environment =
-        proc_slurp(AT_FDCWD, &size, "/proc/%d/environ", inspection->target->tid);
+    AUTO_FREE char *variable = command_read_variable(inspection, "MPIEXEC_TIMEOUT");
 
     VEC_EACH (word, &line.words) {
         if (text_matches(*word, "--timeout=*"))
@@ -32,10 +26,7 @@ static void read_limit(const struct inspection *inspection)
         else if (word > line.words.items && text_matches(word[-1], "--timeout|-timeout"))
             set_limit(inspection, *word);
     }
-    for (const char *at = environment; at && at < environment + size; at += strlen(at) + 1) {
-        if (text_starts_with(at, LIMIT_VARIABLE))
-            set_limit(inspection, at + strlen(LIMIT_VARIABLE));
-    }
+    set_limit(inspection, variable ?: "");
 }
 
 /* A daemon on another node may have left the ssh that started it, but it stays connected. */
