@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@
 #define ENDS_WORD BLANKS QUOTES BREAK "\r\n`"
 
 #define NAME_MOST 64
+#define COMMAND_MOST 500
 #define COUNT_DIGITS 3 /* a number as short as this is a count or a switch */
 #define TOKEN_LEAST 20
 #define RANDOM_LEAST 24
@@ -25,13 +27,19 @@
     "*password|*passwd|*passphrase|*secret|*token|*apikey|*_pass|*_pwd|*_pw|*_auth|"               \
     "*_authorization|*_cookie|*_credential|*_credentials|*_authkey|*_api_key|*_access_key|"        \
     "*_secret_key|*_private_key|*_license_key|*_licence_key|*_auth_key|*_account_key|"             \
-    "*_encryption_key|*_master_key|*_signing_key|*_client_key|*_app_key|*_subscription_key"
+    "*_encryption_key|*_master_key|*_signing_key|*_client_key|*_app_key|*_subscription_key|"       \
+    "*_storepass|*_keypass"
+#define SECRET_VARIABLES "_?*_key|*pass|*password*|*passwd*|*_secret_*" /* in capitals */
 #define HARMLESS_NAMES                                                                             \
     "_no_*|_ask_*|*_per_token|*_pad_token|*_eos_token|*_bos_token|*_unk_token|*_sep_token|"        \
-    "*_cls_token|*_mask_token|*_first_pass|*_second_pass"
+    "*_cls_token|*_mask_token|*_first_pass|*_second_pass|*bypass|*askpass|*_file|*_dir"
 
 /* The second argument of these functions, or the second of this pair, is a password. */
 #define LOGIN_NAMES "*_login|*_auth|*_authenticate|*_credential|*_credentials"
+
+/* Commands that read a password from their standard input. */
+#define PASSWORD_READERS                                                                           \
+    "*[ki]init*|*sudo -S*|*passwd*|*-pass*stdin*|*--passphrase-fd*|*-with-token*"
 
 /* What a service starts its tokens with. */
 #define TOKEN_SHAPES                                                                               \
@@ -51,6 +59,8 @@ static const struct password_option {
     { "redis-cli", .option = "-a" },
     { "ldap*", .option = "-w" },
     { "openssl", .option = "-k" },
+    { "iinit", .option = "" },
+    { "wandb", .option = "login" },
     { "curl", "-u", .after = ':' },
     { "curl", "--user", .after = ':' },
     { "lftp", "-u", .after = ',' },
@@ -87,7 +97,11 @@ static bool is_reference(const char *value, size_t length)
 
 static void hide(const struct scan *scan, const char *value, size_t length)
 {
-    if (!is_reference(value, length))
+    /* No shell will expand these. */
+    bool is_literal =
+        *value == '$' && (scan->is_whole || (value > scan->text && value[-1] == '\''));
+
+    if (is_literal || !is_reference(value, length))
         memset(scan->hidden + (value - scan->text), true, length);
 }
 
@@ -168,11 +182,18 @@ static bool is_in_query(const struct scan *scan, const char *word)
     return word > scan->text && is_one_of(word[-1], "?&");
 }
 
+static bool follows(const struct scan *scan, const char *word, const char *words)
+{
+    size_t length = strlen(words);
+
+    return (size_t)(word - scan->text) >= length && text_starts_with(word - length, words);
+}
+
 static void hide_assigned(const struct scan *outer, const char *word, const char *end)
 {
     static const char *const schemes[] = { "Bearer ", "Basic ", "Token ", "token " };
     struct scan scan = *outer;
-    const char *sign = end + strspn(end, QUOTES "\\]}");
+    const char *sign = end + strspn(end, QUOTES "\\]}") + (text_starts_with(end, "[]") ? 2 : 0);
 
     if (memchr(end, scan.quote, (size_t)(sign - end)))
         scan.quote = 0;
@@ -195,6 +216,8 @@ static void hide_assigned(const struct scan *outer, const char *word, const char
     /* In a program, as against a shell's command, only a string can be the secret itself. */
     bool is_code = !scan.quote && !scan.is_command && (scan.calls > 0 || !is_tight);
     size_t name = strspn(value, ALNUM "_.");
+    if (*sign == ':' && text_starts_with(value + name, " = ")) /* that was its type */
+        hide_string(&scan, value + name + strlen(" = "));
     if (!find_string(value) && (is_code || (name > 0 && is_one_of(value[name], "(["))))
         return;
     ARRAY_EACH (scheme, schemes) {
@@ -202,6 +225,16 @@ static void hide_assigned(const struct scan *outer, const char *word, const char
             value += strlen(*scheme);
     }
     hide_value(&scan, value, is_in_query(&scan, word) ? ENDS_WORD "&" : ENDS_WORD ";");
+}
+
+static bool names_secret(const struct scan *scan, const char *word, size_t length, const char *name)
+{
+    bool is_variable = strspn(word, UPPER "_" DIGITS) == length;
+
+    return !text_matches(name, HARMLESS_NAMES) &&
+           (text_matches(name, SECRET_NAMES) ||
+            (is_variable && text_matches(name, SECRET_VARIABLES)) ||
+            (is_in_query(scan, word) && text_matches(name, "_key|_sig|*_signature")));
 }
 
 static void hide_by_name(const struct scan *scan, const char *word, size_t length)
@@ -215,13 +248,13 @@ static void hide_by_name(const struct scan *scan, const char *word, size_t lengt
 
         if (*comma == ',')
             hide_string(scan, comma + 1);
+        if (text_starts_with(end, "(key="))
+            hide_string(scan, end + strlen("(key="));
     }
     if (text_matches(name, "_bearer") && next && strspn(next, ALNUM "._-") >= TOKEN_LEAST / 2)
         hide_value(scan, next, ENDS_WORD);
 
-    bool is_variable = text_matches(name, "_?*_key") && strspn(word, UPPER "_" DIGITS) == length;
-    if (!(is_in_query(scan, word) && text_matches(name, "_key|_sig|*_signature")) && !is_variable &&
-        (!text_matches(name, SECRET_NAMES) || text_matches(name, HARMLESS_NAMES)))
+    if (!names_secret(scan, word, length, name))
         return;
 
     if (*end == '(' && text_matches(name, "*_set_*|*_with_*"))
@@ -230,15 +263,16 @@ static void hide_by_name(const struct scan *scan, const char *word, size_t lengt
         hide_string(scan, next);
     else if (next && *word == '-' && !is_one_of(*next, "-<>|&;"))
         hide_value(scan, next, ENDS_WORD ";");
+    else if (next && (follows(scan, word, "setenv ") || follows(scan, word, "set ")))
+        hide_value(scan, next + strspn(next, "=" BLANKS), ENDS_WORD ";");
     else
         hide_assigned(scan, word, end);
 }
 
 static void hide_option(const struct scan *outer, const struct password_option *row,
-                        const char *word)
+                        const char *value)
 {
     struct scan scan = *outer;
-    const char *value = word + strlen(row->option);
 
     if (*row->option && is_one_of(*value, ENDS_WORD) && !(row->is_joined && find_string(value))) {
         if (is_one_of(*value, QUOTES))
@@ -256,16 +290,50 @@ static void hide_option(const struct scan *outer, const struct password_option *
         hide(&scan, start + 1, length - (size_t)(start + 1 - value));
 }
 
+/* Where the row's option ends, if the word has it. It may come last of several, as in curl -su. */
+static const char *skip_option(const struct password_option *row, const char *word, size_t length)
+{
+    if (text_starts_with(word, row->option))
+        return word + strlen(row->option);
+    return row->after && *word == '-' && word[length - 1] == row->option[1] ? word + length : NULL;
+}
+
+static bool reads_password(const char *command, size_t length)
+{
+    AUTO_FREE char *copy = alloc_format("%.*s", (int)MIN(length, COMMAND_MOST), command);
+
+    return text_matches(copy, PASSWORD_READERS);
+}
+
+/* As in echo hunter2 | kinit. */
+static void hide_piped(const struct scan *scan, const char *at)
+{
+    const char *pipe = memchr(at, '|', strnlen(at, COMMAND_MOST));
+
+    if (!pipe || !reads_password(pipe + 1, strcspn(pipe + 1, "|;&" BREAK)))
+        return;
+    while ((at += strspn(at, BLANKS)) < pipe) {
+        size_t length = measure_value(scan, &at, ENDS_WORD "|");
+
+        if (*at != '-' && *at != '%')
+            hide(scan, at, length);
+        at += length + (at[length] != '\0');
+    }
+}
+
 static void hide_by_program(struct scan *scan, const char *word, size_t length)
 {
     AUTO_FREE char *copy = alloc_format("%.*s", (int)length, word);
     bool starts_word = word > scan->text && is_one_of(word[-1], ENDS_WORD);
 
+    if (text_matches(copy, "echo|printf"))
+        hide_piped(scan, word + length);
     ARRAY_EACH (row, password_options) {
         unsigned bit = 1U << (row - password_options);
+        const char *value = skip_option(row, word, length);
 
-        if (scan->options & bit && starts_word && text_starts_with(word, row->option)) {
-            hide_option(scan, row, word);
+        if (scan->options & bit && starts_word && value) {
+            hide_option(scan, row, value);
 
             /* The same option after it may be that of another command, as in sshpass ssh -p. */
             if (*row->option || *word != '-')
@@ -305,7 +373,7 @@ static void hide_by_shape(const struct scan *scan, const char *word, size_t leng
     }
 }
 
-/* scheme://user:password@host */
+/* scheme://user:password@host, or scheme://token@host */
 static void hide_in_url(const struct scan *scan, const char *authority)
 {
     const char *end = memrchr(authority, '@', strcspn(authority, ENDS_WORD "/"));
@@ -313,6 +381,8 @@ static void hide_in_url(const struct scan *scan, const char *authority)
 
     if (colon)
         hide(scan, colon + 1, (size_t)(end - colon - 1));
+    else if (end && end - authority >= RANDOM_LEAST)
+        hide(scan, authority, (size_t)(end - authority));
 }
 
 static void pass_mark(struct scan *scan, const char *at)
@@ -330,6 +400,8 @@ static void pass_mark(struct scan *scan, const char *at)
         scan->quote = (char)(!scan->quote ? *at : scan->quote == *at ? 0 : scan->quote);
     } else if (text_starts_with(at, "://")) {
         hide_in_url(scan, at + strlen("://"));
+    } else if (text_starts_with(at, "<<<") && reads_password(scan->text, before)) {
+        hide_value(scan, at + strspn(at, "<" BLANKS), ENDS_WORD ";");
     } else if (is_one_of(*at, "|;") && !scan->quote) {
         scan->options = 0;
     } else if (*at == '(' && before > 0 && isalnum((unsigned char)at[-1])) {
