@@ -131,17 +131,16 @@ static void add_rows(struct rows *rows, const struct job_record *record, const c
 
 /*
  * Without -g t a parallel job's rows have all its slots; with it, there is a row for each. qstat
- * adds the switches of the sge_qstat files that it is not given: -q, -l and -pe would hide rows,
- * and -f groups them by queue.
+ * adds the switches of the sge_qstat files that it is not given: -q and -l would hide rows, and
+ * -f groups them by queue. Its -pe takes no wildcard, so that one cannot be undone.
  */
 static char *read_rows(struct control *control, const struct job_record *record,
-                       const char *grouping, bool is_parallel, struct rows *rows)
+                       const char *grouping, struct rows *rows)
 {
     AUTO_FREE char *output = NULL;
     char *failure = control_run(control, record,
                                 CONTROL_ARGV("qstat", "-xml", "-s", "r", "-g", grouping, "-u",
-                                             record->facts.user, "-q", "*", "-l", "h=*",
-                                             is_parallel ? "-pe" : NULL, "*"),
+                                             record->facts.user, "-q", "*", "-l", "h=*"),
                                 &output);
     const char *rest = failure ? NULL : output;
 
@@ -217,10 +216,10 @@ static char *find_places(struct control *control, struct job_record *record, con
     AUTO(rows_clear) struct rows whole = { 0 }, tasks = { 0 };
     bool is_parallel = strstr(job, "<JB_pe>");
     struct rows *rows = is_parallel ? &tasks : &whole;
-    char *failure = read_rows(control, record, "d", is_parallel, &whole);
+    char *failure = read_rows(control, record, "d", &whole);
 
     if (!failure && is_parallel)
-        failure = read_rows(control, record, "t", is_parallel, &tasks);
+        failure = read_rows(control, record, "t", &tasks);
     if (failure)
         return failure;
     if (rows->count < (is_parallel ? MAX(whole.slots, 1) : 1) && has_started(record, job))
