@@ -337,6 +337,21 @@ static void list_successors(FILE *out, struct control *control, const struct job
     }
 }
 
+/* They may be other users'. A context belongs to a whole job, so the tasks' numbers are cut. */
+static void explain_hold(struct control *control, const struct job_record *record, const char *ids)
+{
+    AUTO_FREE char *jobs = alloc_string(ids);
+    AUTO_FREE char *note =
+        alloc_format("hangdog_held=job %s hung; qrls lets this one start anyway", record->handle);
+
+    for (char *dot = jobs; (dot = strchr(dot, '.'));) {
+        const char *rest = dot + strcspn(dot, ",");
+
+        memmove(dot, rest, strlen(rest) + 1);
+    }
+    free(control_run(control, record, CONTROL_ARGV("qalter", "-ac", note, jobs), NULL));
+}
+
 /* -hold_jid waits only for a job to be gone. A user's hold is one that the owner can lift. */
 static char *hold_dependants(struct control *control, const struct job_record *record, char **ids)
 {
@@ -354,7 +369,10 @@ static char *hold_dependants(struct control *control, const struct job_record *r
     if (!*list)
         return NULL;
     *ids = alloc_string(list + 1);
-    return control_run(control, record, CONTROL_ARGV("qhold", "-h", "u", *ids), NULL);
+    failure = control_run(control, record, CONTROL_ARGV("qhold", "-h", "u", *ids), NULL);
+    if (!failure)
+        explain_hold(control, record, *ids);
+    return failure;
 }
 
 static char *how_to_keep(const struct job_record *record)
