@@ -292,12 +292,18 @@ static char *requeue(struct control *control, const struct job_record *record)
     return control_run(control, record, CONTROL_ARGV("scontrol", "requeue", record->handle), NULL);
 }
 
-/* It adds to the owner's comment. Backquotes work in csh too. */
+/*
+ * It adds to the owner's comment. Backquotes work in csh too. A heterogeneous job's id stands for
+ * all its components, which have a comment each.
+ */
 static char *how_to_keep(const struct job_record *record)
 {
-    return alloc_format("scontrol update JobId=%s Comment=\"`squeue -ahj %s -o %%k | grep -vx "
+    bool has_components = record->facts.leader_id;
+
+    return alloc_format("scontrol update JobId=%s%s Comment=\"`squeue -ahj %s -o %%k%s | grep -vx "
                         "'(null)'` " CONTROL_KEEP "\"",
-                        record->handle, record->handle);
+                        record->handle, has_components ? "+0" : "", record->handle,
+                        has_components ? " -S i | head -n 1" : "");
 }
 
 const struct control_commands slurm_commands = {

@@ -4,6 +4,26 @@
 
 #include "base/alloc.h"
 
+bool census_complete_guests(struct visits *visits)
+{
+    struct labels *guests = &visits->node->guests;
+    AUTO(job_record_clear) struct job_record record = { 0 };
+    AUTO_FREE char *scheduler = alloc_string(slurm_scheduler.name);
+
+    for (size_t i = 0, count = guests->names.count; i < count; i++) {
+        const struct job_identity job = { .scheduler = scheduler, .id = guests->names.items[i] };
+
+        supervisor_allow(visits->supervisor, 3 * PROGRAM_LIMIT);
+
+        AUTO_FREE char *failure = control_find(&visits->control, &job, &record);
+        if (failure)
+            return false;
+        if (record.facts.leader_id)
+            labels_add(guests, record.facts.leader_id);
+    }
+    return true;
+}
+
 /* False if some job may be a component of another, which only its scheduler could have said. */
 static bool list_ids(const struct visits *visits, struct labels *ids)
 {

@@ -61,7 +61,7 @@ static enum exit_status print_status(const struct visits *visits, bool complete)
         else if (visits->format == FORMAT_SNAPSHOT)
             render_report(stdout, &(*watched)->report, FORMAT_SNAPSHOT);
     }
-    if (visits->format == FORMAT_SNAPSHOT && complete && !visits->settings->selection.all &&
+    if (visits->knows_guests && complete && !visits->settings->selection.all &&
         !visits->settings->selection.names.count)
         census_print(visits);
     if (visits->format == FORMAT_PROMETHEUS)
@@ -125,6 +125,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     bool complete = select_jobs(&visits.settings->selection, &node, &chosen);
     visits.node = &node;
     visits.supervisor = supervisor;
+    visits.knows_guests = visits.format == FORMAT_SNAPSHOT && census_complete_guests(&visits);
     visits.trial = trial_begin(visits.watch.site, visits.state_dir,
                                visits.format == FORMAT_TEXT ? stdout : stderr);
     VEC_EACH (entry, &chosen) {

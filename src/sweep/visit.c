@@ -152,8 +152,6 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->responder.audience = visits->format == FORMAT_TEXT ? AUDIENCE_CRON : AUDIENCE_MONITOR;
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
-    watched->report.snapshot.scope.has_guests =
-        entry->identity.id && labels_have(&visits->node->guests, entry->identity.id);
     watched->responder.control = &visits->control;
     watched->responder.ends = visits->ends;
     watched->dispatch.workers.idle = &visits->idle_workers;
@@ -206,6 +204,15 @@ static bool is_due(struct watched *watched)
             respond_is_pending(&watched->responder, &watched->report));
 }
 
+static bool has_guests(const struct visit *visit, const struct job_identity *job)
+{
+    const struct labels *guests = &visit->visits->node->guests;
+    const char *id = visit->entry->identity.id;
+
+    return (id && labels_have(guests, id)) ||
+           (job->leader_id && labels_have(guests, job->leader_id));
+}
+
 /* After the look at the counters. The job's overrides take a worker, so they are read last. */
 static bool begin_examining(struct watched *watched)
 {
@@ -215,6 +222,7 @@ static bool begin_examining(struct watched *watched)
     name_job(watched);
     if (!snapshot->job.name)
         visit->unanswered = watched_ask_scheduler(watched, &visit->visits->control);
+    snapshot->scope.has_guests = has_guests(visit, &snapshot->job);
     resolve_policy(watched);
     tell_policy(watched);
     if (!is_due(watched))

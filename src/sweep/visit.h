@@ -21,6 +21,7 @@ struct visits {
     size_t examined;
     duration examining; /* what that took */
     int save_error;
+    bool knows_guests;  /* the node's `guests` has the leader of each component too */
     bool has_undecided; /* a job's section of the policy is not known */
 };
 
