@@ -2,7 +2,12 @@
 import os
 import pty
 import re
+import select
 import sys
+import time
+from pathlib import Path
+
+LIMIT_S = 30
 
 JOB = """
 import os, signal, sys, threading
@@ -32,11 +37,24 @@ class Shell:
         """Returns all that was printed up to the end of the answer, a regular expression."""
         os.write(self.terminal, keys.encode())
         while not (match := re.search(answer, self.unread, re.DOTALL)):
+            assert select.select([self.terminal], [], [], LIMIT_S)[0], f"no /{answer}/"
             text = os.read(self.terminal, 4096).decode()
             print(text, end="", flush=True)
             self.unread += text
         printed, self.unread = self.unread[:match.end()], self.unread[match.end():]
         return printed
+
+    def start(self, line: str) -> int:
+        """Returns the pid that the command prints."""
+        return int(self.type(line, r"started \d+\s").split()[-1])
+
+    def suspend(self, reader: int, prompt: str) -> None:
+        """A shell awaits only its children. Until it has stopped, a reader can take the next key."""
+        self.type("\x1a", f"Stopped.*{prompt}")
+        end = time.monotonic() + LIMIT_S
+        while "State:\tT" not in Path(f"/proc/{reader}/status").read_text(encoding="utf-8"):
+            assert time.monotonic() < end, "the job has not stopped"
+            time.sleep(0.01)
 
     def status(self) -> int:
         return int(self.type("echo status=$?\n", r"status=\d+\s+prompt> ").split("=")[-1].split()[0])
@@ -65,7 +83,7 @@ def control_job(shell: Shell, command: str) -> None:
 def lead_a_group(shell: Shell) -> None:
     """timeout makes a group, and ignores the SIGTTIN that stops its child."""
     run = '"$HANGDOG" run --kill timeout 1000 '
-    echo = """sh -c 'echo st""arted; while read x; do echo "got $x"; done'"""
+    echo = """sh -c 'echo st""arted $$; while read x; do echo "got $x"; done'"""
 
     shell.type(run + "head -1\n", "head -1")
     shell.type("one\n", r"one\s+one\s+prompt> ")
@@ -74,9 +92,9 @@ def lead_a_group(shell: Shell) -> None:
     shell.type("stty tostop; " + run + "echo wr''itten; stty -tostop\n", "written.*prompt> ")
 
     for pipeline in "", " | cat":
-        shell.type(run + echo + pipeline + "\n", "started")
+        reader = shell.start(run + echo + pipeline + "\n")
         shell.type("two\n", "got two")
-        shell.type("\x1a", "Stopped.*prompt> ")
+        shell.suspend(reader, "prompt> ")
         shell.type("fg\n", "timeout")
         shell.type("three\n", "got three")
         shell.type("\x03", "prompt> ")
@@ -102,8 +120,7 @@ def lead_a_group(shell: Shell) -> None:
 
     # A shell moves the terminal about by itself.
     shell.type('PS1="in""ner> " "$HANGDOG" run bash --norc --noediting -i\n', "inner> ")
-    shell.type(echo + "\n", "started")
-    shell.type("\x1a", "Stopped.*inner> ")
+    shell.suspend(shell.start(echo + "\n"), "inner> ")
     shell.type("fg\n", "while")
     shell.type("nine\n", "got nine")
     shell.type("\x04", "inner> ")
