@@ -130,10 +130,11 @@ private_pids() {
 # The arguments are expanded once, so put anything with $(...) in a function.
 #   await grep -q ready out
 await() {
-    local end=$((SECONDS + AWAIT_LIMIT))
-    until "$@"; do
+    local end=$((SECONDS + AWAIT_LIMIT)) asked_at
+    until asked_at=${EPOCHREALTIME/[.,]/} && "$@"; do
         ((SECONDS < end)) || fail "still false after $AWAIT_LIMIT s: $*"
-        sleep 0.05
+        # A costly question is asked less often, or the asking would starve the other tests.
+        if ((${EPOCHREALTIME/[.,]/} - asked_at < 20000)); then sleep 0.05; else sleep 0.15; fi
     done
 }
 
