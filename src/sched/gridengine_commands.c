@@ -177,7 +177,7 @@ static char *expand_path(const struct job_record *record, const char *host, cons
     } variables[] = {
         { "$USER", record->facts.user },     { "$JOB_ID", record->id },
         { "$JOB_NAME", record->facts.name }, { "$HOSTNAME", host },
-        { "$TASK_ID", record->task },
+        { "$TASK_ID", record->task ?: "0" },
     };
     struct text text;
     FILE *out = text_begin(&text);
