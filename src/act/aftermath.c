@@ -45,7 +45,7 @@ void aftermath_hold_dependants(struct aftermath *aftermath, const struct respond
 
     if (record->state != RECORD_RUNNING || !record->scheduler->commands->hold_dependants)
         return;
-    responder_allow(responder, 3 * PROGRAM_LIMIT);
+    responder_allow(responder, 4 * PROGRAM_LIMIT);
 
     const struct control_commands *commands = record->scheduler->commands;
     AUTO_FREE char *ids = NULL;
