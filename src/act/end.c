@@ -49,12 +49,12 @@ static enum action end_by_signals(struct responder *responder, const struct repo
 {
     struct supervisor_shared *shared = responder->supervisor->shared;
 
-    notify_ending(responder, report, cause);
     if (finding_is_hang(cause)) {
         if (job_has_ended(responder->job))
             return ACTION_NONE; /* by itself, at the last moment: its own status stands */
         shared->status = responder->settings.hang_status;
     }
+    notify_ending(responder, report, cause);
 
     pid_t guard =
         !is_fallback && is_recorded(responder, report) ? exit_guard_start(responder->job) : 0;
