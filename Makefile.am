@@ -33,6 +33,7 @@ include src/model/Makemodule.am
 include src/nodes/Makemodule.am
 include src/os/Makemodule.am
 include src/render/Makemodule.am
+include src/rules/Makemodule.am
 include src/run/Makemodule.am
 include src/runtime/Makemodule.am
 include src/sample/Makemodule.am
@@ -45,6 +46,7 @@ include src/worker/Makemodule.am
 include cluster/hooks.am
 include cluster/sweep.am
 include man/Makemodule.am
+include rules/Makemodule.am
 include tests/Makemodule.am
 
 completiondir = $(datadir)/bash-completion/completions
@@ -72,7 +74,7 @@ sanitized:
 
 # Automake leaves every folder, even those that are hangdog's alone.
 uninstall-hook:
-	for folder in '$(pkgdatadir)/cluster' '$(pkgdatadir)' '$(pkglibexecdir)'; do \
+	for folder in '$(pkgdatadir)/cluster' '$(rulesdir)' '$(pkgdatadir)' '$(pkglibexecdir)'; do \
 		test ! -d "$(DESTDIR)$$folder" || \
 			rmdir --ignore-fail-on-non-empty "$(DESTDIR)$$folder" || exit; \
 	done

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import lzma
 import os
 import pathlib
 import shutil
@@ -12,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 TOP = pathlib.Path(__file__).resolve().parent.parent
 HANGDOG = str(TOP / "build/hangdog")
@@ -263,12 +264,18 @@ def bench_crowd() -> None:
         tell(f"{work}, memory", "its largest process", memory, "<=", 100, " MB")
 
 
+def look_at(trace: pathlib.Path, share: float) -> dict[str, Any]:
+    """The snapshot so far through a trace."""
+    looks = lzma.decompress(trace.read_bytes()).splitlines()
+    return dict(json.loads(looks[round(share * (len(looks) - 1))]))
+
+
 def bench_judge() -> None:
     """Each node has 20 jobs, which are the corpus's in turn. One in ten is hung."""
-    cases = TOP / "tests/replay/cases"
+    traces = TOP / "tests/replay/traces"
     healthy, hung = (
-        [json.loads(file.read_text()) for file in sorted(cases.glob(f"{kind}-*.json"))]
-        for kind in ("healthy", "hung")
+        [look_at(file, share) for file in sorted(traces.glob(f"{kind}-*.xz"))]
+        for kind, share in (("healthy", 0.5), ("hung", 1))
     )
     times = []
     with tempfile.NamedTemporaryFile("w") as file:

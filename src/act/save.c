@@ -88,11 +88,16 @@ static void append(struct responder *responder, const struct report *report, con
     *earlier = error;
 }
 
+void save_snapshot(struct responder *responder, const struct report *report)
+{
+    append(responder, report, responder->settings.snapshots, APPEND_SNAPSHOT);
+}
+
 void save_look(struct responder *responder, const struct report *report)
 {
     responder->saved = false;
     append(responder, report, responder->settings.record, APPEND_REPORT);
-    append(responder, report, responder->settings.snapshots, APPEND_SNAPSHOT);
+    save_snapshot(responder, report);
 }
 
 static void share(const struct responder *responder, const struct report *report, const char *path)

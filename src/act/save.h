@@ -20,3 +20,6 @@ bool save_is_current(const struct responder *responder);
 
 /* Whether the job's owner may read the report: the kernel would show them all its processes. */
 bool save_may_share(const struct responder *responder, const struct report *report);
+
+/* The same for a look that another follows at once: only a replay needs it. */
+void save_snapshot(struct responder *responder, const struct report *report);

@@ -1,11 +1,13 @@
 #include "act/witness.h"
 
+#include "model/noted.h"
+
 #define MOST_WITNESSES 64
 
 /* A launcher stirs whenever its children are stopped or continued. */
 static bool only_relays(const struct thread *thread)
 {
-    return thread->wait.kind == WAIT_CHILD || thread_is_helper(thread);
+    return thread_wait(thread)->kind == WAIT_CHILD || thread_is_helper(thread);
 }
 
 void witness_note(struct actions *done, const struct snapshot *snapshot,

@@ -3,7 +3,7 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
-#include "judge/stuck.h"
+#include "judge/next_look.h"
 #include "os/supervised.h"
 #include "render/line.h"
 
@@ -41,6 +41,8 @@ static void show(struct watched *watched)
         putchar('\n');
     VEC_PUSH(&check->summary.reports, &watched->report);
     render_report(stdout, &watched->report, check->options->format);
+    if (check->options->explain)
+        render_explanation(&watched->report, check->options->format);
     fflush(stdout);
 }
 
@@ -60,20 +62,6 @@ static void show_progress(const struct watched *watched)
 static bool has_settled(unsigned looks, duration since)
 {
     return looks >= SETTLING_LOOKS && duration_now() - since >= SETTLING_TIME;
-}
-
-/* Whether the job has only ticked from the start, beside a wait that has yet to last the patience.
- */
-static bool is_too_soon_for_ticks(const struct watched *watched)
-{
-    const struct snapshot *snapshot = &watched->report.snapshot;
-    const struct progress progress = progress_measure(snapshot, watched->settings.policy.patience);
-    duration lasted = stuck_for(snapshot, &progress);
-    duration slack = SECOND + watched->settings.interval;
-
-    return watched->report.judgement.findings.count == 0 && lasted > 0 &&
-           lasted < progress.patience && snapshot->history.light_since <= slack &&
-           progress.now - lasted <= slack + progress.patience / 4;
 }
 
 /* A proved deadlock is ended only once it has lasted the patience. */
@@ -96,7 +84,10 @@ static bool has_verdict(const struct watched *watched)
     }
     if (judgement->verdict == VERDICT_UNKNOWN && watched->streak >= UNKNOWN_LOOKS)
         return true;
-    if (!has_settled(watched->looks, watched->first_look_at) || is_too_soon_for_ticks(watched))
+    if (!has_settled(watched->looks, watched->first_look_at) ||
+        (judgement->findings.count == 0 &&
+         next_look_may_find_stall(&watched->report.snapshot, watched->settings.policy.patience,
+                                  SECOND + watched->settings.interval)))
         return false;
 
     /* Under --progress, only a change of the files shows that the job works. */
@@ -219,6 +210,7 @@ static const struct option_use uses[] = {
       "quiet time before a likely or possible finding; 10m with --follow, or else" },
     { .id = OPTION_PROGRESS },
     { OPTION_FORMAT, .preset = "text" },
+    { .id = OPTION_EXPLAIN },
     { .id = OPTION_KILL },
     { OPTION_SIGNAL, .preset = "TERM" },
     { OPTION_KILL_AFTER, .preset = "5s" },
@@ -226,6 +218,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_REPORT },
     { .id = OPTION_RECORD },
     { .id = OPTION_SNAPSHOTS },
+    { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },

@@ -187,7 +187,7 @@ static void read_file(void *task)
     else if (!S_ISREG(file.st_mode))
         reading->refusal = "it is not a regular file";
     else if (!is_trusted(&file))
-        reading->refusal = "it must belong to root, and be writable by nobody else";
+        reading->refusal = "it must belong to root or to you, and be writable by nobody else";
     else if (reading->trust == TRUST_DIRECTORY_TOO && !is_trusted(&directory))
         reading->refusal = "its directory must belong to root, and be writable by nobody else";
     else if ((size_t)file.st_size > sizeof reading->text)

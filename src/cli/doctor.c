@@ -242,6 +242,26 @@ static bool check_hook_settings(void)
     return file.is_absent || print_faults("the hooks' settings", &file);
 }
 
+static bool check_rules(const struct rulebook *book)
+{
+    struct text built_in;
+
+    text_begin(&built_in);
+    VEC_EACH (source, &book->sources) {
+        if (source->path)
+            line_print(stdout, "%-4s %zu rule%s of %s", source->is_faulty ? "no" : "yes",
+                       source->count, source->count == 1 ? "" : "s", source->path);
+        else
+            fprintf(built_in.out, "%s%s", ftell(built_in.out) ? ", " : "", source->name);
+    }
+
+    AUTO_FREE char *names = text_end(&built_in);
+    line_print(stdout, "yes  built-in rules: %s", names);
+    VEC_EACH (fault, &book->faults)
+        line_print(stdout, "no   the rules: %s", *fault);
+    return book->faults.count == 0;
+}
+
 static int run(const struct options *options)
 {
     enum doctor_status status = DOCTOR_ALL;
@@ -260,6 +280,8 @@ static int run(const struct options *options)
         if (fault)
             status = DOCTOR_NOT_ALL;
     }
+    if (!check_rules(&options->rulebook))
+        status = DOCTOR_NOT_ALL;
     if (!check_policy(options))
         status = DOCTOR_NOT_ALL;
     return (int)(check_hook_settings() ? status : DOCTOR_NOT_ALL);
@@ -272,6 +294,7 @@ const struct command doctor_command = {
     .failure_status = DOCTOR_FAILED,
     .options =
         (const struct option_use[]){ { OPTION_CONFIG, POLICY_FILE_USUAL, "check this policy" },
+                                     { .id = OPTION_RULES },
                                      { 0 } },
     .checks_config = true,
     .needs = PRIVILEGE_WATCH,

@@ -33,15 +33,13 @@ static void print_jobs(const struct options *options, struct gathering *gatherin
                        struct status_summary *summary)
 {
     VEC_EACH (job, &gathering->jobs) {
-        struct policy policy = {
-            .patience = options->given[OPTION_PATIENCE] ? options->watch.policy.patience : 0,
-        };
-
         if (summary->reports.count > 0 && options->format == FORMAT_TEXT)
             putchar('\n');
         gather_join(gathering, job, INT64_MIN);
-        gather_judge(job, &policy);
+        gather_judge(job, options->given[OPTION_PATIENCE] ? options->watch.policy.patience : 0);
         render_report(stdout, *VEC_PUSH(&summary->reports, &job->whole), options->format);
+        if (options->explain)
+            render_explanation(&job->whole, options->format);
     }
 }
 
@@ -70,6 +68,8 @@ static void oversee_jobs(const struct options *options, struct gathering *gather
         VEC_PUSH(&summary->reports, &job->whole);
         if (!is_text)
             render_report(stdout, &job->whole, options->format);
+        if (options->explain)
+            render_explanation(&job->whole, options->format);
     }
     summary->incomplete |= overseer.is_incomplete;
     summary->has_asked_scheduler = overseer.control.has_asked;
@@ -102,7 +102,9 @@ static void judge_with_state(const struct options *options, struct gathering *ga
 
 static int run(const struct options *options)
 {
-    AUTO(gather_clear) struct gathering gathering = { .keeps_apart = options->each };
+    AUTO(gather_clear)
+    struct gathering gathering = { .keeps_apart = options->each,
+                                   .rules = &options->rulebook.rules };
     const char *conflict = find_conflict(options);
 
     if (conflict) {
@@ -119,7 +121,8 @@ static int run(const struct options *options)
     sources_read(&sources, options->operands);
     catalog_free(sources.catalog);
 
-    struct status_summary summary = { .incomplete = sources.faults > 0 };
+    struct status_summary summary = { .incomplete = sources.faults > 0 ||
+                                                    options->rulebook.faults.count > 0 };
     if (follows_policy(options) || options->sweep.state_dir) {
         judge_with_state(options, &gathering, &summary);
     } else {
@@ -133,7 +136,9 @@ static const struct option_use uses[] = {
     { OPTION_PATIENCE, .help = "quiet time before a likely or possible finding, instead of the "
                                "policy's or the one that the snapshot was taken with" },
     { OPTION_FORMAT, .preset = "text" },
-    { OPTION_EACH, .help = "judge every snapshot by itself" },
+    { .id = OPTION_EXPLAIN },
+    { OPTION_EACH, .help = "judge every look in turn" },
+    { .id = OPTION_RULES },
     { OPTION_CONFIG, POLICY_FILE_USUAL, "follow this policy: warn owners and end jobs as it says" },
     { .id = OPTION_KILL },
     { .id = OPTION_DRY_RUN },

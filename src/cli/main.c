@@ -65,6 +65,28 @@ static unsigned find_needs(const struct command *command, const struct options *
     return needs | (site_policy_acts(&options->site) ? PRIVILEGE_WRITE | PRIVILEGE_BECOME : 0U);
 }
 
+/* The rule that is wrong may be the one that keeps a way out open. */
+static void load_rules(const struct command *command, struct options *options)
+{
+    rulebook_load(&options->rulebook, &options->rule_paths);
+    options->watch.read.rules = options->rulebook.rules;
+    if (options->rulebook.faults.count == 0 || command->checks_config)
+        return;
+    VEC_EACH (fault, &options->rulebook.faults)
+        diag_say("%s; until that is mended, no job is ended for a hang", *fault);
+    site_policy_disarm(&options->site);
+    policy_disarm(&options->watch.policy);
+}
+
+static bool takes_rules(const struct command *command)
+{
+    for (const struct option_use *use = command->options; use && use->id; use++) {
+        if (use->id == OPTION_RULES)
+            return true;
+    }
+    return false;
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
     struct options options;
@@ -76,6 +98,8 @@ static int run(const struct command *command, int argc, char **argv)
     enum options_result result = options_read(command, argc, argv, &options);
     if (result == OPTIONS_READ && options.config && !command->checks_config)
         policy_file_load(&options);
+    if (result == OPTIONS_READ && takes_rules(command))
+        load_rules(command, &options);
     if (result == OPTIONS_REFUSED || !privilege_limit(find_needs(command, &options)))
         return command->failure_status;
     return finish(result == OPTIONS_READ ? command->run(&options) : 0, command->failure_status);

@@ -53,6 +53,8 @@ static const struct row {
                               .help = "skip these users' jobs" },
     [OPTION_EACH] = { "each", NULL, VALUE_FLAG, FIELD(each),
                       .help = "print the reports one by one, instead of merging them" },
+    [OPTION_EXPLAIN] = { "explain", NULL, VALUE_FLAG, FIELD(explain),
+                         .help = "also say how the verdict was reached" },
     [OPTION_FOLLOW] = { "follow", NULL, VALUE_FLAG, FIELD(follow),
                         .help = "go on until the processes hang or end" },
     [OPTION_FORMAT] = { "format", "F", VALUE_FORMAT, FIELD(format), .help = "print" },
@@ -99,6 +101,9 @@ static const struct row {
                         .help = "write the JSON report to this file or directory" },
     [OPTION_REPORT_ON] = { "report-on", "SIG", VALUE_SIGNAL, FIELD(report_signal),
                            .help = "on this signal write a report, and do not pass it on" },
+    [OPTION_RULES] = { "rules", "PATH", VALUE_PATHS, FIELD(rule_paths),
+                       .help = "also follow the rules of this file, or of this folder's *.rules; "
+                               "may be repeated" },
     [OPTION_SIGNAL] = { "signal", "SIG", VALUE_SIGNAL, FIELD(watch.policy.signal), .letter = 's',
                         .help = "the signal that ends the job" },
     [OPTION_SNAPSHOTS] = { "snapshots", "FILE", VALUE_PATH, FIELD(watch.act.snapshots),

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "cli/rulebook.h"
 #include "render/filter.h"
 #include "render/render.h"
 #include "render/waste.h"
@@ -27,6 +28,7 @@ enum option_id {
     OPTION_EXCLUDE_NAME,
     OPTION_EXCLUDE_USER,
     OPTION_EACH,
+    OPTION_EXPLAIN,
     OPTION_FOLLOW,
     OPTION_FORMAT,
     OPTION_HANG_STATUS,
@@ -49,6 +51,7 @@ enum option_id {
     OPTION_REDACT,
     OPTION_REPORT,
     OPTION_REPORT_ON,
+    OPTION_RULES,
     OPTION_SIGNAL,
     OPTION_SNAPSHOTS,
     OPTION_STATE_DIR,
@@ -82,6 +85,8 @@ struct options {
     struct sweep_settings sweep;
     const char *config;
     struct site_policy site; /* what `config` says, under the other options */
+    string_vec rule_paths;
+    struct rulebook rulebook;
     enum format format;
     duration timeout;
     const char *argv0;
@@ -93,7 +98,7 @@ struct options {
     bool catch_crashes;
     struct filter filter;
     enum waste_key by;
-    bool symbolize, each, redact;
+    bool explain, symbolize, each, redact;
     bool all_stacks, follow, tree, own, no_lines;
 
     bool given[OPTION_END];

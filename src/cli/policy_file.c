@@ -215,9 +215,8 @@ void policy_file_apply(struct config_file *file, const struct options *options,
     /* The line that is wrong may be the one that spares a job. */
     if (file->faults.count) {
         site_policy_clear(site);
-        plain.kill = CONFIDENCE_NONE;
-        plain.spares = true;
-        *site = (struct site_policy){ .otherwise = plain, .is_faulty = true };
+        site->otherwise = plain;
+        site_policy_disarm(site);
     }
 }
 

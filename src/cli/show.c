@@ -75,10 +75,9 @@ static void print_merged(struct showing *showing)
     struct digest *digest = &showing->digest;
 
     digest_conclude(digest);
-    if (options->format == FORMAT_JSON) {
-        VEC_EACH (mpi_job, &digest->mpi_jobs)
-            print_report(showing, &(*mpi_job)->whole);
-    } else if (options->format != FORMAT_TEXT) {
+    if (options->format == FORMAT_JSON)
+        return;
+    if (options->format != FORMAT_TEXT) {
         render_digest(stdout, digest, options->format);
     } else if (digest->reports == 1 && !options->each) {
         print_report(showing, &showing->first);

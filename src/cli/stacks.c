@@ -148,6 +148,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_DEBUGINFOD },
     { OPTION_FORMAT, .preset = "text" },
     { OPTION_REPORT, .help = "also write the last sample to this file or directory, as JSON" },
+    { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { 0 },
 };

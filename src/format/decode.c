@@ -63,6 +63,16 @@ static int64_t read_enum(const struct decoder *decoder, struct field field,
     return value >= 0 ? value : row->type->unknown ?: present;
 }
 
+static int64_t read_set(const struct decoder *decoder, struct field field,
+                        const struct field_row *row)
+{
+    int64_t bits = 0;
+
+    FIELD_EACH (item, &field)
+        bits |= INT64_C(1) << read_enum(decoder, item, row, 0);
+    return bits;
+}
+
 static int64_t read_integer(const struct decoder *decoder, struct field field,
                             const struct field_row *row, const void *value)
 {
@@ -71,6 +81,8 @@ static int64_t read_integer(const struct decoder *decoder, struct field field,
         return field_bool(field);
     case TYPE_ENUM:
         return read_enum(decoder, field, row, type_load(row->type, value));
+    case TYPE_SET:
+        return read_set(decoder, field, row);
     case TYPE_LETTER:
         return *(read_text(decoder, field) ?: "");
     case TYPE_BITS:

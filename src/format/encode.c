@@ -82,6 +82,17 @@ static void put_string(struct encoder *encoder, const char *key, const char *byt
     putc_unlocked('"', out);
 }
 
+static void put_set(struct encoder *encoder, const char *key, const struct names *names,
+                    uint64_t bits)
+{
+    put_opening(encoder, key, '[');
+    for (size_t i = 0; i < names->count; i++) {
+        if (bits >> i & 1)
+            put_string(encoder, NULL, names->items[i]);
+    }
+    put_closing(encoder, ']');
+}
+
 static void put_integer(struct encoder *encoder, const char *key, const struct type *type,
                         int64_t number)
 {
@@ -92,6 +103,8 @@ static void put_integer(struct encoder *encoder, const char *key, const struct t
     else if (type->kind == TYPE_ENUM)
         put_string(encoder, key,
                    (size_t)number < type->names->count ? type->names->items[number] : NULL);
+    else if (type->kind == TYPE_SET)
+        put_set(encoder, key, type->names, (uint64_t)number);
     else if (type->kind == TYPE_LETTER)
         put_string(encoder, key, (char[]){ (char)number, '\0' });
     else if (type->kind == TYPE_FINGERPRINT)

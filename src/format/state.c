@@ -8,10 +8,11 @@
 
 #define RECORD struct sweep_state
 static const struct field_row sweep_rows[] = {
-    { "examined_at_ns", AMOUNT(examined_at), IN_STATE },
-    { "patience_ns", AMOUNT(patience), IN_STATE },
+    { "rules_mark", BITS(rules_mark), IN_STATE },
+    { "examined_at_ns", AMOUNT(examined.at), IN_STATE },
+    { "patience_ns", AMOUNT(examined.patience), IN_STATE },
     { "own_patience_ns", AMOUNT(own_patience), IN_STATE },
-    { "verdict", ENUM(verdict, verdict_names), IN_STATE },
+    { "verdict", ENUM(examined.verdict, verdict_names), IN_STATE },
 };
 static const struct type sweep_type = { TABLE(sweep_rows) };
 #undef RECORD

@@ -8,10 +8,9 @@
 
 /* Times are on the watch's clock. All zeroes is a job that has not been seen. */
 struct sweep_state {
-    duration examined_at;  /* when its waits were last read, and `verdict` reached */
-    duration patience;     /* that they were judged with */
+    struct examined examined;
     duration own_patience; /* that the job then asked for */
-    enum verdict verdict;
+    uint64_t rules_mark;   /* of the rules that they were read with */
 };
 
 /* Keeps the report's job, judgement, counters and history. The caller owns the result. */

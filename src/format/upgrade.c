@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "model/note.h"
 
 /* Each old key, and its new one. A dot in that leads into an object. */
 static const char *const snapshot_keys[][2] = {
@@ -79,6 +80,31 @@ static void upgrade_holders(cJSON *wait)
     }
 }
 
+/* What are now notes were flags, and the waits had been corrected already. */
+static void upgrade_opinions(cJSON *party)
+{
+    static const struct {
+        const char *key, *value, *note;
+    } opinions[] = {
+        { "duty", "client", "\"awaits\":\"result\"" },
+        { "duty", "helper", "\"disregards\":[\"blame\"]" },
+        { "duty", "launcher", "\"disregards\":[\"blame\",\"bytes\"],\"awaits\":\"children\"" },
+        { "unknown_version", .note = "\"why\":\"" NOTE_UNKNOWN_VERSION "\"" },
+        { "relays", .note = "\"disregards\":[\"streams\"]" },
+        { "only_waits", .note = "\"disregards\":[\"kills\"]" },
+    };
+    cJSON *notes = cJSON_IsObject(party) ? cJSON_AddArrayToObject(party, "notes") : NULL;
+
+    ARRAY_EACH (opinion, opinions) {
+        const cJSON *value = get(party, opinion->key);
+
+        if (cJSON_IsTrue(value) || text_matches(cJSON_GetStringValue(value), opinion->value)) {
+            AUTO_FREE char *note = alloc_format("{\"rule\":\"hangdog 0.2\",%s}", opinion->note);
+            cJSON_AddItemToArray(notes, cJSON_Parse(note));
+        }
+    }
+}
+
 /* A process, a thread or a task. */
 static void upgrade_party(cJSON *party)
 {
@@ -89,6 +115,7 @@ static void upgrade_party(cJSON *party)
             put(party, (*keys)[1], value);
     }
     upgrade_holders(get(party, "wait"));
+    upgrade_opinions(party);
 }
 
 void upgrade_snapshot(cJSON *json)
@@ -142,6 +169,10 @@ void upgrade_state(cJSON *json)
     cJSON *heading = take(json, "heading");
     cJSON *flat = alloc_checked(upgrade_value(json));
 
+    JSON_EACH (process, flat, "processes") {
+        JSON_EACH (thread, process, "threads")
+            upgrade_opinions(thread);
+    }
     put(json, "heading", heading ?: cJSON_CreateNull());
     put(json, "sweep", cJSON_CreateObjectReference(flat->child));
     put(json, "actions", cJSON_CreateObjectReference(flat->child));

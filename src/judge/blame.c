@@ -1,9 +1,7 @@
 #include "judge/blame.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
-#include "base/text.h"
+#include "model/noted.h"
 #include "model/own_code.h"
 
 #define MAX_PLACES 16
@@ -97,7 +95,7 @@ static void blame_tasks(struct finding *finding, const struct process *process)
 /* An event loop waits for its process's tasks, so they come before its thread. */
 static void blame_party(struct finding *finding, struct party party, const struct process **latest)
 {
-    bool is_loop = party.thread->wait.kind == WAIT_POLL;
+    bool is_loop = thread_wait(party.thread)->kind == WAIT_POLL;
 
     if (thread_is_helper(party.thread))
         return;
@@ -118,7 +116,7 @@ void blame_cause(struct finding *finding, const struct wait_graph *graph, const 
 
     VEC_EACH (node, &cause->culprits) {
         if (cause->kind < FINDING_SHUTDOWN_HANG &&
-            party_at(graph, *node).thread->wait.kind != WAIT_POLL)
+            thread_wait(party_at(graph, *node).thread)->kind != WAIT_POLL)
             blame_thread(finding, party_at(graph, *node).thread);
         else
             blame_party(finding, party_at(graph, *node), &latest);
@@ -139,28 +137,17 @@ void blame_job(struct finding *finding, const struct snapshot *snapshot)
         const struct process *process = &snapshot->processes.items[i];
 
         blame_tasks(finding, process);
-        VEC_EACH (thread, &process->threads)
-            blame_thread(finding, thread);
+        VEC_EACH (thread, &process->threads) {
+            if (!thread_is_helper(thread))
+                blame_thread(finding, thread);
+        }
     }
-}
-
-static char *make_lead(const struct finding *finding)
-{
-    AUTO_FREE char *place = finding->blame.count ? place_describe(finding->blame.items) : NULL;
-
-    return alloc_format("%s%s", place ?: "", place ? ": " : "");
 }
 
 void blame_lead_summary(struct finding *finding)
 {
-    AUTO_FREE char *lead = make_lead(finding);
+    AUTO_FREE char *place = finding->blame.count ? place_describe(finding->blame.items) : NULL;
 
-    alloc_replace(&finding->summary, alloc_format("%s%s", lead, finding->summary));
-}
-
-size_t blame_lead_length(const struct finding *finding)
-{
-    AUTO_FREE char *lead = make_lead(finding);
-
-    return finding->summary && text_starts_with(finding->summary, lead) ? strlen(lead) : 0;
+    if (place)
+        alloc_replace(&finding->summary, alloc_format("%s: %s", place, finding->summary));
 }

@@ -18,6 +18,3 @@ void blame_job(struct finding *finding, const struct snapshot *snapshot);
 
 /* Puts the first place in front of the summary. */
 void blame_lead_summary(struct finding *finding);
-
-/* How many bytes of the summary that place takes. */
-size_t blame_lead_length(const struct finding *finding);

@@ -1,8 +1,9 @@
 #include "judge/cause.h"
 
 #include "base/alloc.h"
-#include "judge/origin.h"
-#include "judge/ranks.h"
+#include "judge/odd_rank.h"
+#include "judge/stuck.h"
+#include "model/noted.h"
 
 static const struct thread *thread_at(const struct wait_graph *graph, size_t node)
 {
@@ -16,7 +17,7 @@ const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_
 
     if (cycle == NO_NODE)
         return NULL;
-    HOLDER_EACH (holder, &thread_at(graph, node)->wait.holders) {
+    HOLDER_EACH (holder, &thread_wait(thread_at(graph, node))->holders) {
         size_t other = node_of_holder(graph, holder);
 
         if (other == NO_NODE || holder->kind == HOLDER_SHARER ||
@@ -38,7 +39,7 @@ static bool is_stopped(const struct wait_graph *graph, size_t node)
 
 static bool is_stalled(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(graph, node)->wait.kind == WAIT_FILESYSTEM;
+    return thread_wait(thread_at(graph, node))->kind == WAIT_FILESYSTEM;
 }
 
 static bool is_crashing(const struct wait_graph *graph, size_t node)
@@ -48,22 +49,28 @@ static bool is_crashing(const struct wait_graph *graph, size_t node)
 
 static bool is_finalizing(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(graph, node)->role == ROLE_FINALIZER;
+    return thread_role(thread_at(graph, node)) == ROLE_FINALIZER;
 }
 
 static bool is_in_mpi(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(graph, node)->wait.kind == WAIT_MPI;
+    return thread_wait(thread_at(graph, node))->kind == WAIT_MPI;
 }
 
 static bool is_in_collective(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(graph, node)->wait.kind == WAIT_COLLECTIVE;
+    return thread_wait(thread_at(graph, node))->kind == WAIT_COLLECTIVE;
 }
 
 static bool is_abandoned(const struct wait_graph *graph, size_t node)
 {
-    return thread_at(graph, node)->wait.vanished_owner != 0;
+    return thread_wait(thread_at(graph, node))->vanished_owner != 0;
+}
+
+/* Its pipes and locks are the pool's means of waiting, and not the cause. */
+static bool is_in_pool(const struct thread *thread)
+{
+    return thread_is_helper(thread) || thread_awaits_result(thread);
 }
 
 /* A launcher holds a pipe on purpose, to tell of its child's exit. */
@@ -71,19 +78,19 @@ static bool is_stray(const struct wait_graph *graph, const struct holder *holder
 {
     const struct thread *main_thread = thread_at(graph, node_of_thread(graph, holder->id));
 
-    return holder->stray && !(main_thread && main_thread->duty == DUTY_LAUNCHER);
+    return holder->stray && !(main_thread && thread_is_launcher(main_thread));
 }
 
 /* An idle pipeline behind a hung stage is only a symptom, as is an event loop's pipe to itself. */
 static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
 {
     struct party party = party_at(graph, node);
-    const struct wait *wait = &party.thread->wait;
+    const struct wait *wait = thread_wait(party.thread);
     const struct holder *holder = cause_holder_in_cycle(graph, node);
 
-    if (party.thread->duty != DUTY_NONE)
+    if (is_in_pool(party.thread))
         return false;
-    if (origin_is_lost_child(party))
+    if (waits_for_lost_child(party))
         return false;
     if (holder && holder->by_channel && holder->id != party.process->pid)
         return true;
@@ -107,13 +114,13 @@ static bool is_lock_bound(const struct wait_graph *graph, size_t node)
 {
     struct party first = party_at(graph, node);
 
-    if (first.thread->duty != DUTY_NONE ||
-        (!wait_is_for_lock(&first.thread->wait) && first.thread->wait.kind != WAIT_JOIN))
+    if (is_in_pool(first.thread) || (!wait_is_for_lock(thread_wait(first.thread)) &&
+                                     thread_wait(first.thread)->kind != WAIT_JOIN))
         return false;
     for (size_t joins = 0; joins < first.process->threads.count; joins++) {
         const struct holder *holder = cause_holder_in_cycle(graph, node);
 
-        if (!holder || thread_at(graph, node)->wait.kind != WAIT_JOIN)
+        if (!holder || thread_wait(thread_at(graph, node))->kind != WAIT_JOIN)
             return holder && !(holder->by_channel && holder->id == first.process->pid);
         node = node_of_holder(graph, holder);
         if (!thread_at(graph, node))
@@ -190,40 +197,73 @@ static enum suspicion suspicion(const struct wait_graph *graph, size_t node)
 {
     struct party party = party_at(graph, node);
 
-    if (party.thread->role != ROLE_APPLICATION)
+    if (thread_role(party.thread) != ROLE_APPLICATION)
         return SUSPECT_NOT;
-    if (party.thread->wait.origin)
-        return party.thread->duty == DUTY_CLIENT ? SUSPECT_AWAITS_OWN_POOL : SUSPECT_EXPLAINED;
-    if (origin_is_lost_child(party))
+    if (thread_wait(party.thread)->origin)
+        return thread_awaits_result(party.thread) ? SUSPECT_AWAITS_OWN_POOL : SUSPECT_EXPLAINED;
+    if (waits_for_lost_child(party))
         return SUSPECT_AWAITS_LOST_CHILD;
-    if (party.thread->duty == DUTY_CLIENT)
+    if (thread_awaits_result(party.thread))
         return SUSPECT_AWAITS_RESULT;
-    if (wait_is_for_remote_tasks(&party.thread->wait))
+    if (wait_is_for_remote_tasks(thread_wait(party.thread)))
         return SUSPECT_WAITS_FOR_ANOTHER;
-    HOLDER_EACH (holder, &party.thread->wait.holders) {
+    HOLDER_EACH (holder, &thread_wait(party.thread)->holders) {
         if (holder->kind == HOLDER_THREAD ||
             (holder->kind == HOLDER_PROCESS && holder->id != party.process->pid))
             return SUSPECT_WAITS_FOR_ANOTHER;
     }
-    if (party.thread->wait.deadline == DEADLINE_APPLICATION)
+    if (thread_wait(party.thread)->deadline == DEADLINE_APPLICATION)
         return SUSPECT_TIMED;
     return party.thread->tid == party.process->exiting_thread ? SUSPECT_EXITING : SUSPECT_DEAD_END;
 }
 
-static void blame_dead_ends(const struct wait_graph *graph, struct cause *cause)
+/* Among ticks, only the user's own wait says much. One thread stands for a process's tasks. */
+static unsigned rank_suspect(const struct wait_graph *graph, size_t node)
 {
-    enum suspicion highest = SUSPECT_NOT;
+    struct party party = party_at(graph, node);
 
-    VEC_EACH (node, &cause->chain) {
-        enum suspicion level = suspicion(graph, *node);
+    if (!graph->discounts_ticks)
+        return suspicion(graph, node);
+    if (!party.thread)
+        return SUSPECT_EXPLAINED + 1 + SUSPECT_DEAD_END;
+    return (party.thread->history.own_place ? SUSPECT_EXPLAINED + 1 : 0) + suspicion(graph, node);
+}
 
+static node_vec find_suspects(const struct wait_graph *graph, const node_vec *candidates)
+{
+    node_vec suspects = { 0 };
+    unsigned highest = 0;
+
+    VEC_EACH (node, candidates) {
+        struct party party = party_at(graph, *node);
+        size_t thread =
+            party.thread ? *node : node_of_thread(graph, party.process->sample.live_tid);
+        unsigned level = rank_suspect(graph, *node);
+
+        if (thread == NO_NODE || level < highest)
+            continue;
         if (level > highest)
-            cause->culprits.count = 0;
-        if (level >= highest) {
-            highest = level;
-            VEC_PUSH(&cause->culprits, *node);
-        }
+            suspects.count = 0;
+        highest = level;
+        VEC_PUSH(&suspects, thread);
     }
+    return suspects;
+}
+
+/* It takes over `suspects`. */
+static void blame_suspects(const struct wait_graph *graph, struct cause *cause, node_vec suspects)
+{
+    AUTO_FREE bool *is_listed = alloc_zeroed(graph->solved.nodes.count, sizeof *is_listed);
+
+    VEC_EACH (node, &cause->chain)
+        is_listed[*node] = true;
+    VEC_EACH (node, &suspects) {
+        if (!is_listed[*node])
+            VEC_PUSH(&cause->chain, *node);
+        is_listed[*node] = true;
+    }
+    VEC_FREE(&cause->culprits);
+    cause->culprits = suspects;
     cause->kind = cause_exiting_process(graph, cause) ? FINDING_SHUTDOWN_HANG : FINDING_ALL_BLOCKED;
 }
 
@@ -241,15 +281,15 @@ static struct cause find_within(const struct wait_graph *graph, size_t start, en
     ARRAY_EACH (rule, rules) {
         if (!apply_rule(graph, rule, &cause))
             continue;
-        if (ranks_are_cause(&cause))
-            ranks_blame(graph, &cause);
+        if (cause_is_of_ranks(&cause))
+            odd_rank_blame(graph, &cause.chain, &cause.culprits);
         return cause;
     }
-    blame_dead_ends(graph, &cause);
+    blame_suspects(graph, &cause, find_suspects(graph, &cause.chain));
     return cause;
 }
 
-struct cause cause_find(const struct wait_graph *graph, size_t start)
+static struct cause find_nearest(const struct wait_graph *graph, size_t start)
 {
     struct cause near = find_within(graph, start, BOND_SHARED);
     if (near.kind < FINDING_SHUTDOWN_HANG)
@@ -262,20 +302,52 @@ struct cause cause_find(const struct wait_graph *graph, size_t start)
     return is_sharper ? far : near;
 }
 
-void cause_blame(const struct wait_graph *graph, struct cause *cause, const node_vec *culprits)
+/* Heartbeats go round cycles of their own, so a cycle is the cause only if a suspect is in it. */
+static bool is_particular(const struct wait_graph *graph, const struct cause *cause, size_t suspect)
 {
-    AUTO_FREE bool *is_listed = alloc_zeroed(graph->solved.nodes.count, sizeof *is_listed);
-
-    VEC_EACH (node, &cause->chain)
-        is_listed[*node] = true;
-    cause->culprits.count = 0;
-    VEC_EACH (node, culprits) {
-        VEC_PUSH(&cause->culprits, *node);
-        if (!is_listed[*node])
-            VEC_PUSH(&cause->chain, *node);
-        is_listed[*node] = true;
+    if (cause->kind != FINDING_PIPE_DEADLOCK && cause->kind != FINDING_LOCK_CYCLE)
+        return cause->kind < FINDING_SHUTDOWN_HANG;
+    VEC_EACH (node, &cause->culprits) {
+        if (*node == suspect && thread_wait(thread_at(graph, *node))->kind != WAIT_POLL)
+            return true;
     }
-    cause->kind = cause_exiting_process(graph, cause) ? FINDING_SHUTDOWN_HANG : FINDING_ALL_BLOCKED;
+    return false;
+}
+
+static node_vec find_stuck_suspects(const struct wait_graph *graph, size_t start)
+{
+    node_vec stuck = graph_walk(&graph->solved, start, BOND_REMOTE);
+    size_t count = 0;
+
+    VEC_EACH (node, &stuck) {
+        if (stuck_node(graph, *node))
+            stuck.items[count++] = *node;
+    }
+    stuck.count = count;
+
+    node_vec suspects = find_suspects(graph, &stuck);
+    VEC_FREE(&stuck);
+    return suspects;
+}
+
+struct cause cause_find(const struct wait_graph *graph, size_t start)
+{
+    struct cause cause = find_nearest(graph, start);
+
+    if (!graph->discounts_ticks)
+        return cause;
+
+    node_vec suspects = find_stuck_suspects(graph, start);
+    if (suspects.count > 0 && is_particular(graph, &cause, *suspects.items))
+        VEC_FREE(&suspects);
+    else
+        blame_suspects(graph, &cause, suspects);
+    return cause;
+}
+
+bool cause_is_of_ranks(const struct cause *cause)
+{
+    return cause->kind == FINDING_MPI_STALL || cause->kind == FINDING_COLLECTIVE_STALL;
 }
 
 void cause_clear(struct cause *cause)

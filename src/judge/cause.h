@@ -1,7 +1,7 @@
 /* Why a node of the wait-for graph cannot move: the kind of hang, and the threads to blame. */
 #pragma once
 
-#include "judge/wait_graph.h"
+#include "judge/party.h"
 #include "model/judgement.h"
 
 struct cause {
@@ -10,12 +10,12 @@ struct cause {
     node_vec culprits; /* some of those; the one to look at comes first */
 };
 
-/* `start` must depend on at least one thread. */
+/* `start` must depend on at least one thread. Behind ticks, there is no culprit unless one is
+ * stuck. */
 struct cause cause_find(const struct wait_graph *graph, size_t start);
 void cause_clear(struct cause *cause);
 
-/* Makes it a cause of no particular kind, with these threads as its culprits. */
-void cause_blame(const struct wait_graph *graph, struct cause *cause, const node_vec *culprits);
+bool cause_is_of_ranks(const struct cause *cause);
 
 /* Whether the thread is in a deadlock, or waits for an abandoned lock. */
 bool cause_is_deadlocked(const struct wait_graph *graph, size_t node);

@@ -3,7 +3,7 @@
 #include "base/signal_names.h"
 #include "base/text.h"
 #include "judge/phrase.h"
-#include "judge/way_out.h"
+#include "model/noted.h"
 #include "model/signals.h"
 
 #define MAX_SIGNALS_NAMED 3
@@ -64,10 +64,18 @@ static bool is_named_fifo(const struct wait *wait)
     return wait_opens_fifo(wait) || (is_pipe && text_matches(wait->object, "/*|*: /*"));
 }
 
-static bool tell_way(FILE *out, const struct wait_graph *graph, struct party party)
+static const char *find_why(const struct thread *thread)
 {
-    const struct wait *wait = &party.thread->wait;
-    enum way_out way = way_out_of(graph, party);
+    VEC_EACH (note, &thread->notes) {
+        if (note->opens && note->why)
+            return note->why;
+    }
+    return NULL;
+}
+
+bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party party, enum way_out way)
+{
+    const struct wait *wait = thread_wait(party.thread);
 
     if (way == WAY_LIMIT)
         return tell_limit(out, graph, party);
@@ -79,10 +87,8 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
         tell_signals(out, way_out_signals(party.process));
     else if (way == WAY_CLOSED)
         fputs("depends on a process outside the job", out);
-    else if (way == WAY_OUTSIDE && party.thread->has_unknown_version)
-        fputs("is in a version of its library that hangdog does not know, and may yet release the "
-              "others",
-              out);
+    else if (way == WAY_OUTSIDE && find_why(party.thread))
+        fputs(find_why(party.thread), out);
     else if (way == WAY_UNREAD_TIMEOUT && wait->kind != WAIT_SOCKET && wait->kind != WAIT_POLL)
         fputs("may have set an alarm, which cannot be read, and counts until ten more patiences "
               "have passed",
@@ -96,6 +102,11 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
     return true;
 }
 
+static bool tell_way(FILE *out, const struct wait_graph *graph, struct party party)
+{
+    return doubt_tell_way(out, graph, party, way_out_of(graph, party));
+}
+
 static bool tell_on_chain(FILE *out, const struct wait_graph *graph, const struct cause *cause,
                           bool (*tell)(FILE *, const struct wait_graph *, struct party))
 {
@@ -106,8 +117,7 @@ static bool tell_on_chain(FILE *out, const struct wait_graph *graph, const struc
     return false;
 }
 
-/* The thread off the chain from which the job's hope comes. */
-static bool tell_off_chain(FILE *out, const struct wait_graph *graph)
+bool doubt_tell_off_chain(FILE *out, const struct wait_graph *graph)
 {
     struct party party = party_at(graph, graph_find_source(&graph->solved, graph->start));
 
@@ -124,7 +134,7 @@ static bool tell_off_chain(FILE *out, const struct wait_graph *graph)
         return true;
 
     const struct process *parent = snapshot_process(graph->snapshot, party.process->ppid);
-    if (party.process->only_waits && parent) {
+    if (process_only_waits(party.process) && parent) {
         phrase_party(out, graph, (struct party){ parent, NULL });
         fputs(" waits for ", out);
         phrase_party(out, graph, party);
@@ -151,7 +161,7 @@ char *doubt_describe(const struct wait_graph *graph, const struct cause *cause)
         return text_end(&text);
     if (graph->discounts_ticks)
         fputs("what still stirs may be slow work, or may yet release the others", out);
-    else if (!tell_on_chain(out, graph, cause, tell_way) && !tell_off_chain(out, graph))
+    else if (!tell_on_chain(out, graph, cause, tell_way) && !doubt_tell_off_chain(out, graph))
         fputs("another part of the job has moved lately, or still can", out);
     return text_end(&text);
 }

@@ -3,168 +3,286 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/signal_names.h"
 #include "base/text.h"
-#include "judge/advice.h"
-#include "judge/blame.h"
 #include "judge/doubt.h"
-#include "judge/origin.h"
 #include "judge/phrase.h"
-#include "judge/ranks.h"
-#include "judge/stirring.h"
-#include "model/own_code.h"
+#include "judge/wait_graph.h"
+#include "model/noted.h"
 
-#define MAX_THREADS_TOLD 8
+#define MAX_THREADS 24 /* that are not alike */
+#define MAX_FRAMES 8
 
-static void summarise_exit(FILE *out, const struct wait_graph *graph, const struct cause *cause)
+/* The rows of the table in docs/verdicts.md, but for a kill, which is an edge of the graph. */
+static const struct {
+    const char *name;
+    unsigned ways;
+} rows[] = {
+    { "a signal", 1U << WAY_SIGNAL },
+    { "a limit", 1U << WAY_LIMIT | 1U << WAY_TIMER | 1U << WAY_UNREAD_TIMEOUT | 1U << WAY_GIVE_UP },
+    { "SIGCONT", 1U << WAY_CONTINUE },
+    { "a stranger", 1U << WAY_OUTSIDE | 1U << WAY_CLOSED },
+    { "a tick", 1U << WAY_TICKS },
+    { "the unseen", 1U << WAY_UNREAD | 1U << WAY_OTHER_NODES | 1U << WAY_UNSEEN_MESSAGES |
+                        1U << WAY_HIDDEN_CHILD },
+};
+
+static const char *const hopes[] = {
+    [HOPE_NONE] = "Who holds what proves that the chain cannot move.",
+    [HOPE_SLIGHT] = "Only the job itself could move the chain, and it shows no sign of that.",
+    [HOPE_INTERRUPTION] = "The chain cannot move by itself, but something may interrupt it.",
+    [HOPE_SOME] = "Something may yet move the chain.",
+    [HOPE_ALIVE] = "Something on the chain works, or sleeps until a deadline.",
+};
+
+/* A job's names may have line ends in them. */
+static void end_line(FILE *out)
 {
-    const struct process *process = cause_exiting_process(graph, cause);
-
-    phrase_party(out, graph, (struct party){ process, NULL });
-    fputs(process->phase == PHASE_MAIN_RETURNED ? " has finished its main program but cannot exit: "
-                                                : " is exiting but cannot finish: ",
-          out);
+    fputc('\0', out);
 }
 
-static void summarise_rest(FILE *out, const struct wait_graph *graph)
+#define say(out, ...) (fprintf(out, __VA_ARGS__), end_line(out))
+
+static void tell_names(FILE *out, const char *key, const struct names *names, uint64_t bits,
+                       size_t first)
 {
-    fputs(graph->discounts_ticks ? ", and the job only ticks"
-                                 : ", and nothing in the job makes progress",
-          out);
+    const char *lead = key;
+
+    for (size_t i = first; i < names->count; i++) {
+        if (bits >> (i - first) & 1 && names->items[i]) {
+            fprintf(out, "%s%s", lead, names->items[i]);
+            lead = ", ";
+        }
+    }
 }
 
-/* The wait of a task says more than that of the idle thread that would run it. */
-static bool summarise_task(FILE *out, const struct wait_graph *graph, const struct place *place)
+/* In the words of a rule's file. */
+static void tell_notes(FILE *out, const note_vec *notes)
 {
-    const struct process *process = party_at(graph, node_of_thread(graph, place->tid)).process;
+    VEC_EACH (note, notes) {
+        fprintf(out, "    rule [%s]", note->rule ?: "");
+        tell_names(out, " disregard = ", &disregard_names, note->disregards, 0);
+        tell_names(out, " signals = ", &signal_names, note->signals, 1);
+        tell_names(out, " waits-for = ", &awaited_names, 1U << note->awaits, 0);
+        tell_names(out, " way-out = ", &opening_names, 1U << note->opens, 0);
+        if (note->why && !note->opens)
+            fprintf(out, " closes no way out, since %s", note->why);
+        end_line(out);
+    }
+}
 
-    if (!process || !place->task)
-        return false;
-    VEC_EACH (task, &process->tasks) {
-        if (task->wait.kind == WAIT_NONE || task->thread || strcmp(task->name, place->task) != 0)
+/* The names and files are those that a rule would match. */
+static void tell_frames(FILE *out, const struct thread *thread)
+{
+    const struct stack *stack = thread->calls ?: thread->stack;
+    bool is_managed = stack_find_kind(stack, FRAME_MANAGED);
+    size_t told = 0;
+
+    for (size_t i = 0; stack && i < stack->count && told < MAX_FRAMES; i++) {
+        const struct frame *frame = &stack->frames[i];
+        const char *file = frame->module && !is_managed ? frame->module->path : frame->file;
+
+        if (frame_is_system(frame) || frame->inlined ||
+            is_managed != (frame->kind == FRAME_MANAGED))
             continue;
-        fprintf(out, "%s of ", task->name);
-        phrase_party(out, graph, (struct party){ process, NULL });
-        if (task->wait.call)
-            fprintf(out, " waits in %s", task->wait.call);
-        else if (task->wait.kind == WAIT_COND)
-            fputs(" waits to be woken", out);
+        say(out, "    in %s%s%s", frame->function ?: "?", file ? " of " : "", file ?: "");
+        told++;
+    }
+}
+
+static void tell_thread(FILE *out, const struct wait_graph *graph, size_t node, size_t alike)
+{
+    struct party party = party_at(graph, node);
+
+    fputs("  ", out);
+    phrase_party(out, graph, party);
+    if (alike > 0)
+        fprintf(out, ", like %zu more,", alike);
+    fprintf(out, " is %s: it ", thread_state_names.items[party.thread->state]);
+    phrase_wait(out, graph, node);
+    end_line(out);
+    tell_frames(out, party.thread);
+    if (party.thread->role != ROLE_APPLICATION)
+        say(out, "    to %s, it is a %s thread", party.process->runtime ?: "its runtime",
+            thread_role_names.items[party.thread->role]);
+    tell_notes(out, &party.thread->notes);
+    if (party.thread->tid == party.process->sample.live_tid)
+        tell_notes(out, &party.process->notes);
+}
+
+static bool are_alike(const struct thread *a, const struct thread *b)
+{
+    return a->stack && a->stack == b->stack && a->calls == b->calls && a->state == b->state;
+}
+
+static void tell_threads(FILE *out, const struct wait_graph *graph, const node_vec *nodes)
+{
+    struct {
+        size_t node, alike;
+    } groups[MAX_THREADS];
+    size_t count = 0, left_out = 0;
+
+    VEC_EACH (node, nodes) {
+        size_t i = 0;
+
+        while (i < count &&
+               !are_alike(party_at(graph, groups[i].node).thread, party_at(graph, *node).thread))
+            i++;
+        if (i < count)
+            groups[i].alike++;
+        else if (count < MAX_THREADS)
+            groups[count++] = (__typeof__(*groups)){ *node, 0 };
         else
-            fprintf(out, " %s", wait_phrase(task->wait.kind));
-        if (task->wait.object)
-            fprintf(out, " (%s)", task->wait.object);
-        summarise_rest(out, graph);
-        return true;
+            left_out++;
+    }
+    for (size_t i = 0; i < count; i++)
+        tell_thread(out, graph, groups[i].node, groups[i].alike);
+    if (left_out > 0)
+        say(out, "  and %zu more threads", left_out);
+}
+
+static bool tell_ways(FILE *out, const struct wait_graph *graph, const node_vec *chain,
+                      unsigned ways)
+{
+    VEC_EACH (node, chain) {
+        struct party party = party_at(graph, *node);
+
+        for (enum way_out way = WAY_CLOSED; way < WAYS_OUT; way++) {
+            if (ways >> way & 1 && (way == WAY_CLOSED || way_out_is_open(graph, party, way)) &&
+                party.thread->state != THREAD_ACTIVE && doubt_tell_way(out, graph, party, way))
+                return true;
+        }
     }
     return false;
 }
 
-/* Follows the first culprit's wait. No ownership singles it out, so the others are named too. */
-static void summarise_dead_ends(FILE *out, const struct wait_graph *graph,
-                                const struct cause *cause)
+static void tell_row(FILE *out, const char *name, char *words)
 {
-    const struct thread *first = party_at(graph, cause->culprits.items[0]).thread;
-    size_t others = cause->culprits.count - 1;
+    say(out, "  %-12s%s%s", name, *words ? "open: " : "closed", words);
+    free(words);
+}
 
-    if (!phrase_leads_on(graph, cause->culprits.items[0]) && !stack_find_own(first->stack, 0))
-        phrase_place(out, first);
-    if (others == 0 && cause->kind == FINDING_ALL_BLOCKED)
-        summarise_rest(out, graph);
-    if (others == 0)
+static bool has_node(const node_vec *nodes, size_t wanted)
+{
+    VEC_EACH (node, nodes) {
+        if (*node == wanted)
+            return true;
+    }
+    return false;
+}
+
+static void tell_ways_out(FILE *out, const struct wait_graph *graph, const node_vec *chain)
+{
+    struct text text;
+
+    say(out, "The ways out:");
+    ARRAY_EACH (row, rows) {
+        if (!tell_ways(text_begin(&text), graph, chain, row->ways) && row->ways >> WAY_TICKS & 1 &&
+            graph->discounts_ticks)
+            fputs("the job is not quiet, and what still stirs in it may be its work", text.out);
+        tell_row(out, row->name, text_end(&text));
+    }
+    text_begin(&text);
+    if (!has_node(chain, graph_find_source(&graph->solved, graph->start)))
+        doubt_tell_off_chain(text.out, graph);
+    tell_row(out, "a kill", text_end(&text));
+}
+
+static void tell_graph(FILE *out, const struct wait_graph *graph)
+{
+    node_vec reached = graph_walk(&graph->solved, graph->start, BOND_SHARED), chain = { 0 },
+             rest = { 0 };
+    AUTO_FREE bool *is_on_chain = alloc_zeroed(graph->solved.nodes.count, sizeof *is_on_chain);
+
+    VEC_EACH (node, &reached) {
+        is_on_chain[*node] = true;
+        if (party_at(graph, *node).thread)
+            VEC_PUSH(&chain, *node);
+    }
+    for (size_t node = 0; node < graph->parties.count; node++) {
+        const struct thread *thread = party_at(graph, node).thread;
+
+        if (thread && thread_is_live(thread) && !is_on_chain[node])
+            VEC_PUSH(&rest, node);
+    }
+    say(out, "The chain of waits on which the job's end depends:");
+    tell_threads(out, graph, &chain);
+    if (rest.count > 0)
+        say(out, "Off the chain:");
+    tell_threads(out, graph, &rest);
+    tell_ways_out(out, graph, &chain);
+    say(out, "%s", hopes[node_at(graph, graph->start)->hope]);
+    VEC_FREE(&reached);
+    VEC_FREE(&chain);
+    VEC_FREE(&rest);
+}
+
+static void tell_times(FILE *out, const struct snapshot *snapshot, const struct progress *progress)
+{
+    fprintf(out, "The patience is %s. ", duration_format(progress->patience).text);
+    if (progress->active)
+        fputs("The job is making progress.", out);
+    else
+        fprintf(out, "The job last made progress %s ago.",
+                duration_format(progress->quiet_for).text);
+    if (progress_only_ticks(progress, SECOND))
+        fprintf(out, " For %s that has been no more than ticks.",
+                duration_format(progress->stalled_for).text);
+    if (snapshot->files.paths)
+        fprintf(out, " Its files last changed %s ago.",
+                duration_format(progress->unchanged_for).text);
+    end_line(out);
+}
+
+static void tell_verdict(FILE *out, const struct report *report, const struct progress *progress,
+                         enum hope hope)
+{
+    const struct judgement *judgement = &report->judgement;
+    const struct finding *first = judgement->findings.count ? judgement->findings.items : NULL;
+
+    fprintf(out, "The verdict is %s", verdict_names.items[judgement->verdict]);
+    if (first && first->confidence == CONFIDENCE_POSSIBLE && hope <= HOPE_SLIGHT &&
+        first->evidence.count)
+        fprintf(out, ", since %s", first->evidence.items[first->evidence.count - 1]);
+    else if (!first && hope != HOPE_ALIVE && progress->quiet_for < progress->patience)
+        fputs(", since the job has not been quiet for the patience", out);
+    else if (!first && hope != HOPE_ALIVE && judgement->verdict != VERDICT_UNKNOWN)
+        fputs(", since such a job may be meant to wait", out);
+    say(out, ".");
+}
+
+static void tell_report(FILE *out, const struct report *report)
+{
+    const struct snapshot *snapshot = &report->snapshot;
+    const struct progress progress = progress_measure(snapshot, snapshot->history.patience);
+    AUTO(wait_graph_clear) struct wait_graph graph;
+
+    wait_graph_build(&graph, snapshot, &progress);
+    tell_times(out, snapshot, &progress);
+    if (snapshot->history.suspended || snapshot->depth <= DEPTH_COUNTERS ||
+        graph.start == NO_NODE || snapshot->event.kind == EVENT_ENDED) {
+        say(out, "It %s.",
+            snapshot->history.suspended ? "is suspended, which is no hang"
+                                        : "has ended, or its waits were not read");
+        tell_verdict(out, report, &progress, HOPE_ALIVE);
         return;
-
-    fputs(", and ", out);
-    phrase_party(out, graph, party_at(graph, cause->culprits.items[1]));
-    if (others == 2) {
-        fputs(" and ", out);
-        phrase_party(out, graph, party_at(graph, cause->culprits.items[2]));
-    } else if (others > 2) {
-        fprintf(out, " and %zu more threads", others - 1);
     }
-    fputs(others == 1 ? " waits too" : " wait too", out);
+    if (report->judgement.verdict != VERDICT_HUNG &&
+        progress_only_ticks(&progress, progress.patience))
+        wait_graph_discount_ticks(&graph);
+    tell_graph(out, &graph);
+    tell_verdict(out, report, &progress, node_at(&graph, graph.start)->hope);
 }
 
-static char *summarise(const struct finding *finding, const struct wait_graph *graph,
-                       const struct cause *cause)
+string_vec explain_report(const struct report *report)
 {
-    size_t first = cause->culprits.items[0];
-    struct party process = { party_at(graph, first).process, NULL };
     struct text text;
-    FILE *out = text_begin(&text);
+    string_vec lines = { 0 };
 
-    if (origin_summarise(out, graph, cause) ||
-        (cause->kind == FINDING_ALL_BLOCKED && finding->blame.count > 0 &&
-         summarise_task(out, graph, finding->blame.items)))
-        return text_end(&text);
-    if (cause->kind == FINDING_SHUTDOWN_HANG) {
-        summarise_exit(out, graph, cause);
-    } else if (cause->kind == FINDING_CRASH_HANDLER_HANG) {
-        phrase_party(out, graph, process);
-        fputs(" has crashed and is stuck in its crash handler: ", out);
-    } else if (cause->kind == FINDING_FINALIZER_HANG) {
-        phrase_party(out, graph, process);
-        fputs(" is held up by a finalizer: ", out);
-    }
-    phrase_chain(out, graph, first);
-    if (cause->kind == FINDING_SHUTDOWN_HANG || cause->kind == FINDING_ALL_BLOCKED)
-        summarise_dead_ends(out, graph, cause);
-    if (cause->kind == FINDING_STOPPED)
-        fputs(", and the rest of the job waits for it", out);
-    return text_end(&text);
-}
+    tell_report(text_begin(&text), report);
 
-static char *tell_thread(const struct wait_graph *graph, size_t node)
-{
-    struct party party = party_at(graph, node);
-    const struct thread *thread = party.thread;
-    struct text text;
-    FILE *out = text_begin(&text);
-
-    phrase_party(out, graph, party);
-    if (thread->state != THREAD_STOPPED)
-        phrase_place(out, thread);
-    fputc(' ', out);
-    phrase_wait(out, graph, node);
-    if (thread->wait.object && thread->wait.kind != WAIT_FILESYSTEM &&
-        thread->wait.kind != WAIT_FILE_LOCK && !thread->wait.is_managed &&
-        thread->duty != DUTY_CLIENT)
-        fprintf(out, " [%s]", thread->wait.object);
-    if (thread->state == THREAD_PARKED)
-        fprintf(out, "; it has not moved for %s",
-                duration_format(progress_still_for(graph->progress, thread)).text);
-    return text_end(&text);
-}
-
-static void tell_threads(struct finding *finding, const struct wait_graph *graph)
-{
-    for (size_t i = 0; i < finding->threads.count && i < MAX_THREADS_TOLD; i++)
-        VEC_PUSH(&finding->evidence,
-                 tell_thread(graph, node_of_thread(graph, finding->threads.items[i])));
-    if (finding->threads.count > MAX_THREADS_TOLD)
-        VEC_PUSH(&finding->evidence, alloc_format("%zu more threads wait with them",
-                                                  finding->threads.count - MAX_THREADS_TOLD));
-}
-
-void explain_finding(struct finding *finding, const struct wait_graph *graph,
-                     const struct cause *cause)
-{
-    finding->advice = alloc_string(origin_advice(graph, cause) ?: advice_for(cause->kind));
-    blame_cause(finding, graph, cause);
-    if (ranks_are_cause(cause)) {
-        finding->summary = ranks_summarise(graph, cause);
-        ranks_tell(graph, cause, MAX_THREADS_TOLD, &finding->evidence);
-    } else {
-        finding->summary = summarise(finding, graph, cause);
-        tell_threads(finding, graph);
-    }
-    blame_lead_summary(finding);
-    if (graph->progress->quiet_for >= graph->progress->patience)
-        VEC_PUSH(&finding->evidence,
-                 alloc_format("nothing in the job has made progress for %s",
-                              duration_format(graph->progress->quiet_for).text));
-    if (cause->kind == FINDING_COLLECTIVE_STALL && finding->confidence != CONFIDENCE_POSSIBLE)
-        ranks_tell_timeout(graph, cause, &finding->evidence);
-    if (graph->discounts_ticks)
-        VEC_PUSH(&finding->evidence, stirring_describe(graph));
-    if (finding->confidence == CONFIDENCE_POSSIBLE)
-        VEC_PUSH(&finding->evidence, doubt_describe(graph, cause));
+    AUTO_FREE char *all = text_end(&text);
+    for (size_t at = 0; at < text.size; at += strlen(all + at) + 1)
+        VEC_PUSH(&lines, alloc_string(all + at));
+    return lines;
 }

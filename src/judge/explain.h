@@ -1,8 +1,8 @@
-/* A finding's summary, evidence and advice. */
+/* How a verdict was reached, for --explain. */
 #pragma once
 
-#include "judge/cause.h"
+#include "model/report.h"
 
-/* Fills in the words of a finding whose kind and confidence are set. */
-void explain_finding(struct finding *finding, const struct wait_graph *graph,
-                     const struct cause *cause);
+/* Lines, with their indentation, for a report whose snapshot has been judged. The caller owns them.
+ */
+string_vec explain_report(const struct report *report);

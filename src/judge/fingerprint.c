@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "judge/stuck.h"
+#include "model/noted.h"
 
 typedef VEC(uint64_t) hash_vec;
 
@@ -51,8 +52,10 @@ static uint64_t hash_thread(struct party party)
     /* Where a stopped or spinning thread happens to be is chance. */
     if (thread->state == THREAD_STOPPED)
         return hash;
-    if (thread->sample.spin_mark && thread->duty == DUTY_NONE)
-        return hash_number(hash_string(hash, thread->wait.call), thread->wait.call_site);
+    if (thread->sample.spin_mark ||
+        (thread_spins(thread) && wait_is_for_ranks(thread_wait(thread))))
+        return hash_number(hash_string(hash, thread_wait(thread)->call),
+                           thread_wait(thread)->call_site);
     return hash_stack(hash, thread->stack);
 }
 
@@ -102,8 +105,8 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
             (ticks || !graph->discounts_ticks))
             hash_tasks(&threads, party.process, ticks);
         latest = party.process;
-        is_in_glue |=
-            party.thread->state == THREAD_STOPPED || party.thread->wait.kind == WAIT_FILE_LOCK;
+        is_in_glue |= party.thread->state == THREAD_STOPPED ||
+                      thread_wait(party.thread)->kind == WAIT_FILE_LOCK;
     }
 
     /* A stopped shell or flock(1) is the same in every script. The programs around it are not. */

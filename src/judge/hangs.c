@@ -1,10 +1,10 @@
 #include "judge/hangs.h"
 
 #include "base/alloc.h"
-#include "judge/explain.h"
 #include "judge/fingerprint.h"
-#include "judge/stuck.h"
-#include "judge/ticks.h"
+#include "judge/wait_graph.h"
+#include "judge/wording.h"
+#include "model/noted.h"
 
 #define MAX_FINDINGS 8
 
@@ -31,7 +31,7 @@ static bool is_worth_listing(const struct wait_graph *graph, struct party party)
 
     if (graph->discounts_ticks && thread->tid != party.process->pid && !thread->history.own_place)
         return false;
-    return thread->role != ROLE_DELEGATE || thread->state != THREAD_PARKED;
+    return thread_role(thread) != ROLE_DELEGATE || thread->state != THREAD_PARKED;
 }
 
 static void list_threads(struct finding *finding, const struct search *search,
@@ -69,7 +69,7 @@ static struct finding *add_finding(const struct search *search, const struct cau
             return NULL;
     }
     list_threads(&finding, search, cause);
-    explain_finding(&finding, search->graph, cause);
+    wording_fill(&finding, search->graph, cause);
     return VEC_PUSH(&search->judgement->findings, finding);
 }
 
@@ -79,7 +79,7 @@ static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes
         const struct thread *thread = party_at(graph, *node).thread;
 
         if (thread && (thread->sample.call.status == CALL_REFUSED ||
-                       (thread->gap == GAP_FOREIGN && thread->wait.kind == WAIT_OTHER)))
+                       (thread->gap == GAP_FOREIGN && thread_wait(thread)->kind == WAIT_OTHER)))
             return true;
     }
     return false;
@@ -116,25 +116,32 @@ static bool has_lasted(const struct wait_graph *graph, const struct cause *cause
     return true;
 }
 
-static void try_chain(const struct search *search, size_t start)
+/* A proof needs no patience. Behind ticks, each tick leaves a way out open. */
+static void try_chain(const struct search *search)
 {
     const struct wait_graph *graph = search->graph;
-    enum hope hope = node_at(graph, start)->hope;
-    bool out_of_patience = graph->progress->quiet_for >= graph->progress->patience;
+    const struct progress *progress = graph->progress;
+    enum hope hope = node_at(graph, graph->start)->hope;
+    duration lasted = graph->discounts_ticks ? progress->stalled_for : progress->quiet_for;
 
-    if (hope == HOPE_ALIVE || (hope != HOPE_NONE && !out_of_patience))
+    if (hope == HOPE_ALIVE || (hope != HOPE_NONE && lasted < progress->patience))
         return;
 
-    AUTO(cause_clear) struct cause cause = cause_find(graph, start);
-    bool is_early = !out_of_patience && !has_lasted(graph, &cause);
+    AUTO(cause_clear) struct cause cause = cause_find(graph, graph->start);
+    bool is_early = lasted < progress->patience && !has_lasted(graph, &cause);
 
-    if (depends_on_unreadable(graph, start, &cause)) {
-        search->judgement->verdict = VERDICT_UNKNOWN;
+    if (cause.culprits.count == 0)
+        return;
+    if (depends_on_unreadable(graph, graph->start, &cause)) {
+        if (!graph->discounts_ticks)
+            search->judgement->verdict = VERDICT_UNKNOWN;
     } else if (!is_early || !graph->snapshot->scope.proof_waits) {
-        struct finding *finding = add_finding(search, &cause, confidence_for(hope));
+        struct finding *finding =
+            add_finding(search, &cause, confidence_for(graph->discounts_ticks ? HOPE_SOME : hope));
 
-        finding->in_exit = is_stuck_in_exit(search, &cause);
+        finding->in_exit = !graph->discounts_ticks && is_stuck_in_exit(search, &cause);
         finding->is_early = is_early;
+        search->judgement->quiet_for = lasted;
     }
 }
 
@@ -193,17 +200,6 @@ static void try_off_chain(const struct search *search, size_t start)
     VEC_FREE(&chain);
 }
 
-/* The job stirs, but perhaps only beside its work. Each tick leaves a way out open. */
-static void try_behind_ticks(const struct search *search, struct wait_graph *graph)
-{
-    AUTO(cause_clear) struct cause cause = ticks_find_cause(graph);
-
-    if (cause.culprits.count == 0 || depends_on_unreadable(graph, graph->start, &cause))
-        return;
-    add_finding(search, &cause, CONFIDENCE_POSSIBLE);
-    search->judgement->quiet_for = stuck_for(graph->snapshot, graph->progress);
-}
-
 void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
                 const struct progress *progress)
 {
@@ -216,11 +212,12 @@ void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
 
     AUTO_FREE bool *told = alloc_zeroed(graph.solved.nodes.count, sizeof *told);
     const struct search search = { judgement, &graph, told };
-    try_chain(&search, start);
+    try_chain(&search);
     try_off_chain(&search, start);
-    if (judgement->findings.count == 0 &&
-        ticks_may_hide_hang(snapshot, progress, progress->patience))
-        try_behind_ticks(&search, &graph);
+    if (judgement->findings.count == 0 && progress_only_ticks(progress, progress->patience)) {
+        wait_graph_discount_ticks(&graph);
+        try_chain(&search);
+    }
     if (judgement->findings.count > 0)
         judgement->verdict = verdict_for(judgement->findings.items->confidence);
 }

@@ -4,76 +4,25 @@
 
 #include "base/hash.h"
 #include "judge/stays.h"
+#include "judge/work.h"
+#include "model/noted.h"
 
-/* Over less than this, one timer tick of an idle runtime would look like work. */
-#define CPU_WINDOW SECOND
-#define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
-#define BURST_TOTAL (50 * MILLISECOND)
-#define BURST_RUN (250 * MICROSECOND) /* more than a timer takes to wake; less than a busy turn */
-#define SPINNING_SHARE 20             /* one that yields gets little of the CPU, but many turns */
-#define SPINNING_TURNS 5
 #define LEAST_STAY (500 * MILLISECOND) /* a sweep holds a breakpoint for a little less */
 
-/* On a busy machine, one spell of work is cut into as many runs as ticks would take. */
-static uint64_t count_wakes(const struct thread *thread)
-{
-    uint64_t runs = thread->sample.counters.runs - thread->history.window.runs;
-
-    return runs - MIN(runs, thread->sample.preemptions - thread->history.window_preemptions);
-}
-
-/* Whether it has used the CPU in earnest, or would have if the machine had let it. */
-static bool has_worked(struct thread *thread, duration now)
-{
-    const struct counters *counters = &thread->sample.counters;
-    struct thread_history *history = &thread->history;
-    duration elapsed = now - history->window_start;
-    duration used = counters->on_cpu - history->window.on_cpu;
-    duration queued = counters->queued - history->window.queued;
-    bool runnable = thread->sample.state == 'R';
-    bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
-    bool worked = used > MAX(elapsed - queued, CPU_WINDOW) / BUSY_SHARE || starved ||
-                  (runnable && history->was_runnable && !thread->sample.ran);
-
-    /* Between looks that are minutes apart, a spell of real work can be a small share. */
-    worked |= used > BURST_TOTAL && (uint64_t)used / BURST_RUN > count_wakes(thread);
-
-    /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
-    if (thread->sample.spin_mark)
-        worked = runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
-                 counters->runs - history->window.runs < SPINNING_TURNS;
-    worked &= !thread->sample.served_hangdog || thread->sample.ran;
-    if (worked || elapsed >= CPU_WINDOW || thread->sample.served_hangdog) {
-        history->window_start = now;
-        history->window = *counters;
-        history->window_preemptions = thread->sample.preemptions;
-    }
-    history->was_runnable = runnable;
-    history->is_starved = worked && (starved || !thread->sample.ran);
-    return worked;
-}
-
-/* What it reads and writes meanwhile is none of the job's data. */
-static bool only_polls(const struct thread *thread)
-{
-    return thread->sample.spin_mark &&
-           (thread->duty == DUTY_LAUNCHER || thread->wait.kind == WAIT_COLLECTIVE);
-}
-
-static void remember(struct thread *thread, const struct job_history *job)
+static void remember(const struct process *process, struct thread *thread,
+                     const struct job_history *job)
 {
     const struct thread_sample *sample = &thread->sample;
     struct thread_history *history = &thread->history;
     duration now = job->now;
-    bool has_moved =
-        (sample->progressed && !only_polls(thread)) || sample->spin_mark != history->spin_mark;
+    bool ran = sample->ran && !thread_disregards(thread, DISREGARD(TICKS));
+    bool has_moved = work_by_steps(process, thread);
     uint64_t new_mark =
         hash_number(hash_number(HASH_START, (uint64_t)thread->tid), (uint64_t)job->read_at);
 
     /* A thread that is woken in vain may touch a page, as HotSpot does to count that. */
     if ((has_moved && !sample->only_paged) || !history->rest_mark)
         history->rest_mark = new_mark;
-    history->spin_mark = sample->spin_mark;
     if (sample->is_new || job->suspended) {
         *history = (struct thread_history){
             .progressed_at = now,
@@ -83,15 +32,16 @@ static void remember(struct thread *thread, const struct job_history *job)
             .window = sample->counters,
             .window_preemptions = sample->preemptions,
             .spin_mark = history->spin_mark,
+            .backlog = history->backlog,
             .rest_mark = history->rest_mark,
             .looked_at = now,
         };
         return;
     }
 
-    if (has_worked(thread, now)) {
+    if (work_by_cpu(thread, now)) {
         history->worked_at = history->progressed_at = now;
-        if (!sample->spin_mark && !history->is_starved)
+        if (!thread_spins(thread) && !history->is_starved)
             history->rest_mark = new_mark;
     }
     if (has_moved)
@@ -105,9 +55,9 @@ static void remember(struct thread *thread, const struct job_history *job)
 
     if (history->progressed_at == now)
         history->period = 0;
-    else if (sample->ran && history->woke_at > history->progressed_at)
+    else if (ran && history->woke_at > history->progressed_at)
         history->period = now - history->woke_at;
-    if (sample->ran || history->progressed_at == now)
+    if (ran || history->progressed_at == now)
         history->woke_at = now;
     history->still_looks = history->woke_at == now ? 0 : history->still_looks + 1;
 }
@@ -115,13 +65,13 @@ static void remember(struct thread *thread, const struct job_history *job)
 /* A runtime's structures are read while it runs, and its collector may be moving them. */
 static void remember_owner(struct thread *thread)
 {
-    uint64_t mark = hash_string(HASH_START, thread->wait.object);
+    uint64_t mark = hash_string(HASH_START, thread_wait(thread)->object);
 
     if (!thread->sample.was_read)
         return;
-    VEC_EACH (holder, &thread->wait.holders)
+    VEC_EACH (holder, &thread_wait(thread)->holders)
         mark = hash_number(hash_number(mark, (uint64_t)holder->id), holder->task);
-    mark = thread->wait.is_managed ? mark : 0;
+    mark = thread_wait(thread)->is_managed ? mark : 0;
     thread->history.owner_is_new = mark && mark != thread->history.owner_mark;
     thread->history.owner_mark = mark;
 }
@@ -135,7 +85,7 @@ static bool is_ticking(const struct thread *thread, duration now, duration patie
     const struct thread_history *history = &thread->history;
     duration asleep_for = now - history->woke_at;
 
-    if (thread->wait.deadline == DEADLINE_NONE)
+    if (thread_wait(thread)->deadline == DEADLINE_NONE)
         return history->woke_at > history->progressed_at && asleep_for < patience;
     return history->period > 0 && asleep_for < MAX(patience, 2 * history->period);
 }
@@ -151,15 +101,15 @@ static enum thread_state state_of(const struct thread *thread, const struct job_
         return THREAD_STOPPED;
     if (job->now > 0 && thread->history.progressed_at == job->now && !job->suspended)
         return THREAD_ACTIVE;
-    if (sample->state == 'R' && !sample->spin_mark)
+    if (sample->state == 'R' && !thread_spins(thread))
         return THREAD_ACTIVE;
-    if (thread->wait.kind == WAIT_NONE)
+    if (thread_wait(thread)->kind == WAIT_NONE)
         return THREAD_UNKNOWN;
-    if (thread->wait.deadline == DEADLINE_RETRY)
+    if (thread_wait(thread)->deadline == DEADLINE_RETRY)
         return THREAD_PARKED;
     if (is_ticking(thread, job->now, patience))
         return THREAD_TICKING;
-    return thread->wait.deadline == DEADLINE_NONE ? THREAD_PARKED : THREAD_TIMED;
+    return thread_wait(thread)->deadline == DEADLINE_NONE ? THREAD_PARKED : THREAD_TIMED;
 }
 
 /* A zombie is still listed, but its exit is progress: its parent is about to act on it. */
@@ -181,7 +131,7 @@ static bool has_lost_thread(const struct process *process)
  */
 bool history_may_hide_progress(const struct thread *thread, duration patience)
 {
-    enum transport transport = thread->wait.transport;
+    enum transport transport = thread_wait(thread)->transport;
     duration needed = transport == TRANSPORT_ADAPTER ? patience : MIN(patience, LEAST_STAY);
 
     return transport != TRANSPORT_VISIBLE && thread->history.stayed_for < needed;
@@ -204,7 +154,7 @@ void history_add(struct snapshot *snapshot, duration patience)
         if (has_lost_thread(process))
             job->active_at = job->now;
         VEC_EACH (thread, &process->threads) {
-            remember(thread, job);
+            remember(process, thread, job);
             remember_owner(thread);
             job->active_at = MAX(job->active_at, thread->history.worked_at);
         }

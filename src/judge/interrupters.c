@@ -3,15 +3,11 @@
 #include <sys/param.h>
 
 #include "judge/way_out.h"
+#include "model/noted.h"
 #include "model/signals.h"
 
 /* A watchdog that is armed just before a step may come to rest a little after that step does. */
 #define ARMING_TIME SECOND
-
-static uint64_t own_handlers(const struct process *process)
-{
-    return process->caught_signals & ~process->reserved_signals;
-}
 
 /* A node that passes on no more than the hope of an interruption. */
 static size_t add_killer(struct wait_graph *graph, size_t actor)
@@ -27,7 +23,7 @@ static void link_threads_to(struct wait_graph *graph, const struct process *proc
 {
     VEC_EACH (thread, &process->threads) {
         if (thread->state != THREAD_ZOMBIE &&
-            (bond == BOND_KILL || wait_is_interruptible(&thread->wait)))
+            (bond == BOND_KILL || wait_is_interruptible(thread_wait(thread))))
             graph_link(&graph->solved, node_of_thread(graph, thread->tid), to, bond);
     }
 }
@@ -45,10 +41,10 @@ static void link_senders(struct wait_graph *graph, bool backwards)
         const struct process *process =
             &snapshot->processes.items[backwards ? snapshot->processes.count - 1 - i : i];
 
-        if (own_handlers(process))
+        if (process_own_signals(process))
             link_threads_to(graph, process, passed, BOND_KILL);
         passed = add_killer(graph, passed);
-        if (!process->only_waits)
+        if (!process_only_waits(process))
             graph_link(&graph->solved, passed, node_of_process(graph, process->pid), BOND_KILL);
     }
 }
@@ -56,12 +52,12 @@ static void link_senders(struct wait_graph *graph, bool backwards)
 /* So could one of the application's own threads, as a watchdog that polls does. */
 static void link_own_senders(struct wait_graph *graph, const struct process *process)
 {
-    if (!own_handlers(process))
+    if (!process_own_signals(process))
         return;
 
     size_t senders = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
     VEC_EACH (thread, &process->threads) {
-        if (thread->role == ROLE_APPLICATION)
+        if (thread_role(thread) == ROLE_APPLICATION)
             graph_link(&graph->solved, senders, node_of_thread(graph, thread->tid), BOND_KILL);
     }
     link_threads_to(graph, process, senders, BOND_KILL);
@@ -73,14 +69,14 @@ static void link_parent(struct wait_graph *graph, const struct process *child)
     const struct process *parent = snapshot_process(graph->snapshot, child->ppid);
     size_t node = node_of_process(graph, child->pid);
 
-    if (parent && parent->only_waits)
+    if (parent && process_only_waits(parent))
         link_threads_to(graph, child, add_killer(graph, node_of_process(graph, parent->pid)),
                         BOND_KILL);
-    if (!child->only_waits || !parent)
+    if (!process_only_waits(child) || !parent)
         return;
-    if (parent->caught_signals & SIGNAL_BIT(SIGCHLD))
+    if (process_caught_signals(parent) & SIGNAL_BIT(SIGCHLD))
         link_threads_to(graph, parent, node, BOND_REMOTE);
-    if (own_handlers(parent) & SIGNAL_BIT(SIGCHLD))
+    if (process_own_signals(parent) & SIGNAL_BIT(SIGCHLD))
         link_threads_to(graph, parent, add_killer(graph, node), BOND_KILL);
 }
 
@@ -103,7 +99,7 @@ static duration began_wait_at(const struct thread *thread)
 {
     const struct thread_history *history = &thread->history;
 
-    return thread->wait.deadline == DEADLINE_RETRY
+    return thread_wait(thread)->deadline == DEADLINE_RETRY
                ? MAX(history->stay.since, history->progressed_at)
                : history->woke_at;
 }

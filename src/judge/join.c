@@ -5,9 +5,13 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/ranges.h"
+#include "base/text.h"
 #include "judge/crossings.h"
 #include "judge/history.h"
+#include "model/noted.h"
 
+#define MAX_RANKS (1 << 22)
 #define FIRST_SPARE_ID (1 << 22) /* Linux's PID_MAX_LIMIT */
 
 /* An id means nothing off its node, so where two nodes have used one, the later gets another. */
@@ -118,13 +122,29 @@ static void renumber(struct report *parts, size_t count)
     VEC_FREE(&renumbering.ids);
 }
 
-static void mark_processes(struct snapshot *part)
+/* From here on a wait is as its notes have it, since those were made by what its own node has. */
+static void settle_notes(struct process *process)
+{
+    process->limit.due_at = process_limit_due_at(process);
+    process->noted_limit_at = 0;
+    VEC_EACH (thread, &process->threads) {
+        if (thread->noted_wait.kind == WAIT_NONE)
+            continue;
+        wait_clear(&thread->wait);
+        thread->wait = thread->noted_wait;
+        thread->noted_wait = (struct wait){ 0 };
+    }
+}
+
+static void mark_processes(struct snapshot *part, bool is_first)
 {
     const char *host = catalog_string(part->catalog, part->host);
 
     VEC_EACH (process, &part->processes) {
-        bool is_script = process->pid == part->scope.root && !part->scope.script_elsewhere;
+        bool is_script =
+            is_first && process->pid == part->scope.root && !part->scope.script_elsewhere;
 
+        settle_notes(process);
         process->host = host;
         process->local_pid = process->pid;
         process->is_launched = !is_script && !snapshot_process(part, process->ppid);
@@ -138,6 +158,9 @@ static void take_part(struct snapshot *whole, struct snapshot *part)
     history_join(&whole->history, part);
     whole->depth = MIN(whole->depth, part->depth);
     scope->purpose = MAX(scope->purpose, part->scope.purpose);
+    if (part->event.kind != EVENT_NONE && whole->event.kind == EVENT_NONE)
+        whole->event = (struct event){ part->event.kind, scope->root, .limit = part->event.limit };
+    scope->brief |= part->scope.brief;
     scope->has_guests |= part->scope.has_guests;
     scope->opts_out |= part->scope.opts_out;
     scope->own_patience = MAX(scope->own_patience, part->scope.own_patience);
@@ -154,7 +177,7 @@ static void take_part(struct snapshot *whole, struct snapshot *part)
         VEC_PUSH(&whole->warnings, alloc_format("on %s, %s", part->host, *warning));
 }
 
-bool join_is_possible(const struct report *parts, size_t count)
+bool join_is_of_sweeps(const struct report *parts, size_t count)
 {
     size_t scripts = 0;
 
@@ -166,6 +189,16 @@ bool join_is_possible(const struct report *parts, size_t count)
     return parts->snapshot.job.scheduler && parts->snapshot.job.id && scripts <= 1;
 }
 
+/* Without a scheduler, each part has a command of its own, and the one with rank 0 leads. */
+static bool follows(const struct snapshot *part)
+{
+    VEC_EACH (process, &part->processes) {
+        if (process->rank == 0)
+            return false;
+    }
+    return true;
+}
+
 /* The script's node comes first, so that its ids are kept. */
 static int compare_parts(const void *left, const void *right)
 {
@@ -173,7 +206,7 @@ static int compare_parts(const void *left, const void *right)
                           *b = &((const struct report *)right)->snapshot;
 
     return COMPARE(a->scope.script_elsewhere, b->scope.script_elsewhere)
-               ?: strcmp(a->host, b->host);
+               ?: COMPARE(follows(a), follows(b)) ?: strcmp(a->host, b->host);
 }
 
 struct snapshot join_snapshots(struct report *parts, size_t count)
@@ -183,7 +216,7 @@ struct snapshot join_snapshots(struct report *parts, size_t count)
 
     qsort(parts, count, sizeof *parts, compare_parts);
     for (size_t i = 0; i < count; i++)
-        mark_processes(&parts[i].snapshot);
+        mark_processes(&parts[i].snapshot, i == 0);
     renumber(parts, count);
 
     struct snapshot whole = {
@@ -238,6 +271,35 @@ static char *name_silent(const struct snapshot *whole, const struct labels *hear
     return alloc_format("%zu of %s", count, list ?: "its nodes");
 }
 
+/* Where no scheduler says how many nodes a job has, its ranks tell whether all are there. */
+static void count_ranks(struct snapshot *whole)
+{
+    int size = 0;
+    VEC(int) missing = { 0 };
+
+    VEC_EACH (process, &whole->processes)
+        size = process->rank == NO_RANK ? size : MIN(MAX(size, process->world_size), MAX_RANKS);
+
+    AUTO_FREE bool *is_there = alloc_zeroed((size_t)size + 1, sizeof *is_there);
+    VEC_EACH (process, &whole->processes)
+        is_there[process->rank >= 0 && process->rank < size ? process->rank : size] = true;
+    for (int rank = 0; rank < size; rank++) {
+        if (!is_there[rank])
+            VEC_PUSH(&missing, rank);
+    }
+    whole->scope.has_all_nodes = size > 0 && missing.count == 0;
+    if (missing.count == 0)
+        return;
+
+    struct text text;
+    fprintf(text_begin(&text), "there is no snapshot of rank%s ", missing.count == 1 ? "" : "s");
+    ranges_print(text.out, missing.items, missing.count);
+
+    AUTO_FREE char *words = text_end(&text);
+    whole->scope.unheard = catalog_string(whole->catalog, words);
+    VEC_FREE(&missing);
+}
+
 void join_count_nodes(struct snapshot *whole, const struct labels *answered)
 {
     AUTO(labels_clear) struct labels heard = { 0 };
@@ -249,6 +311,8 @@ void join_count_nodes(struct snapshot *whole, const struct labels *answered)
     }
     whole->scope.has_all_nodes = job_identity_has_parts(&whole->job) && heard.names.count >= nodes;
     whole->scope.unheard = NULL;
+    if (nodes == 0 && heard.names.count > 1)
+        count_ranks(whole);
     if (heard.names.count >= nodes)
         return;
 

@@ -5,7 +5,7 @@
 #include "model/report.h"
 
 /* Whether they are the parts of one job under a scheduler, which has at most one script. */
-bool join_is_possible(const struct report *parts, size_t count);
+bool join_is_of_sweeps(const struct report *parts, size_t count);
 
 /*
  * Takes the processes out of the parts, which must share a catalog, and whose times must be

@@ -8,16 +8,6 @@
 #include "judge/advice.h"
 #include "judge/blame.h"
 
-static duration unchanged_for(const struct snapshot *snapshot)
-{
-    return snapshot->history.now - snapshot->files.changed_at;
-}
-
-bool no_progress_is_due(const struct snapshot *snapshot, duration patience)
-{
-    return snapshot->files.paths && unchanged_for(snapshot) >= patience;
-}
-
 /* Which line of a loop was seen most is chance, so the function stands for it. */
 static uint64_t fingerprint(const struct snapshot *snapshot, const char *name)
 {
@@ -48,19 +38,19 @@ static void blame_usual_places(struct finding *finding, const struct snapshot *s
     finding->culprits = MIN(finding->threads.count, 1);
 }
 
-static struct finding make_finding(const struct snapshot *snapshot, duration patience)
+static struct finding make_finding(const struct snapshot *snapshot, const struct progress *progress)
 {
     const struct file_progress *files = &snapshot->files;
     const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
     const char *name = root ? root->name : "the job";
-    bool is_seen = files->read_at - files->changed_at >= patience;
+    bool is_seen = files->read_at - files->changed_at >= progress->patience;
     struct finding finding = {
         .kind = FINDING_NO_PROGRESS,
         .confidence = is_seen ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
         .fingerprint = fingerprint(snapshot, name),
         .summary = alloc_format("%s (%d) has %s %s for %s", name, snapshot->scope.root,
                                 is_seen ? "not changed" : "not been seen to change", files->paths,
-                                duration_format(unchanged_for(snapshot)).text),
+                                duration_format(progress->unchanged_for).text),
         .advice = alloc_string(advice_for(FINDING_NO_PROGRESS)),
     };
 
@@ -76,15 +66,15 @@ static struct finding make_finding(const struct snapshot *snapshot, duration pat
 }
 
 void no_progress_weigh(struct judgement *judgement, const struct snapshot *snapshot,
-                       duration patience)
+                       const struct progress *progress)
 {
     if (snapshot->files.paths)
-        judgement->quiet_for = unchanged_for(snapshot);
-    if (!no_progress_is_due(snapshot, patience))
+        judgement->quiet_for = progress->unchanged_for;
+    if (progress->unchanged_for < progress->patience)
         return;
 
     /* A finding that names a cause stays first, unless it is less sure. */
-    struct finding finding = make_finding(snapshot, patience);
+    struct finding finding = make_finding(snapshot, progress);
     struct finding *at = VEC_PUSH(&judgement->findings, finding);
     for (; at > judgement->findings.items && at[-1].confidence < finding.confidence; at--)
         at[0] = at[-1];

@@ -4,6 +4,7 @@
 
 #include "base/signal_names.h"
 #include "judge/phrase.h"
+#include "model/noted.h"
 
 /* The words follow the culprit's name. */
 static const struct explanation {
@@ -46,24 +47,6 @@ static struct party find_subject(const struct wait_graph *graph, const struct ca
     return party_at(graph, is_open ? cause->culprits.items[0] : NO_NODE);
 }
 
-/* A parent often keeps the writing end of the pipe on which it awaits its children. */
-static bool awaits_message(struct party party)
-{
-    const struct wait *wait = &party.thread->wait;
-
-    HOLDER_EACH (holder, &wait->holders) {
-        if (holder->by_channel && holder->id == party.process->pid)
-            return wait->kind != WAIT_PIPE_WRITE;
-    }
-    return false;
-}
-
-bool origin_is_lost_child(struct party party)
-{
-    return party.process->lost_child.exists &&
-           (party.thread->duty == DUTY_CLIENT || awaits_message(party));
-}
-
 static void tell_status(FILE *out, int status)
 {
     size_t signal = WIFSIGNALED(status) ? (size_t)WTERMSIG(status) : 0;
@@ -96,9 +79,9 @@ bool origin_summarise(FILE *out, const struct wait_graph *graph, const struct ca
 
     if (!origin_advice(graph, cause))
         return false;
-    if (party.thread->wait.origin) {
+    if (thread_wait(party.thread)->origin) {
         phrase_party(out, graph, party);
-        fprintf(out, " %s", explanations[party.thread->wait.origin].words);
+        fprintf(out, " %s", explanations[thread_wait(party.thread)->origin].words);
     } else {
         tell_lost_child(out, graph, party);
     }
@@ -111,7 +94,7 @@ const char *origin_advice(const struct wait_graph *graph, const struct cause *ca
 
     if (!party.thread)
         return NULL;
-    if (party.thread->wait.origin)
-        return explanations[party.thread->wait.origin].advice;
-    return origin_is_lost_child(party) ? lost_child_advice : NULL;
+    if (thread_wait(party.thread)->origin)
+        return explanations[thread_wait(party.thread)->origin].advice;
+    return waits_for_lost_child(party) ? lost_child_advice : NULL;
 }

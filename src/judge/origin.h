@@ -5,9 +5,6 @@
 
 #include "judge/cause.h"
 
-/* Whether what the thread waits for was most likely to come from a worker that has died. */
-bool origin_is_lost_child(struct party party);
-
 /* Writes it as the start of a summary. False, with nothing written, if nothing more is known. */
 bool origin_summarise(FILE *out, const struct wait_graph *graph, const struct cause *cause);
 

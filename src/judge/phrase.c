@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/noted.h"
 #include "model/own_code.h"
 
 #define MAX_LINKS 4
@@ -63,12 +64,12 @@ void phrase_party(FILE *out, const struct wait_graph *graph, struct party party)
 
 static const struct frame *find_native_place(const struct thread *thread)
 {
-    bool below_spin = !thread->wait.call_site;
+    bool below_spin = !thread_wait(thread)->call_site;
 
     for (size_t i = 0; thread->stack && i < thread->stack->count; i++) {
         const struct frame *frame = &thread->stack->frames[i];
 
-        below_spin |= frame->offset == thread->wait.call_site;
+        below_spin |= frame->offset == thread_wait(thread)->call_site;
         if (!below_spin)
             continue;
         if (frame->guessed && stack_find_kind(thread->stack, FRAME_MANAGED))
@@ -94,8 +95,8 @@ static bool is_nameable(const struct wait_graph *graph, const struct thread *thr
                         const struct holder *holder)
 {
     if (holder->kind == HOLDER_PROCESS && holder->id == thread->tid &&
-        (thread->wait.holders.count > 1 || thread->wait.holders.items->set) &&
-        thread->wait.kind == WAIT_FILE_LOCK)
+        (thread_wait(thread)->holders.count > 1 || thread_wait(thread)->holders.items->set) &&
+        thread_wait(thread)->kind == WAIT_FILE_LOCK)
         return false;
     return holder->kind == HOLDER_OUTSIDE ||
            (holder->kind != HOLDER_SHARER && node_of_holder(graph, holder) != NO_NODE);
@@ -105,7 +106,7 @@ static size_t count_holders(const struct wait_graph *graph, const struct thread 
 {
     size_t count = 0;
 
-    HOLDER_EACH (holder, &thread->wait.holders)
+    HOLDER_EACH (holder, &thread_wait(thread)->holders)
         count += is_nameable(graph, thread, holder);
     return count;
 }
@@ -128,9 +129,9 @@ static void phrase_holder(FILE *out, const struct wait_graph *graph, const struc
 static void phrase_holders(FILE *out, const struct wait_graph *graph, const struct thread *thread)
 {
     size_t count = count_holders(graph, thread), named = 0;
-    const char *conjunction = thread->wait.kind == WAIT_FILE_LOCK ? " and " : " or ";
+    const char *conjunction = thread_wait(thread)->kind == WAIT_FILE_LOCK ? " and " : " or ";
 
-    HOLDER_EACH (holder, &thread->wait.holders) {
+    HOLDER_EACH (holder, &thread_wait(thread)->holders) {
         if (!is_nameable(graph, thread, holder))
             continue;
         if (named == MAX_NAMED_HOLDERS) {
@@ -145,7 +146,7 @@ static void phrase_holders(FILE *out, const struct wait_graph *graph, const stru
 
 static void phrase_vanished_owner(FILE *out, const struct wait_graph *graph, struct party party)
 {
-    pid_t owner = party.thread->wait.vanished_owner;
+    pid_t owner = thread_wait(party.thread)->vanished_owner;
     struct party elsewhere = party_at(graph, node_of_thread(graph, owner));
 
     if (elsewhere.process && elsewhere.process != party.process) {
@@ -175,26 +176,30 @@ static const struct link {
 
 static bool has_link(const struct wait_graph *graph, const struct thread *thread)
 {
-    return thread->state != THREAD_STOPPED && links[thread->wait.kind].before &&
-           !wait_opens_fifo(&thread->wait) &&
-           (thread->duty != DUTY_CLIENT || thread->wait.kind == WAIT_JOIN) &&
+    return thread->state != THREAD_STOPPED && links[thread_wait(thread)->kind].before &&
+           !wait_opens_fifo(thread_wait(thread)) &&
+           (!thread_awaits_result(thread) || thread_wait(thread)->kind == WAIT_JOIN) &&
            count_holders(graph, thread) > 0;
 }
 
 static void phrase_deadline(FILE *out, const struct thread *thread)
 {
-    if (thread->wait.deadline == DEADLINE_GIVE_UP)
+    if (thread_wait(thread)->deadline == DEADLINE_GIVE_UP)
         fputs(" until the runtime gives up", out);
-    else if (thread->state == THREAD_TICKING && thread->wait.deadline == DEADLINE_APPLICATION)
+    else if (thread->state == THREAD_TICKING &&
+             thread_wait(thread)->deadline == DEADLINE_APPLICATION)
         fputs(" again and again", out);
-    else if (thread->wait.deadline != DEADLINE_APPLICATION)
+    else if (thread_disregards(thread, DISREGARD(DEADLINE)) &&
+             thread_wait(thread)->kind == WAIT_SLEEP)
+        fputs(" between its rounds", out);
+    else if (thread_wait(thread)->deadline != DEADLINE_APPLICATION)
         fputs(" with no timeout", out);
 }
 
 void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
 {
     struct party party = party_at(graph, node);
-    const struct wait *wait = &party.thread->wait;
+    const struct wait *wait = thread_wait(party.thread);
 
     if (party.thread->state == THREAD_STOPPED) {
         fputs("is stopped by a signal", out);
@@ -215,9 +220,9 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
         phrase_vanished_owner(out, graph, party);
     } else if (wait->kind == WAIT_FILESYSTEM && wait->object) {
         fprintf(out, "is stuck in %s: %s", wait->call ?: "the kernel", wait->object);
-    } else if (party.thread->duty == DUTY_CLIENT) {
+    } else if (thread_awaits_result(party.thread)) {
         fputs("waits for the result of a task", out);
-    } else if (party.thread->sample.spin_mark && wait->call) {
+    } else if (thread_spins(party.thread) && wait->call) {
         fprintf(out, "does not return from %s", wait->call);
     } else if (wait_opens_fifo(wait)) {
         fprintf(out, "waits for someone to open the other end of %s", wait->object ?: "a FIFO");
@@ -252,13 +257,13 @@ static size_t next_holder(const struct wait_graph *graph, size_t node)
 
     if (!has_link(graph, thread))
         return NO_NODE;
-    HOLDER_EACH (other, &thread->wait.holders) {
+    HOLDER_EACH (other, &thread_wait(thread)->holders) {
         if (!holder && is_nameable(graph, thread, other) &&
             other->id != party_at(graph, node).process->pid)
             holder = other;
     }
-    if (!holder && thread->wait.holders.items->kind == HOLDER_THREAD)
-        holder = thread->wait.holders.items;
+    if (!holder && thread_wait(thread)->holders.items->kind == HOLDER_THREAD)
+        holder = thread_wait(thread)->holders.items;
     return holder ? node_of_holder(graph, holder) : NO_NODE;
 }
 
@@ -291,7 +296,7 @@ void phrase_chain(FILE *out, const struct wait_graph *graph, size_t node)
 
         /* "Which" must follow the very name that it stands for. */
         struct party next = party_at(graph, node);
-        if (count_holders(graph, thread) == 1 && !*links[thread->wait.kind].after &&
+        if (count_holders(graph, thread) == 1 && !*links[thread_wait(thread)->kind].after &&
             (holder == node || next.thread->tid == next.process->pid)) {
             fputs(", which", out);
         } else {

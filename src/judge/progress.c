@@ -2,8 +2,44 @@
 
 #include <sys/param.h>
 
+#include "model/noted.h"
+
 #define SETTLING_LOOKS 3
 #define SETTLING_TIME SECOND
+
+bool wait_can_be_stuck(const struct wait *wait)
+{
+    return wait->kind != WAIT_NONE && wait->kind != WAIT_SLEEP && wait->kind != WAIT_CHILD &&
+           wait->kind != WAIT_JOIN;
+}
+
+/* A daemon's timed wait only paces it. */
+duration progress_waited_for(const struct progress *progress, const struct thread *thread)
+{
+    const struct thread_history *history = &thread->history;
+
+    if (thread_role(thread) != ROLE_APPLICATION ||
+        (thread->state != THREAD_STOPPED && !wait_can_be_stuck(thread_wait(thread))))
+        return 0;
+    if (thread_wait(thread)->deadline != DEADLINE_APPLICATION)
+        return progress_still_for(progress, thread);
+    if (thread->is_daemon)
+        return 0;
+    return progress->now - MAX(history->stay.since, MAX(history->worked_at, history->reaped_at));
+}
+
+static duration measure_stall(const struct snapshot *snapshot, const struct progress *progress)
+{
+    duration light_since = snapshot->history.light_since, longest = 0;
+
+    VEC_EACH (process, &snapshot->processes) {
+        if (process->history.tasks.place)
+            longest = MAX(longest, progress->now - process->history.tasks.since);
+        VEC_EACH (thread, &process->threads)
+            longest = MAX(longest, progress_waited_for(progress, thread));
+    }
+    return light_since ? MAX(MIN(longest, progress->now - light_since), 0) : 0;
+}
 
 struct progress progress_measure(const struct snapshot *snapshot, duration patience)
 {
@@ -13,7 +49,7 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
 
     /* This is recomputed at each look: a thread may since have been classed as a service thread. */
     THREAD_EACH (process, thread, snapshot) {
-        if (thread->role != ROLE_SERVICE) {
+        if (thread_role(thread) != ROLE_SERVICE) {
             latest = MAX(latest, thread->history.progressed_at);
             running |= thread->state == THREAD_ACTIVE;
         }
@@ -21,12 +57,25 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
 
     /* On a busy machine, a thread that computes need not get its share between two close looks. */
     bool goes_on = running && job->now - latest < SETTLING_TIME;
-    return (struct progress){
+    struct progress progress = {
         .patience = patience,
         .now = job->now,
         .active = !job->suspended && (goes_on || (job->now > 0 && latest == job->now)),
         .quiet_for = job->now - latest,
+        .unchanged_for = snapshot->files.paths ? job->now - snapshot->files.changed_at : 0,
     };
+
+    /* Outside a batch job, a program may well do nothing but tick. */
+    if (snapshot->scope.purpose == PURPOSE_TO_END && !snapshot->scope.brief)
+        progress.stalled_for = measure_stall(snapshot, &progress);
+    return progress;
+}
+
+/* A job that fell quiet soon after it got stuck is about to be judged as quiet. */
+bool progress_only_ticks(const struct progress *progress, duration least)
+{
+    return progress->quiet_for < progress->patience && progress->stalled_for >= least &&
+           progress->stalled_for - progress->quiet_for >= least / 2;
 }
 
 bool progress_is_recent(const struct progress *progress, duration time)
@@ -47,7 +96,8 @@ bool progress_has_worked(const struct progress *progress, const struct thread *t
 
 bool progress_has_settled(const struct progress *progress, const struct thread *thread)
 {
-    bool retries = thread->wait.is_managed && thread->wait.deadline == DEADLINE_RETRY;
+    bool retries =
+        thread_wait(thread)->is_managed && thread_wait(thread)->deadline == DEADLINE_RETRY;
 
     return (retries || thread->history.still_looks >= SETTLING_LOOKS) &&
            progress_still_for(progress, thread) >= SETTLING_TIME;
@@ -55,6 +105,6 @@ bool progress_has_settled(const struct progress *progress, const struct thread *
 
 duration progress_still_for(const struct progress *progress, const struct thread *thread)
 {
-    bool retrying = thread->wait.deadline == DEADLINE_RETRY;
+    bool retrying = thread_wait(thread)->deadline == DEADLINE_RETRY;
     return progress->now - (retrying ? thread->history.progressed_at : thread->history.woke_at);
 }

@@ -7,10 +7,22 @@ struct progress {
     duration patience;
     duration now; /* on the watch's clock */
     bool active;  /* the job has made progress at this look */
-    duration quiet_for;
+
+    duration quiet_for;     /* since the last progress of any kind */
+    duration stalled_for;   /* since some work began to wait in vain, while the rest only ticked */
+    duration unchanged_for; /* since the files of --progress changed; 0 if there are none */
 };
 
 struct progress progress_measure(const struct snapshot *snapshot, duration patience);
+
+/* Whether the job has done no more than tick for `least`, and was not simply quiet meanwhile. */
+bool progress_only_ticks(const struct progress *progress, duration least);
+
+/* A sleeper awaits nothing, and one that awaits the end of another fares as that one does. */
+bool wait_can_be_stuck(const struct wait *wait);
+
+/* For how long the thread has awaited one thing in vain, however often it woke meanwhile. */
+duration progress_waited_for(const struct progress *progress, const struct thread *thread);
 
 /* Whether that time is less than the patience ago. */
 bool progress_is_recent(const struct progress *progress, duration time);

@@ -3,94 +3,18 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "judge/odd_rank.h"
 #include "judge/phrase.h"
+#include "model/noted.h"
 #include "model/own_code.h"
-
-struct rank_place {
-    uint64_t place;
-    size_t alike; /* how many ranks are in the same place */
-    bool in_call;
-    size_t node, first_node; /* its own, and the lowest of those in the same place */
-};
-
-static uint64_t place_of(const struct wait_graph *graph, size_t node)
-{
-    const struct thread *thread = party_at(graph, node).thread;
-
-    if (!wait_is_for_ranks(&thread->wait))
-        return hash_number(HASH_START, (uintptr_t)thread->stack);
-    return hash_number(hash_string(HASH_START, thread->wait.call), thread->wait.call_site);
-}
-
-static int compare_places(const void *left, const void *right)
-{
-    const struct rank_place *a = left, *b = right;
-    return COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
-}
-
-/* A rank that is in no such call is the one that the others wait for. */
-static int compare_oddness(const void *left, const void *right)
-{
-    const struct rank_place *a = left, *b = right;
-    int order = COMPARE(a->in_call, b->in_call) ?: COMPARE(a->alike, b->alike);
-
-    return order ?: COMPARE(a->first_node, b->first_node) ?: COMPARE(a->node, b->node);
-}
-
-static bool represents_rank(struct party party)
-{
-    if (wait_is_for_ranks(&party.thread->wait))
-        return true;
-    VEC_EACH (thread, &party.process->threads) {
-        if (wait_is_for_ranks(&thread->wait))
-            return false;
-    }
-    return (party.process->rank != NO_RANK || party.process->world_size > 0) &&
-           party.thread->tid == party.process->pid;
-}
-
-bool ranks_are_cause(const struct cause *cause)
-{
-    return cause->kind == FINDING_MPI_STALL || cause->kind == FINDING_COLLECTIVE_STALL;
-}
-
-void ranks_blame(const struct wait_graph *graph, struct cause *cause)
-{
-    VEC(struct rank_place) places = { 0 };
-
-    VEC_EACH (node, &cause->chain) {
-        struct party party = party_at(graph, *node);
-
-        if (represents_rank(party))
-            VEC_PUSH(&places,
-                     (struct rank_place){ place_of(graph, *node), 0,
-                                          wait_is_for_ranks(&party.thread->wait), .node = *node });
-    }
-    VEC_SORT(&places, compare_places);
-    for (size_t first = 0, end = 0; first < places.count; first = end) {
-        while (end < places.count && places.items[end].place == places.items[first].place)
-            end++;
-        for (size_t i = first; i < end; i++) {
-            places.items[i].alike = end - first;
-            places.items[i].first_node = places.items[first].node;
-        }
-    }
-    VEC_SORT(&places, compare_oddness);
-
-    cause->culprits.count = 0;
-    VEC_EACH (place, &places)
-        VEC_PUSH(&cause->culprits, place->node);
-    VEC_FREE(&places);
-}
 
 static void tell_collective(FILE *out, const struct thread *thread)
 {
     const struct frame *own = stack_find_own(thread->stack, 0);
 
-    fprintf(out, " is in %s", thread->wait.call ?: "a collective");
+    fprintf(out, " is in %s", thread_wait(thread)->call ?: "a collective");
     if (own && own->file)
         fprintf(out, " at %s:%u", text_basename(own->file), own->line);
 }
@@ -104,7 +28,7 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
     VEC(int) ranks = { 0 };
 
     for (; end < cause->culprits.count &&
-           place_of(graph, cause->culprits.items[end]) == place_of(graph, node);
+           odd_rank_place(graph, cause->culprits.items[end]) == odd_rank_place(graph, node);
          end++)
         VEC_PUSH(&ranks, party_at(graph, cause->culprits.items[end]).process->rank);
     if (ranks.count == 1 || party.process->rank == NO_RANK) {
@@ -114,7 +38,7 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
         ranges_print(out, ranks.items, ranks.count);
     }
     VEC_FREE(&ranks);
-    if (party.thread->wait.kind == WAIT_COLLECTIVE) {
+    if (thread_wait(party.thread)->kind == WAIT_COLLECTIVE) {
         tell_collective(out, party.thread);
     } else {
         phrase_place(out, party.thread);

@@ -3,9 +3,6 @@
 
 #include "judge/cause.h"
 
-/* Makes one thread of each rank on the chain a culprit: the smallest group first. */
-void ranks_blame(const struct wait_graph *graph, struct cause *cause);
-
 /* The odd rank out, and where the others are. The caller owns it. */
 char *ranks_summarise(const struct wait_graph *graph, const struct cause *cause);
 
@@ -16,5 +13,3 @@ void ranks_tell(const struct wait_graph *graph, const struct cause *cause, size_
 /* Adds a line that says when the first of the culprits would give up, if that is known. */
 void ranks_tell_timeout(const struct wait_graph *graph, const struct cause *cause,
                         string_vec *evidence);
-
-bool ranks_are_cause(const struct cause *cause);

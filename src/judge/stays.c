@@ -3,17 +3,9 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "judge/work.h"
+#include "model/noted.h"
 #include "model/own_code.h"
-
-/* An idle dask worker uses up to a tenth of a CPU, and reads tens of kilobytes a second of /proc.
- */
-#define TICKS_SHARE 5 /* a process that only ticks uses less than one part in this of a CPU */
-#define TICKS_BURST (300 * MILLISECOND)
-#define COST_OF_A_BYTE MICROSECOND
-#define MAX_BYTES (UINT64_C(1) << 40)
-
-#define LINE_BYTES 5120 /* a line, and the page that it dirties */
-#define LINE_BYTES_PER_SECOND 1024
 
 /* One sighting elsewhere may be part of a tick, such as a wait for an interpreter's lock. */
 static void sight(struct stay *stay, uint64_t place, duration now)
@@ -47,8 +39,9 @@ static bool has_changed_line(struct thread *thread)
     uint64_t *own_place = &thread->history.own_place, before = *own_place;
 
     /* In the middle of a tick it may be anywhere. */
-    if (!thread->stack || sample->detail < DETAIL_FRAMES || (sample->stale && !sample->spin_mark) ||
-        (before && (thread->wait.kind == WAIT_NONE || thread->history.stay.other)))
+    if (!thread->stack || sample->detail < DETAIL_FRAMES ||
+        (sample->stale && !thread_spins(thread)) ||
+        (before && (thread_wait(thread)->kind == WAIT_NONE || thread->history.stay.other)))
         return false;
 
     const struct frame *frame = stack_find_own(thread->stack, 0);
@@ -71,7 +64,7 @@ static bool is_answered(struct thread *thread, duration now)
         turns->has_timed_out |= !turns->was_early;
         turns->began_after = turns->seen_at;
     }
-    turns->timeout = MAX(turns->timeout, thread->wait.timeout);
+    turns->timeout = MAX(turns->timeout, thread_wait(thread)->timeout);
     turns->seen_at = now;
     return has_turned && was_early && turns->was_early;
 }
@@ -81,10 +74,9 @@ static void remember_thread(struct thread *thread, const struct job_history *job
     const struct thread_sample *sample = &thread->sample;
     struct thread_history *history = &thread->history;
     duration since = history->stay.since;
-    uint64_t few_bytes = LINE_BYTES + (uint64_t)(elapsed / SECOND) * LINE_BYTES_PER_SECOND;
-    bool has_moved = sample->is_new || job->suspended || sample->bytes > few_bytes;
+    bool has_moved = sample->is_new || job->suspended || work_is_over_a_line(thread, elapsed);
 
-    if (thread_is_asleep(thread) && !sample->spin_mark) {
+    if (thread_is_asleep(thread) && !thread_spins(thread)) {
         sight(&history->stay, mark_call(&sample->call), job->now);
         if (!history->stay.other && history->stay.since == since)
             has_moved |= is_answered(thread, job->now);
@@ -92,7 +84,7 @@ static void remember_thread(struct thread *thread, const struct job_history *job
     if (has_changed_line(thread) || has_moved)
         history->stay.since = history->stay.other_since = job->now;
     if (history->stay.since != since)
-        history->turns = (struct turns){ .timeout = thread->wait.timeout,
+        history->turns = (struct turns){ .timeout = thread_wait(thread)->timeout,
                                          .began_after = MAX(history->woke_at - elapsed, 0),
                                          .seen_at = job->now };
     if (sample->reaped && !sample->is_new)
@@ -105,7 +97,7 @@ static void pass_on_reaping(const struct snapshot *snapshot, const struct proces
 {
     const struct process *parent = snapshot_process(snapshot, process->ppid);
 
-    if (!parent || thread->duty != DUTY_LAUNCHER || !thread->sample.reaped)
+    if (!parent || !thread_is_launcher(thread) || !thread->sample.reaped)
         return;
     VEC_EACH (other, &parent->threads)
         other->history.reaped_at = MAX(other->history.reaped_at, thread->history.reaped_at);
@@ -117,8 +109,9 @@ static uint64_t mark_tasks(const struct process *process)
     uint64_t place = HASH_START;
 
     VEC_EACH (task, &process->tasks)
-        place += hash_number(hash_number(HASH_START, task->id),
-                             task_is_timed(process, task) ? 0 : task->wait_mark);
+        place +=
+            hash_number(hash_number(HASH_START, task->id),
+                        task_is_timed(process, task) ? 0 : task->wait_mark + task->wait.backlog);
     return place;
 }
 
@@ -136,54 +129,14 @@ static void remember_tasks(struct process *process, duration now, duration patie
     }
 }
 
-static int compare_places(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* What only frames tell, which most looks do not read. */
-static void remember_frames(struct process *process)
+static bool has_own_tasks(const struct process *process)
 {
-    struct process_history *history = &process->history;
-    VEC(uint64_t) sleepers = { 0 };
-
-    history->has_own_tasks = history->has_alike_sleepers = false;
     VEC_EACH (task, &process->tasks) {
-        uint64_t place = mark_frame(stack_find_own(task->stack, 0));
-
-        history->has_own_tasks |= place != 0;
-        if (place && task_is_timed(process, task))
-            VEC_PUSH(&sleepers, place);
+        if (stack_find_own(task->stack, 0))
+            return true;
     }
-    VEC_EACH (thread, &process->threads) {
-        if (thread->history.own_place && thread->wait.kind == WAIT_SLEEP &&
-            thread->role == ROLE_APPLICATION)
-            VEC_PUSH(&sleepers, thread->history.own_place);
-    }
-    VEC_SORT(&sleepers, compare_places);
-    for (size_t i = 1; i < sleepers.count; i++)
-        history->has_alike_sleepers |= sleepers.items[i] == sleepers.items[i - 1];
-    VEC_FREE(&sleepers);
-}
-
-/* Work fills `load`, and time drains it as fast as ticks could fill it. */
-static bool is_busy(struct process *process, duration elapsed)
-{
-    duration *load = &process->history.load;
-    uint64_t bytes = process->sample.new_tcp_bytes;
-    bool is_starved = false;
-
-    VEC_EACH (thread, &process->threads) {
-        *load += thread->sample.spin_mark ? 0 : thread->sample.spent;
-        bytes += thread->sample.bytes;
-        is_starved |= thread->history.is_starved;
-    }
-    *load += (duration)MIN(bytes, MAX_BYTES) * COST_OF_A_BYTE;
-    *load = MAX(*load - elapsed / TICKS_SHARE, 0);
-    if (*load <= TICKS_BURST)
-        return is_starved;
-    *load = TICKS_BURST / 2;
-    return true;
+    return false;
 }
 
 void stays_remember(struct snapshot *snapshot, duration patience)
@@ -203,11 +156,11 @@ void stays_remember(struct snapshot *snapshot, duration patience)
         if (was_read)
             remember_tasks(process, job->now, patience);
         if (was_read && snapshot->depth >= DEPTH_FRAMES)
-            remember_frames(process);
+            process->history.has_own_tasks = has_own_tasks(process);
 
         /* What the first look finds is of the job's whole past. */
         if (job->now > 0)
-            is_light &= !is_busy(process, elapsed);
+            is_light &= !work_is_over_ticks(process, elapsed);
     }
     if (!is_light)
         job->light_since = MAX(job->now, 1);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "judge/phrase.h"
-#include "judge/stuck.h"
 #include "model/own_code.h"
 
 #define MAX_NAMED 4
@@ -45,7 +44,7 @@ char *stirring_describe(const struct wait_graph *graph)
     size_t count = 0;
 
     fprintf(out, "for %s the job has only ticked; what still stirs: ",
-            duration_format(stuck_for(graph->snapshot, graph->progress)).text);
+            duration_format(graph->progress->stalled_for).text);
     VEC_EACH (process, &graph->snapshot->processes) {
         size_t before = count;
 

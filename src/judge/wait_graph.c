@@ -2,122 +2,9 @@
 
 #include <sys/param.h>
 
+#include "judge/hope.h"
 #include "judge/interrupters.h"
-#include "judge/way_out.h"
-#include "model/signals.h"
-
-static int compare_ids(const void *a, const void *b)
-{
-    const struct node_id *one = a, *other = b;
-
-    return COMPARE(one->id, other->id) ?: COMPARE(one->task, other->task);
-}
-
-struct party party_at(const struct wait_graph *graph, size_t node)
-{
-    return node < graph->parties.count ? graph->parties.items[node] : (struct party){ 0 };
-}
-
-size_t node_of_process(const struct wait_graph *graph, pid_t pid)
-{
-    const struct node_id *entry =
-        VEC_FIND(&graph->processes, &(struct node_id){ .id = pid }, compare_ids);
-    return entry ? entry->node : NO_NODE;
-}
-
-size_t node_of_thread(const struct wait_graph *graph, pid_t tid)
-{
-    const struct node_id *entry =
-        VEC_FIND(&graph->threads, &(struct node_id){ .id = tid }, compare_ids);
-    return entry ? entry->node : NO_NODE;
-}
-
-static size_t node_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task)
-{
-    const struct node_id key = { .id = pid, .task = task };
-    const struct node_id *entry = VEC_FIND(&graph->tasks, &key, compare_ids);
-
-    return entry ? entry->node : NO_NODE;
-}
-
-static size_t node_of_set(const struct wait_graph *graph, const struct holder_set *set)
-{
-    const struct node_id key = { .task = (uintptr_t)set };
-    const struct node_id *entry = VEC_FIND(&graph->sets, &key, compare_ids);
-
-    return entry ? entry->node : NO_NODE;
-}
-
-size_t node_of_holder(const struct wait_graph *graph, const struct holder *holder)
-{
-    if (holder->kind == HOLDER_SET)
-        return node_of_set(graph, holder->set);
-    if (holder->kind == HOLDER_THREAD)
-        return node_of_thread(graph, holder->id);
-    if (holder->kind == HOLDER_PROCESS || holder->kind == HOLDER_SHARER)
-        return node_of_process(graph, holder->id);
-    return holder->kind == HOLDER_TASK ? node_of_task(graph, holder->id, holder->task) : NO_NODE;
-}
-
-bool thread_counts(const struct thread *thread)
-{
-    if (thread->role == ROLE_BYSTANDER)
-        return thread->history.period == 0;
-    return thread->role != ROLE_SERVICE;
-}
-
-bool wait_is_interruptible(const struct wait *wait)
-{
-    return wait->kind != WAIT_JOIN && !wait_is_for_ranks(wait) &&
-           (wait->kind == WAIT_FILE_LOCK || !wait_is_for_lock(wait));
-}
-
-/* A program may be written to be woken so by another part of the job. */
-static bool may_await_signal(struct party party)
-{
-    return (party.process->caught_signals & ~KEYBOARD_SIGNALS) &&
-           wait_is_interruptible(&party.thread->wait);
-}
-
-bool wait_is_owned(struct party party)
-{
-    return party.thread->wait.reach == REACH_HOLDERS && !may_await_signal(party);
-}
-
-bool waits_for_other_process(struct party party)
-{
-    HOLDER_EACH (holder, &party.thread->wait.holders) {
-        bool is_own = holder->kind == HOLDER_THREAD
-                          ? process_thread(party.process, holder->id) != NULL
-                          : holder->id == party.process->pid;
-
-        if (!is_own && (holder->kind == HOLDER_THREAD || holder->kind == HOLDER_PROCESS))
-            return true;
-    }
-    return holders_are_partial(&party.thread->wait.holders);
-}
-
-static enum hope own_hope(const struct wait_graph *graph, struct party party)
-{
-    const struct thread *thread = party.thread;
-
-    if (thread->state == THREAD_ZOMBIE)
-        return HOPE_NONE;
-
-    /* A debugger's stop is as good as a sleep. */
-    if (thread->state == THREAD_ACTIVE || thread->sample.state == 't' ||
-        (thread->state == THREAD_TIMED && thread->wait.deadline == DEADLINE_APPLICATION))
-        return HOPE_ALIVE;
-
-    enum hope open = way_out_hope(way_out_of(graph, party));
-    if (thread->state == THREAD_STOPPED || !wait_is_owned(party))
-        return MAX(open, HOPE_SLIGHT);
-
-    /* A new finding is always confirmed, which is the second of the looks that must agree. */
-    if (thread->history.owner_is_new && graph->snapshot->depth == DEPTH_CONFIRM)
-        return HOPE_SOME;
-    return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
-}
+#include "model/noted.h"
 
 static size_t add_party(struct wait_graph *graph, struct party party, enum hope hope)
 {
@@ -130,11 +17,11 @@ static void add_process(struct wait_graph *graph, const struct process *process)
     size_t node = add_party(graph, (struct party){ process, NULL }, HOPE_NONE);
 
     VEC_PUSH(&graph->processes, (struct node_id){ process->pid, 0, node });
-    if (!process->only_waits)
+    if (!process_only_waits(process))
         graph_link(&graph->solved, NODE_JOB, node, BOND_REMOTE);
     VEC_EACH (thread, &process->threads) {
         struct party party = { process, thread };
-        size_t member = add_party(graph, party, own_hope(graph, party));
+        size_t member = add_party(graph, party, hope_of_thread(graph, party));
 
         VEC_PUSH(&graph->threads, (struct node_id){ thread->tid, 0, member });
 
@@ -156,7 +43,7 @@ static void link_holder(struct wait_graph *graph, size_t from, const struct hold
     const struct process *process = party_at(graph, to).process;
 
     /* What a relay passes on may come from its children, or from outside. */
-    if (holder->by_channel && process && process->relays) {
+    if (holder->by_channel && process && process_disregards(process, DISREGARD(STREAMS))) {
         graph_link(&graph->solved, from, to, BOND_REMOTE);
         to = NO_NODE;
     }
@@ -224,7 +111,7 @@ static void add_sets(struct wait_graph *graph)
 
     VEC_EACH (process, &graph->snapshot->processes) {
         VEC_EACH (thread, &process->threads)
-            list_sets(&sets, &thread->wait);
+            list_sets(&sets, thread_wait(thread));
         VEC_EACH (task, &process->tasks)
             list_sets(&sets, &task->wait);
     }
@@ -246,7 +133,7 @@ static void link_poller(struct wait_graph *graph, pid_t poller, const struct pro
     size_t node = node_of_thread(graph, poller);
     const struct thread *thread = party_at(graph, node).thread;
 
-    if (thread && thread->wait.kind == WAIT_SLEEP && thread->history.turns.has_timed_out)
+    if (thread && thread_wait(thread)->kind == WAIT_SLEEP && thread->history.turns.has_timed_out)
         graph_link(&graph->solved, node, node_of_process(graph, polled->pid), BOND_SHARED);
 }
 
@@ -256,19 +143,9 @@ static void link_thread(struct wait_graph *graph, size_t node, struct party part
         graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
     if (party.thread->state == THREAD_STOPPED)
         return;
-    link_holders(graph, node, &party.thread->wait.holders);
+    link_holders(graph, node, &thread_wait(party.thread)->holders);
     if (waits_for_other_process(party))
         graph_link(&graph->solved, node, NODE_KILLERS, BOND_KILL);
-}
-
-static enum hope hope_of_task(const struct task *task)
-{
-    if (task->thread)
-        return HOPE_NONE;
-    if (task->wait.kind == WAIT_NONE || task->wait.deadline == DEADLINE_APPLICATION ||
-        (task->is_main && task->wait.kind == WAIT_SLEEP))
-        return HOPE_ALIVE;
-    return task->wait.reach >= REACH_OUTSIDE ? HOPE_SOME : HOPE_SLIGHT;
 }
 
 static void add_tasks(struct wait_graph *graph, const struct process *process)
@@ -343,7 +220,7 @@ static void link_remote_tasks(struct wait_graph *graph)
     for (size_t node = 0; node < graph->parties.count; node++) {
         struct party party = party_at(graph, node);
 
-        if (party.thread && wait_is_for_remote_tasks(&party.thread->wait))
+        if (party.thread && wait_is_for_remote_tasks(thread_wait(party.thread)))
             graph_link(&graph->solved, node, tasks, BOND_SHARED);
         else if (!party.thread && party.process && party.process->is_launched)
             graph_link(&graph->solved, tasks, node, BOND_SHARED);
@@ -365,10 +242,10 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
         note_ways_out(graph, process);
     VEC_EACH (process, &snapshot->processes)
         add_process(graph, process);
-    VEC_SORT(&graph->threads, compare_ids);
+    VEC_SORT(&graph->threads, compare_node_ids);
     VEC_EACH (process, &snapshot->processes)
         add_tasks(graph, process);
-    VEC_SORT(&graph->tasks, compare_ids);
+    VEC_SORT(&graph->tasks, compare_node_ids);
     add_sets(graph);
     VEC_EACH (process, &snapshot->processes) {
         link_tasks(graph, process);
@@ -385,6 +262,26 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     }
     graph->start = find_start(graph, snapshot->scope.root);
     link_remote_tasks(graph);
+    graph_solve(&graph->solved);
+}
+
+/* Whether it is not known just now, or not in full, whom the thread waits for. */
+static bool may_await_anyone(const struct progress *progress, const struct thread *thread)
+{
+    return thread && thread_is_live(thread) && thread->state != THREAD_STOPPED &&
+           (thread_wait(thread)->kind == WAIT_NONE ||
+            (thread_wait(thread)->reach >= REACH_OUTSIDE &&
+             progress_has_stirred(progress, thread)));
+}
+
+void wait_graph_discount_ticks(struct wait_graph *graph)
+{
+    hope_discount_ticks(graph);
+    for (size_t node = 0; node < graph->parties.count; node++) {
+        if (may_await_anyone(graph->progress, party_at(graph, node).thread))
+            graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
+    }
+    graph->discounts_ticks = true;
     graph_solve(&graph->solved);
 }
 

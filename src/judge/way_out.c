@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "judge/history.h"
+#include "model/noted.h"
 #include "model/signals.h"
 
 /* A limit that is due within so many patiences is the user's own answer to a hang. */
@@ -23,12 +24,13 @@ static duration time_left(const struct wait_graph *graph, const struct process *
 
     if (limit->after_quiet && is_soon(graph, after_quiet))
         return after_quiet;
-    return limit->due_at ? limit->due_at - graph->snapshot->history.read_at : DURATION_MAX;
+    duration due_at = process_limit_due_at(limiter);
+    return due_at ? due_at - graph->snapshot->history.read_at : DURATION_MAX;
 }
 
 static bool has_limit(const struct wait_graph *graph, const struct process *process)
 {
-    return (process->limit.due_at || process->limit.after_quiet) &&
+    return (process_limit_due_at(process) || process->limit.after_quiet) &&
            is_soon(graph, time_left(graph, process));
 }
 
@@ -49,23 +51,23 @@ bool way_out_limit_due(const struct wait_graph *graph, struct party party, durat
     const struct process *limiter = way_out_limiter(graph, party.process);
 
     *due = limiter ? time_left(graph, limiter)
-                   : party.thread->wait.limit - progress_still_for(graph->progress, party.thread);
-    return limiter || (party.thread->wait.limit && is_soon(graph, *due));
+                   : thread_wait(party.thread)->limit -
+                         progress_still_for(graph->progress, party.thread);
+    return limiter || (thread_wait(party.thread)->limit && is_soon(graph, *due));
 }
 
 bool way_out_wakes_soon(const struct wait_graph *graph, const struct thread *thread)
 {
-    duration due = thread->wait.timeout - progress_still_for(graph->progress, thread);
+    duration due = thread_wait(thread)->timeout - progress_still_for(graph->progress, thread);
 
-    return thread->state == THREAD_TIMED && thread->wait.deadline == DEADLINE_APPLICATION &&
-           thread->wait.timeout && is_soon(graph, MAX(due, 0));
+    return thread->state == THREAD_TIMED && thread_wait(thread)->deadline == DEADLINE_APPLICATION &&
+           thread_wait(thread)->timeout && is_soon(graph, MAX(due, 0));
 }
 
 uint64_t way_out_signals(const struct process *process)
 {
     /* Only a child sends SIGCHLD, so that is an edge of the graph. */
-    return process->caught_signals & ~process->reserved_signals &
-           ~(END_REQUESTS | SIGNAL_BIT(SIGCHLD));
+    return process_own_signals(process) & ~(END_REQUESTS | SIGNAL_BIT(SIGCHLD));
 }
 
 /*
@@ -77,7 +79,7 @@ static bool may_time_out_soon(const struct wait_graph *graph, const struct threa
     duration past_patience =
         progress_still_for(graph->progress, thread) - graph->progress->patience;
 
-    return thread->wait.may_time_out && is_soon(graph, MAX(past_patience, 0));
+    return thread_wait(thread)->may_time_out && is_soon(graph, MAX(past_patience, 0));
 }
 
 /*
@@ -92,54 +94,70 @@ static bool has_timer(const struct wait_graph *graph, const struct process *proc
         if (timer->period ? left > 0 && is_soon(graph, left) : is_soon(graph, timer->due))
             return true;
     }
-    return process->has_timer;
+    return process->has_timer && !process_disregards(process, DISREGARD(TIMERS));
 }
 
-static enum way_out way_out_of_wait(const struct wait_graph *graph, struct party party)
+/* Where ownership is proof, it does not matter how recently the thread was last let through. */
+static bool ticks(struct party party)
+{
+    return party.thread->state == THREAD_TICKING &&
+           (thread_wait(party.thread)->deadline == DEADLINE_APPLICATION ||
+            (thread_counts(party.thread) && !wait_is_owned(party)));
+}
+
+/* A process that cannot be seen may hold or share anything else, and kill any other. */
+static bool is_private(struct party party)
+{
+    const struct wait *wait = thread_wait(party.thread);
+
+    return wait->kind == WAIT_JOIN ||
+           (wait_is_for_lock(wait) && wait_is_owned(party) && !waits_for_other_process(party));
+}
+
+bool way_out_is_open(const struct wait_graph *graph, struct party party, enum way_out way)
 {
     const struct thread *thread = party.thread;
-    const struct wait *wait = &thread->wait;
+    const struct wait *wait = thread_wait(thread);
+    duration due;
 
-    if (thread->state == THREAD_UNKNOWN)
-        return WAY_UNREAD;
-    if (wait->deadline == DEADLINE_GIVE_UP)
-        return WAY_GIVE_UP;
-
-    /* Where ownership is proof, it does not matter how recently the thread was last let through. */
-    if (thread->state == THREAD_TICKING && (wait->deadline == DEADLINE_APPLICATION ||
-                                            (thread_counts(thread) && !wait_is_owned(party))))
-        return WAY_TICKS;
-    if (wait->reach >= REACH_OUTSIDE &&
-        !(wait_is_for_remote_tasks(wait) && graph->snapshot->scope.has_all_nodes))
-        return wait->reach == REACH_OTHER_NODES ? WAY_OTHER_NODES : WAY_OUTSIDE;
-    if (may_time_out_soon(graph, thread))
-        return WAY_UNREAD_TIMEOUT;
-    if (history_may_hide_progress(thread, graph->progress->patience))
-        return WAY_UNSEEN_MESSAGES;
-
-    /* A process that cannot be seen may hold or share anything, and kill any other. */
-    bool is_private = wait->kind == WAIT_JOIN || (wait_is_for_lock(wait) && wait_is_owned(party) &&
-                                                  !waits_for_other_process(party));
-    return graph->has_hidden_process && !is_private ? WAY_HIDDEN_CHILD : WAY_CLOSED;
+    if (thread->state == THREAD_STOPPED && way != WAY_LIMIT)
+        return way == WAY_CONTINUE && !party.process->stopped_by_terminal;
+    switch (way) {
+    case WAY_UNREAD:
+        return thread->state == THREAD_UNKNOWN;
+    case WAY_GIVE_UP:
+        return wait->deadline == DEADLINE_GIVE_UP;
+    case WAY_TICKS:
+        return ticks(party);
+    case WAY_OTHER_NODES:
+        return wait->reach == REACH_OTHER_NODES &&
+               !(wait_is_for_remote_tasks(wait) && graph->snapshot->scope.has_all_nodes);
+    case WAY_OUTSIDE:
+        return wait->reach == REACH_OUTSIDE;
+    case WAY_UNREAD_TIMEOUT:
+        return may_time_out_soon(graph, thread);
+    case WAY_UNSEEN_MESSAGES:
+        return history_may_hide_progress(thread, graph->progress->patience);
+    case WAY_HIDDEN_CHILD:
+        return graph->has_hidden_process && !is_private(party);
+    case WAY_LIMIT:
+        return way_out_limit_due(graph, party, &due);
+    case WAY_SIGNAL: /* a handler can leave any wait, by exit() or longjmp() */
+        return way_out_signals(party.process);
+    case WAY_TIMER:
+        return has_timer(graph, party.process);
+    default:
+        return false;
+    }
 }
 
 enum way_out way_out_of(const struct wait_graph *graph, struct party party)
 {
-    bool is_stopped = party.thread->state == THREAD_STOPPED;
-    enum way_out way = is_stopped ? WAY_CLOSED : way_out_of_wait(graph, party);
-    duration due;
-
-    if (way != WAY_CLOSED)
-        return way;
-    if (way_out_limit_due(graph, party, &due))
-        return WAY_LIMIT;
-    if (is_stopped)
-        return party.process->stopped_by_terminal ? WAY_CLOSED : WAY_CONTINUE;
-
-    /* A handler can leave any wait, by exit() or longjmp(), and a timer's signal can kill. */
-    if (way_out_signals(party.process))
-        return WAY_SIGNAL;
-    return has_timer(graph, party.process) ? WAY_TIMER : WAY_CLOSED;
+    for (enum way_out way = WAY_CLOSED + 1; way < WAYS_OUT; way++) {
+        if (way_out_is_open(graph, party, way))
+            return way;
+    }
+    return WAY_CLOSED;
 }
 
 enum hope way_out_hope(enum way_out way)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "judge/wait_graph.h"
+#include "judge/party.h"
 
 /* Where several are open, the first counts. */
 enum way_out {
@@ -25,8 +25,10 @@ enum way_out {
     WAY_CONTINUE,
     WAY_SIGNAL,
     WAY_TIMER,
+    WAYS_OUT,
 };
 
+bool way_out_is_open(const struct wait_graph *graph, struct party party, enum way_out way);
 enum way_out way_out_of(const struct wait_graph *graph, struct party party);
 enum hope way_out_hope(enum way_out way);
 

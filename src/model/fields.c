@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/secret.h"
+#include "model/noted.h"
 #include "model/policy.h"
 #include "model/report.h"
 #include "model/rows.h"
@@ -18,11 +19,14 @@
 #define PUBLIC (IN_SNAPSHOT | IN_REPORT)    /* for the judge, and for people */
 #define REMEMBERED (IN_SNAPSHOT | IN_STATE) /* what the next look builds on */
 
+#define NOTED (TO_WORKER | REMEMBERED) /* notes stand until their process is read again */
+
 #define MAX_GROUPS 65536
 #define MAX_SAVED_FRAMES 4096
 
 const struct type string_type = { TYPE_STRING, .size = sizeof(char *) };
 const struct type string_vec_type = { TYPE_VECTOR, sizeof(string_vec), .item = &string_type };
+static const struct type name_type = { TYPE_INTERNED, .size = sizeof(char *) };
 static const struct type id_type = { TYPE_NUMBER, sizeof(pid_t), .most = INT32_MAX };
 static const struct type mark_type = { TYPE_BITS, sizeof(uint64_t), .most = -1 };
 
@@ -193,6 +197,7 @@ static const struct field_row wait_rows[] = {
     { "is_managed", FLAG(is_managed), FACT },
     { "timeout_ns", LENGTH(timeout), FACT },
     { "due_at_ns", LENGTH(due_at), FACT },
+    { "backlog", AMOUNT(backlog), FACT },
     { "signals", BITS(signals), FACT },
 };
 const struct type wait_type = { TABLE(wait_rows), finish_wait };
@@ -261,6 +266,41 @@ static void show_gap(const void *record, void *value)
     *(enum stack_gap *)value = thread->stack ? GAP_NONE : thread->gap;
 }
 
+static void show_role(const void *record, void *value)
+{
+    *(enum thread_role *)value = thread_role(record);
+}
+
+/* A sleep that is meant to last for ever counts as timed, but has no timeout. */
+static void show_wait(const void *record, void *value)
+{
+    const struct thread *thread = record;
+
+    *(struct wait *)value = wait_copy(
+        notes_await(&thread->notes, AWAITS_NOTHING) ? &thread->wait : thread_wait(thread));
+}
+
+#define RECORD struct note
+static const struct field_row note_rows[] = {
+    { "rule", INTERNED(rule), NOTED | REQUIRED },
+    { "disregards", INTEGER(disregards, TYPE_SET, .most = INT32_MAX, .names = &disregard_names),
+      NOTED },
+    { "signals", BITS(signals), NOTED },
+    { "awaits", ENUM(awaits, awaited_names), NOTED },
+    { "opens", ENUM(opens, opening_names), NOTED },
+    { "why", INTERNED(why), NOTED },
+};
+const struct type note_type = { TABLE(note_rows) };
+#undef RECORD
+
+#define RECORD struct variable
+static const struct field_row variable_rows[] = {
+    { "question", INTERNED(question), FACT },
+    { "answer", INTERNED(answer), FACT },
+};
+static const struct type variable_type = { TABLE(variable_rows) };
+#undef RECORD
+
 #define RECORD struct thread
 static const struct field_row thread_rows[] = {
     { "tid", ID(tid), IN_ROSTER | PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
@@ -268,13 +308,15 @@ static const struct field_row thread_rows[] = {
     { "runtime_name", CHARS(runtime_name), WORKER | PUBLIC, REDACT_NAME },
     { "daemon", FLAG(is_daemon), WORKER | PUBLIC, REDACT_KEEP },
     { "state", ENUM(state, thread_state_names), PUBLIC | ALWAYS, REDACT_KEEP },
-    { "role", ENUM(role, thread_role_names), WORKER | PUBLIC | IN_STATE, REDACT_KEEP },
+    { "role", ENUM(role, thread_role_names), WORKER | PUBLIC | IN_STATE, REDACT_KEEP, show_role },
     { "in_crash_handler", FLAG(in_crash_handler), WORKER | PUBLIC, REDACT_KEEP },
     { "no_stack", ENUM(gap, stack_gap_names), WORKER | PUBLIC, REDACT_KEEP, show_gap },
     { "stack", SHARED(stack, stack), WORKER | PUBLIC, REDACT_KEEP },
-    { "wait", NESTED(wait, wait), WORKER | PUBLIC, REDACT_KEEP },
-    { "duty", ENUM(duty, duty_names), FACT | IN_STATE },
-    { "unknown_version", FLAG(has_unknown_version), FACT },
+    { "wait", NESTED(wait, wait), WORKER | PUBLIC, REDACT_KEEP, show_wait },
+    { "calls", SHARED(calls, stack), FROM_WORKER | IN_SNAPSHOT },
+    { "answers", VECTOR(answers, variable), FROM_WORKER | IN_SNAPSHOT },
+    { "notes", VECTOR(notes, note), NOTED },
+    { "noted_wait", NESTED(noted_wait, wait) },
 
     { "kernel_state", INTEGER(sample.state, TYPE_LETTER, .most = UINT8_MAX),
       IN_ROSTER | IN_CAPTURE | IN_SNAPSHOT | REQUIRED },
@@ -318,6 +360,7 @@ static const struct field_row thread_rows[] = {
     { "window_start_ns", AMOUNT(history.window_start), REMEMBERED },
     { "window", NESTED(history.window, counters), REMEMBERED, LIKE(sample.counters) },
     { "window_preemptions", AMOUNT(history.window_preemptions), REMEMBERED },
+    { "earlier_backlog", AMOUNT(history.backlog), REMEMBERED },
     { "earlier_spin_mark", BITS(history.spin_mark), TO_WORKER | REMEMBERED },
     { "owner_mark", BITS(history.owner_mark), REMEMBERED },
     { "owner_is_new", FLAG(history.owner_is_new), IN_SNAPSHOT },
@@ -381,7 +424,14 @@ static const struct field_row process_rows[] = {
     { "never_spins", FLAG(never_spins), FACT | IN_STATE },
     { "shared_memory_hash", BITS(shared_memory_hash), FACT | IN_STATE },
     { "program_mark", BITS(program_mark), FACT },
-    { "relays", FLAG(relays), FACT },
+    { "language", INTERNED(language), FACT },
+    { "program", INTERNED(program), FACT },
+    { "libraries", VECTOR_OF(libraries, const char *, &name_type), FROM_WORKER | IN_SNAPSHOT },
+    { "gives_calls", FLAG(gives_calls), FACT },
+    { "is_awaited", FLAG(is_awaited), FACT },
+    { "proxy", ENUM(proxy, proxy_kind_names), IN_SNAPSHOT },
+    { "proxy_wait", NESTED(proxy_wait, wait), IN_SNAPSHOT },
+    { "notes", VECTOR(notes, note), REMEMBERED },
     { "caught_signals", BITS(caught_signals), FACT },
     { "reserved_signals", BITS(reserved_signals), FACT },
     { "has_timer", FLAG(has_timer), FACT },
@@ -392,7 +442,6 @@ static const struct field_row process_rows[] = {
     { "lost_child", ID(lost_child.pid), FACT },
     { "lost_child_status", NUMBER(lost_child.status, 0, UINT16_MAX), FACT },
     { "oom_kills", ENUM(lost_child.oom, oom_names), FACT },
-    { "only_waits", FLAG(only_waits), FACT },
     { "stopped_by_terminal", FLAG(stopped_by_terminal), FACT },
     { "has_hidden_child", FLAG(has_hidden_child), FACT },
     { "has_unread_tasks", FLAG(has_unread_tasks), FACT },
@@ -411,7 +460,6 @@ static const struct field_row process_rows[] = {
     { "tasks_stay", NESTED(history.tasks, stay), REMEMBERED },
     { "timer_due_at_ns", AMOUNT(history.timer_due_at), REMEMBERED },
     { "has_own_tasks", FLAG(history.has_own_tasks), REMEMBERED },
-    { "has_alike_sleepers", FLAG(history.has_alike_sleepers), REMEMBERED },
 
     /* A worker is told of each thread, and answers for each, by itself. */
     { "threads", VECTOR(threads, thread), IN_ROSTER | PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
@@ -576,6 +624,7 @@ static const struct field_row report_rows[] = {
     { "opts_out", FLAG(snapshot.scope.opts_out), IN_SNAPSHOT },
     { "own_patience_ns", LENGTH(snapshot.scope.own_patience), IN_SNAPSHOT },
     { "patience_ns", LENGTH(snapshot.history.patience), IN_SNAPSHOT | REQUIRED },
+    { "looks", AMOUNT(snapshot.history.looks), REMEMBERED },
     { "now_ns", AMOUNT(snapshot.history.now), REMEMBERED },
     { "read_at_ns", AMOUNT(snapshot.history.read_at), REMEMBERED },
     { "active_at_ns", AMOUNT(snapshot.history.active_at), REMEMBERED },

@@ -30,7 +30,7 @@ struct thread_history {
     duration window_start; /* CPU use is measured over a window that may span looks */
     struct counters window;
     uint64_t window_preemptions;
-    uint64_t spin_mark;
+    uint64_t spin_mark, backlog; /* at their latest readings */
     uint64_t owner_mark; /* of a managed wait's object and owner, at their latest reading; or 0 */
     bool owner_is_new;   /* the reading before gave others */
     uint64_t rest_mark;  /* names this thread until it moves of its own accord; 0 if not known */
@@ -50,8 +50,7 @@ struct process_history {
     duration timer_due_at; /* the latest time for which it has been seen to set a long timer */
 
     /* When its frames were last read: */
-    bool has_own_tasks;      /* some ran the user's code */
-    bool has_alike_sleepers; /* two threads or tasks slept at one place in that code */
+    bool has_own_tasks; /* some ran the user's code */
 };
 
 struct job_history {
@@ -61,6 +60,7 @@ struct job_history {
     duration looked_at;   /* `now`, as of the latest look that has been added */
     duration light_since; /* no process has done more than tick since; 0 if not known */
     duration patience;    /* that the threads' states were set with */
+    uint64_t looks;       /* so far, the latest included */
     bool suspended;       /* the job is stopped or frozen as a whole */
 
     /* Progress since this time counts as present: a sweep's looks are one observation. 0: none. */

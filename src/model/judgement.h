@@ -81,6 +81,13 @@ struct judgement {
     VEC(struct finding) findings; /* the root cause first */
 };
 
+/* When a job's waits were last read, and what came of that. All zeroes: never. */
+struct examined {
+    duration at; /* on the watch's clock */
+    duration patience;
+    enum verdict verdict;
+};
+
 /* That of a job whose first finding is a hang of this confidence. */
 enum verdict verdict_for(enum confidence confidence);
 

@@ -41,3 +41,9 @@ const char *job_overrides_exemption(const struct job_overrides *overrides)
         return NULL;
     return *overrides->fault ? "it may have opted out" : "it has opted out with HANGDOG_KILL";
 }
+
+void policy_disarm(struct policy *policy)
+{
+    policy->warn = policy->kill = CONFIDENCE_NONE;
+    policy->spares = true;
+}

@@ -44,6 +44,9 @@ struct policy {
 /* For a command that was not asked to act: no owner is told anything, and no job is ended. */
 void policy_restrain(struct policy *policy);
 
+/* For one that cannot be relied on: no owner is warned, and no job is ended. */
+void policy_disarm(struct policy *policy);
+
 /* In the words of the site's file. The caller owns the result. */
 char *policy_describe(const struct policy *policy);
 

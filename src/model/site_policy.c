@@ -51,8 +51,8 @@ struct policy site_policy_for(const struct site_policy *site, const struct job_i
         if (match == MATCH_YES)
             return section->policy;
         if (match == MATCH_UNKNOWN) {
-            policy.warn = policy.kill = CONFIDENCE_NONE;
-            policy.is_undecided = policy.spares = true;
+            policy_disarm(&policy);
+            policy.is_undecided = true;
             break;
         }
     }
@@ -66,6 +66,14 @@ bool site_policy_acts(const struct site_policy *site)
             return true;
     }
     return site->otherwise.warn || site->otherwise.kill;
+}
+
+void site_policy_disarm(struct site_policy *site)
+{
+    VEC_EACH (section, &site->sections)
+        policy_disarm(&section->policy);
+    policy_disarm(&site->otherwise);
+    site->is_faulty = true;
 }
 
 struct labels site_policy_list_ledgers(const struct site_policy *site)

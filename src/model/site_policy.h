@@ -48,4 +48,5 @@ bool site_policy_acts(const struct site_policy *site);
 /* The paths of all its sections' ledgers. The caller clears the result. */
 struct labels site_policy_list_ledgers(const struct site_policy *site);
 
+void site_policy_disarm(struct site_policy *site);
 void site_policy_clear(struct site_policy *site);

@@ -16,8 +16,8 @@ const struct names thread_role_names =
     NAMES([ROLE_APPLICATION] = "application", [ROLE_BYSTANDER] = "bystander",
           [ROLE_SERVICE] = "service", [ROLE_DELEGATE] = "delegate", [ROLE_FINALIZER] = "finalizer");
 
-const struct names duty_names =
-    NAMES([DUTY_CLIENT] = "client", [DUTY_HELPER] = "helper", [DUTY_LAUNCHER] = "launcher");
+const struct names proxy_kind_names =
+    NAMES([PROXY_LAUNCHER] = "launcher", [PROXY_WRAPPER] = "wrapper");
 
 const struct names oom_names = NAMES([OOM_NONE] = "none", [OOM_IN_CGROUP] = "in_cgroup");
 
@@ -75,6 +75,22 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
 bool snapshot_is_census(const struct snapshot *snapshot)
 {
     return !snapshot->scope.root && !snapshot->job.id;
+}
+
+char *snapshot_name_mpi_job(const struct snapshot *snapshot)
+{
+    const struct job_identity *job = &snapshot->job;
+    const struct process *first = NULL;
+    int count = 0;
+
+    VEC_EACH (process, &snapshot->processes) {
+        if (process->rank != NO_RANK && count++ == 0)
+            first = process;
+    }
+    if (!first || count >= first->world_size)
+        return NULL;
+    return alloc_format("%d %s %s %s", first->world_size, job->user ?: "", job->id ?: first->name,
+                        job->task ?: "");
 }
 
 bool job_identity_has_parts(const struct job_identity *job)
@@ -173,11 +189,6 @@ const char *thread_name(const struct thread *thread)
     return *thread->runtime_name ? thread->runtime_name : thread->name;
 }
 
-bool thread_is_helper(const struct thread *thread)
-{
-    return thread->duty == DUTY_HELPER || thread->duty == DUTY_LAUNCHER;
-}
-
 bool snapshot_has_refused_thread(const struct snapshot *snapshot)
 {
     THREAD_EACH (process, thread, snapshot) {
@@ -195,4 +206,22 @@ bool thread_is_live(const struct thread *thread)
 bool thread_is_asleep(const struct thread *thread)
 {
     return thread->sample.call.status == CALL_BLOCKED || thread->sample.call.status == CALL_FAULTED;
+}
+
+bool snapshot_await_children(const struct snapshot *snapshot, const struct process *process,
+                             struct wait *wait)
+{
+    struct wait children = { .kind = WAIT_CHILD };
+
+    VEC_EACH (child, &snapshot->processes) {
+        if (child->ppid == process->pid && child->sample.live_tid)
+            VEC_PUSH(&children.holders,
+                     (struct holder){ .kind = HOLDER_PROCESS, .id = child->pid });
+    }
+    if (children.holders.count == 0)
+        return false;
+    children.call = TAKE(wait->call);
+    wait_clear(wait);
+    *wait = children;
+    return true;
 }

@@ -12,6 +12,7 @@
 #include "model/event.h"
 #include "model/file_progress.h"
 #include "model/history.h"
+#include "model/note.h"
 #include "model/stack.h"
 #include "model/task.h"
 #include "model/wait.h"
@@ -27,7 +28,7 @@ enum thread_state {
 };
 extern const struct names thread_state_names;
 
-/* How far a thread's own stirring says that the job is alive. */
+/* Whose a thread is, as its runtime's reader has found. Notes may say more: see noted.h. */
 enum thread_role {
     ROLE_APPLICATION,
     ROLE_BYSTANDER, /* its deadline counts, but once it merely ticks, it does not */
@@ -36,15 +37,6 @@ enum thread_role {
     ROLE_FINALIZER, /* a runtime's own, but in the application's code, so it counts in full */
 };
 extern const struct names thread_role_names;
-
-/* What a thread does in a pool or the like, if it is at a place that a library is known to wait. */
-enum duty {
-    DUTY_NONE,
-    DUTY_CLIENT,   /* it is the user's, and awaits a result */
-    DUTY_HELPER,   /* it is the library's, and is idle */
-    DUTY_LAUNCHER, /* its process only waits for its children, whatever it reads and writes */
-};
-extern const struct names duty_names;
 
 /* Why a live thread has no stack. */
 enum stack_gap {
@@ -64,13 +56,16 @@ struct thread {
     bool is_daemon;               /* its runtime does not wait for it at exit */
     enum thread_state state;
     enum thread_role role;
-    enum duty duty;
-    bool has_unknown_version; /* its duty is in a version of a library that may do more there */
     bool in_crash_handler;
     struct wait wait;
     const struct stack *stack; /* NULL if there is none; `gap` then says why, if one was wanted */
     enum stack_gap gap;
+    const struct stack *calls;    /* its innermost managed frames, if they are cheap to read */
+    VEC(struct variable) answers; /* see rules/questions.h */
     struct thread_sample sample;
+
+    note_vec notes;
+    struct wait noted_wait; /* WAIT_NONE unless they bear on its wait */
     struct thread_history history;
 };
 
@@ -106,6 +101,14 @@ struct lost_child {
     enum oom oom;
 };
 
+/* A process that waits for some that are not its children. */
+enum proxy_kind {
+    PROXY_NONE,
+    PROXY_LAUNCHER, /* srun or qrsh */
+    PROXY_WRAPPER,  /* hangdog run */
+};
+extern const struct names proxy_kind_names;
+
 struct process {
     pid_t pid, ppid;
     const char *host; /* in the catalog; NULL unless the snapshot is joined from several nodes' */
@@ -115,7 +118,14 @@ struct process {
     uint64_t step;    /* marks the parallel step that it is a task of; or 0 */
     VEC(uint64_t) connections; /* the marks of its TCP connections, if its job spans nodes */
     char name[NAME_SIZE];
-    const char *runtime;      /* in the catalog: "mono", "native"; NULL until it is known */
+    const char *runtime;         /* in the catalog: "mono", "native"; NULL until it is known */
+    const char *language;        /* in the catalog: the runtime whose frames it has; or NULL */
+    const char *program;         /* in the catalog: its file's name, or its applet's; or NULL */
+    VEC(const char *) libraries; /* in the catalog: those of its files that rules ask about */
+    bool gives_calls;            /* its threads may have `calls` */
+    bool is_awaited;             /* by hangdog, a scheduler or a proxy */
+    enum proxy_kind proxy;
+    struct wait proxy_wait;
     const char *untranslated; /* in the catalog: why its stacks lack managed frames; or NULL */
     enum process_phase phase;
     int rank;                    /* in MPI_COMM_WORLD, or NO_RANK */
@@ -124,13 +134,11 @@ struct process {
     bool may_spin;               /* its running threads may be waiting all the same */
     uint64_t shared_memory_hash; /* a checksum of what its spinning threads poll, or 0 */
     uint64_t program_mark;       /* tells apart the programs that one runtime runs, or 0 */
-    bool relays;                 /* it passes its children's streams on to the world outside */
     uint64_t caught_signals;     /* those whose handlers could run now; none of OWN_FAULTS */
     uint64_t reserved_signals;   /* of those, the ones that a runtime handles for itself */
     bool has_timer;              /* one whose time cannot be seen may signal it */
     struct limit limit;
     struct lost_child lost_child;
-    bool only_waits;          /* like sleep(1), it will kill nothing, unless by its `limit` */
     bool stopped_by_terminal; /* by SIGTTIN or SIGTTOU, so that SIGCONT would not help */
     bool has_hidden_child;    /* as of the latest DEPTH_CONFIRM */
     bool never_spins;         /* its runtimes are known, and none of them spins in a wait */
@@ -138,6 +146,8 @@ struct process {
     task_vec tasks;
     timer_vec timers; /* by the task that they wake */
     struct process_sample sample;
+    note_vec notes;
+    duration noted_limit_at; /* by duration_now(): the first of its threads' limits; or 0 */
     struct process_history history;
     VEC(struct thread) threads; /* by tid */
 };
@@ -229,6 +239,9 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
 /* Such a snapshot is of no job. It lists the ids of all that have a process on its node. */
 bool snapshot_is_census(const struct snapshot *snapshot);
 
+/* For one that has only some ranks of an MPI job: a name that the others' share. Or else NULL. */
+char *snapshot_name_mpi_job(const struct snapshot *snapshot);
+
 /* Whether the job is more than what one node has under one id. */
 bool job_identity_has_parts(const struct job_identity *job);
 
@@ -248,6 +261,10 @@ struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struc
 struct thread *process_thread(const struct process *process, pid_t tid);
 const struct task *process_task(const struct process *process, uint64_t id);
 
+/* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
+bool snapshot_await_children(const struct snapshot *snapshot, const struct process *process,
+                             struct wait *wait);
+
 /* Whether the task sleeps, or a timer will wake it. */
 bool task_is_timed(const struct process *process, const struct task *task);
 
@@ -256,9 +273,6 @@ const char *thread_name(const struct thread *thread);
 
 /* Whether the kernel would show that user all that the snapshot holds of the process. */
 bool process_is_readable_by(const struct process *process, uid_t user);
-
-/* Whether it is a library's own, and idle or waiting for its children. It is never to blame. */
-bool thread_is_helper(const struct thread *thread);
 
 /* Whether the kernel has refused to say what some live thread does. */
 bool snapshot_has_refused_thread(const struct snapshot *snapshot);

@@ -269,3 +269,22 @@ bool frame_is_system(const struct frame *frame)
 {
     return frame->module && frame->module->is_system;
 }
+
+const struct frame *stack_find_root(const struct stack *stack)
+{
+    for (size_t i = stack && stack->complete ? stack->count : 0; i-- > 0;) {
+        if (!frame_is_system(&stack->frames[i]))
+            return &stack->frames[i];
+    }
+    return NULL;
+}
+
+bool stack_stays_within(const struct stack *stack, const char *files)
+{
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (!frame_is_system(&stack->frames[i]) &&
+            !text_matches(frame_module_name(&stack->frames[i]), files))
+            return false;
+    }
+    return stack_find_outside_system(stack);
+}

@@ -83,6 +83,12 @@ const struct frame *stack_find_application(const struct stack *stack);
 /* The innermost frame that is not the system's (see frame_is_system), or NULL. */
 const struct frame *stack_find_outside_system(const struct stack *stack);
 
+/* The outermost frame of a complete stack that is not the system's, or NULL. */
+const struct frame *stack_find_root(const struct stack *stack);
+
+/* Whether it has frames in these files, and none elsewhere but in the system's. */
+bool stack_stays_within(const struct stack *stack, const char *files);
+
 /* The file name of the frame's module, or NULL. */
 const char *frame_module_name(const struct frame *frame);
 

@@ -77,6 +77,24 @@ void type_unshare(const struct type *type, void *value)
     }
 }
 
+void type_import(const struct type *type, void *value, struct catalog *catalog)
+{
+    const void **pointer = value;
+
+    if (type->kind == TYPE_INTERNED) {
+        *pointer = catalog_string(catalog, *pointer);
+    } else if (type->kind == TYPE_SHARED && *pointer) {
+        *pointer = type->item->pool == POOL_STACKS ? catalog_import(catalog, *pointer)
+                                                   : type->item->intern(catalog, *pointer);
+    } else if (type->kind == TYPE_STRUCT) {
+        ROW_EACH (row, type)
+            type_import(row->type, (char *)value + row->offset, catalog);
+    } else if (type->kind == TYPE_VECTOR) {
+        ITEM_EACH (item, type, value)
+            type_import(type->item, item, catalog);
+    }
+}
+
 void type_release(const struct type *type, void *value)
 {
     if (type->kind == TYPE_STRING) {

@@ -46,6 +46,7 @@ enum type_kind {
     TYPE_NUMBER,
     TYPE_FLAG,
     TYPE_ENUM,         /* by name */
+    TYPE_SET,          /* bits, as a list of their names */
     TYPE_LETTER,       /* "S" */
     TYPE_BITS,         /* "0x2a" */
     TYPE_FINGERPRINT,  /* "000000000000002a" */
@@ -144,6 +145,9 @@ void type_resize(const struct type *type, void *vec, size_t count);
 
 /* Gives a value that was copied by assignment its own strings and vectors. */
 void type_unshare(const struct type *type, void *value);
+
+/* Moves all that it has in a catalog into this one. */
+void type_import(const struct type *type, void *value, struct catalog *catalog);
 
 /* Frees and empties the strings and vectors that it owns. Clearing makes the rest zeroes too. */
 void type_release(const struct type *type, void *value);

@@ -1,5 +1,6 @@
 #include "model/wait.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "model/fields.h"
 
@@ -47,6 +48,14 @@ static const char *const phrases[] = {
     [WAIT_OTHER] = "waits in the kernel",
 };
 
+struct wait wait_copy(const struct wait *wait)
+{
+    struct wait copy = *wait;
+
+    type_unshare(&wait_type, &copy);
+    return copy;
+}
+
 void wait_clear(struct wait *wait)
 {
     type_clear(&wait_type, wait);
@@ -91,22 +100,6 @@ bool wait_leads_outside(const struct wait *wait)
 bool wait_is_for_ranks(const struct wait *wait)
 {
     return wait->kind == WAIT_MPI || wait->kind == WAIT_COLLECTIVE;
-}
-
-void wait_ignore_listeners(struct wait *wait)
-{
-    bool has_far_end = false;
-    size_t kept = 0;
-
-    VEC_EACH (holder, &wait->holders) {
-        if (holder->kind == HOLDER_ANYONE && holder->task == ANY_CLIENT)
-            continue;
-        has_far_end |= holder->kind == HOLDER_ANYONE;
-        wait->holders.items[kept++] = *holder;
-    }
-    wait->holders.count = kept;
-    if (wait->only_peers_are_outside && !has_far_end)
-        wait->reach = REACH_JOB;
 }
 
 bool wait_opens_fifo(const struct wait *wait)

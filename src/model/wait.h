@@ -88,10 +88,12 @@ struct wait {
     duration limit;     /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
     duration timeout;   /* from its start to its deadline, or less; 0 if it has none */
     duration due_at;    /* that deadline by duration_now(), if the call gives it so; or 0 */
+    uint64_t backlog;   /* if it waits for a queue to be drained: how many items that still has */
     uint64_t signals;   /* those that it awaits, as by sigwait() or a signalfd */
     holder_vec holders; /* HOLDER_EACH visits those in sets too */
 };
 
+struct wait wait_copy(const struct wait *wait);
 void wait_clear(struct wait *wait);
 
 /* Adds it unless it is there. The result is good until the next one is added. */
@@ -111,9 +113,6 @@ bool wait_leads_outside(const struct wait *wait);
 
 /* Whether it is for other ranks. */
 bool wait_is_for_ranks(const struct wait *wait);
-
-/* For a wait that no new connection could end: leaves out those who might make one. */
-void wait_ignore_listeners(struct wait *wait);
 
 /* Whether it is a launcher's, for tasks that it may have on other nodes. */
 bool wait_is_for_remote_tasks(const struct wait *wait);

@@ -7,7 +7,7 @@
 #include "judge/history.h"
 #include "judge/join.h"
 #include "judge/judge.h"
-#include "render/ranks.h"
+#include "nodes/replay.h"
 
 /* A sweep sees all that a node has of a scheduler's job. Other commands see what they are given. */
 static char *name_part(const struct snapshot *snapshot)
@@ -33,7 +33,7 @@ static char *name_job(const struct snapshot *snapshot)
     if (job->id)
         return alloc_format("job %s %s %s %s", job->scheduler ?: "", id_of(job),
                             job->own_id ? "" : job->task ?: "", job->user ?: "");
-    return mpi_job_key(snapshot) ?: name_part(snapshot);
+    return snapshot_name_mpi_job(snapshot) ?: name_part(snapshot);
 }
 
 static duration time_of(const struct report *report)
@@ -143,35 +143,30 @@ void gather_join(struct gathering *gathering, struct gathered_job *job, duration
     VEC_EACH (part, &job->parts) {
         if (!gathering->keeps_apart)
             clocks_correct(&gathering->clocks, &part->snapshot);
+        replay_notes(&part->snapshot, gathering->rules);
         job->patience = MAX(job->patience, part->snapshot.history.patience);
         labels_add(time_of(part) < oldest ? &job->stale : &job->answered, part->snapshot.host);
     }
-    job->is_joined = !gathering->keeps_apart && join_is_possible(first, job->parts.count);
+    job->is_of_sweeps = !gathering->keeps_apart && join_is_of_sweeps(first, job->parts.count);
+    job->is_joined =
+        job->parts.count > 1 || (job->is_of_sweeps && first->snapshot.scope.proof_waits &&
+                                 job_identity_has_parts(&first->snapshot.job));
     job->gathering = gathering;
-    if (job->parts.count == 1 && !(job->is_joined && first->snapshot.scope.proof_waits &&
-                                   job_identity_has_parts(&first->snapshot.job))) {
-        job->whole = *first;
-        *first = (struct report){ 0 };
-    } else if (job->is_joined) {
+    if (job->is_joined) {
         job->whole.snapshot = join_snapshots(first, job->parts.count);
     } else {
-        return;
+        job->whole = *first;
+        *first = (struct report){ 0 };
     }
     clear_parts(job);
 }
 
-void gather_judge(struct gathered_job *job, struct policy *policy)
+void gather_judge(struct gathered_job *job, duration patience)
 {
     struct snapshot *whole = &job->whole.snapshot;
+    const struct gathering *gathering = job->gathering;
 
-    policy->patience = policy->patience ?: job->patience;
-    if (job->parts.count > 0) {
-        VEC_EACH (part, &job->parts)
-            history_set_states(&part->snapshot, policy->patience);
-        report_clear(&job->whole);
-        job->whole = ranks_judge_together(job->parts.items, job->parts.count, policy);
-        return;
-    }
+    patience = patience ?: job->patience;
     if (job->is_joined) {
         AUTO(labels_clear) struct labels nodes = { 0 };
 
@@ -179,9 +174,12 @@ void gather_judge(struct gathered_job *job, struct policy *policy)
         gather_add_idle(job, &nodes.names);
         join_count_nodes(whole, &job->answered);
     }
-    history_set_states(whole, policy->patience);
+    if (gathering->keeps_apart)
+        replay_look(whole, job > gathering->jobs.items ? &job[-1].whole.snapshot : NULL,
+                    gathering->rules, patience);
+    history_set_states(whole, patience);
     judgement_clear(&job->whole.judgement);
-    job->whole.judgement = judge(&(struct node_state){ whole, NULL }, 1, policy);
+    job->whole.judgement = judge(whole, NULL, patience);
     if (whole->scope.unheard)
         snapshot_warn(whole, "%s", whole->scope.unheard);
 }

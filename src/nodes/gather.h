@@ -1,9 +1,9 @@
 /* Snapshots from many nodes, sorted into jobs, and each job judged as a whole. */
 #pragma once
 
-#include "model/policy.h"
 #include "model/report.h"
 #include "nodes/clocks.h"
+#include "rules/rule.h"
 
 #define GATHER_MAX_AGE (2 * MINUTE) /* of a snapshot that counts as an answer */
 
@@ -15,7 +15,8 @@ struct gathered_job {
     /* After gather_join(): */
     struct gathering *gathering;
     struct report whole;
-    bool is_joined;         /* `whole` has the processes of all the parts, which are gone */
+    bool is_joined;         /* waits in `whole` lead from node to node */
+    bool is_of_sweeps;      /* the parts were of one run of a scheduler's job */
     struct labels answered; /* the hosts of the parts that count, and those where it has none */
     struct labels stale;    /* those of the parts that are too old to */
     duration patience;      /* the longest that a part was taken with */
@@ -24,6 +25,7 @@ struct gathered_job {
 /* All zeroes is an empty one. The snapshots must share a catalog. */
 struct gathering {
     bool keeps_apart; /* each snapshot is a job of its own */
+    const rule_vec *rules;
     struct clocks clocks;
     struct labels keys;
     VEC(struct gathered_job) jobs; /* by the index of their key */
@@ -40,7 +42,7 @@ void gather_join(struct gathering *gathering, struct gathered_job *job, duration
 /* Counts as answered those of the job's hosts that say that they have none of its processes. */
 void gather_add_idle(struct gathered_job *job, const string_vec *hosts);
 
-/* Sets the judgement of `whole`. With no patience, the policy is given the snapshots' own. */
-void gather_judge(struct gathered_job *job, struct policy *policy);
+/* Sets the judgement of `whole`. A patience of 0 is the snapshots' own. */
+void gather_judge(struct gathered_job *job, duration patience);
 
 void gather_clear(struct gathering *gathering);

@@ -80,7 +80,8 @@ static struct policy judge_by_policy(const struct overseer *overseer, struct gat
         policy_restrain(&policy);
     if (policy.heeds_overrides)
         policy.patience = MAX(policy.patience ?: job->patience, whole->scope.own_patience);
-    gather_judge(job, &policy);
+    policy.patience = policy.patience ?: job->patience;
+    gather_judge(job, policy.patience);
     return policy;
 }
 
@@ -88,7 +89,7 @@ static struct policy judge_by_policy(const struct overseer *overseer, struct gat
 
 static char *doubt_snapshots(const struct gathered_job *job)
 {
-    if (!job->is_joined || job->whole.snapshot.depth != DEPTH_CONFIRM)
+    if (!job->is_of_sweeps || job->whole.snapshot.depth != DEPTH_CONFIRM)
         return alloc_string("its snapshots are not a sweep's of one run of a scheduler's job");
     if (job->stale.names.count == 0)
         return NULL;

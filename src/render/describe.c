@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/noted.h"
 #include "model/own_code.h"
 
 #define COMMAND_MAX 400
@@ -127,12 +128,12 @@ char *describe_group(const struct group *group)
         fputs("thread", out);
     else
         fprintf(out, "%zu threads", group->threads.count);
-    fprintf(out, " %s%s%s: %s", members, role_phrases[thread->role],
-            thread->is_daemon && thread->role == ROLE_APPLICATION ? " [daemon]" : "",
+    fprintf(out, " %s%s%s: %s", members, role_phrases[thread_role(thread)],
+            thread->is_daemon && thread_role(thread) == ROLE_APPLICATION ? " [daemon]" : "",
             thread_state_names.items[thread->state]);
     if (thread->in_crash_handler)
         fputs(" in a crash handler", out);
-    if (thread->wait.kind != WAIT_NONE)
+    if (thread_wait(thread)->kind != WAIT_NONE)
         print_wait(out, group);
     if (!thread->stack)
         fputs(gap_phrases[thread->gap], out);

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "format/ids.h"
+#include "model/noted.h"
 #include "render/describe.h"
 
 #define MAX_WARNINGS 16
@@ -29,15 +30,16 @@ static void *find_or_add(void **index, const void *key, size_t size, comparison_
                        tsearch(memcpy(alloc_zeroed(1, size), key, size), index, compare));
 }
 
-/* Without a scheduler, a job is known by its host and its first process. */
+/* Without a scheduler, a job is known by its ranks, or by its host and its first process. */
 static char *name_run(const struct report *report)
 {
     const struct process *first = report->snapshot.processes.items;
 
     if (report->snapshot.job.id || !first)
         return describe_job_id(&report->snapshot.job) ?: alloc_string(report->snapshot.host);
-    return alloc_format("%s %d %" PRIu64, report->snapshot.host, first->pid,
-                        first->sample.start_time);
+    return snapshot_name_mpi_job(&report->snapshot)
+               ?: alloc_format("%s %d %" PRIu64, report->snapshot.host, first->pid,
+                               first->sample.start_time);
 }
 
 static void widen(struct timespec *first, struct timespec *last, struct timespec time, bool is_new)
@@ -73,8 +75,7 @@ static void take_example(struct digest *digest, struct bug *bug, const struct re
 }
 
 static void add_finding(struct digest *digest, const struct report *report,
-                        const struct finding *finding, const char *run,
-                        const struct mpi_job *mpi_job)
+                        const struct finding *finding, const char *run)
 {
     bool is_new;
     struct bug *bug = find_or_add(&digest->bug_index,
@@ -87,10 +88,6 @@ static void add_finding(struct digest *digest, const struct report *report,
     if (is_new || finding->confidence > bug->example.confidence)
         take_example(digest, bug, report, finding);
     widen(&bug->first, &bug->last, report->snapshot.time, is_new);
-    if (mpi_job && finding->kind == FINDING_MPI_STALL)
-        VEC_PUSH(&bug->mpi_jobs, mpi_job);
-    else
-        bug->seen_whole = true;
     labels_add(&bug->runs, run);
     labels_add(&bug->hosts, report->snapshot.host);
     if (job)
@@ -104,11 +101,11 @@ static int compare_keys(const void *left, const void *right)
     return strcmp(((const struct mpi_job *)left)->key, ((const struct mpi_job *)right)->key);
 }
 
-static const struct mpi_job *add_part(struct digest *digest, const struct report *report)
+static void add_part(struct digest *digest, const struct report *report)
 {
-    char *key = mpi_job_key(&report->snapshot);
+    char *key = snapshot_name_mpi_job(&report->snapshot);
     if (!key)
-        return NULL;
+        return;
 
     bool is_new;
     struct mpi_job *job = find_or_add(&digest->mpi_job_index, &(struct mpi_job){ .key = key },
@@ -117,8 +114,7 @@ static const struct mpi_job *add_part(struct digest *digest, const struct report
         VEC_PUSH(&digest->mpi_jobs, job);
     else
         free(key);
-    mpi_job_add(job, report, digest->catalog);
-    return job;
+    mpi_job_add(job, &report->snapshot, digest->catalog);
 }
 
 static int compare_stack_counts(const void *left, const void *right)
@@ -167,8 +163,8 @@ static struct stack_count key_of_thread(struct catalog *catalog, const struct pr
         .process = catalog_string(catalog, process->name),
         .thread = strcmp(name, process->name) == 0 ? NULL : name_pool(catalog, name),
         .stack = catalog_import(catalog, thread->stack),
-        .wait = thread->wait.kind,
-        .state = thread->wait.kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
+        .wait = thread_wait(thread)->kind,
+        .state = thread_wait(thread)->kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
     };
 }
 
@@ -231,8 +227,8 @@ static void add_share(struct digest *digest, const struct thread *thread)
         VEC_PUSH(&digest->shares, share);
     share->name = catalog_string(digest->catalog, thread_name(thread));
     share->looks++;
-    share->waits[thread->wait.kind] +=
-        thread->wait.kind != WAIT_NONE || thread->state == THREAD_ACTIVE;
+    share->waits[thread_wait(thread)->kind] +=
+        thread_wait(thread)->kind != WAIT_NONE || thread->state == THREAD_ACTIVE;
 }
 
 static void add_threads(struct digest *digest, const struct report *report)
@@ -278,9 +274,9 @@ void digest_add(struct digest *digest, const struct report *report)
          digest->warnings.names.count < MAX_WARNINGS && i < report->snapshot.warnings.count; i++)
         labels_add(&digest->warnings, report->snapshot.warnings.items[i]);
 
-    const struct mpi_job *mpi_job = add_part(digest, report);
+    add_part(digest, report);
     VEC_EACH (finding, &report->judgement.findings)
-        add_finding(digest, report, finding, run, mpi_job);
+        add_finding(digest, report, finding, run);
     add_threads(digest, report);
 }
 
@@ -293,31 +289,15 @@ static int compare_importance(const void *left, const void *right)
     return order ?: compare_fingerprints(a, b);
 }
 
-/* A node's own finding says less than that of the MPI job that it is part of. */
-static bool is_superseded(const struct bug *bug)
-{
-    VEC_EACH (mpi_job, &bug->mpi_jobs) {
-        if (!mpi_job_finding(*mpi_job))
-            return false;
-    }
-    return !bug->seen_whole;
-}
-
 void digest_conclude(struct digest *digest)
 {
-    size_t mpi_jobs = 0, bugs = 0;
+    size_t mpi_jobs = 0;
 
     VEC_EACH (mpi_job, &digest->mpi_jobs) {
-        mpi_job_conclude(*mpi_job);
-        if ((*mpi_job)->table.is_pieced)
+        if (mpi_job_conclude(*mpi_job, digest->catalog))
             digest->mpi_jobs.items[mpi_jobs++] = *mpi_job;
     }
     digest->mpi_jobs.count = mpi_jobs;
-    VEC_EACH (bug, &digest->bugs) {
-        if (!is_superseded(*bug))
-            digest->bugs.items[bugs++] = *bug;
-    }
-    digest->bugs.count = bugs;
     VEC_SORT(&digest->bugs, compare_importance);
 }
 
@@ -327,8 +307,6 @@ enum verdict digest_verdict(const struct digest *digest)
 
     while (worst > VERDICT_UNKNOWN && digest->verdicts[worst] == 0)
         worst--;
-    VEC_EACH (mpi_job, &digest->mpi_jobs)
-        worst = MAX(worst, (*mpi_job)->whole.judgement.verdict);
     return worst;
 }
 
@@ -339,7 +317,6 @@ static void free_bug(void *item)
     finding_clear(&bug->example);
     free(bug->example_origin);
     VEC_FREE(&bug->diagram.boxes);
-    VEC_FREE(&bug->mpi_jobs);
     labels_clear(&bug->runs);
     labels_clear(&bug->hosts);
     labels_clear(&bug->jobs);

@@ -13,8 +13,6 @@ struct bug {
     struct labels runs; /* one name for each job, however many reports it has */
     struct labels hosts, jobs, users;
     struct timespec first, last;
-    bool seen_whole;                      /* in some report that is not just a part of an MPI job */
-    VEC(const struct mpi_job *) mpi_jobs; /* those of the others */
 };
 
 /* How often threads were seen with one stack and wait. */
@@ -58,11 +56,11 @@ struct digest {
 void digest_init(struct digest *digest);
 void digest_add(struct digest *digest, const struct report *report);
 
-/* Call it once, after the last report. It puts the commonest bug first, and has MPI jobs judged. */
+/* Call it once, after the last report. It puts the commonest bug first. */
 void digest_conclude(struct digest *digest);
 void digest_clear(struct digest *digest);
 
-/* The worst of any report or MPI job. */
+/* The worst of any report. */
 enum verdict digest_verdict(const struct digest *digest);
 
 /* All stack counts, under a branch for each program. The caller clears it. */

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/numbering.h"
 #include "format/ids.h"
+#include "model/noted.h"
 
 static int compare_text(const char *a, const char *b)
 {
@@ -23,7 +24,7 @@ static int compare_threads(const struct thread *a, const struct thread *b)
     return COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack)
                ?: (a->stack ? 0 : COMPARE(a->gap, b->gap))
                ?: COMPARE(a->state, b->state)
-               ?: COMPARE(a->role, b->role)
+               ?: COMPARE(thread_role(a), thread_role(b))
                ?: COMPARE(a->is_daemon, b->is_daemon)
                ?: COMPARE(a->in_crash_handler, b->in_crash_handler)
                ?: compare_waits(&a->wait, &b->wait);
@@ -104,9 +105,9 @@ static group_vec group_threads(const struct snapshot *snapshot, const pid_vec *t
         struct group group = {
             .process = process,
             .first = thread,
-            .holders = list_holders(&thread->wait, IDS_IN_JOB),
-            .outside_holders = list_holders(&thread->wait, IDS_OUTSIDE),
-            .object = thread->wait.object,
+            .holders = list_holders(thread_wait(thread), IDS_IN_JOB),
+            .outside_holders = list_holders(thread_wait(thread), IDS_OUTSIDE),
+            .object = thread_wait(thread)->object,
         };
         VEC_PUSH(&groups, group);
     }

@@ -83,15 +83,10 @@ static void print_tree(FILE *out, const struct tree *tree, const char *unit, boo
 static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
 {
     AUTO_FREE char *title = overview_mpi_job_title(mpi_job);
-    const struct finding *finding = mpi_job_finding(mpi_job);
 
     line_markup(out, "<section><p class=\"soft\">", title, "</p>\n");
-    if (finding) {
-        print_finding(out, finding);
-        print_evidence(out, finding);
-    }
     fputs("<div class=\"frames\">", out);
-    print_tree(out, &mpi_job->table.tree, "rank", true);
+    print_tree(out, &mpi_job->tree, "rank", true);
     fputs("</div></section>\n", out);
 }
 

@@ -16,11 +16,6 @@ char *overview_headline(const struct digest *digest)
     AUTO(labels_clear) struct labels runs = { 0 };
     size_t bugs = 0;
 
-    VEC_EACH (mpi_job, &digest->mpi_jobs) {
-        if (mpi_job_finding(*mpi_job))
-            labels_add(&runs, (*mpi_job)->key);
-        bugs += mpi_job_finding(*mpi_job) != NULL;
-    }
     VEC_EACH (bug, &digest->bugs) {
         VEC_EACH (run, &(*bug)->runs.names)
             labels_add(&runs, *run);
@@ -59,11 +54,11 @@ char *overview_period(struct timespec first, struct timespec last)
 
 char *overview_mpi_job_title(const struct mpi_job *mpi_job)
 {
-    AUTO_FREE char *job = describe_job_id(&mpi_job->whole.snapshot.job);
+    AUTO_FREE char *hosts = labels_fold(&mpi_job->hosts, LABELS_AS_HOSTS);
 
-    return alloc_format("%s: MPI job %s%sof %d ranks on %s",
-                        verdict_names.items[mpi_job->whole.judgement.verdict], job ?: "",
-                        job ? " " : "", mpi_job->table.world_size, mpi_job->whole.snapshot.host);
+    return alloc_format(
+        "MPI job %s%sof %d ranks on %s; 'hangdog judge' gives one verdict, from snapshots",
+        mpi_job->id ?: "", mpi_job->id ? " " : "", mpi_job->world_size, hosts);
 }
 
 fact_vec overview_facts(const struct bug *bug)
@@ -110,15 +105,10 @@ static void print_tree(FILE *out, const struct tree *tree, int indent, const cha
 static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
 {
     AUTO_FREE char *title = overview_mpi_job_title(mpi_job);
-    const struct finding *finding = mpi_job_finding(mpi_job);
 
     fputc('\n', out);
-    line_stress(out, text_view_tone(finding ? finding->confidence : CONFIDENCE_NONE), "%s", title);
-    if (finding) {
-        text_view_finding(out, finding);
-        text_view_advice(out, finding);
-    }
-    print_tree(out, &mpi_job->table.tree, 2, "rank");
+    line_wrap(out, "", "%s", title);
+    print_tree(out, &mpi_job->tree, 2, "rank");
 }
 
 static void print_bug(FILE *out, const struct bug *bug)

@@ -1,98 +1,92 @@
 #include "render/ranks.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
-#include "base/labels.h"
-#include "judge/judge.h"
+#include "base/text.h"
+#include "model/mpi.h"
+#include "render/describe.h"
 
-struct report ranks_judge_together(const struct report *parts, size_t count,
-                                   const struct policy *policy)
+static const struct thread *find_thread(const struct process *process)
 {
-    AUTO_FREE struct node_state *nodes = alloc_zeroed(count, sizeof *nodes);
-    AUTO(labels_clear) struct labels hosts = { 0 };
-    struct report whole;
-
-    report_init(&whole);
-    for (size_t i = 0; i < count; i++) {
-        const struct snapshot *snapshot = &parts[i].snapshot;
-
-        nodes[i] = (struct node_state){ snapshot, &parts[i].judgement };
-        labels_add(&hosts, snapshot->host);
-        if (snapshot->time.tv_sec > whole.snapshot.time.tv_sec)
-            whole.snapshot.time.tv_sec = snapshot->time.tv_sec;
-    }
-    whole.snapshot.version = alloc_string(PACKAGE_VERSION);
-    whole.snapshot.host = labels_fold(&hosts, LABELS_AS_HOSTS);
-    whole.snapshot.job = job_identity_copy_names(&parts->snapshot.job);
-    whole.judgement = judge(nodes, count, policy);
-    return whole;
-}
-
-char *mpi_job_key(const struct snapshot *snapshot)
-{
-    const struct process *rank = rank_first_of_part(snapshot);
-    const struct job_identity *job = &snapshot->job;
-
-    return rank ? alloc_format("%d %s %s %s", rank->world_size, job->user ?: "",
-                               job->id ?: rank->name, job->task ?: "")
-                : NULL;
-}
-
-/* A job can have a hundred thousand ranks, so only what the judge reads of each is kept. */
-static struct process copy_rank(const struct process *process, struct catalog *catalog)
-{
-    struct process copy = { .pid = process->pid,
-                            .rank = process->rank,
-                            .world_size = process->world_size };
-    const struct thread *in_mpi = rank_thread(process);
-
     VEC_EACH (thread, &process->threads) {
-        if (thread != in_mpi && thread->role == ROLE_SERVICE)
+        if (thread->wait.kind == WAIT_MPI)
+            return thread;
+    }
+    return process_thread(process, process->pid);
+}
+
+static size_t count_mpi_frames(const struct stack *stack)
+{
+    size_t count = stack ? stack->count : 0;
+
+    while (count > 0 && !text_matches(frame_module_name(&stack->frames[count - 1]), MPI_LIBRARIES))
+        count--;
+    return count;
+}
+
+static char *describe_activity(const struct thread *thread)
+{
+    if (thread->wait.kind == WAIT_MPI)
+        return alloc_format("in %s", thread->wait.call ?: "MPI");
+    if (thread->wait.kind == WAIT_NONE)
+        return alloc_format("%s, outside MPI", thread_state_names.items[thread->state]);
+    return alloc_format("outside MPI, and %s", wait_phrase(thread->wait.kind));
+}
+
+void mpi_job_add(struct mpi_job *job, const struct snapshot *snapshot, struct catalog *catalog)
+{
+    size_t before = job->ranks.count;
+
+    job->id = job->id ?: describe_job_id(&snapshot->job);
+    VEC_EACH (process, &snapshot->processes) {
+        const struct thread *thread = find_thread(process);
+
+        if (!thread || process->rank < 0 || process->rank >= process->world_size)
             continue;
-        VEC_PUSH(&copy.threads,
-                 (struct thread){
-                     .tid = thread->tid,
-                     .state = thread->state,
-                     .role = thread->role,
-                     .wait = { thread->wait.kind, .call = alloc_string_or_null(thread->wait.call) },
-                     .stack = thread == in_mpi ? catalog_import(catalog, thread->stack) : NULL,
-                 });
+
+        AUTO_FREE char *activity = describe_activity(thread);
+        bool is_in_mpi = thread->wait.kind == WAIT_MPI;
+        job->world_size = job->world_size ?: process->world_size;
+        VEC_PUSH(&job->ranks,
+                 { process->rank, duration_from_timespec(snapshot->time),
+                   catalog_string(catalog, snapshot->host), catalog_string(catalog, activity),
+                   catalog_import(catalog, thread->stack),
+                   is_in_mpi ? count_mpi_frames(thread->stack) : 0, is_in_mpi });
     }
-    return copy;
+    job->most_in_one = MAX(job->most_in_one, job->ranks.count - before);
 }
 
-void mpi_job_add(struct mpi_job *job, const struct report *report, struct catalog *catalog)
+/* The latest of each comes first. */
+static int compare_ranks(const void *left, const void *right)
 {
-    struct report part = {
-        .snapshot = { .host = alloc_string(report->snapshot.host),
-                      .time = report->snapshot.time,
-                      .job = job_identity_copy_names(&report->snapshot.job) },
-        .judgement = { report->judgement.verdict, report->judgement.quiet_for },
-    };
+    const struct rank *a = left, *b = right;
+    return COMPARE(a->number, b->number) ?: COMPARE(b->seen_at, a->seen_at);
+}
 
-    VEC_EACH (process, &report->snapshot.processes) {
-        if (process->rank != NO_RANK)
-            VEC_PUSH(&part.snapshot.processes, copy_rank(process, catalog));
+bool mpi_job_conclude(struct mpi_job *job, struct catalog *catalog)
+{
+    size_t count = 0;
+
+    VEC_SORT(&job->ranks, compare_ranks);
+    VEC_EACH (rank, &job->ranks) {
+        if (rank > job->ranks.items && rank[-1].number == rank->number)
+            continue;
+        count++;
+        labels_add(&job->hosts, rank->host);
+        tree_add(&job->tree, catalog,
+                 &(struct tree_path){ NULL, rank->stack, rank->mpi_frames, rank->activity, 1,
+                                      rank->number, !rank->is_in_mpi });
     }
-    VEC_PUSH(&job->parts, part);
-}
-
-void mpi_job_conclude(struct mpi_job *job)
-{
-    job->table = rank_table_make(job->parts.items, job->parts.count);
-    job->whole = ranks_judge_together(job->parts.items, job->parts.count, &(struct policy){ 0 });
-}
-
-const struct finding *mpi_job_finding(const struct mpi_job *job)
-{
-    return job->whole.judgement.findings.count ? job->whole.judgement.findings.items : NULL;
+    tree_sort(&job->tree);
+    return count > job->most_in_one;
 }
 
 void mpi_job_clear(struct mpi_job *job)
 {
     free(job->key);
-    rank_table_clear(&job->table);
-    report_clear(&job->whole);
-    VEC_EACH (part, &job->parts)
-        report_clear(part);
-    VEC_FREE(&job->parts);
+    free(job->id);
+    VEC_FREE(&job->ranks);
+    labels_clear(&job->hosts);
+    tree_clear(&job->tree);
 }

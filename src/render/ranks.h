@@ -1,31 +1,34 @@
-/* One report for a job on several nodes, and an MPI job as `show` gathers it from their reports. */
+/* The ranks of one MPI job, as `show` gathers them from the reports of its nodes. */
 #pragma once
 
-#include "model/policy.h"
-#include "model/rank_table.h"
+#include "base/labels.h"
+#include "model/report.h"
+#include "model/stack_tree.h"
 
-/* Has the parts judged together. The result has no processes, and the caller clears it. */
-struct report ranks_judge_together(const struct report *parts, size_t count,
-                                   const struct policy *policy);
-
-struct mpi_job {
-    char *key;
-    VEC(struct report) parts; /* cut down to their ranks */
-
-    /* After mpi_job_conclude(): */
-    struct rank_table table;
-    struct report whole; /* with no processes */
+/* One rank, as a report has it. The strings and the stack belong to the digest's catalog. */
+struct rank {
+    int number;
+    duration seen_at;
+    const char *host, *activity;
+    const struct stack *stack;
+    size_t mpi_frames; /* the innermost, which are left out */
+    bool is_in_mpi;
 };
 
-/* What the reports of one MPI job have in common, or NULL if this is none. The caller owns it. */
-char *mpi_job_key(const struct snapshot *snapshot);
+struct mpi_job {
+    char *key, *id;
+    int world_size;
+    VEC(struct rank) ranks;
+    size_t most_in_one; /* report */
 
-/* The stacks that it keeps go into `catalog`. */
-void mpi_job_add(struct mpi_job *job, const struct report *report, struct catalog *catalog);
+    /* After mpi_job_conclude(): */
+    struct labels hosts;
+    struct tree tree; /* the stacks outside MPI, each ending in what the rank does */
+};
 
-/* Call it once, after the last report. It has the parts judged together. */
-void mpi_job_conclude(struct mpi_job *job);
+void mpi_job_add(struct mpi_job *job, const struct snapshot *snapshot, struct catalog *catalog);
 
-/* NULL unless some rank is stalled. */
-const struct finding *mpi_job_finding(const struct mpi_job *job);
+/* Call it once, after the last report. False if some one report had all that is known. */
+bool mpi_job_conclude(struct mpi_job *job, struct catalog *catalog);
+
 void mpi_job_clear(struct mpi_job *job);

@@ -3,8 +3,10 @@
 #include "base/alloc.h"
 #include "format/encode.h"
 #include "format/snapshot.h"
+#include "judge/explain.h"
 #include "render/folded.h"
 #include "render/html.h"
+#include "render/line.h"
 #include "render/text.h"
 
 const struct names format_names =
@@ -57,4 +59,14 @@ void render_in_full(FILE *out, const struct report *report, enum format format)
 void render_stacks(FILE *out, const struct report *report, enum format format)
 {
     print(out, report, format, text_view_stacks);
+}
+
+void render_explanation(const struct report *report, enum format format)
+{
+    FILE *out = format == FORMAT_TEXT ? stdout : stderr;
+    AUTO(string_vec_clear) string_vec lines = explain_report(report);
+
+    fputc('\n', out);
+    VEC_EACH (line, &lines)
+        line_print(out, "%s", *line);
 }

@@ -36,3 +36,7 @@ struct digest;
 
 /* The formats that merge all that they are given: folded and html. */
 void render_digest(FILE *out, const struct digest *digest, enum format format);
+
+/* For --explain: after the text on standard output or, beside any other format, on standard error.
+ */
+void render_explanation(const struct report *report, enum format format);

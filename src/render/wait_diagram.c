@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/noted.h"
 #include "model/own_code.h"
 #include "render/line.h"
 
@@ -21,7 +22,7 @@ struct member_list {
 
 static bool has_owner(const struct thread *thread)
 {
-    HOLDER_EACH (holder, &thread->wait.holders) {
+    HOLDER_EACH (holder, &thread_wait(thread)->holders) {
         if (holder->kind == HOLDER_THREAD || holder->kind == HOLDER_PROCESS)
             return true;
     }
@@ -32,7 +33,7 @@ static bool has_owner(const struct thread *thread)
 static bool are_alike(struct member a, struct member b)
 {
     return a.process == b.process && a.thread->stack == b.thread->stack &&
-           a.thread->wait.kind == b.thread->wait.kind && !has_owner(a.thread) &&
+           thread_wait(a.thread)->kind == thread_wait(b.thread)->kind && !has_owner(a.thread) &&
            !has_owner(b.thread);
 }
 
@@ -67,14 +68,14 @@ static char *name_activity(const struct thread *thread)
 {
     if (thread->state == THREAD_STOPPED)
         return alloc_string("is stopped");
-    if (wait_is_for_ranks(&thread->wait) && thread->wait.call)
-        return alloc_format("waits in %s", thread->wait.call);
+    if (wait_is_for_ranks(thread_wait(thread)) && thread_wait(thread)->call)
+        return alloc_format("waits in %s", thread_wait(thread)->call);
 
     const struct frame *frame =
         stack_find_place(thread->stack) ?: stack_find_outside_system(thread->stack);
     bool has_source = frame && frame->file && frame->function;
-    return alloc_format("%s%s%s%s", wait_phrase(thread->wait.kind),
-                        thread->wait.vanished_owner ? " whose owner is gone" : "",
+    return alloc_format("%s%s%s%s", wait_phrase(thread_wait(thread)->kind),
+                        thread_wait(thread)->vanished_owner ? " whose owner is gone" : "",
                         has_source ? " in " : "", has_source ? frame->function : "");
 }
 
@@ -102,7 +103,7 @@ static void connect_box(const struct member_list *list, size_t member, struct di
 {
     const struct member *self = &list->members[member];
 
-    HOLDER_EACH (holder, &self->thread->wait.holders) {
+    HOLDER_EACH (holder, &thread_wait(self->thread)->holders) {
         size_t other = holder->kind == HOLDER_OUTSIDE ? list->count : find_holder(list, holder->id);
         if (other < list->count)
             box->holders |= UINT32_C(1) << row_of(list, other);

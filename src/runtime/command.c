@@ -47,6 +47,16 @@ void command_line_clear(struct command_line *line)
     string_vec_clear(&line->words);
 }
 
+const char *command_name(const struct inspection *inspection)
+{
+    AUTO(command_line_clear)
+    struct command_line line = { .name = text_basename(inspection->target->program) };
+
+    if (text_matches(line.name, MULTICALL_PROGRAMS))
+        line = command_line_read(inspection);
+    return catalog_string(inspection->snapshot->catalog, line.name);
+}
+
 char *command_read_variable(const struct inspection *inspection, const char *name)
 {
     AUTO(variables_clear) struct variables all = { 0 };

@@ -14,6 +14,9 @@ struct command_line {
 struct command_line command_line_read(const struct inspection *inspection);
 void command_line_clear(struct command_line *line);
 
+/* Only its name, in the catalog. */
+const char *command_name(const struct inspection *inspection);
+
 /* From the environment that it was started with, or NULL. The caller owns it. */
 char *command_read_variable(const struct inspection *inspection, const char *name);
 

@@ -115,7 +115,7 @@ static bool has_other_timer(const struct target *target)
 /* Since 3.3. Where Ruby's threads share native ones, it keeps their sleeps and descriptors too. */
 static bool is_timer_thread(const struct thread *thread)
 {
-    const struct frame *root = runtime_root_frame(thread->stack);
+    const struct frame *root = stack_find_root(thread->stack);
 
     return root && root == stack_find_outside_system(thread->stack) &&
            text_matches(frame_module_name(root), RUNTIME_FILES) && thread->wait.kind == WAIT_POLL;

@@ -5,7 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "runtime/housekeeping/housekeeping.h"
+#include "rules/notes.h"
+#include "rules/questions.h"
+#include "runtime/command.h"
 #include "runtime/lost_child.h"
 
 #define RECENT_FUNCTIONS 251
@@ -47,6 +49,8 @@ void runtime_open(struct inspection *inspection)
     process->may_spin = false;
     process->never_spins = true;
     process->reserved_signals = 0;
+    process->gives_calls = false;
+    process->program = command_name(inspection);
     for (const struct runtime *const *row = runtime_table; *row; row++) {
         const struct runtime *runtime = *row;
         struct inspection own = *inspection;
@@ -63,6 +67,9 @@ void runtime_open(struct inspection *inspection)
         process->reserved_signals |= runtime->reserved_signals;
         if (runtime->name)
             process->runtime = catalog_string(inspection->snapshot->catalog, runtime->name);
+        if (runtime->name && runtime->frames)
+            process->language = process->runtime;
+        process->gives_calls |= runtime->calls != NULL;
     }
 }
 
@@ -183,18 +190,61 @@ static void read_tasks(const struct inspection *inspection)
         task->stack = runtime_mark_frames(inspection, task->stack);
 }
 
+static void read_libraries(const struct inspection *inspection)
+{
+    const char *asked = "";
+
+    VEC_EACH (rule, inspection->rules) {
+        const char *patterns = rule->keys[KEY_LIBRARY];
+
+        if (!patterns || strcmp(patterns, asked) == 0)
+            continue;
+        asked = patterns;
+
+        const struct mapping *found = maps_find_code(&inspection->target->maps, patterns);
+        if (found)
+            VEC_PUSH(&inspection->process->libraries,
+                     catalog_string(inspection->snapshot->catalog, text_basename(found->path)));
+    }
+}
+
+static char *read_variable(const void *context, const struct thread *thread, const char *name)
+{
+    const struct open_runtime *runtime = context;
+
+    return runtime ? runtime->hooks->variable(&runtime->inspection, thread, name) : NULL;
+}
+
+/* What rules go by, beyond waits and stacks. */
+static void read_for_rules(const struct inspection *inspection)
+{
+    struct process *process = inspection->process;
+    const struct open_runtime *reader = NULL;
+
+    read_libraries(inspection);
+    VEC_EACH (runtime, &inspection->opened->list)
+        reader = runtime->hooks->calls ? runtime : reader;
+    VEC_EACH (thread, &process->threads)
+        thread->calls = reader ? reader->hooks->calls(&reader->inspection, thread) : NULL;
+    questions_ask(inspection->rules, process, inspection->snapshot->catalog,
+                  (struct variable_reader){ read_variable, reader });
+    if (reader && reader->hooks->origins) {
+        notes_make(inspection->rules, inspection->snapshot, process);
+        reader->hooks->origins(&reader->inspection);
+    }
+}
+
 void runtime_classify(const struct inspection *inspection)
 {
     read_tasks(inspection);
     inspection->process->phase = PHASE_RUNNING;
     inspection->process->exiting_thread = 0;
-    inspection->process->relays = inspection->process->only_waits = false;
+    inspection->process->is_awaited = job_awaits(inspection->job, inspection->process->pid);
     inspection->process->limit = (struct limit){ 0 };
     lost_child_find(inspection);
 
     /* A thread that has no stack just now keeps the role that its last one gave it. */
     VEC_EACH (thread, &inspection->process->threads) {
-        housekeeping_forget(thread);
         if (thread->stack)
             thread->role = ROLE_APPLICATION;
     }
@@ -202,4 +252,5 @@ void runtime_classify(const struct inspection *inspection)
         if (runtime->hooks->classify)
             runtime->hooks->classify(&runtime->inspection);
     }
+    read_for_rules(inspection);
 }

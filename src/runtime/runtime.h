@@ -6,6 +6,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "rules/rule.h"
 #include "stack/unwind.h"
 
 /* One process that a worker is reading. */
@@ -15,6 +16,7 @@ struct inspection {
     struct code *code;
     const struct snapshot *snapshot;
     const struct job *job;
+    const rule_vec *rules;
     bool is_shown;                /* its runtime's frames are read, so its tasks need theirs too */
     void *state;                  /* in a hook: that runtime's own */
     struct open_runtimes *opened; /* private to runtime.c */
@@ -52,6 +54,16 @@ struct runtime {
      * look. */
     void (*classify)(const struct inspection *inspection);
 
+    /* A thread's `calls`: see runtime_keep_calls(). NULL if it has none, or they cannot be read. */
+    const struct stack *(*calls)(const struct inspection *inspection, const struct thread *thread);
+
+    /* For such a runtime: a variable that a rule asks about. See struct variable_reader. */
+    char *(*variable)(const struct inspection *inspection, const struct thread *thread,
+                      const char *name);
+
+    /* Reads why a wait will not end, at the threads that their notes point to. */
+    void (*origins)(const struct inspection *inspection);
+
     /* Frees what the state points to. It is called only if the runtime applies. */
     void (*close)(void *state);
 };
@@ -77,11 +89,9 @@ const struct stack *runtime_mark_frames(const struct inspection *inspection,
 /* Whether the executable's file name matches (see text_matches). */
 bool runtime_program_is(const struct inspection *inspection, const char *patterns);
 
-/* The outermost frame that is not the system's, or NULL. */
-const struct frame *runtime_root_frame(const struct stack *stack);
-
-/* Whether it has frames in these files, and none elsewhere but in the system's. */
-bool runtime_stays_within(const struct stack *stack, const char *files);
+/* Managed frames, innermost first. Only a language's own means of waiting are `in_runtime`. */
+const struct stack *runtime_keep_calls(const struct inspection *inspection, struct frame *calls,
+                                       size_t count, const char *waiting_files);
 
 /* Whether one of these functions made the thread's present wait, directly or nearly so. */
 bool runtime_is_called_from(const struct stack *stack, const char *functions);
@@ -127,9 +137,3 @@ uint64_t runtime_return_address(const struct trace *trace, size_t caller);
  */
 bool runtime_alarm_would_kill(const struct inspection *inspection);
 void runtime_allow_for_alarm(struct process *process);
-
-/* Makes the wait's timeout, if it has one, a limit: the thread gives up then. */
-void runtime_make_limit(struct process *process, struct wait *wait);
-
-/* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
-bool runtime_await_children(const struct inspection *inspection, struct wait *wait);

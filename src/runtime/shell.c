@@ -94,7 +94,7 @@ static void classify_shell(const struct inspection *inspection, const char *name
     if (process->caught_signals && text_matches(name, "bash"))
         process->caught_signals &= read_bash_traps(inspection);
     if (wait->kind == WAIT_CHILD && wait->reach != REACH_HOLDERS)
-        runtime_await_children(inspection, wait);
+        snapshot_await_children(inspection->snapshot, inspection->process, wait);
 
     /* A trap runs only once the command has ended. */
     if (runs_command(name, thread)) {

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "model/fields.h"
+#include "model/noted.h"
 #include "os/proc.h"
 #include "sample/parallel.h"
 
@@ -48,7 +49,7 @@ static void read_process_clock(struct process *process)
 
 static void drop_thread(struct process *process, struct thread *thread)
 {
-    process->sample.lost_thread |= thread->role != ROLE_SERVICE && thread->sample.start_time;
+    process->sample.lost_thread |= thread_role(thread) != ROLE_SERVICE && thread->sample.start_time;
     type_release(&thread_type, thread);
 }
 

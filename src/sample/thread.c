@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/noted.h"
 #include "os/proc.h"
 #include "os/syscalls.h"
 #include "sample/arch.h"
@@ -211,7 +212,7 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
     bool same = same_wait(&sample->call, &sample->last_wait);
     sample->last_wait = sample->call;
     /* A thread that spins in a wait makes many calls, so only its spin_mark shows progress. */
-    sample->progressed |= !same && !sample->spin_mark;
+    sample->progressed |= !same && !thread_spins(thread);
     return same;
 }
 
@@ -328,7 +329,7 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     note_yielding(sample, &stat);
 
     /* A thread that is seen running keeps its wait only if its runtime says that it spins there. */
-    if (!same && !sample->spin_mark && (ran || sample->call.status != CALL_REFUSED))
+    if (!same && !thread_spins(thread) && (ran || sample->call.status != CALL_REFUSED))
         drop_wait_and_stack(thread);
     if (sample->is_32_bit)
         thread->gap = GAP_FOREIGN;

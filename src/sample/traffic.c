@@ -12,6 +12,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/noted.h"
 #include "os/proc.h"
 #include "sample/arch.h"
 #include "sample/sockopt.h"
@@ -183,11 +184,11 @@ static void credit_threads(struct process *process)
 
     VEC_EACH (thread, &process->threads)
         may_be_heartbeat |=
-            thread->sample.ran && (thread->duty == DUTY_LAUNCHER ||
-                                   (thread->role == ROLE_SERVICE && waits_for_data(thread)));
+            thread->sample.ran && (thread_is_launcher(thread) ||
+                                   (thread_role(thread) == ROLE_SERVICE && waits_for_data(thread)));
     VEC_EACH (thread, &process->threads)
         thread->sample.progressed |=
-            thread->sample.ran && (!may_be_heartbeat || thread->sample.spin_mark);
+            thread->sample.ran && (!may_be_heartbeat || thread_spins(thread));
 }
 
 void traffic_sample(struct snapshot *snapshot)
@@ -214,7 +215,7 @@ void traffic_sample(struct snapshot *snapshot)
 
             if (sample->progressed)
                 sample->sleeps = 0;
-            else if (sample->ran && !sample->spin_mark && waits_for_data(thread))
+            else if (sample->ran && !thread_spins(thread) && waits_for_data(thread))
                 sample->progressed = was_woken_by_data(process->pid, thread, snapshot->history.now);
         }
     }

@@ -89,25 +89,6 @@ void proxy_build_job(const struct node_jobs *node, const struct node_job *entry,
     }
 }
 
-static void discard_own_waits(struct process *process)
-{
-    process->caught_signals = 0;
-    process->has_timer = false;
-    process->sample.lost_thread = false;
-    process->relays = true;
-    VEC_EACH (thread, &process->threads) {
-        thread->role = thread->tid == process->pid ? ROLE_APPLICATION : ROLE_SERVICE;
-        if (thread->tid != process->pid || !thread_is_asleep(thread) ||
-            thread->sample.in_filesystem)
-            continue;
-
-        /* It counts as a timed wait, unless one of its leads turns out to be alive on this node. */
-        wait_clear(&thread->wait);
-        thread->wait = (struct wait){ .kind = WAIT_CHILD, .deadline = DEADLINE_APPLICATION };
-        thread->sample.ran = false;
-    }
-}
-
 static bool has_rank(const struct snapshot *snapshot)
 {
     VEC_EACH (process, &snapshot->processes) {
@@ -129,7 +110,7 @@ static void mark_tasks(struct snapshot *snapshot, const struct job *job)
     }
 }
 
-void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
+void proxy_record(struct snapshot *snapshot, const struct job *job)
 {
     /* Tasks elsewhere pass for working, unless ranks here would show it if they did. */
     bool are_tasks_seen = job->proxies.count > 0 && has_rank(snapshot);
@@ -138,24 +119,24 @@ void proxy_set_waits(struct snapshot *snapshot, const struct job *job)
     mark_tasks(snapshot, job);
     VEC_EACH (proxy, &job->proxies) {
         struct process *process = snapshot_process(snapshot, proxy->pid);
-        struct thread *thread = process ? process_thread(process, process->pid) : NULL;
         const struct process *lead = snapshot_process(snapshot, proxy->lead);
 
-        if (!thread)
+        if (!process)
             continue;
-        if (proxy->pid != last)
-            discard_own_waits(process);
+
+        /* It counts as a timed wait, unless one of its leads turns out to be alive on this node. */
+        struct wait *wait = &process->proxy_wait;
+        if (proxy->pid != last) {
+            wait_clear(wait);
+            *wait = (struct wait){ .kind = WAIT_CHILD, .deadline = DEADLINE_APPLICATION };
+        }
         last = proxy->pid;
-        thread->sample.progressed &= !proxy->is_wrapper;
-        if (proxy->awaits_other_nodes && thread->wait.kind == WAIT_CHILD) {
-            wait_widen(&thread->wait, REACH_OTHER_NODES);
-            if (are_tasks_seen)
-                thread->wait.deadline = DEADLINE_NONE;
-        }
-        if (lead && lead->sample.live_tid && thread->wait.kind == WAIT_CHILD) {
-            thread->wait.deadline = DEADLINE_NONE;
-            wait_add_holder(&thread->wait,
-                            (struct holder){ .kind = HOLDER_PROCESS, .id = lead->pid });
-        }
+        process->proxy = proxy->is_wrapper ? PROXY_WRAPPER : PROXY_LAUNCHER;
+        if (proxy->awaits_other_nodes)
+            wait_widen(wait, REACH_OTHER_NODES);
+        if (lead && lead->sample.live_tid)
+            wait_add_holder(wait, (struct holder){ .kind = HOLDER_PROCESS, .id = lead->pid });
+        if (wait->holders.count > 0 || (proxy->awaits_other_nodes && are_tasks_seen))
+            wait->deadline = DEADLINE_NONE;
     }
 }

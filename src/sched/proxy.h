@@ -12,5 +12,5 @@ bool proxy_is_helper(const struct node_process *process);
 /* Fills in `job` as it is to be judged: with its launchers as proxies. */
 void proxy_build_job(const struct node_jobs *node, const struct node_job *entry, struct job *job);
 
-/* Replaces the wait of each of the job's proxies with one for the processes in its rows. */
-void proxy_set_waits(struct snapshot *snapshot, const struct job *job);
+/* Tells the snapshot which processes are tasks, and which are proxies and for whom they wait. */
+void proxy_record(struct snapshot *snapshot, const struct job *job);

@@ -34,7 +34,7 @@ bool candidate_unwinds(struct code *code, struct registers registers)
 
         if (site->rule.kind != RULE_STEP)
             return true;
-        if (!rule_apply(&site->rule, code->target->memory, &registers))
+        if (!unwind_rule_apply(&site->rule, code->target->memory, &registers))
             return site->rule.recipes[ARCH_SP].base != ARCH_SP &&
                    !registers_have(&registers, ARCH_FP);
         if (registers.value[ARCH_SP] <= sp ||

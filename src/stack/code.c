@@ -14,13 +14,13 @@ void code_init(struct code *code, const struct target *target, struct library *l
         .library = library,
         .images = { .target = target, .catalog = catalog },
     };
-    code->rules = rule_reader_new(&code->images, library);
+    code->rules = unwind_rule_reader_new(&code->images, library);
 }
 
 void code_clear(struct code *code)
 {
     tdestroy(code->sites, free);
-    rule_reader_free(code->rules);
+    unwind_rule_reader_free(code->rules);
     images_clear(&code->images);
 }
 
@@ -66,7 +66,7 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
     if (site->is_code && code->compiler.read_rule)
         site->rule = code->compiler.read_rule(code->compiler.context, site);
     if (site->is_code && !site->is_signal_return && site->rule.kind == RULE_NONE)
-        site->rule = rule_read(code->rules, instruction_of(site));
+        site->rule = unwind_rule_read(code->rules, instruction_of(site));
     if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
         site->rule.kind = RULE_OUTERMOST;
     alloc_checked(tsearch(site, &code->sites, compare_sites));

@@ -1,7 +1,7 @@
 /* The machine code of one process: all that is worked out once per address. */
 #pragma once
 
-#include "stack/rule.h"
+#include "stack/unwind_rule.h"
 
 #define RECENT_SITES 251
 
@@ -10,7 +10,8 @@ struct site;
 /* How to unwind the code that a runtime has compiled, if it knows. Either function may be NULL. */
 struct compiler {
     void *context;
-    struct rule (*read_rule)(void *context, const struct site *site); /* RULE_NONE: not its code */
+    struct unwind_rule (*read_rule)(void *context,
+                                    const struct site *site); /* RULE_NONE: not its code */
 
     /* For the frame that has this stack pointer. False if the runtime has no record of it. */
     bool (*find_frame_pointer)(void *context, uint64_t sp, uint64_t *fp);
@@ -20,7 +21,7 @@ struct code {
     const struct target *target;
     struct library *library;
     struct images images;
-    struct rule_reader *rules;
+    struct unwind_rule_reader *rules;
     struct compiler compiler; /* a runtime may set it before the first stack is taken */
     void *sites;              /* a tsearch tree */
     struct site *recent_sites[RECENT_SITES]; /* by address; they spare most searches of it */
@@ -32,7 +33,7 @@ struct site {
     bool is_return; /* then the instruction that matters is the call before `pc` */
     bool is_code;   /* it lies in executable memory */
     bool is_signal_return;
-    struct rule rule;
+    struct unwind_rule rule;
     bool named;
     struct frame frame;
 };

@@ -20,8 +20,8 @@ static bool search_frame(struct code *code, const struct site *site, bool strict
                                   callee != site->rule.function_start))
             continue;
         registers_set(&caller, ARCH_FP, slot);
-        if (rule_apply(&site->rule, code->target->memory, &caller) && caller.value[ARCH_SP] > sp &&
-            candidate_unwinds(code, caller)) {
+        if (unwind_rule_apply(&site->rule, code->target->memory, &caller) &&
+            caller.value[ARCH_SP] > sp && candidate_unwinds(code, caller)) {
             *registers = caller;
             return true;
         }

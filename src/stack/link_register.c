@@ -8,12 +8,12 @@
 #define FRAME_LIMIT (UINT64_C(8) * 1024)     /* how much stack, for the end of a frame */
 
 /* Whether the frame of `caller` would end in a return address from a call that fits. */
-static bool ends_in_call(struct code *code, const struct rule *rule, bool strict,
+static bool ends_in_call(struct code *code, const struct unwind_rule *rule, bool strict,
                          struct registers caller)
 {
     uint64_t callee = 0;
 
-    if (!rule_apply(rule, code->target->memory, &caller))
+    if (!unwind_rule_apply(rule, code->target->memory, &caller))
         return false;
 
     enum call_site call = candidate_call(code, caller.value[ARCH_PC], &callee);
@@ -34,10 +34,10 @@ static bool find_stack_pointer(struct code *code, uint64_t lowest, uint64_t fp,
     int64_t offset;
 
     registers_set(caller, ARCH_SP, lowest);
-    if (!rule_saved_at(&site->rule, ARCH_PC, &offset))
-        return !rule_is_leaf(&site->rule) && candidate_unwinds(code, *caller);
+    if (!unwind_rule_saved_at(&site->rule, ARCH_PC, &offset))
+        return !unwind_rule_is_leaf(&site->rule) && candidate_unwinds(code, *caller);
 
-    if (rule_saved_at(&site->rule, ARCH_FP, &offset) &&
+    if (unwind_rule_saved_at(&site->rule, ARCH_FP, &offset) &&
         fp - (uint64_t)offset - lowest < SCAN_LIMIT) {
         registers_set(caller, ARCH_SP, fp - (uint64_t)offset);
         if (ends_in_call(code, &site->rule, false, *caller))
@@ -85,7 +85,7 @@ static bool enters_leaf(struct code *code, uint64_t callee, const struct site *s
 
     /* libdw does not say where a function starts. Its neighbours are seldom all leaves. */
     for (uint64_t at = callee; at < site->pc; at += ARCH_INSTRUCTION) {
-        if (!rule_is_leaf(&code_site(code, at, false)->rule))
+        if (!unwind_rule_is_leaf(&code_site(code, at, false)->rule))
             return false;
     }
     return true;
@@ -104,11 +104,11 @@ static bool find_call_of_leaf(struct code *code, uint64_t function, const struct
             !enters_leaf(code, callee, leaf))
             continue;
 
-        const struct rule *rule = &code_site(code, pc, true)->rule;
+        const struct unwind_rule *rule = &code_site(code, pc, true)->rule;
         if (rule->function_start && rule->function_start != function)
             return false;
         registers_set(caller, ARCH_PC, pc);
-        if (rule_saved_at(rule, ARCH_PC, &offset) &&
+        if (unwind_rule_saved_at(rule, ARCH_PC, &offset) &&
             caller->value[ARCH_SP] + (uint64_t)offset == slot && candidate_unwinds(code, *caller))
             return true;
     }
@@ -125,7 +125,7 @@ bool link_register_guess(struct code *code, const struct site *site, struct regi
 
     /* Any return address will do to learn the rest. */
     registers_set(&above, ARCH_RETURN, 0);
-    if (!rule_apply(&site->rule, code->target->memory, &above))
+    if (!unwind_rule_apply(&site->rule, code->target->memory, &above))
         return false;
 
     uint64_t sp = above.value[ARCH_SP], end = candidate_scan_end(code, sp);

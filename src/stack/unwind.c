@@ -18,7 +18,7 @@ static bool lacks_base(const struct site *site, const struct registers *register
 
 static bool lacks_link(const struct site *site, const struct registers *registers)
 {
-    return rule_is_leaf(&site->rule) && !registers_have(registers, ARCH_RETURN);
+    return unwind_rule_is_leaf(&site->rule) && !registers_have(registers, ARCH_RETURN);
 }
 
 static void ask_for_frame_pointer(const struct compiler *compiler, struct registers *registers)
@@ -49,7 +49,7 @@ static enum advance advance(struct code *code, const struct site *site, struct r
     if (lacks_link(site, registers))
         return link_register_guess(code, site, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
 
-    if (!rule_apply(&site->rule, memory, registers))
+    if (!unwind_rule_apply(&site->rule, memory, registers))
         return guess_caller(code, registers) ? ADVANCE_BY_GUESS : ADVANCE_STUCK;
 
     /* vfork keeps its return address in a register, and so has no frame at all. */

@@ -124,6 +124,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
 
     bool complete = select_jobs(&visits.settings->selection, &node, &chosen);
     visits.node = &node;
+    visits.rules_mark = rule_vec_mark(&visits.watch.read.rules);
     visits.supervisor = supervisor;
     visits.knows_guests = visits.format == FORMAT_SNAPSHOT && census_complete_guests(&visits);
     visits.trial = trial_begin(visits.watch.site, visits.state_dir,

@@ -9,9 +9,9 @@
 #include "act/step.h"
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/next_look.h"
 #include "sample/connections.h"
 #include "sched/proxy.h"
-#include "sweep/due.h"
 #include "sweep/state_dir.h"
 #include "worker/environment.h"
 
@@ -199,8 +199,9 @@ static bool is_due(struct watched *watched)
     if (visit->visits->format == FORMAT_SNAPSHOT)
         return true;
     return !watched->report.snapshot.history.suspended &&
-           (due_for_examination(&visit->state, &watched->report,
-                                watched->settings.policy.patience) ||
+           ((visit->state.examined.at && visit->state.rules_mark != visit->visits->rules_mark) ||
+            next_look_needs_waits(&visit->state.examined, &watched->report,
+                                  watched->settings.policy.patience) ||
             respond_is_pending(&watched->responder, &watched->report));
 }
 
@@ -282,13 +283,15 @@ static bool finish_examining(struct watched *watched)
     renew_policy(watched);
 
     /* A finding that only a longer patience hides has not passed, so it is not withdrawn. */
-    bool is_only_hidden = report->judgement.findings.count == 0 && visit->state.patience > 0 &&
-                          watched->settings.policy.patience > visit->state.patience;
+    bool is_only_hidden = report->judgement.findings.count == 0 &&
+                          visit->state.examined.patience > 0 &&
+                          watched->settings.policy.patience > visit->state.examined.patience;
 
     spend_time(visits, duration_now() - report->snapshot.history.read_at);
-    visit->state.examined_at = report->snapshot.history.now;
-    visit->state.patience = watched->settings.policy.patience;
-    visit->state.verdict = report->judgement.verdict;
+    visit->state.examined.at = report->snapshot.history.now;
+    visit->state.examined.patience = watched->settings.policy.patience;
+    visit->state.rules_mark = visits->rules_mark;
+    visit->state.examined.verdict = report->judgement.verdict;
     watched->ended = job_has_ended(&watched->job);
     return !watched->ended && !is_only_hidden && watched_respond(watched) == RESPONSE_LOOK_AGAIN &&
            watched->looks == LOOKS_BEFORE_EXAMINING + 1;
@@ -301,7 +304,7 @@ static enum depth choose_depth(struct watched *watched)
     if (watched->looks == 1 && !begin_examining(watched))
         return DEPTH_NONE;
     if (watched->looks < LOOKS_BEFORE_EXAMINING)
-        return due_to_spinning(&watched->report.snapshot) ? DEPTH_SPINS : DEPTH_COUNTERS;
+        return next_look_needs_spins(&watched->report.snapshot) ? DEPTH_SPINS : DEPTH_COUNTERS;
     if (visit_has_examined(watched) && !finish_examining(watched))
         return DEPTH_NONE;
     return visit->visits->format == FORMAT_SNAPSHOT ? DEPTH_CONFIRM : DEPTH_SURVEY;

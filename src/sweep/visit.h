@@ -14,6 +14,7 @@ struct visits {
     const struct supervisor *supervisor;
     struct idle_workers idle_workers;
     struct control control;
+    uint64_t rules_mark;
     struct trial trial;
     int *ends; /* of jobs so far, in memory that outlasts a watcher */
 

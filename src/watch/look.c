@@ -6,10 +6,12 @@
 #include "base/alloc.h"
 #include "job/peers.h"
 #include "judge/history.h"
+#include "judge/next_look.h"
 #include "judge/progress.h"
-#include "judge/ticks.h"
+#include "model/fields.h"
 #include "os/proc.h"
 #include "os/users.h"
+#include "rules/notes.h"
 #include "sample/freezer.h"
 #include "sample/sample.h"
 #include "sample/traffic.h"
@@ -17,7 +19,6 @@
 #include "wait/decode.h"
 
 #define SURVEYS_PER_PATIENCE 8
-#define FRAMES_PER_PATIENCE 2
 #define LOOK_LIMIT (SUPERVISOR_STEP_LIMIT * 2 / 5) /* a confirmation may share the step */
 #define EXITED_CPU_LIMIT (50 * MILLISECOND)
 #define CATALOG_LIMIT ((size_t)32 << 20)
@@ -42,6 +43,7 @@ static void advance_clock(struct job_history *history, duration interval)
     if (history->read_at)
         history->now += MAX(1, MIN(now - history->read_at, 2 * interval + SECOND));
     history->read_at = now;
+    history->looks++;
 }
 
 /* Only something outside the job can continue the command itself, so it is waiting, not hung. */
@@ -55,27 +57,14 @@ static bool is_suspended(const struct watched *watched)
     return thread->sample.state == 'T' || (!watched->was_active && freezer_holds(root->pid));
 }
 
-static void move_position(struct catalog *catalog, const struct stack **stack, struct wait *wait)
-{
-    *stack = catalog_import(catalog, *stack);
-    VEC_EACH (holder, &wait->holders)
-        holder->set = catalog_holders(catalog, holder->set);
-}
-
 /* A week of ever new stacks must not grow without bound. */
 static void renew_catalog(struct snapshot *snapshot)
 {
     struct catalog *old = snapshot->catalog;
 
     snapshot->catalog = catalog_new();
-    VEC_EACH (process, &snapshot->processes) {
-        process->runtime = catalog_string(snapshot->catalog, process->runtime);
-        process->untranslated = catalog_string(snapshot->catalog, process->untranslated);
-        VEC_EACH (thread, &process->threads)
-            move_position(snapshot->catalog, &thread->stack, &thread->wait);
-        VEC_EACH (task, &process->tasks)
-            move_position(snapshot->catalog, &task->stack, &task->wait);
-    }
+    VEC_EACH (process, &snapshot->processes)
+        type_import(&process_type, process, snapshot->catalog);
     catalog_free(old);
 }
 
@@ -148,22 +137,16 @@ static bool is_survey_due(const struct watched *watched)
                                    watched->settings.policy.patience / SURVEYS_PER_PATIENCE;
 }
 
-/* Only frames tell the user's work from what ticks beside it. */
-static bool are_frames_due(const struct watched *watched)
-{
-    const struct snapshot *snapshot = &watched->report.snapshot;
-    const struct progress progress = progress_measure(snapshot, watched->settings.policy.patience);
-    duration period = progress.patience / FRAMES_PER_PATIENCE;
-
-    return progress.now - watched->framed_at >= period &&
-           ticks_may_hide_hang(snapshot, &progress, period);
-}
-
 static enum depth choose_depth(const struct watched *watched, enum depth asked)
 {
+    const struct snapshot *snapshot = &watched->report.snapshot;
     enum depth depth = asked == DEPTH_ROUTINE && is_survey_due(watched) ? DEPTH_SURVEY : asked;
 
-    return depth == DEPTH_SURVEY && are_frames_due(watched) ? DEPTH_FRAMES : depth;
+    if (depth == DEPTH_SURVEY &&
+        (notes_need_frames(&watched->settings.read.rules, snapshot) ||
+         next_look_needs_frames(snapshot, watched->framed_at, watched->settings.policy.patience)))
+        return DEPTH_FRAMES;
+    return depth;
 }
 
 void look(struct watched *watched, enum depth depth)
@@ -180,11 +163,12 @@ void look(struct watched *watched, enum depth depth)
     else
         read_waits(watched, depth == DEPTH_SPINS ? DEPTH_SURVEY : snapshot->depth);
 
+    proxy_record(snapshot, &watched->job);
+    notes_update(&watched->settings.read.rules, snapshot);
     if (!watched->settings.once) {
         traffic_sample(snapshot);
         breakpoints_update(&watched->breakpoints, snapshot);
     }
-    proxy_set_waits(snapshot, &watched->job);
     snapshot->history.suspended = is_suspended(watched);
     progress_files_read(&watched->files, snapshot, patience);
     history_add(snapshot, patience);

@@ -4,7 +4,7 @@
 
 #include "act/save.h"
 #include "base/hash.h"
-#include "judge/no_progress.h"
+#include "judge/progress.h"
 #include "watch/look.h"
 #include "watch/usual_places.h"
 
@@ -47,15 +47,23 @@ static bool has_new_owner(const struct snapshot *snapshot)
     return false;
 }
 
+static void look_again(struct watched *watched)
+{
+    save_snapshot(&watched->responder, &watched->report);
+    look(watched, DEPTH_CONFIRM);
+}
+
 static void look_and_judge(struct watched *watched, enum depth depth)
 {
     const struct judgement *judgement = &watched->report.judgement;
+    const struct snapshot *snapshot = &watched->report.snapshot;
+    duration patience = watched->settings.policy.patience;
 
     look(watched, depth);
-    if (depth == DEPTH_CONFIRM && has_new_owner(&watched->report.snapshot))
-        look(watched, depth);
-    if (no_progress_is_due(&watched->report.snapshot, watched->settings.policy.patience) &&
-        watched->report.snapshot.files.samples == 0)
+    if (depth == DEPTH_CONFIRM && has_new_owner(snapshot))
+        look_again(watched);
+    if (snapshot->files.paths && snapshot->files.samples == 0 &&
+        progress_measure(snapshot, patience).unchanged_for >= patience)
         usual_places_sample(watched, MAX(depth, DEPTH_STACKS));
     watched_judge(watched);
     if (depth < DEPTH_ROUTINE)
@@ -66,7 +74,7 @@ static void look_and_judge(struct watched *watched, enum depth depth)
     bool is_news = hangs ? hangs != watched->confirmed || watched->responder.wants_second_look
                          : watched->confirmed && may_be_between_ticks(watched);
     if (is_news && depth < DEPTH_CONFIRM) {
-        look(watched, DEPTH_CONFIRM);
+        look_again(watched);
         watched_judge(watched);
     }
     watched->confirmed = hash_hangs(judgement);

@@ -95,8 +95,7 @@ void watched_judge(struct watched *watched)
     struct report *report = &watched->report;
     struct judgement earlier = report->judgement;
 
-    report->judgement =
-        judge(&(struct node_state){ &report->snapshot, &earlier }, 1, &watched->settings.policy);
+    report->judgement = judge(&report->snapshot, &earlier, watched->settings.policy.patience);
     judgement_clear(&earlier);
 }
 

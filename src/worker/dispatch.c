@@ -146,6 +146,7 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
         .job = dispatch->job,
         .pass = duration_now(),
         .plan = plan_make(snapshot, depth),
+        .rules = dispatch->settings.rules,
         .stop = dispatch->settings.stop,
         .tracer = dispatch->settings.tracer,
         .crashed = dispatch->crashed,

@@ -6,6 +6,7 @@
 
 /* How a job's threads are read. */
 struct read_settings {
+    rule_vec rules; /* borrowed */
     enum stop_policy stop;
     struct tracer *tracer;  /* NULL unless crashes are being caught */
     bool lines;             /* look up source lines for the stacks that are shown */

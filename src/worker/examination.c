@@ -63,6 +63,19 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
         wire_value(wire, &thread_type, thread, TO_WORKER);
 }
 
+static void wire_rules(struct wire *wire, rule_vec *rules)
+{
+    WIRE_LENGTH(wire, rules, WIRE_MAX_ITEMS);
+    VEC_EACH (rule, rules) {
+        wire_string(wire, &rule->name, WIRE_MAX_STRING);
+        ARRAY_EACH (value, rule->keys)
+            wire_string(wire, value, WIRE_MAX_STRING);
+        wire_bytes(wire, &rule->first, sizeof rule->first);
+        wire_bytes(wire, &rule->last, sizeof rule->last);
+        wire_value(wire, &note_type, &rule->note, TO_WORKER);
+    }
+}
+
 /* The casts are for reading, where the job and the crash are the worker's own. */
 static void wire_examination(struct wire *wire, struct examination *examination)
 {
@@ -78,6 +91,7 @@ static void wire_examination(struct wire *wire, struct examination *examination)
     WIRE(wire, examination->wants_command, true);
     WIRE(wire, examination->avoid_files, true);
     wire_name(wire, &examination->debuginfod);
+    wire_rules(wire, &examination->rules);
     wire_job(wire, (struct job *)examination->job);
     if (wire_number(wire, examination->crashed != NULL, true) && !examination->crashed)
         examination->crashed = alloc_zeroed(1, sizeof *examination->crashed);

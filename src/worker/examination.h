@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "rules/rule.h"
 #include "sample/capture.h"
 #include "sample/crashed.h"
 #include "sample/target.h"
@@ -14,6 +15,7 @@ struct examination {
     const struct job *job;
     duration pass; /* when the pass began, of which this is one batch */
     struct plan plan;
+    rule_vec rules; /* so that it reads what they ask about */
     enum stop_policy stop;
     struct tracer *tracer;                 /* in the watcher only */
     const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */

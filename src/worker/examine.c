@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/secret.h"
+#include "model/noted.h"
 #include "runtime/runtime.h"
 #include "sample/thread.h"
 #include "stack/quote.h"
@@ -127,7 +128,7 @@ static enum stack_gap trace_as_needed(struct examiner *examiner,
         return GAP_FOREIGN;
     if (detail < DETAIL_SHOWN && !inspection->process->may_spin && !thread_is_asleep(thread))
         return trace_thread(examiner, inspection, thread, NEED_SAMPLE);
-    if (!may_be_spinning(inspection, thread) || !thread->sample.spin_mark)
+    if (!may_be_spinning(inspection, thread) || !thread_spins(thread))
         gap = trace_thread(examiner, inspection, thread, NEED_POSITION);
 
     /* Guesses are good enough to judge by. For a stack that is shown, a safe stop is worth it. */
@@ -154,7 +155,7 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
     /* A spinning thread that was missed keeps its last stack, unless a new one is required. */
     bool is_required = detail == DETAIL_SHOWN && (examination->stop != STOP_NEVER ||
                                                   examination->plan.depth == DEPTH_CONFIRM);
-    if (gap != GAP_NONE && !is_required && thread->sample.spin_mark &&
+    if (gap != GAP_NONE && !is_required && thread_spins(thread) &&
         (inspection->process->may_spin || thread->sample.may_yield))
         return;
     thread->gap = gap;
@@ -243,6 +244,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         .code = &code,
         .snapshot = snapshot,
         .job = examination->job,
+        .rules = &examination->rules,
         .is_shown = examination->plan.depth >= DEPTH_FRAMES,
     };
     if (!keeps_frames(&examination->plan, process))
@@ -304,6 +306,7 @@ static void begin_pass(struct examiner *examiner)
     open_files_clear(&examiner->files);
     snapshot_clear(&examiner->snapshot);
     job_clear(&examiner->job);
+    rule_vec_clear(&examination->rules);
     if (!may_keep(&examiner->library)) {
         source_clear(&examiner->source);
         library_clear(&examiner->library);

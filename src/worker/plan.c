@@ -1,12 +1,14 @@
 #include "worker/plan.h"
 
+#include "model/noted.h"
+
 struct plan plan_make(const struct snapshot *snapshot, enum depth depth)
 {
     struct plan plan = { .depth = depth };
 
     THREAD_EACH (process, thread, snapshot) {
         plan.job_is_busy |= thread->sample.state == 'R' && thread->history.was_runnable &&
-                            !process->may_spin && !thread->sample.spin_mark;
+                            !process->may_spin && !thread_spins(thread);
     }
     return plan;
 }
@@ -15,7 +17,7 @@ static enum detail plan_routine(const struct process *process, const struct thre
 {
     const struct thread_sample *sample = &thread->sample;
 
-    if (!thread_is_asleep(thread) || sample->ran || sample->spin_mark)
+    if (!thread_is_asleep(thread) || sample->ran || thread_spins(thread))
         return DETAIL_OUTLINE;
 
     /* A lock can change hands while its waiter sleeps. */
@@ -39,7 +41,7 @@ static enum detail plan_survey(const struct plan *plan, const struct process *pr
 {
     bool asleep = thread_is_asleep(thread);
 
-    if (thread->sample.spin_mark || (thread->sample.may_yield && process->never_spins) ||
+    if (thread_spins(thread) || (thread->sample.may_yield && process->never_spins) ||
         (process->may_spin && (!asleep || thread->sample.stale)))
         return DETAIL_STACK;
     if (!asleep)
@@ -66,11 +68,11 @@ enum detail plan_thread(const struct plan *plan, const struct process *process,
     if (plan->depth == DEPTH_ROUTINE)
         return plan_routine(process, thread);
     if (plan->depth == DEPTH_SURVEY ||
-        (plan->depth == DEPTH_FRAMES && !thread_is_asleep(thread) && !sample->spin_mark))
+        (plan->depth == DEPTH_FRAMES && !thread_is_asleep(thread) && !thread_spins(thread)))
         return plan_survey(plan, process, thread);
 
     enum detail wanted = plan->depth == DEPTH_FRAMES ? DETAIL_FRAMES : DETAIL_SHOWN;
-    bool is_current = sample->detail >= wanted && !sample->stale && !sample->spin_mark;
+    bool is_current = sample->detail >= wanted && !sample->stale && !thread_spins(thread);
     return is_current && thread_is_asleep(thread) ? DETAIL_WAIT : wanted;
 }
 

@@ -114,7 +114,7 @@ static void wire_chars(struct wire *wire, char *text, size_t size)
 static void wire_integer(struct wire *wire, const struct type *type, void *value)
 {
     uint64_t least = (uint64_t)type->least;
-    uint64_t most = type->names ? type->names->count - 1 : (uint64_t)type->most;
+    uint64_t most = type->kind == TYPE_ENUM ? type->names->count - 1 : (uint64_t)type->most;
 
     if (wire->reading)
         type_store(type, value, (int64_t)(least + wire_number(wire, 0, most - least)));

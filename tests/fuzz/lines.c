@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/hook_settings.h"
 #include "cli/policy_file.h"
+#include "cli/rule_file.h"
 #include "os/proc.h"
 #include "render/waste_view.h"
 #include "sample/maps.h"
@@ -36,12 +37,14 @@ static void read_site_files(const uint8_t *data, size_t size)
     AUTO(config_file_clear) struct config_file file = { .path = "fuzz" };
     AUTO(string_vec_clear) string_vec words = { 0 };
     AUTO(site_policy_clear) struct site_policy site;
+    AUTO(rule_vec_clear) rule_vec rules = { 0 };
 
     config_file_parse(&file, (const char *)data, size);
     policy_file_apply(&file, &(struct options){ 0 }, &site);
     if (file.faults.count && site_policy_acts(&site))
         abort();
     hook_settings_find(&file, "TIME_LIMIT", &words);
+    rule_file_read(&file, &rules);
 }
 
 static void read_ledger(const uint8_t *data, size_t size)

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (result != INPUT_REPORT)
             continue;
         history_set_states(&report.snapshot, policy.patience);
-        report.judgement = judge(&(struct node_state){ &report.snapshot, NULL }, 1, &policy);
+        report.judgement = judge(&report.snapshot, NULL, policy.patience);
         render_report(out, &report, FORMAT_TEXT);
         render_report(out, &report, FORMAT_SNAPSHOT);
         VEC_PUSH(&parts, report);

@@ -132,7 +132,8 @@ TEST(the_state_keeps_each_of_its_fields_to_the_last_bit)
     AUTO(report_clear) struct report got;
     AUTO(actions_clear) struct actions done = { 0 };
     AUTO(actions_clear) struct actions known = { 0 };
-    struct sweep_state saved = { .examined_at = 1000 * DAY + 1, .verdict = VERDICT_HUNG }, again;
+    struct sweep_state saved = { .examined = { .at = 1000 * DAY + 1, .verdict = VERDICT_HUNG } },
+                       again;
 
     fill_report(&sent);
     fill(&actions_type, &done, NULL, false);
@@ -141,7 +142,7 @@ TEST(the_state_keeps_each_of_its_fields_to_the_last_bit)
     AUTO_FREE char *text = state_encode(&saved, &done, &sent);
     AUTO_FREE char *fault = state_decode(text, &again, &known, &got);
     assert_string_equal(fault ?: "", "");
-    assert_true(again.examined_at == saved.examined_at && again.verdict == VERDICT_HUNG);
+    assert_true(again.examined.at == saved.examined.at && again.examined.verdict == VERDICT_HUNG);
     compare("", &actions_type, &done, &known, IN_STATE);
     compare("", &report_type, &sent, &got, IN_STATE);
 }

@@ -43,12 +43,11 @@ static void make_runnable(struct thread *thread)
 
 static void look(struct trial *trial)
 {
-    const struct policy policy = { .patience = PATIENCE * SECOND };
     struct report *report = &trial->report;
 
-    history_add(&report->snapshot, policy.patience);
+    history_add(&report->snapshot, PATIENCE * SECOND);
     judgement_clear(&report->judgement);
-    report->judgement = judge(&(struct node_state){ &report->snapshot, NULL }, 1, &policy);
+    report->judgement = judge(&report->snapshot, NULL, PATIENCE * SECOND);
     THREAD_EACH (process, thread, &trial->report.snapshot)
         thread->sample.is_new = thread->sample.ran = thread->sample.progressed = false;
 }

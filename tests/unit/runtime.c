@@ -134,7 +134,13 @@ static void inspect(void)
 {
     static const struct trace trace;
     const struct target target = { .process = process, .tid = PID, .program = facts.program };
-    struct inspection inspection = { .process = process, .target = &target, .snapshot = &snapshot };
+    static const rule_vec no_rules;
+    static const struct job job;
+    struct inspection inspection = { .process = process,
+                                     .target = &target,
+                                     .snapshot = &snapshot,
+                                     .job = &job,
+                                     .rules = &no_rules };
 
     runtime_open(&inspection);
     thread->stack = &(const struct stack){ 0 };

@@ -156,6 +156,7 @@ static void read_task(struct loop *loop, struct task *task, const struct pytask 
     else
         reader_set_owner(&task->wait, WAIT_MUTEX,
                          (struct holder){ HOLDER_THREAD, .id = loop->thread->tid }, "event loop");
+    task->wait.backlog = pythreads_read_backlog(loop->layout, &frames);
 }
 
 static void read_tasks(struct loop *loop, uint64_t state, task_vec *tasks)
@@ -245,19 +246,4 @@ void asyncio_read(const struct inspection *inspection, task_vec *tasks, timer_ve
         if (thread->wait.kind == WAIT_POLL || (inspection->is_shown && thread_is_live(thread)))
             read_thread(inspection, thread, tasks, timers);
     }
-}
-
-void asyncio_classify(const struct inspection *inspection)
-{
-    struct process *process = inspection->process;
-    struct thread *thread = process_thread(process, process->pid);
-    bool runs_loop = false, awaits_executor = false;
-
-    VEC_EACH (task, &process->tasks) {
-        runs_loop |= task->is_main;
-        awaits_executor |= text_matches(task->wait.call, EXECUTOR_CALL);
-    }
-    if (runs_loop && awaits_executor && thread->wait.kind == WAIT_POLL &&
-        thread->wait.deadline == DEADLINE_NONE)
-        thread->duty = DUTY_CLIENT;
 }

@@ -5,6 +5,3 @@
 
 /* Appends to both lists. */
 void asyncio_read(const struct inspection *inspection, task_vec *tasks, timer_vec *timers);
-
-/* The main thread is a pool's client while its loop is idle and a task awaits an executor. */
-void asyncio_classify(const struct inspection *inspection);

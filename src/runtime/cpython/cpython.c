@@ -1,13 +1,13 @@
 /* CPython. It has no threads of its own. */
 #include "base/text.h"
 #include "runtime/cpython/asyncio.h"
-#include "runtime/cpython/chores.h"
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/gil.h"
 #include "runtime/cpython/handlers.h"
 #include "runtime/cpython/pools.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/cpython/threading.h"
+#include "runtime/cpython/variables.h"
 #include "runtime/reader.h"
 
 #define PROGRAMS "python|python[23]*|platform-python*"
@@ -87,10 +87,6 @@ static void classify(const struct inspection *inspection)
     if (!python->layout.obstacle) {
         threading_classify(inspection);
         handlers_classify(inspection);
-        chores_classify(inspection);
-        pools_classify(inspection);
-        asyncio_classify(inspection);
-        threading_find_forked_locks(inspection);
     }
     VEC_EACH (thread, &process->threads) {
         if (stack_find_function(thread->stack, "Py_FinalizeEx|Py_Finalize|_Py_Finalize*"))
@@ -98,6 +94,14 @@ static void classify(const struct inspection *inspection)
     }
     if (process->phase != PHASE_RUNNING)
         runtime_mark_bystanders(process, is_managed);
+}
+
+static void find_origins(const struct inspection *inspection)
+{
+    if (((const struct python *)inspection->state)->layout.obstacle)
+        return;
+    pools_classify(inspection);
+    threading_find_forked_locks(inspection);
 }
 
 const struct runtime cpython_runtime = {
@@ -111,5 +115,8 @@ const struct runtime cpython_runtime = {
     .tasks = list_tasks,
     .timers = list_timers,
     .classify = classify,
+    .calls = variables_list_calls,
+    .variable = variables_read,
+    .origins = find_origins,
     .close = close_python,
 };

@@ -1,5 +1,6 @@
 #include "runtime/cpython/pools.h"
 
+#include "model/noted.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
@@ -109,7 +110,7 @@ static bool has_items(const struct pylayout *layout, uint64_t queue)
 
 static bool awaits_result(const struct thread *thread)
 {
-    return thread->duty == DUTY_CLIENT && thread->wait.deadline == DEADLINE_NONE &&
+    return thread_awaits_result(thread) && thread->wait.deadline == DEADLINE_NONE &&
            thread->wait.kind != WAIT_NONE && thread->wait.kind != WAIT_JOIN;
 }
 
@@ -153,7 +154,7 @@ void pools_classify(const struct inspection *inspection)
     bool has_client = false;
 
     VEC_EACH (thread, &inspection->process->threads) {
-        if (thread->duty == DUTY_CLIENT)
+        if (thread_awaits_result(thread))
             find_lost_worker(inspection, layout, thread);
         has_client |= awaits_result(thread);
     }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "runtime/cpython/pycode.h"
+#include "runtime/cpython/pyobject.h"
 #include "runtime/reader.h"
 
 #define MAX_STATES 65536 /* of interpreters and threads together */
@@ -98,4 +99,15 @@ bool pythreads_may_use(const struct inspection *inspection, const char *name)
             return true;
     }
     return false;
+}
+
+uint64_t pythreads_read_backlog(const struct pylayout *layout, const struct pyframes *frames)
+{
+    uint64_t queue = pycode_local(
+        layout, pythreads_find_frame(layout, frames, "join", "*/queue.py|*/asyncio/queues.py"), 0);
+    uint64_t count = pyobject_attribute(layout, queue, "unfinished_tasks")
+                         ?: pyobject_attribute(layout, queue, "_unfinished_tasks");
+    int64_t items;
+
+    return pyobject_integer(layout, count, &items) && items > 0 ? (uint64_t)items : 0;
 }

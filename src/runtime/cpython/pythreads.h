@@ -45,3 +45,7 @@ uint64_t pythreads_find_frame(const struct pylayout *layout, const struct pyfram
  * process has its parent's calls too. Those of multiprocessing are left out.
  */
 bool pythreads_may_use(const struct inspection *inspection, const char *name);
+
+/* If these are the frames of a queue's join(): how many of its items are not yet done. Or else 0.
+ */
+uint64_t pythreads_read_backlog(const struct pylayout *layout, const struct pyframes *frames);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/noted.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
@@ -168,8 +169,16 @@ void threading_classify(const struct inspection *inspection)
 
     read_threads(inspection, layout, &waiters);
     VEC_EACH (waiter, &waiters) {
+        enum {
+            JOIN_FRAMES = 4
+        }; /* join() and wait(), each with a marker */
+        struct pyframes frames;
+
         if (waiter->thread->wait.kind != WAIT_JOIN && pythreads_state(inspection, waiter->thread))
             read_rlock(inspection, layout, waiter);
+        pythreads_list_frames(layout, pythreads_state(inspection, waiter->thread), JOIN_FRAMES,
+                              &frames);
+        waiter->thread->wait.backlog = pythreads_read_backlog(layout, &frames);
     }
     VEC_FREE(&waiters);
 }

@@ -91,8 +91,8 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 /* Managed code calls out through either file, but a guess that skipped it would leave both. */
 static bool is_own(const struct stack *stack)
 {
-    return stack->complete && (runtime_stays_within(stack, RUNTIME_FILES) ||
-                               runtime_stays_within(stack, SYSTEM_CALLS_FILE));
+    return stack->complete && (stack_stays_within(stack, RUNTIME_FILES) ||
+                               stack_stays_within(stack, SYSTEM_CALLS_FILE));
 }
 
 /*

@@ -223,16 +223,16 @@ bool gocode_find_root(struct gomodule *module, uint64_t main)
     return true;
 }
 
-struct rule gocode_rule(void *module, const struct site *site)
+struct unwind_rule gocode_rule(void *module, const struct site *site)
 {
     uint64_t address = site->pc - site->is_return;
     struct function function = find_function(module, address);
     int32_t size = function.record ? look_up(module, function, FUNCTION_FRAME_SIZES, address) : -1;
-    struct rule rule = { RULE_STEP, .function_start = function.entry };
+    struct unwind_rule rule = { RULE_STEP, .function_start = function.entry };
 
     /* Where a call does not push its return address, Go's frames are laid out otherwise. */
     if (size < 0 || size > INT32_MAX / 2 || ARCH_HAS_LINK_REGISTER)
-        return (struct rule){ RULE_NONE };
+        return (struct unwind_rule){ RULE_NONE };
     if (tail_of(module, function) >> 8 & (FLAG_OUTERMOST | FLAG_SWITCHES_STACK))
         rule.kind = RULE_OUTERMOST;
     rule.recipes[ARCH_PC] = (struct recipe){ true, true, ARCH_SP, size };

@@ -23,4 +23,4 @@ const struct goplace *gocode_place(struct gomodule *module, uint64_t address);
 const char *gocode_function(const struct gomodule *module, uint64_t address);
 
 /* For struct compiler, with the module as its context. */
-struct rule gocode_rule(void *module, const struct site *site);
+struct unwind_rule gocode_rule(void *module, const struct site *site);

@@ -124,14 +124,13 @@ static enum thread_role role_of(struct jvm *jvm, struct thread *thread)
                                                                               : ROLE_FINALIZER;
     if (text_matches(thread_name(thread), HELPER_THREADS))
         return is_idle(jvm, thread) ? ROLE_SERVICE : ROLE_DELEGATE;
-    return stack->complete && runtime_stays_within(stack, VM_FILE) ? ROLE_SERVICE
-                                                                   : ROLE_APPLICATION;
+    return stack->complete && stack_stays_within(stack, VM_FILE) ? ROLE_SERVICE : ROLE_APPLICATION;
 }
 
 /* What native frames tell, also of a JVM whose structures are not known. */
 static void classify_by_stack(struct jvm *jvm, struct process *process, struct thread *thread)
 {
-    const struct frame *root = runtime_root_frame(thread->stack);
+    const struct frame *root = stack_find_root(thread->stack);
 
     if (runtime_is_called_from(
             thread->stack,

@@ -10,20 +10,20 @@
 #define OPERAND_MASK 0x3f
 #define CFA_MONO_EPILOGUE 0x1c /* what follows applies only from the epilogue on */
 
-static bool set_base(struct rule *rule, uint32_t number)
+static bool set_base(struct unwind_rule *rule, uint32_t number)
 {
     rule->recipes[ARCH_SP].defined = true;
     rule->recipes[ARCH_SP].base = (uint8_t)number;
     return number < ARCH_REGISTERS;
 }
 
-static bool set_offset(struct rule *rule, uint32_t offset)
+static bool set_offset(struct unwind_rule *rule, uint32_t offset)
 {
     rule->recipes[ARCH_SP].offset = (int32_t)offset;
     return offset < MAX_FRAME;
 }
 
-static bool set_saved(struct rule *rule, uint32_t number, uint32_t words)
+static bool set_saved(struct unwind_rule *rule, uint32_t number, uint32_t words)
 {
     if (number >= ARCH_REGISTERS || words >= MAX_FRAME)
         return false;
@@ -33,7 +33,7 @@ static bool set_saved(struct rule *rule, uint32_t number, uint32_t words)
     return true;
 }
 
-static bool set_unchanged(struct rule *rule, uint32_t number)
+static bool set_unchanged(struct unwind_rule *rule, uint32_t number)
 {
     if (number >= ARCH_REGISTERS || number == ARCH_SP)
         return false;
@@ -42,7 +42,7 @@ static bool set_unchanged(struct rule *rule, uint32_t number)
 }
 
 /* False for an instruction that is not understood. */
-static bool step(struct cursor *program, struct rule *rule, uint64_t *location)
+static bool step(struct cursor *program, struct unwind_rule *rule, uint64_t *location)
 {
     unsigned code = (unsigned)cursor_fixed(program, 1), operand = code & OPERAND_MASK;
 
@@ -76,11 +76,12 @@ static bool step(struct cursor *program, struct rule *rule, uint64_t *location)
     }
 }
 
-struct rule mono_cfi_run(struct memory *memory, uint64_t program, uint32_t size, uint64_t offset)
+struct unwind_rule mono_cfi_run(struct memory *memory, uint64_t program, uint32_t size,
+                                uint64_t offset)
 {
     uint8_t bytes[MAX_PROGRAM];
     struct cursor cursor = { bytes, size, false };
-    struct rule rule = { .kind = RULE_STEP };
+    struct unwind_rule rule = { .kind = RULE_STEP };
     bool is_sound = size <= sizeof bytes && memory_read(memory, program, bytes, size);
 
     for (uint32_t number = 0; number < ARCH_REGISTERS; number++) {
@@ -91,12 +92,12 @@ struct rule mono_cfi_run(struct memory *memory, uint64_t program, uint32_t size,
         is_sound = step(&cursor, &rule, &location) && !cursor.broken;
     return is_sound && rule.recipes[ARCH_SP].defined && rule.recipes[ARCH_PC].defined
                ? rule
-               : (struct rule){ .kind = RULE_NONE };
+               : (struct unwind_rule){ .kind = RULE_NONE };
 }
 
 bool mono_cfi_is_plausible(struct memory *memory, uint64_t program, uint32_t size)
 {
-    struct rule entry = mono_cfi_run(memory, program, size, 0);
+    struct unwind_rule entry = mono_cfi_run(memory, program, size, 0);
 
     return entry.kind == RULE_STEP && entry.recipes[ARCH_SP].base == ARCH_SP &&
            entry.recipes[ARCH_SP].offset == sizeof(uint64_t);

@@ -35,18 +35,18 @@ static uint64_t instruction_of(const struct site *site)
 }
 
 /* An epilogue leaves the frame whole until the return, where it is as it was on entry. */
-static struct rule read_rule(void *context, const struct site *site)
+static struct unwind_rule read_rule(void *context, const struct site *site)
 {
     struct mono_methods *methods = context;
     struct memory *memory = methods->vm->memory;
     struct mono_method method;
 
     if (!mono_method_at(methods, instruction_of(site), &method))
-        return (struct rule){ .kind = RULE_NONE };
+        return (struct unwind_rule){ .kind = RULE_NONE };
 
     bool is_leaving = !site->is_return && arch_is_return(memory, site->pc);
-    struct rule rule = mono_cfi_run(memory, method.unwind, method.unwind_size,
-                                    is_leaving ? 0 : instruction_of(site) - method.start);
+    struct unwind_rule rule = mono_cfi_run(memory, method.unwind, method.unwind_size,
+                                           is_leaving ? 0 : instruction_of(site) - method.start);
     rule.function_start = method.start;
     return rule;
 }

@@ -24,8 +24,6 @@
 #define PRECOMPILED_FILES "*.dll.so|*.exe.so"
 #define CLEANUP "mono_runtime_cleanup|mono_domain_finalize"
 #define EXIT_CALL "Environment.Exit"
-#define TASK_CLASS "System.Threading.Tasks.Task"
-#define TASK_WAITS TASK_CLASS ":SpinThenBlockingWait|" TASK_CLASS ":WaitAllBlockingCore"
 
 struct mono {
     struct inspection inspection; /* the one that `open` is given does not last */
@@ -237,7 +235,7 @@ static enum thread_role role_of(const struct inspection *inspection, const struc
     if (strcmp(thread->name, MONO_SCHEDULER_NAME) == 0 && managed)
         return may_have_timers(inspection) ? ROLE_DELEGATE : ROLE_SERVICE;
     if (managed || thread->tid == inspection->process->pid ||
-        !is_in_runtime(inspection, runtime_root_frame(thread->stack)) ||
+        !is_in_runtime(inspection, stack_find_root(thread->stack)) ||
         !is_in_runtime(inspection, stack_find_outside_system(thread->stack)))
         return ROLE_APPLICATION;
 
@@ -293,20 +291,6 @@ static void name_threads(const struct mono_vm *vm)
     }
 }
 
-/* Which task a thread waits for is not read, but one that is stuck in a task says more. */
-static void mark_clients(struct process *process)
-{
-    bool runs_task = false;
-
-    VEC_EACH (thread, &process->threads)
-        runs_task |= !!stack_find_method(thread->stack, TASK_CLASS ":Execute");
-    VEC_EACH (thread, &process->threads) {
-        if (runs_task && thread->wait.kind == WAIT_COND && thread->wait.deadline == DEADLINE_NONE &&
-            stack_find_method(thread->stack, TASK_WAITS))
-            thread->duty = DUTY_CLIENT;
-    }
-}
-
 static void classify(const struct inspection *inspection)
 {
     const struct mono *mono = inspection->state;
@@ -334,7 +318,6 @@ static void classify(const struct inspection *inspection)
                 runtime_set_exiting(process, PHASE_EXITING, thread);
         }
     }
-    mark_clients(process);
     if (process->phase != PHASE_RUNNING)
         runtime_mark_bystanders(process, is_managed);
 }

@@ -88,7 +88,7 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     while (caller > 0 &&
            !text_matches(frame_module_name(&stack->frames[caller - 1]), MPI_LIBRARIES))
         caller--;
-    if (caller == 0 || caller == stack->count || runtime_stays_within(stack, INTERNALS) ||
+    if (caller == 0 || caller == stack->count || stack_stays_within(stack, INTERNALS) ||
         thread->wait.kind == WAIT_FILESYSTEM || wait_is_for_lock(&thread->wait))
         return;
 
@@ -109,8 +109,7 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
 static void classify(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
-        if (thread->tid != inspection->process->pid &&
-            runtime_stays_within(thread->stack, INTERNALS))
+        if (thread->tid != inspection->process->pid && stack_stays_within(thread->stack, INTERNALS))
             thread->role = ROLE_SERVICE;
     }
 }

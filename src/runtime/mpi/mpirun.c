@@ -47,16 +47,11 @@ static void classify(const struct inspection *inspection)
     struct thread *main_thread = process_thread(process, process->pid);
 
     if (!main_thread || main_thread->wait.kind == WAIT_FILESYSTEM ||
-        !runtime_await_children(inspection, &main_thread->wait))
+        !snapshot_await_children(inspection->snapshot, inspection->process, &main_thread->wait))
         return;
     main_thread->wait.deadline = DEADLINE_RETRY;
     main_thread->wait.reach = may_reach_other_nodes(inspection) ? REACH_OTHER_NODES : REACH_JOB;
-    process->relays = true;
-    process->caught_signals = 0;
-    process->has_timer = false;
     read_limit(inspection);
-    VEC_EACH (thread, &process->threads)
-        thread->role = ROLE_SERVICE;
 }
 
 const struct runtime mpirun_runtime = {

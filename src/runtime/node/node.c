@@ -16,7 +16,7 @@ static enum thread_role role_of(const struct thread *thread)
     /* It keeps the `timeout` of a script that the vm module runs. */
     if (stack_find_function(stack, "node::Watchdog::Run*"))
         return ROLE_DELEGATE;
-    if (!stack->complete || !runtime_stays_within(stack, RUNTIME_FILES) ||
+    if (!stack->complete || !stack_stays_within(stack, RUNTIME_FILES) ||
         stack_find_function(stack, "node::SpinEventLoop*|node::worker::*|Builtins_*"))
         return ROLE_APPLICATION;
 

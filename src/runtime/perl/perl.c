@@ -3,7 +3,6 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "runtime/housekeeping/housekeeping.h"
 #include "runtime/perl/names.h"
 #include "runtime/reader.h"
 #include "sample/thread.h"
@@ -171,49 +170,47 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = catalog_stack(walk.catalog, &merged);
 }
 
-/* The source is a global that holds an integer. */
-static const char *read_version(const struct housekeeping_view *view, const char *source)
-{
-    const struct walk *walk = view->context;
-    struct perl_scalar scalar;
-
-    if (!perl_read_scalar(&walk->perl, walk->main_package, source, &scalar))
-        return NULL;
-
-    AUTO_FREE char *text = alloc_format("%" PRId64, scalar.integer);
-    return catalog_string(walk->catalog, text);
-}
-
-/* The variable is a global scalar or, after an @, an array. */
-static bool is_set(const struct housekeeping_view *view, size_t call, const char *name)
-{
-    const struct walk *walk = view->context;
-    struct perl_scalar scalar;
-
-    (void)call;
-    if (*name == '@')
-        return !perl_array_is_empty(&walk->perl, walk->main_package, name + 1);
-    return !perl_read_scalar(&walk->perl, walk->main_package, name, &scalar) || scalar.is_defined;
-}
-
-static void classify(const struct inspection *inspection)
+/* With threads, which interpreter is whose would take their stacks. */
+static bool walk_only_thread(const struct inspection *inspection, const struct thread *thread,
+                             struct walk *walk)
 {
     struct perl_symbols *symbols = inspection->state;
-    struct thread *thread = inspection->process->threads.items;
 
     if (inspection->process->threads.count != 1)
-        return;
+        return false;
     if (!symbols->is_loaded)
         perl_symbols_load(symbols, inspection);
+    *walk = (struct walk){ .layout = layout_of(symbols->version),
+                           .catalog = inspection->snapshot->catalog };
+    return walk->layout && perl_find(&walk->perl, symbols, inspection, thread->sample.call.sp) &&
+           read_calls(walk);
+}
 
-    struct walk walk = { .layout = layout_of(symbols->version),
-                         .catalog = inspection->snapshot->catalog };
-    if (walk.layout && perl_find(&walk.perl, symbols, inspection, thread->sample.call.sp) &&
-        read_calls(&walk))
-        housekeeping_classify(inspection, thread,
-                              &(struct housekeeping_view){ "perl", walk.frames, walk.count,
-                                                           .version = read_version,
-                                                           .is_set = is_set, .context = &walk });
+static const struct stack *list_calls(const struct inspection *inspection,
+                                      const struct thread *thread)
+{
+    struct walk walk;
+
+    return walk_only_thread(inspection, thread, &walk)
+               ? runtime_keep_calls(inspection, walk.frames, walk.count, NULL)
+               : NULL;
+}
+
+/* The name is that of a global scalar or, after an @, an array. Only integers can be told. */
+static char *read_variable(const struct inspection *inspection, const struct thread *thread,
+                           const char *name)
+{
+    struct walk walk;
+    struct perl_scalar scalar;
+
+    if (!walk_only_thread(inspection, thread, &walk))
+        return NULL;
+    if (*name == '@')
+        return alloc_format("%d", !perl_array_is_empty(&walk.perl, walk.main_package, name + 1));
+    if (!perl_read_scalar(&walk.perl, walk.main_package, name, &scalar) ||
+        (scalar.is_defined && !scalar.integer))
+        return NULL;
+    return alloc_format("%" PRId64, scalar.is_defined ? scalar.integer : 0);
 }
 
 const struct runtime perl_runtime = {
@@ -223,5 +220,6 @@ const struct runtime perl_runtime = {
     .functions = "Perl_*|PerlIO*",
     .state_size = sizeof(struct perl_symbols),
     .frames = add_frames,
-    .classify = classify,
+    .calls = list_calls,
+    .variable = read_variable,
 };

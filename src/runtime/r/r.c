@@ -1,11 +1,11 @@
 /* R. Its interpreter runs on one thread, and it has no others of its own. */
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/proc.h"
-#include "runtime/housekeeping/housekeeping.h"
 #include "runtime/r/base.h"
 #include "runtime/r/calls.h"
 #include "runtime/reader.h"
@@ -87,9 +87,8 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 }
 
 /* The source is a package's shared library, which is in libs/ beside its DESCRIPTION. */
-static const char *read_version(const struct housekeeping_view *view, const char *source)
+static char *read_version(const struct inspection *inspection, const char *source)
 {
-    const struct inspection *inspection = view->context;
     const struct mapping *library = maps_find_code(&inspection->target->maps, source);
     char text[1024];
 
@@ -103,29 +102,35 @@ static const char *read_version(const struct housekeeping_view *view, const char
     ssize_t size = fd < 0 ? -1 : pread(fd, text, sizeof text - 1, 0);
 
     text[size < 0 ? 0 : size] = '\0';
-    return catalog_string(inspection->snapshot->catalog, proc_field(text, "Version:"));
+
+    const char *version = proc_field(text, "Version:");
+    return version ? alloc_format("%.*s", (int)strcspn(version, "\n"), version) : NULL;
 }
 
-/* The name is that of a function of base, by which the user sets something that cannot be read. */
-static bool may_use(const struct housekeeping_view *view, const char *name)
+/* The name is uses:FUNCTION, for one of base that sets what cannot be read; or FILE.so:Version. */
+static char *read_variable(const struct inspection *inspection, const struct thread *thread,
+                           const char *name)
 {
-    return r_base_may_have_used(view->context, name);
+    AUTO_FREE char *root = alloc_format("%.*s", (int)strcspn(name, ":"), name);
+
+    (void)thread;
+    if (text_starts_with(name, "uses:"))
+        return alloc_format("%d", r_base_may_have_used(inspection, name + strlen("uses:")));
+    return text_ends_with(name, ":Version") ? read_version(inspection, root) : NULL;
 }
 
-static void classify(const struct inspection *inspection)
+static const struct stack *list_calls(const struct inspection *inspection,
+                                      const struct thread *thread)
 {
-    struct thread *thread = process_thread(inspection->process, inspection->process->pid);
     struct r_calls calls = { 0 };
     struct frame frames[R_MAX_CALLS];
 
-    if (!thread || thread->wait.kind != WAIT_POLL || !r_calls_read(inspection, &calls))
-        return;
+    if (thread->tid != inspection->process->pid || thread->wait.kind != WAIT_POLL ||
+        !r_calls_read(inspection, &calls))
+        return NULL;
     for (size_t i = 0; i < calls.count; i++)
         frames[i] = calls.items[i].frame;
-    housekeeping_classify(inspection, thread,
-                          &(struct housekeeping_view){ "r", frames, calls.count,
-                                                       .version = read_version, .may_use = may_use,
-                                                       .context = inspection });
+    return runtime_keep_calls(inspection, frames, calls.count, NULL);
 }
 
 const struct runtime r_runtime = {
@@ -134,5 +139,6 @@ const struct runtime r_runtime = {
     .functions = "Rf_*",
     .reserved_signals = USER_SIGNALS, /* they save the workspace and quit */
     .frames = add_frames,
-    .classify = classify,
+    .calls = list_calls,
+    .variable = read_variable,
 };

@@ -1,14 +1,24 @@
-/* A negative delay becomes one of four years. */
+/* A worker's negative delay becomes one of four years. */
+#include <pthread.h>
+#include <semaphore.h>
 #include <unistd.h>
 
-static void wait_until(int due, int now)
+static sem_t done;
+static volatile int now = 1;
+
+static void *wait_until(void *due)
 {
-    sleep((unsigned)(due - now) / 32);
+    sleep((unsigned)(*(int *)due - now) / 32);
+    sem_post(&done);
+    return NULL;
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    (void)argv;
-    wait_until(0, argc);
-    return 0;
+    pthread_t worker;
+    int due = 0;
+
+    sem_init(&done, 0, 0);
+    pthread_create(&worker, NULL, wait_until, &due);
+    return sem_wait(&done);
 }

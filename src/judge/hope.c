@@ -1,0 +1,202 @@
+#include "judge/hope.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "judge/stuck.h"
+#include "judge/way_out.h"
+#include "model/noted.h"
+
+enum hope hope_of_thread(const struct wait_graph *graph, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    if (thread->state == THREAD_ZOMBIE)
+        return HOPE_NONE;
+
+    /* A debugger's stop is as good as a sleep. */
+    if (thread->state == THREAD_ACTIVE || thread->sample.state == 't' ||
+        (thread->state == THREAD_TIMED && thread_wait(thread)->deadline == DEADLINE_APPLICATION))
+        return HOPE_ALIVE;
+
+    enum hope open = way_out_hope(way_out_of(graph, party));
+    if (thread->state == THREAD_STOPPED || !wait_is_owned(party))
+        return MAX(open, HOPE_SLIGHT);
+
+    /* A new finding is always confirmed, which is the second of the looks that must agree. */
+    if (thread->history.owner_is_new && graph->snapshot->depth == DEPTH_CONFIRM)
+        return HOPE_SOME;
+    return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
+}
+
+enum hope hope_of_task(const struct task *task)
+{
+    if (task->thread)
+        return HOPE_NONE;
+    if (task->wait.kind == WAIT_NONE || task->wait.deadline == DEADLINE_APPLICATION ||
+        (task->is_main && task->wait.kind == WAIT_SLEEP))
+        return HOPE_ALIVE;
+    return task->wait.reach >= REACH_OUTSIDE ? HOPE_SOME : HOPE_SLIGHT;
+}
+
+/* What is stuck in a process or below it. That decides whether its loops are the work itself. */
+enum stuck_work {
+    STUCK_NOTHING,
+    STUCK_RETRYING, /* its main thread, which ticks itself */
+    STUCK_STILL,
+};
+
+struct revision {
+    struct wait_graph *graph;
+    enum stuck_work *within; /* by process */
+    bool *below;             /* by process: a descendant has stuck work */
+};
+
+static bool is_timed(const struct thread *thread)
+{
+    return thread_wait(thread)->deadline == DEADLINE_APPLICATION;
+}
+
+static size_t index_of(const struct revision *revision, const struct process *process)
+{
+    return (size_t)(process - revision->graph->snapshot->processes.items);
+}
+
+static void note_stuck(const struct revision *revision, const struct process *process,
+                       enum stuck_work work)
+{
+    enum stuck_work *within = &revision->within[index_of(revision, process)];
+
+    *within = MAX(*within, work);
+    while ((process = snapshot_process(revision->graph->snapshot, process->ppid)) &&
+           !revision->below[index_of(revision, process)])
+        revision->below[index_of(revision, process)] = true;
+}
+
+static void find_stuck_work(const struct revision *revision)
+{
+    const struct wait_graph *graph = revision->graph;
+
+    for (size_t node = 0; node < graph->parties.count; node++) {
+        struct party party = party_at(graph, node);
+
+        if (stuck_node(graph, node))
+            note_stuck(revision, party.process,
+                       party.thread && is_timed(party.thread) ? STUCK_RETRYING : STUCK_STILL);
+    }
+}
+
+/*
+ * A loop that sleeps is the work itself, unless it runs beside work that is stuck. Few start a
+ * heartbeat beside a wait that itself keeps waking.
+ */
+static bool is_beside_stuck_work(const struct revision *revision, struct party party)
+{
+    size_t index = index_of(revision, party.process);
+
+    return revision->within[index] >= (party.thread->is_daemon ? STUCK_RETRYING : STUCK_STILL) ||
+           (revision->below[index] &&
+            (party.thread->is_daemon || party.thread->tid == party.process->pid));
+}
+
+/* Whether it reads or writes a pipe or socket of the job, and so only passes on what others do. */
+static bool uses_channel(const struct wait *wait)
+{
+    HOLDER_EACH (holder, &wait->holders) {
+        if (holder->by_channel)
+            return true;
+    }
+    return wait->kind == WAIT_POLL;
+}
+
+/* For a thread that has run within the patience: whether that was the job's work. */
+static bool does_work(const struct revision *revision, struct party party)
+{
+    const struct progress *progress = revision->graph->progress;
+    const struct thread *thread = party.thread;
+    const struct thread_history *history = &thread->history;
+    const struct wait *wait = thread_wait(thread);
+    bool has_worked = progress_has_worked(progress, thread);
+    bool is_served = progress_has_stirred(progress, thread) && wait_leads_outside(wait);
+    bool is_heartbeat = wait->kind == WAIT_SLEEP && is_beside_stuck_work(revision, party);
+
+    if (history->reaped_at && progress_is_recent(progress, history->reaped_at) && !is_heartbeat)
+        return true;
+    if (stuck_defers_to_tasks(party))
+        return thread_role(thread) != ROLE_SERVICE &&
+               (has_worked || (is_served && wait->kind == WAIT_POLL));
+
+    /* A library's event loop or timer may do a fair amount of housekeeping. */
+    if (!history->own_place && party.process->threads.count > 1)
+        return wait->kind != WAIT_NONE && wait->kind != WAIT_POLL && !is_timed(thread) &&
+               (has_worked || is_served);
+    if (has_worked || is_served || progress_is_recent(progress, history->stay.since))
+        return true;
+    if (wait->kind == WAIT_SLEEP)
+        return history->own_place && !is_heartbeat;
+
+    /* An untimed wait was ended by what it waited for. */
+    return wait->kind != WAIT_NONE && wait->deadline == DEADLINE_NONE && !uses_channel(wait);
+}
+
+/* A long sleep is no tick, and nor is a long timed wait until it has been entered again. */
+static bool awaits_deadline(const struct progress *progress, const struct thread *thread)
+{
+    const struct turns *turns = &thread->history.turns;
+
+    return is_timed(thread) && thread->state != THREAD_TICKING &&
+           (thread_wait(thread)->kind == WAIT_SLEEP || !turns->has_timed_out) &&
+           (turns->timeout >= progress->patience ||
+            !progress_is_recent(progress, thread->history.woke_at));
+}
+
+static enum hope discount_thread(const struct revision *revision, struct party party,
+                                 enum hope hope)
+{
+    const struct progress *progress = revision->graph->progress;
+    const struct thread *thread = party.thread;
+
+    if (!thread_is_live(thread) || thread->state == THREAD_STOPPED)
+        return hope;
+    if (thread_spins(thread))
+        return thread_counts(thread) && progress_has_stirred(progress, thread) ? HOPE_ALIVE : hope;
+    if (progress_is_recent(progress, thread->history.woke_at) && does_work(revision, party))
+        return HOPE_ALIVE;
+    return awaits_deadline(progress, thread) && !stuck_defers_to_tasks(party)
+               ? hope
+               : MIN(hope, HOPE_SOME);
+}
+
+/* The user's tasks are judged together. A library's tasks and timers are housekeeping. */
+static enum hope discount_process(const struct revision *revision, const struct process *process,
+                                  enum hope hope)
+{
+    const struct progress *progress = revision->graph->progress;
+    const struct process_history *history = &process->history;
+    size_t index = index_of(revision, process);
+
+    if (!history->has_own_tasks)
+        return MIN(hope, HOPE_SOME);
+    if (progress_is_recent(progress, history->tasks.since) ||
+        progress->now <= history->timer_due_at)
+        return HOPE_ALIVE;
+    return revision->within[index] || revision->below[index] ? HOPE_SOME : HOPE_ALIVE;
+}
+
+void hope_discount_ticks(struct wait_graph *graph)
+{
+    size_t count = graph->snapshot->processes.count;
+    AUTO_FREE enum stuck_work *within = alloc_zeroed(count, sizeof *within);
+    AUTO_FREE bool *below = alloc_zeroed(count, sizeof *below);
+    const struct revision revision = { graph, within, below };
+
+    find_stuck_work(&revision);
+    for (size_t node = 0; node < graph->solved.nodes.count; node++) {
+        struct party party = party_at(graph, node);
+        enum hope *hope = &graph->solved.nodes.items[node].own_hope;
+
+        *hope = party.thread    ? discount_thread(&revision, party, *hope)
+                : party.process ? discount_process(&revision, party.process, *hope)
+                                : MIN(*hope, HOPE_SOME);
+    }
+}

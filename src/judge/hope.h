@@ -1,0 +1,13 @@
+/* How much hope each party has of its own. The graph passes it on to whoever waits for them. */
+#pragma once
+
+#include "judge/party.h"
+
+enum hope hope_of_thread(const struct wait_graph *graph, struct party party);
+enum hope hope_of_task(const struct task *task);
+
+/*
+ * Few jobs are quiet when they hang: log lines, heartbeats and polls go on beside the work. This
+ * leaves no more than HOPE_SOME to whatever only ticks, in a graph that has been solved.
+ */
+void hope_discount_ticks(struct wait_graph *graph);

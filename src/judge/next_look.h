@@ -1,0 +1,19 @@
+/* When the judge needs to see more of a job, and when more would tell it nothing. */
+#pragma once
+
+#include "model/report.h"
+
+/* After a look at the counters. If it is false, the earlier judgement still stands. */
+bool next_look_needs_waits(const struct examined *examined, const struct report *report,
+                           duration patience);
+
+/* Whether a thread that uses the CPU may be waiting all the same, as only its stack can tell. */
+bool next_look_needs_spins(const struct snapshot *snapshot);
+
+/* Only frames tell the user's work from what ticks beside it. They were last read at `framed_at`.
+ */
+bool next_look_needs_frames(const struct snapshot *snapshot, duration framed_at, duration patience);
+
+/* Whether the job has only ticked since its first look, give or take `slack`, but not yet for the
+ * patience. */
+bool next_look_may_find_stall(const struct snapshot *snapshot, duration patience, duration slack);

@@ -1,0 +1,77 @@
+#include "judge/odd_rank.h"
+
+#include "base/hash.h"
+#include "model/noted.h"
+
+struct rank_place {
+    uint64_t place;
+    size_t alike; /* how many ranks are in the same place */
+    bool in_call;
+    size_t node, first_node; /* its own, and the lowest of those in the same place */
+};
+
+uint64_t odd_rank_place(const struct wait_graph *graph, size_t node)
+{
+    const struct thread *thread = party_at(graph, node).thread;
+
+    if (!wait_is_for_ranks(thread_wait(thread)))
+        return hash_number(HASH_START, (uintptr_t)thread->stack);
+    return hash_number(hash_string(HASH_START, thread_wait(thread)->call),
+                       thread_wait(thread)->call_site);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct rank_place *a = left, *b = right;
+    return COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
+}
+
+/* A rank that is in no such call is the one that the others wait for. */
+static int compare_oddness(const void *left, const void *right)
+{
+    const struct rank_place *a = left, *b = right;
+    int order = COMPARE(a->in_call, b->in_call) ?: COMPARE(a->alike, b->alike);
+
+    return order ?: COMPARE(a->first_node, b->first_node) ?: COMPARE(a->node, b->node);
+}
+
+static bool represents_rank(struct party party)
+{
+    if (wait_is_for_ranks(thread_wait(party.thread)))
+        return true;
+    VEC_EACH (thread, &party.process->threads) {
+        if (wait_is_for_ranks(thread_wait(thread)))
+            return false;
+    }
+    return (party.process->rank != NO_RANK || party.process->world_size > 0) &&
+           party.thread->tid == party.process->pid;
+}
+
+void odd_rank_blame(const struct wait_graph *graph, const node_vec *chain, node_vec *culprits)
+{
+    VEC(struct rank_place) places = { 0 };
+
+    VEC_EACH (node, chain) {
+        struct party party = party_at(graph, *node);
+
+        if (represents_rank(party))
+            VEC_PUSH(&places, (struct rank_place){ odd_rank_place(graph, *node), 0,
+                                                   wait_is_for_ranks(thread_wait(party.thread)),
+                                                   .node = *node });
+    }
+    VEC_SORT(&places, compare_places);
+    for (size_t first = 0, end = 0; first < places.count; first = end) {
+        while (end < places.count && places.items[end].place == places.items[first].place)
+            end++;
+        for (size_t i = first; i < end; i++) {
+            places.items[i].alike = end - first;
+            places.items[i].first_node = places.items[first].node;
+        }
+    }
+    VEC_SORT(&places, compare_oddness);
+
+    culprits->count = 0;
+    VEC_EACH (place, &places)
+        VEC_PUSH(culprits, place->node);
+    VEC_FREE(&places);
+}

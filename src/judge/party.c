@@ -1,0 +1,112 @@
+#include "judge/party.h"
+
+#include "model/noted.h"
+#include "model/signals.h"
+
+int compare_node_ids(const void *a, const void *b)
+{
+    const struct node_id *one = a, *other = b;
+
+    return COMPARE(one->id, other->id) ?: COMPARE(one->task, other->task);
+}
+
+struct party party_at(const struct wait_graph *graph, size_t node)
+{
+    return node < graph->parties.count ? graph->parties.items[node] : (struct party){ 0 };
+}
+
+size_t node_of_process(const struct wait_graph *graph, pid_t pid)
+{
+    const struct node_id *entry =
+        VEC_FIND(&graph->processes, &(struct node_id){ .id = pid }, compare_node_ids);
+    return entry ? entry->node : NO_NODE;
+}
+
+size_t node_of_thread(const struct wait_graph *graph, pid_t tid)
+{
+    const struct node_id *entry =
+        VEC_FIND(&graph->threads, &(struct node_id){ .id = tid }, compare_node_ids);
+    return entry ? entry->node : NO_NODE;
+}
+
+size_t node_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task)
+{
+    const struct node_id key = { .id = pid, .task = task };
+    const struct node_id *entry = VEC_FIND(&graph->tasks, &key, compare_node_ids);
+
+    return entry ? entry->node : NO_NODE;
+}
+
+static size_t node_of_set(const struct wait_graph *graph, const struct holder_set *set)
+{
+    const struct node_id key = { .task = (uintptr_t)set };
+    const struct node_id *entry = VEC_FIND(&graph->sets, &key, compare_node_ids);
+
+    return entry ? entry->node : NO_NODE;
+}
+
+size_t node_of_holder(const struct wait_graph *graph, const struct holder *holder)
+{
+    if (holder->kind == HOLDER_SET)
+        return node_of_set(graph, holder->set);
+    if (holder->kind == HOLDER_THREAD)
+        return node_of_thread(graph, holder->id);
+    if (holder->kind == HOLDER_PROCESS || holder->kind == HOLDER_SHARER)
+        return node_of_process(graph, holder->id);
+    return holder->kind == HOLDER_TASK ? node_of_task(graph, holder->id, holder->task) : NO_NODE;
+}
+
+bool thread_counts(const struct thread *thread)
+{
+    if (thread_role(thread) == ROLE_BYSTANDER)
+        return thread->history.period == 0;
+    return thread_role(thread) != ROLE_SERVICE;
+}
+
+bool wait_is_interruptible(const struct wait *wait)
+{
+    return wait->kind != WAIT_JOIN && !wait_is_for_ranks(wait) &&
+           (wait->kind == WAIT_FILE_LOCK || !wait_is_for_lock(wait));
+}
+
+bool may_await_signal(struct party party)
+{
+    return (process_caught_signals(party.process) & ~KEYBOARD_SIGNALS) &&
+           wait_is_interruptible(thread_wait(party.thread));
+}
+
+bool wait_is_owned(struct party party)
+{
+    return thread_wait(party.thread)->reach == REACH_HOLDERS && !may_await_signal(party);
+}
+
+bool waits_for_other_process(struct party party)
+{
+    HOLDER_EACH (holder, &thread_wait(party.thread)->holders) {
+        bool is_own = holder->kind == HOLDER_THREAD
+                          ? process_thread(party.process, holder->id) != NULL
+                          : holder->id == party.process->pid;
+
+        if (!is_own && (holder->kind == HOLDER_THREAD || holder->kind == HOLDER_PROCESS))
+            return true;
+    }
+    return holders_are_partial(&thread_wait(party.thread)->holders);
+}
+
+/* A parent often keeps the writing end of the pipe on which it awaits its children. */
+static bool awaits_message(struct party party)
+{
+    const struct wait *wait = thread_wait(party.thread);
+
+    HOLDER_EACH (holder, &wait->holders) {
+        if (holder->by_channel && holder->id == party.process->pid)
+            return wait->kind != WAIT_PIPE_WRITE;
+    }
+    return false;
+}
+
+bool waits_for_lost_child(struct party party)
+{
+    return party.process->lost_child.exists &&
+           (thread_awaits_result(party.thread) || awaits_message(party));
+}

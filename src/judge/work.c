@@ -1,0 +1,108 @@
+#include "judge/work.h"
+
+#include <sys/param.h>
+
+#include "base/hash.h"
+#include "model/noted.h"
+
+/* Over less than this, one timer tick of an idle runtime would look like work. */
+#define CPU_WINDOW SECOND
+#define BUSY_SHARE 100 /* a thread works if it uses more than one part in this of a CPU */
+#define BURST_TOTAL (50 * MILLISECOND)
+#define BURST_RUN (250 * MICROSECOND) /* more than a timer takes to wake; less than a busy turn */
+#define SPINNING_SHARE 20             /* one that yields gets little of the CPU, but many turns */
+#define SPINNING_TURNS 5
+
+/* An idle dask worker uses up to a tenth of a CPU, and reads tens of kilobytes a second of /proc.
+ */
+#define TICKS_SHARE 5 /* a process that only ticks uses less than one part in this of a CPU */
+#define TICKS_BURST (300 * MILLISECOND)
+#define COST_OF_A_BYTE MICROSECOND
+#define MAX_BYTES (UINT64_C(1) << 40)
+
+#define LINE_BYTES 5120 /* a line, and the page that it dirties */
+#define LINE_BYTES_PER_SECOND 1024
+
+/* On a busy machine, one spell of work is cut into as many runs as ticks would take. */
+static uint64_t count_wakes(const struct thread *thread)
+{
+    uint64_t runs = thread->sample.counters.runs - thread->history.window.runs;
+
+    return runs - MIN(runs, thread->sample.preemptions - thread->history.window_preemptions);
+}
+
+bool work_by_cpu(struct thread *thread, duration now)
+{
+    const struct counters *counters = &thread->sample.counters;
+    struct thread_history *history = &thread->history;
+    duration elapsed = now - history->window_start;
+    duration used = counters->on_cpu - history->window.on_cpu;
+    duration queued = counters->queued - history->window.queued;
+    bool runnable = thread->sample.state == 'R';
+    bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
+    bool worked = used > MAX(elapsed - queued, CPU_WINDOW) / BUSY_SHARE || starved ||
+                  (runnable && history->was_runnable && !thread->sample.ran);
+
+    /* Between looks that are minutes apart, a spell of real work can be a small share. */
+    worked |= used > BURST_TOTAL && (uint64_t)used / BURST_RUN > count_wakes(thread);
+
+    /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
+    if (thread_spins(thread))
+        worked = runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
+                 counters->runs - history->window.runs < SPINNING_TURNS;
+    worked &= !thread->sample.served_hangdog || thread->sample.ran;
+    if (worked || elapsed >= CPU_WINDOW || thread->sample.served_hangdog) {
+        history->window_start = now;
+        history->window = *counters;
+        history->window_preemptions = thread->sample.preemptions;
+    }
+    history->was_runnable = runnable;
+    history->is_starved = worked && (starved || !thread->sample.ran);
+    return worked;
+}
+
+/* It changes when a thread that spins gets out of its wait. Ranks may poll shared memory. */
+static uint64_t mark_spin(const struct process *process, const struct thread *thread)
+{
+    return thread_disregards(thread, DISREGARD(CPU))
+               ? hash_number(HASH_START, process->shared_memory_hash)
+               : thread->sample.spin_mark;
+}
+
+bool work_by_steps(const struct process *process, struct thread *thread)
+{
+    struct thread_history *history = &thread->history;
+    uint64_t spin_mark = mark_spin(process, thread), backlog = thread->wait.backlog;
+    bool has_returned = spin_mark != history->spin_mark;
+    bool is_served = backlog && history->backlog && backlog != history->backlog;
+
+    history->spin_mark = spin_mark;
+    history->backlog = backlog ?: history->backlog;
+    return (thread->sample.progressed && !thread_disregards(thread, DISREGARD(BYTES))) ||
+           has_returned || is_served;
+}
+
+bool work_is_over_a_line(const struct thread *thread, duration elapsed)
+{
+    return thread->sample.bytes > LINE_BYTES + (uint64_t)(elapsed / SECOND) * LINE_BYTES_PER_SECOND;
+}
+
+/* Work fills `load`, and time drains it as fast as ticks could fill it. */
+bool work_is_over_ticks(struct process *process, duration elapsed)
+{
+    duration *load = &process->history.load;
+    uint64_t bytes = process->sample.new_tcp_bytes;
+    bool is_starved = false;
+
+    VEC_EACH (thread, &process->threads) {
+        *load += thread_spins(thread) ? 0 : thread->sample.spent;
+        bytes += thread->sample.bytes;
+        is_starved |= thread->history.is_starved;
+    }
+    *load += (duration)MIN(bytes, MAX_BYTES) * COST_OF_A_BYTE;
+    *load = MAX(*load - elapsed / TICKS_SHARE, 0);
+    if (*load <= TICKS_BURST)
+        return is_starved;
+    *load = TICKS_BURST / 2;
+    return true;
+}

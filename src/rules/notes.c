@@ -1,0 +1,186 @@
+#include "rules/notes.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "rules/match.h"
+#include "rules/noted_wait.h"
+#include "rules/questions.h"
+
+/* What says whose a thread is, and so still holds once it has moved. */
+#define LASTING (DISREGARD(BLAME) | DISREGARD(WAKES))
+
+struct subject {
+    const struct snapshot *snapshot;
+    struct process *process;
+    struct thread *thread;
+};
+
+static bool is_dead(const struct process *process)
+{
+    return !process || !process->sample.live_tid;
+}
+
+/* Whether its next turn will find a death. A turn well within the patience precedes any finding. */
+static bool has_news(const struct rule *rule, struct subject subject)
+{
+    const struct snapshot *snapshot = subject.snapshot;
+
+    if (!rule->keys[KEY_CHECKS] || (!(rule->note.disregards & DISREGARD(CPU)) &&
+                                    subject.thread->wait.timeout < snapshot->history.patience / 2))
+        return false;
+    if (text_matches("parent", rule->keys[KEY_CHECKS]))
+        return is_dead(snapshot_process(snapshot, subject.process->ppid));
+    VEC_EACH (child, &snapshot->processes) {
+        if (child->ppid == subject.process->pid && is_dead(child))
+            return true;
+    }
+    return false;
+}
+
+/* A loop that polls makes many calls, and may stay in one that has no deadline, as in a write. */
+static bool has_stopped_polling(const struct rule *rule, const struct thread *thread)
+{
+    return rule->note.disregards & DISREGARD(CPU) && !thread->sample.ran &&
+           thread->wait.kind != WAIT_NONE && thread->wait.deadline == DEADLINE_NONE;
+}
+
+/* Words for --explain, or NULL if no exception applies. */
+static const char *find_exception(const struct rule *rule, struct subject subject)
+{
+    if (!questions_all_have(subject.thread, rule->keys[KEY_UNLESS], "no"))
+        return "a variable of its `unless` is set, or cannot be read";
+    if (match_function(subject.thread, rule->keys[KEY_UNLESS_UNDER]))
+        return "a function of its `unless-under` is on the stack";
+    if (has_news(rule, subject))
+        return "a process that it checks has died";
+    return has_stopped_polling(rule, subject.thread) ? "the thread has stopped polling" : NULL;
+}
+
+static bool has_unknown_version(const struct rule *rule, const struct thread *thread)
+{
+    if (!rule->keys[KEY_VERSION] || !note_closes_way_out(&rule->note))
+        return false;
+
+    const char *version = questions_first_answer(thread, rule->keys[KEY_VERSION]);
+    return !version || release_compare(release_parse(version), rule->first) < 0 ||
+           release_compare(release_parse(version), rule->last) > 0;
+}
+
+static struct note make_note(const struct rule *rule, struct subject subject)
+{
+    struct note note = rule->note;
+    const char *why = rule->keys[KEY_WHY], *exception = find_exception(rule, subject);
+
+    if (exception) {
+        note = (struct note){ .disregards = note.disregards & DISREGARD(BLAME),
+                              .awaits = note.awaits == AWAITS_RESULT ? AWAITS_RESULT : 0 };
+        why = exception;
+    } else if (has_unknown_version(rule, subject.thread)) {
+        note.disregards &= ~DISREGARD(WAKES);
+        note.disregards |= note.opens == OPENS_TIMEOUT ? DISREGARD(DEADLINE) : 0;
+        note.opens = OPENS_OUTSIDE;
+        why = NOTE_UNKNOWN_VERSION;
+    }
+    note.rule = catalog_string(subject.snapshot->catalog, rule->name);
+    note.why = catalog_string(subject.snapshot->catalog, why);
+    return note;
+}
+
+static const struct note *find_note(const note_vec *notes, const char *rule)
+{
+    VEC_EACH (note, notes) {
+        if (note->rule && strcmp(note->rule, rule) == 0)
+            return note;
+    }
+    return NULL;
+}
+
+static void add_note(struct subject subject, struct note note)
+{
+    const struct note of_process = { note.rule, note.disregards & PROCESS_DISREGARDS,
+                                     .signals = note.signals };
+
+    if ((of_process.disregards || of_process.signals) &&
+        !find_note(&subject.process->notes, note.rule))
+        VEC_PUSH(&subject.process->notes, of_process);
+    note.disregards &= ~PROCESS_DISREGARDS;
+    note.signals = 0;
+    if (note.disregards || note.awaits || note.opens || note.why)
+        VEC_PUSH(&subject.thread->notes, note);
+}
+
+/* Returns whether it fits. */
+static bool try_rule(const struct rule *rule, struct subject subject, const note_vec *earlier)
+{
+    if (match_lacks_frames(rule, subject.thread)) {
+        const struct note *note = find_note(earlier, rule->name);
+
+        if (note)
+            add_note(subject,
+                     (struct note){ note->rule, .disregards = note->disregards & LASTING });
+        return note;
+    }
+    if (!match_thread(rule, subject.process, subject.thread) ||
+        !questions_all_have(subject.thread, rule->keys[KEY_IF], "yes"))
+        return false;
+    add_note(subject, make_note(rule, subject));
+    return true;
+}
+
+void notes_make(const rule_vec *rules, const struct snapshot *snapshot, struct process *process)
+{
+    VEC(const struct rule *) fitting = { 0 };
+
+    VEC_EACH (rule, rules) {
+        if (match_process(rule, process))
+            VEC_PUSH(&fitting, rule);
+    }
+    process->notes.count = 0;
+    VEC_EACH (thread, &process->threads) {
+        note_vec earlier = thread->notes;
+        const struct rule *applied = NULL;
+
+        thread->notes = (note_vec){ 0 };
+        VEC_EACH (rule, &fitting) {
+            if ((!applied || !rule_is_of_same_file(applied, *rule)) &&
+                try_rule(*rule, (struct subject){ snapshot, process, thread }, &earlier))
+                applied = *rule;
+        }
+        VEC_FREE(&earlier);
+    }
+    VEC_FREE(&fitting);
+}
+
+static bool was_read(const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->sample.was_read)
+            return true;
+    }
+    return process->proxy;
+}
+
+void notes_update(const rule_vec *rules, struct snapshot *snapshot)
+{
+    VEC_EACH (process, &snapshot->processes) {
+        if (was_read(process))
+            notes_make(rules, snapshot, process);
+        noted_wait_update(snapshot, process);
+    }
+}
+
+bool notes_need_frames(const rule_vec *rules, const struct snapshot *snapshot)
+{
+    VEC_EACH (rule, rules) {
+        if (!rule->keys[KEY_FUNCTION] || !note_closes_way_out(&rule->note))
+            continue;
+        VEC_EACH (process, &snapshot->processes) {
+            if (text_matches(process->language, rule->keys[KEY_RUNTIME]) && !process->gives_calls &&
+                match_process(rule, process))
+                return true;
+        }
+    }
+    return false;
+}

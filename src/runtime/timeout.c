@@ -1,0 +1,71 @@
+/* The limit that timeout(1) puts on its command. */
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "runtime/command.h"
+
+/* As timeout(1) reads it: a floating-point number, with s, m, h or d. Negative if it is neither. */
+static duration parse_length(const char *text)
+{
+    static const char units[] = "smhd";
+    static const duration lengths[] = { SECOND, MINUTE, HOUR, DAY };
+    char *end;
+    double number = strtod(text, &end);
+    const char *unit = *end ? strchr(units, *end) : units;
+
+    if (end == text || !unit || (*end && end[1]) || isnan(number) || number < 0)
+        return -1;
+    return (duration)MIN(number * (double)lengths[unit - units], (double)DURATION_MAX);
+}
+
+/* False if its arguments are not understood. */
+static bool read_timeout(const struct inspection *inspection, const struct command_line *line)
+{
+    char *const *word = line->words.items + line->first, *const *end =
+                                                             line->words.items + line->words.count;
+    duration kill_after = 0;
+
+    for (; word < end && **word == '-'; word++) {
+        const char *letter =
+            (*word)[1] == '-' ? (*word) + 2 : (*word) + 1 + strspn(*word + 1, "fpv");
+        const char *value = (*word)[1] == '-' ? strchr(*word, '=') : letter + (*letter != '\0');
+
+        if (*letter != 'k' && *letter != 's')
+            continue;
+        if (!value || !*value)
+            value = word + 1 < end ? *++word : "";
+        if (*letter == 'k')
+            kill_after = parse_length(value + (*value == '='));
+    }
+
+    duration length = line->first && word < end ? parse_length(*word) : -1;
+    if (length > 0)
+        command_set_limit(inspection, length);
+    if (length > 0 && kill_after > 0)
+        command_set_limit(inspection, length + kill_after);
+    return length >= 0 && kill_after >= 0;
+}
+
+static bool is_timeout(const struct inspection *inspection)
+{
+    return text_matches(inspection->process->program, "timeout");
+}
+
+static void classify(const struct inspection *inspection)
+{
+    AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
+    struct process *process = inspection->process;
+
+    process->has_timer = !read_timeout(inspection, &line);
+
+    /* busybox's makes a daemon of itself, and the command takes its place. */
+    process->limit.is_detached = process->threads.items->wait.kind != WAIT_CHILD;
+}
+
+const struct runtime timeout_runtime = {
+    .open = is_timeout,
+    .classify = classify,
+};
