@@ -156,7 +156,7 @@ char *doubt_describe(const struct wait_graph *graph, const struct cause *cause)
     FILE *out = text_begin(&text);
 
     /* A limit comes first, as it says how long there is to wait. */
-    fputs("this may not be a hang: ", out);
+    fputs(DOUBT, out);
     if (tell_on_chain(out, graph, cause, tell_limit))
         return text_end(&text);
     if (graph->discounts_ticks)

@@ -239,11 +239,12 @@ static void tell_verdict(FILE *out, const struct report *report, const struct pr
 {
     const struct judgement *judgement = &report->judgement;
     const struct finding *first = judgement->findings.count ? judgement->findings.items : NULL;
+    const char *doubt =
+        first && first->evidence.count ? first->evidence.items[first->evidence.count - 1] : NULL;
 
     fprintf(out, "The verdict is %s", verdict_names.items[judgement->verdict]);
-    if (first && first->confidence == CONFIDENCE_POSSIBLE && hope <= HOPE_SLIGHT &&
-        first->evidence.count)
-        fprintf(out, ", since %s", first->evidence.items[first->evidence.count - 1]);
+    if (doubt && text_starts_with(doubt, DOUBT))
+        fprintf(out, ", since %s", doubt + strlen(DOUBT));
     else if (!first && hope != HOPE_ALIVE && progress->quiet_for < progress->patience)
         fputs(", since the job has not been quiet for the patience", out);
     else if (!first && hope != HOPE_ALIVE && judgement->verdict != VERDICT_UNKNOWN)

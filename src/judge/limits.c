@@ -67,12 +67,12 @@ static bool weigh(struct finding *finding, const struct snapshot *snapshot, dura
 
     if (doubt && (scope->unheard || finding->confidence > CONFIDENCE_POSSIBLE)) {
         finding->confidence = CONFIDENCE_POSSIBLE;
-        VEC_PUSH(&finding->evidence, alloc_format("this may not be a hang: %s", doubt));
+        VEC_PUSH(&finding->evidence, alloc_format(DOUBT "%s", doubt));
     }
     if (has_unseen_script(snapshot) && finding->confidence > CONFIDENCE_POSSIBLE) {
         finding->confidence = CONFIDENCE_POSSIBLE;
-        VEC_PUSH(&finding->evidence, alloc_string("this may not be a hang: the job's script is on "
-                                                  "another node, and may yet end this step"));
+        VEC_PUSH(&finding->evidence, alloc_string(DOUBT "the job's script is on "
+                                                        "another node, and may yet end this step"));
     }
     return !is_only_idle(finding, scope->purpose);
 }

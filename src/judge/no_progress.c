@@ -59,9 +59,8 @@ static struct finding make_finding(const struct snapshot *snapshot, const struct
     if (files->are_missing)
         VEC_PUSH(&finding.evidence, alloc_string("there is no such file or directory"));
     if (!is_seen)
-        VEC_PUSH(&finding.evidence,
-                 alloc_format("this may not be a hang: the files cannot be read: %s",
-                              files->fault ?: "they are slow to answer"));
+        VEC_PUSH(&finding.evidence, alloc_format(DOUBT "the files cannot be read: %s",
+                                                 files->fault ?: "they are slow to answer"));
     return finding;
 }
 

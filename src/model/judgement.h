@@ -59,6 +59,9 @@ struct crash {
     uint64_t address;
 };
 
+/* How the last line of a possible finding's evidence starts. */
+#define DOUBT "this may not be a hang: "
+
 struct finding {
     enum finding_kind kind;
     char *later_kind; /* what a later release calls its FINDING_UNKNOWN; otherwise NULL */
