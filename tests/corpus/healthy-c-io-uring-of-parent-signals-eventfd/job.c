@@ -33,6 +33,6 @@ int main(void)
         (struct io_uring_sqe){ .opcode = IORING_OP_TIMEOUT, .addr = (uintptr_t)&delay, .len = 1 };
     *(uint32_t *)(queue + params.sq_off.tail) = 1;
     return syscall(SYS_io_uring_register, ring, IORING_REGISTER_EVENTFD, &event, 1) < 0 ||
-           syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) < 0 ||
-           wait(&status) < 0 || status != 0;
+           syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) < 0 || wait(&status) < 0 ||
+           status != 0;
 }

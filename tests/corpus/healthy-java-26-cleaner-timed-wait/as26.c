@@ -1,12 +1,12 @@
 /* Stands in for a Java 26: it changes only the number that HotSpot's tables give. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdint.h>
 #include <string.h>
 
+#define UNUSED __attribute__((unused))
 #define VARIABLE(name) (*(uintptr_t *)dlsym(RTLD_DEFAULT, "gHotSpotVMStruct" name))
 
-int Agent_OnLoad(void *vm, char *options, void *reserved)
+int Agent_OnLoad(UNUSED void *vm, UNUSED char *options, UNUSED void *reserved)
 {
     for (uintptr_t entry = VARIABLE("s");; entry += VARIABLE("EntryArrayStride")) {
         const char *field = *(char **)(entry + VARIABLE("EntryFieldNameOffset"));
