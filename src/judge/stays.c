@@ -38,6 +38,9 @@ static bool has_changed_line(struct thread *thread)
     const struct thread_sample *sample = &thread->sample;
     uint64_t *own_place = &thread->history.own_place, before = *own_place;
 
+    if (before && !sample->was_read && !sample->ran)
+        return false;
+
     /* In the middle of a tick it may be anywhere. */
     if (!thread->stack || sample->detail < DETAIL_FRAMES ||
         (sample->stale && !thread_spins(thread)) ||
