@@ -31,12 +31,25 @@ void render_digest(FILE *out, const struct digest *digest, enum format format)
     (format == FORMAT_HTML ? html_print : folded_print)(out, digest);
 }
 
+/* Only a snapshot has the lines of frames too. */
+static bool may_quote_private_line(const struct report *report, enum format format)
+{
+    VEC_EACH (finding, &report->judgement.findings) {
+        VEC_EACH (place, &finding->blame) {
+            if (place->is_private)
+                return true;
+        }
+    }
+    return format == FORMAT_SNAPSHOT;
+}
+
 static void print(FILE *out, const struct report *report, enum format format,
                   void (*as_text)(FILE *out, const struct report *report))
 {
     struct report shown = *report;
 
-    shown.snapshot.is_for_others |= out == stdout && render_is_for_others();
+    shown.snapshot.is_for_others |=
+        out == stdout && may_quote_private_line(report, format) && render_is_for_others();
     if (format == FORMAT_TEXT) {
         as_text(out, &shown);
     } else if (format == FORMAT_JSON || format == FORMAT_SNAPSHOT) {
