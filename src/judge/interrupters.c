@@ -37,9 +37,10 @@ static void link_senders(struct wait_graph *graph, bool backwards)
     const struct snapshot *snapshot = graph->snapshot;
     size_t passed = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
 
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
+    VEC_EACH (next, &snapshot->processes) {
+        const struct process *first = snapshot->processes.items;
         const struct process *process =
-            &snapshot->processes.items[backwards ? snapshot->processes.count - 1 - i : i];
+            backwards ? first + (snapshot->processes.count - 1) - (next - first) : next;
 
         if (process_own_signals(process))
             link_threads_to(graph, process, passed, BOND_KILL);
