@@ -1,43 +1,51 @@
-/* Any bytes as `judge` reads them: each snapshot is judged alone, and then all together. */
+/* Any bytes as `judge` reads them: look by look, and then with each job's nodes joined. */
 #include <stdint.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "format/input.h"
 #include "format/snapshot.h"
-#include "judge/history.h"
-#include "judge/judge.h"
-#include "render/ranks.h"
+#include "nodes/gather.h"
 #include "render/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void read_snapshots(const uint8_t *data, size_t size, struct gathering *gathering)
 {
-    const struct policy policy = { .patience = SECOND };
     AUTO_FCLOSE FILE *file = fmemopen((void *)data, size, "r");
-    AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
-    AUTO(input_clear) struct input input = { file, .document = &snapshot_document };
-    VEC(struct report) parts = { 0 };
+    AUTO(input_clear)
+    struct input input = { file, .document = &snapshot_document, .catalog = catalog_new() };
     struct report report;
 
-    text_init();
     for (enum input_result result; file && (result = input_next(&input, &report)) != INPUT_END;) {
-        if (result != INPUT_REPORT)
-            continue;
-        history_set_states(&report.snapshot, policy.patience);
-        report.judgement = judge(&report.snapshot, NULL, policy.patience);
-        render_report(out, &report, FORMAT_TEXT);
-        render_report(out, &report, FORMAT_SNAPSHOT);
-        VEC_PUSH(&parts, report);
+        if (result == INPUT_REPORT) {
+            gather_add(&report, gathering);
+            report_clear(&report);
+        }
     }
-    if (parts.count > 1) {
-        AUTO(report_clear)
-        struct report whole = ranks_judge_together(parts.items, parts.count, &policy);
-        render_report(out, &whole, FORMAT_JSON);
+    catalog_free(input.catalog);
+}
+
+static void judge_bytes(const uint8_t *data, size_t size, bool keeps_apart)
+{
+    const rule_vec rules = { 0 };
+    AUTO(gather_clear) struct gathering gathering = { .keeps_apart = keeps_apart, .rules = &rules };
+    AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
+
+    read_snapshots(data, size, &gathering);
+    clocks_compare(&gathering.clocks);
+    VEC_EACH (job, &gathering.jobs) {
+        gather_join(&gathering, job, INT64_MIN);
+        gather_judge(job, SECOND);
+        render_report(out, &job->whole, FORMAT_TEXT);
+        render_report(out, &job->whole, keeps_apart ? FORMAT_SNAPSHOT : FORMAT_JSON);
     }
-    VEC_EACH (part, &parts)
-        report_clear(part);
-    VEC_FREE(&parts);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    text_init();
+    judge_bytes(data, size, true);
+    judge_bytes(data, size, false);
     return 0;
 }

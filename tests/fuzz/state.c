@@ -6,7 +6,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "sweep/due.h"
+#include "format/state.h"
+#include "judge/next_look.h"
 #include "watch/look.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -28,10 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FREE char *fault = state_decode(text, &state, &watched->responder.done, &earlier);
     if (!fault) {
         watched_resume(watched, &earlier);
-        due_for_examination(&state, &watched->report, SECOND);
+        next_look_needs_waits(&state.examined, &watched->report, SECOND);
         look(watched, DEPTH_COUNTERS);
         watched_judge(watched);
-        due_for_examination(&state, &watched->report, SECOND);
+        next_look_needs_waits(&state.examined, &watched->report, SECOND);
         free(state_encode(&state, &watched->responder.done, &watched->report));
     }
     watched_free(watched);
