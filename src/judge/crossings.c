@@ -65,11 +65,12 @@ static bool waits_only_for_ranks(const struct crossings *crossings, const struct
 static bool add_peers(const struct crossings *crossings, const struct process *waiter,
                       uint64_t mark, struct wait *wait)
 {
-    const struct socket_end *first = crossings->ends.items, *last = first + crossings->ends.count;
     const struct socket_end *end = VEC_FIND(&crossings->ends, &mark, compare_ends);
 
     if (!end)
         return false;
+
+    const struct socket_end *first = crossings->ends.items, *last = first + crossings->ends.count;
     for (int i = 0; i < MAX_SHARERS && end > first && end[-1].mark == mark; i++)
         end--;
     for (int i = 0; end < last && end->mark == mark; end++, i++) {
