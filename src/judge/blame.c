@@ -114,12 +114,12 @@ void blame_cause(struct finding *finding, const struct wait_graph *graph, const 
 {
     const struct process *latest = NULL;
 
-    VEC_EACH (node, &cause->culprits) {
+    VEC_EACH (vertex, &cause->culprits) {
         if (cause->kind < FINDING_SHUTDOWN_HANG &&
-            thread_wait(party_at(graph, *node).thread)->kind != WAIT_POLL)
-            blame_thread(finding, party_at(graph, *node).thread);
+            thread_wait(party_at(graph, *vertex).thread)->kind != WAIT_POLL)
+            blame_thread(finding, party_at(graph, *vertex).thread);
         else
-            blame_party(finding, party_at(graph, *node), &latest);
+            blame_party(finding, party_at(graph, *vertex), &latest);
     }
     for (size_t i = cause->chain.count; i-- > 0;)
         blame_party(finding, party_at(graph, cause->chain.items[i]), &latest);

@@ -5,66 +5,66 @@
 #include "judge/stuck.h"
 #include "model/noted.h"
 
-static const struct thread *thread_at(const struct wait_graph *graph, size_t node)
+static const struct thread *thread_at(const struct wait_graph *graph, size_t vertex)
 {
-    return party_at(graph, node).thread;
+    return party_at(graph, vertex).thread;
 }
 
-const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_t node)
+const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_t vertex)
 {
-    size_t cycle = node_at(graph, node)->cycle;
+    size_t cycle = vertex_at(graph, vertex)->cycle;
     const struct holder *found = NULL;
 
-    if (cycle == NO_NODE)
+    if (cycle == NO_VERTEX)
         return NULL;
-    HOLDER_EACH (holder, &thread_wait(thread_at(graph, node))->holders) {
-        size_t other = node_of_holder(graph, holder);
+    HOLDER_EACH (holder, &thread_wait(thread_at(graph, vertex))->holders) {
+        size_t other = vertex_of_holder(graph, holder);
 
-        if (other == NO_NODE || holder->kind == HOLDER_SHARER ||
-            node_at(graph, other)->cycle != cycle)
+        if (other == NO_VERTEX || holder->kind == HOLDER_SHARER ||
+            vertex_at(graph, other)->cycle != cycle)
             continue;
 
         /* Another process tells more than the waiter's own, which may merely hold both ends. */
         found = holder;
-        if (found->id != party_at(graph, node).process->pid)
+        if (found->id != party_at(graph, vertex).process->pid)
             break;
     }
     return found;
 }
 
-static bool is_stopped(const struct wait_graph *graph, size_t node)
+static bool is_stopped(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_at(graph, node)->state == THREAD_STOPPED;
+    return thread_at(graph, vertex)->state == THREAD_STOPPED;
 }
 
-static bool is_stalled(const struct wait_graph *graph, size_t node)
+static bool is_stalled(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_wait(thread_at(graph, node))->kind == WAIT_FILESYSTEM;
+    return thread_wait(thread_at(graph, vertex))->kind == WAIT_FILESYSTEM;
 }
 
-static bool is_crashing(const struct wait_graph *graph, size_t node)
+static bool is_crashing(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_at(graph, node)->in_crash_handler;
+    return thread_at(graph, vertex)->in_crash_handler;
 }
 
-static bool is_finalizing(const struct wait_graph *graph, size_t node)
+static bool is_finalizing(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_role(thread_at(graph, node)) == ROLE_FINALIZER;
+    return thread_role(thread_at(graph, vertex)) == ROLE_FINALIZER;
 }
 
-static bool is_in_mpi(const struct wait_graph *graph, size_t node)
+static bool is_in_mpi(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_wait(thread_at(graph, node))->kind == WAIT_MPI;
+    return thread_wait(thread_at(graph, vertex))->kind == WAIT_MPI;
 }
 
-static bool is_in_collective(const struct wait_graph *graph, size_t node)
+static bool is_in_collective(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_wait(thread_at(graph, node))->kind == WAIT_COLLECTIVE;
+    return thread_wait(thread_at(graph, vertex))->kind == WAIT_COLLECTIVE;
 }
 
-static bool is_abandoned(const struct wait_graph *graph, size_t node)
+static bool is_abandoned(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_wait(thread_at(graph, node))->vanished_owner != 0;
+    return thread_wait(thread_at(graph, vertex))->vanished_owner != 0;
 }
 
 /* Its pipes and locks are the pool's means of waiting, and not the cause. */
@@ -76,17 +76,17 @@ static bool is_in_pool(const struct thread *thread)
 /* A launcher holds a pipe on purpose, to tell of its child's exit. */
 static bool is_stray(const struct wait_graph *graph, const struct holder *holder)
 {
-    const struct thread *main_thread = thread_at(graph, node_of_thread(graph, holder->id));
+    const struct thread *main_thread = thread_at(graph, vertex_of_thread(graph, holder->id));
 
     return holder->stray && !(main_thread && thread_is_launcher(main_thread));
 }
 
 /* An idle pipeline behind a hung stage is only a symptom, as is an event loop's pipe to itself. */
-static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
+static bool is_pipe_bound(const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
     const struct wait *wait = thread_wait(party.thread);
-    const struct holder *holder = cause_holder_in_cycle(graph, node);
+    const struct holder *holder = cause_holder_in_cycle(graph, vertex);
 
     if (is_in_pool(party.thread))
         return false;
@@ -110,34 +110,34 @@ static bool is_pipe_bound(const struct wait_graph *graph, size_t node)
 }
 
 /* A thread that reads a channel which its own process can write to awaits no joiner. */
-static bool is_lock_bound(const struct wait_graph *graph, size_t node)
+static bool is_lock_bound(const struct wait_graph *graph, size_t vertex)
 {
-    struct party first = party_at(graph, node);
+    struct party first = party_at(graph, vertex);
 
     if (is_in_pool(first.thread) || (!wait_is_for_lock(thread_wait(first.thread)) &&
                                      thread_wait(first.thread)->kind != WAIT_JOIN))
         return false;
     for (size_t joins = 0; joins < first.process->threads.count; joins++) {
-        const struct holder *holder = cause_holder_in_cycle(graph, node);
+        const struct holder *holder = cause_holder_in_cycle(graph, vertex);
 
-        if (!holder || thread_wait(thread_at(graph, node))->kind != WAIT_JOIN)
+        if (!holder || thread_wait(thread_at(graph, vertex))->kind != WAIT_JOIN)
             return holder && !(holder->by_channel && holder->id == first.process->pid);
-        node = node_of_holder(graph, holder);
-        if (!thread_at(graph, node))
+        vertex = vertex_of_holder(graph, holder);
+        if (!thread_at(graph, vertex))
             break;
     }
     return true;
 }
 
-bool cause_is_deadlocked(const struct wait_graph *graph, size_t node)
+bool cause_is_deadlocked(const struct wait_graph *graph, size_t vertex)
 {
-    return is_abandoned(graph, node) || is_lock_bound(graph, node) ||
-           (is_pipe_bound(graph, node) && cause_holder_in_cycle(graph, node));
+    return is_abandoned(graph, vertex) || is_lock_bound(graph, vertex) ||
+           (is_pipe_bound(graph, vertex) && cause_holder_in_cycle(graph, vertex));
 }
 
 static const struct rule {
     enum finding_kind kind;
-    bool (*applies)(const struct wait_graph *graph, size_t node);
+    bool (*applies)(const struct wait_graph *graph, size_t vertex);
     bool blames_cycle; /* the rest of the thread's cycle is blamed too */
 } rules[] = {
     { FINDING_STOPPED, is_stopped, false },
@@ -153,18 +153,18 @@ static const struct rule {
 
 static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, struct cause *cause)
 {
-    size_t cycle = NO_NODE;
+    size_t cycle = NO_VERTEX;
 
-    VEC_EACH (node, &cause->chain) {
-        if (rule->blames_cycle && cycle == NO_NODE && rule->applies(graph, *node))
-            cycle = node_at(graph, *node)->cycle;
+    VEC_EACH (vertex, &cause->chain) {
+        if (rule->blames_cycle && cycle == NO_VERTEX && rule->applies(graph, *vertex))
+            cycle = vertex_at(graph, *vertex)->cycle;
     }
-    VEC_EACH (node, &cause->chain) {
-        bool is_on_cycle =
-            node_at(graph, *node)->cycle == cycle && !thread_is_helper(thread_at(graph, *node));
+    VEC_EACH (vertex, &cause->chain) {
+        bool is_on_cycle = vertex_at(graph, *vertex)->cycle == cycle &&
+                           !thread_is_helper(thread_at(graph, *vertex));
 
-        if (cycle == NO_NODE ? rule->applies(graph, *node) : is_on_cycle)
-            VEC_PUSH(&cause->culprits, *node);
+        if (cycle == NO_VERTEX ? rule->applies(graph, *vertex) : is_on_cycle)
+            VEC_PUSH(&cause->culprits, *vertex);
     }
     cause->kind = rule->kind;
     return cause->culprits.count > 0;
@@ -173,9 +173,9 @@ static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, 
 const struct process *cause_exiting_process(const struct wait_graph *graph,
                                             const struct cause *cause)
 {
-    VEC_EACH (node, &cause->chain) {
-        if (party_at(graph, *node).process->phase != PHASE_RUNNING)
-            return party_at(graph, *node).process;
+    VEC_EACH (vertex, &cause->chain) {
+        if (party_at(graph, *vertex).process->phase != PHASE_RUNNING)
+            return party_at(graph, *vertex).process;
     }
     return NULL;
 }
@@ -193,9 +193,9 @@ enum suspicion {
     SUSPECT_EXPLAINED,
 };
 
-static enum suspicion suspicion(const struct wait_graph *graph, size_t node)
+static enum suspicion suspicion(const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
 
     if (thread_role(party.thread) != ROLE_APPLICATION)
         return SUSPECT_NOT;
@@ -218,29 +218,29 @@ static enum suspicion suspicion(const struct wait_graph *graph, size_t node)
 }
 
 /* Among ticks, only the user's own wait says much. One thread stands for a process's tasks. */
-static unsigned rank_suspect(const struct wait_graph *graph, size_t node)
+static unsigned rank_suspect(const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
 
     if (!graph->discounts_ticks)
-        return suspicion(graph, node);
+        return suspicion(graph, vertex);
     if (!party.thread)
         return SUSPECT_EXPLAINED + 1 + SUSPECT_DEAD_END;
-    return (party.thread->history.own_place ? SUSPECT_EXPLAINED + 1 : 0) + suspicion(graph, node);
+    return (party.thread->history.own_place ? SUSPECT_EXPLAINED + 1 : 0) + suspicion(graph, vertex);
 }
 
-static node_vec find_suspects(const struct wait_graph *graph, const node_vec *candidates)
+static vertex_vec find_suspects(const struct wait_graph *graph, const vertex_vec *candidates)
 {
-    node_vec suspects = { 0 };
+    vertex_vec suspects = { 0 };
     unsigned highest = 0;
 
-    VEC_EACH (node, candidates) {
-        struct party party = party_at(graph, *node);
+    VEC_EACH (vertex, candidates) {
+        struct party party = party_at(graph, *vertex);
         size_t thread =
-            party.thread ? *node : node_of_thread(graph, party.process->sample.live_tid);
-        unsigned level = rank_suspect(graph, *node);
+            party.thread ? *vertex : vertex_of_thread(graph, party.process->sample.live_tid);
+        unsigned level = rank_suspect(graph, *vertex);
 
-        if (thread == NO_NODE || level < highest)
+        if (thread == NO_VERTEX || level < highest)
             continue;
         if (level > highest)
             suspects.count = 0;
@@ -251,16 +251,16 @@ static node_vec find_suspects(const struct wait_graph *graph, const node_vec *ca
 }
 
 /* It takes over `suspects`. */
-static void blame_suspects(const struct wait_graph *graph, struct cause *cause, node_vec suspects)
+static void blame_suspects(const struct wait_graph *graph, struct cause *cause, vertex_vec suspects)
 {
-    AUTO_FREE bool *is_listed = alloc_zeroed(graph->solved.nodes.count, sizeof *is_listed);
+    AUTO_FREE bool *is_listed = alloc_zeroed(graph->solved.vertices.count, sizeof *is_listed);
 
-    VEC_EACH (node, &cause->chain)
-        is_listed[*node] = true;
-    VEC_EACH (node, &suspects) {
-        if (!is_listed[*node])
-            VEC_PUSH(&cause->chain, *node);
-        is_listed[*node] = true;
+    VEC_EACH (vertex, &cause->chain)
+        is_listed[*vertex] = true;
+    VEC_EACH (vertex, &suspects) {
+        if (!is_listed[*vertex])
+            VEC_PUSH(&cause->chain, *vertex);
+        is_listed[*vertex] = true;
     }
     VEC_FREE(&cause->culprits);
     cause->culprits = suspects;
@@ -270,13 +270,13 @@ static void blame_suspects(const struct wait_graph *graph, struct cause *cause, 
 static struct cause find_within(const struct wait_graph *graph, size_t start, enum bond loosest)
 {
     struct cause cause = { 0 };
-    node_vec nodes = graph_walk(&graph->solved, start, loosest);
+    vertex_vec vertices = graph_walk(&graph->solved, start, loosest);
 
-    VEC_EACH (node, &nodes) {
-        if (thread_at(graph, *node))
-            VEC_PUSH(&cause.chain, *node);
+    VEC_EACH (vertex, &vertices) {
+        if (thread_at(graph, *vertex))
+            VEC_PUSH(&cause.chain, *vertex);
     }
-    VEC_FREE(&nodes);
+    VEC_FREE(&vertices);
 
     ARRAY_EACH (rule, rules) {
         if (!apply_rule(graph, rule, &cause))
@@ -307,25 +307,25 @@ static bool is_particular(const struct wait_graph *graph, const struct cause *ca
 {
     if (cause->kind != FINDING_PIPE_DEADLOCK && cause->kind != FINDING_LOCK_CYCLE)
         return cause->kind < FINDING_SHUTDOWN_HANG;
-    VEC_EACH (node, &cause->culprits) {
-        if (*node == suspect && thread_wait(thread_at(graph, *node))->kind != WAIT_POLL)
+    VEC_EACH (vertex, &cause->culprits) {
+        if (*vertex == suspect && thread_wait(thread_at(graph, *vertex))->kind != WAIT_POLL)
             return true;
     }
     return false;
 }
 
-static node_vec find_stuck_suspects(const struct wait_graph *graph, size_t start)
+static vertex_vec find_stuck_suspects(const struct wait_graph *graph, size_t start)
 {
-    node_vec stuck = graph_walk(&graph->solved, start, BOND_REMOTE);
+    vertex_vec stuck = graph_walk(&graph->solved, start, BOND_REMOTE);
     size_t count = 0;
 
-    VEC_EACH (node, &stuck) {
-        if (stuck_node(graph, *node))
-            stuck.items[count++] = *node;
+    VEC_EACH (vertex, &stuck) {
+        if (stuck_vertex(graph, *vertex))
+            stuck.items[count++] = *vertex;
     }
     stuck.count = count;
 
-    node_vec suspects = find_suspects(graph, &stuck);
+    vertex_vec suspects = find_suspects(graph, &stuck);
     VEC_FREE(&stuck);
     return suspects;
 }
@@ -337,7 +337,7 @@ struct cause cause_find(const struct wait_graph *graph, size_t start)
     if (!graph->discounts_ticks)
         return cause;
 
-    node_vec suspects = find_stuck_suspects(graph, start);
+    vertex_vec suspects = find_stuck_suspects(graph, start);
     if (suspects.count > 0 && is_particular(graph, &cause, *suspects.items))
         VEC_FREE(&suspects);
     else

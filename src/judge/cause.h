@@ -1,4 +1,4 @@
-/* Why a node of the wait-for graph cannot move: the kind of hang, and the threads to blame. */
+/* Why a vertex of the wait-for graph cannot move: the kind of hang, and the threads to blame. */
 #pragma once
 
 #include "judge/party.h"
@@ -6,8 +6,8 @@
 
 struct cause {
     enum finding_kind kind;
-    node_vec chain;    /* the threads that the node depends on, nearest first */
-    node_vec culprits; /* some of those; the one to look at comes first */
+    vertex_vec chain;    /* the threads that the vertex depends on, nearest first */
+    vertex_vec culprits; /* some of those; the one to look at comes first */
 };
 
 /* `start` must depend on at least one thread. Behind ticks, there is no culprit unless one is
@@ -18,10 +18,10 @@ void cause_clear(struct cause *cause);
 bool cause_is_of_ranks(const struct cause *cause);
 
 /* Whether the thread is in a deadlock, or waits for an abandoned lock. */
-bool cause_is_deadlocked(const struct wait_graph *graph, size_t node);
+bool cause_is_deadlocked(const struct wait_graph *graph, size_t vertex);
 
 /* The holder by which the thread's wait leads round a cycle, or NULL. */
-const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_t node);
+const struct holder *cause_holder_in_cycle(const struct wait_graph *graph, size_t vertex);
 
 /* The first process on the chain that is trying to exit, or NULL. */
 const struct process *cause_exiting_process(const struct wait_graph *graph,

@@ -110,8 +110,8 @@ static bool tell_way(FILE *out, const struct wait_graph *graph, struct party par
 static bool tell_on_chain(FILE *out, const struct wait_graph *graph, const struct cause *cause,
                           bool (*tell)(FILE *, const struct wait_graph *, struct party))
 {
-    VEC_EACH (node, &cause->chain) {
-        if (tell(out, graph, party_at(graph, *node)))
+    VEC_EACH (vertex, &cause->chain) {
+        if (tell(out, graph, party_at(graph, *vertex)))
             return true;
     }
     return false;
@@ -121,7 +121,7 @@ bool doubt_tell_off_chain(FILE *out, const struct wait_graph *graph)
 {
     struct party party = party_at(graph, graph_find_source(&graph->solved, graph->start));
 
-    if (!party.process || node_at(graph, graph->start)->hope == HOPE_ALIVE)
+    if (!party.process || vertex_at(graph, graph->start)->hope == HOPE_ALIVE)
         return false;
     if (!party.thread && party.process->has_unread_tasks) {
         phrase_party(out, graph, party);

@@ -90,16 +90,16 @@ static void tell_frames(FILE *out, const struct thread *thread)
     }
 }
 
-static void tell_thread(FILE *out, const struct wait_graph *graph, size_t node, size_t alike)
+static void tell_thread(FILE *out, const struct wait_graph *graph, size_t vertex, size_t alike)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
 
     fputs("  ", out);
     phrase_party(out, graph, party);
     if (alike > 0)
         fprintf(out, ", like %zu more,", alike);
     fprintf(out, " is %s: it ", thread_state_names.items[party.thread->state]);
-    phrase_wait(out, graph, node);
+    phrase_wait(out, graph, vertex);
     end_line(out);
     tell_frames(out, party.thread);
     if (party.thread->role != ROLE_APPLICATION)
@@ -115,37 +115,37 @@ static bool are_alike(const struct thread *a, const struct thread *b)
     return a->stack && a->stack == b->stack && a->calls == b->calls && a->state == b->state;
 }
 
-static void tell_threads(FILE *out, const struct wait_graph *graph, const node_vec *nodes)
+static void tell_threads(FILE *out, const struct wait_graph *graph, const vertex_vec *vertices)
 {
     struct {
-        size_t node, alike;
+        size_t vertex, alike;
     } groups[MAX_THREADS];
     size_t count = 0, left_out = 0;
 
-    VEC_EACH (node, nodes) {
+    VEC_EACH (vertex, vertices) {
         size_t i = 0;
 
-        while (i < count &&
-               !are_alike(party_at(graph, groups[i].node).thread, party_at(graph, *node).thread))
+        while (i < count && !are_alike(party_at(graph, groups[i].vertex).thread,
+                                       party_at(graph, *vertex).thread))
             i++;
         if (i < count)
             groups[i].alike++;
         else if (count < MAX_THREADS)
-            groups[count++] = (__typeof__(*groups)){ *node, 0 };
+            groups[count++] = (__typeof__(*groups)){ *vertex, 0 };
         else
             left_out++;
     }
     for (size_t i = 0; i < count; i++)
-        tell_thread(out, graph, groups[i].node, groups[i].alike);
+        tell_thread(out, graph, groups[i].vertex, groups[i].alike);
     if (left_out > 0)
         say(out, "  and %zu more threads", left_out);
 }
 
-static bool tell_ways(FILE *out, const struct wait_graph *graph, const node_vec *chain,
+static bool tell_ways(FILE *out, const struct wait_graph *graph, const vertex_vec *chain,
                       unsigned ways)
 {
-    VEC_EACH (node, chain) {
-        struct party party = party_at(graph, *node);
+    VEC_EACH (vertex, chain) {
+        struct party party = party_at(graph, *vertex);
 
         for (enum way_out way = WAY_CLOSED; way < WAYS_OUT; way++) {
             if (ways >> way & 1 && (way == WAY_CLOSED || way_out_is_open(graph, party, way)) &&
@@ -162,16 +162,16 @@ static void tell_row(FILE *out, const char *name, char *words)
     free(words);
 }
 
-static bool has_node(const node_vec *nodes, size_t wanted)
+static bool has_vertex(const vertex_vec *vertices, size_t wanted)
 {
-    VEC_EACH (node, nodes) {
-        if (*node == wanted)
+    VEC_EACH (vertex, vertices) {
+        if (*vertex == wanted)
             return true;
     }
     return false;
 }
 
-static void tell_ways_out(FILE *out, const struct wait_graph *graph, const node_vec *chain)
+static void tell_ways_out(FILE *out, const struct wait_graph *graph, const vertex_vec *chain)
 {
     struct text text;
 
@@ -183,27 +183,27 @@ static void tell_ways_out(FILE *out, const struct wait_graph *graph, const node_
         tell_row(out, row->name, text_end(&text));
     }
     text_begin(&text);
-    if (!has_node(chain, graph_find_source(&graph->solved, graph->start)))
+    if (!has_vertex(chain, graph_find_source(&graph->solved, graph->start)))
         doubt_tell_off_chain(text.out, graph);
     tell_row(out, "a kill", text_end(&text));
 }
 
 static void tell_graph(FILE *out, const struct wait_graph *graph)
 {
-    node_vec reached = graph_walk(&graph->solved, graph->start, BOND_SHARED), chain = { 0 },
-             rest = { 0 };
-    AUTO_FREE bool *is_on_chain = alloc_zeroed(graph->solved.nodes.count, sizeof *is_on_chain);
+    vertex_vec reached = graph_walk(&graph->solved, graph->start, BOND_SHARED), chain = { 0 },
+               rest = { 0 };
+    AUTO_FREE bool *is_on_chain = alloc_zeroed(graph->solved.vertices.count, sizeof *is_on_chain);
 
-    VEC_EACH (node, &reached) {
-        is_on_chain[*node] = true;
-        if (party_at(graph, *node).thread)
-            VEC_PUSH(&chain, *node);
+    VEC_EACH (vertex, &reached) {
+        is_on_chain[*vertex] = true;
+        if (party_at(graph, *vertex).thread)
+            VEC_PUSH(&chain, *vertex);
     }
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        const struct thread *thread = party_at(graph, node).thread;
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        const struct thread *thread = party_at(graph, vertex).thread;
 
-        if (thread && thread_is_live(thread) && !is_on_chain[node])
-            VEC_PUSH(&rest, node);
+        if (thread && thread_is_live(thread) && !is_on_chain[vertex])
+            VEC_PUSH(&rest, vertex);
     }
     say(out, "The chain of waits on which the job's end depends:");
     tell_threads(out, graph, &chain);
@@ -211,7 +211,7 @@ static void tell_graph(FILE *out, const struct wait_graph *graph)
         say(out, "Off the chain:");
     tell_threads(out, graph, &rest);
     tell_ways_out(out, graph, &chain);
-    say(out, "%s", hopes[node_at(graph, graph->start)->hope]);
+    say(out, "%s", hopes[vertex_at(graph, graph->start)->hope]);
     VEC_FREE(&reached);
     VEC_FREE(&chain);
     VEC_FREE(&rest);
@@ -261,7 +261,7 @@ static void tell_report(FILE *out, const struct report *report)
     wait_graph_build(&graph, snapshot, &progress);
     tell_times(out, snapshot, &progress);
     if (snapshot->history.suspended || snapshot->depth <= DEPTH_COUNTERS ||
-        graph.start == NO_NODE || snapshot->event.kind == EVENT_ENDED) {
+        graph.start == NO_VERTEX || snapshot->event.kind == EVENT_ENDED) {
         say(out, "It %s.",
             snapshot->history.suspended ? "is suspended, which is no hang"
                                         : "has ended, or its waits were not read");
@@ -272,7 +272,7 @@ static void tell_report(FILE *out, const struct report *report)
         progress_only_ticks(&progress, progress.patience))
         wait_graph_discount_ticks(&graph);
     tell_graph(out, &graph);
-    tell_verdict(out, report, &progress, node_at(&graph, graph.start)->hope);
+    tell_verdict(out, report, &progress, vertex_at(&graph, graph.start)->hope);
 }
 
 string_vec explain_report(const struct report *report)

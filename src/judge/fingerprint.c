@@ -93,8 +93,8 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
     const struct process *latest = NULL;
     bool is_in_glue = false;
 
-    VEC_EACH (node, &cause->culprits) {
-        struct party party = party_at(graph, *node);
+    VEC_EACH (vertex, &cause->culprits) {
+        struct party party = party_at(graph, *vertex);
 
         /* Where the tasks that tick are, and the threads that run them, is chance. */
         bool ticks = graph->discounts_ticks && stuck_defers_to_tasks(party);

@@ -6,7 +6,7 @@
 
 #include "base/vec.h"
 
-/* How much reason there is to think that a node will move. */
+/* How much reason there is to think that a vertex will move. */
 enum hope {
     HOPE_NONE,         /* provably none */
     HOPE_SLIGHT,       /* only if the job does something that it shows no sign of */
@@ -17,7 +17,7 @@ enum hope {
 
 /* How much an edge says about the cause of a wait. Hope flows along all alike. */
 enum bond {
-    BOND_OWNED,  /* the other node has what this one needs */
+    BOND_OWNED,  /* the other vertex has what this one needs */
     BOND_SHARED, /* it could supply it */
     BOND_REMOTE, /* it could interrupt the wait */
     BOND_KILL,   /* it could kill or signal; no cause is sought along these */
@@ -26,28 +26,28 @@ enum bond {
 enum need {
     NEED_ANY,
     NEED_ALL,
-    NEED_KILLER, /* it has HOPE_INTERRUPTION if any of its nodes has that much, and else none */
+    NEED_KILLER, /* it has HOPE_INTERRUPTION if any of its vertices has that much, and else none */
 };
 
-#define NO_NODE ((size_t)-1)
+#define NO_VERTEX ((size_t)-1)
 
 struct edge {
     size_t to;
     enum bond bond;
 };
 
-struct node {
-    enum hope own_hope; /* what it has without any other node */
+struct vertex {
+    enum hope own_hope; /* what it has without any other vertex */
     enum need need;
     VEC(struct edge) edges;
 
     /* Set by graph_solve(). */
     enum hope hope;
-    size_t cycle; /* the same for nodes that reach each other by owned edges; else NO_NODE */
+    size_t cycle; /* the same for vertices that reach each other by owned edges; else NO_VERTEX */
 };
 
 struct graph {
-    VEC(struct node) nodes;
+    VEC(struct vertex) vertices;
 };
 
 size_t graph_add(struct graph *graph, enum hope own_hope, enum need need);
@@ -55,18 +55,19 @@ void graph_link(struct graph *graph, size_t from, size_t to, enum bond bond);
 void graph_clear(struct graph *graph);
 
 /*
- * Gives each node the greater of its own hope and that of the best (or for NEED_ALL the worst) of
- * the nodes it waits for. A cycle gives itself none.
+ * Gives each vertex the greater of its own hope and that of the best (or for NEED_ALL the worst) of
+ * the vertices it waits for. A cycle gives itself none.
  */
 void graph_solve(struct graph *graph);
 
-typedef VEC(size_t) node_vec;
+typedef VEC(size_t) vertex_vec;
 
 /*
- * The nodes that `start` depends on by bonds no looser than `loosest`, nearest first. Of those that
- * a NEED_ALL node waits for, only the most hopeless count.
+ * The vertices that `start` depends on by bonds no looser than `loosest`, nearest first. Of those
+ * that a NEED_ALL vertex waits for, only the most hopeless count.
  */
-node_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest);
+vertex_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest);
 
-/* The nearest node that has HOPE_INTERRUPTION or more of its own, and passes it on; or NO_NODE. */
+/* The nearest vertex that has HOPE_INTERRUPTION or more of its own, and passes it on; or NO_VERTEX.
+ */
 size_t graph_find_source(const struct graph *graph, size_t start);

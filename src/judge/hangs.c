@@ -11,15 +11,15 @@
 struct search {
     struct judgement *judgement;
     const struct wait_graph *graph;
-    bool *told; /* by node: it is part of a finding, or of one just like it */
+    bool *told; /* by vertex: it is part of a finding, or of one just like it */
 };
 
 static bool is_stuck_in_exit(const struct search *search, const struct cause *cause)
 {
     const struct process *exiting = cause_exiting_process(search->graph, cause);
 
-    VEC_EACH (node, &cause->chain) {
-        if (party_at(search->graph, *node).thread->in_crash_handler)
+    VEC_EACH (vertex, &cause->chain) {
+        if (party_at(search->graph, *vertex).thread->in_crash_handler)
             return false;
     }
     return exiting && exiting->pid == search->graph->snapshot->scope.root;
@@ -37,17 +37,17 @@ static bool is_worth_listing(const struct wait_graph *graph, struct party party)
 static void list_threads(struct finding *finding, const struct search *search,
                          const struct cause *cause)
 {
-    AUTO_FREE bool *blamed = alloc_zeroed(search->graph->solved.nodes.count, sizeof *blamed);
+    AUTO_FREE bool *blamed = alloc_zeroed(search->graph->solved.vertices.count, sizeof *blamed);
 
-    VEC_EACH (node, &cause->culprits) {
-        blamed[*node] = true;
-        VEC_PUSH(&finding->threads, party_at(search->graph, *node).thread->tid);
+    VEC_EACH (vertex, &cause->culprits) {
+        blamed[*vertex] = true;
+        VEC_PUSH(&finding->threads, party_at(search->graph, *vertex).thread->tid);
     }
     finding->culprits = finding->threads.count;
-    VEC_EACH (node, &cause->chain) {
-        struct party party = party_at(search->graph, *node);
+    VEC_EACH (vertex, &cause->chain) {
+        struct party party = party_at(search->graph, *vertex);
 
-        if (!blamed[*node] && is_worth_listing(search->graph, party))
+        if (!blamed[*vertex] && is_worth_listing(search->graph, party))
             VEC_PUSH(&finding->threads, party.thread->tid);
     }
 }
@@ -62,8 +62,8 @@ static struct finding *add_finding(const struct search *search, const struct cau
         .fingerprint = fingerprint_cause(search->graph, cause),
     };
 
-    VEC_EACH (node, &cause->chain)
-        search->told[*node] = true;
+    VEC_EACH (vertex, &cause->chain)
+        search->told[*vertex] = true;
     VEC_EACH (earlier, &search->judgement->findings) {
         if (earlier->fingerprint == finding.fingerprint)
             return NULL;
@@ -73,10 +73,10 @@ static struct finding *add_finding(const struct search *search, const struct cau
     return VEC_PUSH(&search->judgement->findings, finding);
 }
 
-static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes)
+static bool has_unreadable(const struct wait_graph *graph, const vertex_vec *vertices)
 {
-    VEC_EACH (node, nodes) {
-        const struct thread *thread = party_at(graph, *node).thread;
+    VEC_EACH (vertex, vertices) {
+        const struct thread *thread = party_at(graph, *vertex).thread;
 
         if (thread && (thread->sample.call.status == CALL_REFUSED ||
                        (thread->gap == GAP_FOREIGN && thread_wait(thread)->kind == WAIT_OTHER)))
@@ -89,9 +89,9 @@ static bool has_unreadable(const struct wait_graph *graph, const node_vec *nodes
 static bool depends_on_unreadable(const struct wait_graph *graph, size_t start,
                                   const struct cause *cause)
 {
-    node_vec reach = { 0 };
+    vertex_vec reach = { 0 };
 
-    if (node_at(graph, start)->hope == HOPE_SOME)
+    if (vertex_at(graph, start)->hope == HOPE_SOME)
         reach = graph_walk(&graph->solved, start, BOND_REMOTE);
 
     bool depends = has_unreadable(graph, &cause->chain) || has_unreadable(graph, &reach);
@@ -108,8 +108,8 @@ static enum confidence confidence_for(enum hope hope)
 
 static bool has_lasted(const struct wait_graph *graph, const struct cause *cause)
 {
-    VEC_EACH (node, &cause->chain) {
-        if (progress_still_for(graph->progress, party_at(graph, *node).thread) <
+    VEC_EACH (vertex, &cause->chain) {
+        if (progress_still_for(graph->progress, party_at(graph, *vertex).thread) <
             graph->progress->patience)
             return false;
     }
@@ -121,7 +121,7 @@ static void try_chain(const struct search *search)
 {
     const struct wait_graph *graph = search->graph;
     const struct progress *progress = graph->progress;
-    enum hope hope = node_at(graph, graph->start)->hope;
+    enum hope hope = vertex_at(graph, graph->start)->hope;
     duration lasted = graph->discounts_ticks ? progress->stalled_for : progress->quiet_for;
 
     if (hope == HOPE_ALIVE || (hope != HOPE_NONE && lasted < progress->patience))
@@ -151,10 +151,10 @@ static void try_one_off_chain(const struct search *search, size_t start)
     const struct wait_graph *graph = search->graph;
     AUTO(cause_clear) struct cause cause = cause_find(graph, start);
     bool is_new = true;
-    VEC_EACH (node, &cause.culprits)
-        is_new &= !search->told[*node];
-    VEC_EACH (node, &cause.chain)
-        search->told[*node] = true;
+    VEC_EACH (vertex, &cause.culprits)
+        is_new &= !search->told[*vertex];
+    VEC_EACH (vertex, &cause.chain)
+        search->told[*vertex] = true;
 
     if (is_new && has_lasted(graph, &cause))
         add_finding(search, &cause, CONFIDENCE_POSSIBLE);
@@ -167,12 +167,12 @@ static bool rests_with_job(const struct progress *progress, const struct thread 
            progress_still_for(progress, thread) - progress->quiet_for < progress->patience / 4;
 }
 
-static bool is_candidate(const struct search *search, size_t node)
+static bool is_candidate(const struct search *search, size_t vertex)
 {
     const struct wait_graph *graph = search->graph;
-    const struct thread *thread = party_at(graph, node).thread;
+    const struct thread *thread = party_at(graph, vertex).thread;
 
-    return thread && !search->told[node] && node_at(graph, node)->hope <= HOPE_INTERRUPTION &&
+    return thread && !search->told[vertex] && vertex_at(graph, vertex)->hope <= HOPE_INTERRUPTION &&
            progress_still_for(graph->progress, thread) >= graph->progress->patience &&
            !rests_with_job(graph->progress, thread) &&
            search->judgement->findings.count < MAX_FINDINGS;
@@ -182,20 +182,20 @@ static void try_off_chain(const struct search *search, size_t start)
 {
     const struct wait_graph *graph = search->graph;
 
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        if (is_candidate(search, node) && cause_is_deadlocked(graph, node))
-            try_one_off_chain(search, node);
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        if (is_candidate(search, vertex) && cause_is_deadlocked(graph, vertex))
+            try_one_off_chain(search, vertex);
     }
 
     /* A shell that waits for any child may be waiting for another than the hopeless one. */
-    node_vec chain = graph_walk(&graph->solved, start, BOND_SHARED);
-    VEC_EACH (node, &chain) {
-        struct party party = party_at(graph, *node);
-        const struct node *process = node_at(graph, *node);
+    vertex_vec chain = graph_walk(&graph->solved, start, BOND_SHARED);
+    VEC_EACH (vertex, &chain) {
+        struct party party = party_at(graph, *vertex);
+        const struct vertex *process = vertex_at(graph, *vertex);
 
         if (party.process && !party.thread && process->hope <= HOPE_INTERRUPTION &&
             process->edges.count > 0 && is_candidate(search, process->edges.items->to))
-            try_one_off_chain(search, *node);
+            try_one_off_chain(search, *vertex);
     }
     VEC_FREE(&chain);
 }
@@ -207,10 +207,10 @@ void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
     wait_graph_build(&graph, snapshot, progress);
 
     size_t start = graph.start;
-    if (start == NO_NODE)
+    if (start == NO_VERTEX)
         return;
 
-    AUTO_FREE bool *told = alloc_zeroed(graph.solved.nodes.count, sizeof *told);
+    AUTO_FREE bool *told = alloc_zeroed(graph.solved.vertices.count, sizeof *told);
     const struct search search = { judgement, &graph, told };
     try_chain(&search);
     try_off_chain(&search, start);

@@ -1,4 +1,4 @@
-/* The findings of one node's wait-for graph. */
+/* The findings of a wait-for graph. */
 #pragma once
 
 #include "judge/progress.h"

@@ -77,10 +77,10 @@ static void find_stuck_work(const struct revision *revision)
 {
     const struct wait_graph *graph = revision->graph;
 
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        struct party party = party_at(graph, node);
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        struct party party = party_at(graph, vertex);
 
-        if (stuck_node(graph, node))
+        if (stuck_vertex(graph, vertex))
             note_stuck(revision, party.process,
                        party.thread && is_timed(party.thread) ? STUCK_RETRYING : STUCK_STILL);
     }
@@ -191,9 +191,9 @@ void hope_discount_ticks(struct wait_graph *graph)
     const struct revision revision = { graph, within, below };
 
     find_stuck_work(&revision);
-    for (size_t node = 0; node < graph->solved.nodes.count; node++) {
-        struct party party = party_at(graph, node);
-        enum hope *hope = &graph->solved.nodes.items[node].own_hope;
+    for (size_t vertex = 0; vertex < graph->solved.vertices.count; vertex++) {
+        struct party party = party_at(graph, vertex);
+        enum hope *hope = &graph->solved.vertices.items[vertex].own_hope;
 
         *hope = party.thread    ? discount_thread(&revision, party, *hope)
                 : party.process ? discount_process(&revision, party.process, *hope)

@@ -9,7 +9,7 @@
 /* A watchdog that is armed just before a step may come to rest a little after that step does. */
 #define ARMING_TIME SECOND
 
-/* A node that passes on no more than the hope of an interruption. */
+/* A vertex that passes on no more than the hope of an interruption. */
 static size_t add_killer(struct wait_graph *graph, size_t actor)
 {
     size_t killer = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
@@ -24,13 +24,13 @@ static void link_threads_to(struct wait_graph *graph, const struct process *proc
     VEC_EACH (thread, &process->threads) {
         if (thread->state != THREAD_ZOMBIE &&
             (bond == BOND_KILL || wait_is_interruptible(thread_wait(thread))))
-            graph_link(&graph->solved, node_of_thread(graph, thread->tid), to, bond);
+            graph_link(&graph->solved, vertex_of_thread(graph, thread->tid), to, bond);
     }
 }
 
 /*
  * Any other process could send a signal that this one handles, even a request to end. Each call
- * links those on one side of it in the list, by a chain of nodes, so that the edges stay few.
+ * links those on one side of it in the list, by a chain of vertices, so that the edges stay few.
  */
 static void link_senders(struct wait_graph *graph, bool backwards)
 {
@@ -46,7 +46,7 @@ static void link_senders(struct wait_graph *graph, bool backwards)
             link_threads_to(graph, process, passed, BOND_KILL);
         passed = add_killer(graph, passed);
         if (!process_only_waits(process))
-            graph_link(&graph->solved, passed, node_of_process(graph, process->pid), BOND_KILL);
+            graph_link(&graph->solved, passed, vertex_of_process(graph, process->pid), BOND_KILL);
     }
 }
 
@@ -59,7 +59,7 @@ static void link_own_senders(struct wait_graph *graph, const struct process *pro
     size_t senders = graph_add(&graph->solved, HOPE_NONE, NEED_KILLER);
     VEC_EACH (thread, &process->threads) {
         if (thread_role(thread) == ROLE_APPLICATION)
-            graph_link(&graph->solved, senders, node_of_thread(graph, thread->tid), BOND_KILL);
+            graph_link(&graph->solved, senders, vertex_of_thread(graph, thread->tid), BOND_KILL);
     }
     link_threads_to(graph, process, senders, BOND_KILL);
 }
@@ -68,17 +68,17 @@ static void link_own_senders(struct wait_graph *graph, const struct process *pro
 static void link_parent(struct wait_graph *graph, const struct process *child)
 {
     const struct process *parent = snapshot_process(graph->snapshot, child->ppid);
-    size_t node = node_of_process(graph, child->pid);
+    size_t vertex = vertex_of_process(graph, child->pid);
 
     if (parent && process_only_waits(parent))
-        link_threads_to(graph, child, add_killer(graph, node_of_process(graph, parent->pid)),
+        link_threads_to(graph, child, add_killer(graph, vertex_of_process(graph, parent->pid)),
                         BOND_KILL);
     if (!process_only_waits(child) || !parent)
         return;
     if (process_caught_signals(parent) & SIGNAL_BIT(SIGCHLD))
-        link_threads_to(graph, parent, node, BOND_REMOTE);
+        link_threads_to(graph, parent, vertex, BOND_REMOTE);
     if (process_own_signals(parent) & SIGNAL_BIT(SIGCHLD))
-        link_threads_to(graph, parent, add_killer(graph, node), BOND_KILL);
+        link_threads_to(graph, parent, add_killer(graph, vertex), BOND_KILL);
 }
 
 /* Of the threads that are soon to wake, the one that has done nothing for longest. */
@@ -115,11 +115,11 @@ static void link_watchdog(struct wait_graph *graph, const struct process *proces
     if (!watchdog)
         return;
 
-    size_t killer = add_killer(graph, node_of_thread(graph, watchdog->tid));
+    size_t killer = add_killer(graph, vertex_of_thread(graph, watchdog->tid));
     VEC_EACH (thread, &process->threads) {
         if (thread->state != THREAD_ZOMBIE &&
             watchdog->history.progressed_at <= began_wait_at(thread) + ARMING_TIME)
-            graph_link(&graph->solved, node_of_thread(graph, thread->tid), killer, BOND_KILL);
+            graph_link(&graph->solved, vertex_of_thread(graph, thread->tid), killer, BOND_KILL);
     }
 }
 

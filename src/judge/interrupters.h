@@ -3,5 +3,5 @@
 
 #include "judge/party.h"
 
-/* Adds an edge from each thread to those. Every process and thread must have its node. */
+/* Adds an edge from each thread to those. Every process and thread must have its vertex. */
 void interrupters_link(struct wait_graph *graph);

@@ -7,12 +7,12 @@ struct rank_place {
     uint64_t place;
     size_t alike; /* how many ranks are in the same place */
     bool in_call;
-    size_t node, first_node; /* its own, and the lowest of those in the same place */
+    size_t vertex, first_vertex; /* its own, and the lowest of those in the same place */
 };
 
-uint64_t odd_rank_place(const struct wait_graph *graph, size_t node)
+uint64_t odd_rank_place(const struct wait_graph *graph, size_t vertex)
 {
-    const struct thread *thread = party_at(graph, node).thread;
+    const struct thread *thread = party_at(graph, vertex).thread;
 
     if (!wait_is_for_ranks(thread_wait(thread)))
         return hash_number(HASH_START, (uintptr_t)thread->stack);
@@ -23,7 +23,7 @@ uint64_t odd_rank_place(const struct wait_graph *graph, size_t node)
 static int compare_places(const void *left, const void *right)
 {
     const struct rank_place *a = left, *b = right;
-    return COMPARE(a->place, b->place) ?: COMPARE(a->node, b->node);
+    return COMPARE(a->place, b->place) ?: COMPARE(a->vertex, b->vertex);
 }
 
 /* A rank that is in no such call is the one that the others wait for. */
@@ -32,7 +32,7 @@ static int compare_oddness(const void *left, const void *right)
     const struct rank_place *a = left, *b = right;
     int order = COMPARE(a->in_call, b->in_call) ?: COMPARE(a->alike, b->alike);
 
-    return order ?: COMPARE(a->first_node, b->first_node) ?: COMPARE(a->node, b->node);
+    return order ?: COMPARE(a->first_vertex, b->first_vertex) ?: COMPARE(a->vertex, b->vertex);
 }
 
 static bool represents_rank(struct party party)
@@ -47,17 +47,17 @@ static bool represents_rank(struct party party)
            party.thread->tid == party.process->pid;
 }
 
-void odd_rank_blame(const struct wait_graph *graph, const node_vec *chain, node_vec *culprits)
+void odd_rank_blame(const struct wait_graph *graph, const vertex_vec *chain, vertex_vec *culprits)
 {
     VEC(struct rank_place) places = { 0 };
 
-    VEC_EACH (node, chain) {
-        struct party party = party_at(graph, *node);
+    VEC_EACH (vertex, chain) {
+        struct party party = party_at(graph, *vertex);
 
         if (represents_rank(party))
-            VEC_PUSH(&places, (struct rank_place){ odd_rank_place(graph, *node), 0,
+            VEC_PUSH(&places, (struct rank_place){ odd_rank_place(graph, *vertex), 0,
                                                    wait_is_for_ranks(thread_wait(party.thread)),
-                                                   .node = *node });
+                                                   .vertex = *vertex });
     }
     VEC_SORT(&places, compare_places);
     for (size_t first = 0, end = 0; first < places.count; first = end) {
@@ -65,13 +65,13 @@ void odd_rank_blame(const struct wait_graph *graph, const node_vec *chain, node_
             end++;
         for (size_t i = first; i < end; i++) {
             places.items[i].alike = end - first;
-            places.items[i].first_node = places.items[first].node;
+            places.items[i].first_vertex = places.items[first].vertex;
         }
     }
     VEC_SORT(&places, compare_oddness);
 
     culprits->count = 0;
     VEC_EACH (place, &places)
-        VEC_PUSH(culprits, place->node);
+        VEC_PUSH(culprits, place->vertex);
     VEC_FREE(&places);
 }

@@ -44,7 +44,7 @@ static struct party find_subject(const struct wait_graph *graph, const struct ca
 {
     bool is_open = cause->kind == FINDING_ALL_BLOCKED || cause->kind == FINDING_SHUTDOWN_HANG;
 
-    return party_at(graph, is_open ? cause->culprits.items[0] : NO_NODE);
+    return party_at(graph, is_open ? cause->culprits.items[0] : NO_VERTEX);
 }
 
 static void tell_status(FILE *out, int status)

@@ -3,57 +3,58 @@
 #include "model/noted.h"
 #include "model/signals.h"
 
-int compare_node_ids(const void *a, const void *b)
+int compare_vertex_ids(const void *a, const void *b)
 {
-    const struct node_id *one = a, *other = b;
+    const struct vertex_id *one = a, *other = b;
 
     return COMPARE(one->id, other->id) ?: COMPARE(one->task, other->task);
 }
 
-struct party party_at(const struct wait_graph *graph, size_t node)
+struct party party_at(const struct wait_graph *graph, size_t vertex)
 {
-    return node < graph->parties.count ? graph->parties.items[node] : (struct party){ 0 };
+    return vertex < graph->parties.count ? graph->parties.items[vertex] : (struct party){ 0 };
 }
 
-size_t node_of_process(const struct wait_graph *graph, pid_t pid)
+size_t vertex_of_process(const struct wait_graph *graph, pid_t pid)
 {
-    const struct node_id *entry =
-        VEC_FIND(&graph->processes, &(struct node_id){ .id = pid }, compare_node_ids);
-    return entry ? entry->node : NO_NODE;
+    const struct vertex_id *entry =
+        VEC_FIND(&graph->processes, &(struct vertex_id){ .id = pid }, compare_vertex_ids);
+    return entry ? entry->vertex : NO_VERTEX;
 }
 
-size_t node_of_thread(const struct wait_graph *graph, pid_t tid)
+size_t vertex_of_thread(const struct wait_graph *graph, pid_t tid)
 {
-    const struct node_id *entry =
-        VEC_FIND(&graph->threads, &(struct node_id){ .id = tid }, compare_node_ids);
-    return entry ? entry->node : NO_NODE;
+    const struct vertex_id *entry =
+        VEC_FIND(&graph->threads, &(struct vertex_id){ .id = tid }, compare_vertex_ids);
+    return entry ? entry->vertex : NO_VERTEX;
 }
 
-size_t node_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task)
+size_t vertex_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task)
 {
-    const struct node_id key = { .id = pid, .task = task };
-    const struct node_id *entry = VEC_FIND(&graph->tasks, &key, compare_node_ids);
+    const struct vertex_id key = { .id = pid, .task = task };
+    const struct vertex_id *entry = VEC_FIND(&graph->tasks, &key, compare_vertex_ids);
 
-    return entry ? entry->node : NO_NODE;
+    return entry ? entry->vertex : NO_VERTEX;
 }
 
-static size_t node_of_set(const struct wait_graph *graph, const struct holder_set *set)
+static size_t vertex_of_set(const struct wait_graph *graph, const struct holder_set *set)
 {
-    const struct node_id key = { .task = (uintptr_t)set };
-    const struct node_id *entry = VEC_FIND(&graph->sets, &key, compare_node_ids);
+    const struct vertex_id key = { .task = (uintptr_t)set };
+    const struct vertex_id *entry = VEC_FIND(&graph->sets, &key, compare_vertex_ids);
 
-    return entry ? entry->node : NO_NODE;
+    return entry ? entry->vertex : NO_VERTEX;
 }
 
-size_t node_of_holder(const struct wait_graph *graph, const struct holder *holder)
+size_t vertex_of_holder(const struct wait_graph *graph, const struct holder *holder)
 {
     if (holder->kind == HOLDER_SET)
-        return node_of_set(graph, holder->set);
+        return vertex_of_set(graph, holder->set);
     if (holder->kind == HOLDER_THREAD)
-        return node_of_thread(graph, holder->id);
+        return vertex_of_thread(graph, holder->id);
     if (holder->kind == HOLDER_PROCESS || holder->kind == HOLDER_SHARER)
-        return node_of_process(graph, holder->id);
-    return holder->kind == HOLDER_TASK ? node_of_task(graph, holder->id, holder->task) : NO_NODE;
+        return vertex_of_process(graph, holder->id);
+    return holder->kind == HOLDER_TASK ? vertex_of_task(graph, holder->id, holder->task)
+                                       : NO_VERTEX;
 }
 
 bool thread_counts(const struct thread *thread)

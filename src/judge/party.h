@@ -1,17 +1,17 @@
-/* Which node of the wait-for graph is which thread or process, and what its wait is like. */
+/* Which vertex of the wait-for graph is which thread or process, and what its wait is like. */
 #pragma once
 
 #include "judge/graph.h"
 #include "judge/progress.h"
 
-/* The first nodes of every graph. */
+/* The first vertices of every graph. */
 enum {
-    NODE_JOB,
-    NODE_OUTSIDE,
-    NODE_KILLERS,
+    VERTEX_JOB,
+    VERTEX_OUTSIDE,
+    VERTEX_KILLERS,
 };
 
-/* A thread's node has both, a process's has no thread, and the rest have neither. */
+/* A thread's vertex has both, a process's has no thread, and the rest have neither. */
 struct party {
     const struct process *process;
     const struct thread *thread;
@@ -21,34 +21,34 @@ struct wait_graph {
     const struct snapshot *snapshot;
     const struct progress *progress;
     struct graph solved;
-    size_t start; /* the node on which the job's end depends, or NO_NODE */
+    size_t start; /* the vertex on which the job's end depends, or NO_VERTEX */
     const struct process *detached_limiter; /* of those, the one that is due first; or NULL */
     bool has_hidden_process;
     bool discounts_ticks;      /* see hope.h */
-    VEC(struct party) parties; /* by node */
-    VEC(struct node_id) processes, threads, tasks, sets;
+    VEC(struct party) parties; /* by vertex */
+    VEC(struct vertex_id) processes, threads, tasks, sets;
 };
 
-struct node_id {
+struct vertex_id {
     pid_t id;
     uint64_t task; /* or a set's address, or 0 */
-    size_t node;
+    size_t vertex;
 };
 
-int compare_node_ids(const void *a, const void *b);
+int compare_vertex_ids(const void *a, const void *b);
 
-/* Each gives NO_NODE for one that is not in the job. */
-size_t node_of_process(const struct wait_graph *graph, pid_t pid);
-size_t node_of_thread(const struct wait_graph *graph, pid_t tid);
-size_t node_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task);
-size_t node_of_holder(const struct wait_graph *graph, const struct holder *holder);
+/* Each gives NO_VERTEX for one that is not in the job. */
+size_t vertex_of_process(const struct wait_graph *graph, pid_t pid);
+size_t vertex_of_thread(const struct wait_graph *graph, pid_t tid);
+size_t vertex_of_task(const struct wait_graph *graph, pid_t pid, uint64_t task);
+size_t vertex_of_holder(const struct wait_graph *graph, const struct holder *holder);
 
-static inline const struct node *node_at(const struct wait_graph *graph, size_t node)
+static inline const struct vertex *vertex_at(const struct wait_graph *graph, size_t vertex)
 {
-    return &graph->solved.nodes.items[node];
+    return &graph->solved.vertices.items[vertex];
 }
 
-struct party party_at(const struct wait_graph *graph, size_t node);
+struct party party_at(const struct wait_graph *graph, size_t vertex);
 
 /* Whether the thread's progress or deadline says anything of the job. */
 bool thread_counts(const struct thread *thread);

@@ -99,7 +99,7 @@ static bool is_nameable(const struct wait_graph *graph, const struct thread *thr
         thread_wait(thread)->kind == WAIT_FILE_LOCK)
         return false;
     return holder->kind == HOLDER_OUTSIDE ||
-           (holder->kind != HOLDER_SHARER && node_of_holder(graph, holder) != NO_NODE);
+           (holder->kind != HOLDER_SHARER && vertex_of_holder(graph, holder) != NO_VERTEX);
 }
 
 static size_t count_holders(const struct wait_graph *graph, const struct thread *thread)
@@ -123,7 +123,7 @@ static void phrase_holder(FILE *out, const struct wait_graph *graph, const struc
     else if (holder->id == waiter->tid)
         fputs(holder->by_channel ? "its own process" : "itself", out);
     else
-        phrase_party(out, graph, party_at(graph, node_of_holder(graph, holder)));
+        phrase_party(out, graph, party_at(graph, vertex_of_holder(graph, holder)));
 }
 
 static void phrase_holders(FILE *out, const struct wait_graph *graph, const struct thread *thread)
@@ -147,7 +147,7 @@ static void phrase_holders(FILE *out, const struct wait_graph *graph, const stru
 static void phrase_vanished_owner(FILE *out, const struct wait_graph *graph, struct party party)
 {
     pid_t owner = thread_wait(party.thread)->vanished_owner;
-    struct party elsewhere = party_at(graph, node_of_thread(graph, owner));
+    struct party elsewhere = party_at(graph, vertex_of_thread(graph, owner));
 
     if (elsewhere.process && elsewhere.process != party.process) {
         fputs(" that was copied by fork while ", out);
@@ -196,9 +196,9 @@ static void phrase_deadline(FILE *out, const struct thread *thread)
         fputs(" with no timeout", out);
 }
 
-void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
+void phrase_wait(FILE *out, const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
     const struct wait *wait = thread_wait(party.thread);
 
     if (party.thread->state == THREAD_STOPPED) {
@@ -234,60 +234,60 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t node)
 }
 
 /* A process stands for its thread on the same cycle, or else for its first. */
-static size_t leading_thread(const struct wait_graph *graph, size_t node)
+static size_t leading_thread(const struct wait_graph *graph, size_t vertex)
 {
-    const struct node *process = node_at(graph, node);
+    const struct vertex *process = vertex_at(graph, vertex);
 
-    if (party_at(graph, node).thread)
-        return node;
-    if (!party_at(graph, node).process)
-        return NO_NODE; /* a task */
+    if (party_at(graph, vertex).thread)
+        return vertex;
+    if (!party_at(graph, vertex).process)
+        return NO_VERTEX; /* a task */
     VEC_EACH (edge, &process->edges) {
-        if (party_at(graph, edge->to).thread && node_at(graph, edge->to)->cycle == process->cycle)
+        if (party_at(graph, edge->to).thread && vertex_at(graph, edge->to)->cycle == process->cycle)
             return edge->to;
     }
-    return process->edges.count > 0 ? process->edges.items->to : NO_NODE;
+    return process->edges.count > 0 ? process->edges.items->to : NO_VERTEX;
 }
 
-/* The node of the holder that the sentence goes on with. */
-static size_t next_holder(const struct wait_graph *graph, size_t node)
+/* The vertex of the holder that the sentence goes on with. */
+static size_t next_holder(const struct wait_graph *graph, size_t vertex)
 {
-    const struct thread *thread = party_at(graph, node).thread;
-    const struct holder *holder = cause_holder_in_cycle(graph, node);
+    const struct thread *thread = party_at(graph, vertex).thread;
+    const struct holder *holder = cause_holder_in_cycle(graph, vertex);
 
     if (!has_link(graph, thread))
-        return NO_NODE;
+        return NO_VERTEX;
     HOLDER_EACH (other, &thread_wait(thread)->holders) {
         if (!holder && is_nameable(graph, thread, other) &&
-            other->id != party_at(graph, node).process->pid)
+            other->id != party_at(graph, vertex).process->pid)
             holder = other;
     }
     if (!holder && thread_wait(thread)->holders.items->kind == HOLDER_THREAD)
         holder = thread_wait(thread)->holders.items;
-    return holder ? node_of_holder(graph, holder) : NO_NODE;
+    return holder ? vertex_of_holder(graph, holder) : NO_VERTEX;
 }
 
-bool phrase_leads_on(const struct wait_graph *graph, size_t node)
+bool phrase_leads_on(const struct wait_graph *graph, size_t vertex)
 {
-    return has_link(graph, party_at(graph, node).thread);
+    return has_link(graph, party_at(graph, vertex).thread);
 }
 
-void phrase_chain(FILE *out, const struct wait_graph *graph, size_t node)
+void phrase_chain(FILE *out, const struct wait_graph *graph, size_t vertex)
 {
     size_t told[MAX_LINKS];
 
-    phrase_party(out, graph, party_at(graph, node));
+    phrase_party(out, graph, party_at(graph, vertex));
     for (size_t count = 0;;) {
-        const struct thread *thread = party_at(graph, node).thread;
-        size_t holder = next_holder(graph, node);
+        const struct thread *thread = party_at(graph, vertex).thread;
+        size_t holder = next_holder(graph, vertex);
 
         fputc(' ', out);
-        phrase_wait(out, graph, node);
-        told[count++] = node;
-        node = holder == NO_NODE ? NO_NODE : leading_thread(graph, holder);
+        phrase_wait(out, graph, vertex);
+        told[count++] = vertex;
+        vertex = holder == NO_VERTEX ? NO_VERTEX : leading_thread(graph, holder);
         for (size_t i = 0; i < count; i++)
-            node = told[i] == node ? NO_NODE : node;
-        if (node == NO_NODE)
+            vertex = told[i] == vertex ? NO_VERTEX : vertex;
+        if (vertex == NO_VERTEX)
             return;
         if (count == MAX_LINKS) {
             fputs(", and so on", out);
@@ -295,9 +295,9 @@ void phrase_chain(FILE *out, const struct wait_graph *graph, size_t node)
         }
 
         /* "Which" must follow the very name that it stands for. */
-        struct party next = party_at(graph, node);
+        struct party next = party_at(graph, vertex);
         if (count_holders(graph, thread) == 1 && !*links[thread_wait(thread)->kind].after &&
-            (holder == node || next.thread->tid == next.process->pid)) {
+            (holder == vertex || next.thread->tid == next.process->pid)) {
             fputs(", which", out);
         } else {
             fputs(", and ", out);

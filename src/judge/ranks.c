@@ -23,12 +23,12 @@ static void tell_collective(FILE *out, const struct thread *thread)
 static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct cause *cause,
                          size_t first)
 {
-    size_t node = cause->culprits.items[first], end = first;
-    struct party party = party_at(graph, node);
+    size_t vertex = cause->culprits.items[first], end = first;
+    struct party party = party_at(graph, vertex);
     VEC(int) ranks = { 0 };
 
     for (; end < cause->culprits.count &&
-           odd_rank_place(graph, cause->culprits.items[end]) == odd_rank_place(graph, node);
+           odd_rank_place(graph, cause->culprits.items[end]) == odd_rank_place(graph, vertex);
          end++)
         VEC_PUSH(&ranks, party_at(graph, cause->culprits.items[end]).process->rank);
     if (ranks.count == 1 || party.process->rank == NO_RANK) {
@@ -43,7 +43,7 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
     } else {
         phrase_place(out, party.thread);
         fputc(' ', out);
-        phrase_wait(out, graph, node);
+        phrase_wait(out, graph, vertex);
     }
     return end;
 }
@@ -83,8 +83,8 @@ void ranks_tell_timeout(const struct wait_graph *graph, const struct cause *caus
 {
     duration first = DURATION_MAX;
 
-    VEC_EACH (node, &cause->culprits)
-        first = MIN(first, party_at(graph, *node).process->limit.due_at ?: DURATION_MAX);
+    VEC_EACH (vertex, &cause->culprits)
+        first = MIN(first, party_at(graph, *vertex).process->limit.due_at ?: DURATION_MAX);
     if (first < DURATION_MAX && first > graph->snapshot->history.read_at)
         VEC_PUSH(evidence,
                  alloc_format("the collective's own timeout would end the wait only in %s",

@@ -36,9 +36,9 @@ static bool is_foreign_work(const struct progress *progress, struct party party)
            !progress_has_stirred(progress, party.thread) && !waits_for_other_process(party);
 }
 
-static bool stuck_thread(const struct wait_graph *graph, size_t node)
+static bool stuck_thread(const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
 
     if (!party.thread ||
         progress_waited_for(graph->progress, party.thread) < graph->progress->patience ||
@@ -53,7 +53,7 @@ static bool stuck_thread(const struct wait_graph *graph, size_t node)
         return is_foreign_work(graph->progress, party);
 
     /* One that waits for another process fares as that does, unless they wait for each other. */
-    return !waits_for_other_process(party) || node_at(graph, node)->cycle != NO_NODE;
+    return !waits_for_other_process(party) || vertex_at(graph, vertex)->cycle != NO_VERTEX;
 }
 
 /* Whether the task, or one that it awaits, is in a wait that no timer will end. */
@@ -100,10 +100,10 @@ static bool stuck_tasks(const struct progress *progress, const struct process *p
     return ends_in_untimed_wait(process, main_task);
 }
 
-bool stuck_node(const struct wait_graph *graph, size_t node)
+bool stuck_vertex(const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
 
-    return party.thread ? stuck_thread(graph, node)
+    return party.thread ? stuck_thread(graph, vertex)
                         : party.process && stuck_tasks(graph->progress, party.process);
 }

@@ -14,80 +14,80 @@ static size_t add_party(struct wait_graph *graph, struct party party, enum hope 
 
 static void add_process(struct wait_graph *graph, const struct process *process)
 {
-    size_t node = add_party(graph, (struct party){ process, NULL }, HOPE_NONE);
+    size_t vertex = add_party(graph, (struct party){ process, NULL }, HOPE_NONE);
 
-    VEC_PUSH(&graph->processes, (struct node_id){ process->pid, 0, node });
+    VEC_PUSH(&graph->processes, (struct vertex_id){ process->pid, 0, vertex });
     if (!process_only_waits(process))
-        graph_link(&graph->solved, NODE_JOB, node, BOND_REMOTE);
+        graph_link(&graph->solved, VERTEX_JOB, vertex, BOND_REMOTE);
     VEC_EACH (thread, &process->threads) {
         struct party party = { process, thread };
         size_t member = add_party(graph, party, hope_of_thread(graph, party));
 
-        VEC_PUSH(&graph->threads, (struct node_id){ thread->tid, 0, member });
+        VEC_PUSH(&graph->threads, (struct vertex_id){ thread->tid, 0, member });
 
         /* A runtime's thread that is awake may be passing on a child's exit or a timer. */
         if (!thread_counts(thread) &&
             (thread->sample.state == 'R' || progress_has_worked(graph->progress, thread)))
-            graph->solved.nodes.items[node].own_hope = HOPE_ALIVE;
+            graph->solved.vertices.items[vertex].own_hope = HOPE_ALIVE;
 
         /* Even if all its threads are the runtime's own, one must stand for the process. */
         if ((thread_counts(thread) || thread->tid == process->sample.live_tid) &&
             thread->state != THREAD_ZOMBIE)
-            graph_link(&graph->solved, node, member, BOND_OWNED);
+            graph_link(&graph->solved, vertex, member, BOND_OWNED);
     }
 }
 
 static void link_holder(struct wait_graph *graph, size_t from, const struct holder *holder)
 {
-    size_t to = node_of_holder(graph, holder);
+    size_t to = vertex_of_holder(graph, holder);
     const struct process *process = party_at(graph, to).process;
 
     /* What a relay passes on may come from its children, or from outside. */
     if (holder->by_channel && process && process_disregards(process, DISREGARD(STREAMS))) {
         graph_link(&graph->solved, from, to, BOND_REMOTE);
-        to = NO_NODE;
+        to = NO_VERTEX;
     }
 
     /* One that has vanished since the wait was read is as unknown as one outside the job. */
-    graph_link(&graph->solved, from, to == NO_NODE ? NODE_OUTSIDE : to,
+    graph_link(&graph->solved, from, to == NO_VERTEX ? VERTEX_OUTSIDE : to,
                holder->kind == HOLDER_SHARER ? BOND_SHARED : BOND_OWNED);
 }
 
 /* With several groups, the thread needs all of them, and each needs any of its holders. */
-static void link_groups(struct wait_graph *graph, size_t node, const holder_vec *holders,
+static void link_groups(struct wait_graph *graph, size_t vertex, const holder_vec *holders,
                         unsigned last_group)
 {
     size_t all = graph_add(&graph->solved, HOPE_NONE, NEED_ALL);
 
     for (unsigned group = 0; group <= last_group; group++)
         graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
-    graph_link(&graph->solved, node, all, BOND_OWNED);
+    graph_link(&graph->solved, vertex, all, BOND_OWNED);
     VEC_EACH (holder, holders) {
-        size_t group = holder->set ? node : all + 1 + holder->group;
+        size_t group = holder->set ? vertex : all + 1 + holder->group;
 
-        if (node_at(graph, group)->edges.count == 0)
+        if (vertex_at(graph, group)->edges.count == 0)
             graph_link(&graph->solved, all, group, BOND_OWNED);
         link_holder(graph, group, holder);
     }
 }
 
-static void link_holders(struct wait_graph *graph, size_t node, const holder_vec *holders)
+static void link_holders(struct wait_graph *graph, size_t vertex, const holder_vec *holders)
 {
     unsigned last_group = 0;
 
     VEC_EACH (holder, holders) {
         if (holder->kind == HOLDER_ANYONE)
-            graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
+            graph_link(&graph->solved, vertex, VERTEX_JOB, BOND_REMOTE);
         if (!holder->set)
             last_group = MAX(last_group, holder->group);
     }
     if (last_group > 0) {
-        link_groups(graph, node, holders, last_group);
+        link_groups(graph, vertex, holders, last_group);
         return;
     }
     VEC_EACH (holder, holders) {
         if (holder->kind != HOLDER_ANYONE)
-            link_holder(graph, node, holder);
+            link_holder(graph, vertex, holder);
     }
 }
 
@@ -104,7 +104,7 @@ static void list_sets(holder_set_vec *sets, const struct wait *wait)
     }
 }
 
-/* A set is one node, so that many waiters and many holders make few edges. */
+/* A set is one vertex, so that many waiters and many holders make few edges. */
 static void add_sets(struct wait_graph *graph)
 {
     holder_set_vec sets = { 0 };
@@ -120,9 +120,9 @@ static void add_sets(struct wait_graph *graph)
         if (set > sets.items && set[-1] == *set)
             continue;
 
-        size_t node = graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
-        VEC_PUSH(&graph->sets, (struct node_id){ 0, (uintptr_t)*set, node });
-        link_holders(graph, node, &(*set)->members);
+        size_t vertex = graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
+        VEC_PUSH(&graph->sets, (struct vertex_id){ 0, (uintptr_t)*set, vertex });
+        link_holders(graph, vertex, &(*set)->members);
     }
     VEC_FREE(&sets);
 }
@@ -130,57 +130,58 @@ static void add_sets(struct wait_graph *graph)
 /* A main thread that sleeps again and again may be polling for any of its threads or children. */
 static void link_poller(struct wait_graph *graph, pid_t poller, const struct process *polled)
 {
-    size_t node = node_of_thread(graph, poller);
-    const struct thread *thread = party_at(graph, node).thread;
+    size_t vertex = vertex_of_thread(graph, poller);
+    const struct thread *thread = party_at(graph, vertex).thread;
 
     if (thread && thread_wait(thread)->kind == WAIT_SLEEP && thread->history.turns.has_timed_out)
-        graph_link(&graph->solved, node, node_of_process(graph, polled->pid), BOND_SHARED);
+        graph_link(&graph->solved, vertex, vertex_of_process(graph, polled->pid), BOND_SHARED);
 }
 
-static void link_thread(struct wait_graph *graph, size_t node, struct party party)
+static void link_thread(struct wait_graph *graph, size_t vertex, struct party party)
 {
     if (party.thread->state == THREAD_STOPPED || may_await_signal(party))
-        graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
+        graph_link(&graph->solved, vertex, VERTEX_JOB, BOND_REMOTE);
     if (party.thread->state == THREAD_STOPPED)
         return;
-    link_holders(graph, node, &thread_wait(party.thread)->holders);
+    link_holders(graph, vertex, &thread_wait(party.thread)->holders);
     if (waits_for_other_process(party))
-        graph_link(&graph->solved, node, NODE_KILLERS, BOND_KILL);
+        graph_link(&graph->solved, vertex, VERTEX_KILLERS, BOND_KILL);
 }
 
 static void add_tasks(struct wait_graph *graph, const struct process *process)
 {
     VEC_EACH (task, &process->tasks) {
-        size_t node = graph_add(&graph->solved, hope_of_task(task), NEED_ANY);
-        VEC_PUSH(&graph->tasks, (struct node_id){ process->pid, task->id, node });
+        size_t vertex = graph_add(&graph->solved, hope_of_task(task), NEED_ANY);
+        VEC_PUSH(&graph->tasks, (struct vertex_id){ process->pid, task->id, vertex });
     }
 }
 
-static void raise_hope(struct wait_graph *graph, size_t node, enum hope hope)
+static void raise_hope(struct wait_graph *graph, size_t vertex, enum hope hope)
 {
-    enum hope *own = &graph->solved.nodes.items[node].own_hope;
+    enum hope *own = &graph->solved.vertices.items[vertex].own_hope;
     *own = MAX(*own, hope);
 }
 
 /* A task that is on a thread fares as that thread does. Like a thread, any task may wake others. */
 static void link_tasks(struct wait_graph *graph, const struct process *process)
 {
-    size_t owner = node_of_process(graph, process->pid);
+    size_t owner = vertex_of_process(graph, process->pid);
 
-    if (node_at(graph, owner)->edges.count == 0)
+    if (vertex_at(graph, owner)->edges.count == 0)
         return; /* it has no live thread to run them */
     VEC_EACH (task, &process->tasks) {
-        size_t node = node_of_task(graph, process->pid, task->id);
+        size_t vertex = vertex_of_task(graph, process->pid, task->id);
 
-        graph_link(&graph->solved, owner, node, BOND_SHARED);
+        graph_link(&graph->solved, owner, vertex, BOND_SHARED);
         if (task->thread)
-            link_holder(graph, node, &(struct holder){ HOLDER_THREAD, .id = task->thread });
+            link_holder(graph, vertex, &(struct holder){ HOLDER_THREAD, .id = task->thread });
         else
-            link_holders(graph, node, &task->wait.holders);
+            link_holders(graph, vertex, &task->wait.holders);
     }
     VEC_EACH (timer, &process->timers) {
-        size_t node = node_of_task(graph, process->pid, timer->wakes);
-        raise_hope(graph, node == NO_NODE ? owner : node, timer->period ? HOPE_SOME : HOPE_ALIVE);
+        size_t vertex = vertex_of_task(graph, process->pid, timer->wakes);
+        raise_hope(graph, vertex == NO_VERTEX ? owner : vertex,
+                   timer->period ? HOPE_SOME : HOPE_ALIVE);
     }
     if (process->has_unread_tasks)
         raise_hope(graph, owner, HOPE_SOME);
@@ -199,14 +200,14 @@ static void note_ways_out(struct wait_graph *graph, const struct process *proces
 /* The chain starts at the command's main thread or, if it can end without that, at all of them. */
 static size_t find_start(const struct wait_graph *graph, pid_t root)
 {
-    size_t main_thread = node_of_thread(graph, root);
+    size_t main_thread = vertex_of_thread(graph, root);
     const struct thread *thread = party_at(graph, main_thread).thread;
 
     if (thread && thread->state != THREAD_ZOMBIE && !thread->is_daemon)
         return main_thread;
 
-    size_t process = node_of_process(graph, root);
-    return process != NO_NODE && node_at(graph, process)->edges.count > 0 ? process : NO_NODE;
+    size_t process = vertex_of_process(graph, root);
+    return process != NO_VERTEX && vertex_at(graph, process)->edges.count > 0 ? process : NO_VERTEX;
 }
 
 /*
@@ -217,15 +218,15 @@ static void link_remote_tasks(struct wait_graph *graph)
 {
     size_t tasks = graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
 
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        struct party party = party_at(graph, node);
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        struct party party = party_at(graph, vertex);
 
         if (party.thread && wait_is_for_remote_tasks(thread_wait(party.thread)))
-            graph_link(&graph->solved, node, tasks, BOND_SHARED);
+            graph_link(&graph->solved, vertex, tasks, BOND_SHARED);
         else if (!party.thread && party.process && party.process->is_launched)
-            graph_link(&graph->solved, tasks, node, BOND_SHARED);
+            graph_link(&graph->solved, tasks, vertex, BOND_SHARED);
     }
-    if (graph->start != NO_NODE && node_at(graph, tasks)->edges.count > 0)
+    if (graph->start != NO_VERTEX && vertex_at(graph, tasks)->edges.count > 0)
         graph_link(&graph->solved, graph->start, tasks, BOND_REMOTE);
 }
 
@@ -233,19 +234,19 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
                       const struct progress *progress)
 {
     *graph = (struct wait_graph){ .snapshot = snapshot, .progress = progress };
-    add_party(graph, (struct party){ 0 }, HOPE_NONE); /* NODE_JOB */
-    add_party(graph, (struct party){ 0 }, HOPE_SOME); /* NODE_OUTSIDE */
-    add_party(graph, (struct party){ 0 }, HOPE_NONE); /* NODE_KILLERS */
-    graph->solved.nodes.items[NODE_KILLERS].need = NEED_KILLER;
-    graph_link(&graph->solved, NODE_KILLERS, NODE_JOB, BOND_KILL);
+    add_party(graph, (struct party){ 0 }, HOPE_NONE); /* VERTEX_JOB */
+    add_party(graph, (struct party){ 0 }, HOPE_SOME); /* VERTEX_OUTSIDE */
+    add_party(graph, (struct party){ 0 }, HOPE_NONE); /* VERTEX_KILLERS */
+    graph->solved.vertices.items[VERTEX_KILLERS].need = NEED_KILLER;
+    graph_link(&graph->solved, VERTEX_KILLERS, VERTEX_JOB, BOND_KILL);
     VEC_EACH (process, &snapshot->processes)
         note_ways_out(graph, process);
     VEC_EACH (process, &snapshot->processes)
         add_process(graph, process);
-    VEC_SORT(&graph->threads, compare_node_ids);
+    VEC_SORT(&graph->threads, compare_vertex_ids);
     VEC_EACH (process, &snapshot->processes)
         add_tasks(graph, process);
-    VEC_SORT(&graph->tasks, compare_node_ids);
+    VEC_SORT(&graph->tasks, compare_vertex_ids);
     add_sets(graph);
     VEC_EACH (process, &snapshot->processes) {
         link_tasks(graph, process);
@@ -254,11 +255,11 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     }
     interrupters_link(graph);
 
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        struct party party = party_at(graph, node);
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        struct party party = party_at(graph, vertex);
 
         if (party.thread && party.thread->state != THREAD_ZOMBIE)
-            link_thread(graph, node, party);
+            link_thread(graph, vertex, party);
     }
     graph->start = find_start(graph, snapshot->scope.root);
     link_remote_tasks(graph);
@@ -277,9 +278,9 @@ static bool may_await_anyone(const struct progress *progress, const struct threa
 void wait_graph_discount_ticks(struct wait_graph *graph)
 {
     hope_discount_ticks(graph);
-    for (size_t node = 0; node < graph->parties.count; node++) {
-        if (may_await_anyone(graph->progress, party_at(graph, node).thread))
-            graph_link(&graph->solved, node, NODE_JOB, BOND_REMOTE);
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        if (may_await_anyone(graph->progress, party_at(graph, vertex).thread))
+            graph_link(&graph->solved, vertex, VERTEX_JOB, BOND_REMOTE);
     }
     graph->discounts_ticks = true;
     graph_solve(&graph->solved);

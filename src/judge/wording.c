@@ -36,7 +36,7 @@ static void summarise_rest(FILE *out, const struct wait_graph *graph)
 /* The wait of a task says more than that of the idle thread that would run it. */
 static bool summarise_task(FILE *out, const struct wait_graph *graph, const struct place *place)
 {
-    const struct process *process = party_at(graph, node_of_thread(graph, place->tid)).process;
+    const struct process *process = party_at(graph, vertex_of_thread(graph, place->tid)).process;
 
     if (!process || !place->task)
         return false;
@@ -113,9 +113,9 @@ static char *summarise(const struct finding *finding, const struct wait_graph *g
     return text_end(&text);
 }
 
-static char *tell_thread(const struct wait_graph *graph, size_t node)
+static char *tell_thread(const struct wait_graph *graph, size_t vertex)
 {
-    struct party party = party_at(graph, node);
+    struct party party = party_at(graph, vertex);
     const struct thread *thread = party.thread;
     struct text text;
     FILE *out = text_begin(&text);
@@ -124,7 +124,7 @@ static char *tell_thread(const struct wait_graph *graph, size_t node)
     if (thread->state != THREAD_STOPPED)
         phrase_place(out, thread);
     fputc(' ', out);
-    phrase_wait(out, graph, node);
+    phrase_wait(out, graph, vertex);
     if (thread_wait(thread)->object && thread_wait(thread)->kind != WAIT_FILESYSTEM &&
         thread_wait(thread)->kind != WAIT_FILE_LOCK && !thread_wait(thread)->is_managed &&
         !thread_awaits_result(thread))
@@ -139,7 +139,7 @@ static void tell_threads(struct finding *finding, const struct wait_graph *graph
 {
     for (size_t i = 0; i < finding->threads.count && i < MAX_THREADS_TOLD; i++)
         VEC_PUSH(&finding->evidence,
-                 tell_thread(graph, node_of_thread(graph, finding->threads.items[i])));
+                 tell_thread(graph, vertex_of_thread(graph, finding->threads.items[i])));
     if (finding->threads.count > MAX_THREADS_TOLD)
         VEC_PUSH(&finding->evidence, alloc_format("%zu more threads wait with them",
                                                   finding->threads.count - MAX_THREADS_TOLD));

@@ -30,17 +30,17 @@ static void for_random_graphs(void (*check)(const struct graph *graph))
     }
 }
 
-static enum hope hope_from(const struct node *node, const enum hope *hopes)
+static enum hope hope_from(const struct vertex *vertex, const enum hope *hopes)
 {
-    enum hope best = HOPE_NONE, worst = node->edges.count ? HOPE_ALIVE : HOPE_NONE;
+    enum hope best = HOPE_NONE, worst = vertex->edges.count ? HOPE_ALIVE : HOPE_NONE;
 
-    VEC_EACH (edge, &node->edges) {
+    VEC_EACH (edge, &vertex->edges) {
         best = MAX(best, hopes[edge->to]);
         worst = MIN(worst, hopes[edge->to]);
     }
 
-    enum hope borrowed = node->need == NEED_ALL ? worst : best;
-    return MAX(node->own_hope, borrowed);
+    enum hope borrowed = vertex->need == NEED_ALL ? worst : best;
+    return MAX(vertex->own_hope, borrowed);
 }
 
 static void check_hope(const struct graph *graph)
@@ -48,11 +48,11 @@ static void check_hope(const struct graph *graph)
     enum hope hopes[MAX_NODES] = { HOPE_NONE };
 
     for (int pass = 0; pass < MAX_NODES * HOPE_ALIVE; pass++) {
-        for (size_t i = 0; i < graph->nodes.count; i++)
-            hopes[i] = hope_from(&graph->nodes.items[i], hopes);
+        for (size_t i = 0; i < graph->vertices.count; i++)
+            hopes[i] = hope_from(&graph->vertices.items[i], hopes);
     }
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        assert_int_equal(graph->nodes.items[i].hope, hopes[i]);
+    for (size_t i = 0; i < graph->vertices.count; i++)
+        assert_int_equal(graph->vertices.items[i].hope, hopes[i]);
 }
 
 /* The length of the shortest path of at least one edge, or FAR. */
@@ -62,15 +62,16 @@ struct distances {
 
 static struct distances measure(const struct graph *graph, enum bond loosest, bool towards_hope)
 {
-    const struct node *nodes = graph->nodes.items;
-    size_t count = graph->nodes.count;
+    const struct vertex *vertices = graph->vertices.items;
+    size_t count = graph->vertices.count;
     struct distances d = { 0 };
 
     for (size_t a = 0; a < count; a++) {
         for (size_t b = 0; b < count; b++)
             d.between[a][b] = FAR;
-        VEC_EACH (edge, &nodes[a].edges) {
-            if (edge->bond <= loosest && (towards_hope || nodes[edge->to].hope <= nodes[a].hope))
+        VEC_EACH (edge, &vertices[a].edges) {
+            if (edge->bond <= loosest &&
+                (towards_hope || vertices[edge->to].hope <= vertices[a].hope))
                 d.between[a][edge->to] = 1;
         }
     }
@@ -85,12 +86,13 @@ static struct distances measure(const struct graph *graph, enum bond loosest, bo
 
 static void check_cycles(const struct graph *graph)
 {
-    const struct node *nodes = graph->nodes.items;
+    const struct vertex *vertices = graph->vertices.items;
     struct distances d = measure(graph, BOND_OWNED, true);
 
-    for (size_t a = 0; a < graph->nodes.count; a++) {
-        for (size_t b = 0; b < graph->nodes.count; b++)
-            assert_int_equal(nodes[a].cycle != NO_NODE && nodes[a].cycle == nodes[b].cycle,
+    for (size_t a = 0; a < graph->vertices.count; a++) {
+        for (size_t b = 0; b < graph->vertices.count; b++)
+            assert_int_equal(vertices[a].cycle != NO_VERTEX &&
+                                 vertices[a].cycle == vertices[b].cycle,
                              d.between[a][b] < FAR && d.between[b][a] < FAR);
     }
 }
@@ -98,16 +100,16 @@ static void check_cycles(const struct graph *graph)
 static void check_walk(const struct graph *graph, size_t start, enum bond loosest)
 {
     struct distances d = measure(graph, loosest, false);
-    node_vec walk = graph_walk(graph, start, loosest);
+    vertex_vec walk = graph_walk(graph, start, loosest);
     int visits[MAX_NODES] = { 0 }, distance = 0;
 
     d.between[start][start] = 0;
-    VEC_EACH (node, &walk) {
-        assert_true(d.between[start][*node] >= distance);
-        distance = d.between[start][*node];
-        visits[*node]++;
+    VEC_EACH (vertex, &walk) {
+        assert_true(d.between[start][*vertex] >= distance);
+        distance = d.between[start][*vertex];
+        visits[*vertex]++;
     }
-    for (size_t i = 0; i < graph->nodes.count; i++)
+    for (size_t i = 0; i < graph->vertices.count; i++)
         assert_int_equal(visits[i], d.between[start][i] < FAR);
     VEC_FREE(&walk);
 }
@@ -123,7 +125,7 @@ TEST(hope_is_the_least_that_fits)
     for_random_graphs(check_hope);
 }
 
-TEST(cycles_are_the_nodes_that_reach_each_other)
+TEST(cycles_are_the_vertices_that_reach_each_other)
 {
     for_random_graphs(check_cycles);
 }
@@ -141,15 +143,15 @@ TEST(a_long_ring_does_not_exhaust_the_stack)
     for (size_t i = 0; i < count; i++)
         graph_link(&graph, graph_add(&graph, HOPE_NONE, NEED_ANY), (i + 1) % count, BOND_OWNED);
     graph_solve(&graph);
-    VEC_EACH (node, &graph.nodes)
-        assert_true(node->cycle != NO_NODE && node->cycle == graph.nodes.items->cycle);
+    VEC_EACH (vertex, &graph.vertices)
+        assert_true(vertex->cycle != NO_VERTEX && vertex->cycle == graph.vertices.items->cycle);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hope_is_the_least_that_fits),
-        cmocka_unit_test(cycles_are_the_nodes_that_reach_each_other),
+        cmocka_unit_test(cycles_are_the_vertices_that_reach_each_other),
         cmocka_unit_test(walks_meet_each_cause_once_and_the_nearest_first),
         cmocka_unit_test(a_long_ring_does_not_exhaust_the_stack),
     };
