@@ -9,6 +9,12 @@
 
 #define MAX_ENTRIES 8192
 #define MAX_NAME 128
+#define MAX_ALIASES 3
+
+#define ALIASES(key, ...) [key] = { __VA_ARGS__ },
+static const char *const key_names[VM_KEY_COUNT][MAX_ALIASES] = { VM_REQUIRED_KEYS(ALIASES)
+                                                                      VM_OPTIONAL_KEYS(ALIASES) };
+static const enum vm_key required_keys[] = { VM_REQUIRED_KEYS(VM_ENUMERATOR) };
 
 struct alias {
     const char *name;
@@ -153,8 +159,8 @@ bool vm_open(struct vm *vm, const struct inspection *inspection)
     if (!exported(&loader, "Struct", "s"))
         return false;
     for (enum vm_key key = 0; key < VM_KEY_COUNT; key++) {
-        for (size_t i = 0; i < VM_KEY_ALIASES && vm_key_names[key][i]; i++)
-            VEC_PUSH(&loader.aliases, (struct alias){ vm_key_names[key][i], key });
+        for (size_t i = 0; i < MAX_ALIASES && key_names[key][i]; i++)
+            VEC_PUSH(&loader.aliases, (struct alias){ key_names[key][i], key });
     }
     VEC_SORT(&loader.aliases, compare_aliases);
     read_members(&loader);
@@ -164,8 +170,8 @@ bool vm_open(struct vm *vm, const struct inspection *inspection)
     VEC_FREE(&loader.aliases);
 
     vm->version = read_version(vm);
-    for (enum vm_key key = 0; key < VM_FIRST_OPTIONAL; key++) {
-        if (!vm_has(vm, key))
+    ARRAY_EACH (key, required_keys) {
+        if (!vm_has(vm, *key))
             return false;
     }
     return true;
