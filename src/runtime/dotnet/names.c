@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "runtime/dotnet/metadata.h"
+#include "runtime/metadata.h"
 
 #define LAYOUT_IS_MAPPED 1
 #define METHOD_KIND_MASK 7
@@ -38,8 +38,9 @@ char *clr_type_name(const struct clr *clr, uint64_t type)
 {
     struct metadata metadata;
 
-    return open_metadata(clr, type, &metadata) ? metadata_type_name(&metadata, type_row(clr, type))
-                                               : NULL;
+    return open_metadata(clr, type, &metadata)
+               ? metadata_type_name(&metadata, type_row(clr, type), '+')
+               : NULL;
 }
 
 /* The methods of a chunk share the high bits of their rows. */
@@ -72,7 +73,7 @@ struct frame clr_method_frame(const struct clr *clr, uint64_t method, struct cat
         function =
             memory_string(clr->target->memory, clr_u64(clr, method, CLR_DYNAMIC_NAME), MAX_NAME);
     } else if (open_metadata(clr, type, &metadata)) {
-        AUTO_FREE char *owner = metadata_type_name(&metadata, type_row(clr, type));
+        AUTO_FREE char *owner = metadata_type_name(&metadata, type_row(clr, type), '+');
         AUTO_FREE char *name = metadata_method_name(&metadata, method_row(clr, chunk, method));
 
         function = owner && name ? alloc_format("%s.%s", owner, name) : NULL;

@@ -3,9 +3,9 @@
 #include <search.h>
 
 #include "base/alloc.h"
+#include "runtime/metadata.h"
 #include "runtime/mono/cfi.h"
 #include "runtime/mono/layout.h"
-#include "runtime/mono/metadata.h"
 #include "runtime/mono/object.h"
 #include "runtime/reader.h"
 #include "sample/thread.h"
@@ -122,11 +122,25 @@ static struct frame name_compiled(struct mono_frames *frames, const struct mono_
     return frame;
 }
 
+/* From the assembly's own tables, as Mono need not have loaded a precompiled method. */
+static char *name_row(struct memory *memory, uint64_t image, uint32_t row)
+{
+    struct metadata metadata;
+
+    if (!metadata_open(&metadata, memory, memory_u64(memory, image + IMAGE_DATA), false))
+        return NULL;
+
+    AUTO_FREE char *class =
+        metadata_type_name(&metadata, metadata_method_type(&metadata, row), '/');
+    AUTO_FREE char *name = metadata_method_name(&metadata, row);
+    return class && name ? alloc_format("%s:%s", class, name) : NULL;
+}
+
 /* Wrappers and instances of generic methods have no row. They keep their symbols, if any. */
 static struct frame name_precompiled(const struct mono_vm *vm, const struct mono_method *code,
                                      struct frame native)
 {
-    AUTO_FREE char *name = mono_metadata_name(vm->memory, code->image, code->row);
+    AUTO_FREE char *name = name_row(vm->memory, code->image, code->row);
     struct frame frame = native;
 
     if (name)

@@ -30,9 +30,6 @@ enum {
     JIT_HAS_OWN_UNWIND = 1 << 20,
     JIT_IS_TRAMPOLINE = 1 << 28,
 
-    /* MonoTrampInfo */
-    TRAMPOLINE_NAME = 16,
-
     /* MonoAotFileInfo */
     AOT_FORMAT = 0,
     AOT_CODE_START = 48,
@@ -90,13 +87,10 @@ enum {
     OBJECT_TAGS = 3,
     ARRAY_ITEMS = 32,
 
-    /* MonoImage, and MonoTableInfo */
+    /* MonoImage */
     IMAGE_DATA = 16,
     IMAGE_SIZE = 24,
     IMAGE_PATH = 32,
-    IMAGE_STRINGS = 120,
-    IMAGE_TABLES = 240,
-    TABLE_INFO_SIZE = 16,
 
     /* MonoGHashTable */
     MANAGED_HASH_VALUES = 24,

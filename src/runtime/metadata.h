@@ -16,6 +16,9 @@ struct metadata {
 /* `is_mapped`: its sections are at their virtual addresses, rather than as in the file. */
 bool metadata_open(struct metadata *metadata, struct memory *memory, uint64_t base, bool is_mapped);
 
-/* By row: "Space.Outer+Inner", and "Main". The caller owns the result; NULL if there is none. */
-char *metadata_type_name(const struct metadata *metadata, uint32_t row);
+/* The row of the type that has the method of this row. */
+uint32_t metadata_method_type(const struct metadata *metadata, uint32_t row);
+
+/* "Space.Outer+Inner" if `joint` is '+', and "Main". The caller owns the result; or NULL. */
+char *metadata_type_name(const struct metadata *metadata, uint32_t row, char joint);
 char *metadata_method_name(const struct metadata *metadata, uint32_t row);

@@ -1,4 +1,4 @@
-#include "runtime/dotnet/metadata.h"
+#include "runtime/metadata.h"
 
 #include <string.h>
 
@@ -129,6 +129,7 @@ static const uint8_t columns[MODULE + METADATA_TABLES][MAX_COLUMNS + 1] = {
 enum {
     TYPE_NAME = 1,
     TYPE_NAMESPACE = 2,
+    TYPE_FIRST_METHOD = 5,
     METHOD_NAME = 3,
     NESTED_INNER = 0,
     NESTED_OUTER = 1,
@@ -275,23 +276,38 @@ static char *text_in(const struct metadata *metadata, enum column table, uint32_
     return offset ? memory_string(metadata->memory, metadata->strings + offset, MAX_NAME) : NULL;
 }
 
-static uint32_t outer_type(const struct metadata *metadata, uint32_t type)
+/* The last row in which a sorted column is at most `value`, or 0. */
+static uint32_t search(const struct metadata *metadata, enum column table, unsigned column,
+                       uint32_t value)
 {
-    for (uint32_t low = 0, high = row_count(metadata, NESTED); low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        uint32_t inner = cell(metadata, NESTED, middle + 1, NESTED_INNER);
+    uint32_t low = 0, high = row_count(metadata, table);
 
-        if (inner == type)
-            return cell(metadata, NESTED, middle + 1, NESTED_OUTER);
-        if (inner < type)
-            low = middle + 1;
+    while (low < high) {
+        uint32_t middle = high - (high - low) / 2;
+
+        if (cell(metadata, table, middle, column) <= value)
+            low = middle;
         else
-            high = middle;
+            high = middle - 1;
     }
-    return 0;
+    return low;
 }
 
-char *metadata_type_name(const struct metadata *metadata, uint32_t row)
+static uint32_t outer_type(const struct metadata *metadata, uint32_t type)
+{
+    uint32_t link = search(metadata, NESTED, NESTED_INNER, type);
+
+    return cell(metadata, NESTED, link, NESTED_INNER) == type
+               ? cell(metadata, NESTED, link, NESTED_OUTER)
+               : 0;
+}
+
+uint32_t metadata_method_type(const struct metadata *metadata, uint32_t row)
+{
+    return search(metadata, TYPE_DEF, TYPE_FIRST_METHOD, row);
+}
+
+char *metadata_type_name(const struct metadata *metadata, uint32_t row, char joint)
 {
     char *name = text_in(metadata, TYPE_DEF, row, TYPE_NAME);
 
@@ -299,7 +315,7 @@ char *metadata_type_name(const struct metadata *metadata, uint32_t row)
          i++, row = outer) {
         AUTO_FREE char *prefix = text_in(metadata, TYPE_DEF, outer, TYPE_NAME);
 
-        alloc_replace(&name, prefix ? alloc_format("%s+%s", prefix, name) : NULL);
+        alloc_replace(&name, prefix ? alloc_format("%s%c%s", prefix, joint, name) : NULL);
     }
 
     AUTO_FREE char *space = text_in(metadata, TYPE_DEF, row, TYPE_NAMESPACE);
