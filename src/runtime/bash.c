@@ -51,22 +51,17 @@ static uint64_t global_pointer(const struct inspection *inspection, const char *
     return memory_u64(inspection->target->memory, reader_symbol(inspection, "bash", name));
 }
 
-static char *string_at(struct memory *memory, uint64_t pointer)
-{
-    return memory_string(memory, memory_u64(memory, pointer), PATH_MAX);
-}
-
 /* The elements form a ring. Its head has the index -1, and is a field that moves with versions. */
 static void read_array(struct memory *memory, uint64_t array, string_vec *values)
 {
     uint64_t head = 0;
 
     for (uint64_t word = 0; word < ARRAY_WORDS && memory_u64(memory, head) != UINT64_MAX; word++)
-        head = memory_u64(memory, array + word * sizeof head);
+        head = memory_item(memory, array, word);
     for (uint64_t element = memory_u64(memory, head + ELEMENT_NEXT);
          values->count < MAX_CALLS && memory_u64(memory, element) == values->count;
          element = memory_u64(memory, element + ELEMENT_NEXT)) {
-        char *value = string_at(memory, element + ELEMENT_VALUE);
+        char *value = memory_string_at(memory, element + ELEMENT_VALUE, PATH_MAX);
 
         if (!value)
             return;
@@ -82,11 +77,11 @@ static void read_calls(const struct inspection *inspection, struct calls *calls)
     uint64_t buckets = memory_u64(memory, table), size = memory_u32(memory, table + TABLE_SIZE);
 
     for (uint64_t i = 0; i < size && size <= MAX_BUCKETS; i++) {
-        uint64_t bucket = memory_u64(memory, buckets + i * sizeof bucket);
+        uint64_t bucket = memory_item(memory, buckets, i);
 
         for (int n = 0; bucket && n < MAX_CHAIN; n++, bucket = memory_u64(memory, bucket)) {
-            AUTO_FREE char *name = memory_string(memory, memory_u64(memory, bucket + BUCKET_KEY),
-                                                 sizeof "BASH_SOURCE");
+            AUTO_FREE char *name =
+                memory_string_at(memory, bucket + BUCKET_KEY, sizeof "BASH_SOURCE");
             uint64_t variable = memory_u64(memory, bucket + BUCKET_VARIABLE);
             string_vec *values = text_matches(name, "FUNCNAME")      ? &calls->functions
                                  : text_matches(name, "BASH_SOURCE") ? &calls->files
@@ -104,7 +99,7 @@ static bool is_past_first_line_of_string(const struct inspection *inspection)
     struct memory *memory = inspection->target->memory;
     uint64_t input = reader_symbol(inspection, "bash", "bash_input");
     uint64_t position = memory_u64(memory, input + INPUT_POSITION);
-    AUTO_FREE char *name = string_at(memory, input + INPUT_NAME);
+    AUTO_FREE char *name = memory_string_at(memory, input + INPUT_NAME, PATH_MAX);
     char byte;
 
     if (!text_matches(name, "eval|* substitution|trap|* trap"))

@@ -1,7 +1,6 @@
 /* Ruby (CRuby). It catches most signals just to raise an exception, whether or not they are
  * trapped. */
 #include <fcntl.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -15,7 +14,6 @@
 #define RAISED_SIGNALS (SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGALRM) | USER_SIGNALS | END_REQUESTS)
 #define WAKE_SIGNAL SIGVTALRM /* it interrupts a thread's system call, and cannot be trapped */
 
-#define WORD sizeof(uint64_t)
 #define MAX_VARIABLES_SIZE (1 << 20)
 #define VM_WORDS 256 /* the traps lie within so many */
 #define FIRST_REALTIME_SIGNAL 32
@@ -34,8 +32,7 @@ static bool is_vm(struct memory *memory, uint64_t vm)
         return false;
 
     uint64_t type = wrapper[WRAPPER_TYPE] ?: wrapper[WRAPPER_TYPE + 1];
-    AUTO_FREE char *name = memory_string(memory, memory_u64(memory, type), sizeof "VM");
-    return name && strcmp(name, "VM") == 0;
+    return memory_string_is(memory, memory_u64(memory, type), "VM");
 }
 
 /* Since 3.3 the variable is not exported. It is in .bss, which follows the file's mappings. */

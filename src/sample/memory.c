@@ -10,6 +10,7 @@
 /* No page is smaller, so a block is readable either whole or not at all. */
 #define BLOCK_SIZE 4096
 #define BLOCKS 61
+#define MAX_NAME 512
 
 struct block {
     uint64_t address;
@@ -113,6 +114,18 @@ uint64_t memory_u64(struct memory *memory, uint64_t address)
     return memory_read(memory, address, &value, sizeof value) ? value : 0;
 }
 
+uint64_t memory_item(struct memory *memory, uint64_t array, uint64_t index)
+{
+    return memory_u64(memory, array + index * WORD);
+}
+
+void *memory_copy(struct memory *memory, uint64_t address, size_t size)
+{
+    AUTO_FREE void *bytes = alloc_zeroed(size + 1, 1);
+
+    return memory_read(memory, address, bytes, size) ? TAKE(bytes) : NULL;
+}
+
 char *memory_string(struct memory *memory, uint64_t address, size_t limit)
 {
     AUTO_FREE char *text = alloc_zeroed(limit + 1, 1);
@@ -122,4 +135,20 @@ char *memory_string(struct memory *memory, uint64_t address, size_t limit)
             return NULL;
     }
     return TAKE(text);
+}
+
+char *memory_string_at(struct memory *memory, uint64_t pointer, size_t limit)
+{
+    uint64_t address = memory_u64(memory, pointer);
+
+    return address ? memory_string(memory, address, limit) : NULL;
+}
+
+bool memory_string_is(struct memory *memory, uint64_t address, const char *text)
+{
+    char found[MAX_NAME];
+    size_t size = strlen(text) + 1;
+
+    return size <= sizeof found && memory_read(memory, address, found, size) &&
+           memcmp(found, text, size) == 0;
 }

@@ -6,7 +6,6 @@
 
 #include "stack/code.h"
 
-#define WORD sizeof(uint64_t)
 #define SCAN_LIMIT (UINT64_C(128) * 1024)
 
 /* Where a search of the stack that starts at `sp` must end. */

@@ -1,7 +1,6 @@
 #include "stack/exports.h"
 
 #include <elf.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -50,9 +49,8 @@ static uint64_t address_if_named(struct memory *memory, const struct image *imag
         symbol.st_shndx == SHN_UNDEF)
         return 0;
 
-    AUTO_FREE char *found = memory_string(
-        memory, find_table(memory, image, DT_STRTAB) + symbol.st_name, strlen(name) + 1);
-    return found && strcmp(found, name) == 0 ? image->bias + symbol.st_value : 0;
+    uint64_t found = find_table(memory, image, DT_STRTAB) + symbol.st_name;
+    return memory_string_is(memory, found, name) ? image->bias + symbol.st_value : 0;
 }
 
 uint64_t exports_find(struct memory *memory, const struct image *image, const char *name)

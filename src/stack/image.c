@@ -99,9 +99,9 @@ static bool copy_segment(struct memory *memory, const struct image *image,
                          const Elf64_Phdr *segment, int file)
 {
     size_t size = MIN(segment->p_filesz, MAX_COPY_SIZE);
-    AUTO_FREE void *bytes = alloc_zeroed(size, 1);
+    AUTO_FREE void *bytes = memory_copy(memory, image->bias + segment->p_vaddr, size);
 
-    if (!memory_read(memory, image->bias + segment->p_vaddr, bytes, size))
+    if (!bytes)
         return false;
     if (segment->p_type == PT_DYNAMIC)
         unrelocate(bytes, size / sizeof(Elf64_Dyn), image->bias);

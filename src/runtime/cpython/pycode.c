@@ -100,8 +100,8 @@ static unsigned find_line(const struct pylayout *layout, uint64_t frame, uint64_
     if (!memory_read(memory, lines, &head, sizeof head) || head.length > MAX_TABLE_SIZE)
         return 0;
 
-    AUTO_FREE uint8_t *bytes = alloc_zeroed(head.length + 1, 1);
-    if (!memory_read(memory, lines + sizeof head, bytes, head.length))
+    AUTO_FREE uint8_t *bytes = memory_copy(memory, lines + sizeof head, head.length);
+    if (!bytes)
         return 0;
 
     struct table table = { bytes, bytes + head.length };
@@ -229,9 +229,9 @@ bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address)
     }
     count = MIN(count, MAX_TABLE_SIZE);
 
-    AUTO_FREE uint8_t *bytes = alloc_zeroed(count + 1, INSTRUCTION_SIZE);
+    AUTO_FREE uint8_t *bytes = memory_copy(layout->target->memory, start, count * INSTRUCTION_SIZE);
     size_t length = strlen(form->operations);
-    if (!memory_read(layout->target->memory, start, bytes, count * INSTRUCTION_SIZE))
+    if (!bytes)
         return false;
     for (size_t i = 0; i < count; i++)
         bytes[i] = bytes[i * INSTRUCTION_SIZE];

@@ -1,12 +1,9 @@
 /* The part of pyobject.h that reads dicts, and the attributes that are kept like them. */
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_MEMBERS 256
 
 /* Entries in the order of their insertion. Instances of a class share keys, and have only values.
@@ -177,9 +174,7 @@ static uint64_t find_member(const struct pylayout *layout, uint64_t type, const 
         if (!memory_read(memory, members + i * sizeof member, &member, sizeof member) ||
             !member.name)
             break;
-
-        AUTO_FREE char *found = memory_string(memory, member.name, strlen(name) + 1);
-        if (found && strcmp(found, name) == 0)
+        if (memory_string_is(memory, member.name, name))
             return member.kind == OBJECT || member.kind == OBJECT_OR_ERROR ? member.offset : 0;
     }
     return 0;

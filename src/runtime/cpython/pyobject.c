@@ -12,13 +12,6 @@
 #define DIGIT_BITS 30
 #define MAX_DIGITS 2
 
-const char *pyobject_type_name(const struct pylayout *layout, uint64_t object)
-{
-    AUTO_FREE char *name = pystruct_type_name(layout, pystruct_word(layout, object, OBJECT_TYPE));
-
-    return catalog_string(layout->catalog, name);
-}
-
 bool pyobject_is(const struct pylayout *layout, uint64_t object, const char *patterns)
 {
     uint64_t type = pystruct_word(layout, object, OBJECT_TYPE);

@@ -14,10 +14,7 @@ struct pyentry {
 };
 typedef VEC(struct pyentry) pyentry_vec;
 
-/* Such as "Thread" or, for a type written in C, "_thread.RLock". In the catalog; or NULL. */
-const char *pyobject_type_name(const struct pylayout *layout, uint64_t object);
-
-/* Whether the name of its type, or of a base of that, matches (see text_matches). */
+/* Whether its type or a base matches (see text_matches): "Thread" or, if in C, "_thread.RLock". */
 bool pyobject_is(const struct pylayout *layout, uint64_t object, const char *patterns);
 
 /* In UTF-8, cut at a limit. In the catalog; NULL if it is not a `str`. */

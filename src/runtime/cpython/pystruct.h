@@ -58,7 +58,5 @@ static inline bool pystruct_has_flag(const struct pylayout *layout, uint64_t obj
 /* The caller owns it; or NULL. */
 static inline char *pystruct_type_name(const struct pylayout *layout, uint64_t type)
 {
-    uint64_t name = pystruct_word(layout, type, TYPE_NAME);
-
-    return name ? memory_string(layout->target->memory, name, MAX_TYPE_NAME) : NULL;
+    return type ? memory_string_at(layout->target->memory, type + TYPE_NAME, MAX_TYPE_NAME) : NULL;
 }

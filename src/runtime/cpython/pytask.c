@@ -8,7 +8,6 @@
 #define COROUTINE_TYPES "coroutine|generator|async_generator"
 #define WRAPPER_TYPES "coroutine_wrapper|async_generator_asend|async_generator_athrow"
 #define MAX_TASKS 4096
-#define WORD sizeof(uint64_t)
 
 enum {
     TASK_LOOP = 16,

@@ -1,6 +1,5 @@
 #include "runtime/dotnet/code_map.h"
 
-#define WORD sizeof(uint64_t)
 #define MAP_LEVELS 5
 #define MAP_LEVEL_BITS 8
 #define MAP_ADDRESS_BITS 57
@@ -26,7 +25,7 @@ static uint64_t find_section(const struct clr *clr, uint64_t address)
     for (int level = 1; node && level <= MAP_LEVELS; level++) {
         uint8_t index = (uint8_t)(address >> (MAP_ADDRESS_BITS - level * MAP_LEVEL_BITS));
 
-        node = memory_u64(clr->target->memory, node + index * WORD) & ~IS_COLLECTIBLE;
+        node = memory_item(clr->target->memory, node, index) & ~IS_COLLECTIBLE;
     }
     for (int i = 0; node && i < MAX_FRAGMENTS; i++) {
         if (address >= clr_u64(clr, node, CLR_FRAGMENT_START) &&

@@ -101,8 +101,8 @@ void clr_read_contract(struct clr *clr, const struct inspection *inspection)
         memcmp(descriptor.magic, MAGIC, sizeof MAGIC) != 0 || descriptor.json_size > MAX_JSON_SIZE)
         return;
 
-    AUTO_FREE char *text = alloc_zeroed(descriptor.json_size + 1, 1);
-    if (!memory_read(memory, descriptor.json, text, descriptor.json_size))
+    AUTO_FREE char *text = memory_copy(memory, descriptor.json, descriptor.json_size);
+    if (!text)
         return;
 
     cJSON *root = cJSON_Parse(text);

@@ -5,7 +5,6 @@
 #include "runtime/dotnet/names.h"
 #include "runtime/reader.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_RECORDS 1024
 #define NO_RECORD UINT64_MAX
 
@@ -95,7 +94,7 @@ static bool undo_prologue(struct memory *memory, const struct unwind_info *info,
             break;
         case SAVE:
             if (operand == UNWIND_RBP)
-                at->fp = memory_u64(memory, at->sp + near * WORD);
+                at->fp = memory_item(memory, at->sp, near);
             code++;
             break;
         case SAVE_VECTOR:

@@ -73,7 +73,7 @@ bool golayout_slice(const struct golayout *layout, uint64_t address, uint64_t li
 
 uint64_t golayout_item(const struct golayout *layout, struct goslice slice, uint64_t index)
 {
-    return memory_u64(layout->module->memory, slice.items + index * sizeof(uint64_t));
+    return memory_item(layout->module->memory, slice.items, index);
 }
 
 /* A byte of flags, and a length as a varint. A name of over 127 bytes is cut there. */

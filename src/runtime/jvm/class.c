@@ -40,7 +40,7 @@ static uint64_t symbol_in_pool(const struct vm *vm, uint64_t pool, uint32_t inde
 {
     if (index == 0 || index >= vm_int(vm, pool, VM_POOL_LENGTH))
         return 0;
-    return memory_u64(vm->memory, pool + vm->value[VM_SIZEOF_POOL] + index * sizeof(uint64_t));
+    return memory_item(vm->memory, pool + vm->value[VM_SIZEOF_POOL], index);
 }
 
 const char *class_name(const struct vm *vm, uint64_t class)

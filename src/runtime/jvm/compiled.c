@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "runtime/jvm/packed.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_HEAPS 8
 #define MAX_HOPS 4096
 #define MAX_BLOB_NAME 16
@@ -42,7 +41,7 @@ uint64_t compiled_blob(const struct vm *vm, uint64_t pc)
     uint64_t count = vm_int(vm, list, VM_GROWABLE_LENGTH), blob = 0;
 
     for (uint64_t i = 0; !blob && i < count && i < MAX_HEAPS; i++)
-        blob = find_in_heap(vm, memory_u64(vm->memory, heaps + i * WORD), pc);
+        blob = find_in_heap(vm, memory_item(vm->memory, heaps, i), pc);
     return blob;
 }
 
@@ -113,7 +112,7 @@ struct scope compiled_read_scope(const struct vm *vm, uint64_t blob, uint32_t sc
     uint32_t index = packed_unsigned(vm, &at);
 
     return (struct scope){
-        .method = method ? memory_u64(vm->memory, sections.methods + (method - 1) * WORD) : 0,
+        .method = method ? memory_item(vm->memory, sections.methods, method - 1) : 0,
         .index = index ? index - 1 : 0,
         .caller = caller,
     };

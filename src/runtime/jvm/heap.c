@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "runtime/jvm/class.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_MIRROR_SIZE 512
 
 static uint64_t widen(const struct vm *vm, uint32_t narrow, enum vm_key base, enum vm_key shift)

@@ -9,7 +9,6 @@
 #include "runtime/jvm/walk.h"
 #include "runtime/reader.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_LOCK_STACK 64
 #define MAX_NATIVE_MONITOR_SIZE 128
 #define SCANNED_WORDS 256

@@ -37,7 +37,7 @@ bool threads_list(const struct inspection *inspection, const struct vm *vm, java
     bool has_any = false;
 
     for (size_t i = 0; i < count && i < limit; i++)
-        add_thread(vm, memory_u64(vm->memory, items + i * sizeof items), list);
+        add_thread(vm, memory_item(vm->memory, items, i), list);
     for (uint64_t next = count ? 0 : vm_word(vm, 0, VM_FIRST_THREAD); next && list->count < limit;
          next = vm_word(vm, next, VM_THREAD_NEXT))
         add_thread(vm, next, list);

@@ -43,9 +43,7 @@ static uint64_t exported(const struct loader *loader, const char *table, const c
 /* The caller owns it. NULL if there is none, as in the entry that ends a table. */
 static char *text_at(const struct loader *loader, uint64_t pointer)
 {
-    uint64_t text = memory_u64(loader->vm->memory, pointer);
-
-    return text ? memory_string(loader->vm->memory, text, MAX_NAME) : NULL;
+    return memory_string_at(loader->vm->memory, pointer, MAX_NAME);
 }
 
 static const struct alias *find_alias(const struct loader *loader, const char *name)

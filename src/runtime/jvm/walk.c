@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "runtime/jvm/compiled.h"
 
-#define WORD sizeof(uint64_t)
 #define MAX_STUBS 16
 
 /* In words from a frame pointer. The tables have none of these in every version. */

@@ -25,8 +25,8 @@ struct mono_aot_file *mono_aot_open(const struct inspection *inspection, uint64_
         return file;
 
     uint64_t table = memory_u64(memory, file->info + AOT_CALLS);
-    AUTO_FREE uint8_t *calls = alloc_resize(NULL, count, AOT_CALL_SIZE);
-    if (!memory_read(memory, table, calls, (size_t)count * AOT_CALL_SIZE))
+    AUTO_FREE uint8_t *calls = memory_copy(memory, table, (size_t)count * AOT_CALL_SIZE);
+    if (!calls)
         return file;
 
     file->starts = alloc_resize(NULL, count, sizeof *file->starts);

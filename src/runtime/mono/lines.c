@@ -44,9 +44,8 @@ static bool is_of_assembly(struct memory *memory, uint64_t image, struct cursor 
     if (guid.broken || size - 1 >= MAX_FILE)
         return false;
 
-    AUTO_FREE uint8_t *assembly = alloc_resize(NULL, size, 1);
-    return memory_read(memory, memory_u64(memory, image + IMAGE_DATA), assembly, size) &&
-           memmem(assembly, size, guid.bytes, guid.left);
+    AUTO_FREE uint8_t *assembly = memory_copy(memory, memory_u64(memory, image + IMAGE_DATA), size);
+    return assembly && memmem(assembly, size, guid.bytes, guid.left);
 }
 
 static struct mono_symbols load(const struct target *target, uint64_t image)

@@ -10,11 +10,6 @@
 
 #define MAX_SEQUENCE_POINTS (1 << 20) /* bytes */
 
-static uint64_t item_at(struct memory *memory, uint64_t array, uint64_t index)
-{
-    return memory_u64(memory, array + index * sizeof(uint64_t));
-}
-
 /* The entry of a table of code that holds `address`, or 0. */
 static uint64_t search_table(struct memory *memory, uint64_t table, uint64_t address)
 {
@@ -22,7 +17,7 @@ static uint64_t search_table(struct memory *memory, uint64_t table, uint64_t add
 
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        uint64_t chunk = item_at(memory, table + JIT_TABLE_CHUNKS, middle);
+        uint64_t chunk = memory_item(memory, table + JIT_TABLE_CHUNKS, middle);
 
         if (memory_u64(memory, chunk + JIT_CHUNK_END) <= address)
             low = middle + 1;
@@ -32,10 +27,10 @@ static uint64_t search_table(struct memory *memory, uint64_t table, uint64_t add
     if (low == count)
         return 0;
 
-    uint64_t chunk = item_at(memory, table + JIT_TABLE_CHUNKS, low);
+    uint64_t chunk = memory_item(memory, table + JIT_TABLE_CHUNKS, low);
     uint32_t entries = memory_u32(memory, chunk + JIT_CHUNK_COUNT);
     for (uint32_t i = 0; i < MIN(entries, JIT_CHUNK_CAPACITY); i++) {
-        uint64_t entry = item_at(memory, chunk + JIT_CHUNK_ENTRIES, i);
+        uint64_t entry = memory_item(memory, chunk + JIT_CHUNK_ENTRIES, i);
         uint64_t offset = address - memory_u64(memory, entry + JIT_CODE);
 
         if (offset < memory_u32(memory, entry + JIT_CODE_SIZE) &&
@@ -51,7 +46,7 @@ static bool is_program_array(struct memory *memory, uint64_t array, uint64_t cou
     uint64_t plausible = 0;
 
     for (uint64_t i = 0; i < count && i - plausible < count / 2; i++) {
-        uint64_t program = item_at(memory, array, i);
+        uint64_t program = memory_item(memory, array, i);
 
         plausible +=
             mono_cfi_is_plausible(memory, program + sizeof(uint32_t), memory_u32(memory, program));
@@ -75,7 +70,7 @@ static void find_program(struct mono_methods *methods, struct mono_method *metho
         return;
 
     uint32_t index = memory_u32(vm->memory, method->entry + JIT_UNWIND_INDEX);
-    uint64_t program = item_at(vm->memory, methods->unwind_programs, index);
+    uint64_t program = memory_item(vm->memory, methods->unwind_programs, index);
     method->unwind_size = memory_u32(vm->memory, program);
     method->unwind = program + sizeof(uint32_t);
 }
@@ -158,9 +153,11 @@ bool mono_method_il_offset(struct memory *memory, const struct mono_method *meth
         return false;
 
     uint32_t flags = cursor_leb128(&points), size = MIN(flags >> SIZE_SHIFT, MAX_SEQUENCE_POINTS);
-    AUTO_FREE uint8_t *bytes = alloc_zeroed(size + 1, 1);
     data += sizeof head - points.left;
-    if (!memory_read(memory, flags & IS_INLINE ? data : memory_u64(memory, data), bytes, size))
+
+    AUTO_FREE uint8_t *bytes =
+        memory_copy(memory, flags & IS_INLINE ? data : memory_u64(memory, data), size);
+    if (!bytes)
         return false;
 
     *offset = 0; /* the prologue has no point, and may run a static constructor */

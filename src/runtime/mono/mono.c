@@ -54,13 +54,12 @@ static uint64_t hash_assembly(struct memory *memory, const struct mapping *assem
         MAX_SIZE = 8 << 20
     };
     size_t size = MIN(assembly->end - assembly->start, MAX_SIZE);
-    AUTO_FREE char *file = alloc_zeroed(size, 1);
+    AUTO_FREE char *file = memory_copy(memory, assembly->start, size);
     struct {
         uint32_t offset, size;
     } names;
 
-    const char *root =
-        memory_read(memory, assembly->start, file, size) ? memmem(file, size, "BSJB", 4) : NULL;
+    const char *root = file ? memmem(file, size, "BSJB", 4) : NULL;
     size_t left = root ? size - (size_t)(root - file) : 0;
     const char *heading = root ? memmem(root, left, "#Strings", sizeof "#Strings") : NULL;
     if (!heading || heading < root + sizeof names)

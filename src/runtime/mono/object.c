@@ -1,6 +1,5 @@
 #include "runtime/mono/object.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -8,6 +7,7 @@
 #include "runtime/mono/layout.h"
 
 #define INSTALLED_ASSEMBLIES "*/lib/mono/*|*/lib64/mono/*|/usr/lib/cli/*|*/.nuget/packages/*"
+#define MAX_NAME 512
 #define MAX_PATH 4096
 #define MAX_NESTING 8 /* of classes within classes, and of base classes */
 #define MAX_FIELDS 1024
@@ -15,16 +15,12 @@
 
 char *mono_string_at(struct memory *memory, uint64_t address)
 {
-    return memory_string(memory, memory_u64(memory, address), MONO_MAX_NAME);
+    return memory_string_at(memory, address, MAX_NAME);
 }
 
 bool mono_string_is(struct memory *memory, uint64_t address, const char *text)
 {
-    char found[MONO_MAX_NAME];
-    size_t size = strlen(text) + 1;
-
-    return size <= sizeof found && memory_read(memory, memory_u64(memory, address), found, size) &&
-           memcmp(found, text, size) == 0;
+    return memory_string_is(memory, memory_u64(memory, address), text);
 }
 
 uint64_t mono_class_of(struct memory *memory, uint64_t object)
@@ -53,7 +49,7 @@ char *mono_class_name(struct memory *memory, uint64_t class)
 
 char *mono_image_path(struct memory *memory, uint64_t image)
 {
-    return memory_string(memory, memory_u64(memory, image + IMAGE_PATH), MAX_PATH);
+    return memory_string_at(memory, image + IMAGE_PATH, MAX_PATH);
 }
 
 bool mono_image_is_installed(struct memory *memory, uint64_t image)
@@ -110,7 +106,7 @@ bool mono_each_vtable(struct memory *memory, uint64_t domain,
     uint32_t count = memory_u32(memory, list + POINTERS_COUNT);
 
     for (uint64_t i = 0; i < MIN(count, MAX_VTABLES); i++) {
-        if (visit(memory, memory_u64(memory, items + i * sizeof(uint64_t)), context))
+        if (visit(memory, memory_item(memory, items, i), context))
             return true;
     }
     return false;
@@ -125,7 +121,7 @@ static bool read_static(struct memory *memory, uint64_t vtable, uint64_t field, 
 {
     uint64_t class = memory_u64(memory, vtable + VTABLE_CLASS);
     uint64_t methods = memory_u32(memory, class + CLASS_VTABLE_SIZE);
-    uint64_t statics = memory_u64(memory, vtable + VTABLE_METHODS + methods * sizeof(uint64_t));
+    uint64_t statics = memory_item(memory, vtable + VTABLE_METHODS, methods);
     uint32_t flags = memory_u32(memory, memory_u64(memory, field + FIELD_TYPE) + TYPE_ATTRIBUTES);
 
     return (flags & (TYPE_IS_STATIC | TYPE_IS_LITERAL)) == TYPE_IS_STATIC &&

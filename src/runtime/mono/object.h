@@ -3,8 +3,6 @@
 
 #include "sample/memory.h"
 
-#define MONO_MAX_NAME 512
-
 /* The C string that the word at `address` points to, or NULL. The caller owns it. */
 char *mono_string_at(struct memory *memory, uint64_t address);
 bool mono_string_is(struct memory *memory, uint64_t address, const char *text);

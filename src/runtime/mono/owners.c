@@ -68,7 +68,7 @@ static bool is_joined_by(const struct waiter *waiter, const struct mono_thread *
     uint32_t count = memory_u32(memory, list + POINTERS_COUNT);
 
     for (uint64_t i = 0; i < MIN(count, MAX_JOINERS); i++) {
-        if (sleeps_on(waiter, memory_u64(memory, items + i * sizeof(uint64_t))))
+        if (sleeps_on(waiter, memory_item(memory, items, i)))
             return true;
     }
     return false;
@@ -119,8 +119,8 @@ static uint64_t find_key(struct memory *memory, uint64_t table, uint64_t value)
     uint32_t size = memory_u32(memory, table + HASH_SIZE), steps = 0;
 
     for (uint64_t i = 0; i < size && size < MAX_SLOTS; i++) {
-        for (uint64_t slot = memory_u64(memory, slots + i * sizeof slot);
-             slot && steps++ < MAX_SLOTS; slot = memory_u64(memory, slot + SLOT_NEXT)) {
+        for (uint64_t slot = memory_item(memory, slots, i); slot && steps++ < MAX_SLOTS;
+             slot = memory_u64(memory, slot + SLOT_NEXT)) {
             if (memory_u64(memory, slot + SLOT_VALUE) == value)
                 return memory_u64(memory, slot + SLOT_KEY);
         }

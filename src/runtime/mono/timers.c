@@ -78,7 +78,7 @@ static bool read_scheduler(const struct mono_vm *vm, uint64_t scheduler, duratio
 
     uint32_t count = (uint32_t)size;
     for (uint64_t i = 0; i < MIN(count, MAX_TIMERS); i++) {
-        uint64_t timer = memory_u64(memory, items + ARRAY_ITEMS + i * sizeof timer);
+        uint64_t timer = memory_item(memory, items + ARRAY_ITEMS, i);
 
         if (!add_timer(memory, timer, now, ticking, timers))
             return false;

@@ -66,7 +66,7 @@ static bool read_domains(struct mono_vm *vm)
 
     uint64_t list = mono_vm_find_static(vm, vm->root_domain_variable, starts_with, root);
     for (uint64_t id = 1; list && id < MAX_DOMAINS; id++) {
-        uint64_t domain = memory_u64(vm->memory, list + id * sizeof domain);
+        uint64_t domain = memory_item(vm->memory, list, id);
 
         if (maps_at(&vm->inspection->target->maps, domain) && is_domain(vm->memory, domain, id))
             VEC_PUSH(&vm->domains, domain);
@@ -132,7 +132,7 @@ static bool read_threads(struct mono_vm *vm)
     bool is_empty = true;
 
     for (uint64_t i = 0; i < MIN(size, MAX_THREAD_SLOTS); i++) {
-        uint64_t object = memory_u64(memory, values + i * sizeof object);
+        uint64_t object = memory_item(memory, values, i);
         uint64_t class = object ? mono_class_of(memory, object) : 0;
 
         is_empty &= !object;

@@ -8,10 +8,7 @@
 #include "runtime/reader.h"
 #include "sample/thread.h"
 
-#define WORD ((int64_t)sizeof(uint64_t))
-#define FUNCTION_TYPES                                                                             \
-    32 /* constructors have types of their own, after that of plain functions                      \
-        */
+#define FUNCTION_TYPES 32 /* constructors have types of their own, after that of functions */
 #define MAX_SCOPE_WORDS 256
 #define FILE_URL "file://"
 
@@ -21,12 +18,12 @@
  */
 static char *name_in_scope(const struct v8 *v8, uint64_t scope)
 {
-    int64_t start = (1 + (int64_t)v8->constants[V8_SCOPE_LOCALS]) * WORD;
+    int64_t start = (1 + (int64_t)v8->constants[V8_SCOPE_LOCALS]) * (int64_t)WORD;
     int32_t variables = v8_integer(v8_word(v8, scope, start));
     char *name = NULL;
 
     for (int i = 1; !name && i < MAX_SCOPE_WORDS; i++) {
-        uint64_t value = v8_word(v8, scope, start + i * WORD);
+        uint64_t value = v8_word(v8, scope, start + i * (int64_t)WORD);
 
         if (!v8_is_object(value))
             continue;

@@ -73,10 +73,10 @@ static uint32_t find_position(const struct v8 *v8, const struct format *format, 
     if (offset >= limit || size == 0 || size > MAX_TABLE)
         return 0;
 
-    AUTO_FREE uint8_t *bytes = alloc_zeroed(size, 1);
+    AUTO_FREE uint8_t *bytes = memory_copy(v8->memory, table - 1 + ARRAY_DATA, size);
     uint64_t code = 0, position = 0, found = 0; /* `code` counts from 1, after the entry */
 
-    if (!memory_read(v8->memory, table - 1 + ARRAY_DATA, bytes, size))
+    if (!bytes)
         return 0;
     for (const uint8_t *at = bytes, *end = bytes + size; at < end;) {
         code += take_number(&at, end) >> (format->has_flag_bits ? 2 : 1);
@@ -99,8 +99,7 @@ static struct v8_source *find_source(struct v8_lines *lines, uint64_t string)
         if (source->string == string)
             return source;
     }
-    VEC_PUSH(&lines->sources, (struct v8_source){ .string = string });
-    return &lines->sources.items[lines->sources.count - 1];
+    return VEC_PUSH(&lines->sources, (struct v8_source){ .string = string });
 }
 
 static bool search_up_to(struct v8_lines *lines, const struct v8 *v8, struct v8_source *source,

@@ -128,8 +128,8 @@ static uint64_t find_slots(const struct perl *perl, uint64_t package, const char
     uint64_t count = body ? memory_u64(memory, body + HASH_LAST_BUCKET) + 1 : 0;
 
     for (uint64_t i = 0, seen = 0; i < count && seen++ < MAX_ENTRIES; i++) {
-        for (uint64_t entry = memory_u64(memory, buckets + i * sizeof entry);
-             entry && seen++ < MAX_ENTRIES; entry = memory_u64(memory, entry)) {
+        for (uint64_t entry = memory_item(memory, buckets, i); entry && seen++ < MAX_ENTRIES;
+             entry = memory_u64(memory, entry)) {
             AUTO_FREE char *key = read_key(perl, memory_u64(memory, entry + ENTRY_KEY));
             uint64_t glob = memory_u64(memory, entry + ENTRY_VALUE);
 

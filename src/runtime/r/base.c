@@ -24,7 +24,7 @@ static uint32_t find_bucket(const char *name)
 
 static uint64_t find_symbol(struct memory *memory, uint64_t table, const char *name)
 {
-    uint64_t pair = memory_u64(memory, table + find_bucket(name) * sizeof table);
+    uint64_t pair = memory_item(memory, table, find_bucket(name));
 
     for (int i = 0; i < MAX_CHAIN && sexp_type(memory, pair) == SEXP_PAIR; i++) {
         uint64_t symbol = memory_u64(memory, pair + SLOT_CAR);

@@ -36,7 +36,7 @@ uint64_t sexp_length(struct memory *memory, uint64_t vector, enum sexp_type type
 uint64_t sexp_element(struct memory *memory, uint64_t list, uint64_t index)
 {
     return index < sexp_length(memory, list, SEXP_LIST)
-               ? memory_u64(memory, list + SEXP_DATA + index * sizeof(uint64_t))
+               ? memory_item(memory, list + SEXP_DATA, index)
                : 0;
 }
 
