@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/alloc.h"
+#include "sample/thread.h"
 
 uint64_t reader_symbol(const struct inspection *inspection, const char *files, const char *name)
 {
@@ -29,6 +30,12 @@ struct thread *reader_pthread(const struct inspection *inspection, uint64_t pthr
     uint64_t offset = is_musl ? ARCH_MUSL_TID_OFFSET : ARCH_GLIBC_TID_OFFSET;
 
     return pthread ? reader_thread(inspection, (pid_t)memory_u32(memory, pthread + offset)) : NULL;
+}
+
+bool reader_is_still(const struct target *target, const struct thread *thread)
+{
+    return thread_is_asleep(thread) &&
+           thread_is_still(target->tasks, thread->tid, &thread->sample.counters);
 }
 
 uint64_t reader_futex(const struct thread *thread)

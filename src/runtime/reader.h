@@ -11,6 +11,9 @@ uint64_t reader_symbol(const struct inspection *inspection, const char *files, c
 struct thread *reader_thread(const struct inspection *inspection, pid_t inner_tid);
 struct thread *reader_pthread(const struct inspection *inspection, uint64_t pthread);
 
+/* Whether the thread was asleep when it was sampled, and has not run since. */
+bool reader_is_still(const struct target *target, const struct thread *thread);
+
 /* The address of the futex on which the thread sleeps, or 0. */
 uint64_t reader_futex(const struct thread *thread);
 

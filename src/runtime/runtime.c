@@ -94,13 +94,30 @@ void runtime_read_wait(const struct inspection *inspection, struct thread *threa
     }
 }
 
+static const struct stack *mark_owned(const struct open_runtime *runtime, const struct stack *stack)
+{
+    struct frame frames[STACK_MAX_FRAMES];
+
+    for (size_t i = 0; i < stack->count; i++) {
+        frames[i] = stack->frames[i];
+        frames[i].in_runtime |=
+            frames[i].module && runtime->hooks->owns(&runtime->inspection, frames[i].module);
+    }
+    return catalog_stack(
+        runtime->inspection.snapshot->catalog,
+        &(struct stack){ frames, stack->count, stack->complete, stack->truncated });
+}
+
 void runtime_add_frames(const struct inspection *inspection, struct thread *thread,
                         const struct trace *trace)
 {
     /* Each needs a frame for every step, which no longer holds once one has added frames. */
     VEC_EACH (runtime, &inspection->opened->list) {
-        if (runtime->hooks->frames && thread->stack->count == trace->count)
-            runtime->hooks->frames(&runtime->inspection, thread, trace);
+        if (!runtime->hooks->frames || thread->stack->count != trace->count)
+            continue;
+        runtime->hooks->frames(&runtime->inspection, thread, trace);
+        if (runtime->hooks->owns)
+            thread->stack = mark_owned(runtime, thread->stack);
     }
 }
 
@@ -179,10 +196,7 @@ static void read_tasks(const struct inspection *inspection)
     VEC_FREE(&process->timers);
     process->has_unread_tasks = false;
     VEC_EACH (runtime, &inspection->opened->list) {
-        if (runtime->hooks->tasks && !runtime->hooks->tasks(&runtime->inspection, &process->tasks))
-            process->has_unread_tasks = true;
-        if (runtime->hooks->timers &&
-            !runtime->hooks->timers(&runtime->inspection, &process->timers))
+        if (runtime->hooks->tasks && !runtime->hooks->tasks(&runtime->inspection))
             process->has_unread_tasks = true;
     }
     VEC_SORT(&process->timers, timer_compare);

@@ -46,9 +46,11 @@ struct runtime {
     void (*frames)(const struct inspection *inspection, struct thread *thread,
                    const struct trace *trace);
 
-    /* These append to the list, and return false if any of it could not be read. */
-    bool (*tasks)(const struct inspection *inspection, task_vec *tasks);
-    bool (*timers)(const struct inspection *inspection, timer_vec *timers);
+    /* Whether native frames in this file are `in_runtime`, so that no source line is sought. */
+    bool (*owns)(const struct inspection *inspection, const struct module *module);
+
+    /* Appends to the process's tasks and timers. False if any of them could not be read. */
+    bool (*tasks)(const struct inspection *inspection);
 
     /* Sets names, roles, owners, deadlines and the phase. Stacks may be missing, or from an earlier
      * look. */

@@ -91,6 +91,16 @@ void unwind_trace(struct code *code, struct registers registers, struct trace *t
     }
 }
 
+void unwind_trace_from(struct code *code, struct position start, struct trace *trace)
+{
+    struct registers registers = { 0 };
+
+    registers_set(&registers, ARCH_PC, start.pc);
+    registers_set(&registers, ARCH_SP, start.sp);
+    registers_set(&registers, ARCH_FP, start.fp);
+    unwind_trace(code, registers, trace);
+}
+
 const struct stack *unwind_name(struct code *code, const struct trace *trace)
 {
     struct frame frames[STACK_MAX_FRAMES];

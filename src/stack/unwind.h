@@ -20,5 +20,12 @@ struct trace {
 /* It reads only the stack and the tables, so that the thread has little time to move. */
 void unwind_trace(struct code *code, struct registers registers, struct trace *trace);
 
+/* Where a runtime has recorded that a frame is. */
+struct position {
+    uint64_t pc, sp, fp;
+};
+
+void unwind_trace_from(struct code *code, struct position start, struct trace *trace);
+
 /* One frame for each step. The result belongs to the catalog. */
 const struct stack *unwind_name(struct code *code, const struct trace *trace);

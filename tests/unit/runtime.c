@@ -61,27 +61,21 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = make_stack(inspection);
 }
 
-static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
+static bool read_tasks(const struct inspection *inspection)
 {
     const struct fibers *fibers = inspection->state;
+    struct process *process = inspection->process;
 
-    VEC_PUSH(tasks, (struct task){ .id = fibers->id, .stack = make_stack(inspection) });
+    VEC_PUSH(&process->tasks, (struct task){ .id = fibers->id, .stack = make_stack(inspection) });
+    VEC_PUSH(&process->timers, (struct timer){ .wakes = fibers->id, .due = SECOND });
     return !facts.hides_tasks;
 }
 
-static bool read_timers(const struct inspection *inspection, timer_vec *timers)
-{
-    const struct fibers *fibers = inspection->state;
-
-    VEC_PUSH(timers, (struct timer){ .wakes = fibers->id, .due = SECOND });
-    return !facts.hides_timers;
-}
-
-static bool read_spinner_timers(const struct inspection *inspection, timer_vec *timers)
+static bool read_spinner_timers(const struct inspection *inspection)
 {
     assert_null(inspection->state);
-    VEC_PUSH(timers, (struct timer){ .period = SECOND });
-    return true;
+    VEC_PUSH(&inspection->process->timers, (struct timer){ .period = SECOND });
+    return !facts.hides_timers;
 }
 
 /* With this defined here, the linker leaves out the real table. */
@@ -96,14 +90,13 @@ const struct runtime *const runtime_table[] = {
         .wait = read_owner,
         .frames = add_frames,
         .tasks = read_tasks,
-        .timers = read_timers,
         .close = close_fibers,
     },
     &(const struct runtime){
         .reserved_signals = SIGNAL_BIT(SIGUSR2),
         .spins = true,
         .programs = "spinner",
-        .timers = read_spinner_timers,
+        .tasks = read_spinner_timers,
     },
     NULL,
 };
@@ -178,6 +171,7 @@ TEST(several_runtimes_add_up)
 
 TEST(an_unreadable_list_is_unknown)
 {
+    facts.program = (char *)"/bin/spinner";
     for (unsigned hidden = 4; hidden-- > 0;) {
         facts.hides_tasks = hidden & 1;
         facts.hides_timers = hidden & 2;

@@ -219,10 +219,9 @@ static void read_timers(const struct loop *loop, timer_vec *timers)
     VEC_FREE(&handles);
 }
 
-static void read_thread(const struct inspection *inspection, const struct thread *thread,
-                        task_vec *tasks, timer_vec *timers)
+static void read_thread(const struct inspection *inspection, const struct thread *thread)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     struct loop loop = { .inspection = inspection, .layout = layout, .thread = thread };
     uint64_t state = pythreads_state(inspection, thread);
 
@@ -231,19 +230,20 @@ static void read_thread(const struct inspection *inspection, const struct thread
     uint64_t turn = pythreads_find_frame(layout, &loop.frames, "_run_once", LOOP_FILE);
     if (!(loop.object = pycode_local(layout, turn, 0)))
         return;
-    read_tasks(&loop, state, tasks);
+    read_tasks(&loop, state, &inspection->process->tasks);
 
     /* No timer can fire while a task or a callback blocks the loop. */
     if (loop.frames.count > 1 && loop.frames.items[1] == turn &&
         pycode_is(layout, loop.frames.items[0], "select", "*"))
-        read_timers(&loop, timers);
+        read_timers(&loop, &inspection->process->timers);
     VEC_FREE(&loop.sleepers);
 }
 
-void asyncio_read(const struct inspection *inspection, task_vec *tasks, timer_vec *timers)
+bool asyncio_read(const struct inspection *inspection)
 {
     VEC_EACH (thread, &inspection->process->threads) {
         if (thread->wait.kind == WAIT_POLL || (inspection->is_shown && thread_is_live(thread)))
-            read_thread(inspection, thread, tasks, timers);
+            read_thread(inspection, thread);
     }
+    return true;
 }

@@ -3,5 +3,5 @@
 
 #include "runtime/runtime.h"
 
-/* Appends to both lists. */
-void asyncio_read(const struct inspection *inspection, task_vec *tasks, timer_vec *timers);
+/* Appends to the process's tasks and timers. Always true: what is not read hides no way out. */
+bool asyncio_read(const struct inspection *inspection);

@@ -26,51 +26,24 @@ static void close_python(void *state)
     struct python *python = state;
 
     VEC_FREE(&python->threads);
-    VEC_FREE(&python->timers);
 }
 
 /* The interpreter and the C modules of its standard library may have debug information. */
-static const struct stack *mark_interpreter(struct catalog *catalog, const struct stack *stack)
+static bool owns(const struct inspection *inspection, const struct module *module)
 {
-    struct frame frames[STACK_MAX_FRAMES];
-
-    for (size_t i = 0; i < stack->count; i++) {
-        frames[i] = stack->frames[i];
-        frames[i].in_runtime |=
-            frames[i].module && text_matches(frame_module_name(&frames[i]), PROGRAMS "|" LIBRARIES);
-        frames[i].in_runtime |=
-            frames[i].module && text_matches(frames[i].module->path, "*/lib-dynload/*");
-    }
-    return catalog_stack(
-        catalog, &(struct stack){ frames, stack->count, stack->complete, stack->truncated });
+    (void)inspection;
+    return text_matches(text_basename(module->path), PROGRAMS "|" LIBRARIES) ||
+           text_matches(module->path, "*/lib-dynload/*");
 }
 
 static void add_frames(const struct inspection *inspection, struct thread *thread,
                        const struct trace *trace)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
 
     if (layout->obstacle)
         reader_give_up(inspection, "%s", layout->obstacle);
-    thread->stack = mark_interpreter(layout->catalog, thread->stack);
     thread->stack = python_merge(layout, thread, pythreads_state(inspection, thread), trace);
-}
-
-static bool list_tasks(const struct inspection *inspection, task_vec *tasks)
-{
-    struct python *python = inspection->state;
-
-    asyncio_read(inspection, tasks, &python->timers);
-    return true;
-}
-
-static bool list_timers(const struct inspection *inspection, timer_vec *timers)
-{
-    const struct python *python = inspection->state;
-
-    VEC_EACH (timer, &python->timers)
-        VEC_PUSH(timers, *timer);
-    return true;
 }
 
 static bool is_managed(const struct stack *stack)
@@ -98,7 +71,7 @@ static void classify(const struct inspection *inspection)
 
 static void find_origins(const struct inspection *inspection)
 {
-    if (((const struct python *)inspection->state)->layout.obstacle)
+    if (pythreads_layout(inspection)->obstacle)
         return;
     pools_classify(inspection);
     threading_find_forked_locks(inspection);
@@ -112,8 +85,8 @@ const struct runtime cpython_runtime = {
     .state_size = sizeof(struct python),
     .open = open_python,
     .frames = add_frames,
-    .tasks = list_tasks,
-    .timers = list_timers,
+    .owns = owns,
+    .tasks = asyncio_read,
     .classify = classify,
     .calls = variables_list_calls,
     .variable = variables_read,

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pythreads.h"
-#include "sample/thread.h"
+#include "runtime/reader.h"
 
 #define MAX_CALLS (STACK_MAX_FRAMES / 2) /* the rest is for the native frames */
 #define FIRST_OWNER_IN_C 3 /* of enum _frameowner; a frame that has such an owner is a marker */
@@ -105,8 +105,7 @@ const struct stack *python_merge(const struct pylayout *layout, const struct thr
     read_calls(layout, state, &calls);
 
     /* A thread that has run on since it was unwound may be in other calls by now. */
-    bool has_moved = !thread_is_asleep(thread) ||
-                     !thread_is_still(layout->target->tasks, thread->tid, &thread->sample.counters);
+    bool has_moved = !reader_is_still(layout->target, thread);
     struct frame frames[STACK_MAX_FRAMES];
     struct stack merged = { frames, 0, native->complete, native->truncated || calls.truncated };
     size_t next = 0;

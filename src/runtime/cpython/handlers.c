@@ -81,7 +81,7 @@ static bool expects_interrupt(const struct inspection *inspection, const struct 
 
 void handlers_classify(const struct inspection *inspection)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     struct process *process = inspection->process;
     struct handlers handlers;
 

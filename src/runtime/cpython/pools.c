@@ -150,7 +150,7 @@ static void find_full_pools(const struct inspection *inspection, const struct py
 
 void pools_classify(const struct inspection *inspection)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     bool has_client = false;
 
     VEC_EACH (thread, &inspection->process->threads) {

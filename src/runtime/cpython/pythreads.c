@@ -12,7 +12,7 @@
 /* Before 3.11 there is only the pthread_t, and early 3.11 does not update the tid after a fork. */
 struct thread *pythreads_owner(const struct inspection *inspection, uint64_t state)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     pid_t tid = layout->minor >= 11 ? (pid_t)pylayout_follow(layout, state, PY_THREAD_TID) : 0;
 
     return (tid ? reader_thread(inspection, tid) : NULL)
@@ -84,7 +84,7 @@ uint64_t pythreads_find_frame(const struct pylayout *layout, const struct pyfram
 
 bool pythreads_may_use(const struct inspection *inspection, const char *name)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     struct pyframes frames;
 
     VEC_EACH (thread, &inspection->process->threads) {

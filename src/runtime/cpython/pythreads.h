@@ -11,7 +11,6 @@ struct python {
     struct pylayout layout;
     VEC(struct pythread) threads; /* those of newer interpreters first */
     bool has_threads;
-    timer_vec timers; /* those of asyncio, found along with its tasks */
 };
 
 struct pythread {
@@ -25,6 +24,11 @@ struct pyframes {
     size_t count;
     bool truncated;
 };
+
+static inline const struct pylayout *pythreads_layout(const struct inspection *inspection)
+{
+    return &((const struct python *)inspection->state)->layout;
+}
 
 /* The thread's state in the newest interpreter where it runs Python code, or 0. */
 uint64_t pythreads_state(const struct inspection *inspection, const struct thread *thread);

@@ -164,7 +164,7 @@ static void read_rlock(const struct inspection *inspection, const struct pylayou
 
 void threading_classify(const struct inspection *inspection)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     waiter_vec waiters = list_waiters(inspection);
 
     read_threads(inspection, layout, &waiters);
@@ -244,7 +244,7 @@ static bool awaits_condition(const struct inspection *inspection, const struct p
 
 void threading_find_forked_locks(const struct inspection *inspection)
 {
-    const struct pylayout *layout = &((const struct python *)inspection->state)->layout;
+    const struct pylayout *layout = pythreads_layout(inspection);
     waiter_vec waiters = { 0 };
 
     if (runtime_is_forked(inspection))

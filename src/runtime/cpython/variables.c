@@ -28,15 +28,10 @@ struct calls {
     size_t count;
 };
 
-static const struct pylayout *layout_of(const struct inspection *inspection)
-{
-    return &((const struct python *)inspection->state)->layout;
-}
-
 static void list_calls(const struct inspection *inspection, const struct thread *thread,
                        struct calls *calls)
 {
-    const struct pylayout *layout = layout_of(inspection);
+    const struct pylayout *layout = pythreads_layout(inspection);
     struct pyframes frames;
 
     calls->count = 0;
@@ -64,7 +59,7 @@ const struct stack *variables_list_calls(const struct inspection *inspection,
 /* A spawned process has run the main script, but keeps none of its top level. */
 static bool script_may_name(const struct inspection *inspection, const char *name)
 {
-    const struct pylayout *layout = layout_of(inspection);
+    const struct pylayout *layout = pythreads_layout(inspection);
     const char *file = pyobject_string(
         layout, pyobject_attribute(layout, pyobject_module(layout, "__main__"), "__file__"));
 
@@ -89,9 +84,9 @@ static uint64_t find_root(const struct inspection *inspection, const struct thre
     list_calls(inspection, thread, &calls);
     for (size_t i = 0; i < calls.count; i++) {
         if (strcmp(calls.names[i].function, name) == 0)
-            return pycode_local(layout_of(inspection), calls.frames[i], 0);
+            return pycode_local(pythreads_layout(inspection), calls.frames[i], 0);
     }
-    return pyobject_module(layout_of(inspection), name);
+    return pyobject_module(pythreads_layout(inspection), name);
 }
 
 /* Bytes may be a secret, so they are given by their hash. */
@@ -116,7 +111,7 @@ static char *describe(const struct pylayout *layout, uint64_t object)
 char *variables_read(const struct inspection *inspection, const struct thread *thread,
                      const char *name)
 {
-    const struct pylayout *layout = layout_of(inspection);
+    const struct pylayout *layout = pythreads_layout(inspection);
     AUTO_FREE char *copy = alloc_string(name);
     char *rest = copy;
     const char *root = strsep(&rest, ":");

@@ -4,7 +4,6 @@
 #include "runtime/dotnet/names.h"
 #include "runtime/dotnet/walk.h"
 #include "runtime/reader.h"
-#include "sample/thread.h"
 
 #define RUNTIME_FILES CORECLR_FILE "|libclrjit.so|libclrgc*.so|liblttng-ust*|liburcu*"
 #define SYSTEM_CALLS_FILE "libSystem.Native.so" /* it has one thread, which passes on signals */
@@ -65,12 +64,6 @@ static uint64_t find_managed(const struct inspection *inspection, const struct t
     return 0;
 }
 
-static bool is_still(const struct inspection *inspection, const struct thread *thread)
-{
-    return thread_is_asleep(thread) &&
-           thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
-}
-
 static void add_frames(const struct inspection *inspection, struct thread *thread,
                        const struct trace *trace)
 {
@@ -83,7 +76,7 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
         return;
 
     const struct stack *walked = clr_name_stack(clr, inspection, managed, thread->stack, trace);
-    thread->stack = is_still(inspection, thread)
+    thread->stack = reader_is_still(inspection->target, thread)
                         ? walked
                         : clr_name_steps(clr, inspection, thread->stack, trace);
 }
@@ -116,7 +109,7 @@ static enum thread_role role_of(const struct inspection *inspection, const struc
 static void read_wait(const struct clr *clr, const struct inspection *inspection,
                       struct thread *thread, uint64_t managed)
 {
-    struct clr_position at;
+    struct position at;
 
     if (!clr_find_exit(clr, managed, thread->sample.call.sp, &at))
         return;
@@ -158,11 +151,10 @@ static void classify(const struct inspection *inspection)
 }
 
 /* Its timers are its threads' deadlines. Which of those are its own is known up to .NET 10. */
-static bool knows_timers(const struct inspection *inspection, timer_vec *timers)
+static bool knows_timers(const struct inspection *inspection)
 {
     const struct clr *clr = &((const struct dotnet *)inspection->state)->clr;
 
-    (void)timers;
     find_managed(inspection, NULL);
     return !clr->obstacle ||
            text_matches(maps_find_code(&inspection->target->maps, CORECLR_FILE)->path, KNOWN_FILES);
@@ -182,7 +174,7 @@ const struct runtime dotnet_runtime = {
     .reserved_signals = SUSPEND_SIGNALS | CONSOLE_SIGNALS,
     .state_size = sizeof(struct dotnet),
     .frames = add_frames,
-    .timers = knows_timers,
+    .tasks = knows_timers,
     .classify = classify,
     .close = close_dotnet,
 };

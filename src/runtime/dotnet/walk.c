@@ -27,14 +27,14 @@ struct unwind_info {
     uint16_t codes[UINT8_MAX + 2]; /* with room for the operands of a last one */
 };
 
-static bool read_exit(const struct clr *clr, uint64_t record, struct clr_position *at)
+static bool read_exit(const struct clr *clr, uint64_t record, struct position *at)
 {
     uint64_t kind = memory_u64(clr->target->memory, record);
 
     if (kind == clr->facts[CLR_INLINED_CALL]) {
-        *at = (struct clr_position){ clr_u64(clr, record, CLR_CALL_PC),
-                                     clr_u64(clr, record, CLR_CALL_SP),
-                                     clr_u64(clr, record, CLR_CALL_FP) };
+        *at =
+            (struct position){ clr_u64(clr, record, CLR_CALL_PC), clr_u64(clr, record, CLR_CALL_SP),
+                               clr_u64(clr, record, CLR_CALL_FP) };
         return at->pc != 0; /* otherwise the call is over */
     }
     if (kind != clr->facts[CLR_PRESTUB_CALL] && kind != clr->facts[CLR_DISPATCH_CALL] &&
@@ -42,7 +42,7 @@ static bool read_exit(const struct clr *clr, uint64_t record, struct clr_positio
         return false;
 
     uint64_t block = clr_u64(clr, record, CLR_FRAME_TRANSITION);
-    *at = (struct clr_position){
+    *at = (struct position){
         clr_u64(clr, block, CLR_TRANSITION_PC),
         block + clr->facts[CLR_TRANSITION_SIZE],
         clr_u64(clr, block + clr->facts[CLR_TRANSITION_REGISTERS], CLR_REGISTERS_FP),
@@ -50,7 +50,7 @@ static bool read_exit(const struct clr *clr, uint64_t record, struct clr_positio
     return true;
 }
 
-bool clr_find_exit(const struct clr *clr, uint64_t thread, uint64_t sp, struct clr_position *at)
+bool clr_find_exit(const struct clr *clr, uint64_t thread, uint64_t sp, struct position *at)
 {
     uint64_t record = clr_u64(clr, thread, CLR_THREAD_FRAME);
     struct clr_function function;
@@ -67,7 +67,7 @@ bool clr_find_exit(const struct clr *clr, uint64_t thread, uint64_t sp, struct c
 /* Undoes a whole prologue, which is right at every call. False for an operation that is not known.
  */
 static bool undo_prologue(struct memory *memory, const struct unwind_info *info,
-                          struct clr_position *at)
+                          struct position *at)
 {
     for (const uint16_t *code = info->codes; code < info->codes + info->count; code++) {
         uint64_t operand = *code >> 12, near = code[1], far = near | (uint64_t)code[2] << 16;
@@ -107,10 +107,10 @@ static bool undo_prologue(struct memory *memory, const struct unwind_info *info,
     return true;
 }
 
-uint64_t clr_step(const struct clr *clr, struct clr_position *at)
+uint64_t clr_step(const struct clr *clr, struct position *at)
 {
     struct memory *memory = clr->target->memory;
-    struct clr_position caller = *at;
+    struct position caller = *at;
     struct clr_function function;
     struct unwind_info info = { 0 };
     const size_t head = offsetof(struct unwind_info, codes);
@@ -121,20 +121,10 @@ uint64_t clr_step(const struct clr *clr, struct clr_position *at)
         memory_read(memory, function.unwind_info + head, info.codes,
                     info.count * sizeof *info.codes) &&
         undo_prologue(memory, &info, &caller) && caller.sp >= at->sp)
-        *at = (struct clr_position){ memory_u64(memory, caller.sp), caller.sp + WORD, caller.fp };
+        *at = (struct position){ memory_u64(memory, caller.sp), caller.sp + WORD, caller.fp };
     else
-        *at = (struct clr_position){ 0, at->sp + WORD, 0 };
+        *at = (struct position){ 0, at->sp + WORD, 0 };
     return function.method;
-}
-
-static void trace_from(struct code *code, struct clr_position at, struct trace *trace)
-{
-    struct registers registers = { 0 };
-
-    registers_set(&registers, ARCH_PC, at.pc);
-    registers_set(&registers, ARCH_SP, at.sp);
-    registers_set(&registers, ARCH_FP, at.fp);
-    unwind_trace(code, registers, trace);
 }
 
 /* Native unwinding only guesses its way through managed code, so it starts anew after each run. */
@@ -145,7 +135,7 @@ const struct stack *clr_name_stack(const struct clr *clr, const struct inspectio
     struct catalog *catalog = inspection->snapshot->catalog;
     AUTO_FREE struct trace *resumed = alloc_zeroed(1, sizeof *resumed);
     struct frame frames[2 * STACK_MAX_FRAMES];
-    struct clr_position at;
+    struct position at;
     size_t count = 0;
 
     while (count < STACK_MAX_FRAMES && trace->count > 0 &&
@@ -159,7 +149,7 @@ const struct stack *clr_name_stack(const struct clr *clr, const struct inspectio
         /* Each round must end further up the stack. */
         if (at.sp <= trace->steps[0].registers.value[ARCH_SP] || !at.pc)
             return reader_splice(inspection, &(struct stack){ 0 }, 0, 0, frames, count);
-        trace_from(inspection->code, at, resumed);
+        unwind_trace_from(inspection->code, at, resumed);
         trace = resumed;
         native = unwind_name(inspection->code, trace);
     }

@@ -1,20 +1,16 @@
-/* The managed calls on a thread's stack. */
+/* The managed calls on a thread's stack. A position's `pc` is a return address. */
 #pragma once
 
 #include "runtime/dotnet/contract.h"
-
-struct clr_position {
-    uint64_t pc, sp, fp; /* `pc` is a return address */
-};
 
 /*
  * Finds the innermost place at or above `sp` where managed code called out, from the records that
  * a Thread keeps of such calls. False if there is none.
  */
-bool clr_find_exit(const struct clr *clr, uint64_t thread, uint64_t sp, struct clr_position *at);
+bool clr_find_exit(const struct clr *clr, uint64_t thread, uint64_t sp, struct position *at);
 
 /* Moves to the caller, and returns the MethodDesc that it left; 0 if it is not in managed code. */
-uint64_t clr_step(const struct clr *clr, struct clr_position *at);
+uint64_t clr_step(const struct clr *clr, struct position *at);
 
 /* The thread's stack with its managed frames named. The result belongs to the catalog. */
 const struct stack *clr_name_stack(const struct clr *clr, const struct inspection *inspection,

@@ -10,7 +10,6 @@
 #include "runtime/go/gotimers.h"
 #include "runtime/reader.h"
 #include "sample/clock.h"
-#include "sample/thread.h"
 
 #define MAX_TASKS 20000
 
@@ -77,12 +76,6 @@ static void close_go(void *state)
 static const struct goroutines *goroutines_of(const struct inspection *inspection)
 {
     return &((const struct go *)inspection->state)->goroutines;
-}
-
-static bool is_still(const struct inspection *inspection, const struct thread *thread)
-{
-    return thread_is_asleep(thread) &&
-           thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
 }
 
 static void add_frames(const struct inspection *inspection, struct thread *thread,
@@ -160,7 +153,7 @@ static const struct stack *stack_of(const struct inspection *inspection,
     const struct thread *thread = goroutine->thread;
 
     if (thread && thread->stack && thread->sample.detail == DETAIL_SHOWN &&
-        (!goroutine->position.pc || is_still(inspection, thread)))
+        (!goroutine->position.pc || reader_is_still(inspection->target, thread)))
         return thread->stack;
     return goroutine->position.pc ? goframes_at(&go->module, inspection->code, goroutine->position)
                                   : NULL;
@@ -173,17 +166,33 @@ static uint64_t mark_wait(const struct golayout *layout, const struct goroutine 
     return goroutine->position.sp << 8 | (uint8_t)golayout_get(layout, goroutine->address, G_TURNS);
 }
 
+static bool read_timers(const struct inspection *inspection, const struct thread *poller)
+{
+    const struct go *go = inspection->state;
+    timer_vec *timers = &inspection->process->timers;
+    bool is_whole = gotimers_read(timers, &go->layout, &go->goroutines,
+                                  clock_read(inspection->target, CLOCK_MONOTONIC));
+
+    /* A loop sets a new timer for each turn, which shows as a poller that wakes to no effect. */
+    VEC_EACH (timer, timers) {
+        if (poller && !timer->period && timer->due <= poller->history.period)
+            timer->period = poller->history.period;
+    }
+    return is_whole;
+}
+
 /* The threads and the timers tell whether any of those beyond the limit can run. */
-static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
+static bool read_tasks(const struct inspection *inspection)
 {
     struct go *go = inspection->state;
+    task_vec *tasks = &inspection->process->tasks;
     const struct goroutines *all = &go->goroutines;
 
     if (!go->is_known)
         return false;
     goroutines_read(&go->goroutines, &go->layout, inspection);
 
-    bool has_poller = find_poller(inspection);
+    const struct thread *poller = find_poller(inspection);
     VEC_EACH (goroutine, &all->list) {
         if (!goroutine->is_task || tasks->count >= MAX_TASKS)
             continue;
@@ -194,28 +203,13 @@ static bool read_tasks(const struct inspection *inspection, task_vec *tasks)
                                 .id = goroutine->id,
                                 .is_main = goroutine->id == MAIN_GOROUTINE,
                                 .thread = goroutine->thread ? goroutine->thread->tid : 0,
-                                .wait = wait_of(inspection, goroutine, stack, has_poller),
+                                .wait = wait_of(inspection, goroutine, stack, poller != NULL),
                                 .wait_mark = mark_wait(&go->layout, goroutine),
                                 .stack = stack,
                             });
         snprintf(task->name, sizeof task->name, "goroutine %" PRIu64, goroutine->id);
     }
-    return all->is_whole;
-}
-
-static bool read_timers(const struct inspection *inspection, timer_vec *timers)
-{
-    const struct go *go = inspection->state;
-    const struct thread *poller = find_poller(inspection);
-    bool is_whole = go->is_known && gotimers_read(timers, &go->layout, &go->goroutines,
-                                                  clock_read(inspection->target, CLOCK_MONOTONIC));
-
-    /* A loop sets a new timer for each turn, which shows as a poller that wakes to no effect. */
-    VEC_EACH (timer, timers) {
-        if (poller && !timer->period && timer->due <= poller->history.period)
-            timer->period = poller->history.period;
-    }
-    return is_whole;
+    return read_timers(inspection, poller) && all->is_whole;
 }
 
 /* Those that the program has asked for, if a goroutine would notice one. Unknown means all. */
@@ -244,7 +238,7 @@ static bool has_nothing_to_poll(const struct inspection *inspection)
         goroutines_of(inspection)->awaits_io)
         return false;
     VEC_EACH (thread, &process->threads) {
-        if (thread_is_live(thread) && !is_still(inspection, thread))
+        if (thread_is_live(thread) && !reader_is_still(inspection->target, thread))
             return false;
     }
     return true;
@@ -304,7 +298,6 @@ const struct runtime go_runtime = {
     .open = open_go,
     .frames = add_frames,
     .tasks = read_tasks,
-    .timers = read_timers,
     .classify = classify,
     .close = close_go,
 };

@@ -41,12 +41,8 @@ static void add_native_callers(struct builder *builder, struct position from, bo
 {
     struct code *code = builder->inspection->code;
     struct trace *trace = &builder->resumed;
-    struct registers registers = { 0 };
 
-    registers_set(&registers, ARCH_PC, from.pc);
-    registers_set(&registers, ARCH_SP, from.sp);
-    registers_set(&registers, ARCH_FP, from.fp);
-    unwind_trace(code, registers, trace);
+    unwind_trace_from(code, from, trace);
 
     size_t count = count_native(builder->vm, trace, 0);
     for (size_t i = 0; i < count; i++) {

@@ -64,19 +64,12 @@ static void close_jvm(void *state)
 
 /* A JDK may be anywhere. Its libraries are in the folder above libjvm.so's, or near the launcher.
  */
-static const struct stack *mark_native_frames(const struct jvm *jvm, const struct stack *stack)
+static bool owns(const struct inspection *inspection, const struct module *module)
 {
-    struct frame frames[STACK_MAX_FRAMES];
+    const struct jvm *jvm = inspection->state;
 
-    for (size_t i = 0; i < stack->count; i++) {
-        const struct module *module = stack->frames[i].module;
-
-        frames[i] = stack->frames[i];
-        frames[i].in_runtime |= module && (text_starts_with(module->path, jvm->libraries) ||
-                                           text_matches(module->path, "*/libjli.so|*/bin/java"));
-    }
-    return catalog_stack(jvm->vm.catalog, &(struct stack){ frames, stack->count, stack->complete,
-                                                           stack->truncated });
+    return text_starts_with(module->path, jvm->libraries) ||
+           text_matches(module->path, "*/libjli.so|*/bin/java");
 }
 
 static void add_frames(const struct inspection *inspection, struct thread *thread,
@@ -87,7 +80,6 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 
     if (java)
         frames_add_java(inspection, &jvm->vm, java, trace);
-    thread->stack = mark_native_frames(jvm, thread->stack);
 }
 
 static bool is_managed(const struct stack *stack)
@@ -96,11 +88,10 @@ static bool is_managed(const struct stack *stack)
 }
 
 /* Its timers are its threads' deadlines. Only its frames tell which of those are its own. */
-static bool knows_timers(const struct inspection *inspection, timer_vec *timers)
+static bool knows_timers(const struct inspection *inspection)
 {
     const struct jvm *jvm = inspection->state;
 
-    (void)timers;
     return jvm->threads.count > 0;
 }
 
@@ -194,7 +185,8 @@ const struct runtime jvm_runtime = {
     .state_size = sizeof(struct jvm),
     .open = open_jvm,
     .frames = add_frames,
-    .timers = knows_timers,
+    .owns = owns,
+    .tasks = knows_timers,
     .classify = classify,
     .close = close_jvm,
 };

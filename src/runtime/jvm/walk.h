@@ -3,10 +3,6 @@
 
 #include "runtime/jvm/method.h"
 
-struct position {
-    uint64_t pc, sp, fp;
-};
-
 struct java_call {
     struct method *method; /* NULL: native code called the one before, and has `native` */
     uint32_t index;        /* of its bytecode */

@@ -8,7 +8,6 @@
 #include "runtime/mono/layout.h"
 #include "runtime/mono/object.h"
 #include "runtime/reader.h"
-#include "sample/thread.h"
 
 /* MonoWrapperType, as Mono's own traces spell it. */
 static const char *const wrappers[METHOD_WRAPPER_MASK + 1] = {
@@ -196,12 +195,9 @@ static const struct stack *name_trace(struct mono_frames *frames, const struct s
     return reader_splice(inspection, &kept, from, from, named, trace->count);
 }
 
-/* The registers at a sleeping thread's latest call out of managed code. None if it has made none.
- */
-static struct registers read_last_call(const struct mono_vm *vm, const struct thread *thread)
+/* A sleeping thread's latest call out of managed code. All zeroes if it has made none. */
+static struct position read_last_call(const struct mono_vm *vm, const struct thread *thread)
 {
-    struct registers registers = { 0 };
-
     VEC_EACH (known, &vm->threads) {
         if (known->thread != thread || !thread_is_asleep(thread))
             continue;
@@ -210,11 +206,10 @@ static struct registers read_last_call(const struct mono_vm *vm, const struct th
         uint64_t sp = memory_u64(vm->memory, call + LAST_CALL_SP);
         if (!sp || memory_u64(vm->memory, call + LAST_CALL_PREVIOUS) & LAST_CALL_OTHER_KINDS)
             break;
-        registers_set(&registers, ARCH_SP, sp);
-        registers_set(&registers, ARCH_FP, memory_u64(vm->memory, call + LAST_CALL_FP));
-        registers_set(&registers, ARCH_PC, memory_u64(vm->memory, sp - sizeof sp) - 1);
+        return (struct position){ memory_u64(vm->memory, sp - WORD) - 1, sp,
+                                  memory_u64(vm->memory, call + LAST_CALL_FP) };
     }
-    return registers;
+    return (struct position){ 0 };
 }
 
 /*
@@ -225,19 +220,17 @@ static void resume_at_last_call(struct mono_frames *frames, struct thread *threa
                                 const struct trace *trace)
 {
     const struct inspection *inspection = frames->methods.vm->inspection;
-    const struct registers call = read_last_call(frames->methods.vm, thread);
+    const struct position call = read_last_call(frames->methods.vm, thread);
     size_t inner = 0;
 
-    while (inner < trace->count &&
-           trace->steps[inner].registers.value[ARCH_SP] < call.value[ARCH_SP])
+    while (inner < trace->count && trace->steps[inner].registers.value[ARCH_SP] < call.sp)
         inner++;
     if (inner == 0 || trace->truncated || (inner < trace->count && !trace->steps[inner].guessed))
         return;
 
     AUTO_FREE struct trace *rest = alloc_zeroed(1, sizeof *rest);
-    unwind_trace(inspection->code, call, rest);
-    if (rest->complete &&
-        thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters))
+    unwind_trace_from(inspection->code, call, rest);
+    if (rest->complete && reader_is_still(inspection->target, thread))
         thread->stack = name_trace(frames, thread->stack, inner, rest);
 }
 

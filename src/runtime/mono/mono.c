@@ -270,11 +270,11 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     mono_frames_name(&mono->frames, thread, trace);
 }
 
-static bool read_timers(const struct inspection *inspection, timer_vec *timers)
+static bool read_timers(const struct inspection *inspection)
 {
     const struct mono *mono = inspection->state;
 
-    return mono_read_timers(&mono->vm, timers);
+    return mono_read_timers(&mono->vm, &inspection->process->timers);
 }
 
 /* The Finalizer is no background thread, but the exit gives up on it. read_wait() names it. */
@@ -331,7 +331,7 @@ const struct runtime mono_runtime = {
     .open = open_mono,
     .wait = read_wait,
     .frames = add_frames,
-    .timers = read_timers,
+    .tasks = read_timers,
     .classify = classify,
     .close = close_mono,
 };

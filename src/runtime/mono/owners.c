@@ -12,7 +12,6 @@
 #include "runtime/mono/layout.h"
 #include "runtime/mono/object.h"
 #include "runtime/reader.h"
-#include "sample/thread.h"
 
 #define STACK_WORDS 192
 #define MAX_JOINERS 4096
@@ -49,8 +48,7 @@ static const struct thread *thread_of(const struct mono_vm *vm, uint64_t pthread
 /* Whether it is in the same wait still, now that the owner has been read. */
 static bool is_still(const struct waiter *waiter)
 {
-    return thread_is_still(waiter->vm->inspection->target->tasks, waiter->thread->tid,
-                           &waiter->thread->sample.counters);
+    return reader_is_still(waiter->vm->inspection->target, waiter->thread);
 }
 
 static void set_owner(const struct waiter *waiter, const struct thread *owner, const char *lock)

@@ -6,7 +6,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "runtime/reader.h"
-#include "sample/thread.h"
 
 #define FUNCTION_TYPES 32 /* constructors have types of their own, after that of functions */
 #define MAX_SCOPE_WORDS 256
@@ -126,9 +125,7 @@ void v8_frames_name(struct v8_frames *reader, const struct inspection *inspectio
         is_named[i] = describe(reader, inspection, &trace->steps[i], &frames[i]);
     }
 
-    bool is_sure =
-        !trace->lacked_registers && thread_is_asleep(thread) &&
-        thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+    bool is_sure = !trace->lacked_registers && reader_is_still(inspection->target, thread);
     for (size_t i = 0; i < trace->count; i++)
         frames[i].guessed |= is_named[i] && !is_sure;
     thread->stack = reader_splice(inspection, thread->stack, 0, trace->count, frames, trace->count);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "runtime/perl/names.h"
 #include "runtime/reader.h"
-#include "sample/thread.h"
 
 #define MAX_CALLS (STACK_MAX_FRAMES / 2) /* the rest is for the native frames */
 #define MAX_STEPS 8192
@@ -149,9 +148,7 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
         return;
 
     bool is_read = read_calls(&walk);
-    bool is_still =
-        thread_is_asleep(thread) &&
-        thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+    bool is_still = reader_is_still(inspection->target, thread);
     if (!is_read) {
         if (is_still)
             reader_give_up(inspection, "Perl 5.%u's calls are not laid out as expected",

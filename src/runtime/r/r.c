@@ -9,7 +9,6 @@
 #include "runtime/r/base.h"
 #include "runtime/r/calls.h"
 #include "runtime/reader.h"
-#include "sample/thread.h"
 
 static uint64_t sp_at(const struct trace *trace, size_t step)
 {
@@ -61,9 +60,7 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     if (!is_interpreter_thread(inspection, trace, &calls))
         return;
 
-    bool has_moved =
-        !thread_is_asleep(thread) ||
-        !thread_is_still(inspection->target->tasks, thread->tid, &thread->sample.counters);
+    bool has_moved = !reader_is_still(inspection->target, thread);
     struct frame frames[STACK_MAX_FRAMES + R_MAX_CALLS];
     size_t count = 0, next = 0;
     bool in_evaluator = false;
