@@ -39,3 +39,6 @@ void alloc_cleanup_dir(DIR **dir);
         (pointer) = NULL;                                                                          \
         taken_;                                                                                    \
     })
+
+/* For a local vector (see vec.h), whose first member is the pointer to its items. */
+#define AUTO_VEC AUTO_FREE

@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "os/proc.h"
 #include "os/stderr.h"
 
 void descriptors_keep(const int *kept, size_t count)
 {
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
 
     proc_list(AT_FDCWD, &fds, "/proc/self/fd");
     VEC_EACH (fd, &fds) {
@@ -19,7 +20,6 @@ void descriptors_keep(const int *kept, size_t count)
         if (!keep)
             close(*fd);
     }
-    VEC_FREE(&fds);
 }
 
 void descriptors_silence(int fd)

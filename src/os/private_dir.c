@@ -196,7 +196,7 @@ static int compare_newest_first(const void *a, const void *b)
 void private_dir_prune(const char *directory, const char *pattern, size_t keep)
 {
     AUTO_CLOSEDIR DIR *entries = opendir(directory);
-    VEC(struct dated_file) files = { 0 };
+    AUTO_VEC VEC(struct dated_file) files = { 0 };
     struct stat status;
 
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
@@ -211,5 +211,4 @@ void private_dir_prune(const char *directory, const char *pattern, size_t keep)
             unlinkat(dirfd(entries), files.items[i].name, 0);
         free(files.items[i].name);
     }
-    VEC_FREE(&files);
 }

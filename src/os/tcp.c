@@ -132,7 +132,7 @@ const struct tcp_socket *tcp_find_open(const tcp_socket_vec *sockets, pid_t tid,
 
 struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_t tid)
 {
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
     struct tcp_connections count = { .are_known = proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid) };
 
     VEC_EACH (fd, &fds) {
@@ -145,6 +145,5 @@ struct tcp_connections tcp_count_connections(const tcp_socket_vec *sockets, pid_
         else
             count.remote++;
     }
-    VEC_FREE(&fds);
     return count;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
 #include "os/proc.h"
 #include "os/tcp.h"
 
@@ -11,7 +12,7 @@
 static void sample_process(struct process *process, const tcp_socket_vec *sockets)
 {
     pid_t tid = process->sample.live_tid;
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
 
     proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid);
     fds.count = MIN(fds.count, MAX_DESCRIPTORS);
@@ -21,12 +22,11 @@ static void sample_process(struct process *process, const tcp_socket_vec *socket
         if (socket && socket->is_steady)
             VEC_PUSH(&process->connections, tcp_mark(&socket->local, &socket->remote));
     }
-    VEC_FREE(&fds);
 }
 
 void connections_sample(struct snapshot *snapshot)
 {
-    tcp_socket_vec sockets = { 0 };
+    AUTO_VEC tcp_socket_vec sockets = { 0 };
 
     tcp_list(snapshot->scope.root, &sockets);
     VEC_EACH (process, &snapshot->processes) {
@@ -34,5 +34,4 @@ void connections_sample(struct snapshot *snapshot)
         if (process->never_spins && process->sample.live_tid)
             sample_process(process, &sockets);
     }
-    VEC_FREE(&sockets);
 }

@@ -48,7 +48,7 @@ static void request_detach(traced_threads *threads, pid_t pid)
 
 static void reattach(traced_threads *threads, pid_t pid)
 {
-    pid_vec tids = { 0 };
+    AUTO_VEC pid_vec tids = { 0 };
 
     proc_list(AT_FDCWD, &tids, "/proc/%d/task", pid);
     for (size_t i = threads->count; i-- > 0;) {
@@ -61,7 +61,6 @@ static void reattach(traced_threads *threads, pid_t pid)
         traced_threads_get(threads, *tid)->leaving = false;
         tracee_seize(*tid, TRACEE_FAMILY);
     }
-    VEC_FREE(&tids);
 }
 
 /* The debuggee's pid may have been reused meanwhile, but not by an ancestor of the debugger. */

@@ -149,7 +149,7 @@ static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals
                                 size_t *descriptors)
 {
     pid_t tid = process->sample.live_tid;
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
     uint64_t bytes = 0;
 
     proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid);
@@ -160,7 +160,6 @@ static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals
 
         bytes += inode ? tcp_totals_find(totals, inode) : 0;
     }
-    VEC_FREE(&fds);
     return bytes;
 }
 

@@ -104,7 +104,7 @@ static const struct locked_file *find_locks(const struct waiter *waiter, int fd,
     struct handles openers = open_files_openers(files, id, SCOPE_MACHINE);
     struct locked_file **known =
         tfind(&(struct locked_file){ .id = id }, &files->locked_files, compare_files);
-    lock_vec locks = { 0 };
+    AUTO_VEC lock_vec locks = { 0 };
 
     if (known)
         return *known;
@@ -122,7 +122,6 @@ static const struct locked_file *find_locks(const struct waiter *waiter, int fd,
     file->id = id;
     VEC_EACH (lock, &locks)
         file->locks[file->count++] = *lock;
-    VEC_FREE(&locks);
     alloc_checked(tsearch(file, &files->locked_files, compare_files));
     return file;
 }
@@ -149,7 +148,7 @@ static bool converts(const struct lock *wanted, const struct lock *held)
 static void list_holders(struct holder_list *list, const struct locked_file *file,
                          const struct lock *wanted)
 {
-    lock_vec groups = { 0 };
+    AUTO_VEC lock_vec groups = { 0 };
 
     for (const struct lock *lock = file->locks; lock < file->locks + file->count; lock++) {
         const struct handle *opener = &lock->opener;
@@ -167,7 +166,6 @@ static void list_holders(struct holder_list *list, const struct locked_file *fil
             holder_list_add(list, (struct holder){ HOLDER_OUTSIDE, lock->pid > 0 ? lock->pid : 0,
                                                    .group = group });
     }
-    VEC_FREE(&groups);
     list->is_filled = true;
 }
 

@@ -52,7 +52,7 @@ static struct holder_list *find_users(struct open_files *files, struct file_id i
     struct handles openers = open_files_openers(files, id, scope);
     struct holder_list *list =
         holder_index_get(&files->index, "memory " FILE_ID_FORMAT " %d", FILE_ID(id), scope);
-    pid_vec pids = { 0 };
+    AUTO_VEC pid_vec pids = { 0 };
 
     if (list->is_filled)
         return list;
@@ -61,7 +61,6 @@ static struct holder_list *find_users(struct open_files *files, struct file_id i
     VEC_SORT(&pids, proc_compare_pids);
     VEC_EACH (pid, &pids)
         holder_list_add(list, (struct holder){ .kind = HOLDER_SHARER, .id = *pid });
-    VEC_FREE(&pids);
     list->is_filled = true;
     return list;
 }

@@ -74,12 +74,11 @@ static gid_vec list_groups(const char *status)
 static bool has_users_group(const char *status)
 {
     gid_t group = (gid_t)proc_number(status, "Gid:", 10), primary;
-    gid_vec groups = list_groups(status);
+    AUTO_VEC gid_vec groups = list_groups(status);
     bool has_none = groups.count == 0, is_listed = false;
 
     VEC_EACH (listed, &groups)
         is_listed |= *listed == group;
-    VEC_FREE(&groups);
     return is_listed ||
            (users_find_local_group(owner_of(status), &primary) ? primary == group : has_none);
 }
@@ -138,11 +137,10 @@ void credentials_wire(struct wire *wire, struct credentials *credentials)
 
 static bool become_owner(const char *status)
 {
-    gid_vec groups = list_groups(status);
-    bool done = privilege_become_user(owner_of(status), (gid_t)proc_number(status, "Gid:", 10),
-                                      groups.items, groups.count);
-    VEC_FREE(&groups);
-    return done;
+    AUTO_VEC gid_vec groups = list_groups(status);
+
+    return privilege_become_user(owner_of(status), (gid_t)proc_number(status, "Gid:", 10),
+                                 groups.items, groups.count);
 }
 
 bool credentials_take(const struct credentials *credentials)

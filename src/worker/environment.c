@@ -174,14 +174,13 @@ static void run_batch(struct reading *reading)
 /* A main thread that has exited has no memory left to read. 0 if all have. */
 static pid_t find_live_thread(pid_t pid)
 {
-    pid_vec tids = { 0 };
+    AUTO_VEC pid_vec tids = { 0 };
     pid_t live = 0;
     struct proc_stat stat;
 
     proc_list(AT_FDCWD, &tids, "/proc/%d/task", pid);
     for (size_t i = 0; i < tids.count && !live; i++)
         live = proc_read_stat(pid, tids.items[i], &stat) && stat.state != 'Z' ? tids.items[i] : 0;
-    VEC_FREE(&tids);
     return live;
 }
 
@@ -222,7 +221,7 @@ struct job_overrides environment_read_overrides(const struct job *job,
     struct reading reading = { .workers.idle = idle,
                                .batch.names = names ? *names : (struct job_variables){ 0 },
                                .deadline = duration_now() + ENVIRONMENT_LIMIT };
-    job_member_vec members = { 0 };
+    AUTO_VEC job_member_vec members = { 0 };
 
     job_list(job, &members);
     VEC_EACH (member, &members) {
@@ -234,7 +233,6 @@ struct job_overrides environment_read_overrides(const struct job *job,
             add_process(&reading, tid, member->pid == job->root);
     }
     run_batch(&reading);
-    VEC_FREE(&members);
     free(reading.credentials.status);
     workers_clear(&reading.workers);
     return reading.overrides;

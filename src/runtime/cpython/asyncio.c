@@ -58,7 +58,7 @@ static bool read_seconds(const struct pylayout *layout, uint64_t object, duratio
 
 static void await_tasks(const struct loop *loop, uint64_t awaited, struct wait *wait)
 {
-    pyobject_vec objects = pyobject_items(loop->layout, awaited);
+    AUTO_VEC pyobject_vec objects = pyobject_items(loop->layout, awaited);
 
     VEC_PUSH(&objects, awaited);
     for (size_t i = 0; i < objects.count && wait->holders.count < STACK_MAX_FRAMES; i++) {
@@ -70,7 +70,6 @@ static void await_tasks(const struct loop *loop, uint64_t awaited, struct wait *
         wait_add_holder(wait, (struct holder){ HOLDER_TASK, loop->inspection->process->pid,
                                                .task = objects.items[i] });
     }
-    VEC_FREE(&objects);
 }
 
 static void read_wait(struct loop *loop, struct task *task, uint64_t future, uint64_t frame)
@@ -162,7 +161,7 @@ static void read_task(struct loop *loop, struct task *task, const struct pytask 
 static void read_tasks(struct loop *loop, uint64_t state, task_vec *tasks)
 {
     const struct pylayout *layout = loop->layout;
-    pyobject_vec objects = pytask_list(layout, loop->object, state);
+    AUTO_VEC pyobject_vec objects = pytask_list(layout, loop->object, state);
     uint64_t runner = pythreads_find_frame(layout, &loop->frames, "run_until_complete", LOOP_FILE);
     bool is_main_thread = loop->thread->tid == loop->inspection->process->pid;
     uint64_t main_task = is_main_thread ? pycode_local(layout, runner, 1) : 0;
@@ -174,16 +173,14 @@ static void read_tasks(struct loop *loop, uint64_t state, task_vec *tasks)
         if (object.coroutine)
             read_task(loop, VEC_PUSH(tasks, task), &object);
     }
-    VEC_FREE(&objects);
 }
 
 static const struct sleeper *find_sleeper(const struct loop *loop, uint64_t handle)
 {
-    pyobject_vec arguments =
+    AUTO_VEC pyobject_vec arguments =
         pyobject_items(loop->layout, pyobject_attribute(loop->layout, handle, "_args"));
     uint64_t future = arguments.count > 0 ? arguments.items[0] : 0;
 
-    VEC_FREE(&arguments);
     VEC_EACH (sleeper, &loop->sleepers) {
         if (sleeper->future == future)
             return sleeper;
@@ -198,7 +195,7 @@ static const struct sleeper *find_sleeper(const struct loop *loop, uint64_t hand
 static void read_timers(const struct loop *loop, timer_vec *timers)
 {
     const struct pylayout *layout = loop->layout;
-    pyobject_vec handles =
+    AUTO_VEC pyobject_vec handles =
         pyobject_items(layout, pyobject_attribute(layout, loop->object, "_scheduled"));
     duration now = clock_read(layout->target, CLOCK_MONOTONIC);
 
@@ -216,7 +213,6 @@ static void read_timers(const struct loop *loop, timer_vec *timers)
         timer.period = length < loop->inspection->snapshot->history.patience ? length : 0;
         VEC_PUSH(timers, timer);
     }
-    VEC_FREE(&handles);
 }
 
 static void read_thread(const struct inspection *inspection, const struct thread *thread)

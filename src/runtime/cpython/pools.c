@@ -1,5 +1,6 @@
 #include "runtime/cpython/pools.h"
 
+#include "base/alloc.h"
 #include "model/noted.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pyobject.h"
@@ -30,12 +31,11 @@ static int64_t read_integer(const struct pylayout *layout, uint64_t object, cons
 /* Where a multiprocessing.util.Finalize comes among those of its process; or -1. */
 static int64_t read_serial(const struct pylayout *layout, uint64_t finalizer)
 {
-    pyobject_vec key = pyobject_items(layout, pyobject_attribute(layout, finalizer, "_key"));
+    AUTO_VEC pyobject_vec key =
+        pyobject_items(layout, pyobject_attribute(layout, finalizer, "_key"));
     int64_t serial;
-    bool is_read = key.count == 2 && pyobject_integer(layout, key.items[1], &serial);
 
-    VEC_FREE(&key);
-    return is_read ? serial : -1;
+    return key.count == 2 && pyobject_integer(layout, key.items[1], &serial) ? serial : -1;
 }
 
 /*
@@ -45,7 +45,8 @@ static int64_t read_serial(const struct pylayout *layout, uint64_t finalizer)
 static bool has_replaced_worker(const struct pylayout *layout, uint64_t pool)
 {
     int64_t own = read_serial(layout, pyobject_attribute(layout, pool, "_terminate"));
-    pyobject_vec workers = pyobject_items(layout, pyobject_attribute(layout, pool, "_pool"));
+    AUTO_VEC pyobject_vec workers =
+        pyobject_items(layout, pyobject_attribute(layout, pool, "_pool"));
     bool is_found = false;
 
     VEC_EACH (worker, &workers) {
@@ -53,7 +54,6 @@ static bool has_replaced_worker(const struct pylayout *layout, uint64_t pool)
 
         is_found |= read_serial(layout, pyobject_attribute(layout, popen, "finalizer")) > own;
     }
-    VEC_FREE(&workers);
     return is_found && own >= 0;
 }
 
@@ -131,7 +131,7 @@ static void check_pool(const struct pylayout *layout, const struct member *membe
 
 static void find_full_pools(const struct inspection *inspection, const struct pylayout *layout)
 {
-    VEC(struct member) all = { 0 };
+    AUTO_VEC VEC(struct member) all = { 0 };
 
     VEC_EACH (thread, &inspection->process->threads) {
         struct member member = find_member(inspection, layout, thread);
@@ -145,7 +145,6 @@ static void find_full_pools(const struct inspection *inspection, const struct py
             end++;
         check_pool(layout, &all.items[first], end - first);
     }
-    VEC_FREE(&all);
 }
 
 void pools_classify(const struct inspection *inspection)

@@ -188,14 +188,14 @@ bool pycode_is(const struct pylayout *layout, uint64_t address, const char *func
 
 bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char *name)
 {
-    pyobject_vec names =
+    AUTO_VEC pyobject_vec names =
         pyobject_items(layout, pyobject_attribute(layout, find_code(layout, address), "co_names"));
-    bool is_found = false;
 
-    VEC_EACH (each, &names)
-        is_found = is_found || pyobject_equals(layout, *each, name);
-    VEC_FREE(&names);
-    return is_found;
+    VEC_EACH (each, &names) {
+        if (pyobject_equals(layout, *each, name))
+            return true;
+    }
+    return false;
 }
 
 /*

@@ -1,5 +1,6 @@
 #include "runtime/cpython/pytask.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pystruct.h"
@@ -51,11 +52,11 @@ static void list_weak_set(const struct pylayout *layout, uint64_t loop, pyobject
 {
     uint64_t set = pyobject_attribute(layout, pyobject_module(layout, "asyncio.tasks"),
                                       layout->minor >= 12 ? "_scheduled_tasks" : "_all_tasks");
-    pyobject_vec references = pyobject_items(layout, pyobject_attribute(layout, set, "data"));
+    AUTO_VEC pyobject_vec references =
+        pyobject_items(layout, pyobject_attribute(layout, set, "data"));
 
     for (size_t i = 0; i < references.count && i < MAX_TASKS; i++)
         keep_if_of(layout, loop, pystruct_word(layout, references.items[i], OBJECT_WRAPPED), tasks);
-    VEC_FREE(&references);
 }
 
 pyobject_vec pytask_list(const struct pylayout *layout, uint64_t loop, uint64_t state)

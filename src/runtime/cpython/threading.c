@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "model/noted.h"
 #include "runtime/cpython/pycode.h"
@@ -80,7 +81,7 @@ static void read_threads(const struct inspection *inspection, const struct pylay
                          const waiter_vec *waiters)
 {
     uint64_t active = pyobject_attribute(layout, pyobject_module(layout, "threading"), "_active");
-    pyentry_vec entries = pyobject_entries(layout, active);
+    AUTO_VEC pyentry_vec entries = pyobject_entries(layout, active);
 
     VEC_EACH (entry, &entries) {
         int64_t pthread;
@@ -91,7 +92,6 @@ static void read_threads(const struct inspection *inspection, const struct pylay
         if (thread && !pyobject_is(layout, entry->value, "_DummyThread"))
             read_thread(layout, thread, entry->value, waiters);
     }
-    VEC_FREE(&entries);
 }
 
 static bool is_lock_of(const struct pylayout *layout, uint64_t object, uint64_t semaphore,
@@ -132,7 +132,7 @@ static uint64_t find_lock(const struct inspection *inspection, const struct pyla
 /* The name of a global variable of the main script that holds the object, or NULL. */
 static const char *find_variable(const struct pylayout *layout, uint64_t object)
 {
-    pyentry_vec globals =
+    AUTO_VEC pyentry_vec globals =
         pyobject_entries(layout, pyobject_dict(layout, pyobject_module(layout, "__main__")));
     const char *name = NULL;
 
@@ -140,7 +140,6 @@ static const char *find_variable(const struct pylayout *layout, uint64_t object)
         if (global->value == object && !name)
             name = pyobject_string(layout, global->key);
     }
-    VEC_FREE(&globals);
     return name;
 }
 
@@ -165,7 +164,7 @@ static void read_rlock(const struct inspection *inspection, const struct pylayou
 void threading_classify(const struct inspection *inspection)
 {
     const struct pylayout *layout = pythreads_layout(inspection);
-    waiter_vec waiters = list_waiters(inspection);
+    AUTO_VEC waiter_vec waiters = list_waiters(inspection);
 
     read_threads(inspection, layout, &waiters);
     VEC_EACH (waiter, &waiters) {
@@ -180,7 +179,6 @@ void threading_classify(const struct inspection *inspection)
                               &frames);
         waiter->thread->wait.backlog = pythreads_read_backlog(layout, &frames);
     }
-    VEC_FREE(&waiters);
 }
 
 /*
@@ -207,19 +205,17 @@ static bool was_left_behind(const struct pylayout *layout, uint64_t object,
 static bool has_left_thread_behind(const struct pylayout *layout)
 {
     uint64_t module = pyobject_module(layout, "threading");
-    pyentry_vec active = pyobject_entries(layout, pyobject_attribute(layout, module, "_active"));
-    pyobject_vec references = pyobject_items(
+    AUTO_VEC pyentry_vec active =
+        pyobject_entries(layout, pyobject_attribute(layout, module, "_active"));
+    AUTO_VEC pyobject_vec references = pyobject_items(
         layout,
         pyobject_attribute(layout, pyobject_attribute(layout, module, "_dangling"), "data"));
-    bool is_found = false;
 
-    VEC_EACH (reference, &references)
-        is_found =
-            is_found ||
-            was_left_behind(layout, pystruct_word(layout, *reference, OBJECT_WRAPPED), &active);
-    VEC_FREE(&references);
-    VEC_FREE(&active);
-    return is_found;
+    VEC_EACH (reference, &references) {
+        if (was_left_behind(layout, pystruct_word(layout, *reference, OBJECT_WRAPPED), &active))
+            return true;
+    }
+    return false;
 }
 
 /* Whether no other thread could have taken a lock since the fork. */
@@ -245,7 +241,7 @@ static bool awaits_condition(const struct inspection *inspection, const struct p
 void threading_find_forked_locks(const struct inspection *inspection)
 {
     const struct pylayout *layout = pythreads_layout(inspection);
-    waiter_vec waiters = { 0 };
+    AUTO_VEC waiter_vec waiters = { 0 };
 
     if (runtime_is_forked(inspection))
         waiters = list_waiters(inspection);
@@ -258,5 +254,4 @@ void threading_find_forked_locks(const struct inspection *inspection)
             has_left_thread_behind(layout))
             thread->wait.origin = ORIGIN_FORKED_LOCK;
     }
-    VEC_FREE(&waiters);
 }

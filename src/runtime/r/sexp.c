@@ -114,13 +114,12 @@ uint64_t sexp_variable(struct memory *memory, uint64_t environment, const char *
 uint64_t sexp_symbol_of(struct memory *memory, uint64_t environment, uint64_t value,
                         uint64_t preferred)
 {
-    binding_vec bindings = read_variables(memory, environment);
+    AUTO_VEC binding_vec bindings = read_variables(memory, environment);
     uint64_t symbol = 0;
 
     VEC_EACH (binding, &bindings) {
         if (binding->value == value && (!symbol || binding->symbol == preferred))
             symbol = binding->symbol;
     }
-    VEC_FREE(&bindings);
     return symbol;
 }
