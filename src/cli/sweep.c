@@ -16,6 +16,8 @@ static const char *find_conflict(const struct options *options)
     if (options->given[OPTION_DRY_RUN] && !options->given[OPTION_KILL] &&
         !options->site.otherwise.section && !options->site.is_faulty)
         return "--dry-run needs --kill or a policy file: without them a sweep ends no job";
+    if (options->format == FORMAT_SNAPSHOT && options->rulebook.faults.count > 0)
+        return "no snapshot is given meanwhile, as it could lack what would spare a job";
     return NULL;
 }
 

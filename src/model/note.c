@@ -34,7 +34,6 @@ bool notes_await(const note_vec *notes, enum awaited awaited)
 
 bool note_closes_way_out(const struct note *note)
 {
-    return note->opens == OPENS_TIMEOUT ||
-           note->disregards &
-               (DISREGARD(WAKES) | DISREGARD(DEADLINE) | DISREGARD(CPU) | DISREGARD(LISTENER));
+    return note->opens == OPENS_TIMEOUT || note->signals ||
+           note->disregards & ~(DISREGARD(BLAME) | DISREGARD(HOLDERS));
 }

@@ -6,11 +6,43 @@
 #include "rules/noted_wait.h"
 #include "rules/notes.h"
 
+static bool has_rule(const rule_vec *rules, const char *name)
+{
+    VEC_EACH (rule, rules) {
+        if (name && strcmp(rule->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A way out that was opened by a rule which only the job's own node has stays open. */
+static void remake_notes(const struct snapshot *snapshot, struct process *process,
+                         const rule_vec *rules)
+{
+    VEC(struct kept {
+        struct thread *thread;
+        struct note note;
+    })
+    all = { 0 };
+
+    VEC_EACH (thread, &process->threads) {
+        VEC_EACH (note, &thread->notes) {
+            if ((note->opens >= OPENS_OUTSIDE || note->awaits == AWAITS_NOTHING) &&
+                !has_rule(rules, note->rule))
+                VEC_PUSH(&all, { thread, *note });
+        }
+    }
+    notes_make(rules, snapshot, process);
+    VEC_EACH (kept, &all)
+        VEC_PUSH(&kept->thread->notes, kept->note);
+    VEC_FREE(&all);
+}
+
 void replay_notes(struct snapshot *snapshot, const rule_vec *rules)
 {
     VEC_EACH (process, &snapshot->processes) {
         if (process->program)
-            notes_make(rules, snapshot, process);
+            remake_notes(snapshot, process, rules);
         noted_wait_update(snapshot, process);
     }
 }

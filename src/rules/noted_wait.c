@@ -64,24 +64,27 @@ static void drop_ownership(const struct noting *noting)
     wait_widen(noting->wait, REACH_JOB);
 }
 
-/* Whoever would connect is on the chain in its own right. TCP's other peers are known, and stay. */
-static void drop_listener(struct wait *wait)
+/*
+ * Whoever would connect is on the chain in its own right. Whatever else is polled beside the
+ * listener, or could not be read, may still lead outside.
+ */
+static void drop_listener(const struct noting *noting)
 {
-    bool has_far_end = false, has_client = false;
+    struct wait *wait = noting->wait;
+    bool has_far_end = false;
     size_t kept = 0;
 
     VEC_EACH (holder, &wait->holders) {
-        if (holder->kind == HOLDER_ANYONE && holder->task == ANY_CLIENT) {
-            has_client = true;
+        if (holder->kind == HOLDER_ANYONE && holder->task == ANY_CLIENT)
             continue;
-        }
         has_far_end |= holder->kind == HOLDER_ANYONE;
         wait->holders.items[kept++] = *holder;
     }
 
-    bool is_tcp = has_client || wait->only_peers_are_outside;
-    wait->holders.count = is_tcp || wait->reach < REACH_OUTSIDE ? kept : 0;
-    if (!is_tcp || (wait->only_peers_are_outside && !has_far_end))
+    bool only_listens =
+        text_matches(wait->call, "accept*") || noting->note->awaits == AWAITS_CHILDREN;
+    wait->holders.count = only_listens && wait->reach >= REACH_OUTSIDE ? 0 : kept;
+    if (only_listens || (wait->only_peers_are_outside && !has_far_end))
         wait->reach = REACH_JOB;
 }
 
@@ -197,7 +200,7 @@ static void apply(const struct noting *noting)
     if (wait->kind == WAIT_NONE)
         return;
     if (note->disregards & DISREGARD(LISTENER))
-        drop_listener(wait);
+        drop_listener(noting);
     if (note->disregards & DISREGARD(HOLDERS))
         drop_ownership(noting);
     if (awaiters[note->awaits])

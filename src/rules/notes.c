@@ -78,7 +78,8 @@ static struct note make_note(const struct rule *rule, struct subject subject)
                               .awaits = note.awaits == AWAITS_RESULT ? AWAITS_RESULT : 0 };
         why = exception;
     } else if (has_unknown_version(rule, subject.thread)) {
-        note.disregards &= ~DISREGARD(WAKES);
+        note.disregards &= ~(DISREGARD(WAKES) | PROCESS_DISREGARDS);
+        note.signals = 0;
         note.disregards |= note.opens == OPENS_TIMEOUT ? DISREGARD(DEADLINE) : 0;
         note.opens = OPENS_OUTSIDE;
         why = NOTE_UNKNOWN_VERSION;
