@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -15,6 +16,8 @@
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
 #define RUNS_OF_A_STOP 4
+#define BOOKKEEPING_PAGES 8
+#define BLOCK_BYTES 4096
 #define TICKS_TO_COMPARE 8
 #define SPELL_OF_WORK (10 * MILLISECOND) /* far more than a stop or a tick takes */
 
@@ -164,6 +167,17 @@ static bool same_wait(const struct call *a, const struct call *b)
            ((a->args[0] ^ b->args[0]) & significant) == 0;
 }
 
+/*
+ * After each writeback, the next write to a file is charged with its page, its inode's and those of
+ * any bitmaps, however short it is. Together they count as one block.
+ */
+static uint64_t count_stored(uint64_t stored, bool has_called)
+{
+    return has_called && stored <= BOOKKEEPING_PAGES * (uint64_t)getpagesize()
+               ? MIN(stored, BLOCK_BYTES)
+               : stored;
+}
+
 static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
 {
     char text[512];
@@ -175,12 +189,13 @@ static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
     uint64_t by_calls = proc_number(text, "rchar:", 10) + proc_number(text, "wchar:", 10);
     uint64_t bytes =
         by_calls + proc_number(text, "read_bytes:", 10) + proc_number(text, "write_bytes:", 10);
+    uint64_t called = by_calls - sample->call_bytes;
+
     sample->only_paged =
-        (sample->only_paged || (!sample->progressed && bytes != sample->io_bytes)) &&
-        by_calls == sample->call_bytes;
+        (sample->only_paged || (!sample->progressed && bytes != sample->io_bytes)) && !called;
     sample->call_bytes = by_calls;
     sample->progressed |= bytes != sample->io_bytes;
-    sample->bytes += bytes - sample->io_bytes;
+    sample->bytes += called + count_stored(bytes - sample->io_bytes - called, called);
     sample->io_bytes = bytes;
 }
 
