@@ -10,6 +10,9 @@
 #include "job/variables.h"
 #include "os/proc.h"
 
+/* An option may follow a list of thousands of hosts. */
+#define WHOLE_COMMAND (256 << 10)
+
 /* "timeout", from "/usr/bin/timeout" or "--coreutils-prog=timeout". */
 static const char *applet_of(const char *word)
 {
@@ -21,7 +24,7 @@ struct command_line command_line_read(const struct inspection *inspection)
 {
     struct command_line line = { .name = text_basename(inspection->target->program), .first = 1 };
 
-    target_read_command(inspection->target, &line.words);
+    target_read_command(inspection->target, WHOLE_COMMAND, &line.words);
     if (!text_matches(line.name, MULTICALL_PROGRAMS))
         return line;
 
@@ -45,6 +48,25 @@ struct command_line command_line_read(const struct inspection *inspection)
 void command_line_clear(struct command_line *line)
 {
     string_vec_clear(&line->words);
+}
+
+size_t command_read_options(const struct command_line *line, size_t first, const char *letters,
+                            const struct option *words, command_option_vec *options)
+{
+    if (first == 0 || first >= line->words.count)
+        return first;
+
+    char *const *argv = line->words.items + first - 1;
+    int argc = (int)(line->words.count - first + 1);
+
+    optind = opterr = 0;
+    for (int code; (code = getopt_long(argc, argv, letters, words, NULL)) != -1;) {
+        VEC_PUSH(options, (struct command_option){ code, optarg });
+        if (code == '?' && !optopt && optind < argc && *argv[optind] != '-' &&
+            !strchr(argv[optind - 1], '='))
+            optind++;
+    }
+    return first - 1 + (size_t)optind;
 }
 
 const char *command_name(const struct inspection *inspection)
@@ -84,8 +106,10 @@ duration command_age(const struct inspection *inspection)
 void command_set_limit(const struct inspection *inspection, duration length)
 {
     struct limit *limit = &inspection->process->limit;
-    duration now = duration_now();
+    duration now = duration_now(), due_at = MAX(1, now + length - command_age(inspection));
 
     if (limit->due_at < now)
-        limit->due_at = MAX(1, now + length - command_age(inspection));
+        limit->due_at = MAX(limit->due_at, due_at);
+    else if (due_at >= now)
+        limit->due_at = MIN(limit->due_at, due_at);
 }

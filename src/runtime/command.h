@@ -1,6 +1,8 @@
 /* Which standard command a process is, also as one of busybox's or coreutils-single's applets. */
 #pragma once
 
+#include <getopt.h>
+
 #include "runtime/runtime.h"
 
 struct command_line {
@@ -14,6 +16,20 @@ struct command_line {
 struct command_line command_line_read(const struct inspection *inspection);
 void command_line_clear(struct command_line *line);
 
+struct command_option {
+    int code;          /* as getopt_long() returns it: '?' for one that is not understood */
+    const char *value; /* in the line, or NULL */
+};
+typedef VEC(struct command_option) command_option_vec;
+
+/*
+ * Adds the options that start at the word `first`, and returns the index of the word after them.
+ * `letters` starts with '+'. A long option that is not in `words` is taken to have a value, if one
+ * could follow, so the last ones may really be those of the program that the command runs.
+ */
+size_t command_read_options(const struct command_line *line, size_t first, const char *letters,
+                            const struct option *words, command_option_vec *options);
+
 /* Only its name, in the catalog. */
 const char *command_name(const struct inspection *inspection);
 
@@ -25,6 +41,6 @@ duration command_age(const struct inspection *inspection);
 
 /*
  * Sets the limit of a process that started its children, or else itself, `length` before it ends
- * them. Only the first of several calls whose limit has yet to pass counts.
+ * them. Of several calls, the one with the soonest limit that has yet to pass counts.
  */
 void command_set_limit(const struct inspection *inspection, duration length);

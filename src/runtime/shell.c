@@ -106,11 +106,11 @@ static void classify_shell(const struct inspection *inspection, const char *name
 
 static void classify(const struct inspection *inspection)
 {
-    AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
+    const char *name = command_name(inspection);
 
     ARRAY_EACH (shell, shells) {
-        if (text_matches(line.name, shell->names)) {
-            classify_shell(inspection, line.name, shell->own_signals);
+        if (text_matches(name, shell->names)) {
+            classify_shell(inspection, name, shell->own_signals);
             return;
         }
     }

@@ -9,34 +9,24 @@
 /* slurmctld looks at steps' times every 30 s, in whole minutes, and KillWait follows. */
 #define LATENESS (2 * MINUTE)
 
-struct option_name {
-    char letter;
-    const char *word, *variable;
+/* As in Slurm 22.05's slurm_opt.c. Plugins add long options, so those cannot all be known. */
+#define LETTERS "+A:b:B:c:C:d:D:e:EF:G:hHi:I::J:k::K::lL:m:M:n:N:o:Op:q:Qr:sS:t:T:uvVw:W:x:XZ"
+
+static const struct option words[] = {
+    { "time", required_argument, NULL, 't' },
+    { "wait", required_argument, NULL, 'W' },
+    { 0 },
 };
 
-/* Which options take a value is not known, so any word that follows one may be its value. */
-static bool starts_command(char *const *word)
+/* Each component of a heterogeneous step has its own, after a colon. */
+static void read_options(const struct command_line *line, command_option_vec *options)
 {
-    return **word != '-' && strcmp(*word, ":") != 0 && (*word[-1] != '-' || strchr(word[-1], '='));
-}
-
-/* The last value that the option is given, or else the variable's. The caller owns it. */
-static char *read_option(const struct inspection *inspection, const struct command_line *line,
-                         struct option_name name)
-{
-    AUTO_FREE char *bare = alloc_format("-%c|%s", name.letter, name.word);
-    AUTO_FREE char *joined = alloc_format("-%c[0-9]*|%s=*", name.letter, name.word);
-    const char *value = NULL;
-
-    for (size_t i = 1; i < line->words.count && !starts_command(&line->words.items[i]); i++) {
-        const char *word = line->words.items[i];
-
-        if (text_matches(line->words.items[i - 1], bare))
-            value = word;
-        else if (text_matches(word, joined))
-            value = word + strcspn(word, "0123456789");
+    for (size_t i = 0; i < line->words.count;) {
+        if (i == 0 || strcmp(line->words.items[i], ":") == 0)
+            i = command_read_options(line, i + 1, LETTERS, words, options);
+        else
+            i++;
     }
-    return value ? alloc_string(value) : command_read_variable(inspection, name.variable);
 }
 
 /* M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. */
@@ -51,19 +41,45 @@ static duration parse_time(const char *text)
     return (total + MINUTE - 1) / MINUTE * MINUTE;
 }
 
+static void limit_time(const struct inspection *inspection, const char *text)
+{
+    duration length = parse_time(text);
+
+    /* One that is overdue has yet to pass, and must not give way to a later one. */
+    if (length > 0)
+        command_set_limit(inspection,
+                          MAX(length, MIN(command_age(inspection) + SECOND, length + LATENESS)));
+}
+
+static void limit_wait(struct limit *limit, const char *seconds)
+{
+    duration length = (duration)MIN(strtoul(seconds ?: "", NULL, 10), UINT32_MAX / 8) * SECOND;
+
+    if (length > 0)
+        limit->after_quiet = MIN(limit->after_quiet ?: length, length);
+}
+
+/* Some options may be the program's own, so none overrides another. */
 static void classify(const struct inspection *inspection)
 {
     AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
-    AUTO_FREE char *time =
-        read_option(inspection, &line, (struct option_name){ 't', "--time", "SLURM_TIMELIMIT" });
-    AUTO_FREE char *wait =
-        read_option(inspection, &line, (struct option_name){ 'W', "--wait", "SLURM_WAIT" });
-    duration length = parse_time(time);
+    AUTO_FREE char *time = command_read_variable(inspection, "SLURM_TIMELIMIT");
+    AUTO_FREE char *wait = command_read_variable(inspection, "SLURM_WAIT");
+    struct limit *limit = &inspection->process->limit;
+    command_option_vec options = { 0 };
 
-    if (length > 0)
-        command_set_limit(inspection, MAX(length, MIN(command_age(inspection), length + LATENESS)));
-    inspection->process->limit.after_quiet =
-        (duration)MIN(strtoul(wait ?: "", NULL, 10), UINT32_MAX / 8) * SECOND;
+    read_options(&line, &options);
+    limit->after_quiet = 0;
+    VEC_EACH (option, &options) {
+        if (option->code == 't')
+            limit_time(inspection, option->value);
+        else if (option->code == 'W')
+            limit_wait(limit, option->value);
+    }
+    VEC_FREE(&options);
+    limit_time(inspection, time);
+    if (!limit->after_quiet)
+        limit_wait(limit, wait);
 }
 
 const struct runtime srun_runtime = {

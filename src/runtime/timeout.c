@@ -24,24 +24,24 @@ static duration parse_length(const char *text)
 /* False if its arguments are not understood. */
 static bool read_timeout(const struct inspection *inspection, const struct command_line *line)
 {
-    char *const *word = line->words.items + line->first, *const *end =
-                                                             line->words.items + line->words.count;
+    static const struct option words[] = {
+        { "kill-after", required_argument, NULL, 'k' }, { "signal", required_argument, NULL, 's' },
+        { "foreground", no_argument, NULL, 'f' },       { "verbose", no_argument, NULL, 'v' },
+        { "preserve-status", no_argument, NULL, 'p' },  { 0 },
+    };
+    command_option_vec options = { 0 };
+    size_t operand = command_read_options(line, line->first, "+fk:ps:v", words, &options);
+    bool is_understood = line->first && operand < line->words.count;
     duration kill_after = 0;
 
-    for (; word < end && **word == '-'; word++) {
-        const char *letter =
-            (*word)[1] == '-' ? (*word) + 2 : (*word) + 1 + strspn(*word + 1, "fpv");
-        const char *value = (*word)[1] == '-' ? strchr(*word, '=') : letter + (*letter != '\0');
-
-        if (*letter != 'k' && *letter != 's')
-            continue;
-        if (!value || !*value)
-            value = word + 1 < end ? *++word : "";
-        if (*letter == 'k')
-            kill_after = parse_length(value + (*value == '='));
+    VEC_EACH (option, &options) {
+        is_understood &= option->code != '?';
+        if (option->code == 'k')
+            kill_after = parse_length(option->value);
     }
+    VEC_FREE(&options);
 
-    duration length = line->first && word < end ? parse_length(*word) : -1;
+    duration length = is_understood ? parse_length(line->words.items[operand]) : -1;
     if (length > 0)
         command_set_limit(inspection, length);
     if (length > 0 && kill_after > 0)

@@ -1,36 +1,26 @@
 /* A `hangdog run` inside the job. Like timeout(1) it may end a step, and let the script go on. */
-#include <string.h>
-
 #include "base/alloc.h"
-#include "base/text.h"
 #include "runtime/command.h"
 
 #define USUAL_PATIENCE (10 * MINUTE)
 #define USUAL_INTERVAL (5 * SECOND)
 #define LOOKS_TO_ACT 3
+#define AFTER_RUN 2 /* the index of the word after "hangdog run" */
 
-/* The value of the option's last use, "" if it has none, or NULL if it is not used. */
-static const char *find_option(const string_vec *words, const char *name)
+/* Those that bear on its limits. */
+static const struct option words[] = {
+    { "timeout", required_argument, NULL, 'T' },
+    { "patience", required_argument, NULL, 'P' },
+    { "interval", required_argument, NULL, 'I' },
+    { "kill", optional_argument, NULL, 'K' },
+    { 0 },
+};
+
+static duration parse_length(const char *text, duration otherwise)
 {
-    const char *value = NULL;
-
-    for (size_t i = 0; i < words->count && strcmp(words->items[i], "--") != 0; i++) {
-        const char *word = words->items[i];
-
-        if (strcmp(word, name) == 0)
-            value = i + 1 < words->count ? words->items[i + 1] : "";
-        else if (text_starts_with(word, name) && word[strlen(name)] == '=')
-            value = word + strlen(name) + 1;
-    }
-    return value;
-}
-
-static duration find_length(const string_vec *words, const char *name, duration usual)
-{
-    const char *text = find_option(words, name);
     duration length;
 
-    return text && !duration_parse(text, &length) ? length : usual;
+    return duration_parse(text, &length) ? otherwise : length;
 }
 
 static bool is_wrapper(const struct inspection *inspection)
@@ -45,16 +35,24 @@ static bool is_wrapper(const struct inspection *inspection)
 static void classify(const struct inspection *inspection)
 {
     AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
-    duration timeout = find_length(&line.words, "--timeout", 0);
+    duration patience = USUAL_PATIENCE, interval = USUAL_INTERVAL;
+    command_option_vec options = { 0 };
+    bool kills = false;
 
     inspection->process->limit.due_at = 0;
-    if (timeout)
-        command_set_limit(inspection, timeout);
-
-    if (find_option(&line.words, "--kill"))
-        inspection->process->limit.after_quiet =
-            find_length(&line.words, "--patience", USUAL_PATIENCE) +
-            LOOKS_TO_ACT * find_length(&line.words, "--interval", USUAL_INTERVAL);
+    command_read_options(&line, AFTER_RUN, "+k:s:", words, &options);
+    VEC_EACH (option, &options) {
+        if (option->code == 'T' && parse_length(option->value, 0))
+            command_set_limit(inspection, parse_length(option->value, 0));
+        else if (option->code == 'P')
+            patience = parse_length(option->value, patience);
+        else if (option->code == 'I')
+            interval = parse_length(option->value, interval);
+        kills |= option->code == 'K';
+    }
+    VEC_FREE(&options);
+    if (kills)
+        inspection->process->limit.after_quiet = patience + LOOKS_TO_ACT * interval;
 }
 
 const struct runtime wrapper_runtime = {

@@ -9,8 +9,6 @@
 #include "os/proc.h"
 #include "sample/thread.h"
 
-#define COMMAND_LIMIT 8192
-
 static int open_file(pid_t tid, const char *name)
 {
     AUTO_FREE char *path = alloc_format("/proc/%d/%s", tid, name);
@@ -59,10 +57,10 @@ void target_close(struct target *target)
     free(target->program);
 }
 
-void target_read_command(const struct target *target, string_vec *command)
+void target_read_command(const struct target *target, size_t limit, string_vec *command)
 {
-    char text[COMMAND_LIMIT];
-    ssize_t length = proc_read(AT_FDCWD, text, sizeof text, "/proc/%d/cmdline", target->tid);
+    AUTO_FREE char *text = alloc_checked(malloc(limit));
+    ssize_t length = proc_read(AT_FDCWD, text, limit, "/proc/%d/cmdline", target->tid);
 
     for (ssize_t at = 0; at < length; at += (ssize_t)strlen(text + at) + 1)
         VEC_PUSH(command, alloc_string(text + at));

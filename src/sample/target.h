@@ -23,8 +23,8 @@ bool target_open(struct target *target, struct process *process);
 void target_load(struct target *target);
 void target_close(struct target *target);
 
-/* Its arguments, cut at a limit. */
-void target_read_command(const struct target *target, string_vec *command);
+/* Its arguments, cut at `limit` bytes. */
+void target_read_command(const struct target *target, size_t limit, string_vec *command);
 
 /* Whether the thread has a child that /proc does not show, as under hidepid. */
 bool target_has_hidden_child(pid_t pid, pid_t tid);

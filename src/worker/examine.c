@@ -13,6 +13,8 @@
 #include "worker/examination.h"
 #include "worker/first_fault.h"
 
+#define SHOWN_COMMAND 8192 /* bytes */
+
 #define ATTEMPTS 3
 #define PACKET_SIZE 65536
 #define MAX_KEPT_FILES 256 /* each takes a descriptor or two */
@@ -271,7 +273,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
     VEC_EACH (thread, &process->threads)
         send_thread(examiner, process, thread);
     if (process->pid == examination->job->root && examination->wants_command) {
-        target_read_command(target, &examination->snapshot->job.command);
+        target_read_command(target, SHOWN_COMMAND, &examination->snapshot->job.command);
         secret_mask_arguments(&examination->snapshot->job.command);
         put(examiner, MESSAGE_COMMAND);
         put(examiner, process->pid);

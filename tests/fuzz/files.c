@@ -133,7 +133,7 @@ static void read_process(struct snapshot *snapshot, struct process *process)
     if (!target_open(&target, process))
         return;
     target_load(&target);
-    target_read_command(&target, &command);
+    target_read_command(&target, 8192, &command);
     target_find_thread(&target, process, 1);
     read_waits(snapshot, &target);
 

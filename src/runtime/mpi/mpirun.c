@@ -14,16 +14,20 @@ static void set_limit(const struct inspection *inspection, const char *seconds)
         command_set_limit(inspection, length * SECOND);
 }
 
-/* Where its own options end is not known, so the program's --timeout is taken for one too. */
+/*
+ * Where its own options end is not known, so the program's --timeout is taken for one too.
+ * Open MPI 5 takes abbreviations.
+ */
 static void read_limit(const struct inspection *inspection)
 {
     AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
     AUTO_FREE char *variable = command_read_variable(inspection, "MPIEXEC_TIMEOUT");
 
     VEC_EACH (word, &line.words) {
-        if (text_matches(*word, "--timeout=*"))
+        if (text_matches(*word, "--timeo*=*|-timeout=*"))
             set_limit(inspection, strchr(*word, '=') + 1);
-        else if (word > line.words.items && text_matches(word[-1], "--timeout|-timeout"))
+        else if (word > line.words.items &&
+                 text_matches(word[-1], "--timeo|--timeou|--timeout|-timeout"))
             set_limit(inspection, *word);
     }
     set_limit(inspection, variable ?: "");
