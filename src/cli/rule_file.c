@@ -20,11 +20,12 @@ static const struct names *const choices[RULE_KEYS] = {
     [KEY_WAIT] = &wait_kind_names,    [KEY_TIMED] = &switch_names,
     [KEY_CHECKS] = &check_names,      [KEY_DISREGARD] = &disregard_names,
     [KEY_WAITS_FOR] = &awaited_names, [KEY_WAY_OUT] = &opening_names,
+    [KEY_ALONE] = &switch_names,
 };
 
 static bool takes_one(enum rule_key key)
 {
-    return key == KEY_MAIN || key == KEY_TIMED || key == KEY_CHECKS || key == KEY_VERSIONS ||
+    return choices[key] == &switch_names || key == KEY_CHECKS || key == KEY_VERSIONS ||
            key >= KEY_WAITS_FOR;
 }
 

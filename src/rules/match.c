@@ -145,6 +145,23 @@ static bool is_main(const struct process *process, const struct thread *thread)
             first->wait.holders.items->id == thread->tid);
 }
 
+/* Nothing of the program's is left that could have been meant to end its wait. */
+static bool is_alone(const struct process *process, const struct thread *thread)
+{
+    VEC_EACH (holder, &thread->wait.holders) {
+        if (holder->id != process->pid ||
+            (holder->kind != HOLDER_PROCESS && holder->kind != HOLDER_SHARER))
+            return false;
+    }
+    VEC_EACH (other, &process->threads) {
+        bool only_joins = other->tid == process->pid && is_main(process, thread);
+
+        if (other != thread && other->role != ROLE_SERVICE && !only_joins)
+            return false;
+    }
+    return thread->wait.holders.count > 0 && process->tasks.count == 0;
+}
+
 bool match_thread(const struct rule *rule, const struct process *process,
                   const struct thread *thread)
 {
@@ -156,5 +173,6 @@ bool match_thread(const struct rule *rule, const struct process *process,
            (holds(rule, KEY_THREAD, thread->name) ||
             holds(rule, KEY_THREAD, thread_name(thread))) &&
            (!rule->keys[KEY_MAIN] || holds_switch(rule, KEY_MAIN, is_main(process, thread))) &&
+           (!rule->keys[KEY_ALONE] || holds_switch(rule, KEY_ALONE, is_alone(process, thread))) &&
            match_frames(rule, thread);
 }

@@ -18,6 +18,7 @@ enum rule_key {
     KEY_CALL,
     KEY_OBJECT,
     KEY_TASK,
+    KEY_ALONE,
 
     KEY_FUNCTION,
     KEY_FILE,
