@@ -278,7 +278,8 @@ static void count_ranks(struct snapshot *whole)
     VEC(int) missing = { 0 };
 
     VEC_EACH (process, &whole->processes)
-        size = process->rank == NO_RANK ? size : MIN(MAX(size, process->world_size), MAX_RANKS);
+        size = process->rank == NO_RANK ? size : MAX(size, process->world_size);
+    size = MIN(size, MAX_RANKS);
 
     AUTO_FREE bool *is_there = alloc_zeroed((size_t)size + 1, sizeof *is_there);
     VEC_EACH (process, &whole->processes)
@@ -300,8 +301,10 @@ static void count_ranks(struct snapshot *whole)
     VEC_FREE(&missing);
 }
 
-void join_count_nodes(struct snapshot *whole, const struct labels *answered)
+void join_count_nodes(struct snapshot *whole, const struct labels *answered,
+                      const struct labels *unwatched)
 {
+    AUTO(labels_clear) struct labels visited = { 0 };
     AUTO(labels_clear) struct labels heard = { 0 };
     size_t nodes = (size_t)whole->job.nodes;
 
@@ -316,7 +319,21 @@ void join_count_nodes(struct snapshot *whole, const struct labels *answered)
     if (heard.names.count >= nodes)
         return;
 
-    AUTO_FREE char *silent = name_silent(whole, &heard, nodes - heard.names.count);
-    AUTO_FREE char *words = alloc_format("there is no recent snapshot of it from %s", silent);
+    VEC_EACH (host, &unwatched->names) {
+        AUTO_FREE char *name = join_name_host(*host);
+
+        if (!labels_have(&heard, name))
+            labels_add(&visited, *host);
+        labels_add(&heard, name);
+    }
+
+    bool is_any_silent = heard.names.count < nodes;
+    AUTO_FREE char *hosts = is_any_silent ? name_silent(whole, &heard, nodes - heard.names.count)
+                                          : labels_fold(&visited, LABELS_AS_HOSTS);
+    AUTO_FREE char *words =
+        is_any_silent ? alloc_format("there is no recent snapshot of it from %s", hosts)
+                      : alloc_format("someone has logged in to it on %s, or it has other processes "
+                                     "there that are not watched",
+                                     hosts);
     whole->scope.unheard = catalog_string(whole->catalog, words);
 }

@@ -17,5 +17,9 @@ struct snapshot join_snapshots(struct report *parts, size_t count);
 /* The form in which hosts are compared: with no domain, in lower case. The caller owns it. */
 char *join_name_host(const char *host);
 
-/* Sets the scope's `has_all_nodes` and `unheard`, from the job's nodes and those that answered. */
-void join_count_nodes(struct snapshot *whole, const struct labels *answered);
+/*
+ * Sets the scope's `has_all_nodes` and `unheard`, from the job's nodes and those that answered. One
+ * that is only among the `unwatched` says that it has processes of the job, but gave no snapshot.
+ */
+void join_count_nodes(struct snapshot *whole, const struct labels *answered,
+                      const struct labels *unwatched);

@@ -122,9 +122,9 @@ void gather_add_idle(struct gathered_job *job, const string_vec *hosts)
         struct snapshot census =
             gathering->censuses.items[labels_add(&gathering->census_hosts, name)].snapshot;
         clocks_correct(&gathering->clocks, &census);
-        if (!is_on_census(&census, id_of(&whole->job)) &&
-            llabs(duration_from_timespec(census.time) - time_of(&job->whole)) <= GATHER_MAX_AGE)
-            labels_add(&job->answered, census.host);
+        if (llabs(duration_from_timespec(census.time) - time_of(&job->whole)) <= GATHER_MAX_AGE)
+            labels_add(is_on_census(&census, id_of(&whole->job)) ? &job->unwatched : &job->answered,
+                       census.host);
     }
 }
 
@@ -134,6 +134,12 @@ static void clear_parts(struct gathered_job *job)
         report_clear(part);
     VEC_FREE(&job->parts);
     labels_clear(&job->part_names);
+}
+
+static bool is_swept_in_parts(const struct gathered_job *job, const struct snapshot *snapshot)
+{
+    return job->is_of_sweeps && snapshot->scope.proof_waits &&
+           job_identity_has_parts(&snapshot->job);
 }
 
 void gather_join(struct gathering *gathering, struct gathered_job *job, duration oldest)
@@ -148,9 +154,7 @@ void gather_join(struct gathering *gathering, struct gathered_job *job, duration
         labels_add(time_of(part) < oldest ? &job->stale : &job->answered, part->snapshot.host);
     }
     job->is_of_sweeps = !gathering->keeps_apart && join_is_of_sweeps(first, job->parts.count);
-    job->is_joined =
-        job->parts.count > 1 || (job->is_of_sweeps && first->snapshot.scope.proof_waits &&
-                                 job_identity_has_parts(&first->snapshot.job));
+    job->is_joined = job->parts.count > 1 || is_swept_in_parts(job, &first->snapshot);
     job->gathering = gathering;
     if (job->is_joined) {
         job->whole.snapshot = join_snapshots(first, job->parts.count);
@@ -167,12 +171,14 @@ void gather_judge(struct gathered_job *job, duration patience)
     const struct gathering *gathering = job->gathering;
 
     patience = patience ?: job->patience;
-    if (job->is_joined) {
+
+    /* Its scheduler may since have said that it has more nodes than its snapshot does. */
+    if (job->is_joined || is_swept_in_parts(job, whole)) {
         AUTO(labels_clear) struct labels nodes = { 0 };
 
         labels_unfold(&nodes, whole->job.node_list ?: "", MAX_NODES);
         gather_add_idle(job, &nodes.names);
-        join_count_nodes(whole, &job->answered);
+        join_count_nodes(whole, &job->answered, &job->unwatched);
     }
     if (gathering->keeps_apart)
         replay_look(whole, job > gathering->jobs.items ? &job[-1].whole.snapshot : NULL,
@@ -192,6 +198,7 @@ void gather_clear(struct gathering *gathering)
         report_clear(&job->whole);
         labels_clear(&job->answered);
         labels_clear(&job->stale);
+        labels_clear(&job->unwatched);
     }
     VEC_FREE(&gathering->jobs);
     VEC_EACH (census, &gathering->censuses)

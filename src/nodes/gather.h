@@ -15,11 +15,12 @@ struct gathered_job {
     /* After gather_join(): */
     struct gathering *gathering;
     struct report whole;
-    bool is_joined;         /* waits in `whole` lead from node to node */
-    bool is_of_sweeps;      /* the parts were of one run of a scheduler's job */
-    struct labels answered; /* the hosts of the parts that count, and those where it has none */
-    struct labels stale;    /* those of the parts that are too old to */
-    duration patience;      /* the longest that a part was taken with */
+    bool is_joined;          /* waits in `whole` lead from node to node */
+    bool is_of_sweeps;       /* the parts were of one run of a scheduler's job */
+    struct labels answered;  /* the hosts of the parts that count, and those where it has none */
+    struct labels stale;     /* those of the parts that are too old to */
+    struct labels unwatched; /* the hosts whose census lists it, whether or not they answered */
+    duration patience;       /* the longest that a part was taken with */
 };
 
 /* All zeroes is an empty one. The snapshots must share a catalog. */
