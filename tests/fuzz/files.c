@@ -138,7 +138,8 @@ static void read_process(struct snapshot *snapshot, struct process *process)
     read_waits(snapshot, &target);
 
     code_init(&code, &target, &library, snapshot->catalog);
-    struct inspection inspection = { process, &target, &code, snapshot, &job, NULL, NULL };
+    const rule_vec rules = { 0 };
+    struct inspection inspection = { process, &target, &code, snapshot, &job, .rules = &rules };
     runtime_open(&inspection);
     runtime_classify(&inspection);
     runtime_close(&inspection);
