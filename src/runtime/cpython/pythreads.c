@@ -101,13 +101,42 @@ bool pythreads_may_use(const struct inspection *inspection, const char *name)
     return false;
 }
 
+/* wait() has put one waiter on all of its futures, which counts them down. */
+static uint64_t find_waiter(const struct pylayout *layout, uint64_t futures)
+{
+    pyobject_vec all = pyobject_items(layout, futures);
+    pyobject_vec waiters =
+        pyobject_items(layout, pyobject_attribute(layout, all.count ? *all.items : 0, "_waiters"));
+    uint64_t waiter = waiters.count ? waiters.items[waiters.count - 1] : 0;
+
+    VEC_FREE(&all);
+    VEC_FREE(&waiters);
+    return waiter;
+}
+
 uint64_t pythreads_read_backlog(const struct pylayout *layout, const struct pyframes *frames)
 {
-    uint64_t queue = pycode_local(
-        layout, pythreads_find_frame(layout, frames, "join", "*/queue.py|*/asyncio/queues.py"), 0);
-    uint64_t count = pyobject_attribute(layout, queue, "unfinished_tasks")
-                         ?: pyobject_attribute(layout, queue, "_unfinished_tasks");
+    static const struct {
+        const char *function, *file, *count;
+        uint64_t (*find_counter)(const struct pylayout *layout, uint64_t first_argument);
+    } drains[] = {
+        { "join", "*/queue.py", .count = "unfinished_tasks" },
+        { "join", "*/asyncio/queues.py", .count = "_unfinished_tasks" },
+        { "wait", "*/multiprocessing/pool.py", .count = "_number_left" },
+        { "wait", "*/concurrent/futures/_base.py", "num_pending_calls", find_waiter },
+    };
     int64_t items;
 
-    return pyobject_integer(layout, count, &items) && items > 0 ? (uint64_t)items : 0;
+    ARRAY_EACH (drain, drains) {
+        uint64_t frame = pythreads_find_frame(layout, frames, drain->function, drain->file);
+        if (!frame)
+            continue;
+
+        uint64_t counter = pycode_local(layout, frame, 0);
+        if (drain->find_counter)
+            counter = drain->find_counter(layout, counter);
+        if (pyobject_integer(layout, pyobject_attribute(layout, counter, drain->count), &items))
+            return (uint64_t)MAX(items, 0);
+    }
+    return 0;
 }

@@ -50,6 +50,5 @@ uint64_t pythreads_find_frame(const struct pylayout *layout, const struct pyfram
  */
 bool pythreads_may_use(const struct inspection *inspection, const char *name);
 
-/* If these are the frames of a queue's join(): how many of its items are not yet done. Or else 0.
- */
+/* If these frames wait for all of a queue's or a pool's items: how many are left. Or else 0. */
 uint64_t pythreads_read_backlog(const struct pylayout *layout, const struct pyframes *frames);

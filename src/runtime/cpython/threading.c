@@ -16,6 +16,8 @@
 #include "runtime/cpython/pythreads.h"
 #include "runtime/reader.h"
 
+#define DRAIN_FRAMES 6 /* a call, Event.wait and Condition.wait, each with a marker */
+
 #define LOCK_TYPE "_thread.lock"
 #define RLOCK_TYPE "_thread.RLock"
 #define RLOCK_OWNER 24  /* a pthread_t, or 0 */
@@ -168,14 +170,11 @@ void threading_classify(const struct inspection *inspection)
 
     read_threads(inspection, layout, &waiters);
     VEC_EACH (waiter, &waiters) {
-        enum {
-            JOIN_FRAMES = 4
-        }; /* join() and wait(), each with a marker */
         struct pyframes frames;
 
         if (waiter->thread->wait.kind != WAIT_JOIN && pythreads_state(inspection, waiter->thread))
             read_rlock(inspection, layout, waiter);
-        pythreads_list_frames(layout, pythreads_state(inspection, waiter->thread), JOIN_FRAMES,
+        pythreads_list_frames(layout, pythreads_state(inspection, waiter->thread), DRAIN_FRAMES,
                               &frames);
         waiter->thread->wait.backlog = pythreads_read_backlog(layout, &frames);
     }
