@@ -162,16 +162,25 @@ const char *text_basename(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char *text_quote(const char *word)
+void text_put_quoted(FILE *out, const char *word)
 {
-    if (*word && !text_matches(word, "*[![:alnum:]_./:@+-]*"))
-        return alloc_string(word);
-
-    struct text text;
-    FILE *out = text_begin(&text);
     fputc('\'', out);
     for (; *word; word++)
         fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
     fputc('\'', out);
+}
+
+char *text_quote(const char *word)
+{
+    struct text text;
+
+    if (*word && !text_matches(word, "*[![:alnum:]_./:@+-]*"))
+        return alloc_string(word);
+    text_put_quoted(text_begin(&text), word);
     return text_end(&text);
+}
+
+int text_count(const char *text)
+{
+    return (int)(strtoul(text ?: "", NULL, 10) & INT32_MAX);
 }

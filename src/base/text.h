@@ -42,6 +42,10 @@ bool text_matches(const char *text, const char *patterns);
 
 /* One word for a shell, in quotes if it needs them. The caller owns it. */
 char *text_quote(const char *word);
+void text_put_quoted(FILE *out, const char *word); /* in quotes, whatever it has */
+
+/* The count that `text`, which may be NULL, starts with; or 0. It is never negative. */
+int text_count(const char *text);
 
 /* What follows the last '/', or all of `path`. */
 const char *text_basename(const char *path);

@@ -1,6 +1,7 @@
 #include "base/vec.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
 {
@@ -15,4 +16,14 @@ void string_vec_clear(string_vec *strings)
     VEC_EACH (string, strings)
         free(*string);
     VEC_FREE(strings);
+}
+
+char *string_vec_join(const string_vec *strings, const char *separator)
+{
+    struct text text;
+    FILE *out = text_begin(&text);
+
+    VEC_EACH (string, strings)
+        fprintf(out, "%s%s", string == strings->items ? "" : separator, *string);
+    return text_end(&text);
 }

@@ -17,6 +17,7 @@ typedef VEC(pid_t) pid_vec;
 
 /* Frees the strings too. */
 void string_vec_clear(string_vec *strings);
+char *string_vec_join(const string_vec *strings, const char *separator); /* the caller owns it */
 
 void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));

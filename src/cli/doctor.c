@@ -212,11 +212,8 @@ static void start_target_and_attempt(void *task)
 
 static bool print_faults(const char *name, const struct config_file *file)
 {
-    VEC_EACH (fault, &file->faults) {
-        AUTO_FREE char *clean = text_clean(*fault, TEXT_FOR_TERMINAL);
-
-        printf("no   %s: %s\n", name, clean);
-    }
+    VEC_EACH (fault, &file->faults)
+        line_print(stdout, "no   %s: %s", name, *fault);
     if (file->faults.count == 0)
         line_print(stdout, "yes  %s: %s", name, file->path);
     return file->faults.count == 0;

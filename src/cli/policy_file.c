@@ -63,16 +63,6 @@ static const char *keep_string(const struct reader *reader, const char *text)
     return *VEC_PUSH(&reader->site->strings, alloc_string(text));
 }
 
-static char *join(const string_vec *words)
-{
-    struct text text;
-    FILE *out = text_begin(&text);
-
-    VEC_EACH (word, words)
-        fprintf(out, "%s%s", word == words->items ? "" : " ", *word);
-    return text_end(&text);
-}
-
 /* --kill stands for the default's `end`. It takes no section's protection away. */
 static bool spares_more(const struct policy *written, const struct policy *policy)
 {
@@ -84,7 +74,7 @@ static bool spares_more(const struct policy *written, const struct policy *polic
 static char *take_setting(const struct reader *reader, const struct key *key,
                           const string_vec *words, struct policy *policy)
 {
-    AUTO_FREE char *value = join(words);
+    AUTO_FREE char *value = string_vec_join(words, " ");
     struct policy written = *policy;
 
     if (key->type == VALUE_PATH && *value != '/')

@@ -221,23 +221,6 @@ char *describe_location(const struct stack *stack)
     return text_end(&text);
 }
 
-static void print_argument(FILE *out, const char *argument)
-{
-    if (*argument && !strpbrk(argument, SHELL_SPECIALS)) {
-        fputs(argument, out);
-        return;
-    }
-
-    fputc('\'', out);
-    for (; *argument; argument++) {
-        if (*argument == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*argument, out);
-    }
-    fputc('\'', out);
-}
-
 char *describe_command(const string_vec *command)
 {
     struct text text;
@@ -246,7 +229,10 @@ char *describe_command(const string_vec *command)
     VEC_EACH (argument, command) {
         if (argument != command->items)
             fputc(' ', out);
-        print_argument(out, *argument);
+        if (**argument && !strpbrk(*argument, SHELL_SPECIALS))
+            fputs(*argument, out);
+        else
+            text_put_quoted(out, *argument);
     }
 
     AUTO_FREE char *whole = text_end(&text);

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <search.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "format/ids.h"

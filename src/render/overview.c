@@ -4,7 +4,6 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "render/describe.h"
 #include "render/line.h"
 #include "render/listing.h"
 #include "render/text.h"

@@ -62,7 +62,7 @@ static void print_job(FILE *out, const struct job_identity *job)
         line_print(out, "  user:    %s", job->user);
 }
 
-enum tone text_view_tone(enum confidence confidence)
+static enum tone tone_of(enum confidence confidence)
 {
     return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
 }
@@ -84,8 +84,8 @@ static void print_finding(FILE *out, const char *lead, const struct finding *fin
 {
     const char *confidence = confidence_names.items[finding->confidence];
 
-    line_stress(out, text_view_tone(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64,
-                lead, finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
+    line_stress(out, tone_of(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64, lead,
+                finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
                 confidence ? ")" : "", finding->fingerprint);
     if (finding->summary)
         line_wrap(out, "  ", "%s", finding->summary);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "model/report.h"
-#include "render/line.h"
 
 void text_view_report(FILE *out, const struct report *report);
 void text_view_in_full(FILE *out, const struct report *report);
@@ -17,4 +16,3 @@ void text_view_findings(FILE *out, const struct report *report);
 /* The parts of one finding. */
 void text_view_finding(FILE *out, const struct finding *finding);
 void text_view_advice(FILE *out, const struct finding *finding);
-enum tone text_view_tone(enum confidence confidence);

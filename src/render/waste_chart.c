@@ -1,9 +1,7 @@
 #include "render/waste_chart.h"
 
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/duration.h"
 
 #define MAX_BARS 100

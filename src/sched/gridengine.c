@@ -124,7 +124,7 @@ static void describe_job(struct job_identity *job, int spool, const char *config
     alloc_replace(&job->name, read_setting(config, "job_name="));
     alloc_replace(&job->queue, read_setting(config, "queue="));
     alloc_replace(&job->account, read_setting(config, "account="));
-    job->cpus = slots ? (int)(strtoul(slots, NULL, 10) & INT32_MAX) : 0;
+    job->cpus = text_count(slots);
     read_hosts(job, spool);
 }
 

@@ -63,7 +63,7 @@ static int find_number(const char *xml, const char *name)
 {
     AUTO_FREE char *text = find_text(xml, name);
 
-    return text ? (int)(strtoul(text, NULL, 10) & INT32_MAX) : 0;
+    return text_count(text);
 }
 
 /* An array's tasks share one context, so each has variables of its own. */

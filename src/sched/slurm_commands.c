@@ -96,11 +96,6 @@ static char *copy_value(const char *value)
     return *value && !text_matches(value, "(null)|N/A") ? alloc_string(value) : NULL;
 }
 
-static int number(const char *value)
-{
-    return (int)(strtoul(value, NULL, 10) & INT32_MAX);
-}
-
 /* As sbatch(1) says of a filename pattern, for the batch step. */
 static char *expand_path(const char *const *row, const char *path)
 {
@@ -128,7 +123,7 @@ static char *expand_path(const char *const *row, const char *path)
         ARRAY_EACH (symbol, symbols) {
             if (is_literal || *start != '%' || !*letter || !strchr(symbol->letters, *letter))
                 continue;
-            for (int width = symbol->is_padded ? MIN(number(start + 1), WIDEST_NUMBER) : 0;
+            for (int width = symbol->is_padded ? MIN(text_count(start + 1), WIDEST_NUMBER) : 0;
                  width > (int)strlen(symbol->value); width--)
                 fputc('0', out);
             fputs(symbol->value, out);
@@ -166,18 +161,18 @@ static void take_row(struct job_record *record, const char *const *row)
         .name = alloc_string(row[NAME]),
         .queue = copy_value(row[PARTITION]),
         .account = copy_value(row[ACCOUNT]),
-        .cpus = number(row[CPUS]),
-        .nodes = number(row[NODES]),
+        .cpus = text_count(row[CPUS]),
+        .nodes = text_count(row[NODES]),
         .node_list = copy_value(row[NODE_LIST]),
         .leader_id = copy_value(row[LEADER_ID]),
 
         /* salloc leaves the command empty, and runs it where no sweep can see it. */
-        .is_scriptless = !number(row[IS_BATCH]) && command,
+        .is_scriptless = !text_count(row[IS_BATCH]) && command,
     };
     alloc_replace(&record->directory, copy_value(row[DIRECTORY]));
     alloc_replace(&record->note, copy_value(row[ADMIN_COMMENT]));
-    record->requeues = number(row[RESTARTS]);
-    record->may_requeue = number(row[MAY_REQUEUE]) && number(row[IS_BATCH]);
+    record->requeues = text_count(row[RESTARTS]);
+    record->may_requeue = text_count(row[MAY_REQUEUE]) && text_count(row[IS_BATCH]);
     list_emptied(record, row, task);
     record->is_kept = strcasestr(row[COMMENT], CONTROL_KEEP);
 }
@@ -191,8 +186,8 @@ static void add_component(struct job_record *record, const char *const *row)
     labels_unfold(&nodes, facts->node_list ?: "", MAX_NODES);
     labels_unfold(&nodes, row[NODE_LIST], MAX_NODES);
     alloc_replace(&facts->node_list, labels_fold(&nodes, LABELS_AS_HOSTS));
-    facts->nodes = MAX((int)nodes.names.count, MAX(facts->nodes, number(row[NODES])));
-    facts->cpus = (int)MIN((int64_t)facts->cpus + number(row[CPUS]), INT32_MAX);
+    facts->nodes = MAX((int)nodes.names.count, MAX(facts->nodes, text_count(row[NODES])));
+    facts->cpus = (int)MIN((int64_t)facts->cpus + text_count(row[CPUS]), INT32_MAX);
     record->is_kept |= strcasestr(row[COMMENT], CONTROL_KEEP) != NULL;
 }
 

@@ -80,8 +80,8 @@ static void take_claims(struct job_identity *job, const struct job_claims *claim
     alloc_replace(&job->name, alloc_string(claims->name));
     alloc_replace(&job->queue, copy_claim(claims->queue));
     alloc_replace(&job->account, copy_claim(claims->account));
-    job->cpus = (int)(strtoul(claims->cpus, NULL, 10) & INT32_MAX);
-    job->nodes = (int)(strtoul(claims->nodes, NULL, 10) & INT32_MAX);
+    job->cpus = text_count(claims->cpus);
+    job->nodes = text_count(claims->nodes);
 }
 
 /* What only its environment tells. */

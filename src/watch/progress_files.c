@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
 
@@ -47,16 +46,6 @@ static int await_reading(struct progress_files *files, const struct snapshot *sn
         return ETIMEDOUT;
     files->reader = 0;
     return status == 0 ? 0 : EINTR;
-}
-
-static char *list_paths(const string_vec *paths)
-{
-    struct text text;
-    FILE *out = text_begin(&text);
-
-    VEC_EACH (path, paths)
-        fprintf(out, "%s%s", path == paths->items ? "" : ", ", *path);
-    return text_end(&text);
 }
 
 /* Someone who suspends or debugs a job does not expect it to write. */
@@ -133,7 +122,7 @@ void progress_files_read(struct progress_files *files, struct snapshot *snapshot
 
     if (files->paths->count == 0)
         return;
-    progress->paths = progress->paths ?: list_paths(files->paths);
+    progress->paths = progress->paths ?: string_vec_join(files->paths, ", ");
     if (files->reader || now >= files->rests_until || now - progress->changed_at >= patience / 2)
         update(files, snapshot, false);
     if (!files->has_warned && files->has_marks && !files->reader &&
