@@ -1,7 +1,6 @@
 #include "cli/targets.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -73,7 +72,7 @@ bool targets_read(struct targets *targets, const struct options *options)
 
 static bool find_root(struct job *job, pid_t pid)
 {
-    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
+    AUTO_FREE char *status = proc_status(pid);
 
     if (!status || !job_set_root(job, pid)) {
         int error = errno;

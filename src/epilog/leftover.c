@@ -1,7 +1,6 @@
 /* The look at what a job has left behind. */
 #include "epilog/epilog.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,11 +31,10 @@ static struct event make_event(const struct node_jobs *node, const struct leftov
 
     VEC_EACH (member, &job->listed) {
         const struct proc_stat *stat = &node_process(node, member->pid)->stat;
-        AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", member->pid);
         struct leftover leftover = {
             .pid = member->pid,
             .state = stat->state,
-            .tracer = status ? (pid_t)proc_number(status, "TracerPid:", 10) : 0,
+            .tracer = (pid_t)proc_status_number(member->pid, "TracerPid:", 10),
         };
 
         memcpy(leftover.name, stat->name, sizeof leftover.name);

@@ -1,6 +1,7 @@
 #include "job/kill.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -36,8 +37,7 @@ static int compare_ages(const void *a, const void *b)
 {
     const struct job_member *one = a, *other = b;
 
-    return one->start_time != other->start_time ? COMPARE(one->start_time, other->start_time)
-                                                : COMPARE(one->pid, other->pid);
+    return COMPARE(one->start_time, other->start_time) ?: COMPARE(one->pid, other->pid);
 }
 
 /* Parents first, or a script would go on to its next step when it saw this one die. */
@@ -105,11 +105,8 @@ static void signal_job(const struct job *job, job_member_vec *members, int signa
 /* A listing can miss a process that forks and exits, but the reaper ends only with the last one. */
 static bool is_over(const struct job *job, const job_member_vec *members)
 {
-    struct proc_stat reaper;
-
     return members->count == 0 &&
-           (job->extent != JOB_UNDER_REAPER || !proc_read_stat(job->reaper, job->reaper, &reaper) ||
-            reaper.state == 'Z');
+           (job->extent != JOB_UNDER_REAPER || strchr("ZX", proc_state(job->reaper)));
 }
 
 void job_kill(const struct job *job, int signal, duration grace, pid_vec *survivors)

@@ -62,8 +62,8 @@ static inode_vec list_far_ends(pid_t root, const job_member_vec *members)
 
 static bool have_same_user(pid_t one, pid_t other)
 {
-    AUTO_FREE char *first = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", one);
-    AUTO_FREE char *second = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", other);
+    AUTO_FREE char *first = proc_status(one);
+    AUTO_FREE char *second = proc_status(other);
 
     return first && second && proc_number(first, "Uid:", 10) == proc_number(second, "Uid:", 10);
 }

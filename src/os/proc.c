@@ -119,6 +119,17 @@ uint64_t proc_number(const char *text, const char *key, int base)
     return value ? strtoull(value, NULL, base) : 0;
 }
 
+char *proc_status(pid_t pid)
+{
+    return proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
+}
+
+uint64_t proc_status_number(pid_t pid, const char *key, int base)
+{
+    AUTO_FREE char *status = proc_status(pid);
+    return status ? proc_number(status, key, base) : 0;
+}
+
 /*
  * Job control leaves a traced thread in state t, as a debugger does. The exit code in `stat` tells
  * them apart, for as long as the tracer leaves the stop uncollected.
@@ -188,4 +199,13 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
         return false;
     errno = ESRCH;
     return proc_parse_stat(text, stat);
+}
+
+char proc_state(pid_t pid)
+{
+    struct proc_stat stat;
+
+    if (!proc_read_stat(pid, pid, &stat))
+        return 'X';
+    return stat.state;
 }

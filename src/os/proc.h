@@ -32,6 +32,10 @@ const char *proc_field(const char *text, const char *key);
 /* The same as a number; 0 if the key is missing. */
 uint64_t proc_number(const char *text, const char *key, int base);
 
+/* /proc/PID/status, which the caller owns, or NULL; and one number of it, or 0. */
+char *proc_status(pid_t pid);
+uint64_t proc_status_number(pid_t pid, const char *key, int base);
+
 struct proc_stat {
     char name[NAME_SIZE];
     char state;
@@ -49,5 +53,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat);
 /* Reads /proc/PID/task/TID/stat, which unlike the process's own does not add up all threads. */
 bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 
-/* For sorting and searching a pid_vec. */
+/* The main thread's state, such as 'T'; 'X' if it cannot be read. */
+char proc_state(pid_t pid);
+
+/* For sorting and searching a pid_vec, or structs that start with a pid. */
 int proc_compare_pids(const void *a, const void *b);

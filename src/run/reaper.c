@@ -260,7 +260,7 @@ bool reaper_keep_running(const struct reaper_message *latest)
 {
     struct proc_stat stat;
 
-    if (!proc_read_stat(latest->reaper, latest->reaper, &stat) || stat.state != 'T')
+    if (proc_state(latest->reaper) != 'T')
         return true;
 
     /* What is left of the job may stop it again each time, before it can send the status. */

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/vec.h"
 #include "os/proc.h"
 #include "run/mask.h"
@@ -79,8 +78,7 @@ duration signals_expire_copies(struct signals_relay *relay)
         return left;
 
     /* A parent that is stopped has yet to read its own. */
-    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", relay->parent);
-    uint64_t pending = status ? proc_number(status, "ShdPnd:", 16) : 0;
+    uint64_t pending = proc_status_number(relay->parent, "ShdPnd:", 16);
     for (int number = 1; number < NSIG; number++) {
         if (!(pending & MASK_OF(number)))
             relay->copies[number] = 0;

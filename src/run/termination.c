@@ -4,14 +4,10 @@
 #include <sys/param.h>
 
 #include "act/respond.h"
+#include "os/proc.h"
 #include "watch/look.h"
 
 #define QUIET_SHARE 10 /* of the patience */
-
-static int compare_tids(const void *a, const void *b)
-{
-    return COMPARE(((const struct kept_stack *)a)->tid, ((const struct kept_stack *)b)->tid);
-}
 
 static bool is_quiet(const struct watched *watched)
 {
@@ -36,7 +32,7 @@ static void keep_stacks(struct termination *termination, struct watched *watched
         /* A finding's stacks are worth a safe stop, so they are to be read again. */
         thread->sample.detail = MIN(thread->sample.detail, DETAIL_FRAMES);
     }
-    VEC_SORT(&termination->stacks, compare_tids);
+    VEC_SORT(&termination->stacks, proc_compare_pids);
 }
 
 void termination_prepare(struct termination *termination, struct watched *watched)
@@ -54,8 +50,8 @@ void termination_prepare(struct termination *termination, struct watched *watche
 static void restore_stacks(const struct termination *termination, struct snapshot *snapshot)
 {
     THREAD_EACH (process, thread, snapshot) {
-        const struct kept_stack *kept = VEC_FIND(
-            &termination->stacks, &(struct kept_stack){ .tid = thread->tid }, compare_tids);
+        const struct kept_stack *kept =
+            VEC_FIND(&termination->stacks, &thread->tid, proc_compare_pids);
 
         if (kept && kept->stack && (!thread->stack || thread->sample.detail < DETAIL_SHOWN)) {
             thread->stack = catalog_import(snapshot->catalog, kept->stack);

@@ -33,10 +33,8 @@ static pid_t find_tracer(pid_t pid)
     pid_t tracer = 0;
 
     proc_list(AT_FDCWD, &tids, "/proc/%d/task", pid);
-    for (size_t i = 0; i < tids.count && !tracer; i++) {
-        AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", tids.items[i]);
-        tracer = status ? (pid_t)proc_number(status, "TracerPid:", 10) : 0;
-    }
+    for (size_t i = 0; i < tids.count && !tracer; i++)
+        tracer = (pid_t)proc_status_number(tids.items[i], "TracerPid:", 10);
     VEC_FREE(&tids);
     return tracer;
 }

@@ -1,6 +1,5 @@
 #include "sched/leftovers.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,11 +9,6 @@
 
 #define EXIT_TIME (3 * SECOND) /* freeing a large memory takes seconds */
 #define PAUSE (20 * MILLISECOND)
-
-static char *read_status(pid_t pid)
-{
-    return proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
-}
 
 /* A zombie is only waiting to be reaped, unless a tracer or a thread that lives prevents that. */
 static bool is_gone(const char *status)
@@ -35,7 +29,7 @@ static bool has_sigkill_pending(const char *status)
 static bool is_left(pid_t pid, bool only_if_killed, duration deadline)
 {
     for (;; usleep(PAUSE / MICROSECOND)) {
-        AUTO_FREE char *status = read_status(pid);
+        AUTO_FREE char *status = proc_status(pid);
 
         if (is_gone(status))
             return false;

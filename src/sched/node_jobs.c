@@ -10,7 +10,7 @@
 static void add_process(struct node_jobs *node, pid_t pid)
 {
     struct node_process process = { .pid = pid, .group = getpgid(pid), .session = getsid(pid) };
-    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", pid);
+    AUTO_FREE char *status = proc_status(pid);
     const char *uids = status ? proc_field(status, "Uid:") : NULL;
     const char *groups = status ? proc_field(status, "Groups:") : NULL;
     char *next;

@@ -115,9 +115,7 @@ static size_t count_repeats(void **seen, const struct handle_table *table, size_
 
 static bool has_long_table(pid_t tid)
 {
-    AUTO_FREE char *status = proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", tid);
-
-    return status && proc_number(status, "FDSize:", 10) > SHORT_TABLE;
+    return proc_status_number(tid, "FDSize:", 10) > SHORT_TABLE;
 }
 
 static void list_job_openers(struct open_files *files)

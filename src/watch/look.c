@@ -1,6 +1,5 @@
 #include "watch/look.h"
 
-#include <fcntl.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -26,9 +25,7 @@
 void look_begin(struct watched *watched)
 {
     struct snapshot *snapshot = &watched->report.snapshot;
-    AUTO_FREE char *status = snapshot->job.user
-                                 ? NULL
-                                 : proc_slurp(AT_FDCWD, NULL, "/proc/%d/status", watched->job.root);
+    AUTO_FREE char *status = snapshot->job.user ? NULL : proc_status(watched->job.root);
 
     if (status)
         snapshot->job.user = users_name(NULL, (uid_t)proc_number(status, "Uid:", 10));

@@ -23,24 +23,15 @@ duration timeout_slice(const struct timeout *timeout)
     return timeout->limit ? MIN(full_slice(timeout), timeout->limit - timeout->used) : DURATION_MAX;
 }
 
-static char state_of(pid_t pid)
-{
-    struct proc_stat stat;
-
-    if (!proc_read_stat(pid, pid, &stat))
-        return 'X';
-    return stat.state;
-}
-
 static bool is_stopped(const struct job *job)
 {
     job_member_vec members = { 0 };
-    bool stopped = state_of(job->root) == 'T';
+    bool stopped = proc_state(job->root) == 'T';
 
     if (stopped)
         job_list(job, &members);
     VEC_EACH (member, &members) {
-        char state = state_of(member->pid);
+        char state = proc_state(member->pid);
         stopped &= state == 'T' || state == 'Z' || state == 'X';
     }
     VEC_FREE(&members);

@@ -1,6 +1,7 @@
 #include "watch/usual_places.h"
 
 #include "model/own_code.h"
+#include "os/proc.h"
 #include "watch/look.h"
 
 #define SAMPLES 9
@@ -20,18 +21,13 @@ struct tally {
 };
 typedef VEC(struct tally) tally_vec;
 
-static int compare_tids(const void *a, const void *b)
-{
-    return COMPARE(((const struct tally *)a)->tid, ((const struct tally *)b)->tid);
-}
-
 /* The busiest first. Of those that only wait, a parent waits for the younger process. */
 static int compare_interest(const void *a, const void *b)
 {
     const struct tally *one = a, *other = b;
 
     return COMPARE(other->activity, one->activity)
-               ?: COMPARE(other->pid, one->pid) ?: compare_tids(a, b);
+               ?: COMPARE(other->pid, one->pid) ?: COMPARE(one->tid, other->tid);
 }
 
 static void add_sample(struct tally *tally, const struct thread *thread)
@@ -58,12 +54,12 @@ static void add_samples(tally_vec *tallies, const struct snapshot *snapshot)
     THREAD_EACH (process, thread, snapshot) {
         struct tally key = { .tid = thread->tid, .pid = process->pid };
 
-        add_sample(VEC_FIND(tallies, &key, compare_tids) ?: VEC_PUSH(&fresh, key), thread);
+        add_sample(VEC_FIND(tallies, &key, proc_compare_pids) ?: VEC_PUSH(&fresh, key), thread);
     }
     VEC_EACH (tally, &fresh)
         VEC_PUSH(tallies, *tally);
     VEC_FREE(&fresh);
-    VEC_SORT(tallies, compare_tids);
+    VEC_SORT(tallies, proc_compare_pids);
 }
 
 /* It frees the tally. A thread that came and went says little. */
