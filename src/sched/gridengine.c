@@ -187,10 +187,10 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
     }
 }
 
-static void find_jobs(struct node_jobs *node)
+static void find_jobs(struct node_jobs *node, const struct scheduler *self)
 {
     VEC_EACH (process, &node->processes) {
-        if (process->daemon_of != &gridengine_scheduler)
+        if (process->daemon_of != self)
             continue;
 
         AUTO_CLOSE int directory = open_spool(node, process);

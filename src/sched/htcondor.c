@@ -1,11 +1,6 @@
 /* HTCondor: each job has a condor_starter, which writes the job's ClassAd in its scratch folder. */
 #include "sched/children.h"
 
-static void find_jobs(struct node_jobs *node)
-{
-    children_find_jobs(node, &htcondor_scheduler);
-}
-
 const struct scheduler htcondor_scheduler = {
     .name = "htcondor",
     .daemon = "condor_starter",
@@ -19,5 +14,5 @@ const struct scheduler htcondor_scheduler = {
              .account = "AcctGroup",
              .cpus = "RequestCpus" },
     .has_unnamed_jobs = true,
-    .find_jobs = find_jobs,
+    .find_jobs = children_find_jobs,
 };

@@ -2,16 +2,16 @@
 #include "base/text.h"
 #include "sched/children.h"
 
-static void find_jobs(struct node_jobs *node)
+static void find_jobs(struct node_jobs *node, const struct scheduler *self)
 {
     VEC_EACH (process, &node->processes) {
         const struct node_process *parent = node_parent(node, process);
 
-        if (parent && parent->daemon_of == &lsf_scheduler && parent->uid != process->uid &&
+        if (parent && parent->daemon_of == self && parent->uid != process->uid &&
             text_matches(process->stat.name, "res"))
-            process->daemon_of = &lsf_scheduler;
+            process->daemon_of = self;
     }
-    children_find_jobs(node, &lsf_scheduler);
+    children_find_jobs(node, self);
 }
 
 const struct scheduler lsf_scheduler = {

@@ -150,7 +150,7 @@ void node_jobs_list(struct node_jobs *node, enum node_caller caller)
         process->is_caller = true;
     for (const struct scheduler *const *row = sched_table; *row; row++) {
         mark_daemons(node, *row);
-        (*row)->find_jobs(node);
+        (*row)->find_jobs(node, *row);
     }
     node_jobs_assign_descendants(node);
     if (may_have_spanning_step(node))

@@ -1,11 +1,6 @@
 /* OpenPBS, PBS Professional and TORQUE: pbs_mom starts each script or task in a new session. */
 #include "sched/children.h"
 
-static void find_jobs(struct node_jobs *node)
-{
-    children_find_jobs(node, &pbs_scheduler);
-}
-
 const struct scheduler pbs_scheduler = {
     .name = "pbs",
     .daemon = "pbs_mom",
@@ -21,5 +16,5 @@ const struct scheduler pbs_scheduler = {
              .nodes = "PBS_NUM_NODES",
              .step = "PBS_TASKNUM" },
     .has_unnamed_jobs = true,
-    .find_jobs = find_jobs,
+    .find_jobs = children_find_jobs,
 };

@@ -25,7 +25,7 @@ struct scheduler {
     int rerun_status;      /* the exit status that makes it run the job again, or 0 */
 
     /* Adds its jobs, and gives them their processes. Its daemons have been marked. */
-    void (*find_jobs)(struct node_jobs *node);
+    void (*find_jobs)(struct node_jobs *node, const struct scheduler *self);
 
     /*
      * Whether the caller is its hook. If so, it sets `entry` to the job that has ended, unless

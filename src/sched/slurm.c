@@ -62,13 +62,13 @@ static struct step read_cgroup(pid_t pid)
     return (struct step){ 0 };
 }
 
-static void list_stepds(struct node_jobs *node, stepd_vec *stepds)
+static void list_stepds(struct node_jobs *node, const struct scheduler *self, stepd_vec *stepds)
 {
     VEC_EACH (process, &node->processes) {
         struct stepd stepd = { .pid = process->pid };
         char title[128];
 
-        if (process->daemon_of != &slurm_scheduler)
+        if (process->daemon_of != self)
             continue;
         proc_read(AT_FDCWD, title, sizeof title, "/proc/%d/cmdline", process->pid);
         if (sscanf(title, "slurmstepd: [%31[^].].%31[^] ]", stepd.title.job, stepd.title.name) != 2)
@@ -134,11 +134,11 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
         note_guest(node, process, id);
 }
 
-static void find_jobs(struct node_jobs *node)
+static void find_jobs(struct node_jobs *node, const struct scheduler *self)
 {
     stepd_vec stepds = { 0 };
 
-    list_stepds(node, &stepds);
+    list_stepds(node, self, &stepds);
     VEC_EACH (process, &node->processes) {
         struct stepd *stepd = VEC_FIND(&stepds, &process->stat.ppid, proc_compare_pids);
 
