@@ -108,7 +108,7 @@ static bool prepare(struct responder *responder, const struct report *report,
         aftermath_hold_dependants(&aftermath, responder, report);
     else if (!aftermath_save_output(&aftermath, responder, report))
         return false;
-    owner_tell_ending(responder, report, cause, action, &aftermath);
+    owner_tell(responder, report, (struct owner_news){ cause, action, .aftermath = aftermath });
     responder->done.told_ending = action;
     return true;
 }

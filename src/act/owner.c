@@ -181,9 +181,7 @@ static char *explain_keeping(const struct responder *responder)
     return quoted ? alloc_format("touch %s", quoted) : NULL;
 }
 
-static void tell(struct responder *responder, const struct report *report,
-                 const struct finding *finding, enum action action, enum action ending,
-                 const struct aftermath *aftermath)
+void owner_tell(struct responder *responder, const struct report *report, struct owner_news news)
 {
     if (!responder->control)
         return;
@@ -191,40 +189,29 @@ static void tell(struct responder *responder, const struct report *report,
 
     bool is_secret = !save_may_share(responder, report);
     struct report given = *report;
-    given.action = action;
-    if (finding && !is_secret)
+    given.action = news.action;
+    if (news.finding && !is_secret)
         give_report(responder, &given);
 
-    const char *path = finding && !is_secret ? responder->done.owner_path : NULL;
+    const char *path = news.finding && !is_secret ? responder->done.owner_path : NULL;
     AUTO_FREE char *quoted = path ? text_quote(path) : NULL;
     AUTO_FREE char *keep =
-        ending && responder->policy->heeds_overrides ? explain_keeping(responder) : NULL;
+        news.ending && responder->policy->heeds_overrides ? explain_keeping(responder) : NULL;
     AUTO(message_clear)
-    struct message message =
-        message_compose(&(struct message_facts){ report, finding, action, responder->policy, ending,
-                                                 is_secret, keep, quoted, aftermath->line });
+    struct message message = message_compose(
+        &(struct message_facts){ report, news.finding, news.action, responder->policy, news.ending,
+                                 is_secret, keep, quoted, news.aftermath.line });
 
-    AUTO_FREE char *mark = action == ACTION_WARNED ? warning_mark_compose(ending) : NULL;
+    AUTO_FREE char *mark = news.action == ACTION_WARNED ? warning_mark_compose(news.ending) : NULL;
     alloc_replace(&message.line, alloc_format("%s%s", message.line, mark ?: ""));
     tell_in_output(responder, report, message.text);
-    if (aftermath->copy && !owner_files_append(responder, aftermath->copy, "", message.text))
-        notify_say(responder, report, "cannot write to %s: %s", aftermath->copy, strerror(errno));
+    if (news.aftermath.copy &&
+        !owner_files_append(responder, news.aftermath.copy, "", message.text))
+        notify_say(responder, report, "cannot write to %s: %s", news.aftermath.copy,
+                   strerror(errno));
     tell_in_record(responder, report, message.line);
     if (responder->policy->mail)
         tell_by_mail(responder, report, &message);
-}
-
-void owner_tell(struct responder *responder, const struct report *report,
-                const struct finding *finding, enum action action, enum action ending)
-{
-    tell(responder, report, finding, action, ending, &(struct aftermath){ 0 });
-}
-
-void owner_tell_ending(struct responder *responder, const struct report *report,
-                       const struct finding *finding, enum action action,
-                       const struct aftermath *aftermath)
-{
-    tell(responder, report, finding, action, ACTION_NONE, aftermath);
 }
 
 void owner_tell_terminated(const struct responder *responder, const struct report *report)

@@ -3,18 +3,16 @@
 
 #include "act/aftermath.h"
 
-/*
- * Tells of a warning or, with no finding, that the job is kept or has recovered: in the job's
- * output, in the scheduler's record, and by mail. `ending` is what a warning leads to, or
- * ACTION_NONE.
- */
-void owner_tell(struct responder *responder, const struct report *report,
-                const struct finding *finding, enum action action, enum action ending);
+/* A warning or an end. With no finding, the job is kept (ACTION_SPARED) or has recovered. */
+struct owner_news {
+    const struct finding *finding;
+    enum action action;
+    enum action ending;         /* what a warning leads to, or ACTION_NONE */
+    struct aftermath aftermath; /* of an end */
+};
 
-/* The same, of its end. */
-void owner_tell_ending(struct responder *responder, const struct report *report,
-                       const struct finding *finding, enum action action,
-                       const struct aftermath *aftermath);
+/* In the job's output, in the scheduler's record, and by mail. */
+void owner_tell(struct responder *responder, const struct report *report, struct owner_news news);
 
 /*
  * Brings the responder's record, and `done.is_kept`, up to date, unless they are younger than

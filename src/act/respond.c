@@ -140,9 +140,9 @@ static void warn(struct responder *responder, const struct report *report,
 {
     enum confidence least = responder->policy->kill;
     bool is_fatal = least && cause->confidence >= least;
+    enum action ending = is_fatal ? step_choose_ending(responder) : ACTION_NONE;
 
-    owner_tell(responder, report, cause, ACTION_WARNED,
-               is_fatal ? step_choose_ending(responder) : ACTION_NONE);
+    owner_tell(responder, report, (struct owner_news){ cause, ACTION_WARNED, .ending = ending });
     notify_say(responder, report, "its owner is warned of its %s", finding_kind_name(cause));
     responder->done.action = ACTION_WARNED;
     responder->done.warned_at = duration_now();
@@ -156,7 +156,7 @@ static void recover(struct responder *responder, struct report *report)
 {
     owner_consult(responder, report, AGE_BEFORE_STEP);
     if (!warning_mark_is_withdrawn(&responder->record))
-        owner_tell(responder, report, NULL, ACTION_NONE, ACTION_NONE);
+        owner_tell(responder, report, (struct owner_news){ .action = ACTION_NONE });
     report->action = responder->done.action = ACTION_NONE;
     responder->done.warned_at = 0;
 }
@@ -172,7 +172,7 @@ static void count_end(struct responder *responder, bool counts)
 static void confirm_keeping(struct responder *responder, const struct report *report)
 {
     if (!strstr(responder->record.note ?: "", CONTROL_PREFIX "the job " MESSAGE_KEPT))
-        owner_tell(responder, report, NULL, ACTION_SPARED, ACTION_NONE);
+        owner_tell(responder, report, (struct owner_news){ .action = ACTION_SPARED });
     responder->done.was_warned_of_end = false;
 }
 

@@ -39,8 +39,8 @@ enum action step_choose_ending(const struct responder *responder)
 
     if (policy->ending == ENDING_SIGNAL || record->state != RECORD_RUNNING)
         return ACTION_SIGNALLED;
-    if (policy->ending == ENDING_REQUEUE && record->state == RECORD_RUNNING &&
-        record->may_requeue && record->requeues < policy->max_requeues)
+    if (policy->ending == ENDING_REQUEUE && record->may_requeue &&
+        record->requeues < policy->max_requeues)
         return ACTION_REQUEUED;
     return ACTION_CANCELLED;
 }

@@ -35,12 +35,8 @@ bool warning_mark_adopt(struct responder *responder, const struct report *report
     time_t warned = responder->policy->kill && cause->confidence >= responder->policy->kill
                         ? grace_began
                         : grace_began ?: read_mark(&responder->record, NOTICE_MARK);
-    struct timespec now;
 
-    clock_gettime(CLOCK_REALTIME, &now);
-
-    duration age =
-        duration_from_timespec(now) - duration_from_timespec((struct timespec){ warned, 0 });
+    duration age = duration_since_epoch() - duration_from_timespec((struct timespec){ warned, 0 });
     if (!warned || age > responder->age + account_measure_stillness(report, cause))
         return false;
     done->action = ACTION_WARNED;

@@ -22,12 +22,22 @@ static const struct unit {
     { "m", MINUTE }, { "min", MINUTE },     { "h", HOUR },   { "d", DAY },
 };
 
-duration duration_now(void)
+static duration read_clock(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return duration_from_timespec(now);
+}
+
+duration duration_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+duration duration_since_epoch(void)
+{
+    return read_clock(CLOCK_REALTIME);
 }
 
 static const char *skip_spaces(const char *text)

@@ -17,6 +17,9 @@ typedef int64_t duration; /* nanoseconds */
 /* The monotonic clock, which nobody can step and which stands still while the machine sleeps. */
 duration duration_now(void);
 
+/* The wall clock, for times that other hosts read. */
+duration duration_since_epoch(void);
+
 /* Reads "90", "1.5m" or "1:30:00". Returns NULL, or a static string that says what is wrong. */
 const char *duration_parse(const char *text, duration *result);
 

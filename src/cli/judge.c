@@ -63,7 +63,7 @@ static void oversee_jobs(const struct options *options, struct gathering *gather
     if (!reports)
         return;
     VEC_EACH (job, &gathering->jobs) {
-        gather_join(gathering, job, clocks_now() - GATHER_MAX_AGE);
+        gather_join(gathering, job, duration_since_epoch() - GATHER_MAX_AGE);
         oversee_job(&overseer, job);
         VEC_PUSH(&summary->reports, &job->whole);
         if (!is_text)

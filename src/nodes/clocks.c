@@ -39,14 +39,6 @@ static const struct field_row file_rows[] = { { "hosts", VECTOR(hosts, known_hos
 static const struct type file_type = { TABLE(file_rows) };
 #undef RECORD
 
-duration clocks_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return duration_from_timespec(now);
-}
-
 static struct clock *find_clock(struct clocks *clocks, const char *host)
 {
     size_t index = labels_add(&clocks->hosts, host);
@@ -65,7 +57,7 @@ void clocks_note(struct clocks *clocks, const struct snapshot *snapshot)
     struct answer *latest = &find_clock(clocks, snapshot->host)->latest;
 
     if (time_of(snapshot) > latest->taken_at)
-        *latest = (struct answer){ time_of(snapshot), .arrived_at = clocks_now() };
+        *latest = (struct answer){ time_of(snapshot), .arrived_at = duration_since_epoch() };
 }
 
 /* What is to be added to the node's times. */
@@ -123,7 +115,7 @@ void clocks_load(struct clocks *clocks, const char *directory)
 bool clocks_save(const struct clocks *clocks, const char *directory)
 {
     struct known_hosts known = { 0 };
-    duration now = clocks_now();
+    duration now = duration_since_epoch();
 
     for (size_t i = 0; i < clocks->of.count; i++) {
         const struct answer *answer = &clocks->of.items[i].latest;

@@ -24,8 +24,6 @@ struct clocks {
     VEC(struct clock) of; /* by the host's index */
 };
 
-duration clocks_now(void);
-
 /* Call it as each snapshot arrives. */
 void clocks_note(struct clocks *clocks, const struct snapshot *snapshot);
 

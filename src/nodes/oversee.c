@@ -162,7 +162,7 @@ static void respond_to(struct responder *responder, struct policy *policy, struc
     if (snapshot->scope.unheard)
         policy->warn = policy->kill = CONFIDENCE_NONE;
     responder->exemption = step_find_exemption(snapshot, policy, &overrides);
-    responder->age = MAX(clocks_now() - duration_from_timespec(snapshot->time), 0);
+    responder->age = MAX(duration_since_epoch() - duration_from_timespec(snapshot->time), 0);
     respond(responder, whole);
 }
 
@@ -215,7 +215,7 @@ void oversee_finish(struct overseer *overseer)
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         if (text_starts_with(entry->d_name, PREFIX) &&
             fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            clocks_now() - duration_from_timespec(status.st_mtim) > STATE_KEPT)
+            duration_since_epoch() - duration_from_timespec(status.st_mtim) > STATE_KEPT)
             forget_job(overseer, entry->d_name);
     }
     private_dir_prune(overseer->reports, REPORT_FILE_PATTERN, REPORTS_KEPT);
