@@ -18,14 +18,13 @@ static void send_signals(const struct responder *responder, const struct report 
                          const struct job *job, int signal)
 {
     duration kill_after = responder->policy->kill_after;
-    pid_vec survivors = { 0 };
+    AUTO_VEC pid_vec survivors = { 0 };
 
     responder_allow(responder, kill_after + KILL_LIMIT);
     job_kill(job, signal, kill_after, &survivors);
     if (survivors.count)
         notify_say(responder, report, SURVIVOR_MESSAGE, survivors.items[0],
                    survivors.count > 1 ? ", among others" : "");
-    VEC_FREE(&survivors);
 }
 
 /* A script that caught the signal could exit with 0, and be recorded as a success. */
@@ -147,12 +146,11 @@ enum action end_job(struct responder *responder, const struct report *report,
 
 void respond_terminate(const struct job *job)
 {
-    pid_vec survivors = { 0 };
+    AUTO_VEC pid_vec survivors = { 0 };
 
     if (kill(-job->root, SIGKILL) == 0)
         return;
     job_kill(job, SIGKILL, 0, &survivors);
     if (survivors.count)
         diag_say(SURVIVOR_MESSAGE, survivors.items[0], "");
-    VEC_FREE(&survivors);
 }

@@ -34,10 +34,9 @@ static bool become(uid_t uid, const struct user_entry *user)
     if (uid == geteuid())
         return privilege_confine(false);
 
-    gid_vec groups = user ? users_list_groups(user) : (gid_vec){ 0 };
+    AUTO_VEC gid_vec groups = user ? users_list_groups(user) : (gid_vec){ 0 };
     bool has_become =
         privilege_become_user(uid, user ? user->group : NOBODY, groups.items, groups.count);
-    VEC_FREE(&groups);
     return has_become && privilege_confine(false);
 }
 

@@ -106,7 +106,7 @@ static void print_group(FILE *out, const struct parts *first, const struct parts
 
 char *labels_fold(const struct labels *labels, enum label_style style)
 {
-    VEC(struct parts) all = { 0 };
+    AUTO_VEC VEC(struct parts) all = { 0 };
     struct text text;
 
     VEC_EACH (name, &labels->names)
@@ -121,7 +121,6 @@ char *labels_fold(const struct labels *labels, enum label_style style)
             fputc(style == LABELS_AS_HOSTS ? ',' : ' ', text.out);
         print_group(text.out, all.items + first, all.items + end, style);
     }
-    VEC_FREE(&all);
     return text_end(&text);
 }
 

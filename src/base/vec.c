@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include <stdint.h>
+
 #include "base/alloc.h"
 #include "base/text.h"
 
@@ -9,6 +11,11 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
         return items;
     *capacity = count ? 2 * count : 4;
     return alloc_resize(items, *capacity, size);
+}
+
+int vec_compare_uint64(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 void string_vec_clear(string_vec *strings)

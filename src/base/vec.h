@@ -61,3 +61,6 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For sorting and searching numbers of 64 bits, or structs that start with one. */
+int vec_compare_uint64(const void *a, const void *b);

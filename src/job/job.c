@@ -41,7 +41,7 @@ static void add_process(job_member_vec *processes, pid_t pid)
 /* The kernel lists children by the thread that forked them. */
 static void list_children(pid_t parent, job_member_vec *children)
 {
-    pid_vec tids = { 0 };
+    AUTO_VEC pid_vec tids = { 0 };
 
     proc_list(AT_FDCWD, &tids, "/proc/%d/task", parent);
     VEC_EACH (tid, &tids) {
@@ -52,17 +52,15 @@ static void list_children(pid_t parent, job_member_vec *children)
         for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
             add_process(children, child);
     }
-    VEC_FREE(&tids);
 }
 
 static void list_all_processes(job_member_vec *processes)
 {
-    pid_vec pids = { 0 };
+    AUTO_VEC pid_vec pids = { 0 };
 
     proc_list(AT_FDCWD, &pids, "/proc");
     VEC_EACH (pid, &pids)
         add_process(processes, *pid);
-    VEC_FREE(&pids);
 }
 
 /* `known` is sorted, and holds those that need not be added again. */
@@ -70,7 +68,7 @@ static void add_descendants(job_member_vec *members, const job_member_vec *known
 {
     /* The `children` files are an option of the kernel's build. */
     bool listed = access("/proc/thread-self/children", R_OK) == 0;
-    job_member_vec candidates = { 0 };
+    AUTO_VEC job_member_vec candidates = { 0 };
 
     if (!listed)
         list_all_processes(&candidates);
@@ -88,7 +86,6 @@ static void add_descendants(job_member_vec *members, const job_member_vec *known
                 VEC_PUSH(members, *candidate);
         }
     }
-    VEC_FREE(&candidates);
 }
 
 static void add_listed(const job_member_vec *listed, job_member_vec *members)
@@ -113,13 +110,12 @@ static void list_with(const struct job *job, const job_member_vec *others, job_m
         add_process(members, job->root);
     add_listed(others, members);
 
-    job_member_vec first = { 0 };
+    AUTO_VEC job_member_vec first = { 0 };
     VEC_EACH (member, members)
         VEC_PUSH(&first, *member);
     VEC_SORT(&first, proc_compare_pids);
     if (job->extent != JOB_PROCESS && job->extent != JOB_LISTED)
         add_descendants(members, &first);
-    VEC_FREE(&first);
 
     /* One that is re-parented during the walk can be met twice. */
     size_t kept = 0;

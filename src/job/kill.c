@@ -50,7 +50,7 @@ static void signal_all(const job_member_vec *members, int signal)
 /* Adds the live processes of `job` to the sorted `members`. */
 static void add_members(const struct job *job, job_member_vec *members)
 {
-    job_member_vec listed = { 0 };
+    AUTO_VEC job_member_vec listed = { 0 };
     const job_member_vec known = *members;
     size_t added = 0;
 
@@ -63,7 +63,6 @@ static void add_members(const struct job *job, job_member_vec *members)
     for (size_t i = 0; i < added; i++)
         VEC_PUSH(members, listed.items[i]);
     VEC_SORT(members, compare_ages);
-    VEC_FREE(&listed);
 }
 
 static bool can_lose_orphans(const struct job *job)
@@ -74,7 +73,7 @@ static bool can_lose_orphans(const struct job *job)
 /* With no reaper, an orphan is known only by having been seen. */
 static void update_members(const struct job *job, job_member_vec *members)
 {
-    job_member_vec earlier = *members;
+    AUTO_VEC job_member_vec earlier = *members;
 
     *members = (job_member_vec){ 0 };
     add_members(job, members);
@@ -84,7 +83,6 @@ static void update_members(const struct job *job, job_member_vec *members)
         if (can_lose_orphans(job) && !VEC_FIND(members, member, compare_ages))
             add_members(&tree, members);
     }
-    VEC_FREE(&earlier);
 }
 
 /* With no reaper, a child forked just before its parent's death would escape: so stop all first. */
@@ -111,7 +109,7 @@ static bool is_over(const struct job *job, const job_member_vec *members)
 
 void job_kill(const struct job *job, int signal, duration grace, pid_vec *survivors)
 {
-    job_member_vec members = { 0 };
+    AUTO_VEC job_member_vec members = { 0 };
 
     /* What a process starts in order to clean up is left alone until `grace` is over. */
     signal_job(job, &members, signal);
@@ -126,5 +124,4 @@ void job_kill(const struct job *job, int signal, duration grace, pid_vec *surviv
     }
     VEC_EACH (member, &members)
         VEC_PUSH(survivors, member->pid);
-    VEC_FREE(&members);
 }

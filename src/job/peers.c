@@ -11,15 +11,10 @@
 
 typedef VEC(uint64_t) inode_vec;
 
-static int compare_inodes(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Returns how many descriptors it has. */
 static size_t list_sockets(pid_t pid, inode_vec *inodes)
 {
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
 
     proc_list(AT_FDCWD, &fds, "/proc/%d/fd", pid);
     VEC_EACH (fd, &fds) {
@@ -29,21 +24,20 @@ static size_t list_sockets(pid_t pid, inode_vec *inodes)
             VEC_PUSH(inodes, inode);
     }
 
-    size_t count = fds.count;
-    VEC_FREE(&fds);
-    return count;
+    return fds.count;
 }
 
 /* Sorted: the other ends of the members' sockets, where no member has those too. */
 static inode_vec list_far_ends(pid_t root, const job_member_vec *members)
 {
     AUTO(unix_sockets_clear) struct unix_sockets unix_sockets = { 0 };
-    tcp_socket_vec tcp_sockets = { 0 };
-    inode_vec own = { 0 }, far_ends = { 0 };
+    AUTO_VEC tcp_socket_vec tcp_sockets = { 0 };
+    AUTO_VEC inode_vec own = { 0 };
+    inode_vec far_ends = { 0 };
 
     for (size_t i = 0, listed = 0; i < members->count && listed < MAX_DESCRIPTORS; i++)
         listed += list_sockets(members->items[i].pid, &own);
-    VEC_SORT(&own, compare_inodes);
+    VEC_SORT(&own, vec_compare_uint64);
     if (own.count > 0)
         tcp_list(root, &tcp_sockets);
     VEC_EACH (inode, &own) {
@@ -51,12 +45,10 @@ static inode_vec list_far_ends(pid_t root, const job_member_vec *members)
         const struct unix_socket *local = tcp ? NULL : unix_sockets_find(&unix_sockets, *inode);
         uint64_t peer = tcp ? tcp->peer : local ? local->peer : 0;
 
-        if (peer && !VEC_FIND(&own, &peer, compare_inodes))
+        if (peer && !VEC_FIND(&own, &peer, vec_compare_uint64))
             VEC_PUSH(&far_ends, peer);
     }
-    VEC_FREE(&own);
-    VEC_FREE(&tcp_sockets);
-    VEC_SORT(&far_ends, compare_inodes);
+    VEC_SORT(&far_ends, vec_compare_uint64);
     return far_ends;
 }
 
@@ -70,26 +62,26 @@ static bool have_same_user(pid_t one, pid_t other)
 
 static bool has_any(pid_t pid, const inode_vec *wanted)
 {
-    inode_vec inodes = { 0 };
-    bool is_found = false;
+    AUTO_VEC inode_vec inodes = { 0 };
 
     list_sockets(pid, &inodes);
-    VEC_EACH (inode, &inodes)
-        is_found |= VEC_FIND(wanted, inode, compare_inodes) != NULL;
-    VEC_FREE(&inodes);
-    return is_found;
+    VEC_EACH (inode, &inodes) {
+        if (VEC_FIND(wanted, inode, vec_compare_uint64))
+            return true;
+    }
+    return false;
 }
 
 void peers_find(struct job *job)
 {
-    job_member_vec members = { 0 };
-    pid_vec pids = { 0 };
+    AUTO_VEC job_member_vec members = { 0 };
+    AUTO_VEC pid_vec pids = { 0 };
     struct proc_stat stat;
 
     job_list(job, &members);
     job->peers.count = 0;
 
-    inode_vec far_ends = list_far_ends(job->root, &members);
+    AUTO_VEC inode_vec far_ends = list_far_ends(job->root, &members);
     if (far_ends.count > 0)
         proc_list(AT_FDCWD, &pids, "/proc");
     VEC_EACH (pid, &pids) {
@@ -99,7 +91,4 @@ void peers_find(struct job *job)
             VEC_PUSH(&job->peers, (struct job_member){ *pid, stat.start_time, .ppid = stat.ppid });
     }
     VEC_SORT(&job->peers, proc_compare_pids);
-    VEC_FREE(&far_ends);
-    VEC_FREE(&pids);
-    VEC_FREE(&members);
 }

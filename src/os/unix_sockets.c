@@ -11,12 +11,6 @@
 #define FEW_QUESTIONS 16
 #define REPLY_SIZE 32768 /* the most that netlink sends at once */
 
-static int compare_inodes(const void *left, const void *right)
-{
-    const struct unix_socket *a = left, *b = right;
-    return COMPARE(a->inode, b->inode);
-}
-
 static struct unix_socket parse_socket(struct nlmsghdr *header)
 {
     struct unix_diag_msg *body = NLMSG_DATA(header);
@@ -47,7 +41,7 @@ static void receive_sockets(struct unix_sockets *sockets, int kernel)
                 VEC_PUSH(&sockets->known, parse_socket(at));
         }
     }
-    VEC_SORT(&sockets->known, compare_inodes);
+    VEC_SORT(&sockets->known, vec_compare_uint64);
 }
 
 /* For all of them if `inode` is 0. */
@@ -76,9 +70,9 @@ const struct unix_socket *unix_sockets_find(struct unix_sockets *sockets, uint64
 {
     const struct unix_socket key = { .inode = inode };
 
-    if (sockets->questions <= FEW_QUESTIONS && !VEC_FIND(&sockets->known, &key, compare_inodes))
+    if (sockets->questions <= FEW_QUESTIONS && !VEC_FIND(&sockets->known, &key, vec_compare_uint64))
         ask(sockets, sockets->questions++ < FEW_QUESTIONS ? inode : 0);
-    return VEC_FIND(&sockets->known, &key, compare_inodes);
+    return VEC_FIND(&sockets->known, &key, vec_compare_uint64);
 }
 
 void unix_sockets_clear(struct unix_sockets *sockets)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "render/line.h"
 
@@ -51,7 +52,7 @@ static int compare_lines(const void *a, const void *b)
 
 void folded_print(FILE *out, const struct digest *digest)
 {
-    VEC(struct folded_line) lines = { 0 };
+    AUTO_VEC VEC(struct folded_line) lines = { 0 };
 
     VEC_EACH (seen, &digest->stack_counts)
         VEC_PUSH(&lines, (struct folded_line){ fold(*seen), (*seen)->count });
@@ -65,5 +66,4 @@ void folded_print(FILE *out, const struct digest *digest)
             line_print(out, "%s %zu", line->path, line->count);
         free(line->path);
     }
-    VEC_FREE(&lines);
 }

@@ -53,7 +53,7 @@ static task_group_vec group_tasks(const struct process *process)
 
 void tasks_print(FILE *out, const struct process *process, size_t limit)
 {
-    task_group_vec groups = group_tasks(process);
+    AUTO_VEC task_group_vec groups = group_tasks(process);
     size_t unlisted = 0;
 
     VEC_EACH (group, &groups) {
@@ -69,5 +69,4 @@ void tasks_print(FILE *out, const struct process *process, size_t limit)
     }
     if (unlisted > 0)
         line_print(out, "and %zu more task%s", unlisted, unlisted == 1 ? "" : "s");
-    VEC_FREE(&groups);
 }

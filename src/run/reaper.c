@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/diag.h"
 #include "os/descriptors.h"
 #include "os/privilege.h"
@@ -203,7 +204,7 @@ static _Noreturn void run_reaper(struct reaper *reaper, const struct launch *lau
 /* Lists what a command that is started from this process has open. */
 static void note_inherited(struct job *job)
 {
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
 
     proc_list(AT_FDCWD, &fds, "/proc/self/fd");
     VEC_EACH (fd, &fds) {
@@ -216,7 +217,6 @@ static void note_inherited(struct job *job)
             VEC_PUSH(&job->inherited, (struct file_id){ device, file.stx_ino });
         }
     }
-    VEC_FREE(&fds);
 }
 
 int reaper_start(const struct launch *launch, pid_t parent, int parent_link, struct job *job)

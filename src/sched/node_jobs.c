@@ -136,14 +136,13 @@ static bool may_have_spanning_step(const struct node_jobs *node)
 
 void node_jobs_list(struct node_jobs *node, enum node_caller caller)
 {
-    pid_vec pids = { 0 };
+    AUTO_VEC pid_vec pids = { 0 };
 
     *node = (struct node_jobs){ .caller = caller };
     if (!proc_list(AT_FDCWD, &pids, "/proc") || pids.count == 0)
         VEC_PUSH(&node->warnings, alloc_string("cannot list the processes: is /proc mounted?"));
     VEC_EACH (pid, &pids)
         add_process(node, *pid);
-    VEC_FREE(&pids);
 
     for (struct node_process *process = node_process(node, getpid()); process;
          process = node_parent(node, process))

@@ -136,7 +136,7 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
 
 static void find_jobs(struct node_jobs *node, const struct scheduler *self)
 {
-    stepd_vec stepds = { 0 };
+    AUTO_VEC stepd_vec stepds = { 0 };
 
     list_stepds(node, self, &stepds);
     VEC_EACH (process, &node->processes) {
@@ -152,7 +152,6 @@ static void find_jobs(struct node_jobs *node, const struct scheduler *self)
         else if (!process->is_caller || is_batch(&stepd->title))
             claim_lead(node, process, stepd);
     }
-    VEC_FREE(&stepds);
 }
 
 static bool ended_job(struct node_jobs *node, struct leftovers *leftovers)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/diag.h"
 #include "base/text.h"
 #include "sched/proxy.h"
@@ -100,7 +101,7 @@ static void add_unscheduled_jobs(const struct selection *selection, const uid_ve
 
 bool select_jobs(const struct selection *selection, struct node_jobs *node, node_job_vec *chosen)
 {
-    uid_vec users = { 0 }, excluded = { 0 };
+    AUTO_VEC uid_vec users = { 0 }, excluded = { 0 };
     bool known = find_users(&node->users, &selection->users, &users) &&
                  find_users(&node->users, &selection->excluded_users, &excluded);
 
@@ -116,7 +117,5 @@ bool select_jobs(const struct selection *selection, struct node_jobs *node, node
             (selection->names.count == 0 || has_named(node, job, &selection->names)))
             VEC_PUSH(chosen, *entry);
     }
-    VEC_FREE(&users);
-    VEC_FREE(&excluded);
     return known;
 }

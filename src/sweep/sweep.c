@@ -116,7 +116,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     struct sweep *sweep = context;
     AUTO(node_jobs_clear) struct node_jobs node;
     AUTO(visits_clear) struct visits visits = sweep->visits;
-    node_job_vec chosen = { 0 };
+    AUTO_VEC node_job_vec chosen = { 0 };
 
     node_jobs_list(&node, NODE_CALLER_OTHER);
     VEC_EACH (warning, &node.warnings)
@@ -137,7 +137,6 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
             diag_say("%s", *watched->report.snapshot.warnings.items);
         }
     }
-    VEC_FREE(&chosen);
     loop_run(&(struct loop){ visit_next, .interval = visits.watch.interval }, visits.jobs.items,
              visits.jobs.count);
     try_scheduler(&visits);

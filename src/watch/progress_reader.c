@@ -49,11 +49,6 @@ static bool is_same(struct file_id a, struct file_id b)
     return a.device == b.device && a.inode == b.inode;
 }
 
-static int compare_inodes(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void note_fault(const struct reader *reader, const char *path, const char *why)
 {
     struct progress_reading *reading = reader->reading;
@@ -66,7 +61,7 @@ static void note_fault(const struct reader *reader, const char *path, const char
 static void adopt_descriptors(const struct snapshot *snapshot)
 {
     const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
-    pid_vec fds = { 0 };
+    AUTO_VEC pid_vec fds = { 0 };
 
     descriptors_keep(NULL, 0);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -82,7 +77,6 @@ static void adopt_descriptors(const struct snapshot *snapshot)
             close(named);
         }
     }
-    VEC_FREE(&fds);
 }
 
 static void note_own_file(struct reader *reader, const char *path, const char *suffix)
@@ -108,7 +102,7 @@ static void list_mapped(struct reader *reader)
                 VEC_PUSH(&reader->mapped, mapping->inode);
         }
     }
-    VEC_SORT(&reader->mapped, compare_inodes);
+    VEC_SORT(&reader->mapped, vec_compare_uint64);
 }
 
 static void list_open_files(struct reader *reader)
@@ -174,7 +168,7 @@ static void add_file(struct reader *reader, const char *path, const struct stat 
     mark = hash_number(mark, (uint64_t)file->st_size);
     mark = hash_number(mark, (uint64_t)duration_from_timespec(file->st_mtim));
     mark = hash_number(mark, (uint64_t)duration_from_timespec(file->st_ctim));
-    if (S_ISREG(file->st_mode) && VEC_FIND(&reader->mapped, &inode, compare_inodes))
+    if (S_ISREG(file->st_mode) && VEC_FIND(&reader->mapped, &inode, vec_compare_uint64))
         mark = hash_number(mark, hash_contents(reader, path, file));
     *(is_shared ? &marks->shared : &marks->job) += mark;
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
 #include "os/proc.h"
 
 /* A suspension is measured to within a slice. */
@@ -25,7 +26,7 @@ duration timeout_slice(const struct timeout *timeout)
 
 static bool is_stopped(const struct job *job)
 {
-    job_member_vec members = { 0 };
+    AUTO_VEC job_member_vec members = { 0 };
     bool stopped = proc_state(job->root) == 'T';
 
     if (stopped)
@@ -34,7 +35,6 @@ static bool is_stopped(const struct job *job)
         char state = proc_state(member->pid);
         stopped &= state == 'T' || state == 'Z' || state == 'X';
     }
-    VEC_FREE(&members);
     return stopped;
 }
 

@@ -1,5 +1,6 @@
 #include "watch/usual_places.h"
 
+#include "base/alloc.h"
 #include "model/own_code.h"
 #include "os/proc.h"
 #include "watch/look.h"
@@ -49,7 +50,7 @@ static void add_sample(struct tally *tally, const struct thread *thread)
 
 static void add_samples(tally_vec *tallies, const struct snapshot *snapshot)
 {
-    tally_vec fresh = { 0 };
+    AUTO_VEC tally_vec fresh = { 0 };
 
     THREAD_EACH (process, thread, snapshot) {
         struct tally key = { .tid = thread->tid, .pid = process->pid };
@@ -58,7 +59,6 @@ static void add_samples(tally_vec *tallies, const struct snapshot *snapshot)
     }
     VEC_EACH (tally, &fresh)
         VEC_PUSH(tallies, *tally);
-    VEC_FREE(&fresh);
     VEC_SORT(tallies, proc_compare_pids);
 }
 
@@ -83,7 +83,7 @@ void usual_places_sample(struct watched *watched, enum depth depth)
     struct snapshot *snapshot = &watched->report.snapshot;
     const struct timespec pause = duration_to_timespec(PAUSE);
     duration deadline = duration_now() + SAMPLING_LIMIT, changed_at = snapshot->files.changed_at;
-    tally_vec tallies = { 0 };
+    AUTO_VEC tally_vec tallies = { 0 };
     unsigned samples = 0;
 
     for (; samples < SAMPLES && duration_now() < deadline; samples++) {
@@ -98,7 +98,6 @@ void usual_places_sample(struct watched *watched, enum depth depth)
     VEC_SORT(&tallies, compare_interest);
     VEC_EACH (tally, &tallies)
         take_usual_place(&snapshot->files, tally);
-    VEC_FREE(&tallies);
     if (snapshot->files.changed_at != changed_at)
         file_progress_forget_places(&snapshot->files);
 }
