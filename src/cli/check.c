@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/targets.h"
 #include "judge/next_look.h"
-#include "os/supervised.h"
 #include "render/line.h"
 
 #define FOLLOW_INTERVAL (5 * SECOND)
@@ -16,7 +15,6 @@
 
 struct check {
     const struct options *options;
-    struct targets targets;
     struct status_summary summary;
 };
 
@@ -170,13 +168,13 @@ static struct watch_settings choose_settings(const struct options *options)
 
 static int watch(const struct supervisor *supervisor, void *context)
 {
-    struct check *check = context;
-    const struct options *options = check->options;
+    struct targets *targets = context;
+    const struct options *options = targets->options;
+    struct check check = { .options = options };
     const struct watch_settings settings = choose_settings(options);
-    const watched_vec *jobs = &check->targets.jobs;
+    const watched_vec *jobs = &targets->jobs;
 
-    check->summary.incomplete =
-        !targets_start(&check->targets, JOB_TREE, &settings, supervisor, check);
+    check.summary.incomplete = !targets_start(targets, JOB_TREE, &settings, supervisor, &check);
     loop_run(&(struct loop){ options->follow ? until_hung : until_verdict,
                              .interval = settings.interval },
              jobs->items, jobs->count);
@@ -186,21 +184,17 @@ static int watch(const struct supervisor *supervisor, void *context)
         if (!options->follow)
             show(*watched);
     }
-    return (int)status_print(stdout, &check->summary, options->format);
+    return (int)status_print(stdout, &check.summary, options->format);
 }
 
 static int run(const struct options *options)
 {
-    struct check check = { .options = options };
-    int status = STATUS_UNKNOWN;
-
-    if (options->watch.policy.kill && !options->follow && !options->given[OPTION_PATIENCE])
+    if (options->watch.policy.kill && !options->follow && !options->given[OPTION_PATIENCE]) {
         diag_say("--kill needs --patience or --follow: a healthy job can be quiet for %s",
                  duration_format(options->watch.policy.patience).text);
-    else if (targets_read(&check.targets, options))
-        status = supervised_run(watch, &check, STATUS_UNKNOWN, NULL);
-    targets_clear(&check.targets);
-    return status;
+        return STATUS_UNKNOWN;
+    }
+    return targets_supervise(options, watch, STATUS_UNKNOWN);
 }
 
 static const struct option_use uses[] = {

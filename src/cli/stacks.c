@@ -4,7 +4,6 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
-#include "os/supervised.h"
 #include "render/line.h"
 #include "render/overview.h"
 #include "render/own_view.h"
@@ -18,7 +17,6 @@ enum stacks_status {
 
 struct stacks {
     const struct options *options;
-    struct targets targets;
     struct digest digest;
     bool printed, read_some, missed_some;
 };
@@ -105,37 +103,32 @@ static void print_profile(struct digest *digest, enum format format)
 
 static int sample(const struct supervisor *supervisor, void *context)
 {
-    struct stacks *stacks = context;
-    const struct options *options = stacks->options;
+    struct targets *targets = context;
+    const struct options *options = targets->options;
+    struct stacks stacks = { .options = options };
     struct watch_settings settings = options->watch;
-    const watched_vec *jobs = &stacks->targets.jobs;
+    const watched_vec *jobs = &targets->jobs;
 
     settings.policy.patience = DURATION_MAX;
     settings.once = options->count == 1;
-    digest_init(&stacks->digest);
-    stacks->digest.is_profile = true;
-    if (!targets_start(&stacks->targets, options->tree ? JOB_TREE : JOB_PROCESS, &settings,
-                       supervisor, stacks))
-        stacks->missed_some = true;
+    digest_init(&stacks.digest);
+    stacks.digest.is_profile = true;
+    if (!targets_start(targets, options->tree ? JOB_TREE : JOB_PROCESS, &settings, supervisor,
+                       &stacks))
+        stacks.missed_some = true;
     loop_run(&(struct loop){ until_count, .interval = settings.interval }, jobs->items,
              jobs->count);
-    if (stacks->digest.reports > 0)
-        print_profile(&stacks->digest, options->format);
-    digest_clear(&stacks->digest);
-    if (!stacks->read_some)
+    if (stacks.digest.reports > 0)
+        print_profile(&stacks.digest, options->format);
+    digest_clear(&stacks.digest);
+    if (!stacks.read_some)
         return STACKS_NOTHING;
-    return stacks->missed_some ? STACKS_PARTIAL : STACKS_COMPLETE;
+    return stacks.missed_some ? STACKS_PARTIAL : STACKS_COMPLETE;
 }
 
 static int run(const struct options *options)
 {
-    struct stacks stacks = { .options = options };
-    int status = STACKS_NOTHING;
-
-    if (targets_read(&stacks.targets, options))
-        status = supervised_run(sample, &stacks, STACKS_NOTHING, NULL);
-    targets_clear(&stacks.targets);
-    return status;
+    return targets_supervise(options, sample, STACKS_NOTHING);
 }
 
 static const struct option_use uses[] = {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/value.h"
 #include "os/proc.h"
+#include "os/supervised.h"
 #include "sample/access.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -53,21 +54,32 @@ static bool is_directory(const char *path)
     return text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-bool targets_read(struct targets *targets, const struct options *options)
+static bool read_operands(pid_vec *pids, const struct options *options)
 {
     const char *report = options->watch.act.report;
 
     for (char **operand = options->operands; *operand; operand++) {
-        if (!add_list(&targets->pids, *operand, options))
+        if (!add_list(pids, *operand, options))
             return false;
     }
-    if (targets->pids.count > 1 && report && !text_starts_with(report, "/dev/std") &&
+    if (pids->count > 1 && report && !text_starts_with(report, "/dev/std") &&
         !is_directory(report)) {
         diag_say("--report '%s': each PID has its own report, so give a directory, such as '%s/'",
                  report, report);
         return false;
     }
     return true;
+}
+
+int targets_supervise(const struct options *options,
+                      int (*work)(const struct supervisor *supervisor, void *targets),
+                      int failure_status)
+{
+    AUTO_VEC pid_vec pids = { 0 };
+
+    if (!read_operands(&pids, options))
+        return failure_status;
+    return supervised_run(work, &(struct targets){ options, .pids = pids }, failure_status, NULL);
 }
 
 static bool find_root(struct job *job, pid_t pid)
@@ -110,10 +122,4 @@ bool targets_start(struct targets *targets, enum job_extent extent,
             (*VEC_PUSH(&targets->jobs, watched_new(job, settings, supervisor)))->context = context;
     }
     return targets->jobs.count == targets->pids.count;
-}
-
-void targets_clear(struct targets *targets)
-{
-    watched_vec_clear(&targets->jobs);
-    VEC_FREE(&targets->pids);
 }

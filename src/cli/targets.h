@@ -5,16 +5,20 @@
 #include "watch/loop.h"
 
 struct targets {
+    const struct options *options;
     pid_vec pids; /* as given, without repeats */
     watched_vec jobs;
 };
 
-/* Reads the operands, each of which may be a list as pgrep prints it. False, with a message. */
-bool targets_read(struct targets *targets, const struct options *options);
+/*
+ * Reads the operands, each of which may be a list as pgrep prints it, and returns the result of
+ * work(), which runs in a watcher. If either step fails, it says so and returns `failure_status`.
+ */
+int targets_supervise(const struct options *options,
+                      int (*work)(const struct supervisor *supervisor, void *targets),
+                      int failure_status);
 
 /* In the watcher: adds a job for each live process, with `context`. False if any had a message. */
 bool targets_start(struct targets *targets, enum job_extent extent,
                    const struct watch_settings *settings, const struct supervisor *supervisor,
                    void *context);
-
-void targets_clear(struct targets *targets);
