@@ -33,7 +33,8 @@ static void print_report(const struct showing *showing, const struct report *rep
 
     if (showing->digest.reports > 1 && options->format == FORMAT_TEXT)
         putchar('\n');
-    (options->all_stacks ? render_in_full : render_report)(stdout, report, options->format);
+    render_view(stdout, report, options->format,
+                options->all_stacks ? text_view_in_full : text_view_report);
 
     /* The input may be a pipe that is still being fed. */
     fflush(stdout);

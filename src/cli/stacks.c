@@ -45,10 +45,8 @@ static void show(struct stacks *stacks, const struct report *report)
         if (stacks->printed && options->format == FORMAT_TEXT)
             putchar('\n');
         stacks->printed = true;
-        if (options->own && options->format == FORMAT_TEXT)
-            text_view_own_stacks(stdout, report);
-        else
-            render_stacks(stdout, report, options->format);
+        render_view(stdout, report, options->format,
+                    options->own ? text_view_own_stacks : text_view_stacks);
         fflush(stdout);
     } else {
         digest_add(&stacks->digest, report);

@@ -7,7 +7,6 @@
 #include "render/folded.h"
 #include "render/html.h"
 #include "render/line.h"
-#include "render/text.h"
 
 const struct names format_names =
     NAMES([FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SNAPSHOT] = "snapshot",
@@ -43,8 +42,7 @@ static bool may_quote_private_line(const struct report *report, enum format form
     return format == FORMAT_SNAPSHOT;
 }
 
-static void print(FILE *out, const struct report *report, enum format format,
-                  void (*as_text)(FILE *out, const struct report *report))
+void render_view(FILE *out, const struct report *report, enum format format, text_view *as_text)
 {
     struct report shown = *report;
 
@@ -61,17 +59,7 @@ static void print(FILE *out, const struct report *report, enum format format,
 
 void render_report(FILE *out, const struct report *report, enum format format)
 {
-    print(out, report, format, text_view_report);
-}
-
-void render_in_full(FILE *out, const struct report *report, enum format format)
-{
-    print(out, report, format, text_view_in_full);
-}
-
-void render_stacks(FILE *out, const struct report *report, enum format format)
-{
-    print(out, report, format, text_view_stacks);
+    render_view(out, report, format, text_view_report);
 }
 
 void render_explanation(const struct report *report, enum format format)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/names.h"
-#include "model/report.h"
+#include "render/text.h"
 
 enum format {
     FORMAT_TEXT,
@@ -23,14 +23,9 @@ extern const struct names format_names;
 void render_init(bool (*is_for_others)(void));
 bool render_is_for_others(void);
 
-/* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
-void render_report(FILE *out, const struct report *report, enum format format);
-
-/* The verdict and the findings, then every distinct stack in full. */
-void render_in_full(FILE *out, const struct report *report, enum format format);
-
-/* Every distinct stack in full, with its threads. Text has no verdict; JSON is the same report. */
-void render_stacks(FILE *out, const struct report *report, enum format format);
+/* The view is for text alone: any other format has the whole report. */
+void render_view(FILE *out, const struct report *report, enum format format, text_view *as_text);
+void render_report(FILE *out, const struct report *report, enum format format); /* the usual view */
 
 struct digest;
 

@@ -1,12 +1,19 @@
-/* The text format, for a person at a terminal. render.h says what each view holds. */
+/* The text format, for a person at a terminal. */
 #pragma once
 
 #include <stdio.h>
 
 #include "model/report.h"
 
+typedef void text_view(FILE *out, const struct report *report);
+
+/* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
 void text_view_report(FILE *out, const struct report *report);
+
+/* The verdict and the findings, then every distinct stack in full. */
 void text_view_in_full(FILE *out, const struct report *report);
+
+/* Every distinct stack in full, with its threads, and no verdict. */
 void text_view_stacks(FILE *out, const struct report *report);
 void text_view_own_stacks(FILE *out, const struct report *view); /* see own_view() */
 

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (enum input_result result; file && (result = input_next(&input, &report)) != INPUT_END;) {
         if (result != INPUT_REPORT)
             continue;
-        render_in_full(out, &report, FORMAT_TEXT);
+        render_view(out, &report, FORMAT_TEXT, text_view_in_full);
         digest_add(&digest, &report);
         redact_report(&report, &hosts);
         render_report(out, &report, FORMAT_JSON);

@@ -55,12 +55,11 @@ static const struct stack *make_stack(struct report *report, size_t count, size_
                          &(struct stack){ .frames = frames, .count = count, .complete = true });
 }
 
-static char *rendered(void (*view)(FILE *, const struct report *, enum format),
-                      const struct report *report, enum format format)
+static char *rendered(text_view *view, const struct report *report, enum format format)
 {
     struct text text;
 
-    view(text_begin(&text), report, format);
+    render_view(text_begin(&text), report, format, view);
     return text_end(&text);
 }
 
@@ -87,7 +86,7 @@ static void holders_are_listed_once_and_strangers_apart(void **state)
     wait_add_holder(wait, (struct holder){ .kind = HOLDER_OUTSIDE, .id = 0 });
     wait_add_holder(wait, (struct holder){ .kind = HOLDER_OUTSIDE, .id = 7 });
 
-    AUTO_FREE char *json = rendered(render_report, *state, FORMAT_JSON);
+    AUTO_FREE char *json = rendered(text_view_report, *state, FORMAT_JSON);
     assert_count(json, "\"holders\":[5,9],\"outside_holders\":[7]", 1);
 }
 
@@ -95,8 +94,8 @@ static void any_bytes_in_a_name_stay_text(void **state)
 {
     strcpy(add_thread(*state, NULL)->name, "\xff\033[2J\xc2\x9b\"");
 
-    AUTO_FREE char *json = rendered(render_stacks, *state, FORMAT_JSON);
-    AUTO_FREE char *text = rendered(render_stacks, *state, FORMAT_TEXT);
+    AUTO_FREE char *json = rendered(text_view_stacks, *state, FORMAT_JSON);
+    AUTO_FREE char *text = rendered(text_view_stacks, *state, FORMAT_TEXT);
     assert_count(json, "\"\\\\xff\\u001b[2J\\\\xc2\\\\x9b\\\"\"", 1);
     assert_count(text, "\\xff\\x1b[2J\\xc2\\x9b", 1);
 }
@@ -108,8 +107,8 @@ static void ten_thousand_threads_share_their_stack(void **state)
     for (int i = 0; i < 10000; i++)
         add_thread(*state, stack)->state = i < 9000 ? THREAD_PARKED : THREAD_TIMED;
 
-    AUTO_FREE char *json = rendered(render_stacks, *state, FORMAT_JSON);
-    AUTO_FREE char *text = rendered(render_stacks, *state, FORMAT_TEXT);
+    AUTO_FREE char *json = rendered(text_view_stacks, *state, FORMAT_JSON);
+    AUTO_FREE char *text = rendered(text_view_stacks, *state, FORMAT_TEXT);
     assert_count(json, "\"f0\"", 1);
     assert_string_equal(text, "process job (100): 10000 threads\n\n"
                               "job (100), 9000 threads \"worker\" 100-9099: parked\n"
@@ -122,8 +121,8 @@ static void only_the_full_view_names_every_thread_of_a_group(void **state)
     for (int i = 0; i < 10; i++)
         snprintf(add_thread(*state, NULL)->name, NAME_SIZE, "pool-%d", i);
 
-    AUTO_FREE char *folded = rendered(render_report, *state, FORMAT_TEXT);
-    AUTO_FREE char *full = rendered(render_stacks, *state, FORMAT_TEXT);
+    AUTO_FREE char *folded = rendered(text_view_report, *state, FORMAT_TEXT);
+    AUTO_FREE char *full = rendered(text_view_stacks, *state, FORMAT_TEXT);
     assert_count(folded, "\"pool-3\" 103 and 6 more", 1);
     assert_count(folded, "pool-9", 0);
     assert_count(full, "pool-9", 1);
