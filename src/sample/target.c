@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -55,6 +56,16 @@ void target_close(struct target *target)
     maps_clear(&target->maps);
     free(target->status);
     free(target->program);
+}
+
+int target_open_file(const struct target *target, const char *path)
+{
+    AUTO_FREE char *whole = alloc_format("/proc/%d/root%s", target->tid, path);
+    struct stat status;
+
+    if (stat(whole, &status) < 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(whole, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
 void target_read_command(const struct target *target, size_t limit, string_vec *command)

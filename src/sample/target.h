@@ -23,6 +23,9 @@ bool target_open(struct target *target, struct process *process);
 void target_load(struct target *target);
 void target_close(struct target *target);
 
+/* A file by its absolute path there, or -1. The job chose that, so no FIFO or device is opened. */
+int target_open_file(const struct target *target, const char *path);
+
 /* Its arguments, cut at `limit` bytes. */
 void target_read_command(const struct target *target, size_t limit, string_vec *command);
 

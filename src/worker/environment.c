@@ -52,6 +52,7 @@ static void wire_batch(struct wire *wire, struct batch *batch)
     wire_name(wire, &batch->names.queue);
     wire_name(wire, &batch->names.account);
     wire_name(wire, &batch->names.cpus);
+    wire_name(wire, &batch->names.nodes);
     wire_name(wire, &batch->names.step);
     wire_name(wire, &batch->names.file);
     wire_name(wire, &batch->names.no_value);

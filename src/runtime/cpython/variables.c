@@ -1,6 +1,5 @@
 #include "runtime/cpython/variables.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -68,9 +67,8 @@ static bool script_may_name(const struct inspection *inspection, const char *nam
     if (inspection->code->library->closed)
         return true;
 
-    AUTO_FREE char *path = alloc_format("/proc/%d/root%s", layout->target->tid, file);
     AUTO_FREE char *text = alloc_zeroed(MAX_SCRIPT_SIZE, 1);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    AUTO_CLOSE int fd = target_open_file(layout->target, file);
     ssize_t size = fd < 0 ? -1 : pread(fd, text, MAX_SCRIPT_SIZE, 0);
 
     return size < 0 || size == MAX_SCRIPT_SIZE || memmem(text, (size_t)size, name, strlen(name));

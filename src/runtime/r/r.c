@@ -1,5 +1,4 @@
 /* R. Its interpreter runs on one thread, and it has no others of its own. */
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -92,10 +91,9 @@ static char *read_version(const struct inspection *inspection, const char *sourc
     if (!library || inspection->code->library->closed)
         return NULL;
 
-    AUTO_FREE char *path =
-        alloc_format("/proc/%d/root%.*s../DESCRIPTION", inspection->target->tid,
-                     (int)(text_basename(library->path) - library->path), library->path);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    AUTO_FREE char *path = alloc_format(
+        "%.*s../DESCRIPTION", (int)(text_basename(library->path) - library->path), library->path);
+    AUTO_CLOSE int fd = target_open_file(inspection->target, path);
     ssize_t size = fd < 0 ? -1 : pread(fd, text, sizeof text - 1, 0);
 
     text[size < 0 ? 0 : size] = '\0';
