@@ -89,7 +89,7 @@ static bool takes_rules(const struct command *command)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-    struct options options;
+    static struct options options; /* they, and the rules in them, last as long as the process */
 
     diag_set_failure_status(command->failure_status);
     if (!privilege_check_executable())
