@@ -12,8 +12,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-#define PATH_SIZE 128
-
 /* Formats the calling function's variable arguments into the array `path`. */
 #define FORMAT_PATH(path, format)                                                                  \
     do {                                                                                           \
@@ -25,7 +23,7 @@
 
 ssize_t proc_read(int dir, char *buffer, size_t size, const char *format, ...)
 {
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     FORMAT_PATH(path, format);
 
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
@@ -36,7 +34,7 @@ ssize_t proc_read(int dir, char *buffer, size_t size, const char *format, ...)
 
 char *proc_slurp(int dir, size_t *length, const char *format, ...)
 {
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     FORMAT_PATH(path, format);
 
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
@@ -62,7 +60,7 @@ char *proc_slurp_fd(int fd, size_t *length)
 
 char *proc_link(int dir, const char *format, ...)
 {
-    char path[PATH_SIZE], target[PATH_MAX];
+    char path[PATH_MAX], target[PATH_MAX];
     FORMAT_PATH(path, format);
 
     ssize_t length = readlinkat(dir, path, target, sizeof target);
@@ -84,7 +82,7 @@ int proc_compare_pids(const void *a, const void *b)
 
 bool proc_list(int dir, pid_vec *numbers, const char *format, ...)
 {
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     FORMAT_PATH(path, format);
 
     int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

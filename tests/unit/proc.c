@@ -1,6 +1,7 @@
 /* The parsers of files under /proc. */
 #include "os/proc.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -12,6 +13,16 @@
 #include "unit.h"
 
 #define FIELDS " S 7 8 9 0 -1 4194304 100 101 2 3 14 15 0 0 20 -5 6 0 2222"
+
+TEST(a_long_path_is_not_cut)
+{
+    char slashes[1000] = "";
+
+    memset(slashes, '/', sizeof slashes - 1);
+
+    AUTO_FREE char *text = proc_slurp(AT_FDCWD, NULL, "/proc%sself/status", slashes);
+    assert_non_null(text);
+}
 
 TEST(stat_survives_any_name)
 {
@@ -150,6 +161,7 @@ TEST(maps_are_read_and_nonsense_is_skipped)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_path_is_not_cut),
         cmocka_unit_test(stat_survives_any_name),
         cmocka_unit_test(stat_tells_a_32_bit_process_by_its_stack),
         cmocka_unit_test(stat_tells_job_control_from_a_debugger_by_the_exit_code),
