@@ -188,6 +188,22 @@ static void tell_ways_out(FILE *out, const struct wait_graph *graph, const verte
     tell_row(out, "a kill", text_end(&text));
 }
 
+/* If no thread gives the chain its life, a task does. */
+static void tell_hope(FILE *out, const struct wait_graph *graph, const vertex_vec *chain)
+{
+    enum hope hope = vertex_at(graph, graph->start)->hope;
+
+    VEC_EACH (vertex, chain) {
+        if (hope == HOPE_ALIVE && vertex_at(graph, *vertex)->own_hope == HOPE_ALIVE) {
+            fputs("On the chain, ", out);
+            phrase_party(out, graph, party_at(graph, *vertex));
+            say(out, " works, or sleeps until a deadline.");
+            return;
+        }
+    }
+    say(out, "%s", hopes[hope]);
+}
+
 static void tell_graph(FILE *out, const struct wait_graph *graph)
 {
     vertex_vec reached = graph_walk(&graph->solved, graph->start, BOND_SHARED), chain = { 0 },
@@ -211,7 +227,7 @@ static void tell_graph(FILE *out, const struct wait_graph *graph)
         say(out, "Off the chain:");
     tell_threads(out, graph, &rest);
     tell_ways_out(out, graph, &chain);
-    say(out, "%s", hopes[vertex_at(graph, graph->start)->hope]);
+    tell_hope(out, graph, &chain);
     VEC_FREE(&reached);
     VEC_FREE(&chain);
     VEC_FREE(&rest);
