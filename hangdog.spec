@@ -1,5 +1,5 @@
 Name:           hangdog
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Live hang detector for Linux jobs
 License:        MIT
@@ -60,6 +60,9 @@ Installing it turns none of them on, and gives the program no privilege.
 %{_mandir}/man5/hangdog*.5*
 
 %changelog
+* Sat Jan 02 2027 The hangdog maintainers <maintainers@hangdog.example> - 0.3.0-1
+- See NEWS
+
 * Thu Dec 31 2026 The hangdog maintainers <maintainers@hangdog.example> - 0.2.0-1
 - See NEWS
 
