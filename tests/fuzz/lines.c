@@ -25,7 +25,7 @@ static void read_message(const uint8_t *data, size_t size)
     wire_value(&wire, &thread_type, &thread, FROM_WORKER);
     wire_value(&wire, &job_overrides_type, &(struct job_overrides){ 0 }, FROM_WORKER);
     wire_value(&wire, &process_type, &process, FROM_WORKER);
-    wait_clear(&thread.wait);
+    type_release(&thread_type, &thread);
     process_clear(&process);
     wire.data = NULL;
     wire_clear(&wire);
