@@ -20,7 +20,7 @@ static void transfer_parts(struct wire *wire, struct message_parts *parts)
 
 static void clear_parts(struct message_parts *parts)
 {
-    wait_clear(&parts->thread.wait);
+    type_release(&thread_type, &parts->thread);
     process_clear(&parts->process);
     string_vec_clear(&parts->strings);
 }
