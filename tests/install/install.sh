@@ -41,6 +41,7 @@ wanted_files() {
     for page in "$SRCDIR"/man/*.[1-8]; do
         echo "share/man/man${page##*.}/${page##*/}"
     done
+    (cd "$SRCDIR" && printf 'share/hangdog/%s\n' rules/*.rules)
     printf '%s\n' bin/hangdog libexec/hangdog/{hook,settings,starter} \
         share/bash-completion/completions/hangdog share/hangdog/report.schema.json \
         share/hangdog/cluster/{gridengine-{epilog,starter,terminate}.conf,hooks.conf} \
