@@ -1,5 +1,7 @@
 #include "judge/next_look.h"
 
+#include <sys/param.h>
+
 #include "judge/progress.h"
 #include "model/noted.h"
 
@@ -109,4 +111,21 @@ bool next_look_may_find_stall(const struct snapshot *snapshot, duration patience
     return progress.stalled_for > 0 && progress.stalled_for < patience &&
            snapshot->history.light_since <= slack &&
            progress.now - progress.stalled_for <= slack + patience / 4;
+}
+
+struct follow_plan next_look_follows(const struct snapshot *snapshot, duration patience)
+{
+    const struct progress progress = progress_measure(snapshot, patience);
+    struct follow_plan plan = {
+        .is_stuck = MAX(progress.quiet_for, progress.stalled_for) >= patience / 2,
+    };
+
+    THREAD_EACH (process, thread, snapshot) {
+        if (plan.is_stuck && thread_role(thread) != ROLE_SERVICE && !thread->errand &&
+            !thread_is_helper(thread) && thread_is_live(thread) &&
+            progress_is_recent(&progress, thread->history.woke_at) &&
+            thread->history.woke_at > progress.now - MAX(progress.quiet_for, progress.stalled_for))
+            VEC_PUSH(&plan.threads, thread->tid);
+    }
+    return plan;
 }

@@ -17,3 +17,10 @@ bool next_look_needs_frames(const struct snapshot *snapshot, duration framed_at,
 /* Whether the job has only ticked since its first look, give or take `slack`, but not yet for the
  * patience. */
 bool next_look_may_find_stall(const struct snapshot *snapshot, duration patience, duration slack);
+
+struct follow_plan {
+    bool is_stuck;   /* the job looks so. If not, what earlier turns did is to be forgotten. */
+    pid_vec threads; /* whose turns are to be followed until the next look; the caller frees it */
+};
+
+struct follow_plan next_look_follows(const struct snapshot *snapshot, duration patience);

@@ -315,6 +315,7 @@ static const struct field_row thread_rows[] = {
     { "wait", NESTED(wait, wait), WORKER | PUBLIC, REDACT_KEEP, show_wait },
     { "calls", SHARED(calls, stack), FROM_WORKER | IN_SNAPSHOT },
     { "answers", VECTOR(answers, variable), FROM_WORKER | IN_SNAPSHOT },
+    { "errand", INTERNED(errand), IN_SNAPSHOT },
     { "notes", VECTOR(notes, note), NOTED },
     { "noted_wait", NESTED(noted_wait, wait) },
 
@@ -345,6 +346,7 @@ static const struct field_row thread_rows[] = {
     { "was_read", FLAG(sample.was_read), IN_SNAPSHOT },
     { "served_hangdog", FLAG(sample.served_hangdog), IN_SNAPSHOT },
     { "was_stopped", FLAG(sample.was_stopped), REMEMBERED },
+    { "was_followed", FLAG(sample.was_followed), IN_SNAPSHOT },
     { "stayed_in_call", FLAG(sample.stayed_in_call), IN_SNAPSHOT },
     { "detail", ENUM(sample.detail, detail_names), FACT | IN_CAPTURE },
     { "stale", FLAG(sample.stale), FACT | IN_CAPTURE },

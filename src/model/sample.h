@@ -72,6 +72,7 @@ struct thread_sample {
     bool was_read;       /* by a worker */
     bool was_stopped;    /* hangdog stopped it, which makes it run a little */
     bool served_hangdog; /* it ran while `is_serving` */
+    bool was_followed;   /* every system call that it made was seen */
     bool stayed_in_call; /* a breakpoint on its wait's return address was set, and not reached */
 
     enum detail detail;

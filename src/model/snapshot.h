@@ -62,6 +62,7 @@ struct thread {
     enum stack_gap gap;
     const struct stack *calls;    /* its innermost managed frames, if they are cheap to read */
     VEC(struct variable) answers; /* see rules/questions.h */
+    const char *errand; /* in the catalog: what a followed turn did outside the job; or NULL */
     struct thread_sample sample;
 
     note_vec notes;

@@ -27,16 +27,24 @@ class Case:
     culprit: str = ""
     confidence: str | None = None
     silent: bool = False
+    deadlocks: bool = False
     needs_breakpoint: bool = False
     feeder: str = ""
     same_bug_as: str = ""
     source: str = ""
     packages: list[str] = dataclasses.field(default_factory=list)
     blame: list[str] = dataclasses.field(default_factory=list)
+    says: list[str] = dataclasses.field(default_factory=list)
 
 
 def load(folder: Path) -> Case:
     return Case(**json.loads((folder / "case.json").read_bytes()))
+
+
+def without_rules(case: Case) -> Case:
+    """What is still expected if hangdog knows no library."""
+    return dataclasses.replace(case, expect="healthy" if case.expect == "healthy" else "suspect",
+                               silent=False, kinds=[], culprit="", confidence=None, blame=[], says=[])
 
 
 def find(corpus: Path, pattern: str) -> list[Path]:
@@ -61,7 +69,7 @@ def blamed_names(report: schema.Json, finding: schema.Json) -> str:
 def fault_of_finding(case: Case, report: schema.Json) -> str | None:
     """What is wrong with the first finding of a hung or suspect case, or None."""
     finding = report["findings"][0]
-    if finding["kind"] not in case.kinds:
+    if case.kinds and finding["kind"] not in case.kinds:
         return f"called {finding['kind']}, not {' or '.join(case.kinds)}"
     if case.confidence not in (None, finding["confidence"]):
         return f"called {finding['confidence']}, not {case.confidence}"
@@ -71,7 +79,23 @@ def fault_of_finding(case: Case, report: schema.Json) -> str | None:
               for place in finding.get("blame", [])[:3]]
     if case.blame and not set(places) & set(case.blame):
         return f"blames {', '.join(places) or 'no line'}, not {' or '.join(case.blame)}"
-    return None
+    words = " ".join([finding["summary"], *finding["evidence"], finding.get("advice", "")])
+    return next((f"does not say /{said}/" for said in case.says if not re.search(said, words)), None)
+
+
+def is_false_alarm(case: Case, report: schema.Json) -> bool:
+    """Whether a healthy case must not get this report. One that deadlocks must only be spared."""
+    if not report["findings"] or case.silent:
+        return bool(report["findings"])
+    return report["verdict"] == "hung" and not (case.deadlocks and
+                                                "spared_for_s" in report["findings"][0])
+
+
+def turn_off_rules(folder: Path) -> list[str]:
+    """The option that replaces each built-in rule file by an empty one, which is made there."""
+    for rules in (CORPUS.parents[1] / "rules").glob("*.rules"):
+        (folder / rules.name).touch(0o644)
+    return ["--rules", str(folder)]
 
 
 def claim_fingerprint(bug: str, report: schema.Json, bugs: dict[str, str]) -> str | None:
