@@ -12,11 +12,12 @@
 #define BLANKS " \t"
 
 static const struct names switch_names = NAMES("yes", "no");
+static const struct names main_names = NAMES("yes", "no", "joined");
 static const struct names check_names = NAMES("children", "parent");
 
 /* The keys whose values are not patterns. */
 static const struct names *const choices[RULE_KEYS] = {
-    [KEY_PROXY] = &proxy_kind_names,  [KEY_MAIN] = &switch_names,
+    [KEY_PROXY] = &proxy_kind_names,  [KEY_MAIN] = &main_names,
     [KEY_WAIT] = &wait_kind_names,    [KEY_TIMED] = &switch_names,
     [KEY_CHECKS] = &check_names,      [KEY_DISREGARD] = &disregard_names,
     [KEY_WAITS_FOR] = &awaited_names, [KEY_WAY_OUT] = &opening_names,

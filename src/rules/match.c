@@ -136,13 +136,21 @@ bool match_lacks_frames(const struct rule *rule, const struct thread *thread)
 }
 
 /* The JVM's launcher, for one, runs the program in a second thread and joins that. */
-static bool is_main(const struct process *process, const struct thread *thread)
+static bool is_joined_by_main(const struct process *process, const struct thread *thread)
 {
     const struct thread *first = process_thread(process, process->pid);
 
-    return thread == first ||
-           (first && first->wait.kind == WAIT_JOIN && first->wait.holders.count == 1 &&
-            first->wait.holders.items->id == thread->tid);
+    return first && first->wait.kind == WAIT_JOIN && first->wait.holders.count == 1 &&
+           first->wait.holders.items->id == thread->tid;
+}
+
+static bool holds_main(const struct rule *rule, const struct process *process,
+                       const struct thread *thread)
+{
+    bool is_main = thread->tid == process->pid;
+
+    return holds_switch(rule, KEY_MAIN, is_main) ||
+           (holds(rule, KEY_MAIN, "joined") && is_joined_by_main(process, thread));
 }
 
 /* Nothing of the program's is left that could have been meant to end its wait. */
@@ -154,7 +162,7 @@ static bool is_alone(const struct process *process, const struct thread *thread)
             return false;
     }
     VEC_EACH (other, &process->threads) {
-        bool only_joins = other->tid == process->pid && is_main(process, thread);
+        bool only_joins = other->tid == process->pid && is_joined_by_main(process, thread);
 
         if (other != thread && other->role != ROLE_SERVICE && !only_joins)
             return false;
@@ -172,7 +180,7 @@ bool match_thread(const struct rule *rule, const struct process *process,
            holds(rule, KEY_CALL, wait->call) && holds(rule, KEY_OBJECT, wait->object) &&
            (holds(rule, KEY_THREAD, thread->name) ||
             holds(rule, KEY_THREAD, thread_name(thread))) &&
-           (!rule->keys[KEY_MAIN] || holds_switch(rule, KEY_MAIN, is_main(process, thread))) &&
+           holds_main(rule, process, thread) &&
            (!rule->keys[KEY_ALONE] || holds_switch(rule, KEY_ALONE, is_alone(process, thread))) &&
            match_frames(rule, thread);
 }
