@@ -198,10 +198,11 @@ void rule_file_read(struct config_file *file, rule_vec *rules)
     for (const struct config_entry *entry = read_section(file, file->entries.items, &defaults);
          entry < file->entries.items + file->entries.count;) {
         const struct config_entry *heading = entry;
-        struct rule *rule = VEC_PUSH(
-            rules, (struct rule){ .name = alloc_format("%s: %s", name, heading->section) });
+        struct rule *rule = alloc_zeroed(1, sizeof *rule);
         size_t faults = file->faults.count;
 
+        VEC_PUSH(rules, rule);
+        rule->name = alloc_format("%s: %s", name, heading->section);
         entry = read_section(file, heading + 1, rule);
         take_defaults(rule, &defaults);
         if (file->faults.count == faults && find_fault(rule))
@@ -210,5 +211,5 @@ void rule_file_read(struct config_file *file, rule_vec *rules)
     if (rules->count == before)
         config_file_fault(file, file->entries.items->line, "a rule starts with a [NAME]");
     while (file->faults.count > 0 && rules->count > before)
-        rule_clear(&rules->items[--rules->count]);
+        rule_free(rules->items[--rules->count]);
 }

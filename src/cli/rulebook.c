@@ -13,12 +13,6 @@
 
 #define LIST_LIMIT (5 * SECOND)
 
-static const struct built_in {
-    const char *name, *text;
-} built_ins[] = {
-#include "src/cli/rules.inc"
-};
-
 /* The files that a path stands for, each ending in a NUL. */
 struct listing {
     const char *path;
@@ -64,20 +58,23 @@ static void list_files(void *task)
         free((void *)entries);
 }
 
-static void add_source(struct rulebook *book, const char *name, const char *path)
+static void add_file(struct rulebook *book, const char *path, enum config_trust trust)
 {
-    AUTO_FREE char *stem = rule_file_name(name);
+    const struct rule_source file = { rule_file_name(path), alloc_string(path), .trust = trust };
 
     VEC_EACH (source, &book->sources) {
-        if (strcmp(source->name, stem) == 0) {
-            alloc_replace(&source->path, alloc_string_or_null(path));
+        if (strcmp(source->name, file.name) == 0) {
+            free(source->name);
+            free(source->path);
+            *source = file;
             return;
         }
     }
-    VEC_PUSH(&book->sources, { TAKE(stem), alloc_string_or_null(path), .count = 0 });
+    VEC_PUSH(&book->sources, file);
 }
 
-static void add_path(struct rulebook *book, const char *path, bool may_be_empty)
+/* The site's folder may be empty, and must be root's. */
+static void add_path(struct rulebook *book, const char *path, bool is_of_site)
 {
     AUTO_FREE struct listing *listing = alloc_zeroed(1, sizeof *listing);
 
@@ -86,23 +83,35 @@ static void add_path(struct rulebook *book, const char *path, bool may_be_empty)
         listing->error = ETIMEDOUT;
     if (listing->error)
         VEC_PUSH(&book->faults, alloc_format("%s: %s", path, strerror(listing->error)));
-    else if (listing->size == 0 && !may_be_empty)
+    else if (listing->size == 0 && !is_of_site)
         VEC_PUSH(&book->faults, alloc_format("%s: no *" RULE_FILE_SUFFIX " file in it", path));
     for (size_t at = 0; at < listing->size; at += strlen(listing->names + at) + 1)
-        add_source(book, listing->names + at, listing->names + at);
+        add_file(book, listing->names + at, is_of_site ? TRUST_DIRECTORY_TOO : TRUST_FILE);
+}
+
+static void add_built_ins(struct rulebook *book)
+{
+    struct rule_source *source = NULL;
+
+    for (const struct rule *rule = built_in_rules; rule_is_built_in(rule); rule++) {
+        if (!source || !rule_is_of_same_file(source->built_in, rule)) {
+            source = VEC_PUSH(&book->sources, { alloc_string(rule->name), .built_in = rule });
+            *strchr(source->name, ':') = '\0';
+        }
+        source->count++;
+    }
 }
 
 static void read_source(struct rulebook *book, struct rule_source *source)
 {
-    AUTO(config_file_clear) struct config_file file = { .path = source->name };
-    size_t index = (size_t)(source - book->sources.items), before = book->rules.count;
+    AUTO(config_file_clear) struct config_file file = { 0 };
+    size_t before = book->rules.count;
 
-    if (source->path)
-        config_file_read(&file, source->path,
-                         text_starts_with(source->path, config_path_of_rules) ? TRUST_DIRECTORY_TOO
-                                                                              : TRUST_FILE);
-    else
-        config_file_parse(&file, built_ins[index].text, strlen(built_ins[index].text));
+    for (size_t i = 0; i < source->count; i++)
+        VEC_PUSH(&book->rules, &source->built_in[i]);
+    if (source->built_in)
+        return;
+    config_file_read(&file, source->path, source->trust);
     rule_file_read(&file, &book->rules);
     source->count = book->rules.count - before;
     source->is_faulty = file.faults.count > 0;
@@ -112,8 +121,7 @@ static void read_source(struct rulebook *book, struct rule_source *source)
 
 void rulebook_load(struct rulebook *book, const string_vec *paths)
 {
-    ARRAY_EACH (file, built_ins)
-        add_source(book, file->name, NULL);
+    add_built_ins(book);
     if (access(config_path_of_rules, F_OK) == 0 || errno != ENOENT)
         add_path(book, config_path_of_rules, true);
     VEC_EACH (path, paths)

@@ -2,13 +2,16 @@
  */
 #pragma once
 
+#include "cli/config_file.h"
 #include "rules/rule.h"
 
 struct rulebook {
     rule_vec rules;
     VEC(struct rule_source {
         char *name;
-        char *path; /* NULL if it is built in */
+        char *path;                  /* NULL if it is built in */
+        const struct rule *built_in; /* and then the first of its rules */
+        enum config_trust trust;
         size_t count;
         bool is_faulty;
     })

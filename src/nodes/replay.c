@@ -9,7 +9,7 @@
 static bool has_rule(const rule_vec *rules, const char *name)
 {
     VEC_EACH (rule, rules) {
-        if (name && strcmp(rule->name, name) == 0)
+        if (name && strcmp((*rule)->name, name) == 0)
             return true;
     }
     return false;

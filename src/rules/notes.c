@@ -132,11 +132,11 @@ static bool try_rule(const struct rule *rule, struct subject subject, const note
 
 void notes_make(const rule_vec *rules, const struct snapshot *snapshot, struct process *process)
 {
-    VEC(const struct rule *) fitting = { 0 };
+    rule_vec fitting = { 0 };
 
     VEC_EACH (rule, rules) {
-        if (match_process(rule, process))
-            VEC_PUSH(&fitting, rule);
+        if (match_process(*rule, process))
+            VEC_PUSH(&fitting, *rule);
     }
     process->notes.count = 0;
     VEC_EACH (thread, &process->threads) {
@@ -174,7 +174,9 @@ void notes_update(const rule_vec *rules, struct snapshot *snapshot)
 
 bool notes_need_frames(const rule_vec *rules, const struct snapshot *snapshot)
 {
-    VEC_EACH (rule, rules) {
+    VEC_EACH (item, rules) {
+        const struct rule *rule = *item;
+
         if (!rule->keys[KEY_FUNCTION] || !note_closes_way_out(&rule->note))
             continue;
         VEC_EACH (process, &snapshot->processes) {

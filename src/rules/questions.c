@@ -64,7 +64,8 @@ void questions_ask(const rule_vec *rules, struct process *process, struct catalo
 {
     VEC_EACH (thread, &process->threads)
         thread->answers.count = 0;
-    VEC_EACH (rule, rules) {
+    VEC_EACH (item, rules) {
+        const struct rule *rule = *item;
         bool has_version = rule->keys[KEY_VERSION] && note_closes_way_out(&rule->note);
 
         if (!(has_version || rule->keys[KEY_IF] || rule->keys[KEY_UNLESS]) ||

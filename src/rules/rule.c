@@ -29,6 +29,11 @@ int release_compare(struct release a, struct release b)
     return COMPARE(a.major, b.major) ?: COMPARE(a.minor, b.minor);
 }
 
+bool rule_is_built_in(const struct rule *rule)
+{
+    return (uintptr_t)rule - (uintptr_t)built_in_rules < built_in_rule_count * sizeof *rule;
+}
+
 bool rule_is_of_same_file(const struct rule *a, const struct rule *b)
 {
     return strncmp(a->name, b->name, strcspn(a->name, ":") + 1) == 0;
@@ -39,7 +44,7 @@ uint64_t rule_vec_mark(const rule_vec *rules)
     uint64_t mark = HASH_START;
 
     VEC_EACH (rule, rules) {
-        ARRAY_EACH (value, rule->keys)
+        ARRAY_EACH (value, (*rule)->keys)
             mark = hash_string(mark, *value);
     }
     return mark;
@@ -53,9 +58,17 @@ void rule_clear(struct rule *rule)
     *rule = (struct rule){ 0 };
 }
 
+void rule_free(const struct rule *rule)
+{
+    if (rule && !rule_is_built_in(rule)) {
+        rule_clear((struct rule *)rule);
+        free((struct rule *)rule);
+    }
+}
+
 void rule_vec_clear(rule_vec *rules)
 {
     VEC_EACH (rule, rules)
-        rule_clear(rule);
+        rule_free(*rule);
     VEC_FREE(rules);
 }

@@ -61,7 +61,13 @@ struct rule {
 };
 
 /* Those of one file are together, and of those only the first that fits a thread applies. */
-typedef VEC(struct rule) rule_vec;
+typedef VEC(const struct rule *) rule_vec;
+
+/* Those of the top folder rules/. */
+extern const struct rule built_in_rules[];
+extern const size_t built_in_rule_count;
+
+bool rule_is_built_in(const struct rule *rule);
 
 struct release release_parse(const char *text);
 int release_compare(struct release a, struct release b);
@@ -72,4 +78,7 @@ bool rule_is_of_same_file(const struct rule *a, const struct rule *b);
 uint64_t rule_vec_mark(const rule_vec *rules);
 
 void rule_clear(struct rule *rule);
+
+/* These free a rule too, unless it is built in. */
+void rule_free(const struct rule *rule);
 void rule_vec_clear(rule_vec *rules);

@@ -209,7 +209,7 @@ static void read_libraries(const struct inspection *inspection)
     const char *asked = "";
 
     VEC_EACH (rule, inspection->rules) {
-        const char *patterns = rule->keys[KEY_LIBRARY];
+        const char *patterns = (*rule)->keys[KEY_LIBRARY];
 
         if (!patterns || strcmp(patterns, asked) == 0)
             continue;

@@ -63,16 +63,29 @@ static void wire_target(struct wire *wire, struct target *target, const struct s
         wire_value(wire, &thread_type, thread, TO_WORKER);
 }
 
+static void wire_rule(struct wire *wire, struct rule *rule)
+{
+    wire_string(wire, &rule->name, WIRE_MAX_STRING);
+    ARRAY_EACH (value, rule->keys)
+        wire_string(wire, value, WIRE_MAX_STRING);
+    wire_bytes(wire, &rule->first, sizeof rule->first);
+    wire_bytes(wire, &rule->last, sizeof rule->last);
+    wire_value(wire, &note_type, &rule->note, TO_WORKER);
+}
+
+/* A worker is the same program, so a built-in rule needs only its number. */
 static void wire_rules(struct wire *wire, rule_vec *rules)
 {
     WIRE_LENGTH(wire, rules, WIRE_MAX_ITEMS);
     VEC_EACH (rule, rules) {
-        wire_string(wire, &rule->name, WIRE_MAX_STRING);
-        ARRAY_EACH (value, rule->keys)
-            wire_string(wire, value, WIRE_MAX_STRING);
-        wire_bytes(wire, &rule->first, sizeof rule->first);
-        wire_bytes(wire, &rule->last, sizeof rule->last);
-        wire_value(wire, &note_type, &rule->note, TO_WORKER);
+        size_t number =
+            rule_is_built_in(*rule) ? (size_t)(*rule - built_in_rules) : built_in_rule_count;
+
+        WIRE(wire, number, built_in_rule_count);
+        if (number < built_in_rule_count)
+            *rule = &built_in_rules[number];
+        else
+            wire_rule(wire, (struct rule *)(*rule = *rule ?: alloc_zeroed(1, sizeof **rule)));
     }
 }
 
