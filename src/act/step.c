@@ -2,7 +2,9 @@
 
 #include "act/witness.h"
 
-static const struct finding *find_at_least(const struct report *report, enum confidence least)
+/* A finding that is spared for now may be told of, once it has lasted the patience. */
+static const struct finding *find_at_least(const struct report *report, enum confidence least,
+                                           bool takes_spared)
 {
     /* A hang among leftovers says nothing of whether they are the job's. */
     bool are_leftovers = report->snapshot.event.kind == EVENT_LEFTOVER;
@@ -11,7 +13,8 @@ static const struct finding *find_at_least(const struct report *report, enum con
     VEC_EACH (finding, &report->judgement.findings) {
         if (finding->kind == FINDING_TIMEOUT)
             return finding;
-        if (!first && least && finding->confidence >= least && !finding->is_early &&
+        if (!first && least && finding->confidence >= least &&
+            (takes_spared || !finding->spared_for) &&
             (!are_leftovers || finding->kind == FINDING_LEFTOVER))
             first = finding;
     }
@@ -23,7 +26,8 @@ static const struct finding *find_worrying(const struct responder *responder,
                                            const struct report *report)
 {
     const struct snapshot *snapshot = &report->snapshot;
-    const struct finding *finding = find_at_least(report, responder->policy->warn);
+    const struct finding *finding =
+        find_at_least(report, responder->policy->warn, snapshot->scope.proof_waits);
     bool is_part = responder->job &&
                    (snapshot->scope.script_elsewhere || job_identity_has_parts(&snapshot->job));
 
@@ -125,7 +129,7 @@ static bool has_foretold(const struct responder *responder, const struct report 
 struct step step_find(struct responder *responder, const struct report *report)
 {
     const struct policy *policy = responder->policy;
-    const struct finding *fatal = find_at_least(report, policy->kill);
+    const struct finding *fatal = find_at_least(report, policy->kill, false);
     struct step step = { .finding = fatal ?: find_worrying(responder, report) };
     const char *exemption = fatal || policy->kill ? find_exemption(responder) : NULL;
 

@@ -62,13 +62,13 @@ static bool has_settled(unsigned looks, duration since)
     return looks >= SETTLING_LOOKS && duration_now() - since >= SETTLING_TIME;
 }
 
-/* A proved deadlock is ended only once it has lasted the patience. */
+/* A proved deadlock is ended only once it has lasted the patience, or even the horizon. */
 static bool awaits_end(const struct watched *watched)
 {
     const struct judgement *judgement = &watched->report.judgement;
 
     return watched->settings.policy.kill && judgement->findings.count &&
-           judgement->findings.items->is_early;
+           judgement->findings.items->spared_for;
 }
 
 /* Whether more looks could not change the verdict, within about the patience. */
@@ -202,6 +202,7 @@ static const struct option_use uses[] = {
     { OPTION_INTERVAL, "0.25s", "time between looks; 5s with --follow, or else" },
     { OPTION_PATIENCE, "3s",
       "quiet time before a likely or possible finding; 10m with --follow, or else" },
+    { .id = OPTION_HORIZON },
     { .id = OPTION_PROGRESS },
     { OPTION_FORMAT, .preset = "text" },
     { .id = OPTION_EXPLAIN },

@@ -36,7 +36,8 @@ static void print_jobs(const struct options *options, struct gathering *gatherin
         if (summary->reports.count > 0 && options->format == FORMAT_TEXT)
             putchar('\n');
         gather_join(gathering, job, INT64_MIN);
-        gather_judge(job, options->given[OPTION_PATIENCE] ? options->watch.policy.patience : 0);
+        gather_judge(job, options->given[OPTION_PATIENCE] ? options->watch.policy.patience : 0,
+                     options->watch.policy.horizon);
         render_report(stdout, *VEC_PUSH(&summary->reports, &job->whole), options->format);
         if (options->explain)
             render_explanation(&job->whole, options->format);
@@ -135,6 +136,7 @@ static int run(const struct options *options)
 static const struct option_use uses[] = {
     { OPTION_PATIENCE, .help = "quiet time before a likely or possible finding, instead of the "
                                "policy's or the one that the snapshot was taken with" },
+    { .id = OPTION_HORIZON },
     { OPTION_FORMAT, .preset = "text" },
     { .id = OPTION_EXPLAIN },
     { OPTION_EACH, .help = "judge every look in turn" },

@@ -60,6 +60,9 @@ static const struct row {
     [OPTION_FORMAT] = { "format", "F", VALUE_FORMAT, FIELD(format), .help = "print" },
     [OPTION_HANG_STATUS] = { "hang-status", "N", VALUE_STATUS, FIELD(watch.act.hang_status),
                              .help = "exit with N after ending a hung job" },
+    [OPTION_HORIZON] = { "horizon", "D", VALUE_PERIOD, FIELD(watch.policy.horizon),
+                         .help = "how long a library's ticks or a time limit keep a finding "
+                                 "possible (default ten patiences)" },
     [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
                           .help = "time between looks" },
     [OPTION_KEEP] = { "keep", "N", VALUE_COUNT, FIELD(sweep.keep),

@@ -22,6 +22,7 @@ static const struct key {
     enum option_id option; /* that wins over it */
 } keys[] = {
     { "patience", VALUE_PERIOD, FIELD(patience), OPTION_PATIENCE },
+    { "horizon", VALUE_PERIOD, FIELD(horizon), OPTION_HORIZON },
     { "warn", VALUE_LEVEL, .field = FIELD(warn) },
     { "end", VALUE_LEVEL, FIELD(kill), OPTION_KILL },
     { "grace", VALUE_DURATION, .field = FIELD(grace) },

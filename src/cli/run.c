@@ -95,6 +95,7 @@ static int run(const struct options *options)
 static const struct option_use uses[] = {
     { OPTION_INTERVAL, .preset = "5s" },
     { OPTION_PATIENCE, .preset = "10m" },
+    { .id = OPTION_HORIZON },
     { .id = OPTION_PROGRESS },
     { .id = OPTION_KILL },
     { .id = OPTION_TIMEOUT },

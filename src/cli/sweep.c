@@ -47,6 +47,7 @@ static int run(const struct options *options)
 
 static const struct option_use uses[] = {
     { OPTION_PATIENCE, "10m", "quiet time, over any number of sweeps, before a finding" },
+    { .id = OPTION_HORIZON },
     { OPTION_INTERVAL, "0.25s", "time between the few looks of one sweep" },
     { OPTION_FORMAT, .preset = "text" },
     { .id = OPTION_USER },

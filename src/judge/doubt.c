@@ -2,6 +2,7 @@
 
 #include "base/signal_names.h"
 #include "base/text.h"
+#include "judge/clock.h"
 #include "judge/phrase.h"
 #include "model/noted.h"
 #include "model/signals.h"
@@ -17,7 +18,8 @@ static const char *const words[] = {
     [WAY_OUTSIDE] = "may yet be answered by something outside the job, or by a timeout that cannot "
                     "be seen",
     [WAY_UNREAD_TIMEOUT] = "may have a timeout on its socket, which cannot be read here "
-                           "(pidfd_getfd), and counts until ten more patiences have passed",
+                           "(pidfd_getfd)",
+    [WAY_CLOCK] = "is a library's, and keeps waking: it may be counting the time",
     [WAY_UNSEEN_MESSAGES] = "may be exchanging messages that cannot be seen, and no breakpoint "
                             "(perf_event_open) has shown that its call never returns",
     [WAY_HIDDEN_CHILD] = "may depend on a process of the job that /proc hides (hidepid)",
@@ -90,9 +92,12 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
     else if (way == WAY_OUTSIDE && find_why(party.thread))
         fputs(find_why(party.thread), out);
     else if (way == WAY_UNREAD_TIMEOUT && wait->kind != WAIT_SOCKET && wait->kind != WAIT_POLL)
-        fputs("may have set an alarm, which cannot be read, and counts until ten more patiences "
-              "have passed",
-              out);
+        fputs("may have set an alarm, which cannot be read", out);
+    else if (way == WAY_TICKS && party.thread->errand)
+        fprintf(out, "%s, and so waits for something outside the job", party.thread->errand);
+    else if (way == WAY_TICKS && clock_awaits_new_deadline(graph->progress, party.thread))
+        fprintf(out, "has a timeout of %s or more, and may release the others then",
+                duration_format(party.thread->history.turns.timeout).text);
     else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))
         fputs("may depend on ranks or messages that cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && is_named_fifo(wait))
@@ -102,9 +107,19 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
     return true;
 }
 
+/* A clock says little while something else holds the finding open. */
 static bool tell_way(FILE *out, const struct wait_graph *graph, struct party party)
 {
-    return doubt_tell_way(out, graph, party, way_out_of(graph, party));
+    enum way_out way = way_out_of(graph, party);
+
+    return (way_out_hope(way) != HOPE_CLOCK ||
+            vertex_at(graph, graph->start)->hope <= HOPE_CLOCK) &&
+           doubt_tell_way(out, graph, party, way);
+}
+
+static bool tell_errand(FILE *out, const struct wait_graph *graph, struct party party)
+{
+    return party.thread->errand && doubt_tell_way(out, graph, party, WAY_TICKS);
 }
 
 static bool tell_on_chain(FILE *out, const struct wait_graph *graph, const struct cause *cause,
@@ -157,11 +172,9 @@ char *doubt_describe(const struct wait_graph *graph, const struct cause *cause)
 
     /* A limit comes first, as it says how long there is to wait. */
     fputs(DOUBT, out);
-    if (tell_on_chain(out, graph, cause, tell_limit))
-        return text_end(&text);
-    if (graph->discounts_ticks)
-        fputs("what still stirs may be slow work, or may yet release the others", out);
-    else if (!tell_on_chain(out, graph, cause, tell_way) && !doubt_tell_off_chain(out, graph))
+    if (!tell_on_chain(out, graph, cause, tell_limit) &&
+        !tell_on_chain(out, graph, cause, tell_errand) &&
+        !tell_on_chain(out, graph, cause, tell_way) && !doubt_tell_off_chain(out, graph))
         fputs("another part of the job has moved lately, or still can", out);
     return text_end(&text);
 }

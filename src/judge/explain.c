@@ -19,10 +19,11 @@ static const struct {
     unsigned ways;
 } rows[] = {
     { "a signal", 1U << WAY_SIGNAL },
-    { "a limit", 1U << WAY_LIMIT | 1U << WAY_TIMER | 1U << WAY_UNREAD_TIMEOUT | 1U << WAY_GIVE_UP },
+    { "a limit", 1U << WAY_LIMIT | 1U << WAY_TIMER | 1U << WAY_GIVE_UP },
     { "SIGCONT", 1U << WAY_CONTINUE },
     { "a stranger", 1U << WAY_OUTSIDE | 1U << WAY_CLOSED },
     { "a tick", 1U << WAY_TICKS },
+    { "a clock", 1U << WAY_CLOCK | 1U << WAY_UNREAD_TIMEOUT },
     { "the unseen", 1U << WAY_UNREAD | 1U << WAY_OTHER_NODES | 1U << WAY_UNSEEN_MESSAGES |
                         1U << WAY_HIDDEN_CHILD },
 };
@@ -30,6 +31,7 @@ static const struct {
 static const char *const hopes[] = {
     [HOPE_NONE] = "Who holds what proves that the chain cannot move.",
     [HOPE_SLIGHT] = "Only the job itself could move the chain, and it shows no sign of that.",
+    [HOPE_CLOCK] = "Only a clock could move the chain, and that counts until the horizon.",
     [HOPE_INTERRUPTION] = "The chain cannot move by itself, but something may interrupt it.",
     [HOPE_SOME] = "Something may yet move the chain.",
     [HOPE_ALIVE] = "Something on the chain works, or sleeps until a deadline.",
@@ -105,6 +107,11 @@ static void tell_thread(FILE *out, const struct wait_graph *graph, size_t vertex
     if (party.thread->role != ROLE_APPLICATION)
         say(out, "    to %s, it is a %s thread", party.process->runtime ?: "its runtime",
             thread_role_names.items[party.thread->role]);
+    if (party.thread->errand)
+        say(out, "    in its turns it %s", party.thread->errand);
+    else if (party.thread->history.followed_for)
+        say(out, "    for %s its turns have looked at nothing outside the job",
+            duration_format(party.thread->history.followed_for).text);
     tell_notes(out, &party.thread->notes);
     if (party.thread->tid == party.process->sample.live_tid)
         tell_notes(out, &party.process->notes);
@@ -149,7 +156,8 @@ static bool tell_ways(FILE *out, const struct wait_graph *graph, const vertex_ve
 
         for (enum way_out way = WAY_CLOSED; way < WAYS_OUT; way++) {
             if (ways >> way & 1 && (way == WAY_CLOSED || way_out_is_open(graph, party, way)) &&
-                party.thread->state != THREAD_ACTIVE && doubt_tell_way(out, graph, party, way))
+                (party.thread->state != THREAD_ACTIVE || graph->discounts_ticks) &&
+                doubt_tell_way(out, graph, party, way))
                 return true;
         }
     }
@@ -177,9 +185,7 @@ static void tell_ways_out(FILE *out, const struct wait_graph *graph, const verte
 
     say(out, "The ways out:");
     ARRAY_EACH (row, rows) {
-        if (!tell_ways(text_begin(&text), graph, chain, row->ways) && row->ways >> WAY_TICKS & 1 &&
-            graph->discounts_ticks)
-            fputs("the job is not quiet, and what still stirs in it may be its work", text.out);
+        tell_ways(text_begin(&text), graph, chain, row->ways);
         tell_row(out, row->name, text_end(&text));
     }
     text_begin(&text);
@@ -235,13 +241,14 @@ static void tell_graph(FILE *out, const struct wait_graph *graph)
 
 static void tell_times(FILE *out, const struct snapshot *snapshot, const struct progress *progress)
 {
-    fprintf(out, "The patience is %s. ", duration_format(progress->patience).text);
+    fprintf(out, "The patience is %s, and the horizon %s. ",
+            duration_format(progress->patience).text, duration_format(progress->horizon).text);
     if (progress->active)
         fputs("The job is making progress.", out);
     else
         fprintf(out, "The job last made progress %s ago.",
                 duration_format(progress->quiet_for).text);
-    if (progress_only_ticks(progress, SECOND))
+    if (progress->stalled_for - progress->quiet_for >= SECOND)
         fprintf(out, " For %s that has been no more than ticks.",
                 duration_format(progress->stalled_for).text);
     if (snapshot->files.paths)
@@ -284,9 +291,7 @@ static void tell_report(FILE *out, const struct report *report)
         tell_verdict(out, report, &progress, HOPE_ALIVE);
         return;
     }
-    if (report->judgement.verdict != VERDICT_HUNG &&
-        progress_only_ticks(&progress, progress.patience))
-        wait_graph_discount_ticks(&graph);
+    wait_graph_settle(&graph);
     tell_graph(out, &graph);
     tell_verdict(out, report, &progress, vertex_at(&graph, graph.start)->hope);
 }

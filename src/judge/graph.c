@@ -46,7 +46,8 @@ static void spread_level(struct graph *graph, struct backlink *links, enum hope 
             continue;
         vertices[next].hope = level;
         VEC_EACH (waiter, &links[next].waiters) {
-            if (vertices[*waiter].need == NEED_KILLER && level != HOPE_INTERRUPTION)
+            if (vertices[*waiter].need == NEED_KILLER &&
+                (level > HOPE_INTERRUPTION || level < HOPE_CLOCK))
                 links[*waiter].has_killer |= level > HOPE_INTERRUPTION;
             else if (links[*waiter].missing > 0 && --links[*waiter].missing == 0)
                 VEC_PUSH(&pending, *waiter);
@@ -189,8 +190,7 @@ vertex_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest
 
 static bool is_hopeful(const struct vertex *from, const struct vertex *to)
 {
-    (void)from;
-    return to->hope >= HOPE_INTERRUPTION;
+    return to->hope >= MIN(MAX(from->hope, HOPE_CLOCK), HOPE_INTERRUPTION);
 }
 
 size_t graph_find_source(const struct graph *graph, size_t start)
@@ -199,7 +199,9 @@ size_t graph_find_source(const struct graph *graph, size_t start)
     size_t source = NO_VERTEX;
 
     for (size_t i = 0; i < order.count && source == NO_VERTEX; i++) {
-        if (graph->vertices.items[order.items[i]].own_hope >= HOPE_INTERRUPTION)
+        const struct vertex *vertex = &graph->vertices.items[order.items[i]];
+
+        if (vertex->own_hope >= MIN(MAX(vertex->hope, HOPE_CLOCK), HOPE_INTERRUPTION))
             source = order.items[i];
     }
     VEC_FREE(&order);

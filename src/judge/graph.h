@@ -10,6 +10,7 @@
 enum hope {
     HOPE_NONE,         /* provably none */
     HOPE_SLIGHT,       /* only if the job does something that it shows no sign of */
+    HOPE_CLOCK,        /* only if something acts on the mere passing of time */
     HOPE_INTERRUPTION, /* its wait cannot end, but a signal or a kill could free it */
     HOPE_SOME,         /* something unseen could move it */
     HOPE_ALIVE,
@@ -26,7 +27,7 @@ enum bond {
 enum need {
     NEED_ANY,
     NEED_ALL,
-    NEED_KILLER, /* it has HOPE_INTERRUPTION if any of its vertices has that much, and else none */
+    NEED_KILLER, /* it has the best hope of its vertices, from HOPE_CLOCK to HOPE_INTERRUPTION */
 };
 
 #define NO_VERTEX ((size_t)-1)
@@ -68,6 +69,5 @@ typedef VEC(size_t) vertex_vec;
  */
 vertex_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest);
 
-/* The nearest vertex that has HOPE_INTERRUPTION or more of its own, and passes it on; or NO_VERTEX.
- */
+/* The nearest vertex whose own hope gives `start` its hope of a way out; or NO_VERTEX. */
 size_t graph_find_source(const struct graph *graph, size_t start);

@@ -1,7 +1,10 @@
 #include "judge/hangs.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "judge/fingerprint.h"
+#include "judge/horizon.h"
 #include "judge/wait_graph.h"
 #include "judge/wording.h"
 #include "model/noted.h"
@@ -54,14 +57,10 @@ static void list_threads(struct finding *finding, const struct search *search,
 
 /* Returns NULL if an alike finding is there already. */
 static struct finding *add_finding(const struct search *search, const struct cause *cause,
-                                   enum confidence confidence)
+                                   struct finding finding)
 {
-    struct finding finding = {
-        .kind = cause->kind,
-        .confidence = confidence,
-        .fingerprint = fingerprint_cause(search->graph, cause),
-    };
-
+    finding.kind = cause->kind;
+    finding.fingerprint = fingerprint_cause(search->graph, cause);
     VEC_EACH (vertex, &cause->chain)
         search->told[*vertex] = true;
     VEC_EACH (earlier, &search->judgement->findings) {
@@ -99,24 +98,39 @@ static bool depends_on_unreadable(const struct wait_graph *graph, size_t start,
     return depends;
 }
 
-static enum confidence confidence_for(enum hope hope)
+/* For how long no thread of the chain has moved. */
+static duration still_for(const struct wait_graph *graph, const struct cause *cause)
 {
-    return hope == HOPE_NONE     ? CONFIDENCE_CERTAIN
-           : hope == HOPE_SLIGHT ? CONFIDENCE_LIKELY
-                                 : CONFIDENCE_POSSIBLE;
+    duration least = DURATION_MAX;
+
+    VEC_EACH (vertex, &cause->chain)
+        least = MIN(least, progress_still_for(graph->progress, party_at(graph, *vertex).thread));
+    return least;
 }
 
-static bool has_lasted(const struct wait_graph *graph, const struct cause *cause)
+/* A proof is told at once, but ends no job for the patience, or while a watchdog may yet act. */
+static struct finding weigh(const struct wait_graph *graph, const struct cause *cause,
+                            duration lasted)
 {
-    VEC_EACH (vertex, &cause->chain) {
-        if (progress_still_for(graph->progress, party_at(graph, *vertex).thread) <
-            graph->progress->patience)
-            return false;
+    enum hope hope = vertex_at(graph, graph->start)->hope;
+
+    if (hope > HOPE_CLOCK)
+        return (struct finding){ .confidence = CONFIDENCE_POSSIBLE };
+    if (hope == HOPE_CLOCK || graph->discounts_ticks) {
+        duration left = horizon_left(graph);
+
+        return (struct finding){ .confidence = left > 0 ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY,
+                                 .likely_in = left == HORIZON_NEVER ? 0 : left };
     }
-    return true;
+
+    duration needed = horizon_find_watchdog(graph, cause).process ? graph->progress->horizon
+                                                                  : graph->progress->patience;
+    return (struct finding){
+        .confidence = hope == HOPE_NONE ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        .spared_for = MAX(needed - lasted, 0),
+    };
 }
 
-/* A proof needs no patience. Behind ticks, each tick leaves a way out open. */
 static void try_chain(const struct search *search)
 {
     const struct wait_graph *graph = search->graph;
@@ -128,19 +142,18 @@ static void try_chain(const struct search *search)
         return;
 
     AUTO(cause_clear) struct cause cause = cause_find(graph, graph->start);
-    bool is_early = lasted < progress->patience && !has_lasted(graph, &cause);
+    duration stuck_for = MAX(lasted, still_for(graph, &cause));
 
     if (cause.culprits.count == 0)
         return;
     if (depends_on_unreadable(graph, graph->start, &cause)) {
         if (!graph->discounts_ticks)
             search->judgement->verdict = VERDICT_UNKNOWN;
-    } else if (!is_early || !graph->snapshot->scope.proof_waits) {
-        struct finding *finding =
-            add_finding(search, &cause, confidence_for(graph->discounts_ticks ? HOPE_SOME : hope));
+    } else if (stuck_for >= progress->patience || !graph->snapshot->scope.proof_waits) {
+        struct finding *finding = add_finding(search, &cause, weigh(graph, &cause, stuck_for));
 
-        finding->in_exit = !graph->discounts_ticks && is_stuck_in_exit(search, &cause);
-        finding->is_early = is_early;
+        finding->in_exit = (!graph->discounts_ticks || finding->confidence > CONFIDENCE_POSSIBLE) &&
+                           is_stuck_in_exit(search, &cause);
         search->judgement->quiet_for = lasted;
     }
 }
@@ -156,8 +169,8 @@ static void try_one_off_chain(const struct search *search, size_t start)
     VEC_EACH (vertex, &cause.chain)
         search->told[*vertex] = true;
 
-    if (is_new && has_lasted(graph, &cause))
-        add_finding(search, &cause, CONFIDENCE_POSSIBLE);
+    if (is_new && still_for(graph, &cause) >= graph->progress->patience)
+        add_finding(search, &cause, (struct finding){ .confidence = CONFIDENCE_POSSIBLE });
 }
 
 /* The finding of the whole job is then about to follow, and will say more. */
@@ -214,7 +227,8 @@ void hangs_find(struct judgement *judgement, const struct snapshot *snapshot,
     const struct search search = { judgement, &graph, told };
     try_chain(&search);
     try_off_chain(&search, start);
-    if (judgement->findings.count == 0 && progress_only_ticks(progress, progress->patience)) {
+    if (judgement->findings.count == 0 && judgement->verdict != VERDICT_UNKNOWN &&
+        progress_has_stalled(progress, progress->patience)) {
         wait_graph_discount_ticks(&graph);
         try_chain(&search);
     }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "judge/progress.h"
 #include "judge/stays.h"
 #include "judge/work.h"
 #include "model/noted.h"
@@ -41,8 +42,7 @@ static void remember(const struct process *process, struct thread *thread,
 
     if (work_by_cpu(thread, now)) {
         history->worked_at = history->progressed_at = now;
-        if (!thread_spins(thread) && !history->is_starved)
-            history->rest_mark = new_mark;
+        history->rest_mark = new_mark;
     }
     if (has_moved)
         history->progressed_at = now;
@@ -99,7 +99,8 @@ static enum thread_state state_of(const struct thread *thread, const struct job_
         return THREAD_ZOMBIE;
     if (sample->state == 'T' || sample->state == 't')
         return THREAD_STOPPED;
-    if (job->now > 0 && thread->history.progressed_at == job->now && !job->suspended)
+    if (job->now > 0 && !job->suspended &&
+        (thread->history.progressed_at == job->now || thread->history.is_starved))
         return THREAD_ACTIVE;
     if (sample->state == 'R' && !thread_spins(thread))
         return THREAD_ACTIVE;
@@ -144,9 +145,21 @@ void history_set_states(struct snapshot *snapshot, duration patience)
         thread->state = state_of(thread, &snapshot->history, patience);
 }
 
+/* While a thread is kept from its work, the patience does not run. Nor does it start again. */
+static void pause_patience(struct snapshot *snapshot, duration elapsed)
+{
+    struct job_history *job = &snapshot->history;
+    duration quiet_since = job->now - progress_measure(snapshot, job->patience).quiet_for;
+
+    job->active_at = MIN(quiet_since + elapsed, job->now);
+    job->light_since = MIN(job->light_since + elapsed, job->now);
+}
+
 void history_add(struct snapshot *snapshot, duration patience)
 {
     struct job_history *job = &snapshot->history;
+    duration elapsed = MAX(job->now - job->looked_at, 0);
+    bool is_starved = false;
 
     if (snapshot->lost_process || job->suspended)
         job->active_at = job->now;
@@ -157,10 +170,13 @@ void history_add(struct snapshot *snapshot, duration patience)
             remember(process, thread, job);
             remember_owner(thread);
             job->active_at = MAX(job->active_at, thread->history.worked_at);
+            is_starved |= thread->history.is_starved;
         }
     }
     stays_remember(snapshot, patience);
     history_set_states(snapshot, patience);
+    if (is_starved)
+        pause_patience(snapshot, elapsed);
 }
 
 /* For a moment of which 0 means "never". */

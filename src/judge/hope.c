@@ -3,9 +3,25 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "judge/clock.h"
 #include "judge/stuck.h"
 #include "judge/way_out.h"
 #include "model/noted.h"
+
+/* What it has if it is not alive. */
+static enum hope hope_of_waiter(const struct wait_graph *graph, struct party party)
+{
+    const struct thread *thread = party.thread;
+    enum hope open = way_out_hope(way_out_of(graph, party));
+
+    if (thread->state == THREAD_STOPPED || !wait_is_owned(party) || open == HOPE_CLOCK)
+        return MAX(open, HOPE_SLIGHT);
+
+    /* A new finding is always confirmed, which is the second of the looks that must agree. */
+    if (thread->history.owner_is_new && graph->snapshot->depth == DEPTH_CONFIRM)
+        return HOPE_SOME;
+    return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
+}
 
 enum hope hope_of_thread(const struct wait_graph *graph, struct party party)
 {
@@ -18,15 +34,14 @@ enum hope hope_of_thread(const struct wait_graph *graph, struct party party)
     if (thread->state == THREAD_ACTIVE || thread->sample.state == 't' ||
         (thread->state == THREAD_TIMED && thread_wait(thread)->deadline == DEADLINE_APPLICATION))
         return HOPE_ALIVE;
+    return hope_of_waiter(graph, party);
+}
 
-    enum hope open = way_out_hope(way_out_of(graph, party));
-    if (thread->state == THREAD_STOPPED || !wait_is_owned(party))
-        return MAX(open, HOPE_SLIGHT);
-
-    /* A new finding is always confirmed, which is the second of the looks that must agree. */
-    if (thread->history.owner_is_new && graph->snapshot->depth == DEPTH_CONFIRM)
-        return HOPE_SOME;
-    return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
+enum hope hope_of_timer(const struct process *process, const struct timer *timer)
+{
+    if (!timer->period)
+        return HOPE_ALIVE;
+    return task_is_librarys(process, timer->wakes) ? HOPE_CLOCK : HOPE_SOME;
 }
 
 enum hope hope_of_task(const struct task *task)
@@ -139,13 +154,20 @@ static bool does_work(const struct revision *revision, struct party party)
     return wait->kind != WAIT_NONE && wait->deadline == DEADLINE_NONE && !uses_channel(wait);
 }
 
-/* A long sleep is no tick, and nor is a long timed wait until it has been entered again. */
-static bool awaits_deadline(const struct progress *progress, const struct thread *thread)
+/*
+ * A long sleep of the user's is no tick, and nor is a long timed wait until it has been entered
+ * again. But a wait for something is no less of one for a timeout beyond the horizon.
+ */
+static bool awaits_deadline(const struct progress *progress, struct party party)
 {
+    const struct thread *thread = party.thread;
     const struct turns *turns = &thread->history.turns;
 
-    return is_timed(thread) && thread->state != THREAD_TICKING &&
-           (thread_wait(thread)->kind == WAIT_SLEEP || !turns->has_timed_out) &&
+    if (!is_timed(thread) || thread->state == THREAD_TICKING || clock_is_librarys(party) ||
+        stuck_defers_to_tasks(party))
+        return false;
+    return (thread_wait(thread)->kind == WAIT_SLEEP ||
+            (!turns->has_timed_out && turns->timeout <= progress->horizon)) &&
            (turns->timeout >= progress->patience ||
             !progress_is_recent(progress, thread->history.woke_at));
 }
@@ -160,11 +182,10 @@ static enum hope discount_thread(const struct revision *revision, struct party p
         return hope;
     if (thread_spins(thread))
         return thread_counts(thread) && progress_has_stirred(progress, thread) ? HOPE_ALIVE : hope;
-    if (progress_is_recent(progress, thread->history.woke_at) && does_work(revision, party))
+    if (thread->history.is_starved || awaits_deadline(progress, party) ||
+        (progress_is_recent(progress, thread->history.woke_at) && does_work(revision, party)))
         return HOPE_ALIVE;
-    return awaits_deadline(progress, thread) && !stuck_defers_to_tasks(party)
-               ? hope
-               : MIN(hope, HOPE_SOME);
+    return hope_of_waiter(revision->graph, party);
 }
 
 /* The user's tasks are judged together. A library's tasks and timers are housekeeping. */

@@ -74,6 +74,14 @@ static bool weigh(struct finding *finding, const struct snapshot *snapshot, dura
         VEC_PUSH(&finding->evidence, alloc_string(DOUBT "the job's script is on "
                                                         "another node, and may yet end this step"));
     }
+    if (doubt || has_unseen_script(snapshot))
+        finding->likely_in = 0;
+    if (finding->likely_in) {
+        char **last = &finding->evidence.items[finding->evidence.count - 1];
+
+        alloc_replace(last, alloc_format("%s; if nothing changes, it will be likely in %s", *last,
+                                         duration_format(finding->likely_in).text));
+    }
     return !is_only_idle(finding, scope->purpose);
 }
 

@@ -2,10 +2,16 @@
 
 #include <sys/param.h>
 
+#include "base/alloc.h"
+#include "judge/clock.h"
+#include "judge/horizon.h"
 #include "judge/progress.h"
+#include "judge/stuck.h"
+#include "judge/wait_graph.h"
 #include "model/noted.h"
 
 #define FRAMES_PER_PATIENCE 2
+#define NAMING_PATIENCES 2
 
 struct moment {
     duration now, examined_at, patience;
@@ -74,7 +80,7 @@ static bool may_be_behind_ticks(const struct moment *moment, const struct snapsh
     const struct progress progress = progress_measure(snapshot, moment->patience);
 
     return moment->now - moment->examined_at >= moment->patience &&
-           progress_only_ticks(&progress, moment->patience);
+           progress_has_stalled(&progress, moment->patience);
 }
 
 bool next_look_needs_waits(const struct examined *examined, const struct report *report,
@@ -87,7 +93,9 @@ bool next_look_needs_waits(const struct examined *examined, const struct report 
     if (next_look_needs_spins(&report->snapshot))
         return true;
     VEC_EACH (finding, &report->judgement.findings) {
-        if (has_moved(&moment, report, finding))
+        duration due = finding->likely_in ?: finding->spared_for;
+
+        if (has_moved(&moment, report, finding) || (due && moment.now - moment.examined_at >= due))
             return true;
     }
     if (report->judgement.findings.count && examined->verdict == VERDICT_HUNG)
@@ -101,7 +109,15 @@ bool next_look_needs_frames(const struct snapshot *snapshot, duration framed_at,
     const struct progress progress = progress_measure(snapshot, patience);
     duration period = patience / FRAMES_PER_PATIENCE;
 
-    return progress.now - framed_at >= period && progress_only_ticks(&progress, period);
+    duration light_for =
+        snapshot->history.light_since ? progress.now - snapshot->history.light_since : 0;
+    bool has_tasks = false;
+
+    /* Until then, a library's tasks may be taken for work. */
+    VEC_EACH (process, &snapshot->processes)
+        has_tasks |= process->tasks.count > 1;
+    return progress.now - framed_at >= period &&
+           (progress_has_stalled(&progress, period) || (has_tasks && light_for >= period));
 }
 
 bool next_look_may_find_stall(const struct snapshot *snapshot, duration patience, duration slack)
@@ -113,19 +129,60 @@ bool next_look_may_find_stall(const struct snapshot *snapshot, duration patience
            progress.now - progress.stalled_for <= slack + patience / 4;
 }
 
+static bool has_stuck_work(const struct wait_graph *graph)
+{
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        if (stuck_vertex(graph, vertex))
+            return true;
+    }
+    return false;
+}
+
+static bool is_worth_naming(const struct wait_graph *graph, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    return thread && !thread->errand &&
+           (clock_stirs(graph, party) ||
+            (thread_role(thread) == ROLE_BYSTANDER && thread->state == THREAD_TICKING));
+}
+
+/*
+ * It begins a little early, so that the first finding can say what each loop does. After that, only
+ * clocks are followed, and only while nothing else holds the finding back.
+ */
 struct follow_plan next_look_follows(const struct snapshot *snapshot, duration patience)
 {
-    const struct progress progress = progress_measure(snapshot, patience);
-    struct follow_plan plan = {
-        .is_stuck = MAX(progress.quiet_for, progress.stalled_for) >= patience / 2,
-    };
+    struct progress progress = progress_measure(snapshot, patience);
+    duration lasted = MAX(progress.quiet_for, progress.stalled_for);
+    struct follow_plan plan = { 0 };
 
-    THREAD_EACH (process, thread, snapshot) {
-        if (plan.is_stuck && thread_role(thread) != ROLE_SERVICE && !thread->errand &&
-            !thread_is_helper(thread) && thread_is_live(thread) &&
-            progress_is_recent(&progress, thread->history.woke_at) &&
-            thread->history.woke_at > progress.now - MAX(progress.quiet_for, progress.stalled_for))
-            VEC_PUSH(&plan.threads, thread->tid);
+    progress.patience = lasted < patience ? patience - patience / 4 : patience;
+    if (lasted < progress.patience || snapshot->history.suspended)
+        return plan;
+
+    AUTO(wait_graph_clear) struct wait_graph graph;
+    wait_graph_build(&graph, snapshot, &progress);
+    if (graph.start == NO_VERTEX)
+        return plan;
+    wait_graph_settle(&graph);
+
+    enum hope hope = vertex_at(&graph, graph.start)->hope;
+    plan.is_stuck =
+        hope != HOPE_ALIVE &&
+        (graph.discounts_ticks ? has_stuck_work(&graph) : progress.quiet_for >= progress.patience);
+    if (!plan.is_stuck)
+        return plan;
+
+    AUTO_FREE bool *is_wanted = alloc_zeroed(graph.parties.count, sizeof *is_wanted);
+    if (hope <= HOPE_CLOCK)
+        horizon_mark_unproved(&graph, is_wanted);
+    for (size_t vertex = 0; vertex < graph.parties.count; vertex++) {
+        struct party party = party_at(&graph, vertex);
+
+        if (is_wanted[vertex] ||
+            (lasted / NAMING_PATIENCES < patience && is_worth_naming(&graph, party)))
+            VEC_PUSH(&plan.threads, party.thread->tid);
     }
     return plan;
 }

@@ -60,7 +60,7 @@ size_t vertex_of_holder(const struct wait_graph *graph, const struct holder *hol
 bool thread_counts(const struct thread *thread)
 {
     if (thread_role(thread) == ROLE_BYSTANDER)
-        return thread->history.period == 0;
+        return thread->history.period == 0 || thread->errand;
     return thread_role(thread) != ROLE_SERVICE;
 }
 

@@ -224,6 +224,8 @@ void phrase_wait(FILE *out, const struct wait_graph *graph, size_t vertex)
         fputs("waits for the result of a task", out);
     } else if (thread_spins(party.thread) && wait->call) {
         fprintf(out, "does not return from %s", wait->call);
+    } else if (party.thread->errand && (wait->kind == WAIT_SLEEP || wait->kind == WAIT_NONE)) {
+        fputs(party.thread->errand, out);
     } else if (wait_opens_fifo(wait)) {
         fprintf(out, "waits for someone to open the other end of %s", wait->object ?: "a FIFO");
     } else {

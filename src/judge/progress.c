@@ -4,8 +4,10 @@
 
 #include "model/noted.h"
 
+#define HORIZON_PATIENCES 10
 #define SETTLING_LOOKS 3
 #define SETTLING_TIME SECOND
+#define ENDLESS (3650 * DAY)
 
 bool wait_can_be_stuck(const struct wait *wait)
 {
@@ -59,6 +61,8 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
     bool goes_on = running && job->now - latest < SETTLING_TIME;
     struct progress progress = {
         .patience = patience,
+        .horizon =
+            MAX(snapshot->scope.horizon ?: MIN(patience, ENDLESS) * HORIZON_PATIENCES, patience),
         .now = job->now,
         .active = !job->suspended && (goes_on || (job->now > 0 && latest == job->now)),
         .quiet_for = job->now - latest,
@@ -72,10 +76,11 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
 }
 
 /* A job that fell quiet soon after it got stuck is about to be judged as quiet. */
-bool progress_only_ticks(const struct progress *progress, duration least)
+bool progress_has_stalled(const struct progress *progress, duration least)
 {
-    return progress->quiet_for < progress->patience && progress->stalled_for >= least &&
-           progress->stalled_for - progress->quiet_for >= least / 2;
+    return progress->stalled_for >= least &&
+           (progress->quiet_for >= least ||
+            progress->stalled_for - progress->quiet_for >= least / 2);
 }
 
 bool progress_is_recent(const struct progress *progress, duration time)

@@ -5,8 +5,9 @@
 
 struct progress {
     duration patience;
-    duration now; /* on the watch's clock */
-    bool active;  /* the job has made progress at this look */
+    duration horizon; /* how long a mere clock keeps a way out open */
+    duration now;     /* on the watch's clock */
+    bool active;      /* the job has made progress at this look */
 
     duration quiet_for;     /* since the last progress of any kind */
     duration stalled_for;   /* since some work began to wait in vain, while the rest only ticked */
@@ -15,8 +16,8 @@ struct progress {
 
 struct progress progress_measure(const struct snapshot *snapshot, duration patience);
 
-/* Whether the job has done no more than tick for `least`, and was not simply quiet meanwhile. */
-bool progress_only_ticks(const struct progress *progress, duration least);
+/* Whether some work has waited for `least`, while the job has done no more than tick or sleep. */
+bool progress_has_stalled(const struct progress *progress, duration least);
 
 /* A sleeper awaits nothing, and one that awaits the end of another fares as that one does. */
 bool wait_can_be_stuck(const struct wait *wait);

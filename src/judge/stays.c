@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "judge/clock.h"
 #include "judge/work.h"
 #include "model/noted.h"
 #include "model/own_code.h"
@@ -32,8 +33,20 @@ static uint64_t mark_frame(const struct frame *frame)
     return frame ? hash_number(hash_string(HASH_START, frame->function), frame->line) : 0;
 }
 
+/* An unknown interpreter runs the user's code in frames that look just like a library's. */
+static enum author guess_author(const struct process *process, const struct thread *thread)
+{
+    bool shows_own_code = stack_find_kind(thread->stack, FRAME_MANAGED);
+
+    if (!stack_is_librarys(thread->stack))
+        return AUTHOR_UNKNOWN;
+    for (size_t i = 0; i < process->threads.count && !shows_own_code; i++)
+        shows_own_code = stack_find_own(process->threads.items[i].stack, 0);
+    return shows_own_code ? AUTHOR_LIBRARY : AUTHOR_UNKNOWN;
+}
+
 /* An interpreter makes all its waits from one place, which only its own frames tell apart. */
-static bool has_changed_line(struct thread *thread)
+static bool has_changed_line(const struct process *process, struct thread *thread)
 {
     const struct thread_sample *sample = &thread->sample;
     uint64_t *own_place = &thread->history.own_place, before = *own_place;
@@ -49,6 +62,8 @@ static bool has_changed_line(struct thread *thread)
 
     const struct frame *frame = stack_find_own(thread->stack, 0);
     *own_place = mark_frame(frame);
+    if (thread->history.author != AUTHOR_USER)
+        thread->history.author = frame ? AUTHOR_USER : guess_author(process, thread);
     return before && frame && frame->kind == FRAME_MANAGED && !frame->guessed &&
            *own_place != before;
 }
@@ -65,6 +80,7 @@ static bool is_answered(struct thread *thread, duration now)
     if (has_turned) {
         turns->was_early = now - turns->began_after < turns->timeout;
         turns->has_timed_out |= !turns->was_early;
+        turns->passed = turns->was_early ? turns->passed : turns->timeout;
         turns->began_after = turns->seen_at;
     }
     turns->timeout = MAX(turns->timeout, thread_wait(thread)->timeout);
@@ -72,7 +88,8 @@ static bool is_answered(struct thread *thread, duration now)
     return has_turned && was_early && turns->was_early;
 }
 
-static void remember_thread(struct thread *thread, const struct job_history *job, duration elapsed)
+static void remember_thread(const struct process *process, struct thread *thread,
+                            const struct job_history *job, duration elapsed)
 {
     const struct thread_sample *sample = &thread->sample;
     struct thread_history *history = &thread->history;
@@ -84,7 +101,7 @@ static void remember_thread(struct thread *thread, const struct job_history *job
         if (!history->stay.other && history->stay.since == since)
             has_moved |= is_answered(thread, job->now);
     }
-    if (has_changed_line(thread) || has_moved)
+    if (has_changed_line(process, thread) || has_moved)
         history->stay.since = history->stay.other_since = job->now;
     if (history->stay.since != since)
         history->turns = (struct turns){ .timeout = thread_wait(thread)->timeout,
@@ -92,6 +109,10 @@ static void remember_thread(struct thread *thread, const struct job_history *job
                                          .seen_at = job->now };
     if (sample->reaped && !sample->is_new)
         history->reaped_at = job->now;
+    if (sample->was_followed) {
+        history->followed_for += elapsed;
+        history->followed_cost += work_cost_of_turns(process, thread);
+    }
 }
 
 /* A fork server reaps on behalf of its parent, which learns of that only when it next looks. */
@@ -111,55 +132,94 @@ static uint64_t mark_tasks(const struct process *process)
 {
     uint64_t place = HASH_START;
 
-    VEC_EACH (task, &process->tasks)
-        place +=
-            hash_number(hash_number(HASH_START, task->id),
-                        task_is_timed(process, task) ? 0 : task->wait_mark + task->wait.backlog);
+    VEC_EACH (task, &process->tasks) {
+        if (!task_is_librarys(process, task->id))
+            place += hash_number(
+                hash_number(HASH_START, task->id),
+                task_is_timed(process, task) ? 0 : task->wait_mark + task->wait.backlog);
+    }
     return place;
 }
 
-static void remember_tasks(struct process *process, duration now, duration patience)
+/* A timeout beyond the horizon is no answer to a hang, but a sleep of any length is the work. */
+static bool may_be_work(const struct process *process, const struct timer *timer, duration horizon)
+{
+    const struct task *task = process_task(process, timer->wakes);
+
+    return !task_is_librarys(process, timer->wakes) &&
+           (timer->due <= horizon || (task && task->wait.kind == WAIT_SLEEP));
+}
+
+static void remember_tasks(struct process *process, const struct progress *progress)
 {
     struct process_history *history = &process->history;
 
     if (process->tasks.count > 0)
-        sight(&history->tasks, mark_tasks(process), now);
+        sight(&history->tasks, mark_tasks(process), progress->now);
 
     /* Near its end, a long timer looks like a short one that is set again and again. */
     VEC_EACH (timer, &process->timers) {
-        if (!timer->period && timer->due >= patience - patience / 4)
-            history->timer_due_at = MAX(history->timer_due_at, now + MIN(timer->due, 366 * DAY));
+        if (!timer->period && timer->due >= progress->patience - progress->patience / 4 &&
+            may_be_work(process, timer, progress->horizon))
+            history->timer_due_at =
+                MAX(history->timer_due_at, progress->now + MIN(timer->due, 366 * DAY));
     }
 }
 
 /* What only frames tell, which most looks do not read. */
-static bool has_own_tasks(const struct process *process)
+static void remember_authors(struct process *process)
 {
+    struct process_history *history = &process->history;
+    uint64_t place = mark_tasks(process), before = history->library_tasks, others = 0;
+
+    history->has_own_tasks = false;
+    history->library_tasks = 0;
     VEC_EACH (task, &process->tasks) {
-        if (stack_find_own(task->stack, 0))
-            return true;
+        history->has_own_tasks |= stack_find_own(task->stack, 0) != NULL;
+        *(stack_is_librarys(task->stack) ? &history->library_tasks : &others) |= task_bit(task->id);
     }
-    return false;
+    history->library_tasks &= ~others;
+    if (history->library_tasks == before)
+        return;
+    history->timer_due_at = 0;
+    if (history->tasks.place == place)
+        history->tasks.place = mark_tasks(process);
+}
+
+/* What turns did before the user's work last moved says nothing of its present wait. */
+static void forget_turns(struct snapshot *snapshot)
+{
+    duration now = snapshot->history.now;
+    bool has_moved = snapshot->history.light_since == now;
+
+    THREAD_EACH (process, thread, snapshot)
+        has_moved |= process->history.tasks.since == now ||
+                     (thread->history.author == AUTHOR_USER && thread->history.stay.since == now);
+    THREAD_EACH (process, thread, snapshot) {
+        if (has_moved || thread->errand)
+            thread->history.followed_for = thread->history.followed_cost = 0;
+    }
 }
 
 void stays_remember(struct snapshot *snapshot, duration patience)
 {
     struct job_history *job = &snapshot->history;
     duration elapsed = MAX(job->now - job->looked_at, 0);
+    const struct progress progress = progress_measure(snapshot, patience);
     bool is_light = job->light_since && !job->suspended;
 
     VEC_EACH (process, &snapshot->processes) {
         bool was_read = false;
 
         VEC_EACH (thread, &process->threads) {
-            remember_thread(thread, job, elapsed);
+            remember_thread(process, thread, job, elapsed);
             pass_on_reaping(snapshot, process, thread);
             was_read |= thread->sample.was_read;
         }
-        if (was_read)
-            remember_tasks(process, job->now, patience);
         if (was_read && snapshot->depth >= DEPTH_FRAMES)
-            process->history.has_own_tasks = has_own_tasks(process);
+            remember_authors(process);
+        if (was_read)
+            remember_tasks(process, &progress);
 
         /* What the first look finds is of the job's whole past. */
         if (job->now > 0)
@@ -167,5 +227,6 @@ void stays_remember(struct snapshot *snapshot, duration patience)
     }
     if (!is_light)
         job->light_since = MAX(job->now, 1);
+    forget_turns(snapshot);
     job->looked_at = job->now;
 }

@@ -47,7 +47,8 @@ static bool stuck_thread(const struct wait_graph *graph, size_t vertex)
     if (party.thread->state == THREAD_STOPPED)
         return true;
     if (thread_wait(party.thread)->deadline == DEADLINE_APPLICATION &&
-        !party.thread->history.turns.has_timed_out)
+        !party.thread->history.turns.has_timed_out &&
+        party.thread->history.turns.timeout <= graph->progress->horizon)
         return false;
     if (!party.thread->history.own_place)
         return is_foreign_work(graph->progress, party);

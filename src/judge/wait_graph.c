@@ -180,8 +180,7 @@ static void link_tasks(struct wait_graph *graph, const struct process *process)
     }
     VEC_EACH (timer, &process->timers) {
         size_t vertex = vertex_of_task(graph, process->pid, timer->wakes);
-        raise_hope(graph, vertex == NO_VERTEX ? owner : vertex,
-                   timer->period ? HOPE_SOME : HOPE_ALIVE);
+        raise_hope(graph, vertex == NO_VERTEX ? owner : vertex, hope_of_timer(process, timer));
     }
     if (process->has_unread_tasks)
         raise_hope(graph, owner, HOPE_SOME);
@@ -277,13 +276,23 @@ static bool may_await_anyone(const struct progress *progress, const struct threa
 
 void wait_graph_discount_ticks(struct wait_graph *graph)
 {
+    graph->discounts_ticks = true;
     hope_discount_ticks(graph);
     for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
         if (may_await_anyone(graph->progress, party_at(graph, vertex).thread))
             graph_link(&graph->solved, vertex, VERTEX_JOB, BOND_REMOTE);
     }
-    graph->discounts_ticks = true;
     graph_solve(&graph->solved);
+}
+
+void wait_graph_settle(struct wait_graph *graph)
+{
+    const struct progress *progress = graph->progress;
+    enum hope hope = vertex_at(graph, graph->start)->hope;
+
+    if (hope != HOPE_NONE && (hope == HOPE_ALIVE || progress->quiet_for < progress->patience) &&
+        progress_has_stalled(progress, progress->patience))
+        wait_graph_discount_ticks(graph);
 }
 
 void wait_graph_clear(struct wait_graph *graph)

@@ -2,18 +2,18 @@
 
 #include <sys/param.h>
 
+#include "judge/clock.h"
 #include "judge/history.h"
 #include "model/noted.h"
 #include "model/signals.h"
 
-/* A limit that is due within so many patiences is the user's own answer to a hang. */
-#define LIMIT_PATIENCES 10
 #define LIMIT_LATENESS (10 * SECOND) /* its start is only estimated, and a kill takes time */
 #define MAX_GENERATIONS 64
 
+/* A limit that is due before the horizon is the user's own answer to a hang. */
 static bool is_soon(const struct wait_graph *graph, duration due)
 {
-    return due > -LIMIT_LATENESS && due <= LIMIT_PATIENCES * graph->progress->patience;
+    return due > -LIMIT_LATENESS && due <= graph->progress->horizon;
 }
 
 /* srun --wait counts from the exit of a task, and any was before the job fell quiet. */
@@ -71,18 +71,6 @@ uint64_t way_out_signals(const struct process *process)
 }
 
 /*
- * A timeout that cannot be read is at least as long as its thread has slept. In the end that makes
- * it one which, when the patience ran out, was due too late to count as a limit.
- */
-static bool may_time_out_soon(const struct wait_graph *graph, const struct thread *thread)
-{
-    duration past_patience =
-        progress_still_for(graph->progress, thread) - graph->progress->patience;
-
-    return thread_wait(thread)->may_time_out && is_soon(graph, MAX(past_patience, 0));
-}
-
-/*
  * A timer that fires once may be a limit on any thread's step, which it enforces by an exit or an
  * abort. Near its end a long one may be taken for periodic, so the history counts too.
  */
@@ -91,18 +79,12 @@ static bool has_timer(const struct wait_graph *graph, const struct process *proc
     duration left = process->history.timer_due_at - graph->progress->now;
 
     VEC_EACH (timer, &process->timers) {
+        if (task_is_librarys(process, timer->wakes))
+            continue;
         if (timer->period ? left > 0 && is_soon(graph, left) : is_soon(graph, timer->due))
             return true;
     }
     return process->has_timer && !process_disregards(process, DISREGARD(TIMERS));
-}
-
-/* Where ownership is proof, it does not matter how recently the thread was last let through. */
-static bool ticks(struct party party)
-{
-    return party.thread->state == THREAD_TICKING &&
-           (thread_wait(party.thread)->deadline == DEADLINE_APPLICATION ||
-            (thread_counts(party.thread) && !wait_is_owned(party)));
 }
 
 /* A process that cannot be seen may hold or share anything else, and kill any other. */
@@ -128,14 +110,17 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
     case WAY_GIVE_UP:
         return wait->deadline == DEADLINE_GIVE_UP;
     case WAY_TICKS:
-        return ticks(party);
+        return clock_stirs(graph, party) && !clock_may_be(graph->progress, party);
+    case WAY_CLOCK:
+        return clock_stirs(graph, party) && clock_may_be(graph->progress, party);
     case WAY_OTHER_NODES:
         return wait->reach == REACH_OTHER_NODES &&
                !(wait_is_for_remote_tasks(wait) && graph->snapshot->scope.has_all_nodes);
     case WAY_OUTSIDE:
         return wait->reach == REACH_OUTSIDE;
-    case WAY_UNREAD_TIMEOUT:
-        return may_time_out_soon(graph, thread);
+    case WAY_UNREAD_TIMEOUT: /* it is at least as long as its thread has slept */
+        return wait->may_time_out &&
+               progress_still_for(graph->progress, thread) < graph->progress->horizon;
     case WAY_UNSEEN_MESSAGES:
         return history_may_hide_progress(thread, graph->progress->patience);
     case WAY_HIDDEN_CHILD:
@@ -162,5 +147,7 @@ enum way_out way_out_of(const struct wait_graph *graph, struct party party)
 
 enum hope way_out_hope(enum way_out way)
 {
+    if (way >= WAY_UNREAD_TIMEOUT)
+        return HOPE_CLOCK;
     return way == WAY_CLOSED ? HOPE_NONE : way >= WAY_LIMIT ? HOPE_INTERRUPTION : HOPE_SOME;
 }

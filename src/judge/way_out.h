@@ -16,7 +16,6 @@ enum way_out {
     WAY_TICKS,
     WAY_OTHER_NODES,
     WAY_OUTSIDE,
-    WAY_UNREAD_TIMEOUT,
     WAY_UNSEEN_MESSAGES,
     WAY_HIDDEN_CHILD,
 
@@ -25,6 +24,10 @@ enum way_out {
     WAY_CONTINUE,
     WAY_SIGNAL,
     WAY_TIMER,
+
+    /* Only the passing of time could end it. These close at the horizon. */
+    WAY_UNREAD_TIMEOUT,
+    WAY_CLOCK,
     WAYS_OUT,
 };
 

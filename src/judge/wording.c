@@ -7,6 +7,7 @@
 #include "judge/advice.h"
 #include "judge/blame.h"
 #include "judge/doubt.h"
+#include "judge/horizon.h"
 #include "judge/origin.h"
 #include "judge/phrase.h"
 #include "judge/ranks.h"
@@ -28,8 +29,9 @@ static void summarise_exit(FILE *out, const struct wait_graph *graph, const stru
 
 static void summarise_rest(FILE *out, const struct wait_graph *graph)
 {
-    fputs(graph->discounts_ticks ? ", and the job only ticks"
-                                 : ", and nothing in the job makes progress",
+    fputs(graph->progress->quiet_for < graph->progress->patience && graph->discounts_ticks
+              ? ", and the job only ticks"
+              : ", and nothing in the job makes progress",
           out);
 }
 
@@ -145,6 +147,28 @@ static void tell_threads(struct finding *finding, const struct wait_graph *graph
                                                   finding->threads.count - MAX_THREADS_TOLD));
 }
 
+static void tell_horizon(struct finding *finding, const struct wait_graph *graph,
+                         const struct cause *cause)
+{
+    struct party watchdog =
+        finding->spared_for ? horizon_find_watchdog(graph, cause) : (struct party){ 0 };
+    struct text text;
+
+    if (watchdog.process) {
+        phrase_party(text_begin(&text), graph, watchdog);
+        fprintf(text.out, " %s, which may be a watchdog, so the job is not ended for another %s",
+                watchdog.thread ? "keeps waking" : "has a timer",
+                duration_format(finding->spared_for).text);
+        VEC_PUSH(&finding->evidence, text_end(&text));
+    } else if (finding->confidence == CONFIDENCE_LIKELY &&
+               (graph->discounts_ticks || vertex_at(graph, graph->start)->hope == HOPE_CLOCK)) {
+        VEC_PUSH(&finding->evidence,
+                 alloc_format("only libraries' threads wake, and in a horizon of %s they have "
+                              "looked at nothing outside the job",
+                              duration_format(graph->progress->horizon).text));
+    }
+}
+
 void wording_fill(struct finding *finding, const struct wait_graph *graph,
                   const struct cause *cause)
 {
@@ -164,8 +188,9 @@ void wording_fill(struct finding *finding, const struct wait_graph *graph,
                               duration_format(graph->progress->quiet_for).text));
     if (cause->kind == FINDING_COLLECTIVE_STALL && finding->confidence != CONFIDENCE_POSSIBLE)
         ranks_tell_timeout(graph, cause, &finding->evidence);
-    if (graph->discounts_ticks)
+    if (graph->discounts_ticks && graph->progress->quiet_for < graph->progress->patience)
         VEC_PUSH(&finding->evidence, stirring_describe(graph));
+    tell_horizon(finding, graph, cause);
     if (finding->confidence == CONFIDENCE_POSSIBLE)
         VEC_PUSH(&finding->evidence, doubt_describe(graph, cause));
 }

@@ -20,6 +20,11 @@
 #define COST_OF_A_BYTE MICROSECOND
 #define MAX_BYTES (UINT64_C(1) << 40)
 
+/* A progress bar or a log may take so much. More is the work itself. */
+#define CLOCK_SHARE 20
+#define CLOCK_BURST (200 * MILLISECOND)
+#define CLOCK_COST_OF_A_BYTE (6 * MICROSECOND)
+
 #define LINE_BYTES 5120 /* a line, and the page that it dirties */
 #define LINE_BYTES_PER_SECOND 1024
 
@@ -31,6 +36,24 @@ static uint64_t count_wakes(const struct thread *thread)
     return runs - MIN(runs, thread->sample.preemptions - thread->history.window_preemptions);
 }
 
+/* One that ticks waits for a CPU too, but gets its turns, and needs only a moment of each. */
+static bool is_starved(const struct thread *thread, duration elapsed)
+{
+    const struct counters *counters = &thread->sample.counters, *before = &thread->history.window;
+    duration used = counters->on_cpu - before->on_cpu;
+    uint64_t runs = counters->runs - before->runs;
+    bool runnable = thread->sample.state == 'R';
+
+    /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
+    if (thread_spins(thread))
+        return runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
+               runs < SPINNING_TURNS;
+    if (runnable && thread->history.was_runnable && !thread->sample.ran)
+        return !thread->sample.served_hangdog;
+    return counters->queued - before->queued > MAX(elapsed, CPU_WINDOW) / 2 &&
+           (uint64_t)used / BURST_RUN >= runs;
+}
+
 bool work_by_cpu(struct thread *thread, duration now)
 {
     const struct counters *counters = &thread->sample.counters;
@@ -38,26 +61,22 @@ bool work_by_cpu(struct thread *thread, duration now)
     duration elapsed = now - history->window_start;
     duration used = counters->on_cpu - history->window.on_cpu;
     duration queued = counters->queued - history->window.queued;
-    bool runnable = thread->sample.state == 'R';
-    bool starved = queued > MAX(elapsed, CPU_WINDOW) / 2;
-    bool worked = used > MAX(elapsed - queued, CPU_WINDOW) / BUSY_SHARE || starved ||
-                  (runnable && history->was_runnable && !thread->sample.ran);
+    bool worked = used > MAX(elapsed - queued, CPU_WINDOW) / BUSY_SHARE;
 
     /* Between looks that are minutes apart, a spell of real work can be a small share. */
     worked |= used > BURST_TOTAL && (uint64_t)used / BURST_RUN > count_wakes(thread);
+    worked &= !thread_spins(thread) && (!thread->sample.served_hangdog || thread->sample.ran);
 
-    /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
-    if (thread_spins(thread))
-        worked = runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
-                 counters->runs - history->window.runs < SPINNING_TURNS;
-    worked &= !thread->sample.served_hangdog || thread->sample.ran;
+    /* Until a window is over, one that was starved in the last is taken to be so still. */
+    history->is_starved =
+        is_starved(thread, elapsed) ||
+        (history->is_starved && elapsed < CPU_WINDOW && thread->sample.state == 'R');
     if (worked || elapsed >= CPU_WINDOW || thread->sample.served_hangdog) {
         history->window_start = now;
         history->window = *counters;
         history->window_preemptions = thread->sample.preemptions;
     }
-    history->was_runnable = runnable;
-    history->is_starved = worked && (starved || !thread->sample.ran);
+    history->was_runnable = thread->sample.state == 'R';
     return worked;
 }
 
@@ -92,17 +111,28 @@ bool work_is_over_ticks(struct process *process, duration elapsed)
 {
     duration *load = &process->history.load;
     uint64_t bytes = process->sample.new_tcp_bytes;
-    bool is_starved = false;
 
     VEC_EACH (thread, &process->threads) {
         *load += thread_spins(thread) ? 0 : thread->sample.spent;
         bytes += thread->sample.bytes;
-        is_starved |= thread->history.is_starved;
     }
     *load += (duration)MIN(bytes, MAX_BYTES) * COST_OF_A_BYTE;
     *load = MAX(*load - elapsed / TICKS_SHARE, 0);
     if (*load <= TICKS_BURST)
-        return is_starved;
+        return false;
     *load = TICKS_BURST / 2;
     return true;
+}
+
+duration work_cost_of_turns(const struct process *process, const struct thread *thread)
+{
+    uint64_t bytes =
+        thread->sample.bytes + (thread->sample.ran ? process->sample.new_tcp_bytes : 0);
+
+    return thread->sample.spent + (duration)MIN(bytes, MAX_BYTES) * CLOCK_COST_OF_A_BYTE;
+}
+
+bool work_is_over_a_clock(const struct thread *thread)
+{
+    return thread->history.followed_cost > CLOCK_BURST + thread->history.followed_for / CLOCK_SHARE;
 }

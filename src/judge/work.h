@@ -6,7 +6,7 @@
 
 #include "model/snapshot.h"
 
-/* Whether it has used the CPU in earnest, or would have if the machine had let it. */
+/* Whether it has used the CPU in earnest. If it would have, but was not let, it `is_starved`. */
 bool work_by_cpu(struct thread *thread, duration now);
 
 /*
@@ -18,3 +18,7 @@ bool work_by_steps(const struct process *process, struct thread *thread);
 /* A heartbeat makes progress too. These say whether there was more than one could explain. */
 bool work_is_over_a_line(const struct thread *thread, duration elapsed);
 bool work_is_over_ticks(struct process *process, duration elapsed);
+
+/* What it has done since the previous look, and whether its followed turns add up to real work. */
+duration work_cost_of_turns(const struct process *process, const struct thread *thread);
+bool work_is_over_a_clock(const struct thread *thread);

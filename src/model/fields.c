@@ -251,6 +251,7 @@ static const struct field_row turns_rows[] = {
     { "seen_at_ns", AMOUNT(seen_at), REMEMBERED },
     { "was_early", FLAG(was_early), REMEMBERED },
     { "has_timed_out", FLAG(has_timed_out), REMEMBERED },
+    { "passed_ns", AMOUNT(passed), REMEMBERED },
 };
 static const struct type turns_type = { TABLE(turns_rows) };
 #undef RECORD
@@ -258,6 +259,9 @@ static const struct type turns_type = { TABLE(turns_rows) };
 static const struct names detail_names =
     NAMES([DETAIL_OUTLINE] = "outline", [DETAIL_WAIT] = "wait", [DETAIL_STACK] = "stack",
           [DETAIL_FRAMES] = "frames", [DETAIL_SHOWN] = "shown");
+
+static const struct names author_names =
+    NAMES([AUTHOR_LIBRARY] = "library", [AUTHOR_USER] = "user");
 
 static void show_gap(const void *record, void *value)
 {
@@ -374,6 +378,9 @@ static const struct field_row thread_rows[] = {
     { "is_starved", FLAG(history.is_starved), IN_SNAPSHOT },
     { "reaped_at_ns", AMOUNT(history.reaped_at), REMEMBERED },
     { "own_place", BITS(history.own_place), REMEMBERED },
+    { "author", ENUM(history.author, author_names), REMEMBERED },
+    { "followed_for_ns", AMOUNT(history.followed_for), IN_SNAPSHOT },
+    { "followed_cost_ns", AMOUNT(history.followed_cost), IN_SNAPSHOT },
 };
 const struct type thread_type = { TABLE(thread_rows) };
 #undef RECORD
@@ -462,6 +469,7 @@ static const struct field_row process_rows[] = {
     { "tasks_stay", NESTED(history.tasks, stay), REMEMBERED },
     { "timer_due_at_ns", AMOUNT(history.timer_due_at), REMEMBERED },
     { "has_own_tasks", FLAG(history.has_own_tasks), REMEMBERED },
+    { "library_tasks", BITS(history.library_tasks), REMEMBERED },
 
     /* A worker is told of each thread, and answers for each, by itself. */
     { "threads", VECTOR(threads, thread), IN_ROSTER | PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
@@ -530,6 +538,8 @@ static const struct field_row finding_rows[] = {
     { "threads", VECTOR_OF(threads, pid_t, &id_type), IN_REPORT | ALWAYS, REDACT_KEEP },
     { "culprits", WHOLE(TYPE_CULPRITS), IN_REPORT, REDACT_KEEP },
     { "in_exit", FLAG(in_exit), IN_REPORT, REDACT_KEEP },
+    { "likely_in_s", INTEGER(likely_in, TYPE_SECONDS), IN_REPORT, REDACT_KEEP },
+    { "spared_for_s", INTEGER(spared_for, TYPE_SECONDS), IN_REPORT, REDACT_KEEP },
     { "crash", NESTED(crash, crash), IN_REPORT, REDACT_KEEP },
 };
 const struct type finding_type = { TABLE(finding_rows), finish_finding };
@@ -625,6 +635,7 @@ static const struct field_row report_rows[] = {
     { "proof_waits", FLAG(snapshot.scope.proof_waits), IN_SNAPSHOT },
     { "opts_out", FLAG(snapshot.scope.opts_out), IN_SNAPSHOT },
     { "own_patience_ns", LENGTH(snapshot.scope.own_patience), IN_SNAPSHOT },
+    { "horizon_ns", LENGTH(snapshot.scope.horizon), IN_SNAPSHOT },
     { "patience_ns", LENGTH(snapshot.history.patience), IN_SNAPSHOT | REQUIRED },
     { "looks", AMOUNT(snapshot.history.looks), REMEMBERED },
     { "now_ns", AMOUNT(snapshot.history.now), REMEMBERED },

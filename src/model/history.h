@@ -18,6 +18,14 @@ struct turns {
     duration seen_at;     /* when it was last seen in the wait */
     bool was_early;       /* the turn before ended sooner than the timeout */
     bool has_timed_out;   /* some turn may have lasted that long */
+    duration passed;      /* the longest timeout of such a turn */
+};
+
+/* Whose code a thread runs. */
+enum author {
+    AUTHOR_UNKNOWN, /* its frames were not read, or may be those of a timer for the user's code */
+    AUTHOR_LIBRARY,
+    AUTHOR_USER, /* it has had a frame of the user's at some time */
 };
 
 struct thread_history {
@@ -42,6 +50,11 @@ struct thread_history {
     bool is_starved;    /* at the latest look, it had mostly been kept waiting for a CPU */
     duration reaped_at; /* when it last ran and its process had reaped a child */
     uint64_t own_place; /* a hash of the user's frame, when its frames were last read; or 0 */
+    enum author author;
+
+    /* Since the user's work last moved: */
+    duration followed_for;  /* how long its turns have been seen to look at nothing outside */
+    duration followed_cost; /* what it did meanwhile, as time on a CPU */
 };
 
 struct process_history {
@@ -50,7 +63,8 @@ struct process_history {
     duration timer_due_at; /* the latest time for which it has been seen to set a long timer */
 
     /* When its frames were last read: */
-    bool has_own_tasks; /* some ran the user's code */
+    bool has_own_tasks;     /* some ran the user's code */
+    uint64_t library_tasks; /* see task_is_librarys() */
 };
 
 struct job_history {

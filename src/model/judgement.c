@@ -76,7 +76,8 @@ struct judgement judgement_copy(const struct judgement *judgement)
             VEC_PUSH(&same->threads, *tid);
         same->culprits = finding->culprits;
         same->in_exit = finding->in_exit;
-        same->is_early = finding->is_early;
+        same->likely_in = finding->likely_in;
+        same->spared_for = finding->spared_for;
     }
     return copy;
 }

@@ -70,11 +70,12 @@ struct finding {
     char *summary;
     string_vec evidence;
     char *advice;
-    place_vec blame; /* the cause first */
-    pid_vec threads; /* the culprits, then those that wait for them */
-    size_t culprits; /* how many of `threads` are culprits */
-    bool in_exit;    /* the command itself, not a step inside it, is stuck in its exit */
-    bool is_early;   /* it is proved, but has yet to last the patience, so it ends no job */
+    place_vec blame;     /* the cause first */
+    pid_vec threads;     /* the culprits, then those that wait for them */
+    size_t culprits;     /* how many of `threads` are culprits */
+    bool in_exit;        /* the command itself, not a step inside it, is stuck in its exit */
+    duration likely_in;  /* if only clocks hold it back, when it will be `likely`; or else 0 */
+    duration spared_for; /* for so much longer it ends no job, however sure it is */
     struct crash crash;
 };
 

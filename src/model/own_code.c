@@ -8,7 +8,8 @@
 #define LIBRARY_SOURCES                                                                            \
     "/usr/include/*|/usr/local/include/*|*/include/c++/*|*/lib/gcc/*|*/lib/clang/*|*/sysroot/*|"   \
     "/rustc/*|/rust/deps/*|/usr/src/rustc-*|*library/std/src/*|*library/core/src/*|"               \
-    "*library/alloc/src/*|*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*"
+    "*library/alloc/src/*|" PACKAGE_SOURCES
+#define PACKAGE_SOURCES "*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*"
 
 /* The same, where there is no path; and what the compiler adds to every program. */
 #define LIBRARY_FUNCTIONS                                                                          \
@@ -96,4 +97,30 @@ const struct frame *stack_find_place(const struct stack *stack)
     const struct stack own = without_inherited(stack);
 
     return stack_find_own(stack, 0) ?: stack_find_application(&own);
+}
+
+/* A language's standard library is none: its timers and pools are there to run the user's code. */
+static bool is_of_package(const struct frame *frame)
+{
+    if (frame->kind == FRAME_MANAGED)
+        return frame_is_application(frame);
+    return text_matches(frame->file, PACKAGE_SOURCES) ||
+           (frame->module && !frame->in_runtime && !frame_is_system(frame) &&
+            !frame_may_be_own(frame));
+}
+
+bool stack_is_librarys(const struct stack *stack)
+{
+    const struct stack own = without_inherited(stack);
+    bool is_managed = stack_find_kind(stack, FRAME_MANAGED), has_package = false;
+
+    if (!stack || stack->truncated || (!is_managed && !stack->complete) || stack_find_own(stack, 0))
+        return false;
+    for (const struct frame *frame = own.frames; frame < own.frames + own.count; frame++) {
+        /* A stripped program's frames have no names, and may be the user's. */
+        if (!is_managed && frame_may_be_own(frame) && !frame->function)
+            return false;
+        has_package |= is_managed == (frame->kind == FRAME_MANAGED) && is_of_package(frame);
+    }
+    return has_package;
 }

@@ -24,6 +24,8 @@ char *policy_describe(const struct policy *policy)
     fprintf(out, "patience %s, warn %s, end %s", duration_format(policy->patience).text,
             policy->warn ? confidence_names.items[policy->warn] : "never",
             policy->kill ? confidence_names.items[policy->kill] : "never");
+    if (policy->horizon)
+        fprintf(out, ", horizon %s", duration_format(policy->horizon).text);
     if (policy->kill)
         fprintf(out, ", grace %s, action %s", duration_format(policy->grace).text,
                 ending_names.items[policy->ending]);

@@ -23,6 +23,7 @@ extern const struct names ending_names;
  */
 struct policy {
     duration patience;
+    duration horizon;     /* 0: the default, which follows from the patience */
     enum confidence warn; /* the least at which its owner is told; CONFIDENCE_NONE: never */
     enum confidence kill; /* the least that ends the job; CONFIDENCE_NONE: nothing does */
     duration grace;       /* between the two; a job that has one is always warned before its end */

@@ -193,6 +193,7 @@ enum job_purpose {
 struct job_scope {
     pid_t root; /* the command: the job has ended when it has */
     enum job_purpose purpose;
+    duration horizon; /* how long a mere clock keeps a way out open; 0: the default */
     bool proof_waits; /* even a certain hang is reported only once it has lasted the patience */
     bool script_elsewhere; /* this node has only steps of it */
     bool has_guests;       /* someone has logged in to it, and their processes are not watched */

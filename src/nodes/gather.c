@@ -165,12 +165,13 @@ void gather_join(struct gathering *gathering, struct gathered_job *job, duration
     clear_parts(job);
 }
 
-void gather_judge(struct gathered_job *job, duration patience)
+void gather_judge(struct gathered_job *job, duration patience, duration horizon)
 {
     struct snapshot *whole = &job->whole.snapshot;
     const struct gathering *gathering = job->gathering;
 
     patience = patience ?: job->patience;
+    whole->scope.horizon = horizon ?: whole->scope.horizon;
 
     /* Its scheduler may since have said that it has more nodes than its snapshot does. */
     if (job->is_joined || is_swept_in_parts(job, whole)) {

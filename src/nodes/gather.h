@@ -43,7 +43,7 @@ void gather_join(struct gathering *gathering, struct gathered_job *job, duration
 /* Counts as answered those of the job's hosts that say that they have none of its processes. */
 void gather_add_idle(struct gathered_job *job, const string_vec *hosts);
 
-/* Sets the judgement of `whole`. A patience of 0 is the snapshots' own. */
-void gather_judge(struct gathered_job *job, duration patience);
+/* Sets the judgement of `whole`. A patience or horizon of 0 is the snapshots' own. */
+void gather_judge(struct gathered_job *job, duration patience, duration horizon);
 
 void gather_clear(struct gathering *gathering);

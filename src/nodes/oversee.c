@@ -81,7 +81,7 @@ static struct policy judge_by_policy(const struct overseer *overseer, struct gat
     if (policy.heeds_overrides)
         policy.patience = MAX(policy.patience ?: job->patience, whole->scope.own_patience);
     policy.patience = policy.patience ?: job->patience;
-    gather_judge(job, policy.patience);
+    gather_judge(job, policy.patience, policy.horizon);
     return policy;
 }
 

@@ -204,6 +204,10 @@ void redact_report(struct report *report, struct labels *hosts)
             list_object(&redactor.secrets, &thread->wait);
         VEC_EACH (task, &process->tasks)
             list_object(&redactor.secrets, &task->wait);
+        VEC_EACH (thread, &process->threads) {
+            if (thread->errand)
+                labels_add(&redactor.secrets, thread->errand);
+        }
     }
     VEC_EACH (name, &redactor.identities.names)
         labels_add(&redactor.secrets, *name);

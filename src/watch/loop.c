@@ -23,7 +23,7 @@ static uint64_t hash_hangs(const struct judgement *judgement)
             continue;
         hash =
             hash_number(hash_number(hash ?: HASH_START, finding->fingerprint), finding->confidence);
-        hash = hash_number(hash, finding->is_early);
+        hash = hash_number(hash, finding->spared_for > 0);
         hash = hash_bytes(hash, finding->threads.items, finding->culprits * sizeof(pid_t));
     }
     return hash;

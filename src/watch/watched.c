@@ -95,6 +95,7 @@ void watched_judge(struct watched *watched)
     struct report *report = &watched->report;
     struct judgement earlier = report->judgement;
 
+    report->snapshot.scope.horizon = watched->settings.policy.horizon;
     report->judgement = judge(&report->snapshot, &earlier, watched->settings.policy.patience);
     judgement_clear(&earlier);
 }
