@@ -7,6 +7,8 @@ ARFLAGS = cr
 
 bin_PROGRAMS = hangdog
 hangdog_SOURCES = src/cli/main.c
+# Binding at once is cheaper than binding again in each process that is forked.
+hangdog_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,now
 hangdog_LDADD = libhangdog.a \
 	$(UNWIND_LIBS) $(DW_LIBS) $(CJSON_LIBS) $(INIH_LIBS) $(CAP_LIBS) $(IBERTY_LIBS)
 

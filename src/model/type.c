@@ -1,28 +1,8 @@
 #include "model/type.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field is the low bytes of a number");
-
-int64_t type_load(const struct type *type, const void *value)
-{
-    int64_t number = 0;
-
-    memcpy(&number, value, type->size);
-    if (type->kind != TYPE_NUMBER)
-        return number;
-    if (type->size == sizeof(int32_t) && type->most <= INT32_MAX)
-        number = (int32_t)number;
-    return MIN(MAX(number, type->least), type->most);
-}
-
-void type_store(const struct type *type, void *value, int64_t number)
-{
-    memcpy(value, &number, type->size);
-}
 
 const char *type_text(const struct type *type, const void *value)
 {

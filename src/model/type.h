@@ -5,6 +5,8 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "base/names.h"
 #include "model/stack.h"
@@ -132,9 +134,38 @@ struct __attribute__((may_alias)) any_vec {
                            : NULL;                                                                 \
          (at) != end_; (at) += (type)->item->size)
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field is the low bytes of a number");
+
+/* A size that is a constant makes it one instruction, where a look has a call for each field. */
+static inline void type_copy_integer(const struct type *type, void *to, const void *from)
+{
+    if (type->size == sizeof(int64_t))
+        memcpy(to, from, sizeof(int64_t));
+    else if (type->size == sizeof(int32_t))
+        memcpy(to, from, sizeof(int32_t));
+    else if (type->size == sizeof(int16_t))
+        memcpy(to, from, sizeof(int16_t));
+    else
+        memcpy(to, from, 1);
+}
+
 /* For integers. A number that is loaded is within its bounds. */
-int64_t type_load(const struct type *type, const void *value);
-void type_store(const struct type *type, void *value, int64_t number);
+static inline int64_t type_load(const struct type *type, const void *value)
+{
+    int64_t number = 0;
+
+    type_copy_integer(type, &number, value);
+    if (type->kind != TYPE_NUMBER)
+        return number;
+    if (type->size == sizeof(int32_t) && type->most <= INT32_MAX)
+        number = (int32_t)number;
+    return MIN(MAX(number, type->least), type->most);
+}
+
+static inline void type_store(const struct type *type, void *value, int64_t number)
+{
+    type_copy_integer(type, value, &number);
+}
 
 /* For strings. `text` is copied, and may be NULL or a part of the present one. */
 const char *type_text(const struct type *type, const void *value);

@@ -111,7 +111,7 @@ static void wire_chars(struct wire *wire, char *text, size_t size)
         text[length] = '\0';
 }
 
-static void wire_integer(struct wire *wire, const struct type *type, void *value)
+static inline void wire_integer(struct wire *wire, const struct type *type, void *value)
 {
     uint64_t least = (uint64_t)type->least;
     uint64_t most = type->kind == TYPE_ENUM ? type->names->count - 1 : (uint64_t)type->most;
@@ -127,7 +127,11 @@ static void wire_struct(struct wire *wire, const struct type *type, void *record
                         enum carrier carrier)
 {
     ROW_EACH (row, type) {
-        if (row->flags & carrier)
+        if (!(row->flags & carrier))
+            continue;
+        if (row->type->kind < TYPE_STRING) /* as most are, and this saves them a call */
+            wire_integer(wire, row->type, (char *)record + row->offset);
+        else
             wire_value(wire, row->type, (char *)record + row->offset, carrier);
     }
     if (wire->reading && type->finish && type->finish(record, carrier))
