@@ -1,9 +1,11 @@
 #include "judge/cause.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "judge/odd_rank.h"
 #include "judge/stuck.h"
 #include "model/noted.h"
+#include "model/own_code.h"
 
 static const struct thread *thread_at(const struct wait_graph *graph, size_t vertex)
 {
@@ -151,6 +153,47 @@ static const struct rule {
     { FINDING_LOCK_CYCLE, is_lock_bound, true },
 };
 
+static bool only_reads(const struct wait *wait)
+{
+    return wait->kind == WAIT_POLL || wait->kind == WAIT_PIPE_READ ||
+           (wait->kind == WAIT_SOCKET && !text_matches(wait->call, "send*|write*|splice"));
+}
+
+/* One of the user's that waits for no other thread or process in particular. */
+static bool is_own_dead_end(struct party party)
+{
+    const struct wait *wait = thread_wait(party.thread);
+
+    return thread_role(party.thread) == ROLE_APPLICATION &&
+           stack_find_own(party.thread->stack, 0) && !only_reads(wait) && wait_can_be_stuck(wait) &&
+           !thread_awaits_result(party.thread) && !waits_for_other_process(party);
+}
+
+/*
+ * Processes that work together read each other's channels whenever they have nothing to do. That is
+ * a deadlock only if neither is an event loop, and none of the user's work is stuck elsewhere.
+ */
+static bool are_idle_readers(const struct wait_graph *graph, const struct cause *cause)
+{
+    bool has_reader = false, has_plain_reader = false;
+
+    VEC_EACH (vertex, &cause->culprits) {
+        const struct wait *wait = thread_wait(thread_at(graph, *vertex));
+
+        if (!cause_holder_in_cycle(graph, *vertex))
+            continue;
+        if (!only_reads(wait))
+            return false;
+        has_reader = true;
+        has_plain_reader |= wait->kind != WAIT_POLL;
+    }
+    VEC_EACH (vertex, &cause->chain) {
+        if (is_own_dead_end(party_at(graph, *vertex)))
+            return has_reader;
+    }
+    return has_reader && !has_plain_reader;
+}
+
 static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, struct cause *cause)
 {
     size_t cycle = NO_VERTEX;
@@ -166,6 +209,8 @@ static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, 
         if (cycle == NO_VERTEX ? rule->applies(graph, *vertex) : is_on_cycle)
             VEC_PUSH(&cause->culprits, *vertex);
     }
+    if (rule->kind == FINDING_PIPE_DEADLOCK && are_idle_readers(graph, cause))
+        cause->culprits.count = 0;
     cause->kind = rule->kind;
     return cause->culprits.count > 0;
 }

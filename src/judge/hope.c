@@ -132,7 +132,8 @@ static bool does_work(const struct revision *revision, struct party party)
     const struct thread_history *history = &thread->history;
     const struct wait *wait = thread_wait(thread);
     bool has_worked = progress_has_worked(progress, thread);
-    bool is_served = progress_has_stirred(progress, thread) && wait_leads_outside(wait);
+    bool is_served = progress_has_stirred(progress, thread) && wait_leads_outside(wait) &&
+                     thread->sample.detail > DETAIL_OUTLINE;
     bool is_heartbeat = wait->kind == WAIT_SLEEP && is_beside_stuck_work(revision, party);
 
     if (history->reaped_at && progress_is_recent(progress, history->reaped_at) && !is_heartbeat)

@@ -96,6 +96,13 @@ static bool is_private(struct party party)
            (wait_is_for_lock(wait) && wait_is_owned(party) && !waits_for_other_process(party));
 }
 
+/* A clock's turns show where its waits lead, and a new finding is confirmed by reading them. */
+static bool is_between_readings(const struct wait_graph *graph, struct party party)
+{
+    return party.thread->sample.detail == DETAIL_OUTLINE &&
+           way_out_is_open(graph, party, WAY_CLOCK);
+}
+
 bool way_out_is_open(const struct wait_graph *graph, struct party party, enum way_out way)
 {
     const struct thread *thread = party.thread;
@@ -106,7 +113,7 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
         return way == WAY_CONTINUE && !party.process->stopped_by_terminal;
     switch (way) {
     case WAY_UNREAD:
-        return thread->state == THREAD_UNKNOWN;
+        return thread->state == THREAD_UNKNOWN && !is_between_readings(graph, party);
     case WAY_GIVE_UP:
         return wait->deadline == DEADLINE_GIVE_UP;
     case WAY_TICKS:
@@ -117,7 +124,7 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
         return wait->reach == REACH_OTHER_NODES &&
                !(wait_is_for_remote_tasks(wait) && graph->snapshot->scope.has_all_nodes);
     case WAY_OUTSIDE:
-        return wait->reach == REACH_OUTSIDE;
+        return wait->reach == REACH_OUTSIDE && !is_between_readings(graph, party);
     case WAY_UNREAD_TIMEOUT: /* it is at least as long as its thread has slept */
         return wait->may_time_out &&
                progress_still_for(graph->progress, thread) < graph->progress->horizon;

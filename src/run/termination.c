@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "act/respond.h"
+#include "act/save.h"
 #include "os/proc.h"
 #include "watch/look.h"
 
@@ -21,6 +22,7 @@ static void keep_stacks(struct termination *termination, struct watched *watched
     *stop = STOP_NEVER;
     look(watched, DEPTH_STACKS);
     *stop = usual;
+    save_snapshot(&watched->responder, &watched->report);
     watched_judge(watched);
 
     termination->catalog = catalog_new();
