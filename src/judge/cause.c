@@ -175,23 +175,22 @@ static bool is_own_dead_end(struct party party)
  */
 static bool are_idle_readers(const struct wait_graph *graph, const struct cause *cause)
 {
-    bool has_reader = false, has_plain_reader = false;
+    bool is_cycle = false, has_plain_reader = false;
 
     VEC_EACH (vertex, &cause->culprits) {
         const struct wait *wait = thread_wait(thread_at(graph, *vertex));
 
-        if (!cause_holder_in_cycle(graph, *vertex))
-            continue;
-        if (!only_reads(wait))
+        if (!only_reads(wait) && cause_holder_in_cycle(graph, *vertex))
             return false;
-        has_reader = true;
-        has_plain_reader |= wait->kind != WAIT_POLL;
+        is_cycle |= cause_holder_in_cycle(graph, *vertex) != NULL;
+        has_plain_reader |= only_reads(wait) && wait->kind != WAIT_POLL;
     }
     VEC_EACH (vertex, &cause->chain) {
-        if (is_own_dead_end(party_at(graph, *vertex)))
-            return has_reader;
+        if (is_lock_bound(graph, *vertex) ||
+            (is_cycle && is_own_dead_end(party_at(graph, *vertex))))
+            return true;
     }
-    return has_reader && !has_plain_reader;
+    return is_cycle && !has_plain_reader;
 }
 
 static bool apply_rule(const struct wait_graph *graph, const struct rule *rule, struct cause *cause)
