@@ -160,7 +160,7 @@ static const struct probe probes[] = {
       "some running threads get no stack, a loop around sched_yield counts as work, and an MPI "
       "stall over UCX or MPICH is only possible" },
     { "socket timeouts (pidfds)", TARGET_ASLEEP, try_pidfd,
-      "a deadlock on sockets is only possible until ten more patiences have passed" },
+      "a deadlock on sockets is only possible until the horizon" },
     { "exact progress (schedstat)", TARGET_ASLEEP, try_schedstat, NULL },
     { "debug symbols", TARGET_SHELL, try_symbols, NULL },
 };

@@ -13,17 +13,16 @@
 #define MAX_THREADS 24 /* that are not alike */
 #define MAX_FRAMES 8
 
-/* The rows of the table in docs/verdicts.md, but for a kill, which is an edge of the graph. */
+/* The rows of the table in docs/verdicts.md. A kill is an edge of the graph, and so no `way`. */
 static const struct {
     const char *name;
     unsigned ways;
 } rows[] = {
-    { "a signal", 1U << WAY_SIGNAL },
-    { "a limit", 1U << WAY_LIMIT | 1U << WAY_TIMER | 1U << WAY_GIVE_UP },
-    { "SIGCONT", 1U << WAY_CONTINUE },
-    { "a stranger", 1U << WAY_OUTSIDE | 1U << WAY_CLOSED },
-    { "a tick", 1U << WAY_TICKS },
     { "a clock", 1U << WAY_CLOCK | 1U << WAY_UNREAD_TIMEOUT },
+    { "a limit", 1U << WAY_LIMIT | 1U << WAY_TIMER | 1U << WAY_GIVE_UP },
+    { "a loop", 1U << WAY_TICKS },
+    { "a stranger", 1U << WAY_OUTSIDE | 1U << WAY_CLOSED },
+    { "a signal", 1U << WAY_SIGNAL | 1U << WAY_CONTINUE },
     { "the unseen", 1U << WAY_UNREAD | 1U << WAY_OTHER_NODES | 1U << WAY_UNSEEN_MESSAGES |
                         1U << WAY_HIDDEN_CHILD },
 };
@@ -185,13 +184,11 @@ static void tell_ways_out(FILE *out, const struct wait_graph *graph, const verte
 
     say(out, "The ways out:");
     ARRAY_EACH (row, rows) {
-        tell_ways(text_begin(&text), graph, chain, row->ways);
+        if (!tell_ways(text_begin(&text), graph, chain, row->ways) && row->ways >> WAY_SIGNAL & 1 &&
+            !has_vertex(chain, graph_find_source(&graph->solved, graph->start)))
+            doubt_tell_off_chain(text.out, graph);
         tell_row(out, row->name, text_end(&text));
     }
-    text_begin(&text);
-    if (!has_vertex(chain, graph_find_source(&graph->solved, graph->start)))
-        doubt_tell_off_chain(text.out, graph);
-    tell_row(out, "a kill", text_end(&text));
 }
 
 /* If no thread gives the chain its life, a task does. */
