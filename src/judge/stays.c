@@ -33,20 +33,8 @@ static uint64_t mark_frame(const struct frame *frame)
     return frame ? hash_number(hash_string(HASH_START, frame->function), frame->line) : 0;
 }
 
-/* An unknown interpreter runs the user's code in frames that look just like a library's. */
-static enum author guess_author(const struct process *process, const struct thread *thread)
-{
-    bool shows_own_code = stack_find_kind(thread->stack, FRAME_MANAGED);
-
-    if (!stack_is_librarys(thread->stack))
-        return AUTHOR_UNKNOWN;
-    for (size_t i = 0; i < process->threads.count && !shows_own_code; i++)
-        shows_own_code = stack_find_own(process->threads.items[i].stack, 0);
-    return shows_own_code ? AUTHOR_LIBRARY : AUTHOR_UNKNOWN;
-}
-
 /* An interpreter makes all its waits from one place, which only its own frames tell apart. */
-static bool has_changed_line(const struct process *process, struct thread *thread)
+static bool has_changed_line(struct thread *thread, const struct stack *users)
 {
     const struct thread_sample *sample = &thread->sample;
     uint64_t *own_place = &thread->history.own_place, before = *own_place;
@@ -62,8 +50,10 @@ static bool has_changed_line(const struct process *process, struct thread *threa
 
     const struct frame *frame = stack_find_own(thread->stack, 0);
     *own_place = mark_frame(frame);
-    if (thread->history.author != AUTHOR_USER)
-        thread->history.author = frame ? AUTHOR_USER : guess_author(process, thread);
+    if (frame)
+        thread->history.author = AUTHOR_USER;
+    else if (thread->history.author == AUTHOR_UNKNOWN && stack_is_librarys(thread->stack, users))
+        thread->history.author = AUTHOR_LIBRARY;
     return before && frame && frame->kind == FRAME_MANAGED && !frame->guessed &&
            *own_place != before;
 }
@@ -89,7 +79,8 @@ static bool is_answered(struct thread *thread, duration now)
 }
 
 static void remember_thread(const struct process *process, struct thread *thread,
-                            const struct job_history *job, duration elapsed)
+                            const struct stack *users, const struct job_history *job,
+                            duration elapsed)
 {
     const struct thread_sample *sample = &thread->sample;
     struct thread_history *history = &thread->history;
@@ -101,7 +92,7 @@ static void remember_thread(const struct process *process, struct thread *thread
         if (!history->stay.other && history->stay.since == since)
             has_moved |= is_answered(thread, job->now);
     }
-    if (has_changed_line(process, thread) || has_moved)
+    if (has_changed_line(thread, users) || has_moved)
         history->stay.since = history->stay.other_since = job->now;
     if (history->stay.since != since)
         history->turns = (struct turns){ .timeout = thread_wait(thread)->timeout,
@@ -176,7 +167,8 @@ static void remember_authors(struct process *process)
     history->library_tasks = 0;
     VEC_EACH (task, &process->tasks) {
         history->has_own_tasks |= stack_find_own(task->stack, 0) != NULL;
-        *(stack_is_librarys(task->stack) ? &history->library_tasks : &others) |= task_bit(task->id);
+        *(stack_is_librarys(task->stack, NULL) ? &history->library_tasks : &others) |=
+            task_bit(task->id);
     }
     history->library_tasks &= ~others;
     if (history->library_tasks == before)
@@ -201,6 +193,15 @@ static void forget_turns(struct snapshot *snapshot)
     }
 }
 
+static const struct stack *find_own_stack(const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (stack_find_own(thread->stack, 0))
+            return thread->stack;
+    }
+    return NULL;
+}
+
 void stays_remember(struct snapshot *snapshot, duration patience)
 {
     struct job_history *job = &snapshot->history;
@@ -209,10 +210,12 @@ void stays_remember(struct snapshot *snapshot, duration patience)
     bool is_light = job->light_since && !job->suspended;
 
     VEC_EACH (process, &snapshot->processes) {
+        const struct stack *users =
+            snapshot->depth >= DEPTH_FRAMES ? find_own_stack(process) : NULL;
         bool was_read = false;
 
         VEC_EACH (thread, &process->threads) {
-            remember_thread(process, thread, job, elapsed);
+            remember_thread(process, thread, users, job, elapsed);
             pass_on_reaping(snapshot, process, thread);
             was_read |= thread->sample.was_read;
         }

@@ -9,7 +9,8 @@
     "/usr/include/*|/usr/local/include/*|*/include/c++/*|*/lib/gcc/*|*/lib/clang/*|*/sysroot/*|"   \
     "/rustc/*|/rust/deps/*|/usr/src/rustc-*|*library/std/src/*|*library/core/src/*|"               \
     "*library/alloc/src/*|" PACKAGE_SOURCES
-#define PACKAGE_SOURCES "*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*"
+#define PACKAGE_SOURCES "*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*|*@v[0-9]*/*"
+#define JVM_SOURCES "*.java|*.scala|*.kt|*.groovy"
 
 /* The same, where there is no path; and what the compiler adds to every program. */
 #define LIBRARY_FUNCTIONS                                                                          \
@@ -99,28 +100,40 @@ const struct frame *stack_find_place(const struct stack *stack)
     return stack_find_own(stack, 0) ?: stack_find_application(&own);
 }
 
-/* A language's standard library is none: its timers and pools are there to run the user's code. */
-static bool is_of_package(const struct frame *frame)
+static bool is_in_package(const struct frame *frame)
 {
-    if (frame->kind == FRAME_MANAGED)
-        return frame_is_application(frame);
-    return text_matches(frame->file, PACKAGE_SOURCES) ||
-           (frame->module && !frame->in_runtime && !frame_is_system(frame) &&
-            !frame_may_be_own(frame));
+    return text_matches(frame->file, INSTALLED_SOURCES "|" PACKAGE_SOURCES) ||
+           (frame->module && text_matches(frame->module->path, INSTALLED_SOURCES)) ||
+           (text_matches(frame->file, JVM_SOURCES) && !frame_is_standard(frame));
 }
 
-bool stack_is_librarys(const struct stack *stack)
+/* Whatever has called the user's code may be an interpreter, with more of it on other threads. */
+static bool has_called(const struct module *module, const struct stack *users)
+{
+    for (const struct frame *frame = stack_find_own(users, 0); frame < users->frames + users->count;
+         frame++) {
+        if (frame->module == module)
+            return true;
+    }
+    return false;
+}
+
+/* A language's standard library is none: its timers and pools are there to run the user's code. */
+bool stack_is_librarys(const struct stack *stack, const struct stack *users)
 {
     const struct stack own = without_inherited(stack);
+    const struct frame *root = stack_find_root(stack);
     bool is_managed = stack_find_kind(stack, FRAME_MANAGED), has_package = false;
 
-    if (!stack || stack->truncated || (!is_managed && !stack->complete) || stack_find_own(stack, 0))
+    if (!stack || stack->truncated || (!is_managed && !root) || stack_find_own(stack, 0))
         return false;
     for (const struct frame *frame = own.frames; frame < own.frames + own.count; frame++) {
         /* A stripped program's frames have no names, and may be the user's. */
         if (!is_managed && frame_may_be_own(frame) && !frame->function)
             return false;
-        has_package |= is_managed == (frame->kind == FRAME_MANAGED) && is_of_package(frame);
+        has_package |= is_in_package(frame) || (users && frame->kind == FRAME_MANAGED &&
+                                                !frame->file && !frame_is_standard(frame));
     }
-    return has_package;
+    return has_package ||
+           (!is_managed && users && !frame_may_be_own(root) && !has_called(root->module, users));
 }

@@ -15,5 +15,8 @@ const struct frame *stack_find_own(const struct stack *stack, size_t from);
 /* The frame by which people know a stack: the user's, else an installed package's; or NULL. */
 const struct frame *stack_find_place(const struct stack *stack);
 
-/* Whether it is known to have no frame of the user's, and has one of an installed package. */
-bool stack_is_librarys(const struct stack *stack);
+/*
+ * Whether it is known to have no frame of the user's, and has one of a library. Some libraries can
+ * be told only beside `users`: a stack of the same process that has the user's code, or NULL.
+ */
+bool stack_is_librarys(const struct stack *stack, const struct stack *users);

@@ -227,6 +227,15 @@ const struct frame *stack_find_kind(const struct stack *stack, enum frame_kind k
     return NULL;
 }
 
+/* A runtime's stubs have no class. Precompiled methods are named as in C. */
+bool frame_is_standard(const struct frame *frame)
+{
+    return !frame->function || text_matches(frame->function, STANDARD_METHODS) ||
+           (frame->module
+                ? text_matches(frame_module_name(frame), "mscorlib.*")
+                : !strpbrk(frame->function, ":.") && text_matches(frame->function, STUBS));
+}
+
 bool frame_is_application(const struct frame *frame)
 {
     if (frame->kind != FRAME_MANAGED || !frame->function || frame->in_runtime)
@@ -235,11 +244,7 @@ bool frame_is_application(const struct frame *frame)
         return !text_matches(frame->file, STANDARD_SOURCES) ||
                text_matches(frame->file, INSTALLED_SOURCES);
 
-    /* A runtime's stubs have no class. Precompiled methods are named as in C. */
-    return (frame->module
-                ? !text_matches(frame_module_name(frame), "mscorlib.*")
-                : strpbrk(frame->function, ":.") || !text_matches(frame->function, STUBS)) &&
-           !text_matches(frame->function, STANDARD_METHODS);
+    return !frame_is_standard(frame);
 }
 
 const struct frame *stack_find_application(const struct stack *stack)

@@ -95,5 +95,8 @@ const char *frame_module_name(const struct frame *frame);
 /* Whether it is a named managed frame, and not of a standard library. See also frame_is_own(). */
 bool frame_is_application(const struct frame *frame);
 
+/* For a managed frame: whether its name is that of a runtime's stub or standard library. */
+bool frame_is_standard(const struct frame *frame);
+
 /* Whether it is in the C or C++ library, the loader or the vDSO, and so says little of the job. */
 bool frame_is_system(const struct frame *frame);
