@@ -29,12 +29,7 @@ static char *clean_line(const char *words, int most)
 
 __attribute__((format(printf, 2, 3))) static void say(FILE *out, const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    AUTO_FREE char *words = alloc_format_list(format, arguments);
-    va_end(arguments);
-
+    AUTO_FREE char *words = ALLOC_FORMAT_OWN(format);
     AUTO_FREE char *clean = clean_line(words, LINE_MOST);
     fprintf(out, CONTROL_PREFIX "%s\n", clean);
 }

@@ -54,11 +54,7 @@ static char *log_line(const struct report *report, const char *words)
 void notify_say(const struct responder *responder, const struct report *report, const char *format,
                 ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    AUTO_FREE char *words = alloc_format_list(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *words = ALLOC_FORMAT_OWN(format);
 
     if (notify_is_for_sweep(responder)) {
         alloc_replace(&words, log_line(report, words));

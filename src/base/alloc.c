@@ -42,12 +42,7 @@ char *alloc_format_list(const char *format, va_list arguments)
 
 char *alloc_format(const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    char *text = alloc_format_list(format, arguments);
-    va_end(arguments);
-    return text;
+    return ALLOC_FORMAT_OWN(format);
 }
 
 void alloc_replace(char **slot, char *text)

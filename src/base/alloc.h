@@ -15,6 +15,16 @@ char *alloc_format(const char *format, ...) __attribute__((format(printf, 1, 2),
 char *alloc_format_list(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0)));
 
+/* The same for the calling function's own variable arguments, which follow `format`. */
+#define ALLOC_FORMAT_OWN(format)                                                                   \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = alloc_format_list(format, arguments_);                                       \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+
 /* Returns `block`, a library's result. If it is NULL, memory has run out, as above. */
 void *alloc_checked(void *block) __attribute__((returns_nonnull));
 

@@ -12,17 +12,9 @@ static int failure_status = EXIT_FAILURE;
 
 void diag_say(const char *format, ...)
 {
-    char *message;
-    va_list arguments;
-
-    va_start(arguments, format);
-    int length = vasprintf(&message, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        diag_out_of_memory();
-
+    AUTO_FREE char *message = ALLOC_FORMAT_OWN(format);
     AUTO_FREE char *clean = text_clean(message, TEXT_FOR_TERMINAL);
-    free(message);
+
     dprintf(STDERR_FILENO, "hangdog: %s\n", clean);
 }
 

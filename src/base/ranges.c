@@ -2,15 +2,10 @@
 
 #include "base/vec.h"
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const int *)a, *(const int *)b);
-}
-
 void ranges_print(FILE *out, int *numbers, size_t count)
 {
     if (count > 0)
-        qsort(numbers, count, sizeof *numbers, compare_numbers);
+        qsort(numbers, count, sizeof *numbers, vec_compare_int);
     for (size_t first = 0, last = 0; first < count; first = ++last) {
         while (last + 1 < count && (long)numbers[last + 1] - numbers[last] <= 1)
             last++;

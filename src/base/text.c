@@ -156,6 +156,15 @@ bool text_matches(const char *text, const char *patterns)
     return false;
 }
 
+char *text_trim(char *text)
+{
+    size_t length = strlen(text += strspn(text, " \t"));
+
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
 const char *text_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -182,5 +191,7 @@ char *text_quote(const char *word)
 
 int text_count(const char *text)
 {
-    return (int)(strtoul(text ?: "", NULL, 10) & INT32_MAX);
+    unsigned long count = strtoul(text ?: "", NULL, 10);
+
+    return count > INT32_MAX ? INT32_MAX : (int)count;
 }

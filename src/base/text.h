@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum text_use {
     TEXT_FOR_TERMINAL, /* one line of printable characters */
     TEXT_FOR_JSON,     /* the same, but ASCII controls stay, since JSON escapes them itself */
@@ -46,6 +48,9 @@ void text_put_quoted(FILE *out, const char *word); /* in quotes, whatever it has
 
 /* The count that `text`, which may be NULL, starts with; or 0. It is never negative. */
 int text_count(const char *text);
+
+/* Cuts off the blanks at its end, and returns what follows those at its start. */
+char *text_trim(char *text);
 
 /* What follows the last '/', or all of `path`. */
 const char *text_basename(const char *path);

@@ -18,6 +18,11 @@ int vec_compare_uint64(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+int vec_compare_int(const void *a, const void *b)
+{
+    return COMPARE(*(const int *)a, *(const int *)b);
+}
+
 void string_vec_clear(string_vec *strings)
 {
     VEC_EACH (string, strings)

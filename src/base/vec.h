@@ -64,3 +64,4 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
 
 /* For sorting and searching numbers of 64 bits, or structs that start with one. */
 int vec_compare_uint64(const void *a, const void *b);
+int vec_compare_int(const void *a, const void *b); /* the same for an int, such as a pid */

@@ -19,11 +19,8 @@
 
 void config_file_fault(struct config_file *file, unsigned line, const char *format, ...)
 {
-    va_list arguments;
+    AUTO_FREE char *fault = ALLOC_FORMAT_OWN(format);
 
-    va_start(arguments, format);
-    AUTO_FREE char *fault = alloc_format_list(format, arguments);
-    va_end(arguments);
     VEC_PUSH(&file->faults, line ? alloc_format("%s:%u: %s", file->path, line, fault)
                                  : alloc_format("%s: %s", file->path, fault));
 }

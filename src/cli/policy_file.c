@@ -44,15 +44,6 @@ struct reader {
     struct site_policy *site;
 };
 
-static char *trim(char *text)
-{
-    size_t length = strlen(text += strspn(text, " \t"));
-
-    while (length > 0 && strchr(" \t", text[length - 1]))
-        text[--length] = '\0';
-    return text;
-}
-
 static void normalize(char *name)
 {
     for (; *name; name++)
@@ -168,7 +159,7 @@ static void read_sections(const struct reader *reader)
     struct site_policy *site = reader->site;
 
     VEC_EACH (entry, &file->entries) {
-        alloc_replace(&entry->section, alloc_string(trim(entry->section)));
+        alloc_replace(&entry->section, alloc_string(text_trim(entry->section)));
         if (entry->name)
             normalize(entry->name);
     }

@@ -80,7 +80,7 @@ static void add_path(struct rulebook *book, const char *path, bool is_of_site)
 
     listing->path = path;
     if (!subprocess_call(list_files, listing, sizeof *listing, LIST_LIMIT))
-        listing->error = ETIMEDOUT;
+        listing->error = errno;
     if (listing->error)
         VEC_PUSH(&book->faults, alloc_format("%s: %s", path, strerror(listing->error)));
     else if (listing->size == 0 && !is_of_site)

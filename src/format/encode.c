@@ -132,9 +132,9 @@ static void put_ids(struct encoder *encoder, const char *key, const pid_t *ids, 
 /* Of a set, only the first few are repeated here. The report has the whole once. */
 static void put_holder_ids(struct encoder *encoder, const holder_vec *holders)
 {
-    AUTO(ids_clear) pid_vec inside = ids_of_holders(holders, IDS_IN_JOB, FEW_HOLDERS);
-    AUTO(ids_clear) pid_vec outside = ids_of_holders(holders, IDS_OUTSIDE, FEW_HOLDERS);
-    AUTO(ids_clear) pid_vec sets = { 0 };
+    AUTO_VEC pid_vec inside = ids_of_holders(holders, IDS_IN_JOB, FEW_HOLDERS);
+    AUTO_VEC pid_vec outside = ids_of_holders(holders, IDS_OUTSIDE, FEW_HOLDERS);
+    AUTO_VEC pid_vec sets = { 0 };
 
     VEC_EACH (holder, holders) {
         if (holder->set && !holder->set->has_only_sharers)

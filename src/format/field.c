@@ -28,15 +28,8 @@ void field_fail(const struct field *field, const char *format, ...)
         return;
 
     AUTO_FREE char *path = describe_path(field);
-    struct text text;
-    FILE *out = text_begin(&text);
-    va_list arguments;
-
-    fprintf(out, "%s ", path);
-    va_start(arguments, format);
-    vfprintf(out, format, arguments);
-    va_end(arguments);
-    *field->fault = text_end(&text);
+    AUTO_FREE char *words = ALLOC_FORMAT_OWN(format);
+    *field->fault = alloc_format("%s %s", path, words);
 }
 
 static bool is_present_as(const struct field *field, cJSON_bool (*is_type)(const cJSON *),

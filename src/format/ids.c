@@ -1,10 +1,5 @@
 #include "format/ids.h"
 
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
-}
-
 static bool is_set(const pid_vec *ids)
 {
     for (size_t i = 1; i < ids->count; i++) {
@@ -20,7 +15,7 @@ void ids_sort(pid_vec *ids)
 
     if (is_set(ids))
         return;
-    VEC_SORT(ids, compare_ids);
+    VEC_SORT(ids, vec_compare_int);
     VEC_EACH (id, ids) {
         if (kept == 0 || *id != ids->items[kept - 1])
             ids->items[kept++] = *id;
@@ -30,7 +25,7 @@ void ids_sort(pid_vec *ids)
 
 bool ids_contain(const pid_vec *ids, pid_t id)
 {
-    return VEC_FIND(ids, &id, compare_ids) != NULL;
+    return VEC_FIND(ids, &id, vec_compare_int) != NULL;
 }
 
 int ids_compare(const pid_vec *a, const pid_vec *b)
@@ -40,11 +35,6 @@ int ids_compare(const pid_vec *a, const pid_vec *b)
     for (size_t i = 0; order == 0 && i < a->count; i++)
         order = COMPARE(a->items[i], b->items[i]);
     return order;
-}
-
-void ids_clear(pid_vec *ids)
-{
-    VEC_FREE(ids);
 }
 
 static bool is_listed(const struct holder *holder, enum ids_side side)

@@ -7,7 +7,6 @@
 void ids_sort(pid_vec *ids);
 bool ids_contain(const pid_vec *ids, pid_t id);
 int ids_compare(const pid_vec *a, const pid_vec *b);
-void ids_clear(pid_vec *ids);
 
 enum ids_side {
     IDS_IN_JOB,

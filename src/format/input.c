@@ -11,7 +11,6 @@
 #include "base/text.h"
 
 #define MAX_SIZE ((size_t)INPUT_MAX_MIB << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REPORT_START "{\"format\":"
 #define MORE ((enum input_result) - 1) /* no result yet */
 

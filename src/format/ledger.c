@@ -11,7 +11,6 @@
 #include "format/field.h"
 
 #define ENTRY_START "{\"format\":"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_LINE ((size_t)LEDGER_MAX_LINE_KIB << 10)
 #define MAX_STRING 256
 #define MAX_PADDING ((size_t)16 << 20) /* a crash leaves some NULs, but /dev/zero has no end */

@@ -18,7 +18,7 @@ char *snapshot_encode(const struct snapshot *snapshot)
 
 static void check_consistency(const struct field *processes, const struct snapshot *snapshot)
 {
-    AUTO(ids_clear) pid_vec tids = { 0 };
+    AUTO_VEC pid_vec tids = { 0 };
     duration latest = MAX(snapshot->history.active_at, snapshot->files.changed_at);
     size_t tasks = 0;
 

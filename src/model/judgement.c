@@ -50,18 +50,11 @@ void finding_copy_blame(struct finding *to, const struct finding *from)
 
 struct finding finding_copy_words(const struct finding *finding)
 {
-    struct finding copy = {
-        .kind = finding->kind,
-        .later_kind = alloc_string_or_null(finding->later_kind),
-        .confidence = finding->confidence,
-        .fingerprint = finding->fingerprint,
-        .summary = alloc_string_or_null(finding->summary),
-        .advice = alloc_string_or_null(finding->advice),
-    };
+    struct finding copy = *finding;
 
-    VEC_EACH (line, &finding->evidence)
-        VEC_PUSH(&copy.evidence, alloc_string(*line));
-    finding_copy_blame(&copy, finding);
+    copy.threads = (pid_vec){ 0 };
+    copy.culprits = 0;
+    type_unshare(&finding_type, &copy);
     return copy;
 }
 
@@ -69,16 +62,8 @@ struct judgement judgement_copy(const struct judgement *judgement)
 {
     struct judgement copy = { .verdict = judgement->verdict, .quiet_for = judgement->quiet_for };
 
-    VEC_EACH (finding, &judgement->findings) {
-        struct finding *same = VEC_PUSH(&copy.findings, finding_copy_words(finding));
-
-        VEC_EACH (tid, &finding->threads)
-            VEC_PUSH(&same->threads, *tid);
-        same->culprits = finding->culprits;
-        same->in_exit = finding->in_exit;
-        same->likely_in = finding->likely_in;
-        same->spared_for = finding->spared_for;
-    }
+    VEC_EACH (finding, &judgement->findings)
+        type_unshare(&finding_type, VEC_PUSH(&copy.findings, *finding));
     return copy;
 }
 

@@ -104,7 +104,6 @@ void finding_copy_blame(struct finding *to, const struct finding *from);
 /* A copy without the threads, which mean nothing outside their report. */
 struct finding finding_copy_words(const struct finding *finding);
 
-/* It copies a crash without its details. */
 struct judgement judgement_copy(const struct judgement *judgement);
 
 void finding_clear(struct finding *finding);

@@ -57,14 +57,8 @@ void snapshot_clear(struct snapshot *snapshot)
 
 void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
 {
-    struct text text;
-    va_list arguments;
+    AUTO_FREE char *warning = ALLOC_FORMAT_OWN(format);
 
-    va_start(arguments, format);
-    vfprintf(text_begin(&text), format, arguments);
-    va_end(arguments);
-
-    AUTO_FREE char *warning = text_end(&text);
     VEC_EACH (earlier, &snapshot->warnings) {
         if (strcmp(*earlier, warning) == 0)
             return;
@@ -118,28 +112,23 @@ void job_identity_clear(struct job_identity *job)
 }
 
 /* Processes and threads both begin with their id. */
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
-}
-
 void snapshot_sort(struct snapshot *snapshot)
 {
-    VEC_SORT(&snapshot->processes, compare_ids);
+    VEC_SORT(&snapshot->processes, vec_compare_int);
     VEC_EACH (process, &snapshot->processes) {
-        VEC_SORT(&process->threads, compare_ids);
+        VEC_SORT(&process->threads, vec_compare_int);
         VEC_SORT(&process->timers, timer_compare);
     }
 }
 
 struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid)
 {
-    return VEC_FIND(&snapshot->processes, &pid, compare_ids);
+    return VEC_FIND(&snapshot->processes, &pid, vec_compare_int);
 }
 
 struct thread *process_thread(const struct process *process, pid_t tid)
 {
-    return VEC_FIND(&process->threads, &tid, compare_ids);
+    return VEC_FIND(&process->threads, &tid, vec_compare_int);
 }
 
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner)

@@ -92,7 +92,7 @@ void tree_clear(struct tree *tree)
     tree->index = NULL;
 }
 
-char *tree_name_ranks(const struct tree *tree)
+static char *name_ranks(const struct tree *tree)
 {
     struct text text;
 
@@ -104,7 +104,7 @@ char *tree_name_ranks(const struct tree *tree)
 char *tree_name_weight(const struct tree *tree, const char *unit)
 {
     if (tree->ranks.count > 0)
-        return tree_name_ranks(tree);
+        return name_ranks(tree);
     return alloc_format("%zu %s%s", tree->weight, unit, tree->weight == 1 ? "" : "s");
 }
 // NOLINTEND(misc-no-recursion)

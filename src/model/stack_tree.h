@@ -32,8 +32,5 @@ void tree_add(struct tree *tree, struct catalog *catalog, const struct tree_path
 void tree_sort(struct tree *tree);
 void tree_clear(struct tree *tree);
 
-/* "ranks 0-2,5" or "rank 3". The caller owns it. */
-char *tree_name_ranks(const struct tree *tree);
-
-/* The same if it has ranks; otherwise "3 threads", where `unit` is "thread". */
+/* "ranks 0-2,5" or "rank 3"; with no ranks, "3 threads" for that `unit`. The caller owns it. */
 char *tree_name_weight(const struct tree *tree, const char *unit);

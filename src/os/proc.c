@@ -207,3 +207,10 @@ char proc_state(pid_t pid)
         return 'X';
     return stat.state;
 }
+
+int proc_open_regular(const char *path, struct stat *status)
+{
+    if (stat(path, status) < 0 || !S_ISREG(status->st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}

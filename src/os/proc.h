@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "model/report.h"
@@ -58,3 +59,6 @@ char proc_state(pid_t pid);
 
 /* For sorting and searching a pid_vec, or structs that start with a pid. */
 int proc_compare_pids(const void *a, const void *b);
+
+/* For a path that a job has chosen, where a FIFO or a device must not be opened. Or -1. */
+int proc_open_regular(const char *path, struct stat *status);

@@ -105,14 +105,7 @@ void stderr_write(const char *text, size_t size)
 
 void stderr_say(const char *format, ...)
 {
-    struct text text;
-    va_list arguments;
-
-    va_start(arguments, format);
-    vfprintf(text_begin(&text), format, arguments);
-    va_end(arguments);
-
-    AUTO_FREE char *message = text_end(&text);
+    AUTO_FREE char *message = ALLOC_FORMAT_OWN(format);
     AUTO_FREE char *clean = text_clean(message, TEXT_FOR_TERMINAL);
     AUTO_FREE char *line = alloc_format("hangdog: %s\n", clean);
     stderr_write(line, strlen(line));

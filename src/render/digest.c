@@ -232,7 +232,7 @@ static void add_share(struct digest *digest, const struct thread *thread)
 
 static void add_threads(struct digest *digest, const struct report *report)
 {
-    AUTO(ids_clear) pid_vec culprits = { 0 };
+    AUTO_VEC pid_vec culprits = { 0 };
 
     VEC_EACH (finding, &report->judgement.findings) {
         for (size_t i = 0; i < finding->culprits; i++)

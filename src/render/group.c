@@ -58,8 +58,8 @@ static int compare_likeness_then_ids(const void *a, const void *b)
 static void group_clear(struct group *group)
 {
     VEC_FREE(&group->threads);
-    ids_clear(&group->holders.first);
-    ids_clear(&group->outside_holders.first);
+    VEC_FREE(&group->holders.first);
+    VEC_FREE(&group->outside_holders.first);
 }
 
 /* Turns one group for each thread into one for each kind of thread. */
@@ -86,7 +86,7 @@ static void merge_alike(group_vec *groups)
 
 static struct group_holders list_holders(const struct wait *wait, enum ids_side side)
 {
-    AUTO(ids_clear) pid_vec all = ids_of_holders(&wait->holders, side, SIZE_MAX);
+    AUTO_VEC pid_vec all = ids_of_holders(&wait->holders, side, SIZE_MAX);
     struct group_holders holders = { .count = all.count };
 
     for (size_t i = 0; i < all.count && i < FEW_HOLDERS; i++)

@@ -1,6 +1,5 @@
 #include "render/line.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,21 +23,18 @@ void line_init(void)
     terminal.has_progress = is_capable && isatty(STDERR_FILENO);
 }
 
-__attribute__((format(printf, 1, 0))) static char *format_clean(const char *format,
-                                                                va_list arguments)
+/* It frees `bytes`. */
+static char *take_clean(char *bytes)
 {
-    AUTO_FREE char *bytes = alloc_format_list(format, arguments);
+    AUTO_FREE char *taken = bytes;
 
-    return text_clean(bytes, TEXT_FOR_TERMINAL);
+    return text_clean(taken, TEXT_FOR_TERMINAL);
 }
 
 void line_print(FILE *out, const char *format, ...)
 {
-    va_list arguments;
+    AUTO_FREE char *line = take_clean(ALLOC_FORMAT_OWN(format));
 
-    va_start(arguments, format);
-    AUTO_FREE char *line = format_clean(format, arguments);
-    va_end(arguments);
     fprintf(out, "%s\n", line);
 }
 
@@ -47,11 +43,8 @@ void line_stress(FILE *out, enum tone tone, const char *format, ...)
     static const char *const codes[] = {
         [TONE_STRONG] = "1", [TONE_GOOD] = "1;32", [TONE_DOUBT] = "1;33", [TONE_BAD] = "1;31"
     };
-    va_list arguments;
+    AUTO_FREE char *line = take_clean(ALLOC_FORMAT_OWN(format));
 
-    va_start(arguments, format);
-    AUTO_FREE char *line = format_clean(format, arguments);
-    va_end(arguments);
     if (out == stdout && terminal.has_colour)
         fprintf(out, "\033[%sm%s\033[m\n", codes[tone], line);
     else
@@ -60,13 +53,10 @@ void line_stress(FILE *out, enum tone tone, const char *format, ...)
 
 void line_progress(const char *format, ...)
 {
-    va_list arguments;
-
     if (!terminal.has_progress)
         return;
-    va_start(arguments, format);
-    AUTO_FREE char *line = format_clean(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *line = take_clean(ALLOC_FORMAT_OWN(format));
+
     fprintf(stderr, ERASE_LINE "%s\r", line);
     terminal.in_progress = true;
 }
@@ -80,11 +70,7 @@ void line_end_progress(void)
 
 void line_wrap(FILE *out, const char *lead, const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    AUTO_FREE char *prose = format_clean(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *prose = take_clean(ALLOC_FORMAT_OWN(format));
 
     size_t indent = strlen(lead), column = indent;
     fputs(lead, out);

@@ -148,7 +148,7 @@ static void print_stacks_but(FILE *out, const struct snapshot *snapshot, const p
 
 void text_view_report(FILE *out, const struct report *report)
 {
-    AUTO(ids_clear) pid_vec tids = { 0 };
+    AUTO_VEC pid_vec tids = { 0 };
 
     VEC_EACH (finding, &report->judgement.findings)
         add_culprits(&tids, finding);
@@ -185,7 +185,7 @@ void text_view_stacks(FILE *out, const struct report *report)
 
 void text_view_own_stacks(FILE *out, const struct report *view)
 {
-    AUTO(ids_clear) pid_vec others = { 0 };
+    AUTO_VEC pid_vec others = { 0 };
 
     THREAD_EACH (process, thread, &view->snapshot) {
         if (thread->stack ? thread->stack->count == 0 : thread->state == THREAD_ZOMBIE)
@@ -203,7 +203,7 @@ void text_view_own_stacks(FILE *out, const struct report *view)
 void text_view_findings(FILE *out, const struct report *report)
 {
     VEC_EACH (finding, &report->judgement.findings) {
-        AUTO(ids_clear) pid_vec tids = { 0 };
+        AUTO_VEC pid_vec tids = { 0 };
 
         add_culprits(&tids, finding);
         ids_sort(&tids);

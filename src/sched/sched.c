@@ -58,13 +58,6 @@ static struct variables copy_environment(void)
     return variables;
 }
 
-static int parse_number(const char *text)
-{
-    unsigned long number = strtoul(text ?: "", NULL, 10);
-
-    return number > INT_MAX ? INT_MAX : (int)number;
-}
-
 /* PBS adds an array's index and its server's name. */
 static char *copy_id(const char *id)
 {
@@ -115,8 +108,8 @@ void sched_identify(struct job_identity *identity)
     identity->name = alloc_string_or_null(variables_find(&all, names, names->name));
     identity->queue = alloc_string_or_null(variables_find(&all, names, names->queue));
     identity->account = alloc_string_or_null(variables_find(&all, names, names->account));
-    identity->cpus = parse_number(variables_find(&all, names, names->cpus));
-    identity->nodes = parse_number(variables_find(&all, names, names->nodes));
+    identity->cpus = text_count(variables_find(&all, names, names->cpus));
+    identity->nodes = text_count(variables_find(&all, names, names->nodes));
     if (task && sched_names_tasks_in_environment(scheduler))
         identity->own_id = alloc_string_or_null(id);
 }
@@ -126,7 +119,7 @@ int sched_count_reruns(void)
     AUTO(variables_clear) struct variables all = copy_environment();
     const struct scheduler *scheduler = find_scheduler(&all);
     int count =
-        scheduler ? parse_number(variables_find(&all, &scheduler->env, scheduler->env.reruns)) : 0;
+        scheduler ? text_count(variables_find(&all, &scheduler->env, scheduler->env.reruns)) : 0;
 
     return count && !scheduler->counts_reruns ? INT_MAX : count;
 }

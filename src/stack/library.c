@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "os/proc.h"
 
 #define DEBUG_DIR "/usr/lib/debug"
 
@@ -37,12 +38,8 @@ static int open_same(const char *path, const struct symbols *symbols)
 {
     const char *build_id = symbols->module->build_id;
     struct stat file;
+    int fd = path ? proc_open_regular(path, &file) : -1;
 
-    /* The job chose the name, and a FIFO or a device there must not be opened. */
-    if (!path || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-        return -1;
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || (build_id ? has_build_id(fd, build_id) : file.st_ino == symbols->inode))
         return fd;
     close(fd);

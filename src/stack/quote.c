@@ -17,7 +17,6 @@
 #define MAX_FILE_SIZE (4 << 20)
 #define MAX_LENGTH 200
 #define MAX_MASKED 4096 /* more than is shown, as a secret that is cut short is not recognised */
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Grid Engine runs a copy that all can read, whatever the mode of the script was. */
 #define SPOOLED_SCRIPTS "*/job_scripts/[0-9]*"
@@ -48,14 +47,10 @@ static char *read_file(const struct target *target, const struct frame *frame, b
 {
     AUTO_FREE char *path = path_in(target, frame->file);
     struct stat status;
+    AUTO_CLOSE int fd = proc_open_regular(path, &status);
 
-    /* The job chose the name, and a FIFO or a device there must not be opened. */
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > MAX_FILE_SIZE || status.st_mtime > made_by(target, frame))
-        return NULL;
-
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
+    if (fd < 0 || status.st_size == 0 || status.st_size > MAX_FILE_SIZE ||
+        status.st_mtime > made_by(target, frame))
         return NULL;
     *is_private = text_matches(frame->file, SPOOLED_SCRIPTS) || !exposure_is_public(fd);
     return proc_slurp_fd(fd, NULL);

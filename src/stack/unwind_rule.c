@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/proc.h"
 
 /* libunwind exports this for remote unwinders, but declares it in no installed header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -70,11 +71,8 @@ static bool is_elf_file(const char *path)
 {
     struct stat file;
     char magic[SELFMAG];
+    AUTO_CLOSE int fd = proc_open_regular(path, &file);
 
-    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-        return false;
-
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     return read(fd, magic, sizeof magic) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
