@@ -52,8 +52,9 @@ static bool has_changed_line(struct thread *thread, const struct stack *users)
     *own_place = mark_frame(frame);
     if (frame)
         thread->history.author = AUTHOR_USER;
-    else if (thread->history.author == AUTHOR_UNKNOWN && stack_is_librarys(thread->stack, users))
-        thread->history.author = AUTHOR_LIBRARY;
+    else if (thread->history.author != AUTHOR_USER)
+        thread->history.author =
+            stack_is_librarys(thread->stack, users) ? AUTHOR_LIBRARY : AUTHOR_UNKNOWN;
     return before && frame && frame->kind == FRAME_MANAGED && !frame->guessed &&
            *own_place != before;
 }
@@ -196,7 +197,7 @@ static void forget_turns(struct snapshot *snapshot)
 static const struct stack *find_own_stack(const struct process *process)
 {
     VEC_EACH (thread, &process->threads) {
-        if (stack_find_own(thread->stack, 0))
+        if (thread->sample.detail >= DETAIL_FRAMES && stack_find_own(thread->stack, 0))
             return thread->stack;
     }
     return NULL;
@@ -210,8 +211,7 @@ void stays_remember(struct snapshot *snapshot, duration patience)
     bool is_light = job->light_since && !job->suspended;
 
     VEC_EACH (process, &snapshot->processes) {
-        const struct stack *users =
-            snapshot->depth >= DEPTH_FRAMES ? find_own_stack(process) : NULL;
+        const struct stack *users = find_own_stack(process);
         bool was_read = false;
 
         VEC_EACH (thread, &process->threads) {
