@@ -47,7 +47,7 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
 {
     const struct job_history *job = &snapshot->history;
     duration latest = job->active_at;
-    bool running = false;
+    bool running = false, is_starved = false;
 
     /* This is recomputed at each look: a thread may since have been classed as a service thread. */
     THREAD_EACH (process, thread, snapshot) {
@@ -55,10 +55,11 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
             latest = MAX(latest, thread->history.progressed_at);
             running |= thread->state == THREAD_ACTIVE;
         }
+        is_starved |= thread->history.is_starved;
     }
 
     /* On a busy machine, a thread that computes need not get its share between two close looks. */
-    bool goes_on = running && job->now - latest < SETTLING_TIME;
+    bool goes_on = is_starved || (running && job->now - latest < SETTLING_TIME);
     struct progress progress = {
         .patience = patience,
         .horizon =

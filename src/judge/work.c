@@ -11,7 +11,7 @@
 #define BURST_TOTAL (50 * MILLISECOND)
 #define BURST_RUN (250 * MICROSECOND) /* more than a timer takes to wake; less than a busy turn */
 #define SPINNING_SHARE 20             /* one that yields gets little of the CPU, but many turns */
-#define SPINNING_TURNS 5
+#define FEW_TURNS 5
 
 /* An idle dask worker uses up to a tenth of a CPU, and reads tens of kilobytes a second of /proc.
  */
@@ -47,11 +47,11 @@ static bool is_starved(const struct thread *thread, duration elapsed)
     /* Spinning is no work; but one that hardly gets to spin cannot be seen to be stuck, either. */
     if (thread_spins(thread))
         return runnable && elapsed >= CPU_WINDOW && used < elapsed / SPINNING_SHARE &&
-               runs < SPINNING_TURNS;
+               runs < FEW_TURNS;
     if (runnable && thread->history.was_runnable && !thread->sample.ran)
         return !thread->sample.served_hangdog;
     return counters->queued - before->queued > MAX(elapsed, CPU_WINDOW) / 2 &&
-           (uint64_t)used / BURST_RUN >= runs;
+           (runs < FEW_TURNS || (uint64_t)used / BURST_RUN >= runs);
 }
 
 bool work_by_cpu(struct thread *thread, duration now)

@@ -246,6 +246,20 @@ TEST(a_thread_that_is_starved_of_the_cpu_is_working)
     }
 }
 
+TEST(a_burst_of_load_pauses_the_patience)
+{
+    TRIAL(t);
+
+    sleep_for_a_time(t.second);
+    tick(&t, PATIENCE - 5, t.second);
+    for (int i = 0; i < PATIENCE; i++) {
+        t.second->sample.counters.queued += SECOND * 9 / 10;
+        assert_int_equal(tick(&t, 1, t.second), VERDICT_WORKING);
+    }
+    assert_int_equal(tick(&t, 4, t.second), VERDICT_WAITING);
+    assert_int_equal(tick(&t, 1, t.second), VERDICT_SUSPECT);
+}
+
 TEST(a_suspension_is_no_hang_and_starts_the_patience_again)
 {
     TRIAL(t);
@@ -281,6 +295,49 @@ TEST(a_service_thread_that_computes_is_progress)
     assert_int_equal(t.report.judgement.quiet_for, 0);
 }
 
+static const struct frame own_frame = { "main", .file = "/home/a/job.py", .kind = FRAME_MANAGED };
+static const struct frame library_frame = { "beat", .file = "/venv/site-packages/beat.py",
+                                            .kind = FRAME_MANAGED };
+static const struct stack own_stack = { &own_frame, 1, .complete = true };
+static const struct stack library_stack = { &library_frame, 1, .complete = true };
+
+/* The main thread is the user's. The second sleeps for a second at a time, and is followed. */
+static void begin_ticking(struct trial *trial, const struct stack *stack)
+{
+    trial->main->stack = &own_stack;
+    trial->second->stack = stack;
+    trial->main->sample.detail = trial->second->sample.detail = DETAIL_FRAMES;
+    trial->second->sample.was_read = true;
+    sleep_for_a_time(trial->second);
+    assert_int_equal(tick(trial, PATIENCE + 2, trial->second), VERDICT_SUSPECT);
+    trial->second->sample.was_followed = true;
+}
+
+TEST(a_librarys_ticks_hold_a_finding_back_until_the_horizon)
+{
+    TRIAL(t);
+
+    begin_ticking(&t, &library_stack);
+    assert_int_equal(t.report.judgement.findings.items->likely_in, 0);
+    assert_int_equal(tick(&t, PATIENCE, t.second), VERDICT_SUSPECT);
+    assert_int_equal(t.report.judgement.findings.items->likely_in, 8 * PATIENCE * SECOND);
+    assert_int_equal(tick(&t, 8 * PATIENCE - 1, t.second), VERDICT_SUSPECT);
+    assert_int_equal(tick(&t, 1, t.second), VERDICT_HUNG);
+}
+
+TEST(no_horizon_ends_a_loop_that_is_the_users_or_looks_outside_or_is_not_followed)
+{
+    for (int twin = 0; twin < 3; twin++) {
+        TRIAL(t);
+
+        begin_ticking(&t, twin == 0 ? &own_stack : &library_stack);
+        t.second->errand = twin == 1 ? "polls input" : NULL;
+        t.second->sample.was_followed = twin != 2;
+        assert_int_equal(tick(&t, 20 * PATIENCE, t.second), VERDICT_SUSPECT);
+        assert_int_equal(t.report.judgement.findings.items->likely_in, 0);
+    }
+}
+
 static struct task *add_task(struct trial *trial, uint64_t id, enum wait_kind kind)
 {
     struct process *process = trial->report.snapshot.processes.items;
@@ -298,10 +355,15 @@ TEST(a_task_that_can_run_or_will_be_woken_keeps_the_job_from_being_hung)
     task->wait.kind = WAIT_COND;
     assert_int_equal(idle(&t, 1), VERDICT_HUNG);
 
+    /* Only a timeout that is due before the horizon makes its wait no hang. */
     struct timer *timer = VEC_PUSH(&process->timers, (struct timer){ .wakes = 7, .due = HOUR });
-    assert_int_equal(idle(&t, 1), VERDICT_WAITING);
+    task->stack = &own_stack;
+    t.main->sample.was_read = true;
+    assert_int_equal(idle(&t, PATIENCE + 1), VERDICT_SUSPECT);
     timer->period = SECOND;
     assert_int_equal(idle(&t, 1), VERDICT_SUSPECT);
+    *timer = (struct timer){ .wakes = 7, .due = 2 * PATIENCE * SECOND };
+    assert_int_equal(idle(&t, 1), VERDICT_WAITING);
 }
 
 TEST(tasks_that_could_not_be_read_are_not_absent)
@@ -357,6 +419,10 @@ int main(void)
         cmocka_unit_test(a_wait_on_the_outside_is_only_possibly_a_hang),
         cmocka_unit_test(a_long_sleep_is_waiting_and_a_heartbeat_is_suspect),
         cmocka_unit_test(a_thread_that_is_starved_of_the_cpu_is_working),
+        cmocka_unit_test(a_burst_of_load_pauses_the_patience),
+        cmocka_unit_test(a_librarys_ticks_hold_a_finding_back_until_the_horizon),
+        cmocka_unit_test(
+            no_horizon_ends_a_loop_that_is_the_users_or_looks_outside_or_is_not_followed),
         cmocka_unit_test(a_suspension_is_no_hang_and_starts_the_patience_again),
         cmocka_unit_test(a_service_thread_hides_no_hang_by_making_progress),
         cmocka_unit_test(a_service_thread_that_computes_is_progress),
