@@ -114,6 +114,9 @@ static int sample(const struct supervisor *supervisor, void *context)
     if (!targets_start(targets, options->tree ? JOB_TREE : JOB_PROCESS, &settings, supervisor,
                        &stacks))
         stacks.missed_some = true;
+    /* A tree could have hangdog in it, and so that worker too. */
+    if (jobs->count > 0 && !options->tree)
+        workers_prepare(&jobs->items[0]->dispatch.workers);
     loop_run(&(struct loop){ until_count, .interval = settings.interval }, jobs->items,
              jobs->count);
     if (stacks.digest.reports > 0)

@@ -121,6 +121,14 @@ static const char *pass_descriptors(const struct worker *worker, const struct wo
                             : "could not be given its descriptors";
 }
 
+void workers_prepare(struct workers *workers)
+{
+    if (spawn(&workers->spare)) {
+        end(&workers->spare, workers);
+        workers->spare.pid = 0;
+    }
+}
+
 void worker_start(struct worker *worker, struct workers *workers, const struct worker_order *order)
 {
     struct credentials credentials = *order->credentials;
@@ -130,9 +138,13 @@ void worker_start(struct worker *worker, struct workers *workers, const struct w
     if (workers->abandoned.count >= MAX_ABANDONED) {
         worker->failure = "was not started, as earlier ones are still stuck";
     } else if (!reuse(worker, workers, credentials)) {
+        if (workers->spare.pid)
+            *worker = workers->spare;
+        else
+            worker->failure = spawn(worker);
+        workers->spare.pid = 0;
         worker->credentials = credentials;
         worker->credentials.status = alloc_string(credentials.status);
-        worker->failure = spawn(worker);
     }
     worker->in = (struct wire){ .reading = true };
     worker->out = (struct wire){ 0 };
@@ -229,6 +241,8 @@ const char *worker_finish(struct worker *worker, struct workers *workers)
 
 void workers_clear(struct workers *workers)
 {
+    if (workers->spare.pid)
+        end(&workers->spare, workers);
     reap(workers);
     VEC_FREE(&workers->abandoned);
 }

@@ -15,11 +15,6 @@ struct idle_workers {
     VEC(struct worker) list; /* the latest last */
 };
 
-struct workers {
-    pid_vec abandoned;         /* killed, and yet to die */
-    struct idle_workers *idle; /* NULL: each worker is ended when it has finished */
-};
-
 struct worker_order {
     enum work work;
     const struct credentials *credentials;
@@ -37,6 +32,18 @@ struct worker {
     struct credentials credentials; /* its `status` is a copy */
     duration pass;                  /* of its latest examination: see struct examination */
 };
+
+struct workers {
+    pid_vec abandoned;         /* killed, and yet to die */
+    struct idle_workers *idle; /* NULL: each worker is ended when it has finished */
+    struct worker spare;       /* if it has a pid: started, and yet to be given any order */
+};
+
+/*
+ * Starts the next worker ahead of its order. It then loads while the caller reads /proc, and its
+ * fork has no table of threads to share, each page of which would fault at the next write.
+ */
+void workers_prepare(struct workers *workers);
 
 /* Starts it or takes an idle one, and begins its order in `out`. worker_finish() must follow. */
 void worker_start(struct worker *worker, struct workers *workers, const struct worker_order *order);
