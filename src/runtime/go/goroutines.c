@@ -10,6 +10,10 @@
 /* Where these start goroutines, they never call the application, but for its finalizers. */
 #define OWN_STARTS "runtime.*|os/signal.*|unique.*"
 
+/* net/http keeps a connection for the next request, and reads it only to see it closed. */
+#define HTTP "net/http.*|net/http/*"
+#define HTTP_KEEPERS "net/http.(?persistConn).*Loop|net/http*ClientConn).readLoop"
+
 enum status {
     STATUS_RUNNING = 2,
     STATUS_SYSCALL = 3,
@@ -150,6 +154,22 @@ static void read_state(struct goroutine *goroutine, enum status status, struct g
     }
 }
 
+/* While a request is under way, some goroutine other than a keeper is in net/http. */
+static bool has_only_idle_connections(const struct goroutines *all, const struct golayout *layout,
+                                      struct code *code)
+{
+    VEC_EACH (goroutine, &all->list) {
+        if (!goroutine->position.pc)
+            return false;
+
+        const struct stack *stack = goframes_at(layout->module, code, goroutine->position);
+        if ((goroutine->is_task || !stack_find_method(stack, HTTP_KEEPERS)) &&
+            (goroutine->wait == GO_IO || stack->truncated || stack_find_method(stack, HTTP)))
+            return false;
+    }
+    return true;
+}
+
 void goroutines_read(struct goroutines *all, const struct golayout *layout,
                      const struct inspection *inspection)
 {
@@ -180,6 +200,7 @@ void goroutines_read(struct goroutines *all, const struct golayout *layout,
             signal_loop = all->list.count;
         VEC_PUSH(&all->list, goroutine);
     }
+    all->awaits_io = all->awaits_io && !has_only_idle_connections(all, layout, inspection->code);
     if (signal_loop != SIZE_MAX) {
         all->signal_loop = &all->list.items[signal_loop];
         all->awaits_signal = awaits_signal(all, layout);

@@ -39,6 +39,15 @@ static duration time_left(const struct golayout *layout, uint64_t timer, duratio
     return MAX(MAX(when, 0) - now, 0);
 }
 
+/* The name of a closure's function, or NULL. */
+static const char *name_closure(const struct golayout *layout, uint64_t closure)
+{
+    const struct goplace *code =
+        gocode_place(layout->module, memory_u64(layout->module->memory, closure));
+
+    return code ? code->frames[code->count - 1].function : NULL;
+}
+
 /* False if its firing would wake nothing of the application's. */
 static bool find_waiter(const struct golayout *layout, const struct goroutines *all, uint64_t timer,
                         const char *function, uint64_t *g)
@@ -59,23 +68,24 @@ static bool find_waiter(const struct golayout *layout, const struct goroutines *
     }
     if (text_matches(function, "runtime.netpoll*Deadline"))
         return all->awaits_io;
+    if (text_matches(function, "time.goFunc"))
+        return !text_matches(name_closure(layout, argument),
+                             "net/http*.closeConnIfStillIdle-fm|net/http*.onIdleTimeout-fm");
     return !text_matches(function, "runtime.*scavenge*");
 }
 
 static bool add_timer(timer_vec *timers, const struct golayout *layout,
                       const struct goroutines *all, uint64_t timer, duration now)
 {
-    uint64_t closure = golayout_get(layout, timer, TIMER_FUNCTION), g;
-    const struct goplace *code =
-        gocode_place(layout->module, memory_u64(layout->module->memory, closure));
+    const char *function = name_closure(layout, golayout_get(layout, timer, TIMER_FUNCTION));
+    uint64_t g;
     duration due = time_left(layout, timer, now);
     duration period = (duration)golayout_get(layout, timer, TIMER_PERIOD);
 
-    if (code && due < ENDLESS_WAIT &&
-        find_waiter(layout, all, timer, code->frames[code->count - 1].function, &g))
+    if (function && due < ENDLESS_WAIT && find_waiter(layout, all, timer, function, &g))
         VEC_PUSH(timers,
                  (struct timer){ g ? golayout_get(layout, g, G_ID) : 0, due, MAX(period, 0) });
-    return code;
+    return function;
 }
 
 bool gotimers_read(timer_vec *timers, const struct golayout *layout, const struct goroutines *all,

@@ -6,6 +6,7 @@
  * Distributions strip the binary, so only exported names are used.
  */
 #include <linux/futex.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -23,6 +24,9 @@
 #define RUNTIME_FILES "mono|mono-sgen*|mono-boehm|libmono*-2.0.so*|libmono.so*"
 #define PRECOMPILED_FILES "*.dll.so|*.exe.so"
 #define CLEANUP "mono_runtime_cleanup|mono_domain_finalize"
+#define SELECTOR_NAME "Thread Pool I/O Selector"
+#define MAX_SOCKETS 16384
+
 #define EXIT_CALL "Environment.Exit"
 
 struct mono {
@@ -224,6 +228,27 @@ static bool may_have_timers(const struct inspection *inspection)
     return mono->vm.domains.count == 0 || process->has_unread_tasks || process->timers.count > 0;
 }
 
+/*
+ * After the pipe that wakes it, the selector polls every socket that it has ever awaited, but asks
+ * for no event where nothing awaits one now. Read: Mono 6.8 (threadpool-io.c,
+ * threadpool-io-poll.c).
+ */
+static bool awaits_socket(const struct inspection *inspection, const struct thread *selector)
+{
+    const uint64_t *args = selector->sample.call.args;
+    struct pollfd entry;
+
+    if (!text_matches(selector->wait.call, "poll|ppoll") || (uint32_t)args[1] > MAX_SOCKETS)
+        return true;
+    for (uint32_t i = 1; i < (uint32_t)args[1]; i++) {
+        if (!memory_read(inspection->target->memory, args[0] + i * sizeof entry, &entry,
+                         sizeof entry) ||
+            (entry.fd >= 0 && entry.events))
+            return true;
+    }
+    return false;
+}
+
 static enum thread_role role_of(const struct inspection *inspection, const struct thread *thread)
 {
     bool managed = is_managed(thread->stack);
@@ -243,7 +268,11 @@ static enum thread_role role_of(const struct inspection *inspection, const struc
         return ROLE_DELEGATE;
 
     /* The pool's selector polls the application's sockets. The rest serve only the runtime. */
-    return thread->wait.kind == WAIT_POLL ? ROLE_DELEGATE : ROLE_SERVICE;
+    if (thread->wait.kind != WAIT_POLL)
+        return ROLE_SERVICE;
+    return strcmp(thread_name(thread), SELECTOR_NAME) != 0 || awaits_socket(inspection, thread)
+               ? ROLE_DELEGATE
+               : ROLE_SERVICE;
 }
 
 /* Main runs under mono_jit_exec. What follows it runs directly under mono_main. */

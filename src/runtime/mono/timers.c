@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/alloc.h"
+#include "base/text.h"
 #include "runtime/mono/layout.h"
 #include "runtime/mono/object.h"
 #include "sample/clock.h"
@@ -9,6 +11,10 @@
 #define TICK 100 /* nanoseconds */
 #define MAX_TIMERS 4096
 #define MAX_MILLISECONDS INT64_C(0xffffffff)
+
+#define HTTP_SCHEDULER "System.Net.ServicePointScheduler/"
+#define BUILDER_TASK 16 /* in AsyncTaskMethodBuilder */
+#define MAX_LINKS 10
 
 static bool find_scheduler(struct memory *memory, uint64_t vtable, void *scheduler)
 {
@@ -40,6 +46,65 @@ static bool is_runtimes_own(struct memory *memory, uint64_t timer)
                           "System.Runtime.Remoting.Lifetime");
 }
 
+/* A task's continuation may be a list, in which those that were withdrawn leave gaps. */
+static bool find_continuation(struct memory *memory, uint64_t task, uint64_t *next)
+{
+    uint64_t items, size;
+
+    if (!mono_read_field(memory, task, "m_continuationObject", next))
+        return false;
+    if (!*next || !mono_read_field(memory, *next, "_items", &items) ||
+        !mono_read_field(memory, *next, "_size", &size))
+        return true;
+    *next = 0;
+    for (uint64_t i = 0; i < MIN((uint32_t)size, MAX_TIMERS); i++) {
+        uint64_t item = memory_item(memory, items + ARRAY_ITEMS, i);
+
+        if (item && *next) {
+            *next = 0;
+            return false;
+        }
+        *next = item ?: *next;
+    }
+    return true;
+}
+
+/*
+ * Whether it is a Task.Delay that nothing awaits any more, or that only closes idle HTTP
+ * connections. A request's own timeout goes through the same WaitAsync, and then elsewhere.
+ * Read: Mono's ServicePointScheduler.cs.
+ */
+static bool is_idle_delay(struct memory *memory, uint64_t timer)
+{
+    uint64_t link, machine;
+
+    if (!mono_read_field(memory, timer, "state", &link) || !link ||
+        !mono_string_is(memory, mono_class_of(memory, link) + CLASS_NAME, "DelayPromise"))
+        return false;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        uint64_t next = 0;
+
+        if (find_continuation(memory, link, &next) && !next)
+            return true;
+        if (mono_read_field(memory, link, "m_stateMachine", &machine)) {
+            uint64_t class = mono_class_of(memory, machine);
+            AUTO_FREE char *method = mono_class_name(memory, class);
+
+            if (!text_matches(method, HTTP_SCHEDULER "<WaitAsync>*"))
+                return text_matches(method, HTTP_SCHEDULER "<RunScheduler>*");
+
+            /* As mcs and csc name it. */
+            uint32_t builder =
+                mono_field(memory, class, "$builder") ?: mono_field(memory, class, "<>t__builder");
+            next = builder ? memory_u64(memory, machine + builder + BUILDER_TASK) : 0;
+        }
+        if (!next && !mono_read_field(memory, link, "m_target", &next))
+            return false;
+        link = next;
+    }
+    return false;
+}
+
 /* A loop around Task.Delay makes a new timer each time, and so keeps the scheduler ticking. */
 static bool add_timer(struct memory *memory, uint64_t object, duration now, duration ticking,
                       timer_vec *timers)
@@ -51,7 +116,7 @@ static bool add_timer(struct memory *memory, uint64_t object, duration now, dura
         !mono_read_field(memory, object, "period_ms", &period))
         return false;
     if (next_run >= INT64_MAX / TICK || delay > MAX_MILLISECONDS || is_cancelled(memory, object) ||
-        is_runtimes_own(memory, object))
+        is_runtimes_own(memory, object) || is_idle_delay(memory, object))
         return true;
 
     struct timer timer = {
