@@ -431,6 +431,7 @@ static const struct field_row process_rows[] = {
     { "exiting_thread", ID(exiting_thread), FACT },
     { "may_spin", FLAG(may_spin), FACT | IN_STATE },
     { "never_spins", FLAG(never_spins), FACT | IN_STATE },
+    { "has_busy_waits", FLAG(has_busy_waits), FACT | IN_STATE },
     { "shared_memory_hash", BITS(shared_memory_hash), FACT | IN_STATE },
     { "program_mark", BITS(program_mark), FACT },
     { "language", INTERNED(language), FACT },

@@ -143,6 +143,7 @@ struct process {
     bool stopped_by_terminal; /* by SIGTTIN or SIGTTOU, so that SIGCONT would not help */
     bool has_hidden_child;    /* as of the latest DEPTH_CONFIRM */
     bool never_spins;         /* its runtimes are known, and none of them spins in a wait */
+    bool has_busy_waits;      /* a library of it may wait as a loop around sched_yield does */
     bool has_unread_tasks;    /* a runtime's list of tasks or timers could not be read */
     task_vec tasks;
     timer_vec timers; /* by the task that they wake */

@@ -106,7 +106,11 @@ static void print_wait(FILE *out, const struct group *group)
     bool phrase_is_vague = wait->kind == WAIT_OTHER || wait_is_for_ranks(wait);
     const char *detail = group->object ?: phrase_is_vague ? wait->call : NULL;
 
-    fprintf(out, ", %s", wait_opens_fifo(wait) ? "waits to open a FIFO" : wait_phrase(wait->kind));
+    fprintf(out, ", %s",
+            wait_opens_fifo(wait) ? "waits to open a FIFO"
+            : wait->kind == WAIT_OTHER && wait->deadline == DEADLINE_RETRY
+                ? "spins"
+                : wait_phrase(wait->kind));
     if (detail)
         fprintf(out, " (%s)", detail);
     if (wait->kind != WAIT_SLEEP || wait->deadline != DEADLINE_APPLICATION)

@@ -48,6 +48,7 @@ void runtime_open(struct inspection *inspection)
     inspection->opened = alloc_zeroed(1, sizeof *inspection->opened);
     process->may_spin = false;
     process->never_spins = true;
+    process->has_busy_waits = false;
     process->reserved_signals = 0;
     process->gives_calls = false;
     process->program = command_name(inspection);
@@ -64,6 +65,7 @@ void runtime_open(struct inspection *inspection)
         }
         VEC_PUSH(&inspection->opened->list, (struct open_runtime){ runtime, own });
         process->never_spins &= !runtime->spins;
+        process->has_busy_waits |= runtime->has_busy_waits;
         process->reserved_signals |= runtime->reserved_signals;
         if (runtime->name)
             process->runtime = catalog_string(inspection->snapshot->catalog, runtime->name);

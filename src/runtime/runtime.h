@@ -29,6 +29,7 @@ struct runtime {
     const char *functions;     /* patterns of those that wait for a caller: see frame.in_runtime */
     uint64_t reserved_signals; /* it handles these for its own purposes */
     bool spins;                /* some of its waits use the CPU */
+    bool has_busy_waits;       /* the same, but only perf is to look for them: see may_yield */
     bool allows_32_bit;        /* it assumes nothing about the layout of the process's memory */
     size_t state_size;         /* of inspection.state, which is zeroed before `open` */
 

@@ -102,6 +102,7 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
             drop_thread(process, thread);
             continue;
         }
+        thread->sample.may_yield |= process->has_busy_waits && thread->sample.state == 'R';
         if (thread->tid == process->pid)
             memcpy(process->name, thread->name, sizeof process->name);
         if (thread_is_live(thread) && (!process->sample.live_tid || thread->tid == process->pid))

@@ -29,6 +29,7 @@ class Case:
     silent: bool = False
     deadlocks: bool = False
     needs_breakpoint: bool = False
+    needs_perf: bool = False
     feeder: str = ""
     same_bug_as: str = ""
     source: str = ""

@@ -24,6 +24,9 @@
 #define DATA_FUNCTIONS                                                                             \
     "process_vm_*|*_ep_[gp][eu]t_zcopy|ompi_op_*buff_*|opal_convertor_*pack|opal_datatype_copy_*|" \
     "ucp_dt_*pack|MPIR_Localcopy|MPIR_Reduce_local|MPIR_Typerep_*pack"
+/* Where MPI-IO has called one of these, it waits for ranks, and not for a file server. */
+#define COLLECTIVES                                                                                \
+    "*MPI_Barrier|*MPI_Bcast|*MPI_All[grt]*|*MPI_Gather*|ompi_coll_base_*|mca_coll_*"
 
 /* While messages flow there is no stall, and no need to look at the ranks' registers. */
 static bool open_mpi(const struct inspection *inspection)
@@ -102,7 +105,11 @@ static void read_wait(const struct inspection *inspection, struct thread *thread
     wait_add_holder(&thread->wait, (struct holder){ .kind = HOLDER_ANYONE });
     thread->wait.return_address = runtime_return_address(trace, caller);
     thread->wait.transport = transport_find(inspection, call);
-    if (!rank_sees_all(inspection) || text_matches(call, MPI_CALLS_TO_OUTSIDE))
+
+    bool is_io_collective =
+        text_matches(call, "MPI_File_*") && stack_find_function(stack, COLLECTIVES);
+    if (!rank_sees_all(inspection) ||
+        (text_matches(call, MPI_CALLS_TO_OUTSIDE) && !is_io_collective))
         thread->wait.reach = REACH_OUTSIDE;
 }
 
