@@ -156,19 +156,21 @@ static bool does_work(const struct revision *revision, struct party party)
 }
 
 /*
- * A long sleep of the user's is no tick, and nor is a long timed wait until it has been entered
- * again. But a wait for something is no less of one for a timeout beyond the horizon.
+ * A long sleep of the user's is no tick, and nor is a long timed wait, until it has been entered
+ * again in a job that is not quiet. But a timeout beyond the horizon makes a wait no less of one.
  */
 static bool awaits_deadline(const struct progress *progress, struct party party)
 {
     const struct thread *thread = party.thread;
     const struct turns *turns = &thread->history.turns;
+    bool sleeps = thread_wait(thread)->kind == WAIT_SLEEP;
 
     if (!is_timed(thread) || thread->state == THREAD_TICKING || clock_is_librarys(party) ||
-        stuck_defers_to_tasks(party))
+        (!sleeps && turns->timeout > progress->horizon))
         return false;
-    return (thread_wait(thread)->kind == WAIT_SLEEP ||
-            (!turns->has_timed_out && turns->timeout <= progress->horizon)) &&
+    if (progress->quiet_for >= progress->patience)
+        return true;
+    return !stuck_defers_to_tasks(party) && (sleeps || !turns->has_timed_out) &&
            (turns->timeout >= progress->patience ||
             !progress_is_recent(progress, thread->history.woke_at));
 }
@@ -197,6 +199,11 @@ static enum hope discount_process(const struct revision *revision, const struct 
     const struct process_history *history = &process->history;
     size_t index = index_of(revision, process);
 
+    VEC_EACH (task, &process->tasks) {
+        if (task->is_main && task->wait.kind == WAIT_SLEEP &&
+            progress->quiet_for >= progress->patience && !task_is_timed(process, task))
+            return HOPE_ALIVE; /* it sleeps for ever, to hold an allocation */
+    }
     if (!history->has_own_tasks)
         return MIN(hope, HOPE_SOME);
     if (progress_is_recent(progress, history->tasks.since) ||
