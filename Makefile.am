@@ -28,6 +28,7 @@ include src/act/Makemodule.am
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
 include src/epilog/Makemodule.am
+include src/follow/Makemodule.am
 include src/format/Makemodule.am
 include src/job/Makemodule.am
 include src/judge/Makemodule.am

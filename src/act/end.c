@@ -129,6 +129,8 @@ enum action end_job(struct responder *responder, const struct report *report,
                        ? "it has had all the requeues that max-requeues allows"
                        : "its scheduler does not say that it may run again");
 
+    if (responder->let_go)
+        responder->let_go(responder->tracer);
     if (prepare(responder, report, cause, wanted) && wanted == ACTION_REQUEUED &&
         ask_scheduler(responder, report, cause, ACTION_REQUEUED))
         return ACTION_REQUEUED;

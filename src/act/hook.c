@@ -30,6 +30,8 @@ bool hook_run(const struct responder *responder, const char *option, const char 
     set(&variables, "ACTION", action_names.items[action]);
 
     responder_allow(responder, HOOK_LIMIT);
+    if (responder->let_go)
+        responder->let_go(responder->tracer);
 
     AUTO_FREE char *failure = subprocess_shell(command, &variables, HOOK_LIMIT);
     if (failure)

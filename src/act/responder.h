@@ -41,7 +41,9 @@ struct responder {
     uid_t owner;             /* the job's, if that may be another user */
     duration age;            /* of the look, if that was made elsewhere */
     int *ends;               /* counts the jobs that this run has ended; NULL if it has only one */
-    const char *exemption;   /* why the job is not to be ended, or NULL */
+    void (*let_go)(void *tracer); /* if not NULL, frees the job for a hook or guard to trace */
+    void *tracer;
+    const char *exemption; /* why the job is not to be ended, or NULL */
 
     struct actions done;
     struct job_record record; /* what its scheduler last said */

@@ -163,6 +163,7 @@ static struct watch_settings choose_settings(const struct options *options)
         settings.interval = FOLLOW_INTERVAL;
     if (options->follow && !options->given[OPTION_PATIENCE])
         settings.policy.patience = FOLLOW_PATIENCE;
+    watch_settings_follow_turns(&settings);
     return settings;
 }
 

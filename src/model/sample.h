@@ -26,6 +26,8 @@ struct call {
     uint64_t sp, pc;
 };
 
+#define STOP_COST (10 * MICROSECOND) /* of a followed thread's own time on a CPU */
+
 /* Totals over a thread's life. */
 struct counters {
     duration on_cpu;
@@ -59,6 +61,7 @@ struct thread_sample {
     bool in_filesystem;   /* asleep in the kernel until a disk or a file server answers */
     bool awaits_request;  /* it is a FUSE daemon's, and idle */
     bool is_serving;      /* whatever it does just now, hangdog has asked for */
+    bool may_be_traced;   /* to follow its turns */
     uint64_t preemptions; /* how often it had been taken off a CPU, as of its last spell of work */
 
     /* Since the previous look: */
@@ -73,6 +76,7 @@ struct thread_sample {
     bool was_stopped;    /* hangdog stopped it, which makes it run a little */
     bool served_hangdog; /* it ran while `is_serving` */
     bool was_followed;   /* every system call that it made was seen */
+    unsigned stops;      /* that following has added to its runs */
     bool stayed_in_call; /* a breakpoint on its wait's return address was set, and not reached */
 
     enum detail detail;

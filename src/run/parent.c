@@ -13,6 +13,7 @@
 #include "os/privilege.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
+#include "os/waker.h"
 #include "run/reaper.h"
 #include "run/signals.h"
 #include "run/terminal.h"
@@ -28,7 +29,7 @@
 struct parent {
     struct supervisor supervisor;
     struct terminal terminal;
-    struct signals_waker waker;
+    struct waker waker;
     int signals;
     int report_signal;
     int link;                      /* to the reaper; -1 once that has gone */
@@ -46,8 +47,8 @@ struct parent {
 static void set_waker(struct parent *parent)
 {
     if (parent->message.code == CLD_STOPPED && parent->link >= 0)
-        signals_disarm_waker(&parent->waker);
-    else if (signals_arm_waker(&parent->waker, WAKE_DELAY) &&
+        waker_disarm(&parent->waker);
+    else if (waker_arm(&parent->waker, WAKE_DELAY) &&
              parent->supervisor.state == SUPERVISOR_WATCHING)
         kill(parent->supervisor.watcher, SIGCONT); /* their group was stopped, but not the job */
 }
@@ -282,7 +283,7 @@ int parent_run(struct launch *launch, const struct watch_settings *settings)
     int link[2];
 
     launch_hold_signals(launch);
-    signals_arm_waker(&parent.waker, WAKE_DELAY); /* no child inherits it */
+    waker_arm(&parent.waker, WAKE_DELAY); /* no child inherits it */
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent.signals = signals_open()) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 ||
         supervisor_fork(&parent.supervisor) < 0) {

@@ -18,6 +18,7 @@
 #include "os/descriptors.h"
 #include "os/privilege.h"
 #include "os/proc.h"
+#include "os/waker.h"
 #include "run/signals.h"
 
 /* Not "hangdog": a pkill that also reached the reaper would look like a signal to the group. */
@@ -28,7 +29,7 @@
 struct reaper {
     struct signals_relay relay;
     int parent, watcher; /* sockets to them; -1 once the other end is closed */
-    struct signals_waker waker;
+    struct waker waker;
     bool job_stopped, job_ended;
     bool traced; /* the job cannot do without a watcher that runs */
 };
@@ -83,7 +84,7 @@ static bool start_job(struct reaper *reaper, const struct launch *launch)
     for (struct signalfd_siginfo early; signals_read(reaper->relay.signals, &early);)
         continue;
     rename_reaper(launch);
-    signals_arm_waker(&reaper->waker, WAKE_DELAY);
+    waker_arm(&reaper->waker, WAKE_DELAY);
 
     struct job job = { .root = reaper->relay.job };
     job_set_root(&job, job.root);
@@ -153,7 +154,7 @@ static void read_parent(struct reaper *reaper)
 /* Whoever has stopped hangdog's processes may never continue them, and the job's end needs them. */
 static void undo_stops(struct reaper *reaper)
 {
-    signals_arm_waker(&reaper->waker, WAKE_DELAY);
+    waker_arm(&reaper->waker, WAKE_DELAY);
     if (reaper->job_ended)
         kill(reaper->relay.parent, SIGCONT);
     if (reaper->traced && reaper->watcher >= 0)

@@ -5,13 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/vec.h"
 #include "os/proc.h"
 #include "run/mask.h"
 
 #define COPY_DELAY (20 * MILLISECOND)     /* a scheduler signals a job's processes one by one */
 #define REQUEST_DELAY (250 * MILLISECOND) /* from the parent's reading a signal to its request */
-#define REARM_DELAY (50 * MILLISECOND)
 
 int signals_open(void)
 {
@@ -34,31 +32,6 @@ bool signals_read(int signals, struct signalfd_siginfo *info)
 bool signals_is_stop(int number)
 {
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
-}
-
-bool signals_arm_waker(struct signals_waker *waker, duration delay)
-{
-    struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
-    struct itimerspec first;
-    bool is_armed = waker->count > 0 && timer_gettime(waker->timers[0], &first) == 0;
-    duration left = is_armed ? duration_from_timespec(first.it_value) : 0;
-
-    /* Callers come at every event, and events come in bursts. */
-    if (left > delay - REARM_DELAY)
-        return false;
-    while (waker->count < ARRAY_COUNT(waker->timers) &&
-           timer_create(CLOCK_MONOTONIC, &event, &waker->timers[waker->count]) == 0)
-        waker->count++;
-    for (size_t i = 0; i < waker->count; i++, delay *= 2)
-        timer_settime(waker->timers[i], 0,
-                      &(struct itimerspec){ .it_value = duration_to_timespec(delay) }, NULL);
-    return is_armed && left == 0;
-}
-
-void signals_disarm_waker(struct signals_waker *waker)
-{
-    while (waker->count > 0)
-        timer_delete(waker->timers[--waker->count]);
 }
 
 void signals_count_copies(struct signals_relay *relay)

@@ -39,24 +39,6 @@ bool signals_read(int signals, struct signalfd_siginfo *info);
 /* SIGTSTP, SIGTTIN or SIGTTOU. */
 bool signals_is_stop(int number);
 
-#define SIGNALS_WAKER_TIMERS 16
-
-/*
- * Timers that send the caller SIGCONT, so that a SIGSTOP holds it only for a while. A caller that
- * rearms them in time gets no signal unless it is stopped.
- *
- * One periodic timer would not do: the kernel rearms it only when its signal is read, and the next
- * SIGSTOP discards that signal. So each fires once, after twice the delay of the one before.
- */
-struct signals_waker {
-    timer_t timers[SIGNALS_WAKER_TIMERS];
-    size_t count;
-};
-
-/* `delay` is that of the first timer. True if that one has fired since the last call. */
-bool signals_arm_waker(struct signals_waker *waker, duration delay);
-void signals_disarm_waker(struct signals_waker *waker);
-
 /* Counts the signals that the reaper has received. */
 void signals_count_copies(struct signals_relay *relay);
 

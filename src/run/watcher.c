@@ -103,6 +103,7 @@ void watcher_run(struct launch *launch, struct watch_settings settings,
     if (reporter)
         settings.read.tracer = crash_reporter_tracer(reporter);
     alloc_cleanup_fd(&start_pipe[1]);
+    watch_settings_follow_turns(&settings);
 
     struct control control = { 0 };
     struct termination termination = { 0 };

@@ -97,6 +97,40 @@ bool arch_restart_endless_wait(struct user_state *user)
     return false;
 }
 
+struct call arch_entered_call(const struct user_state *user)
+{
+    struct call call = { CALL_BLOCKED, .sp = user->general.sp, .pc = user->general.pc };
+
+    memcpy(call.args, user->general.regs, sizeof call.args);
+    call.number = arch_call_number((long)user->general.regs[CALL_NUMBER], call.args);
+    return call;
+}
+
+int64_t arch_call_result(const struct user_state *user)
+{
+    return (int64_t)user->general.regs[0];
+}
+
+void arch_end_call(struct user_state *user, const struct call *call, int64_t result)
+{
+    user->general.regs[0] = (uint64_t)result;
+    user->general.pc = call->pc;
+}
+
+/* The kernel has forgotten the call by now, so it is wound back by hand. */
+bool arch_restart_failed_call(struct user_state *user, const struct call *call)
+{
+    struct call now = arch_entered_call(user);
+
+    if (arch_call_result(user) != -EINTR || now.number != call->number || now.pc != call->pc ||
+        now.sp != call->sp ||
+        memcmp(now.args + 1, call->args + 1, sizeof now.args - sizeof *now.args) != 0)
+        return false;
+    user->general.regs[0] = call->args[0];
+    user->general.pc -= INSTRUCTION;
+    return true;
+}
+
 _Static_assert((int)PERF_REG_ARM64_SP == ARCH_SP && (int)PERF_REG_ARM64_PC == ARCH_PC,
                "perf numbers the registers as DWARF does");
 

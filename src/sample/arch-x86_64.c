@@ -50,13 +50,40 @@ static bool is_endless_wait(const struct user_regs_struct *user)
 
 bool arch_restart_endless_wait(struct user_state *user)
 {
-    enum {
-        RESTART_UNLESS_HANDLED = 514
-    }; /* the kernel's ERESTARTNOHAND */
-
     if ((int64_t)user->general.rax != -EINTR || !is_endless_wait(&user->general))
         return false;
-    user->general.rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    user->general.rax = (uint64_t)-ARCH_RESTART_UNLESS_HANDLED;
+    return true;
+}
+
+struct call arch_entered_call(const struct user_state *user)
+{
+    const struct user_regs_struct *r = &user->general;
+
+    /* int $0x80 numbers its calls otherwise. Only `syscall` saves its return address in rcx. */
+    return (struct call){ CALL_BLOCKED,
+                          r->rcx == r->rip ? (long)r->orig_rax : CALL_UNKNOWN,
+                          { r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9 },
+                          r->rsp,
+                          r->rip };
+}
+
+int64_t arch_call_result(const struct user_state *user)
+{
+    return (int64_t)user->general.rax;
+}
+
+void arch_end_call(struct user_state *user, const struct call *call, int64_t result)
+{
+    user->general.rax = (uint64_t)result;
+    user->general.rip = call->pc;
+}
+
+bool arch_restart_failed_call(struct user_state *user, const struct call *call)
+{
+    if (arch_call_result(user) != -EINTR || (long)user->general.orig_rax != call->number)
+        return false;
+    user->general.rax = (uint64_t)-ARCH_RESTART_UNLESS_HANDLED;
     return true;
 }
 

@@ -64,6 +64,23 @@ uint64_t arch_thread_pointer(const struct user_state *user);
  */
 bool arch_restart_endless_wait(struct user_state *user);
 
+/* Results that the kernel turns into a new start of the call, or into EINTR. */
+enum {
+    ARCH_FIRST_RESTART = 512,
+    ARCH_RESTART_UNLESS_HANDLED = 514, /* ERESTARTNOHAND */
+    ARCH_LAST_RESTART = 516,
+};
+
+/* For a thread that is stopped at the entry of a system call, and at its exit. */
+struct call arch_entered_call(const struct user_state *user);
+int64_t arch_call_result(const struct user_state *user);
+
+/* Makes the call return this, even if the kernel was about to start it again. */
+void arch_end_call(struct user_state *user, const struct call *call, int64_t result);
+
+/* If stopping a thread that slept in `call` has made it fail, starts it again. False if not. */
+bool arch_restart_failed_call(struct user_state *user, const struct call *call);
+
 /* What to ask perf_event_open for, and the values that it then gives, in its order. */
 uint64_t arch_perf_mask(void);
 struct registers arch_from_perf(const uint64_t *values);

@@ -40,15 +40,19 @@ struct registers capture_position(const struct call *call)
     return registers;
 }
 
-static bool sleeps_safely(const struct thread_sample *sample)
+bool capture_is_resumable(long call)
 {
-    if (sample->state == 'T')
-        return true;
     ARRAY_EACH (number, resumable_calls) {
-        if (*number == sample->call.number)
-            return sample->state == 'S' && !sample->in_filesystem;
+        if (*number == call)
+            return true;
     }
     return false;
+}
+
+static bool sleeps_safely(const struct thread_sample *sample)
+{
+    return sample->state == 'T' || (sample->state == 'S' && !sample->in_filesystem &&
+                                    capture_is_resumable(sample->call.number));
 }
 
 /* Only the first of these totals grows while a thread computes. */

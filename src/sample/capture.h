@@ -22,6 +22,9 @@ enum capture_need {
     NEED_REGISTERS, /* the others too */
 };
 
+/* Whether the call is a sleep that a stop leaves as it was. */
+bool capture_is_resumable(long call);
+
 /* The registers that a blocked thread's call gives. */
 struct registers capture_position(const struct call *call);
 

@@ -1,8 +1,7 @@
 /*
  * A thread that goes into uninterruptible sleep cannot be stopped, nor detached from, and would
  * freeze when it woke. Only its tracer's exit detaches it cleanly, so every stop is made by a
- * thread of its own. That thread must not call malloc: its arena would count against the job's
- * limit on address space.
+ * thread of its own.
  */
 #include "sample/stop.h"
 
@@ -13,13 +12,14 @@
 #include <unistd.h>
 
 #include "os/proc.h"
+#include "os/threads.h"
+#include "os/waker.h"
 #include "sample/thread.h"
 #include "sample/tracee.h"
 #include "sample/tracer.h"
 
 #define STOP_DEADLINE (500 * MILLISECOND)
 #define YIELD_TIME (300 * MICROSECOND)
-#define TRACER_STACK_SIZE ((size_t)256 * 1024)
 
 struct stopper {
     const struct stop_request *request;
@@ -106,21 +106,20 @@ static enum stack_gap capture_through_tracer(const struct stop_request *request,
 enum stack_gap stop_capture(const struct stop_request *request, struct capture *capture)
 {
     struct stopper stopper = { request, capture, GAP_MOVED };
-    pthread_attr_t attributes;
+    struct waker waker = { 0 };
     pthread_t thread;
     sigset_t all, before;
 
     if (request->tracer)
         return capture_through_tracer(request, capture);
 
-    /* Ctrl-Z must not suspend hangdog while it holds a thread. */
+    /* Neither Ctrl-Z nor SIGSTOP must suspend hangdog for long while it holds a thread. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, TRACER_STACK_SIZE);
-    if (pthread_create(&thread, &attributes, trace, &stopper) == 0)
+    waker_keep_armed(&waker);
+    if (threads_start(&thread, trace, &stopper))
         pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
+    waker_disarm(&waker);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return stopper.result;
 }

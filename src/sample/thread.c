@@ -16,6 +16,8 @@
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
 #define RUNS_OF_A_STOP 4
+#define TURN_LIMIT (10 * MILLISECOND)
+#define TURN_PAUSE (200 * MICROSECOND)
 #define BOOKKEEPING_PAGES 8
 #define BLOCK_BYTES 4096
 #define TICKS_TO_COMPARE 8
@@ -63,7 +65,7 @@ bool thread_read_counters(int tasks, pid_t tid, struct counters *counters)
     return counters->runs > 0 || read_coarse_counters(tasks, tid, counters);
 }
 
-static bool same_counters(const struct counters *a, const struct counters *b)
+bool thread_counters_are_same(const struct counters *a, const struct counters *b)
 {
     return a->runs == b->runs && a->on_cpu == b->on_cpu;
 }
@@ -71,7 +73,7 @@ static bool same_counters(const struct counters *a, const struct counters *b)
 bool thread_is_still(int tasks, pid_t tid, const struct counters *counters)
 {
     struct counters now;
-    return thread_read_counters(tasks, tid, &now) && same_counters(&now, counters);
+    return thread_read_counters(tasks, tid, &now) && thread_counters_are_same(&now, counters);
 }
 
 struct call thread_parse_call(const char *text)
@@ -94,7 +96,7 @@ struct call thread_parse_call(const char *text)
     return call;
 }
 
-static struct call read_call(int tasks, pid_t tid)
+struct call thread_read_call(int tasks, pid_t tid)
 {
     char text[256];
 
@@ -216,7 +218,14 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
 
     /* Yama writes every refusal to the kernel's log. */
     if (sample->call.status != CALL_REFUSED || thoroughness != READ_CHANGES)
-        sample->call = read_call(tasks, thread->tid);
+        sample->call = thread_read_call(tasks, thread->tid);
+
+    /* A followed thread that stands at the edge of a call is neither stopped nor waiting. */
+    if (sample->may_be_traced && sample->call.status != CALL_GONE && sample->state != 'T' &&
+        (sample->state == 't' || !thread_is_still(tasks, thread->tid, &sample->counters))) {
+        sample->call = (struct call){ CALL_RUNNING, .number = CALL_UNKNOWN };
+        sample->state = 'R';
+    }
     sample->in_filesystem = sample->awaits_request = false;
     if (sample->call.status != CALL_BLOCKED && sample->call.status != CALL_FAULTED)
         return false;
@@ -291,16 +300,29 @@ static bool was_only_stopped(int tasks, const struct thread *thread, const struc
     return later.io_bytes == thread->sample.io_bytes;
 }
 
+/* A turn takes longer while it is followed, and must not be caught more often for that. */
+static void await_end_of_turn(int tasks, pid_t tid)
+{
+    duration deadline = duration_now() + TURN_LIMIT;
+    struct proc_stat stat;
+
+    while (read_stat(tasks, tid, &stat) && (stat.state == 't' || stat.state == 'R') &&
+           duration_now() < deadline)
+        usleep(TURN_PAUSE / MICROSECOND);
+}
+
 bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughness)
 {
     struct thread_sample *sample = &thread->sample;
     struct counters before = sample->counters;
     struct proc_stat stat;
 
+    if (sample->may_be_traced)
+        await_end_of_turn(tasks, thread->tid);
     if (!thread_read_counters(tasks, thread->tid, &sample->counters))
         return false;
 
-    bool ran = !same_counters(&before, &sample->counters);
+    bool ran = !thread_counters_are_same(&before, &sample->counters);
     if (!ran && thoroughness == READ_CHANGES && sample->call.status != CALL_RUNNING &&
         sample->state != 'R')
         return true;

@@ -9,10 +9,13 @@ int thread_open_tasks(pid_t pid);
 /* False if the thread has gone. */
 bool thread_read_counters(int tasks, pid_t tid, struct counters *counters);
 
+bool thread_counters_are_same(const struct counters *a, const struct counters *b);
+
 /* Whether the thread has not run since it had these counters. */
 bool thread_is_still(int tasks, pid_t tid, const struct counters *counters);
 
-/* Parses a `syscall` file. */
+/* These read and parse a `syscall` file. */
+struct call thread_read_call(int tasks, pid_t tid);
 struct call thread_parse_call(const char *text);
 
 enum thoroughness {

@@ -8,9 +8,14 @@
 #include "base/vec.h"
 
 #define OWN_TRACEES (__WALL | __WNOTHREAD)
+#define ANY_CHANGE (WSTOPPED | WEXITED | WNOHANG | WNOWAIT | OWN_TRACEES)
+#define CALL_TRAP (SIGTRAP | 0x80)
 
 static long options_for(enum tracee_scope scope)
 {
+    /* Without this option, a thread that is stopped in a call gets SIGTRAP if its tracer dies. */
+    if (scope == TRACEE_CALLS)
+        return PTRACE_O_TRACESYSGOOD;
     return scope == TRACEE_ALONE ? 0
                                  : PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                                        PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
@@ -27,13 +32,18 @@ bool tracee_interrupt(pid_t tid)
     return ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) == 0;
 }
 
+bool tracee_is_attached(pid_t tid)
+{
+    return waitid(P_PID, (id_t)tid, &(siginfo_t){ 0 }, ANY_CHANGE) == 0;
+}
+
 static enum tracee_event classify(const siginfo_t *change)
 {
     if (change->si_code != CLD_TRAPPED)
         return TRACEE_ENDED;
     switch (change->si_status >> 8) {
     case 0:
-        return TRACEE_SIGNALLED;
+        return change->si_status == CALL_TRAP ? TRACEE_CALLING : TRACEE_SIGNALLED;
     case PTRACE_EVENT_STOP:
         return (change->si_status & 0xff) == SIGTRAP ? TRACEE_PAUSED : TRACEE_SUSPENDED;
     case PTRACE_EVENT_EXEC:
@@ -49,9 +59,7 @@ bool tracee_poll(pid_t tid, struct tracee_stop *stop)
 {
     siginfo_t change = { 0 };
 
-    if (waitid(tid ? P_PID : P_ALL, (id_t)tid, &change,
-               WSTOPPED | WEXITED | WNOHANG | WNOWAIT | OWN_TRACEES) < 0 ||
-        !change.si_pid)
+    if (waitid(tid ? P_PID : P_ALL, (id_t)tid, &change, ANY_CHANGE) < 0 || !change.si_pid)
         return false;
 
     enum tracee_event event = classify(&change);
@@ -75,8 +83,7 @@ static void undo_interruption(const struct tracee_stop *stop)
 
     if ((stop->event == TRACEE_SIGNALLED || stop->event == TRACEE_PAUSED) &&
         tracee_read_registers(stop->tid, &user) && arch_restart_endless_wait(&user))
-        ptrace(PTRACE_SETREGSET, stop->tid, (long)NT_PRSTATUS,
-               &(struct iovec){ &user.general, sizeof user.general });
+        tracee_write_registers(stop->tid, &user);
 }
 
 void tracee_resume(const struct tracee_stop *stop)
@@ -88,6 +95,11 @@ void tracee_resume(const struct tracee_stop *stop)
         ptrace(PTRACE_LISTEN, stop->tid, 0L, 0L);
     else
         ptrace(PTRACE_CONT, stop->tid, 0L, (long)stop->signal);
+}
+
+void tracee_step(const struct tracee_stop *stop)
+{
+    ptrace(PTRACE_SYSCALL, stop->tid, 0L, (long)stop->signal);
 }
 
 void tracee_detach(const struct tracee_stop *stop)
@@ -128,6 +140,12 @@ bool tracee_read_registers(pid_t tid, struct user_state *user)
             return false;
     }
     return true;
+}
+
+void tracee_write_registers(pid_t tid, struct user_state *user)
+{
+    ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS,
+           &(struct iovec){ &user->general, sizeof user->general });
 }
 
 int tracee_event_detail(pid_t tid)

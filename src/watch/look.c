@@ -146,6 +146,18 @@ static enum depth choose_depth(const struct watched *watched, enum depth asked)
     return depth;
 }
 
+static void follow_turns(struct watched *watched)
+{
+    struct snapshot *snapshot = &watched->report.snapshot;
+    struct follow_plan plan = next_look_follows(snapshot, watched->settings.policy.patience);
+
+    if (!plan.is_stuck)
+        following_forget(&watched->following, snapshot);
+    VEC_SORT(&plan.threads, proc_compare_pids);
+    following_plan(&watched->following, snapshot, &plan.threads);
+    VEC_FREE(&plan.threads);
+}
+
 void look(struct watched *watched, enum depth depth)
 {
     struct snapshot *snapshot = &watched->report.snapshot;
@@ -160,6 +172,7 @@ void look(struct watched *watched, enum depth depth)
     else
         read_waits(watched, depth == DEPTH_SPINS ? DEPTH_SURVEY : snapshot->depth);
 
+    following_record(&watched->following, snapshot, &watched->job);
     proxy_record(snapshot, &watched->job);
     notes_update(&watched->settings.read.rules, snapshot);
     if (!watched->settings.once) {
@@ -170,4 +183,6 @@ void look(struct watched *watched, enum depth depth)
     progress_files_read(&watched->files, snapshot, patience);
     history_add(snapshot, patience);
     watched->was_active = progress_measure(snapshot, patience).active;
+    if (watched->following.follower)
+        follow_turns(watched);
 }

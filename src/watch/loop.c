@@ -127,6 +127,8 @@ static void take_turn(const struct loop *loop, struct watched *watched)
 
     enum depth next = loop->next(watched);
     watched->asked = watched->ended ? DEPTH_NONE : next;
+    if (!watched->asked)
+        following_clear(&watched->following);
     shared->job = 0;
 }
 

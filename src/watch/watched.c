@@ -13,6 +13,19 @@ void watched_describe_host(struct snapshot *snapshot)
     alloc_replace(&snapshot->host, alloc_string(uname(&system) == 0 ? system.nodename : ""));
 }
 
+/* A thread can have only one tracer. */
+void watch_settings_follow_turns(struct watch_settings *settings)
+{
+    if (settings->read.stop != STOP_NEVER && !settings->read.tracer)
+        settings->read.follower = follower_new();
+}
+
+static void let_go(void *follower)
+{
+    if (follower)
+        follower_let_go(follower);
+}
+
 struct watched *watched_new(struct job job, const struct watch_settings *settings,
                             const struct supervisor *supervisor)
 {
@@ -24,7 +37,10 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
         .responder = { .settings = settings->act,
                        .policy = &watched->settings.policy,
                        .supervisor = supervisor,
-                       .job = &watched->job },
+                       .job = &watched->job,
+                       .let_go = let_go,
+                       .tracer = settings->read.follower },
+        .following = { .follower = settings->read.follower },
         .dispatch = { .snapshot = &watched->report.snapshot,
                       .job = &watched->job,
                       .settings = settings->read },
@@ -39,6 +55,7 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
 
 void watched_free(struct watched *watched)
 {
+    following_clear(&watched->following);
     breakpoints_clear(&watched->breakpoints);
     progress_files_clear(&watched->files);
     workers_clear(&watched->dispatch.workers);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "act/respond.h"
+#include "follow/following.h"
 #include "model/site_policy.h"
 #include "sample/breakpoint.h"
 #include "watch/progress_files.h"
@@ -20,6 +21,9 @@ struct watch_settings {
     bool once;           /* there will be only one look */
 };
 
+/* For a command that stays with its jobs: their turns are followed, if the settings allow that. */
+void watch_settings_follow_turns(struct watch_settings *settings);
+
 struct watched {
     struct job job;
     struct watch_settings settings;
@@ -30,6 +34,7 @@ struct watched {
     /* Kept by look.c. */
     struct dispatch dispatch;
     struct breakpoints breakpoints;
+    struct following following;
     struct progress_files files;
     duration surveyed_at, framed_at;
     bool was_active;

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "base/alloc.h"
+#include "follow/follower.h"
 #include "sample/sockopt.h"
 
 struct collector {
@@ -94,8 +95,11 @@ static void answer_capture(struct collector *collector)
 
     AUTO_FREE struct capture *capture = alloc_zeroed(1, sizeof *capture);
     enum stop_policy stop = choose_stop(examination, thread);
-    enum stack_gap gap = capture_thread(target->process, thread, target->memory_fd, need, stop,
-                                        examination->tracer, capture);
+    enum stack_gap gap = examination->follower
+                             ? follower_capture(examination->follower, target->process, thread,
+                                                target->memory_fd, need, stop, capture)
+                             : capture_thread(target->process, thread, target->memory_fd, need,
+                                              stop, examination->tracer, capture);
     examination_wire_capture(&collector->worker.out, gap, thread, capture);
     worker_send(&collector->worker);
 }

@@ -149,6 +149,7 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
         .rules = dispatch->settings.rules,
         .stop = dispatch->settings.stop,
         .tracer = dispatch->settings.tracer,
+        .follower = dispatch->settings.follower,
         .crashed = dispatch->crashed,
         .lines = dispatch->settings.lines,
         .only_own_lines = dispatch->settings.only_own_lines,

@@ -8,10 +8,11 @@
 struct read_settings {
     rule_vec rules; /* borrowed */
     enum stop_policy stop;
-    struct tracer *tracer;  /* NULL unless crashes are being caught */
-    bool lines;             /* look up source lines for the stacks that are shown */
-    bool only_own_lines;    /* and of those, only for frames that may be the user's own */
-    const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
+    struct tracer *tracer;     /* NULL unless crashes are being caught */
+    struct follower *follower; /* NULL unless turns are to be followed */
+    bool lines;                /* look up source lines for the stacks that are shown */
+    bool only_own_lines;       /* and of those, only for frames that may be the user's own */
+    const char *debuginfod;    /* the servers to ask for debug files, or NULL for none */
 };
 
 struct dispatch {

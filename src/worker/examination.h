@@ -17,7 +17,8 @@ struct examination {
     struct plan plan;
     rule_vec rules; /* so that it reads what they ask about */
     enum stop_policy stop;
-    struct tracer *tracer;                 /* in the watcher only */
+    struct tracer *tracer; /* in the watcher only */
+    struct follower *follower;
     const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */
     bool lines, only_own_lines;
     const char *debuginfod;

@@ -1,0 +1,111 @@
+/*
+ * looper LIBRARY [--first] LOOP...: runs each of these loops of loops.c in a thread, and waits for
+ * ever. With --first, its first thread runs the first loop, and another does the waiting. At
+ * SIGTERM it prints how each has fared, and exits with 1 if any was disturbed.
+ *
+ * looper --pester PID: sends a looper ignored signals, and one that a loop handles, until it ends.
+ */
+#include <dirent.h>
+#include <dlfcn.h>
+#include <err.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PESTER_PAUSE_US 13000
+#define BURST 5
+
+static sem_t ended;
+static int (*report)(void);
+
+static void end(int number)
+{
+    (void)number;
+    sem_post(&ended);
+}
+
+static void mask_end(int how)
+{
+    sigset_t ending;
+
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    pthread_sigmask(how, &ending, NULL);
+}
+
+static void *await_end(void *unused)
+{
+    (void)unused;
+    mask_end(SIG_UNBLOCK);
+    while (sem_wait(&ended) < 0)
+        continue;
+    exit(report() > 0);
+}
+
+static bool is_named(pid_t tid, const char *line)
+{
+    char path[64], name[32] = "";
+
+    snprintf(path, sizeof path, "/proc/%d/comm", tid);
+
+    FILE *file = fopen(path, "re");
+    bool is_same = file && fgets(name, sizeof name, file) && strcmp(name, line) == 0;
+    if (file)
+        fclose(file);
+    return is_same;
+}
+
+static int pester(pid_t pid)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    for (DIR *tasks; (tasks = opendir(path)); closedir(tasks)) {
+        for (const struct dirent *entry; (entry = readdir(tasks));) {
+            pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+            syscall(SYS_tgkill, pid, tid, SIGWINCH);
+            if (is_named(tid, "handled\n"))
+                syscall(SYS_tgkill, pid, tid, SIGUSR1);
+        }
+        for (int i = 0; i < BURST; i++)
+            kill(pid, i % 2 ? SIGCHLD : SIGURG);
+        kill(pid, SIGCONT);
+        usleep(PESTER_PAUSE_US);
+    }
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 3)
+        errx(2, "usage: looper LIBRARY [--first] LOOP...");
+    if (strcmp(argv[1], "--pester") == 0)
+        return pester((pid_t)strtol(argv[2], NULL, 10));
+
+    void *library = dlopen(argv[1], RTLD_NOW);
+    if (!library)
+        errx(2, "%s", dlerror());
+
+    void *(*run)(void *) = dlsym(library, "loops_run");
+    bool runs_first = strcmp(argv[2], "--first") == 0;
+    pthread_t thread;
+
+    report = dlsym(library, "loops_report");
+    sem_init(&ended, 0, 0);
+    signal(SIGTERM, end);
+    mask_end(SIG_BLOCK);
+    for (int i = runs_first ? 4 : 2; i < argc; i++)
+        pthread_create(&thread, NULL, run, argv[i]);
+    printf("%d\n", getpid());
+    fflush(stdout);
+    if (runs_first && pthread_create(&thread, NULL, await_end, NULL) == 0)
+        run(argv[3]);
+    await_end(NULL);
+}
