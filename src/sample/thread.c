@@ -240,18 +240,6 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
     return same;
 }
 
-/* A thread that ticks waits for a CPU too, but is seldom seen to. */
-static duration count_spent(const struct thread *thread, const struct counters *before)
-{
-    const struct thread_sample *sample = &thread->sample;
-    bool is_starved = sample->state == 'R' && thread->history.was_runnable;
-
-    if (sample->is_new)
-        return sample->counters.on_cpu;
-    return sample->counters.on_cpu - before->on_cpu +
-           (is_starved ? sample->counters.queued - before->queued : 0);
-}
-
 /* A loop around sched_yield spends much of its time in the kernel, and computing hardly any. */
 static void note_yielding(struct thread_sample *sample, const struct proc_stat *stat)
 {
@@ -359,7 +347,7 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
             read_preemptions(tasks, thread->tid, sample);
         sample->reaped |= stat.reaped_faults != sample->reaped_faults;
         sample->progressed |= sample->reaped;
-        sample->spent += count_spent(thread, &before);
+        sample->spent += used;
         sample->ran = sample->stale = true;
     }
     sample->reaped_faults = stat.reaped_faults;
