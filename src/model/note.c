@@ -1,11 +1,11 @@
 #include "model/note.h"
 
-const struct names disregard_names =
-    NAMES([DISREGARD_BLAME] = "blame", [DISREGARD_WAKES] = "wakes", [DISREGARD_TICKS] = "ticks",
-          [DISREGARD_DEADLINE] = "deadline", [DISREGARD_CPU] = "cpu", [DISREGARD_BYTES] = "bytes",
-          [DISREGARD_HOLDERS] = "holders", [DISREGARD_LISTENER] = "listener",
-          [DISREGARD_HANDLERS] = "handlers", [DISREGARD_TIMERS] = "timers",
-          [DISREGARD_KILLS] = "kills", [DISREGARD_STREAMS] = "streams");
+const struct names disregard_names = NAMES(
+    [DISREGARD_BLAME] = "blame", [DISREGARD_WAKES] = "wakes", [DISREGARD_TICKS] = "ticks",
+    [DISREGARD_DEADLINE] = "deadline", [DISREGARD_CPU] = "cpu", [DISREGARD_BYTES] = "bytes",
+    [DISREGARD_HOLDERS] = "holders", [DISREGARD_LISTENER] = "listener",
+    [DISREGARD_CHORES] = "chores", [DISREGARD_HANDLERS] = "handlers", [DISREGARD_TIMERS] = "timers",
+    [DISREGARD_KILLS] = "kills", [DISREGARD_STREAMS] = "streams");
 
 const struct names awaited_names = NAMES(
     [AWAITS_RESULT] = "result", [AWAITS_CHILDREN] = "children", [AWAITS_TASKS] = "tasks",

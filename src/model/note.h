@@ -18,6 +18,7 @@ enum disregard {
     DISREGARD_BYTES,    /* what it reads and writes is none of the job's data */
     DISREGARD_HOLDERS,  /* nobody owes it work, so no deadlock leads through it */
     DISREGARD_LISTENER, /* only the job could connect to its socket */
+    DISREGARD_CHORES,   /* it only keeps its library going, which may take a fifth of a CPU */
 
     /* Of its process: */
     DISREGARD_HANDLERS, /* its signal handlers end no wait */

@@ -9,7 +9,7 @@ const struct wait *thread_wait(const struct thread *thread)
 
 enum thread_role thread_role(const struct thread *thread)
 {
-    if (thread_disregards(thread, DISREGARD(WAKES)))
+    if (thread_disregards(thread, DISREGARD(WAKES) | DISREGARD(CHORES)))
         return ROLE_SERVICE;
     return thread->role == ROLE_APPLICATION && thread_is_helper(thread) ? ROLE_DELEGATE
                                                                         : thread->role;
@@ -27,7 +27,22 @@ bool thread_spins(const struct thread *thread)
 
 bool thread_is_helper(const struct thread *thread)
 {
-    return thread_disregards(thread, DISREGARD(BLAME));
+    return thread_disregards(thread, DISREGARD(BLAME) | DISREGARD(CHORES));
+}
+
+bool thread_does_chores(const struct thread *thread)
+{
+    return thread_disregards(thread, DISREGARD(CHORES));
+}
+
+bool process_does_chores(const struct process *process)
+{
+    return process && process_disregards(process, DISREGARD(CHORES));
+}
+
+bool process_tasks_are_chores(const struct process *process)
+{
+    return process_does_chores(process) && !process->history.has_own_tasks;
 }
 
 bool thread_is_launcher(const struct thread *thread)

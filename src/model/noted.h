@@ -15,6 +15,16 @@ bool thread_spins(const struct thread *thread);
 /* Whether it is a library's own. It is never to blame. */
 bool thread_is_helper(const struct thread *thread);
 
+/* Whether it works only if its whole process does more than tick. */
+bool thread_does_chores(const struct thread *thread);
+
+/* Whether one of its threads does. It may be NULL. */
+bool process_does_chores(const struct process *process);
+
+/* Whether it does, and none of its tasks is the user's, so that they and their timers end no wait.
+ */
+bool process_tasks_are_chores(const struct process *process);
+
 /* Whether it is a helper that stands for a process which only waits for its children. */
 bool thread_is_launcher(const struct thread *thread);
 

@@ -18,8 +18,8 @@
     "_start|__libc_*|__rust_*"
 
 /* A child that is forked here never returns, so the frames further out are its parent's. */
-#define FORK_SOURCES "*/multiprocessing/popen_fork.py|*/multiprocessing/forkserver.py"
-#define FORKED_SOURCES "*/multiprocessing/process.py"
+#define FORK_SOURCES "*/multiprocess*/popen_fork.py|*/multiprocess*/forkserver.py"
+#define FORKED_SOURCES "*/multiprocess*/process.py"
 
 #define NAMELESS_SOURCE "<string>"
 

@@ -42,9 +42,20 @@ static bool has_function(const struct stack *stack, size_t from, const char *fun
     return false;
 }
 
-bool match_function(const struct thread *thread, const char *functions)
+static bool match_function(const struct thread *thread, const char *functions)
 {
     return has_function(thread->calls, 0, functions) || has_function(thread->stack, 0, functions);
+}
+
+bool match_under(const struct process *process, const struct thread *thread, const char *functions)
+{
+    bool is_loop = functions && thread->wait.kind == WAIT_POLL;
+
+    for (size_t i = 0; is_loop && i < process->tasks.count; i++) {
+        if (has_function(process->tasks.items[i].stack, 0, functions))
+            return true;
+    }
+    return match_function(thread, functions);
 }
 
 static bool has_thread_in(const struct process *process, const char *functions)

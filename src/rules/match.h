@@ -13,5 +13,6 @@ bool match_thread(const struct rule *rule, const struct process *process,
 /* Whether the rule goes by frames that the thread lacks just now. */
 bool match_lacks_frames(const struct rule *rule, const struct thread *thread);
 
-/* Whether any of the thread's frames has one of these functions. */
-bool match_function(const struct thread *thread, const char *functions);
+/* Whether a frame of the thread, or of a task if it is an event loop, has one of these functions.
+ */
+bool match_under(const struct process *process, const struct thread *thread, const char *functions);

@@ -40,6 +40,23 @@ static void make_loop(const struct noting *noting)
     wait_add_holder(noting->wait, (struct holder){ HOLDER_SHARER, .id = noting->process->pid });
 }
 
+/* It passes on what the library's other processes do, whichever call it is caught in. */
+static void make_chores(const struct noting *noting)
+{
+    const struct process *process = noting->process;
+
+    make_loop(noting);
+    noting->wait->kind = WAIT_POLL;
+    if (process_does_chores(snapshot_process(noting->snapshot, process->ppid)))
+        wait_add_holder(noting->wait, (struct holder){ HOLDER_SHARER, .id = process->ppid });
+    if (noting->note->awaits != AWAITS_CHILDREN)
+        return;
+    VEC_EACH (child, &noting->snapshot->processes) {
+        if (child->ppid == process->pid && child->sample.live_tid)
+            VEC_PUSH(&noting->wait->holders, (struct holder){ HOLDER_SHARER, .id = child->pid });
+    }
+}
+
 static struct holder as_sharer(struct holder holder)
 {
     if (holder.kind == HOLDER_PROCESS)
@@ -193,6 +210,11 @@ static void apply(const struct noting *noting)
     const struct note *note = noting->note;
     struct wait *wait = noting->wait;
 
+    if (note->disregards & DISREGARD(CHORES)) {
+        make_chores(noting);
+        return;
+    }
+
     /* Unless the rule says whom a thread that was caught running waits for, that is unknown. */
     if (polls(noting) &&
         (note->awaits || (wait->kind == WAIT_NONE && note->disregards & DISREGARD(HOLDERS))))
@@ -223,7 +245,7 @@ static void apply(const struct noting *noting)
 /* A note is of the wait that was read, and not of the one that the thread has gone on to. */
 static bool bears_on_wait(const struct thread *thread, const struct note *note)
 {
-    if (note->awaits == AWAITS_TASKS || note->disregards & DISREGARD(CPU))
+    if (note->awaits == AWAITS_TASKS || note->disregards & (DISREGARD(CPU) | DISREGARD(CHORES)))
         return true;
     return thread->sample.detail > DETAIL_OUTLINE &&
            (note->disregards & OF_A_WAIT || awaiters[note->awaits] || note->opens);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/own_code.h"
 #include "rules/match.h"
 #include "rules/noted_wait.h"
 #include "rules/questions.h"
@@ -51,7 +52,7 @@ static const char *find_exception(const struct rule *rule, struct subject subjec
 {
     if (!questions_all_have(subject.thread, rule->keys[KEY_UNLESS], "no"))
         return "a variable of its `unless` is set, or cannot be read";
-    if (match_function(subject.thread, rule->keys[KEY_UNLESS_UNDER]))
+    if (match_under(subject.process, subject.thread, rule->keys[KEY_UNLESS_UNDER]))
         return "a function of its `unless-under` is on the stack";
     if (has_news(rule, subject))
         return "a process that it checks has died";
@@ -78,7 +79,7 @@ static struct note make_note(const struct rule *rule, struct subject subject)
                               .awaits = note.awaits == AWAITS_RESULT ? AWAITS_RESULT : 0 };
         why = exception;
     } else if (has_unknown_version(rule, subject.thread)) {
-        note.disregards &= ~(DISREGARD(WAKES) | PROCESS_DISREGARDS);
+        note.disregards &= ~(DISREGARD(WAKES) | DISREGARD(CHORES) | PROCESS_DISREGARDS);
         note.signals = 0;
         note.disregards |= note.opens == OPENS_TIMEOUT ? DISREGARD(DEADLINE) : 0;
         note.opens = OPENS_OUTSIDE;
@@ -100,7 +101,8 @@ static const struct note *find_note(const note_vec *notes, const char *rule)
 
 static void add_note(struct subject subject, struct note note)
 {
-    const struct note of_process = { note.rule, note.disregards & PROCESS_DISREGARDS,
+    const struct note of_process = { note.rule,
+                                     note.disregards & (PROCESS_DISREGARDS | DISREGARD(CHORES)),
                                      .signals = note.signals };
 
     if ((of_process.disregards || of_process.signals) &&
@@ -115,9 +117,18 @@ static void add_note(struct subject subject, struct note note)
 /* Returns whether it fits. */
 static bool try_rule(const struct rule *rule, struct subject subject, const note_vec *earlier)
 {
-    if (match_lacks_frames(rule, subject.thread)) {
-        const struct note *note = find_note(earlier, rule->name);
+    const struct note *note = find_note(earlier, rule->name);
 
+    /* In the middle of a chore, a thread may be anywhere but in the user's code. */
+    if (note && note->disregards & DISREGARD(CHORES) && !stack_find_own(subject.thread->calls, 0) &&
+        (match_lacks_frames(rule, subject.thread) || !thread_is_asleep(subject.thread))) {
+        struct note kept = rule->note;
+
+        kept.rule = note->rule;
+        add_note(subject, kept);
+        return true;
+    }
+    if (match_lacks_frames(rule, subject.thread)) {
         if (note)
             add_note(subject,
                      (struct note){ note->rule, .disregards = note->disregards & LASTING });
@@ -130,12 +141,30 @@ static bool try_rule(const struct rule *rule, struct subject subject, const note
     return true;
 }
 
+/* Whether one of these rules applies in full to a thread of the process, or of an ancestor. */
+static bool is_with(const struct snapshot *snapshot, const struct process *process,
+                    const char *rules)
+{
+    for (size_t i = 0; process && i < snapshot->processes.count; i++) {
+        VEC_EACH (thread, &process->threads) {
+            VEC_EACH (note, &thread->notes) {
+                if (!note->why && text_matches(note->rule, rules))
+                    return true;
+            }
+        }
+        process = snapshot_process(snapshot, process->ppid);
+    }
+    return false;
+}
+
 void notes_make(const rule_vec *rules, const struct snapshot *snapshot, struct process *process)
 {
     rule_vec fitting = { 0 };
 
     VEC_EACH (rule, rules) {
-        if (match_process(*rule, process))
+        const char *with = (*rule)->keys[KEY_WITH];
+
+        if (match_process(*rule, process) && (!with || is_with(snapshot, process, with)))
             VEC_PUSH(&fitting, *rule);
     }
     process->notes.count = 0;
@@ -168,8 +197,9 @@ void notes_update(const rule_vec *rules, struct snapshot *snapshot)
     VEC_EACH (process, &snapshot->processes) {
         if (was_read(process))
             notes_make(rules, snapshot, process);
-        noted_wait_update(snapshot, process);
     }
+    VEC_EACH (process, &snapshot->processes)
+        noted_wait_update(snapshot, process);
 }
 
 bool notes_need_frames(const rule_vec *rules, const struct snapshot *snapshot)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "rules/match.h"
 
 #define QUESTION_EACH(question, copy)                                                              \
@@ -31,7 +32,12 @@ static char *answer(struct variable_reader reader, const struct thread *thread, 
         return alloc_string(strcmp(value, "0") == 0 ? "no" : "yes");
 
     AUTO_FREE char *other = evaluate(reader, thread, strchr(question, '=') + 1);
-    return other ? alloc_string(strcmp(value, other) == 0 ? "yes" : "no") : NULL;
+    bool is_pattern = strchr(question, '=')[1] == '<';
+
+    if (!other)
+        return NULL;
+    return alloc_string(
+        (is_pattern ? text_matches(value, other) : strcmp(value, other) == 0) ? "yes" : "no");
 }
 
 static const char *find_answer(const struct thread *thread, const char *question)

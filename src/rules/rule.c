@@ -4,17 +4,18 @@
 
 #include "base/hash.h"
 
-const struct names rule_key_names = NAMES(
-    [KEY_RUNTIME] = "runtime", [KEY_PROGRAM] = "program", [KEY_LIBRARY] = "library",
-    [KEY_PROXY] = "proxy", [KEY_MAIN] = "main", [KEY_THREAD] = "thread", [KEY_WAIT] = "wait",
-    [KEY_TIMED] = "timed", [KEY_CALL] = "call", [KEY_OBJECT] = "object", [KEY_TASK] = "task",
-    [KEY_ALONE] = "alone", [KEY_FUNCTION] = "function", [KEY_FILE] = "file",
-    [KEY_CALLEE] = "callee", [KEY_THROUGH] = "through", [KEY_UNDER] = "under",
-    [KEY_IF_RUNNING] = "if-running", [KEY_MODULE] = "module", [KEY_STARTED_IN] = "started-in",
-    [KEY_ONLY_IN] = "only-in", [KEY_BESIDE] = "beside", [KEY_IF] = "if", [KEY_UNLESS] = "unless",
-    [KEY_UNLESS_UNDER] = "unless-under", [KEY_CHECKS] = "checks", [KEY_VERSION] = "version",
-    [KEY_VERSIONS] = "versions", [KEY_DISREGARD] = "disregard", [KEY_SIGNALS] = "signals",
-    [KEY_WAITS_FOR] = "waits-for", [KEY_WAY_OUT] = "way-out", [KEY_WHY] = "why");
+const struct names rule_key_names =
+    NAMES([KEY_RUNTIME] = "runtime", [KEY_PROGRAM] = "program", [KEY_LIBRARY] = "library",
+          [KEY_PROXY] = "proxy", [KEY_MAIN] = "main", [KEY_THREAD] = "thread", [KEY_WAIT] = "wait",
+          [KEY_TIMED] = "timed", [KEY_CALL] = "call", [KEY_OBJECT] = "object", [KEY_TASK] = "task",
+          [KEY_ALONE] = "alone", [KEY_FUNCTION] = "function", [KEY_FILE] = "file",
+          [KEY_CALLEE] = "callee", [KEY_THROUGH] = "through", [KEY_UNDER] = "under",
+          [KEY_IF_RUNNING] = "if-running", [KEY_MODULE] = "module", [KEY_STARTED_IN] = "started-in",
+          [KEY_ONLY_IN] = "only-in", [KEY_BESIDE] = "beside", [KEY_WITH] = "with", [KEY_IF] = "if",
+          [KEY_UNLESS] = "unless", [KEY_UNLESS_UNDER] = "unless-under", [KEY_CHECKS] = "checks",
+          [KEY_VERSION] = "version", [KEY_VERSIONS] = "versions", [KEY_DISREGARD] = "disregard",
+          [KEY_SIGNALS] = "signals", [KEY_WAITS_FOR] = "waits-for", [KEY_WAY_OUT] = "way-out",
+          [KEY_WHY] = "why");
 
 struct release release_parse(const char *text)
 {

@@ -30,6 +30,7 @@ enum rule_key {
     KEY_STARTED_IN,
     KEY_ONLY_IN,
     KEY_BESIDE,
+    KEY_WITH,
     KEY_IF,
 
     /* With any of these, the rule closes no way out. */

@@ -9,6 +9,7 @@
 #include "rules/questions.h"
 #include "runtime/command.h"
 #include "runtime/lost_child.h"
+#include "wait/decode.h"
 
 #define RECENT_FUNCTIONS 251
 
@@ -224,10 +225,24 @@ static void read_libraries(const struct inspection *inspection)
     }
 }
 
+struct variables {
+    const struct inspection *inspection;
+    const struct open_runtime *runtime; /* that has any, or NULL */
+    const char **peers;                 /* the same for every thread; NULL until it is read */
+};
+
 static char *read_variable(const void *context, const struct thread *thread, const char *name)
 {
-    const struct open_runtime *runtime = context;
+    const struct variables *variables = context;
+    const struct inspection *inspection = variables->inspection;
+    const struct open_runtime *runtime = variables->runtime;
 
+    if (strcmp(name, "peers") == 0) {
+        if (!*variables->peers)
+            *variables->peers =
+                socket_has_outside_peer(inspection->files, inspection->target->tid) ? "1" : "0";
+        return alloc_string(*variables->peers);
+    }
     return runtime ? runtime->hooks->variable(&runtime->inspection, thread, name) : NULL;
 }
 
@@ -236,6 +251,7 @@ static void read_for_rules(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
     const struct open_runtime *reader = NULL;
+    const char *peers = NULL;
 
     read_libraries(inspection);
     VEC_EACH (runtime, &inspection->opened->list)
@@ -243,7 +259,8 @@ static void read_for_rules(const struct inspection *inspection)
     VEC_EACH (thread, &process->threads)
         thread->calls = reader ? reader->hooks->calls(&reader->inspection, thread) : NULL;
     questions_ask(inspection->rules, process, inspection->snapshot->catalog,
-                  (struct variable_reader){ read_variable, reader });
+                  (struct variable_reader){ read_variable,
+                                            &(struct variables){ inspection, reader, &peers } });
     if (reader && reader->hooks->origins) {
         notes_make(inspection->rules, inspection->snapshot, process);
         reader->hooks->origins(&reader->inspection);

@@ -8,6 +8,7 @@
 #include "job/job.h"
 #include "rules/rule.h"
 #include "stack/unwind.h"
+#include "wait/open_files.h"
 
 /* One process that a worker is reading. */
 struct inspection {
@@ -17,6 +18,7 @@ struct inspection {
     const struct snapshot *snapshot;
     const struct job *job;
     const rule_vec *rules;
+    struct open_files *files;
     bool is_shown;                /* its runtime's frames are read, so its tasks need theirs too */
     void *state;                  /* in a hook: that runtime's own */
     struct open_runtimes *opened; /* private to runtime.c */

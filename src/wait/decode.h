@@ -11,3 +11,6 @@ bool decode_is_foreign(const struct target *target, const struct thread *thread)
 
 /* The whole of thread->wait. It reads the job's memory, so only a worker may call it. */
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread);
+
+/* Whether its process has a TCP connection whose other end is not the job's, or may have one. */
+bool socket_has_outside_peer(struct open_files *files, pid_t tid);

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "os/proc.h"
 #include "wait/channel.h"
+#include "wait/decode.h"
 
 static const tcp_socket_vec *load_tcp_sockets(struct open_files *files, pid_t tid)
 {
@@ -50,6 +51,34 @@ static const struct tcp_socket *find_tcp(const struct waiter *waiter, uint64_t i
         name_endpoint(waiter, "TCP connection to", &own->remote);
     *peer = own->peer;
     return own;
+}
+
+bool socket_has_outside_peer(struct open_files *files, pid_t tid)
+{
+    AUTO_VEC pid_vec fds = { 0 };
+
+    if (!proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid))
+        return true;
+    VEC_EACH (fd, &fds) {
+        struct file_id id;
+        struct statx file;
+
+        if (!open_files_stat_fd(tid, *fd, &id, &file) || !S_ISSOCK(file.stx_mode))
+            continue;
+
+        const struct tcp_socket *own = tcp_find(load_tcp_sockets(files, tid), id.inode);
+        if (!own || own->listening)
+            continue;
+
+        struct handles openers =
+            open_files_openers(files, (struct file_id){ id.device, own->peer }, SCOPE_JOB);
+        bool is_inside = false;
+        VEC_EACH (opener, &openers)
+            is_inside |= !opener->outside;
+        if (!is_inside)
+            return true;
+    }
+    return false;
 }
 
 static bool find_unix(const struct waiter *waiter, uint64_t inode, uint64_t *peer)

@@ -247,6 +247,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         .snapshot = snapshot,
         .job = examination->job,
         .rules = &examination->rules,
+        .files = &examiner->files,
         .is_shown = examination->plan.depth >= DEPTH_FRAMES,
     };
     if (!keeps_frames(&examination->plan, process))

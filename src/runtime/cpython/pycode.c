@@ -250,6 +250,40 @@ uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t in
     return pystruct_word(layout, address, offset) & ~REFERENCE_TAGS;
 }
 
+/* Until 3.10 the shared ones have slots of their own, after the others. */
+static pyobject_vec list_locals(const struct pylayout *layout, uint64_t code)
+{
+    enum {
+        NAMES_BEFORE_FILE = 16 /* co_localsplusnames, which is no attribute */
+    };
+
+    if (layout->minor >= 11)
+        return pyobject_items(
+            layout, pystruct_word(layout, code, layout->offsets[PY_CODE_FILE] - NAMES_BEFORE_FILE));
+
+    pyobject_vec names = pyobject_items(layout, pyobject_attribute(layout, code, "co_varnames"));
+    AUTO_VEC pyobject_vec shared =
+        pyobject_items(layout, pyobject_attribute(layout, code, "co_cellvars"));
+    VEC_EACH (name, &shared)
+        VEC_PUSH(&names, *name);
+    return names;
+}
+
+uint64_t pycode_named_local(const struct pylayout *layout, uint64_t address, const char *name)
+{
+    AUTO_VEC pyobject_vec names = list_locals(layout, find_code(layout, address));
+
+    for (size_t i = names.count; i-- > 0;) {
+        if (!pyobject_equals(layout, names.items[i], name))
+            continue;
+
+        uint64_t value = pycode_local(layout, address, i);
+        return pyobject_is(layout, value, "cell") ? pystruct_word(layout, value, OBJECT_WRAPPED)
+                                                  : value;
+    }
+    return 0;
+}
+
 /* A frame's stack follows its variables. */
 static uint64_t find_top(const struct pylayout *layout, uint64_t address)
 {

@@ -25,6 +25,9 @@ bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address);
 /* The object in a local variable, or 0. Arguments come first. */
 uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t index);
 
+/* The same by its name, also if an inner function shares it. */
+uint64_t pycode_named_local(const struct pylayout *layout, uint64_t address, const char *name);
+
 /* What the frame of a suspended coroutine awaits, or 0. */
 uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address);
 

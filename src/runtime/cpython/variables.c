@@ -14,7 +14,8 @@
 #define WAITING_FILES                                                                              \
     "*/threading.py|*/queue.py|*/selectors.py|*/socket.py|*/multiprocessing/connection.py|"        \
     "*/multiprocessing/queues.py|*/multiprocessing/synchronize.py|*/multiprocessing/process.py|"   \
-    "*/multiprocessing/popen_*.py"
+    "*/multiprocessing/popen_*.py|*/multiprocess/connection.py|*/multiprocess/queues.py|*/"        \
+    "multiprocess/synchronize.py"
 
 #define MAX_BYTES 256
 #define MAX_SCRIPT_SIZE (1 << 20)
@@ -87,6 +88,21 @@ static uint64_t find_root(const struct inspection *inspection, const struct thre
     return pyobject_module(pythreads_layout(inspection), name);
 }
 
+/* Of the innermost such call that has it. */
+static uint64_t find_local(const struct inspection *inspection, const struct thread *thread,
+                           const char *function, const char *name)
+{
+    struct calls calls;
+    uint64_t found = 0;
+
+    list_calls(inspection, thread, &calls);
+    for (size_t i = 0; i < calls.count && !found; i++) {
+        if (strcmp(calls.names[i].function, function) == 0)
+            found = pycode_named_local(pythreads_layout(inspection), calls.frames[i], name);
+    }
+    return found;
+}
+
 /* Bytes may be a secret, so they are given by their hash. */
 static char *describe(const struct pylayout *layout, uint64_t object)
 {
@@ -112,7 +128,7 @@ char *variables_read(const struct inspection *inspection, const struct thread *t
     const struct pylayout *layout = pythreads_layout(inspection);
     AUTO_FREE char *copy = alloc_string(name);
     char *rest = copy;
-    const char *root = strsep(&rest, ":");
+    const char *root = strsep(&rest, ":(");
 
     if (layout->obstacle)
         return NULL;
@@ -122,11 +138,15 @@ char *variables_read(const struct inspection *inspection, const struct thread *t
         return alloc_format("%d", pythreads_may_use(inspection, rest) ||
                                       script_may_name(inspection, rest));
 
-    uint64_t object = find_root(inspection, thread, root);
+    uint64_t object = name[strlen(root)] == '('
+                          ? find_local(inspection, thread, root, strsep(&rest, ")"))
+                          : find_root(inspection, thread, root);
     for (const char *step; object && (step = strsep(&rest, "."));) {
         if (strcmp(step, "__len__") == 0)
             return alloc_format("%" PRIu64, pystruct_word(layout, object, OBJECT_SIZE));
-        object = pyobject_lookup(layout, object, step) ?: pyobject_attribute(layout, object, step);
+        if (*step)
+            object =
+                pyobject_lookup(layout, object, step) ?: pyobject_attribute(layout, object, step);
     }
     return describe(layout, object);
 }
