@@ -85,9 +85,7 @@ static char *add_word(struct rule *rule, enum rule_key key, char *word)
 {
     char **value = &rule->keys[key];
 
-    word += strspn(word, BLANKS);
-    for (size_t length = strlen(word); length > 0 && strchr(BLANKS, word[length - 1]);)
-        word[--length] = '\0';
+    word = text_trim(word);
     if (!*word)
         return NULL;
     if (*value && takes_one(key))

@@ -54,8 +54,7 @@ static void ask(struct variable_reader reader, struct catalog *catalog, const st
 {
     AUTO_FREE char *questions = alloc_string_or_null(rule->keys[key]);
 
-    QUESTION_EACH(question, questions)
-    {
+    QUESTION_EACH (question, questions) {
         AUTO_FREE char *text =
             find_answer(thread, question) ? NULL : answer(reader, thread, key, question);
 
@@ -92,8 +91,7 @@ bool questions_all_have(const struct thread *thread, const char *questions, cons
 {
     AUTO_FREE char *copy = alloc_string_or_null(questions);
 
-    QUESTION_EACH(question, copy)
-    {
+    QUESTION_EACH (question, copy) {
         if (strcmp(find_answer(thread, question) ?: "", answer) != 0)
             return false;
     }
@@ -105,7 +103,7 @@ const char *questions_first_answer(const struct thread *thread, const char *ques
     AUTO_FREE char *copy = alloc_string_or_null(questions);
     const char *found = NULL;
 
-    QUESTION_EACH(question, copy)
-    found = found ?: find_answer(thread, question);
+    QUESTION_EACH (question, copy)
+        found = found ?: find_answer(thread, question);
     return found;
 }
