@@ -191,6 +191,16 @@ static enum hope discount_thread(const struct revision *revision, struct party p
     return hope_of_waiter(revision->graph, party);
 }
 
+/* That holds an allocation on purpose. */
+static bool sleeps_for_ever(const struct process *process)
+{
+    VEC_EACH (task, &process->tasks) {
+        if (task->is_main && task->wait.kind == WAIT_SLEEP)
+            return !VEC_FIND(&process->timers, &(struct timer){ .wakes = task->id }, timer_compare);
+    }
+    return false;
+}
+
 /* The user's tasks are judged together. A library's tasks and timers are housekeeping. */
 static enum hope discount_process(const struct revision *revision, const struct process *process,
                                   enum hope hope)
@@ -199,11 +209,8 @@ static enum hope discount_process(const struct revision *revision, const struct 
     const struct process_history *history = &process->history;
     size_t index = index_of(revision, process);
 
-    VEC_EACH (task, &process->tasks) {
-        if (task->is_main && task->wait.kind == WAIT_SLEEP &&
-            progress->quiet_for >= progress->patience && !task_is_timed(process, task))
-            return HOPE_ALIVE; /* it sleeps for ever, to hold an allocation */
-    }
+    if (progress->quiet_for >= progress->patience && sleeps_for_ever(process))
+        return HOPE_ALIVE;
     if (!history->has_own_tasks)
         return MIN(hope, HOPE_SOME);
     if (progress_is_recent(progress, history->tasks.since) ||
