@@ -34,7 +34,8 @@ static bool is_worth_listing(const struct wait_graph *graph, struct party party)
 
     if (graph->discounts_ticks && thread->tid != party.process->pid && !thread->history.own_place)
         return false;
-    return thread_role(thread) != ROLE_DELEGATE || thread->state != THREAD_PARKED;
+    return (thread_role(thread) != ROLE_DELEGATE && !thread_does_chores(thread)) ||
+           thread->state != THREAD_PARKED;
 }
 
 static void list_threads(struct finding *finding, const struct search *search,

@@ -99,6 +99,8 @@ static enum thread_state state_of(const struct thread *thread, const struct job_
         return THREAD_ZOMBIE;
     if (sample->state == 'T' || sample->state == 't')
         return THREAD_STOPPED;
+    if (thread_does_chores(thread) && !thread->history.is_starved)
+        return THREAD_PARKED;
     if (job->now > 0 && !job->suspended &&
         (thread->history.progressed_at == job->now || thread->history.is_starved))
         return THREAD_ACTIVE;
@@ -164,12 +166,13 @@ void history_add(struct snapshot *snapshot, duration patience)
     if (snapshot->lost_process || job->suspended)
         job->active_at = job->now;
     VEC_EACH (process, &snapshot->processes) {
-        if (has_lost_thread(process))
+        if (has_lost_thread(process) && !process_does_chores(process))
             job->active_at = job->now;
         VEC_EACH (thread, &process->threads) {
             remember(process, thread, job);
             remember_owner(thread);
-            job->active_at = MAX(job->active_at, thread->history.worked_at);
+            if (thread_role(thread) == ROLE_SERVICE && !process_does_chores(process))
+                job->active_at = MAX(job->active_at, thread->history.worked_at);
             is_starved |= thread->history.is_starved;
         }
     }

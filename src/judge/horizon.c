@@ -119,7 +119,8 @@ struct party horizon_find_watchdog(const struct wait_graph *graph, const struct 
                 return (struct party){ process, thread };
         }
         VEC_EACH (timer, &process->timers) {
-            if (timer->period && !task_is_librarys(process, timer->wakes))
+            if (timer->period && !task_is_librarys(process, timer->wakes) &&
+                !process_tasks_are_chores(process))
                 return (struct party){ process, NULL };
         }
     }

@@ -225,8 +225,11 @@ void stays_remember(struct snapshot *snapshot, duration patience)
             remember_tasks(process, &progress);
 
         /* What the first look finds is of the job's whole past. */
-        if (job->now > 0)
-            is_light &= !work_is_over_ticks(process, elapsed);
+        if (job->now > 0 && work_is_over_ticks(process, elapsed)) {
+            is_light = false;
+            if (process_does_chores(process))
+                job->active_at = job->now;
+        }
     }
     if (!is_light)
         job->light_since = MAX(job->now, 1);

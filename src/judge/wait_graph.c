@@ -26,12 +26,13 @@ static void add_process(struct wait_graph *graph, const struct process *process)
         VEC_PUSH(&graph->threads, (struct vertex_id){ thread->tid, 0, member });
 
         /* A runtime's thread that is awake may be passing on a child's exit or a timer. */
-        if (!thread_counts(thread) &&
+        bool is_linked = thread_counts(thread) || thread_does_chores(thread);
+        if (!is_linked &&
             (thread->sample.state == 'R' || progress_has_worked(graph->progress, thread)))
             graph->solved.vertices.items[vertex].own_hope = HOPE_ALIVE;
 
         /* Even if all its threads are the runtime's own, one must stand for the process. */
-        if ((thread_counts(thread) || thread->tid == process->sample.live_tid) &&
+        if ((is_linked || thread->tid == process->sample.live_tid) &&
             thread->state != THREAD_ZOMBIE)
             graph_link(&graph->solved, vertex, member, BOND_OWNED);
     }
@@ -169,6 +170,8 @@ static void link_tasks(struct wait_graph *graph, const struct process *process)
 
     if (vertex_at(graph, owner)->edges.count == 0)
         return; /* it has no live thread to run them */
+    if (process_tasks_are_chores(process))
+        return;
     VEC_EACH (task, &process->tasks) {
         size_t vertex = vertex_of_task(graph, process->pid, task->id);
 

@@ -79,7 +79,7 @@ static bool has_timer(const struct wait_graph *graph, const struct process *proc
     duration left = process->history.timer_due_at - graph->progress->now;
 
     VEC_EACH (timer, &process->timers) {
-        if (task_is_librarys(process, timer->wakes))
+        if (task_is_librarys(process, timer->wakes) || process_tasks_are_chores(process))
             continue;
         if (timer->period ? left > 0 && is_soon(graph, left) : is_soon(graph, timer->due))
             return true;
