@@ -58,6 +58,12 @@ bool work_by_cpu(struct thread *thread, duration now)
 {
     const struct counters *counters = &thread->sample.counters;
     struct thread_history *history = &thread->history;
+
+    /* What following has made it do is not its own doing. */
+    history->window.runs = MIN(history->window.runs + thread->sample.stops, counters->runs);
+    history->window.on_cpu =
+        MIN(history->window.on_cpu + thread->sample.stops * STOP_COST, counters->on_cpu);
+
     duration elapsed = now - history->window_start;
     duration used = counters->on_cpu - history->window.on_cpu;
     duration queued = counters->queued - history->window.queued;
