@@ -95,6 +95,9 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
         fputs("may have set an alarm, which cannot be read", out);
     else if (way == WAY_TICKS && party.thread->errand)
         fprintf(out, "%s, and so waits for something outside the job", party.thread->errand);
+    else if (way == WAY_TICKS && party.thread->callback && clock_is_librarys(party))
+        fprintf(out, "is a library's, but holds your function %s, which it may call",
+                party.thread->callback);
     else if (way == WAY_TICKS && clock_awaits_new_deadline(graph->progress, party.thread))
         fprintf(out, "has a timeout of %s or more, and may release the others then",
                 duration_format(party.thread->history.turns.timeout).text);

@@ -320,6 +320,7 @@ static const struct field_row thread_rows[] = {
     { "calls", SHARED(calls, stack), FROM_WORKER | IN_SNAPSHOT },
     { "answers", VECTOR(answers, variable), FROM_WORKER | IN_SNAPSHOT },
     { "errand", INTERNED(errand), IN_SNAPSHOT },
+    { "callback", INTERNED(callback), FACT },
     { "notes", VECTOR(notes, note), NOTED },
     { "noted_wait", NESTED(noted_wait, wait) },
 

@@ -62,7 +62,8 @@ struct thread {
     enum stack_gap gap;
     const struct stack *calls;    /* its innermost managed frames, if they are cheap to read */
     VEC(struct variable) answers; /* see rules/questions.h */
-    const char *errand; /* in the catalog: what a followed turn did outside the job; or NULL */
+    const char *errand;   /* in the catalog: what a followed turn did outside the job; or NULL */
+    const char *callback; /* in the catalog: a function of the user's that it has held; or NULL */
     struct thread_sample sample;
 
     note_vec notes;

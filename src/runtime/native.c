@@ -1,13 +1,20 @@
 /* What holds for every process: exit(), signal handlers and timers. */
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "model/own_code.h"
 #include "os/proc.h"
+#include "runtime/callback.h"
 #include "runtime/runtime.h"
+#include "stack/candidate.h"
 #include "stack/exports.h"
+
+#define SMALL_DATA 65536
+#define OBJECT_WORDS 24
+#define LAMBDA_CALLERS "std::_Function_handler<*::_M_invoke*|std::*::__function::__func<*"
 
 /* The kernel records no signal number in the frame, but blocks the signal during its handler. */
 static bool handles_fault(const struct inspection *inspection, const struct thread *thread,
@@ -97,6 +104,64 @@ static bool may_set_alarm(const struct inspection *inspection)
     return false;
 }
 
+/* The C library keeps the start argument above the stack. A library's small data count too. */
+static void start_search(struct callback_search *search, const struct thread *thread)
+{
+    const struct inspection *inspection = search->inspection;
+    uint64_t sp = thread->sample.call.sp;
+
+    callback_add_words(search, sp, (candidate_scan_end(inspection->code, sp) - sp) / WORD);
+    VEC_EACH (mapping, &inspection->target->maps.mappings) {
+        const struct frame *frame = stack_find_module(thread->stack, text_basename(mapping->path));
+        const struct image *image = frame && !frame_is_system(frame) && mapping->writable
+                                        ? images_at(&inspection->code->images, mapping->start)
+                                        : NULL;
+        uint64_t end = image ? MAX(mapping->end, image->zeroed_start + image->zeroed_size) : 0;
+
+        if (image && end - mapping->start <= SMALL_DATA)
+            callback_add_words(search, mapping->start, (end - mapping->start) / WORD);
+    }
+}
+
+/* An address within a function is one to return to. Unwind tables tell, also if it has no name. */
+static const char *name_if_own(const struct inspection *inspection, const struct module *module,
+                               uint64_t address)
+{
+    struct code *code = inspection->code;
+    const struct stack file = { &(struct frame){ .module = module }, .count = 1 };
+
+    if (!frame_may_be_own(runtime_mark_frames(inspection, &file)->frames))
+        return NULL;
+
+    struct site *site = code_site(code, address, false);
+    if (site->rule.kind == RULE_OUTERMOST ||
+        (site->rule.function_start ? site->rule.function_start != address
+                                   : !code_frame(code, site).function))
+        return NULL;
+
+    const struct frame frame = code_frame(code, site);
+    bool is_own =
+        !frame.function || frame_is_own(&frame) || text_matches(frame.function, LAMBDA_CALLERS);
+    return is_own && !text_matches(frame.function, "main")
+               ? catalog_string(code->images.catalog, frame.function ?: "??")
+               : NULL;
+}
+
+/* The size of an object is not known. The C library's own data lead to every thread and file. */
+static const char *visit(struct callback_search *search, uint64_t address)
+{
+    const struct inspection *inspection = search->inspection;
+    const struct image *image = images_at(&inspection->code->images, address);
+
+    if (image && image->module->is_system)
+        return NULL;
+    if (image && maps_at(&inspection->target->maps, address)->executable)
+        return name_if_own(inspection, image->module, address);
+    if (address % WORD == 0)
+        callback_add_words(search, address, OBJECT_WORDS);
+    return NULL;
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -108,6 +173,8 @@ static void classify(const struct inspection *inspection)
         proc_read(AT_FDCWD, timers, sizeof timers, "/proc/%d/timers", inspection->target->tid) > 0;
     if (runtime_alarm_would_kill(inspection) && may_set_alarm(inspection))
         runtime_allow_for_alarm(process);
+    if (!process->language)
+        callback_find(inspection, &(struct callback_reader){ 4, start_search, visit });
 
     VEC_EACH (thread, &process->threads) {
         /* To await a signal is to catch it, though it is blocked and has no handler. */

@@ -1,6 +1,7 @@
 /* CPython. It has no threads of its own. */
 #include "base/text.h"
 #include "runtime/cpython/asyncio.h"
+#include "runtime/cpython/callbacks.h"
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/gil.h"
 #include "runtime/cpython/handlers.h"
@@ -60,6 +61,7 @@ static void classify(const struct inspection *inspection)
     if (!python->layout.obstacle) {
         threading_classify(inspection);
         handlers_classify(inspection);
+        callback_find(inspection, &python_callbacks);
     }
     VEC_EACH (thread, &process->threads) {
         if (stack_find_function(thread->stack, "Py_FinalizeEx|Py_Finalize|_Py_Finalize*"))

@@ -155,6 +155,21 @@ static struct table open_attributes(const struct pylayout *layout, uint64_t obje
                   : open_dict(layout, dict);
 }
 
+pyobject_vec pyobject_contents(const struct pylayout *layout, uint64_t object)
+{
+    const struct table attributes = open_attributes(layout, object),
+                       dict = open_dict(layout, object);
+    pyobject_vec contents = { 0 };
+
+    for (uint64_t i = 0; i < attributes.count; i++)
+        VEC_PUSH(&contents, entry_at(layout, &attributes, i).value);
+    for (uint64_t i = 0; i < dict.count; i++) {
+        VEC_PUSH(&contents, entry_at(layout, &dict, i).key);
+        VEC_PUSH(&contents, entry_at(layout, &dict, i).value);
+    }
+    return contents;
+}
+
 /* Where in an instance the type declares a member that is an object; or 0. */
 static uint64_t find_member(const struct pylayout *layout, uint64_t type, const char *name)
 {

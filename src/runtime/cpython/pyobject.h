@@ -40,6 +40,9 @@ uint64_t pyobject_lookup(const struct pylayout *layout, uint64_t dict, const cha
 /* object.name, from its dict, its __slots__ or the members that a C type declares. */
 uint64_t pyobject_attribute(const struct pylayout *layout, uint64_t object, const char *name);
 
+/* The values of its attributes and, if it is a dict, its keys and values. The caller frees it. */
+pyobject_vec pyobject_contents(const struct pylayout *layout, uint64_t object);
+
 /* vars(object), unless it has no dict of its own yet. A module always has. */
 uint64_t pyobject_dict(const struct pylayout *layout, uint64_t object);
 

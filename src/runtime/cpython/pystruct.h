@@ -18,6 +18,8 @@ enum {
     METHOD_SELF = 24, /* of a bound method, in C or in Python */
     SET_MASK = 32,
     SET_TABLE = 40,
+    DEQUE_BLOCK = 24, /* the leftmost: a link, and then items */
+    DEQUE_INDEX = 40,
     DICT_KEYS = 32,
     DICT_VALUES = 40,
     TYPE_NAME = 24,
@@ -31,6 +33,7 @@ enum {
 enum pytype_flag {
     TYPE_INLINE_VALUES = 1 << 2, /* since 3.13 */
     TYPE_MANAGED_DICT = 1 << 4,  /* since 3.11 */
+    TYPE_HAS_REFERENCES = 1 << 14,
     TYPE_IS_INT = 1 << 24,
     TYPE_IS_LIST = 1 << 25,
     TYPE_IS_TUPLE = 1 << 26,

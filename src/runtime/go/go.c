@@ -7,11 +7,15 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/own_code.h"
+#include "runtime/callback.h"
 #include "runtime/go/gotimers.h"
 #include "runtime/reader.h"
 #include "sample/clock.h"
 
 #define MAX_TASKS 20000
+#define STACK_END 8 /* in a goroutine */
+#define OBJECT_WORDS 16
 
 /* In runtime.sig, after the futex on which os/signal's loop sleeps, and the pending signals. */
 #define WANTED_SIGNALS 20
@@ -258,6 +262,40 @@ static enum thread_role role_of_idle(const struct thread *thread, bool polls_in_
     return thread->sample.ran && !polls_in_vain ? ROLE_DELEGATE : ROLE_SERVICE;
 }
 
+/* Any thread may run the goroutines of a library's timers. */
+static void start_search(struct callback_search *search, const struct thread *thread)
+{
+    const struct inspection *inspection = search->inspection;
+    const struct process *process = inspection->process;
+
+    (void)thread;
+    VEC_EACH (goroutine, &goroutines_of(inspection)->list) {
+        const struct task *task = process_task(process, goroutine->id);
+        uint64_t end = memory_u64(inspection->target->memory, goroutine->address + STACK_END);
+
+        if (task && task_is_timed(process, task) && stack_is_librarys(task->stack, NULL))
+            callback_add_words(search, goroutine->position.sp,
+                               (end - goroutine->position.sp) / WORD);
+    }
+}
+
+/* Constants lie close together. A function's has its code first; an interface's table, fourth. */
+static const char *visit(struct callback_search *search, uint64_t address)
+{
+    struct gomodule *module = &((struct go *)search->inspection->state)->module;
+    const struct mapping *mapping = maps_at(&search->inspection->target->maps, address);
+    const struct goplace *place = mapping->executable ? gocode_place(module, address) : NULL;
+
+    if (place)
+        return frame_is_own(place->frames) && !text_matches(place->frames->function, "type[.:]*")
+                   ? place->frames->function
+                   : NULL;
+    callback_add_words(search, address, mapping->writable ? OBJECT_WORDS : 1);
+    if (!mapping->writable && !gocode_function(module, memory_u64(module->memory, address)))
+        callback_add_words(search, address + 3 * WORD, 1);
+    return NULL;
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -268,6 +306,7 @@ static void classify(const struct inspection *inspection)
         if (text_matches(task->wait.call, "chan receive") && task_is_timed(process, task))
             task->wait.kind = WAIT_SLEEP;
     }
+    callback_find(inspection, &(struct callback_reader){ 4, start_search, visit });
     process->reserved_signals &= ~read_awaited_signals(inspection);
     VEC_EACH (thread, &process->threads) {
         const struct goroutine *goroutine = goroutines_on(goroutines_of(inspection), thread);
