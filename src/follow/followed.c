@@ -2,7 +2,7 @@
  * Attaching takes a stop, and while a thread is traced even a signal that it ignores wakes it. The
  * kernel resumes most waits after either. Those that fail with EINTR instead, as epoll_wait does,
  * are made to start again, and are ended at their first deadline. At the entry of any other call
- * that could be spoilt the thread is let go, which is harmless since the call has not begun.
+ * that could be spoilt, the thread is let go.
  */
 #include "follow/followed.h"
 
@@ -33,8 +33,10 @@ bool followed_is_needed(const struct followed *followed)
 
 void followed_forget(struct followed *followed, duration rest)
 {
-    followed->state = rest ? FOLLOWED_UNSAFE : FOLLOWED_NEW;
-    followed->retry_at = duration_now() + rest;
+    duration now = duration_now();
+
+    followed->retry_at = MAX(followed->retry_at, now + rest);
+    followed->state = followed->retry_at > now + GLANCE ? FOLLOWED_UNSAFE : FOLLOWED_NEW;
     followed->log.followed_since = followed->counted_at = 0;
     followed->is_late = followed->is_restarting = false;
 }
@@ -121,8 +123,6 @@ static duration attach(struct followed *followed, int tasks)
         followed_forget(followed, MINUTE);
         return MINUTE;
     }
-    if (!thread_is_still(tasks, tid, counters))
-        return FOLLOWED_IS_AT_RISK;
     tracee_interrupt(tid);
     followed->state = FOLLOWED_STOPPING;
     followed->log.followed_since = duration_now();
@@ -175,7 +175,7 @@ static duration keep_deadline(struct followed *followed)
         return DURATION_MAX;
     if (now - followed->entered_at >= GLANCE &&
         proc_read_stat(followed->order.pid, followed->order.tid, &stat) && stat.state == 'S') {
-        followed_forget(followed, LONG_REST);
+        followed->retry_at = now + LONG_REST;
         return FOLLOWED_IS_AT_RISK;
     }
     return GLANCE;
@@ -190,6 +190,28 @@ duration followed_tend(struct followed *followed, struct clerk *clerk)
     if (followed_is_traced(followed) || !followed_is_needed(followed))
         return DURATION_MAX;
     return rest > 0 ? rest : approach(followed, clerk);
+}
+
+/*
+ * The tracer's exit wakes a thread that is stopped, and fails to mend a call that has just been
+ * woken. So it is safe only for one that is in a call which no signal is likely to spoil.
+ */
+bool followed_release(struct followed *followed, duration by)
+{
+    bool is_in_call = followed->state == FOLLOWED_IN_CALL;
+
+    followed->order.is_wanted = followed->order.is_exposed = false;
+    if (!followed_is_traced(followed) || (is_in_call && (followed->facts.risk != RISK_EINTR ||
+                                                         (followed->due_at && !followed->is_late))))
+        return true;
+    if (followed->due_at >= by) {
+        followed->due_at = 0;
+        followed->is_late = false;
+    }
+    if (followed->is_late ? duration_now() >= followed->due_at
+                          : is_in_call || followed->state == FOLLOWED_RUNNING)
+        tracee_interrupt(followed->order.tid);
+    return false;
 }
 
 static bool is_same_call(const struct call *now, const struct call *before)
@@ -281,6 +303,19 @@ static bool take_stop(struct followed *followed, struct clerk *clerk, enum trace
     return true;
 }
 
+/*
+ * Detaching wakes a thread as a signal does, which would spoil the call that it is about to make.
+ * So it makes a harmless one first, at whose exit it is wound back.
+ */
+static bool put_off_call(struct followed *followed)
+{
+    if (followed->state != FOLLOWED_IN_CALL || followed->facts.risk == RISK_NONE ||
+        followed->call.number == CALL_UNKNOWN)
+        return false;
+    followed->state = FOLLOWED_LEAVING;
+    return tracee_replace_call(followed->order.tid, SYS_getpid);
+}
+
 void followed_handle(struct followed *followed, struct clerk *clerk, const struct tracee_stop *stop)
 {
     followed->log.stops++;
@@ -291,12 +326,20 @@ void followed_handle(struct followed *followed, struct clerk *clerk, const struc
         return;
     }
 
-    bool may_go_on = take_stop(followed, clerk, stop->event);
-    if (may_go_on && followed_is_needed(followed)) {
-        tracee_step(stop);
-        return;
+    if (followed->state == FOLLOWED_LEAVING) {
+        arch_wind_back(&followed->user);
+        tracee_write_registers(stop->tid, &followed->user);
+    } else {
+        bool may_go_on = take_stop(followed, clerk, stop->event);
+
+        if (!may_go_on)
+            followed->retry_at = duration_now() + LONG_REST;
+        if ((may_go_on && followed_is_needed(followed)) || put_off_call(followed)) {
+            tracee_step(stop);
+            return;
+        }
     }
     tracee_detach(stop);
     followed->log.moved_at = duration_now();
-    followed_forget(followed, may_go_on ? 0 : LONG_REST);
+    followed_forget(followed, 0);
 }

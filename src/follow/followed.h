@@ -32,6 +32,7 @@ enum followed_state {
     FOLLOWED_STOPPING, /* traced from here on */
     FOLLOWED_RUNNING,
     FOLLOWED_IN_CALL,
+    FOLLOWED_LEAVING, /* it is in a call that stands in for its own */
 };
 
 struct followed {
@@ -73,5 +74,8 @@ duration followed_tend(struct followed *followed, struct clerk *clerk);
 void followed_handle(struct followed *followed, struct clerk *clerk,
                      const struct tracee_stop *stop);
 
-/* It is no longer traced. */
+/* Starts to let go of it, so as to be done `by` then. True once the tracer may exit. */
+bool followed_release(struct followed *followed, duration by);
+
+/* It is no longer traced, and is left alone for at least `rest`. */
 void followed_forget(struct followed *followed, duration rest);

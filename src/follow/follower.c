@@ -13,6 +13,8 @@
 
 #define BATCH 64 /* stops in a row, before anything else gets a turn */
 #define MAX_FOLLOWED 1024
+#define RELEASE_LIMIT (500 * MILLISECOND)
+#define RELEASE_PAUSE (5 * MILLISECOND)
 
 struct follower {
     struct clerk *clerk;
@@ -126,6 +128,24 @@ static void await_event(const struct follower *follower, duration pause)
     }
 }
 
+static void release_all(struct follower *follower, struct waker *waker)
+{
+    duration by = duration_now() + RELEASE_LIMIT / 2, limit = by + RELEASE_LIMIT / 2;
+
+    for (bool is_done = false; !is_done && duration_now() < limit;) {
+        waker_keep_armed(waker);
+        is_done = handle_batch(follower);
+        VEC_EACH (followed, &follower->threads)
+            is_done &= followed_release(followed, by);
+        if (!is_done)
+            await_event(follower, RELEASE_PAUSE);
+    }
+    VEC_EACH (followed, &follower->threads) {
+        if (followed_is_traced(followed))
+            followed_forget(followed, 0);
+    }
+}
+
 static void *follow(void *argument)
 {
     struct follower *follower = argument;
@@ -137,13 +157,7 @@ static void *follow(void *argument)
         await_event(follower, pause);
         pthread_mutex_lock(&follower->lock);
     }
-
-    /* A call that has just failed must be mended first. */
-    handle_batch(follower);
-    VEC_EACH (followed, &follower->threads) {
-        if (followed_is_traced(followed))
-            followed_forget(followed, 0);
-    }
+    release_all(follower, &waker);
     follower->is_running = false;
     pthread_mutex_unlock(&follower->lock);
     waker_disarm(&waker);
@@ -232,7 +246,7 @@ follow_log_vec follower_take_logs(struct follower *follower, const void *owner)
             continue;
 
         struct follow_log *log = VEC_PUSH(&logs, followed->log);
-        if (!followed->order.is_wanted)
+        if (!followed->order.is_wanted || followed->state == FOLLOWED_LEAVING)
             log->followed_since = 0;
         if (followed->state != FOLLOWED_IN_CALL && !followed->is_restarting &&
             followed->state != FOLLOWED_STOPPING)

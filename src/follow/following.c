@@ -168,7 +168,9 @@ void following_forget(struct following *following, struct snapshot *snapshot)
 
 void following_clear(struct following *following)
 {
-    if (following->follower)
+    if (following->follower) {
         follower_order(following->follower, following, &(follow_order_vec){ 0 });
+        follower_let_go(following->follower);
+    }
     VEC_FREE(&following->inside);
 }

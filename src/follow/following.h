@@ -23,5 +23,5 @@ void following_plan(struct following *following, struct snapshot *snapshot, cons
 /* Forgets what earlier turns did. */
 void following_forget(struct following *following, struct snapshot *snapshot);
 
-/* Follows nothing more. */
+/* On return none of its threads is traced. The watcher's exit would be less gentle. */
 void following_clear(struct following *following);

@@ -352,6 +352,7 @@ static const struct field_row thread_rows[] = {
     { "served_hangdog", FLAG(sample.served_hangdog), IN_SNAPSHOT },
     { "was_stopped", FLAG(sample.was_stopped), REMEMBERED },
     { "was_followed", FLAG(sample.was_followed), IN_SNAPSHOT },
+    { "stops", NUMBER(sample.stops, 0, UINT32_MAX), IN_SNAPSHOT },
     { "stayed_in_call", FLAG(sample.stayed_in_call), IN_SNAPSHOT },
     { "detail", ENUM(sample.detail, detail_names), FACT | IN_CAPTURE },
     { "stale", FLAG(sample.stale), FACT | IN_CAPTURE },

@@ -115,6 +115,7 @@ void watcher_run(struct launch *launch, struct watch_settings settings,
     }
     request_loop((struct loop){ until_the_end, settings.interval, .waits_first = true }, watched,
                  link, on_sigterm);
+    following_clear(&watched->following);
     if (reporter)
         crash_reporter_finish(reporter);
     reaper_dismiss(link);

@@ -111,6 +111,11 @@ int64_t arch_call_result(const struct user_state *user)
     return (int64_t)user->general.regs[0];
 }
 
+void arch_wind_back(struct user_state *user)
+{
+    user->general.pc -= INSTRUCTION;
+}
+
 void arch_end_call(struct user_state *user, const struct call *call, int64_t result)
 {
     user->general.regs[0] = (uint64_t)result;
@@ -127,7 +132,7 @@ bool arch_restart_failed_call(struct user_state *user, const struct call *call)
         memcmp(now.args + 1, call->args + 1, sizeof now.args - sizeof *now.args) != 0)
         return false;
     user->general.regs[0] = call->args[0];
-    user->general.pc -= INSTRUCTION;
+    arch_wind_back(user);
     return true;
 }
 

@@ -73,6 +73,16 @@ int64_t arch_call_result(const struct user_state *user)
     return (int64_t)user->general.rax;
 }
 
+void arch_wind_back(struct user_state *user)
+{
+    enum {
+        SYSCALL_LENGTH = 2
+    };
+    user->general.rax = user->general.orig_rax;
+    user->general.orig_rax = UINT64_MAX;
+    user->general.rip -= SYSCALL_LENGTH;
+}
+
 void arch_end_call(struct user_state *user, const struct call *call, int64_t result)
 {
     user->general.rax = (uint64_t)result;
@@ -81,7 +91,11 @@ void arch_end_call(struct user_state *user, const struct call *call, int64_t res
 
 bool arch_restart_failed_call(struct user_state *user, const struct call *call)
 {
-    if (arch_call_result(user) != -EINTR || (long)user->general.orig_rax != call->number)
+    long number = (long)user->general.orig_rax;
+
+    /* It may have gone on to another just then. A close that fails has closed all the same. */
+    (void)call;
+    if (arch_call_result(user) != -EINTR || number < 0 || number == SYS_close)
         return false;
     user->general.rax = (uint64_t)-ARCH_RESTART_UNLESS_HANDLED;
     return true;

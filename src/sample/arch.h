@@ -75,6 +75,9 @@ enum {
 struct call arch_entered_call(const struct user_state *user);
 int64_t arch_call_result(const struct user_state *user);
 
+/* Turns the registers of a call's entry into those that make that call afresh. */
+void arch_wind_back(struct user_state *user);
+
 /* Makes the call return this, even if the kernel was about to start it again. */
 void arch_end_call(struct user_state *user, const struct call *call, int64_t result);
 

@@ -211,6 +211,20 @@ static void drop_wait_and_stack(struct thread *thread)
     thread->sample.spin_mark = 0;
 }
 
+static bool is_in_turn(int tasks, const struct thread *thread)
+{
+    char tracer[64];
+
+    if (thread->sample.state != 't')
+        return thread->sample.state != 'T' &&
+               !thread_is_still(tasks, thread->tid, &thread->sample.counters);
+
+    /* A debugger may have come first. With no tracer, it has just been let go. */
+    pid_t tid = (pid_t)proc_status_number(thread->tid, "TracerPid:", 10);
+    snprintf(tracer, sizeof tracer, "/proc/self/task/%d", tid);
+    return !tid || access(tracer, F_OK) == 0;
+}
+
 /* Returns whether it is asleep in the call that it was last seen in. */
 static bool read_position(int tasks, struct thread *thread, enum thoroughness thoroughness)
 {
@@ -221,8 +235,7 @@ static bool read_position(int tasks, struct thread *thread, enum thoroughness th
         sample->call = thread_read_call(tasks, thread->tid);
 
     /* A followed thread that stands at the edge of a call is neither stopped nor waiting. */
-    if (sample->may_be_traced && sample->call.status != CALL_GONE && sample->state != 'T' &&
-        (sample->state == 't' || !thread_is_still(tasks, thread->tid, &sample->counters))) {
+    if (sample->may_be_traced && sample->call.status != CALL_GONE && is_in_turn(tasks, thread)) {
         sample->call = (struct call){ CALL_RUNNING, .number = CALL_UNKNOWN };
         sample->state = 'R';
     }

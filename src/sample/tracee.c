@@ -148,6 +148,16 @@ void tracee_write_registers(pid_t tid, struct user_state *user)
            &(struct iovec){ &user->general, sizeof user->general });
 }
 
+bool tracee_replace_call(pid_t tid, int number)
+{
+#if ARCH_IS_X86_64
+    return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.orig_rax), (long)number) == 0;
+#else
+    return ptrace(PTRACE_SETREGSET, tid, (long)NT_ARM_SYSTEM_CALL,
+                  &(struct iovec){ &number, sizeof number }) == 0;
+#endif
+}
+
 int tracee_event_detail(pid_t tid)
 {
     unsigned long detail = 0;

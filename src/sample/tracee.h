@@ -52,6 +52,7 @@ void tracee_set_scope(pid_t tid, enum tracee_scope scope);
 bool tracee_read_signal(pid_t tid, siginfo_t *info);
 bool tracee_read_registers(pid_t tid, struct user_state *user); /* false if 32-bit */
 void tracee_write_registers(pid_t tid, struct user_state *user);
+bool tracee_replace_call(pid_t tid, int number); /* at the entry of a call */
 
 /* At TRACEE_EXITING, its wait status. At TRACEE_EXECUTED, the id that it had before. */
 int tracee_event_detail(pid_t tid);
