@@ -159,11 +159,6 @@ static bool only_reads(const struct wait *wait)
            (wait->kind == WAIT_SOCKET && !text_matches(wait->call, "send*|write*|splice"));
 }
 
-static bool is_event_loop(const struct wait *wait)
-{
-    return wait->kind == WAIT_POLL && text_matches(wait->call, "epoll*");
-}
-
 /* One of the user's that waits for no other thread or process in particular. */
 static bool is_own_dead_end(struct party party)
 {
@@ -188,7 +183,7 @@ static bool are_idle_readers(const struct wait_graph *graph, const struct cause 
         if (!only_reads(wait) && cause_holder_in_cycle(graph, *vertex))
             return false;
         is_cycle |= cause_holder_in_cycle(graph, *vertex) != NULL;
-        has_plain_reader |= only_reads(wait) && !is_event_loop(wait);
+        has_plain_reader |= only_reads(wait) && !wait_is_event_loop(wait);
     }
     VEC_EACH (vertex, &cause->chain) {
         if (is_lock_bound(graph, *vertex) ||

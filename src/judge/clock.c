@@ -30,11 +30,13 @@ bool clock_stirs(const struct wait_graph *graph, struct party party)
            (deadline == DEADLINE_APPLICATION || (thread_counts(thread) && !wait_is_owned(party)));
 }
 
-static bool runs_only_library_timers(struct party party)
+bool clock_runs_library_timers(struct party party)
 {
     const struct process *process = party.process;
 
-    if (party.thread->role == ROLE_APPLICATION && party.thread->wait.kind != WAIT_POLL)
+    if (party.thread->role == ROLE_APPLICATION &&
+        (!wait_is_event_loop(&party.thread->wait) ||
+         (party.thread->history.author == AUTHOR_USER && !process->history.has_own_tasks)))
         return false;
     VEC_EACH (timer, &process->timers) {
         if (!task_is_librarys(process, timer->wakes))
@@ -48,7 +50,7 @@ bool clock_is_librarys(struct party party)
     enum author author = party.thread->history.author;
 
     return author == AUTHOR_LIBRARY || (author != AUTHOR_USER && thread_is_helper(party.thread)) ||
-           runs_only_library_timers(party);
+           clock_runs_library_timers(party);
 }
 
 bool clock_awaits_new_deadline(const struct progress *progress, const struct thread *thread)

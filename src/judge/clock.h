@@ -13,7 +13,10 @@ bool task_is_librarys(const struct process *process, uint64_t id);
 /* Whether it wakes, or will again, without the job getting anywhere. */
 bool clock_stirs(const struct wait_graph *graph, struct party party);
 
-/* Whether it is a library's. It may also be one that only runs a library's tasks. */
+/* Whether it is there to run tasks, and only a library's have timers. */
+bool clock_runs_library_timers(struct party party);
+
+/* Whether it is that, or a library's own. */
 bool clock_is_librarys(struct party party);
 
 /* Whether it is, for all that its turns have shown so far. They may not have been followed yet. */

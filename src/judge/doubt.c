@@ -19,7 +19,7 @@ static const char *const words[] = {
                     "be seen",
     [WAY_UNREAD_TIMEOUT] = "may have a timeout on its socket, which cannot be read here "
                            "(pidfd_getfd)",
-    [WAY_CLOCK] = "is a library's, and keeps waking: it may be counting the time",
+    [WAY_CLOCK] = "keeps waking for a library, which may be counting the time",
     [WAY_UNSEEN_MESSAGES] = "may be exchanging messages that cannot be seen, and no breakpoint "
                             "(perf_event_open) has shown that its call never returns",
     [WAY_HIDDEN_CHILD] = "may depend on a process of the job that /proc hides (hidepid)",

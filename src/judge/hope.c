@@ -37,11 +37,14 @@ enum hope hope_of_thread(const struct wait_graph *graph, struct party party)
     return hope_of_waiter(graph, party);
 }
 
-enum hope hope_of_timer(const struct process *process, const struct timer *timer)
+/* A library's timer is a clock if it has had time to show that it does nothing. */
+enum hope hope_of_timer(const struct progress *progress, const struct process *process,
+                        const struct timer *timer)
 {
-    if (!timer->period)
-        return HOPE_ALIVE;
-    return task_is_librarys(process, timer->wakes) ? HOPE_CLOCK : HOPE_SOME;
+    if (task_is_librarys(process, timer->wakes) &&
+        (timer->period ? timer->period <= progress->horizon / 2 : timer->due <= progress->patience))
+        return HOPE_CLOCK;
+    return timer->period ? HOPE_SOME : HOPE_ALIVE;
 }
 
 enum hope hope_of_task(const struct task *task)
@@ -216,7 +219,7 @@ static enum hope discount_process(const struct revision *revision, const struct 
     if (progress_is_recent(progress, history->tasks.since) ||
         progress->now <= history->timer_due_at)
         return HOPE_ALIVE;
-    return revision->within[index] || revision->below[index] ? HOPE_SOME : HOPE_ALIVE;
+    return revision->within[index] || revision->below[index] ? MIN(hope, HOPE_SOME) : HOPE_ALIVE;
 }
 
 void hope_discount_ticks(struct wait_graph *graph)

@@ -5,7 +5,8 @@
 
 enum hope hope_of_thread(const struct wait_graph *graph, struct party party);
 enum hope hope_of_task(const struct task *task);
-enum hope hope_of_timer(const struct process *process, const struct timer *timer);
+enum hope hope_of_timer(const struct progress *progress, const struct process *process,
+                        const struct timer *timer);
 
 /*
  * Few jobs are quiet when they hang: log lines, heartbeats and polls go on beside the work. This

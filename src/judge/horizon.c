@@ -8,6 +8,23 @@
 #include "judge/way_out.h"
 #include "model/noted.h"
 
+/* A runtime may run a library's task on any of its threads, which then only seem idle. */
+static bool has_run_tasks(const struct progress *progress, struct party party)
+{
+    return clock_runs_library_timers(party) &&
+           party.thread->history.woke_at >
+               progress->now - MAX(progress->quiet_for, progress->stalled_for) + SECOND;
+}
+
+static bool has_turns(const struct wait_graph *graph, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    return thread && thread_is_live(thread) &&
+           (clock_stirs(graph, party) || has_run_tasks(graph->progress, party) ||
+            (thread->history.followed_for && thread_counts(thread) && clock_is_librarys(party)));
+}
+
 /* The vertices that could move the chain, and those elsewhere in the job that may be at work. */
 static vertex_vec list_involved(const struct wait_graph *graph)
 {
@@ -17,21 +34,14 @@ static vertex_vec list_involved(const struct wait_graph *graph)
     VEC_EACH (vertex, &involved)
         is_listed[*vertex] = true;
     for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
-        const struct thread *thread = party_at(graph, vertex).thread;
+        struct party party = party_at(graph, vertex);
 
-        if (thread && !is_listed[vertex] && thread_counts(thread) &&
-            progress_has_stirred(graph->progress, thread))
+        if (party.thread && !is_listed[vertex] &&
+            (has_run_tasks(graph->progress, party) ||
+             (thread_counts(party.thread) && progress_has_stirred(graph->progress, party.thread))))
             VEC_PUSH(&involved, vertex);
     }
     return involved;
-}
-
-/* A runtime may run a library's task on any of its threads, which then only seem idle. */
-static bool has_turns(const struct wait_graph *graph, struct party party)
-{
-    return party.thread && thread_is_live(party.thread) &&
-           (clock_stirs(graph, party) || (party.thread->history.followed_for &&
-                                          thread_counts(party.thread) && clock_is_librarys(party)));
 }
 
 /* Following begins a little before the patience has run out. */

@@ -143,7 +143,7 @@ static bool is_worth_naming(const struct wait_graph *graph, struct party party)
     const struct thread *thread = party.thread;
 
     return thread && !thread->errand &&
-           (clock_stirs(graph, party) ||
+           ((thread_counts(thread) && clock_stirs(graph, party)) ||
             (thread_role(thread) == ROLE_BYSTANDER && thread->state == THREAD_TICKING));
 }
 

@@ -1,5 +1,6 @@
 #include "judge/party.h"
 
+#include "base/text.h"
 #include "model/noted.h"
 #include "model/signals.h"
 
@@ -62,6 +63,11 @@ bool thread_counts(const struct thread *thread)
     if (thread_role(thread) == ROLE_BYSTANDER)
         return thread->history.period == 0 || thread->errand;
     return thread_role(thread) != ROLE_SERVICE;
+}
+
+bool wait_is_event_loop(const struct wait *wait)
+{
+    return wait->kind == WAIT_POLL && text_matches(wait->call, "epoll*");
 }
 
 bool wait_is_interruptible(const struct wait *wait)

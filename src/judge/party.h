@@ -53,6 +53,8 @@ struct party party_at(const struct wait_graph *graph, size_t vertex);
 /* Whether the thread's progress or deadline says anything of the job. */
 bool thread_counts(const struct thread *thread);
 
+bool wait_is_event_loop(const struct wait *wait);
+
 /* Whether a signal handler that returns ends the wait. libc resumes the others. */
 bool wait_is_interruptible(const struct wait *wait);
 

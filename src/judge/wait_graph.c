@@ -183,7 +183,8 @@ static void link_tasks(struct wait_graph *graph, const struct process *process)
     }
     VEC_EACH (timer, &process->timers) {
         size_t vertex = vertex_of_task(graph, process->pid, timer->wakes);
-        raise_hope(graph, vertex == NO_VERTEX ? owner : vertex, hope_of_timer(process, timer));
+        raise_hope(graph, vertex == NO_VERTEX ? owner : vertex,
+                   hope_of_timer(graph->progress, process, timer));
     }
     if (process->has_unread_tasks)
         raise_hope(graph, owner, HOPE_SOME);

@@ -9,7 +9,8 @@
     "/usr/include/*|/usr/local/include/*|*/include/c++/*|*/lib/gcc/*|*/lib/clang/*|*/sysroot/*|"   \
     "/rustc/*|/rust/deps/*|/usr/src/rustc-*|*library/std/src/*|*library/core/src/*|"               \
     "*library/alloc/src/*|" PACKAGE_SOURCES
-#define PACKAGE_SOURCES "*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*|*@v[0-9]*/*"
+#define PACKAGE_SOURCES                                                                            \
+    "*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*|*@v[0-9]*/*|*/site_perl/*|*/perl5/*"
 #define JVM_SOURCES "*.java|*.scala|*.kt|*.groovy"
 
 /* The same, where there is no path; and what the compiler adds to every program. */

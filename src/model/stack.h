@@ -12,7 +12,9 @@
 
 /* Patterns of source files: of what comes with Python and Node, and of what is added to them. */
 #define STANDARD_SOURCES "*/lib/python3*/*|*/lib64/python3*/*|<frozen *|node:*|internal/*"
-#define INSTALLED_SOURCES "*/site-packages/*|*/dist-packages/*|*/node_modules/*"
+#define INSTALLED_SOURCES                                                                          \
+    "*/site-packages/*|*/dist-packages/*|*/node_modules/*|*/site-library/*|*/R/*library/*|*/gems/" \
+    "*"
 
 /* A file of machine code. */
 struct module {
