@@ -167,7 +167,7 @@ void history_add(struct snapshot *snapshot, duration patience)
         job->active_at = job->now;
     VEC_EACH (process, &snapshot->processes) {
         if (has_lost_thread(process) && !process_does_chores(process))
-            job->active_at = job->now;
+            job->active_at = process->history.tasks.since = job->now;
         VEC_EACH (thread, &process->threads) {
             remember(process, thread, job);
             remember_owner(thread);
