@@ -175,7 +175,8 @@ struct follow_plan next_look_follows(const struct snapshot *snapshot, duration p
         return plan;
 
     AUTO_FREE bool *is_wanted = alloc_zeroed(graph.parties.count, sizeof *is_wanted);
-    if (hope <= HOPE_CLOCK)
+    plan.has_only_clocks = hope <= HOPE_CLOCK;
+    if (plan.has_only_clocks)
         horizon_mark_unproved(&graph, is_wanted);
     for (size_t vertex = 0; vertex < graph.parties.count; vertex++) {
         struct party party = party_at(&graph, vertex);

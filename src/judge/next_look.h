@@ -19,7 +19,8 @@ bool next_look_needs_frames(const struct snapshot *snapshot, duration framed_at,
 bool next_look_may_find_stall(const struct snapshot *snapshot, duration patience, duration slack);
 
 struct follow_plan {
-    bool is_stuck;   /* the job looks so. If not, what earlier turns did is to be forgotten. */
+    bool is_stuck;        /* the job looks so. If not, what earlier turns did is to be forgotten. */
+    bool has_only_clocks; /* nothing else holds its finding back, at this look */
     pid_vec threads; /* whose turns are to be followed until the next look; the caller frees it */
 };
 

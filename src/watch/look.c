@@ -153,8 +153,13 @@ static void follow_turns(struct watched *watched)
 
     if (!plan.is_stuck)
         following_forget(&watched->following, snapshot);
+    if (plan.has_only_clocks)
+        watched->follows_until = snapshot->history.now + watched->settings.policy.patience / 2;
+
+    /* A look that catches a clock in the middle of a turn must not make a gap just there. */
     VEC_SORT(&plan.threads, proc_compare_pids);
-    following_plan(&watched->following, snapshot, &plan.threads);
+    if (!plan.is_stuck || plan.has_only_clocks || snapshot->history.now >= watched->follows_until)
+        following_plan(&watched->following, snapshot, &plan.threads);
     VEC_FREE(&plan.threads);
 }
 

@@ -36,7 +36,7 @@ struct watched {
     struct breakpoints breakpoints;
     struct following following;
     struct progress_files files;
-    duration surveyed_at, framed_at;
+    duration surveyed_at, framed_at, follows_until;
     bool was_active;
 
     /* Kept by loop.c. */
