@@ -66,6 +66,7 @@ bool clock_may_be(const struct progress *progress, struct party party)
 {
     const struct thread *thread = party.thread;
 
-    return clock_is_librarys(party) && !thread->errand && !thread->callback &&
-           !work_is_over_a_clock(thread) && !clock_awaits_new_deadline(progress, thread);
+    return clock_is_librarys(party) && !thread->errand &&
+           !(thread->callback && thread_counts(thread)) && !work_is_over_a_clock(thread) &&
+           !clock_awaits_new_deadline(progress, thread);
 }

@@ -96,7 +96,7 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
     else if (way == WAY_TICKS && party.thread->errand)
         fprintf(out, "%s, and so waits for something outside the job", party.thread->errand);
     else if (way == WAY_TICKS && party.thread->callback && clock_is_librarys(party))
-        fprintf(out, "is a library's, but holds your function %s, which it may call",
+        fprintf(out, "runs a library, which holds your function %s and may call it",
                 party.thread->callback);
     else if (way == WAY_TICKS && clock_awaits_new_deadline(graph->progress, party.thread))
         fprintf(out, "has a timeout of %s or more, and may release the others then",

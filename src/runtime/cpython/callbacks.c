@@ -27,6 +27,8 @@ static void add_frames(struct callback_search *search, const uint64_t *frames, s
         uint64_t code = pylayout_follow(layout, *frame, PY_FRAME_CODE) & ~REFERENCE_TAGS;
         uint64_t names = layout->offsets[PY_CODE_FILE] - 2 * WORD, variables = 0;
 
+        if (pystruct_word(layout, code, OBJECT_TYPE) != layout->code_type)
+            continue;
         for (int i = 0; i < (layout->minor >= 11 ? 1 : 3); i++, names -= WORD)
             variables += pystruct_word(layout, pystruct_word(layout, code, names), OBJECT_SIZE);
         callback_add(search, code);
@@ -88,7 +90,10 @@ static const char *visit(struct callback_search *search, uint64_t object)
 
     if (type == layout->code_type)
         return name_if_own(search->inspection, object);
-    if (!pystruct_has_flag(layout, object, TYPE_HAS_REFERENCES) ||
+
+    /* An array of objects begins with an address, and an object with a count. */
+    if ((uint16_t)(pystruct_word(layout, object, 0) >> 32) ||
+        !pystruct_has_flag(layout, object, TYPE_HAS_REFERENCES) ||
         !pyobject_is(layout, type, "type") || pyobject_is(layout, object, "type|module|frame"))
         return NULL;
 
