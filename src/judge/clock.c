@@ -22,6 +22,8 @@ bool clock_stirs(const struct wait_graph *graph, struct party party)
     const struct thread *thread = party.thread;
     enum deadline deadline = thread_wait(thread)->deadline;
 
+    if (thread->errand)
+        return true;
     if (graph->discounts_ticks &&
         (deadline == DEADLINE_APPLICATION ||
          (thread_counts(thread) && progress_has_stirred(graph->progress, thread))))

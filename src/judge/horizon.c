@@ -8,21 +8,22 @@
 #include "judge/way_out.h"
 #include "model/noted.h"
 
-/* A runtime may run a library's task on any of its threads, which then only seem idle. */
-static bool has_run_tasks(const struct progress *progress, struct party party)
+#define SETTLING_TIME SECOND /* threads come to rest one after another */
+
+/* One that another wakes may rest for longer than the patience between its turns. */
+static bool has_woken(const struct progress *progress, struct party party)
 {
-    return clock_runs_library_timers(party) &&
-           party.thread->history.woke_at >
-               progress->now - MAX(progress->quiet_for, progress->stalled_for) + SECOND;
+    duration stall = MAX(progress->quiet_for, progress->stalled_for) - SETTLING_TIME;
+
+    /* A runtime may run a library's task on any of its threads, which then only seem idle. */
+    return (thread_counts(party.thread) || clock_runs_library_timers(party)) &&
+           progress_still_for(progress, party.thread) < MIN(stall, progress->horizon);
 }
 
 static bool has_turns(const struct wait_graph *graph, struct party party)
 {
-    const struct thread *thread = party.thread;
-
-    return thread && thread_is_live(thread) &&
-           (clock_stirs(graph, party) || has_run_tasks(graph->progress, party) ||
-            (thread->history.followed_for && thread_counts(thread) && clock_is_librarys(party)));
+    return party.thread && thread_is_live(party.thread) &&
+           (clock_stirs(graph, party) || has_woken(graph->progress, party));
 }
 
 /* The vertices that could move the chain, and those elsewhere in the job that may be at work. */
@@ -37,7 +38,7 @@ static vertex_vec list_involved(const struct wait_graph *graph)
         struct party party = party_at(graph, vertex);
 
         if (party.thread && !is_listed[vertex] &&
-            (has_run_tasks(graph->progress, party) ||
+            ((clock_runs_library_timers(party) && has_woken(graph->progress, party)) ||
              (thread_counts(party.thread) && progress_has_stirred(graph->progress, party.thread))))
             VEC_PUSH(&involved, vertex);
     }

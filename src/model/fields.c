@@ -319,7 +319,7 @@ static const struct field_row thread_rows[] = {
     { "wait", NESTED(wait, wait), WORKER | PUBLIC, REDACT_KEEP, show_wait },
     { "calls", SHARED(calls, stack), FROM_WORKER | IN_SNAPSHOT },
     { "answers", VECTOR(answers, variable), FROM_WORKER | IN_SNAPSHOT },
-    { "errand", INTERNED(errand), IN_SNAPSHOT },
+    { "errand", INTERNED(errand), PUBLIC },
     { "callback", INTERNED(callback), FACT },
     { "notes", VECTOR(notes, note), NOTED },
     { "noted_wait", NESTED(noted_wait, wait) },
