@@ -340,6 +340,5 @@ void followed_handle(struct followed *followed, struct clerk *clerk, const struc
         }
     }
     tracee_detach(stop);
-    followed->log.moved_at = duration_now();
     followed_forget(followed, 0);
 }

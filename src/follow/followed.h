@@ -18,9 +18,10 @@ struct follow_order {
 struct follow_log {
     pid_t tid;
     duration followed_since; /* 0 unless every call is being seen */
-    duration moved_at;       /* when it last ran of its own accord, or may have */
+    duration moved_at;       /* when it last ran of its own accord while traced */
     duration stopped_at;
-    unsigned stops; /* this and the rest start afresh at each look */
+    uint64_t sleeps; /* in its life, stops included; 0 if it has never been traced */
+    unsigned stops;  /* this and the rest start afresh at each look */
     char errand[ERRAND_SIZE];
     contact_vec contacts;
 };
@@ -39,6 +40,7 @@ struct followed {
     const void *owner;
     struct follow_order order;
     struct follow_log log;
+    bool had_stops; /* in the log that was taken last */
     enum followed_state state;
     duration retry_at;
     duration busy_until; /* each call puts this off */

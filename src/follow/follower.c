@@ -12,7 +12,7 @@
 #include "os/waker.h"
 
 #define BATCH 64 /* stops in a row, before anything else gets a turn */
-#define MAX_FOLLOWED 1024
+#define MAX_FOLLOWED 512
 #define RELEASE_LIMIT (500 * MILLISECOND)
 #define RELEASE_PAUSE (5 * MILLISECOND)
 
@@ -189,7 +189,8 @@ static void start(struct follower *follower)
         threads_start(&follower->thread, follow, follower);
 }
 
-/* A thread that is no longer ordered stays until its next stop, and its log has been taken. */
+/* A thread that is no longer ordered stays until its next stop, and a look has seen all its stops.
+ */
 static void withdraw(struct follower *follower, const void *owner, const follow_order_vec *orders)
 {
     size_t kept = 0;
@@ -200,7 +201,8 @@ static void withdraw(struct follower *follower, const void *owner, const follow_
 
         if (is_withdrawn)
             followed->order.is_wanted = followed->order.is_exposed = false;
-        if (is_withdrawn && !followed_is_traced(followed) && !followed->log.stops)
+        if (is_withdrawn && !followed_is_traced(followed) && !followed->log.stops &&
+            !followed->had_stops)
             VEC_FREE(&followed->log.contacts);
         else
             follower->threads.items[kept++] = *followed;
@@ -248,9 +250,11 @@ follow_log_vec follower_take_logs(struct follower *follower, const void *owner)
         struct follow_log *log = VEC_PUSH(&logs, followed->log);
         if (!followed->order.is_wanted || followed->state == FOLLOWED_LEAVING)
             log->followed_since = 0;
-        if (followed->state != FOLLOWED_IN_CALL && !followed->is_restarting &&
-            followed->state != FOLLOWED_STOPPING)
+        if (followed->state == FOLLOWED_RUNNING && !followed->is_restarting)
             log->moved_at = duration_now();
+        if (log->stopped_at)
+            log->sleeps = proc_status_number(log->tid, "voluntary_ctxt_switches:", 10);
+        followed->had_stops = followed->log.stops > 0;
         followed->log.stops = 0;
         *followed->log.errand = '\0';
         followed->log.contacts = (contact_vec){ 0 };

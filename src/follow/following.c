@@ -25,6 +25,7 @@ static void record_log(const struct following *following, struct snapshot *snaps
     sample->may_be_traced = true;
     sample->stops = log->stops;
     sample->spent = MAX(sample->spent - log->stops * STOP_COST, 0);
+    sample->sleeps_with_stops = log->sleeps;
     sample->sleeps += sample->sleeps ? log->stops : 0;
     if (log->moved_at < following->read_at && log->stopped_at >= following->read_at &&
         !sample->progressed) {
@@ -75,7 +76,7 @@ void following_record(struct following *following, struct snapshot *snapshot, co
 
     THREAD_EACH (process, thread, snapshot) {
         thread->sample.may_be_traced = thread->sample.was_followed = false;
-        thread->sample.stops = 0;
+        thread->sample.sleeps_with_stops = thread->sample.stops = 0;
     }
     VEC_EACH (log, &logs) {
         struct thread *thread = snapshot_thread(snapshot, log->tid, NULL);

@@ -53,6 +53,7 @@ struct thread_sample {
     uint64_t reaped_faults;
     uint64_t sleeps; /* how often it had slept by `sleeps_counted_at`; 0 if not counted */
     duration sleeps_counted_at; /* on the watch's clock */
+    uint64_t sleeps_with_stops; /* the same, as of the instant when `stops` was counted */
     struct call call;
     struct call last_wait; /* the latest `call` that was asleep */
     bool is_32_bit;        /* so its calls, registers and memory mean nothing to hangdog */

@@ -16,7 +16,7 @@
 
 /* A stop gives a sleeping thread two runs; on a busy machine it may be preempted in each. */
 #define RUNS_OF_A_STOP 4
-#define TURN_LIMIT (10 * MILLISECOND)
+#define TURN_LIMIT (20 * MILLISECOND)
 #define TURN_PAUSE (200 * MICROSECOND)
 #define BOOKKEEPING_PAGES 8
 #define BLOCK_BYTES 4096
@@ -211,34 +211,11 @@ static void drop_wait_and_stack(struct thread *thread)
     thread->sample.spin_mark = 0;
 }
 
-static bool is_in_turn(int tasks, const struct thread *thread)
-{
-    char tracer[64];
-
-    if (thread->sample.state != 't')
-        return thread->sample.state != 'T' &&
-               !thread_is_still(tasks, thread->tid, &thread->sample.counters);
-
-    /* A debugger may have come first. With no tracer, it has just been let go. */
-    pid_t tid = (pid_t)proc_status_number(thread->tid, "TracerPid:", 10);
-    snprintf(tracer, sizeof tracer, "/proc/self/task/%d", tid);
-    return !tid || access(tracer, F_OK) == 0;
-}
-
 /* Returns whether it is asleep in the call that it was last seen in. */
-static bool read_position(int tasks, struct thread *thread, enum thoroughness thoroughness)
+static bool note_position(int tasks, struct thread *thread)
 {
     struct thread_sample *sample = &thread->sample;
 
-    /* Yama writes every refusal to the kernel's log. */
-    if (sample->call.status != CALL_REFUSED || thoroughness != READ_CHANGES)
-        sample->call = thread_read_call(tasks, thread->tid);
-
-    /* A followed thread that stands at the edge of a call is neither stopped nor waiting. */
-    if (sample->may_be_traced && sample->call.status != CALL_GONE && is_in_turn(tasks, thread)) {
-        sample->call = (struct call){ CALL_RUNNING, .number = CALL_UNKNOWN };
-        sample->state = 'R';
-    }
     sample->in_filesystem = sample->awaits_request = false;
     if (sample->call.status != CALL_BLOCKED && sample->call.status != CALL_FAULTED)
         return false;
@@ -301,33 +278,68 @@ static bool was_only_stopped(int tasks, const struct thread *thread, const struc
     return later.io_bytes == thread->sample.io_bytes;
 }
 
-/* A turn takes longer while it is followed, and must not be caught more often for that. */
-static void await_end_of_turn(int tasks, pid_t tid)
+static void note_run(int tasks, struct thread *thread, enum thoroughness thoroughness,
+                     duration used, const struct proc_stat *stat)
 {
-    duration deadline = duration_now() + TURN_LIMIT;
-    struct proc_stat stat;
+    struct thread_sample *sample = &thread->sample;
 
-    while (read_stat(tasks, tid, &stat) && (stat.state == 't' || stat.state == 'R') &&
-           duration_now() < deadline)
-        usleep(TURN_PAUSE / MICROSECOND);
+    if (thoroughness != READ_ONCE)
+        read_io(tasks, thread->tid, sample);
+    if (thoroughness != READ_ONCE && used >= SPELL_OF_WORK)
+        read_preemptions(tasks, thread->tid, sample);
+    sample->reaped |= stat->reaped_faults != sample->reaped_faults;
+    sample->progressed |= sample->reaped;
+    sample->spent += used;
+    sample->ran = sample->stale = true;
+}
+
+static bool has_debugger(pid_t tid)
+{
+    pid_t tracer = (pid_t)proc_status_number(tid, "TracerPid:", 10);
+    AUTO_FREE char *path = alloc_format("/proc/self/task/%d", tracer);
+
+    return tracer && access(path, F_OK) < 0;
+}
+
+/*
+ * A followed thread that stands at the edge of a call is neither stopped nor waiting. Its turns
+ * take longer, and must not be caught more often for that.
+ */
+static bool read_between_turns(int tasks, pid_t tid, struct counters *counters,
+                               struct proc_stat *stat, struct call *call)
+{
+    for (duration deadline = duration_now() + TURN_LIMIT;; usleep(TURN_PAUSE / MICROSECOND)) {
+        if (!thread_read_counters(tasks, tid, counters) || !read_stat(tasks, tid, stat))
+            return false;
+        *call = thread_read_call(tasks, tid);
+        if (stat->state == 't' ? has_debugger(tid)
+                               : stat->state != 'R' && thread_is_still(tasks, tid, counters))
+            return true;
+        if (duration_now() >= deadline)
+            break;
+    }
+    *call = (struct call){ CALL_RUNNING, .number = CALL_UNKNOWN };
+    stat->state = 'R';
+    return true;
 }
 
 bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughness)
 {
     struct thread_sample *sample = &thread->sample;
     struct counters before = sample->counters;
+    bool may_be_traced = sample->may_be_traced;
     struct proc_stat stat;
+    struct call call;
 
-    if (sample->may_be_traced)
-        await_end_of_turn(tasks, thread->tid);
-    if (!thread_read_counters(tasks, thread->tid, &sample->counters))
+    if (may_be_traced ? !read_between_turns(tasks, thread->tid, &sample->counters, &stat, &call)
+                      : !thread_read_counters(tasks, thread->tid, &sample->counters))
         return false;
 
     bool ran = !thread_counters_are_same(&before, &sample->counters);
     if (!ran && thoroughness == READ_CHANGES && sample->call.status != CALL_RUNNING &&
         sample->state != 'R')
         return true;
-    if (!read_stat(tasks, thread->tid, &stat))
+    if (!may_be_traced && !read_stat(tasks, thread->tid, &stat))
         return false;
     if (stat.start_time != sample->start_time) {
         type_release(&thread_type, thread);
@@ -342,7 +354,13 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     sample->state = stat.state;
     sample->is_32_bit = stat.is_32_bit;
 
-    bool same = read_position(tasks, thread, thoroughness);
+    /* Yama writes every refusal to the kernel's log. */
+    if (may_be_traced)
+        sample->call = call;
+    else if (sample->call.status != CALL_REFUSED || thoroughness != READ_CHANGES)
+        sample->call = thread_read_call(tasks, thread->tid);
+
+    bool same = note_position(tasks, thread);
     if (sample->call.status == CALL_RUNNING && sample->state == 'S')
         sample->state = 'R';
 
@@ -353,16 +371,8 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
     }
     ran = ran && !(same && was_only_stopped(tasks, thread, &before, &stat));
     sample->was_stopped &= sample->call.status == CALL_RUNNING;
-    if (ran) {
-        if (thoroughness != READ_ONCE)
-            read_io(tasks, thread->tid, sample);
-        if (thoroughness != READ_ONCE && used >= SPELL_OF_WORK)
-            read_preemptions(tasks, thread->tid, sample);
-        sample->reaped |= stat.reaped_faults != sample->reaped_faults;
-        sample->progressed |= sample->reaped;
-        sample->spent += used;
-        sample->ran = sample->stale = true;
-    }
+    if (ran)
+        note_run(tasks, thread, thoroughness, used, &stat);
     sample->reaped_faults = stat.reaped_faults;
     note_yielding(sample, &stat);
 

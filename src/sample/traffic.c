@@ -133,10 +133,11 @@ static bool was_woken_by_data(pid_t pid, struct thread *thread, duration now)
     if (timeout == DURATION_MAX)
         return true;
 
-    uint64_t sleeps = proc_number(status, "voluntary_ctxt_switches:", 10);
+    uint64_t sleeps =
+        sample->sleeps_with_stops ?: proc_number(status, "voluntary_ctxt_switches:", 10);
     duration timeouts = elapsed / timeout;
     bool is_too_often =
-        sample->sleeps && sleeps - sample->sleeps > SLEEPS_PER_TIMEOUT * (uint64_t)(timeouts + 1);
+        sample->sleeps && sleeps > sample->sleeps + SLEEPS_PER_TIMEOUT * (uint64_t)(timeouts + 1);
 
     if (!sample->sleeps || is_too_often || timeouts >= TIMEOUTS_PER_COUNT) {
         sample->sleeps = sleeps;

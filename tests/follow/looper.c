@@ -9,7 +9,6 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -21,30 +20,13 @@
 #define PESTER_PAUSE_US 13000
 #define BURST 5
 
-static sem_t ended;
+static void (*await_sigterm)(void);
 static int (*report)(void);
-
-static void end(int number)
-{
-    (void)number;
-    sem_post(&ended);
-}
-
-static void mask_end(int how)
-{
-    sigset_t ending;
-
-    sigemptyset(&ending);
-    sigaddset(&ending, SIGTERM);
-    pthread_sigmask(how, &ending, NULL);
-}
 
 static void *await_end(void *unused)
 {
     (void)unused;
-    mask_end(SIG_UNBLOCK);
-    while (sem_wait(&ended) < 0)
-        continue;
+    await_sigterm();
     exit(report() > 0);
 }
 
@@ -96,16 +78,22 @@ int main(int argc, char **argv)
     void *(*run)(void *) = dlsym(library, "loops_run");
     bool runs_first = strcmp(argv[2], "--first") == 0;
     pthread_t thread;
+    sigset_t ending;
 
     report = dlsym(library, "loops_report");
-    sem_init(&ended, 0, 0);
-    signal(SIGTERM, end);
-    mask_end(SIG_BLOCK);
+    await_sigterm = dlsym(library, "loops_await_sigterm");
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigprocmask(SIG_BLOCK, &ending, NULL);
     for (int i = runs_first ? 4 : 2; i < argc; i++)
         pthread_create(&thread, NULL, run, argv[i]);
+    if (runs_first)
+        pthread_create(&thread, NULL, await_end, NULL);
+
+    /* Not sooner: while pthread_create blocks signals, an ignored one goes to another thread. */
     printf("%d\n", getpid());
     fflush(stdout);
-    if (runs_first && pthread_create(&thread, NULL, await_end, NULL) == 0)
+    if (runs_first)
         run(argv[3]);
     await_end(NULL);
 }

@@ -33,7 +33,7 @@
 #define LONG_PERIOD_MS 2000
 #define EARLY_MS 10 /* a socket's timeout is counted in the kernel's ticks */
 #define LATE_MS 750
-#define LARGE (256 * 1024)
+#define LARGE (16 * 1024)
 
 static const struct timespec period = { .tv_nsec = PERIOD_MS * 1000000L };
 
@@ -150,6 +150,7 @@ static void make_drained_pipe(struct loop *loop)
     pthread_t thread;
 
     make_pipe(loop);
+    must(fcntl(loop->fd[1], F_SETPIPE_SZ, LARGE / 4));
     must(-pthread_create(&thread, NULL, drain, loop));
 }
 
@@ -203,6 +204,12 @@ static bool in_sigtimedwait(struct loop *loop)
 
     sigemptyset(&none);
     return sigtimedwait(&none, NULL, loop->waits_ms < 0 ? NULL : &period) < 0 && errno == EAGAIN;
+}
+
+/* It can be attached to while it sleeps, and must be let go before its next call. */
+static bool sleep_and_sigwait(struct loop *loop)
+{
+    return in_nanosleep(loop) && in_sigtimedwait(loop);
 }
 
 static bool write_large(struct loop *loop)
@@ -358,6 +365,7 @@ static struct loop loops[] = {
 
     /* These cannot be followed. */
     { "sigtimedwait", in_sigtimedwait, .waits_ms = PERIOD_MS },
+    { "sleep_sigwait", sleep_and_sigwait, .waits_ms = 2 * PERIOD_MS },
     { "sigwait", in_sigtimedwait, .waits_ms = -1 },
     { "large_write", write_large, .prepare = make_drained_pipe },
     { "many_calls", .turn = make_many_calls },
@@ -408,6 +416,28 @@ void *loops_run(void *name)
         if (loop->waits_ms == 0)
             nanosleep(&period, NULL);
     }
+}
+
+static sem_t ended;
+
+static void end(int number)
+{
+    (void)number;
+    sem_post(&ended);
+}
+
+/* The handler is the library's, or its threads might seem to hold a function of the user's. */
+void loops_await_sigterm(void);
+void loops_await_sigterm(void)
+{
+    sigset_t none;
+
+    sem_init(&ended, 0, 0);
+    signal(SIGTERM, end);
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    while (sem_wait(&ended) < 0)
+        continue;
 }
 
 /* Prints a line for each loop, and returns how many were disturbed. */
