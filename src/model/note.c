@@ -1,15 +1,17 @@
 #include "model/note.h"
 
-const struct names disregard_names = NAMES(
-    [DISREGARD_BLAME] = "blame", [DISREGARD_WAKES] = "wakes", [DISREGARD_TICKS] = "ticks",
-    [DISREGARD_DEADLINE] = "deadline", [DISREGARD_CPU] = "cpu", [DISREGARD_BYTES] = "bytes",
-    [DISREGARD_HOLDERS] = "holders", [DISREGARD_LISTENER] = "listener",
-    [DISREGARD_CHORES] = "chores", [DISREGARD_HANDLERS] = "handlers", [DISREGARD_TIMERS] = "timers",
-    [DISREGARD_KILLS] = "kills", [DISREGARD_STREAMS] = "streams");
+const struct names disregard_names =
+    NAMES([DISREGARD_BLAME] = "blame", [DISREGARD_WAKES] = "wakes", [DISREGARD_TICKS] = "ticks",
+          [DISREGARD_DEADLINE] = "deadline", [DISREGARD_CPU] = "cpu", [DISREGARD_BYTES] = "bytes",
+          [DISREGARD_HOLDERS] = "holders", [DISREGARD_LISTENER] = "listener",
+          [DISREGARD_STRANGERS] = "strangers", [DISREGARD_CHORES] = "chores",
+          [DISREGARD_HANDLERS] = "handlers", [DISREGARD_TIMERS] = "timers",
+          [DISREGARD_KILLS] = "kills", [DISREGARD_STREAMS] = "streams");
 
-const struct names awaited_names = NAMES(
-    [AWAITS_RESULT] = "result", [AWAITS_CHILDREN] = "children", [AWAITS_TASKS] = "tasks",
-    [AWAITS_RANKS] = "ranks", [AWAITS_COLLECTIVE] = "collective", [AWAITS_NOTHING] = "nothing");
+const struct names awaited_names =
+    NAMES([AWAITS_RESULT] = "result", [AWAITS_CHILDREN] = "children", [AWAITS_TASKS] = "tasks",
+          [AWAITS_RANKS] = "ranks", [AWAITS_COLLECTIVE] = "collective",
+          [AWAITS_WORKERS] = "workers", [AWAITS_NOTHING] = "nothing");
 
 const struct names opening_names = NAMES([OPENS_TIMEOUT] = "timeout", [OPENS_OUTSIDE] = "outside",
                                          [OPENS_OTHER_NODES] = "other-nodes");

@@ -10,15 +10,16 @@
 
 enum disregard {
     /* Of a thread: */
-    DISREGARD_BLAME,    /* it is a library's, and never the culprit */
-    DISREGARD_WAKES,    /* nothing that it does or waits for counts, but real computing */
-    DISREGARD_TICKS,    /* that it wakes and goes back to its wait */
-    DISREGARD_DEADLINE, /* after a timeout it only waits again */
-    DISREGARD_CPU,      /* it polls, so often or with so many calls that this looks like work */
-    DISREGARD_BYTES,    /* what it reads and writes is none of the job's data */
-    DISREGARD_HOLDERS,  /* nobody owes it work, so no deadlock leads through it */
-    DISREGARD_LISTENER, /* only the job could connect to its socket */
-    DISREGARD_CHORES,   /* it only keeps its library going, which may take a fifth of a CPU */
+    DISREGARD_BLAME,     /* it is a library's, and never the culprit */
+    DISREGARD_WAKES,     /* nothing that it does or waits for counts, but real computing */
+    DISREGARD_TICKS,     /* that it wakes and goes back to its wait */
+    DISREGARD_DEADLINE,  /* after a timeout it only waits again */
+    DISREGARD_CPU,       /* it polls, so often or with so many calls that this looks like work */
+    DISREGARD_BYTES,     /* what it reads and writes is none of the job's data */
+    DISREGARD_HOLDERS,   /* nobody owes it work, so no deadlock leads through it */
+    DISREGARD_LISTENER,  /* only the job could connect to its socket */
+    DISREGARD_STRANGERS, /* only its owner will give back the lock that it waits for */
+    DISREGARD_CHORES,    /* it only keeps its library going, which may take a fifth of a CPU */
 
     /* Of its process: */
     DISREGARD_HANDLERS, /* its signal handlers end no wait */
@@ -40,6 +41,7 @@ enum awaited {
     AWAITS_TASKS, /* those of its process's `proxy_wait` */
     AWAITS_RANKS, /* messages from any of them */
     AWAITS_COLLECTIVE,
+    AWAITS_WORKERS, /* the result of any other process of the same program */
     AWAITS_NOTHING, /* it is meant to sleep for ever */
 };
 extern const struct names awaited_names;

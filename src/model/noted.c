@@ -52,7 +52,8 @@ bool thread_is_launcher(const struct thread *thread)
 
 bool thread_awaits_result(const struct thread *thread)
 {
-    return notes_await(&thread->notes, AWAITS_RESULT);
+    return notes_await(&thread->notes, AWAITS_RESULT) ||
+           notes_await(&thread->notes, AWAITS_WORKERS);
 }
 
 bool process_disregards(const struct process *process, unsigned disregards)

@@ -12,7 +12,9 @@
 
 #define DECORATORS "_*|wrapper|wrapped|inner|decorate_*"
 
-#define OF_A_WAIT (DISREGARD(DEADLINE) | DISREGARD(CPU) | DISREGARD(HOLDERS) | DISREGARD(LISTENER))
+#define OF_A_WAIT                                                                                  \
+    (DISREGARD(DEADLINE) | DISREGARD(CPU) | DISREGARD(HOLDERS) | DISREGARD(LISTENER) |             \
+     DISREGARD(STRANGERS))
 
 struct noting {
     const struct snapshot *snapshot;
@@ -105,6 +107,15 @@ static void drop_listener(const struct noting *noting)
         wait->reach = REACH_JOB;
 }
 
+/* An owner that is not known may itself be a stranger. */
+static void drop_strangers(struct wait *wait)
+{
+    if (wait->holders.count == 0 || wait->holders.items->kind != HOLDER_THREAD)
+        return;
+    wait->holders.count = 1;
+    wait->reach = REACH_JOB;
+}
+
 static void await_children(const struct noting *noting)
 {
     struct wait *wait = noting->wait;
@@ -121,6 +132,19 @@ static void await_tasks(const struct noting *noting)
     if (thread_is_asleep(noting->thread) && !noting->thread->sample.in_filesystem &&
         noting->process->proxy_wait.kind != WAIT_NONE)
         replace(noting->wait, wait_copy(&noting->process->proxy_wait));
+}
+
+static void await_workers(const struct noting *noting)
+{
+    size_t count = noting->wait->holders.count;
+
+    VEC_EACH (other, &noting->snapshot->processes) {
+        if (other != noting->process && other->program == noting->process->program &&
+            other->sample.live_tid)
+            VEC_PUSH(&noting->wait->holders, (struct holder){ HOLDER_SHARER, .id = other->pid });
+    }
+    if (noting->wait->holders.count == count)
+        wait_widen(noting->wait, REACH_OUTSIDE);
 }
 
 static void await_ranks(const struct noting *noting)
@@ -191,7 +215,7 @@ static void await_nothing(const struct noting *noting)
 static void (*const awaiters[])(const struct noting *noting) = {
     [AWAITS_CHILDREN] = await_children, [AWAITS_TASKS] = await_tasks,
     [AWAITS_RANKS] = await_ranks,       [AWAITS_COLLECTIVE] = await_collective,
-    [AWAITS_NOTHING] = await_nothing,
+    [AWAITS_WORKERS] = await_workers,   [AWAITS_NOTHING] = await_nothing,
 };
 
 /* Where the call gives the deadline itself, `timeout` is only what was left when it was read. */
@@ -223,6 +247,8 @@ static void apply(const struct noting *noting)
         return;
     if (note->disregards & DISREGARD(LISTENER))
         drop_listener(noting);
+    if (note->disregards & DISREGARD(STRANGERS))
+        drop_strangers(wait);
     if (note->disregards & DISREGARD(HOLDERS))
         drop_ownership(noting);
     if (awaiters[note->awaits])

@@ -192,11 +192,27 @@ static bool was_read(const struct process *process)
     return process->proxy;
 }
 
+/* A thread that is started for one chore may be gone before it is read. */
+static void note_new_threads(struct process *process)
+{
+    VEC_EACH (note, &process->notes) {
+        if (!(note->disregards & DISREGARD(CHORES)))
+            continue;
+        VEC_EACH (thread, &process->threads) {
+            if (thread->sample.is_new && !thread->stack && !thread->calls &&
+                thread->notes.count == 0)
+                VEC_PUSH(&thread->notes,
+                         (struct note){ note->rule, .disregards = DISREGARD(CHORES) });
+        }
+    }
+}
+
 void notes_update(const rule_vec *rules, struct snapshot *snapshot)
 {
     VEC_EACH (process, &snapshot->processes) {
         if (was_read(process))
             notes_make(rules, snapshot, process);
+        note_new_threads(process);
     }
     VEC_EACH (process, &snapshot->processes)
         noted_wait_update(snapshot, process);

@@ -122,7 +122,9 @@ static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
 
-    process->reserved_signals |= RAISED_SIGNALS & ~read_trapped_signals(inspection);
+    /* The VM is gone by the time of exit(), and its traps with it. */
+    process->reserved_signals |=
+        RAISED_SIGNALS & ~(process->phase == PHASE_EXITING ? 0 : read_trapped_signals(inspection));
     process->has_timer = process->has_timer && has_other_timer(inspection->target);
     VEC_EACH (thread, &process->threads) {
         if (is_timer_thread(thread))

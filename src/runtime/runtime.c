@@ -231,12 +231,28 @@ struct variables {
     const char **peers;                 /* the same for every thread; NULL until it is read */
 };
 
+static bool has_argument(const struct inspection *inspection, const char *pattern)
+{
+    AUTO(command_line_clear) struct command_line line = command_line_read(inspection);
+
+    VEC_EACH (word, &line.words) {
+        if (text_matches(*word, pattern))
+            return true;
+    }
+    return false;
+}
+
 static char *read_variable(const void *context, const struct thread *thread, const char *name)
 {
     const struct variables *variables = context;
     const struct inspection *inspection = variables->inspection;
     const struct open_runtime *runtime = variables->runtime;
 
+    if (text_starts_with(name, "argument:"))
+        return alloc_format("%d", has_argument(inspection, name + strlen("argument:")));
+    if (strcmp(name, "listeners") == 0)
+        return alloc_format("%u",
+                            socket_count_listeners(inspection->files, inspection->target->tid));
     if (strcmp(name, "peers") == 0) {
         if (!*variables->peers)
             *variables->peers =
@@ -255,9 +271,11 @@ static void read_for_rules(const struct inspection *inspection)
 
     read_libraries(inspection);
     VEC_EACH (runtime, &inspection->opened->list)
-        reader = runtime->hooks->calls ? runtime : reader;
+        reader = runtime->hooks->variable && !(reader && reader->hooks->calls) ? runtime : reader;
     VEC_EACH (thread, &process->threads)
-        thread->calls = reader ? reader->hooks->calls(&reader->inspection, thread) : NULL;
+        thread->calls = reader && reader->hooks->calls
+                            ? reader->hooks->calls(&reader->inspection, thread)
+                            : NULL;
     questions_ask(inspection->rules, process, inspection->snapshot->catalog,
                   (struct variable_reader){ read_variable,
                                             &(struct variables){ inspection, reader, &peers } });

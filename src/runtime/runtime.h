@@ -62,7 +62,7 @@ struct runtime {
     /* A thread's `calls`: see runtime_keep_calls(). NULL if it has none, or they cannot be read. */
     const struct stack *(*calls)(const struct inspection *inspection, const struct thread *thread);
 
-    /* For such a runtime: a variable that a rule asks about. See struct variable_reader. */
+    /* A variable that a rule asks about. See struct variable_reader. */
     char *(*variable)(const struct inspection *inspection, const struct thread *thread,
                       const char *name);
 

@@ -12,5 +12,8 @@ bool decode_is_foreign(const struct target *target, const struct thread *thread)
 /* The whole of thread->wait. It reads the job's memory, so only a worker may call it. */
 void decode_wait(struct open_files *files, const struct target *target, struct thread *thread);
 
+/* How many listening TCP sockets its process has. */
+unsigned socket_count_listeners(struct open_files *files, pid_t tid);
+
 /* Whether its process has a TCP connection whose other end is not the job's, or may have one. */
 bool socket_has_outside_peer(struct open_files *files, pid_t tid);

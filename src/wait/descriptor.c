@@ -159,6 +159,17 @@ static enum wait_kind add_eventfd(const struct waiter *waiter, const struct desc
     return WAIT_OTHER;
 }
 
+static enum wait_kind add_ring(const struct waiter *waiter, const struct descriptor *descriptor)
+{
+    AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
+
+    if (is_idle_ring(info))
+        waiter_depend_on_own_process(waiter);
+    else
+        waiter_depend_on_anyone(waiter);
+    return WAIT_OTHER;
+}
+
 static enum wait_kind add_timerfd(const struct waiter *waiter, const struct descriptor *descriptor)
 {
     AUTO_FREE char *info = read_fdinfo(waiter->target->tid, descriptor->fd);
@@ -208,6 +219,7 @@ static const struct special_file {
     enum wait_kind (*add)(const struct waiter *waiter, const struct descriptor *descriptor);
 } special_files[] = {
     { "anon_inode:\\[eventfd]", add_eventfd },
+    { "anon_inode:\\[io_uring]", add_ring },
     { "anon_inode:\\[timerfd]", add_timerfd },
     { "anon_inode:\\[signalfd]", add_signalfd },
     { "anon_inode:\\[pidfd]|pidfd:*", add_pidfd },

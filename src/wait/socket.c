@@ -53,6 +53,21 @@ static const struct tcp_socket *find_tcp(const struct waiter *waiter, uint64_t i
     return own;
 }
 
+unsigned socket_count_listeners(struct open_files *files, pid_t tid)
+{
+    AUTO_VEC pid_vec fds = { 0 };
+    const tcp_socket_vec *sockets = load_tcp_sockets(files, tid);
+    unsigned count = 0;
+
+    proc_list(AT_FDCWD, &fds, "/proc/%d/fd", tid);
+    VEC_EACH (fd, &fds) {
+        const struct tcp_socket *own = tcp_find_open(sockets, tid, *fd);
+
+        count += own && own->listening;
+    }
+    return count;
+}
+
 bool socket_has_outside_peer(struct open_files *files, pid_t tid)
 {
     AUTO_VEC pid_vec fds = { 0 };

@@ -1,12 +1,15 @@
 /* HotSpot. A hung JVM keeps waking many times a second, on its own service threads. */
+#include <inttypes.h>
 #include <libgen.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/jvm/class.h"
 #include "runtime/jvm/exit.h"
 #include "runtime/jvm/frames.h"
 #include "runtime/jvm/handlers.h"
+#include "runtime/jvm/heap.h"
 #include "runtime/jvm/owners.h"
 #include "runtime/jvm/walk.h"
 #include "runtime/reader.h"
@@ -174,6 +177,32 @@ static void classify(const struct inspection *inspection)
     process->reserved_signals &= ~application_signals(jvm);
 }
 
+/* The name is thread:FIELD.FIELD, which leads from its Thread to a long. No field is inherited. */
+static char *read_variable(const struct inspection *inspection, const struct thread *thread,
+                           const char *name)
+{
+    struct jvm *jvm = inspection->state;
+    struct vm *vm = &jvm->vm;
+    const struct java_thread *java =
+        threads_find(&jvm->threads, process_thread(inspection->process, thread->tid));
+    AUTO_FREE char *copy = alloc_string(name);
+    char *rest = copy;
+    uint64_t object =
+        java && strcmp(strsep(&rest, ":"), "thread") == 0 ? threads_object(vm, java) : 0;
+    int64_t value;
+
+    while (object && rest) {
+        const char *class = class_name(vm, heap_class(vm, object));
+        const char *step = catalog_string(inspection->snapshot->catalog, strsep(&rest, "."));
+        uint64_t field = class ? heap_field(vm, object, class, step) : 0;
+
+        if (field && !rest && memory_read(vm->memory, field, &value, sizeof value))
+            return alloc_format("%" PRId64, value);
+        object = field ? heap_reference(vm, field) : 0;
+    }
+    return NULL;
+}
+
 const struct runtime jvm_runtime = {
     .name = "jvm",
     .libraries = VM_FILE,
@@ -188,5 +217,6 @@ const struct runtime jvm_runtime = {
     .owns = owns,
     .tasks = knows_timers,
     .classify = classify,
+    .variable = read_variable,
     .close = close_jvm,
 };

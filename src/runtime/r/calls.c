@@ -19,6 +19,7 @@ enum {
     CONTEXT_FUNCTION = AFTER_JUMP_BUFFER + 16,
     CONTEXT_CALLING_ENVIRONMENT = AFTER_JUMP_BUFFER + 24,
     CONTEXT_CALL = AFTER_JUMP_BUFFER + 32,
+    CONTEXT_ENVIRONMENT = AFTER_JUMP_BUFFER + 40,
     CONTEXT_BYTECODE = AFTER_JUMP_BUFFER + 96,
     CONTEXT_PC_POINTER = AFTER_JUMP_BUFFER + 104,
     CONTEXT_SRCREF_4_0 = AFTER_JUMP_BUFFER + 152,
@@ -97,6 +98,7 @@ static struct r_call describe(const struct interpreter *r, uint64_t context, uin
     struct r_call call = {
         .frame = { .kind = FRAME_MANAGED, .in_runtime = is_of_package(r, environment) },
         .context = context,
+        .environment = memory_u64(memory, context + CONTEXT_ENVIRONMENT),
         .srcref = sexp_attribute(memory, closure, "srcref"),
     };
 

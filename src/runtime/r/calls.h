@@ -10,6 +10,7 @@ struct r_calls {
     struct r_call {
         struct frame frame;
         uint64_t context; /* its address, which is mostly in the C frame that made the call */
+        uint64_t environment;
         uint64_t srcref;  /* the function's own, or 0 */
     } items[R_MAX_CALLS]; /* innermost first */
     size_t count;

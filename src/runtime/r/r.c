@@ -7,6 +7,7 @@
 #include "os/proc.h"
 #include "runtime/r/base.h"
 #include "runtime/r/calls.h"
+#include "runtime/r/sexp.h"
 #include "runtime/reader.h"
 
 static uint64_t sp_at(const struct trace *trace, size_t step)
@@ -102,7 +103,25 @@ static char *read_version(const struct inspection *inspection, const char *sourc
     return version ? alloc_format("%.*s", (int)strcspn(version, "\n"), version) : NULL;
 }
 
-/* The name is uses:FUNCTION, for one of base that sets what cannot be read; or FILE.so:Version. */
+static char *read_class(const struct inspection *inspection, const char *function, const char *name)
+{
+    struct memory *memory = inspection->target->memory;
+    struct r_calls calls = { 0 };
+    size_t count = r_calls_read(inspection, &calls) ? calls.count : 0;
+
+    for (const struct r_call *call = calls.items; call < calls.items + count; call++) {
+        if (strcmp(call->frame.function, function) == 0)
+            return sexp_text(
+                memory,
+                sexp_attribute(memory, sexp_variable(memory, call->environment, name), "class"));
+    }
+    return NULL;
+}
+
+/*
+ * The name is uses:FUNCTION, for one of base that sets what cannot be read; FILE.so:Version; or
+ * FUNCTION:VARIABLE.
+ */
 static char *read_variable(const struct inspection *inspection, const struct thread *thread,
                            const char *name)
 {
@@ -111,7 +130,9 @@ static char *read_variable(const struct inspection *inspection, const struct thr
     (void)thread;
     if (text_starts_with(name, "uses:"))
         return alloc_format("%d", r_base_may_have_used(inspection, name + strlen("uses:")));
-    return text_ends_with(name, ":Version") ? read_version(inspection, root) : NULL;
+    if (text_ends_with(name, ":Version"))
+        return read_version(inspection, root);
+    return strchr(name, ':') ? read_class(inspection, root, strchr(name, ':') + 1) : NULL;
 }
 
 static const struct stack *list_calls(const struct inspection *inspection,
@@ -119,9 +140,10 @@ static const struct stack *list_calls(const struct inspection *inspection,
 {
     struct r_calls calls = { 0 };
     struct frame frames[R_MAX_CALLS];
+    bool may_poll = thread->wait.kind == WAIT_POLL || thread->wait.kind == WAIT_SLEEP ||
+                    !thread_is_asleep(thread);
 
-    if (thread->tid != inspection->process->pid || thread->wait.kind != WAIT_POLL ||
-        !r_calls_read(inspection, &calls))
+    if (thread->tid != inspection->process->pid || !may_poll || !r_calls_read(inspection, &calls))
         return NULL;
     for (size_t i = 0; i < calls.count; i++)
         frames[i] = calls.items[i].frame;

@@ -111,14 +111,24 @@ uint64_t sexp_variable(struct memory *memory, uint64_t environment, const char *
     return take_value(memory, read_variables(memory, environment), name);
 }
 
+/* A copy of a function has the same text, which is also the first constant of its compiled code. */
+static uint64_t text_of(struct memory *memory, uint64_t function)
+{
+    uint64_t body = sexp_slot(memory, function, SEXP_CLOSURE, SLOT_BODY);
+    uint64_t text =
+        sexp_element(memory, sexp_slot(memory, body, SEXP_BYTECODE, SLOT_CONSTANTS), 0) ?: body;
+
+    return sexp_type(memory, text) == SEXP_CALL ? text : function;
+}
+
 uint64_t sexp_symbol_of(struct memory *memory, uint64_t environment, uint64_t value,
                         uint64_t preferred)
 {
     AUTO_VEC binding_vec bindings = read_variables(memory, environment);
-    uint64_t symbol = 0;
+    uint64_t symbol = 0, text = text_of(memory, value);
 
     VEC_EACH (binding, &bindings) {
-        if (binding->value == value && (!symbol || binding->symbol == preferred))
+        if ((!symbol || binding->symbol == preferred) && text_of(memory, binding->value) == text)
             symbol = binding->symbol;
     }
     return symbol;

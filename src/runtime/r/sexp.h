@@ -27,6 +27,7 @@ enum sexp_slot {
     SLOT_SYMBOL_NAME = SLOT_CAR,
     SLOT_SYMBOL_VALUE = SLOT_CDR,
     SLOT_PROMISED_VALUE = SLOT_CAR,
+    SLOT_BODY = SLOT_CDR,
     SLOT_CLOSURE_ENVIRONMENT = SLOT_TAG,
     SLOT_VARIABLES = SLOT_CAR,
     SLOT_ENCLOSURE = SLOT_CDR,
@@ -54,6 +55,7 @@ bool sexp_text_is(struct memory *memory, uint64_t object, const char *text);
 uint64_t sexp_attribute(struct memory *memory, uint64_t object, const char *name);
 uint64_t sexp_variable(struct memory *memory, uint64_t environment, const char *name);
 
-/* A symbol that the environment binds to `value`: `preferred`, if that is one. 0 if none is. */
+/* A symbol that the environment binds to the function `value` or a copy: `preferred`, if that is
+ * one. 0 if none is. */
 uint64_t sexp_symbol_of(struct memory *memory, uint64_t environment, uint64_t value,
                         uint64_t preferred);
