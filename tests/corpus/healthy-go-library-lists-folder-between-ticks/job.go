@@ -1,0 +1,7 @@
+package main
+
+import "example.com/quorum"
+
+func main() {
+	<-quorum.Await("members", 2)
+}

@@ -1,0 +1,7 @@
+package main
+
+import "example.com/redial"
+
+func main() {
+	(<-redial.Dial("agent")).Close()
+}

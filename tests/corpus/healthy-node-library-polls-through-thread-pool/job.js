@@ -1,0 +1,3 @@
+const waitOn = require("wait-on");
+
+waitOn("bundle").then(() => console.log("ready"));

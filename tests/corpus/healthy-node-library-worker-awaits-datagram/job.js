@@ -1,0 +1,4 @@
+const discover = require("discover-sync");
+
+discover(5454);
+console.log("found a peer");

@@ -1,0 +1,5 @@
+import archive
+
+restore = archive.Restore("restored")
+restore.start()
+restore.done.wait()

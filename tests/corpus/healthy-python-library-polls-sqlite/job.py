@@ -1,0 +1,3 @@
+import study
+
+print(study.next_trial("study.db").result())

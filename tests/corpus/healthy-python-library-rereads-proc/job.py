@@ -1,0 +1,3 @@
+import ports
+
+ports.when_listening(5432).wait()

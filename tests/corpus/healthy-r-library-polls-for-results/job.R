@@ -1,0 +1,2 @@
+library(registry)
+wait_for_jobs(1:2)

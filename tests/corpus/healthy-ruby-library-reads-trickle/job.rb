@@ -1,0 +1,3 @@
+require "slurp"
+
+exit Slurp.start($stdin).pop.lines.size == 5

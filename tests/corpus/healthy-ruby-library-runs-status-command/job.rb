@@ -1,0 +1,3 @@
+require "batch"
+
+Batch.watch("test -e 4100.done").pop

@@ -1,0 +1,3 @@
+#!/bin/sh
+touch server.log
+tail -f server.log | sed /ready/q

@@ -1,0 +1,10 @@
+#include <future>
+
+void start_liveness();
+
+int main()
+{
+    std::promise<void> staged;
+    start_liveness();
+    staged.get_future().get();
+}

@@ -1,0 +1,4 @@
+import queue, tracker
+
+tracker.start()
+queue.Queue().get()

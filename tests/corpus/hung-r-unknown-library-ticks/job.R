@@ -1,0 +1,4 @@
+library(ticker)
+collect <- function() readBin(fifo("", "w+b", blocking = TRUE), "integer")
+start_ticker()
+collect()

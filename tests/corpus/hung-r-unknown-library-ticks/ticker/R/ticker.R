@@ -1,0 +1,1 @@
+start_ticker <- function() invisible(.C("start_ticker", PACKAGE = "ticker"))

@@ -1,0 +1,4 @@
+require "reaper"
+
+Reaper.start([])
+Queue.new.pop
