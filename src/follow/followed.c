@@ -332,7 +332,7 @@ void followed_handle(struct followed *followed, struct clerk *clerk, const struc
     } else {
         bool may_go_on = take_stop(followed, clerk, stop->event);
 
-        if (!may_go_on)
+        if (!may_go_on && !*followed->facts.errand)
             followed->retry_at = duration_now() + LONG_REST;
         if ((may_go_on && followed_is_needed(followed)) || put_off_call(followed)) {
             tracee_step(stop);

@@ -238,6 +238,16 @@ void follower_order(struct follower *follower, const void *owner, const follow_o
     pthread_mutex_unlock(&follower->lock);
 }
 
+void follower_dismiss(struct follower *follower, pid_t tid)
+{
+    pthread_mutex_lock(&follower->lock);
+
+    struct followed *followed = find(follower, tid);
+    if (followed)
+        followed->order.is_wanted = false;
+    pthread_mutex_unlock(&follower->lock);
+}
+
 follow_log_vec follower_take_logs(struct follower *follower, const void *owner)
 {
     follow_log_vec logs = { 0 };

@@ -19,6 +19,9 @@ struct follower *follower_new(void);
  */
 void follower_order(struct follower *follower, const void *owner, const follow_order_vec *orders);
 
+/* Nothing more need be seen of this thread. */
+void follower_dismiss(struct follower *follower, pid_t tid);
+
 /* A log for each thread that is traced or may soon be. The caller frees each one's contacts. */
 follow_log_vec follower_take_logs(struct follower *follower, const void *owner);
 

@@ -59,6 +59,8 @@ static void record_contacts(struct following *following, struct snapshot *snapsh
             if (!thread || (contact->kind == CONTACT_MEMORY) != memory)
                 continue;
             set_errand(snapshot, thread, results[i].errand);
+            if (thread->errand)
+                follower_dismiss(following->follower, thread->tid);
             thread->sample.was_followed &= results[i].is_known || i >= fresh;
             if (results[i].is_known && !*results[i].errand && following->inside.count < MAX_INSIDE)
                 VEC_PUSH(&following->inside, *contact);
