@@ -157,7 +157,7 @@ struct follow_plan next_look_follows(const struct snapshot *snapshot, duration p
     duration lasted = MAX(progress.quiet_for, progress.stalled_for);
     struct follow_plan plan = { 0 };
 
-    progress.patience = lasted < patience ? patience - patience / 4 : patience;
+    progress.patience = patience - patience / 4;
     if (lasted < progress.patience || snapshot->history.suspended)
         return plan;
 
