@@ -138,12 +138,18 @@ static bool match_frames(const struct rule *rule, const struct thread *thread)
            (!keys[KEY_ONLY_IN] || stack_stays_within(stack, keys[KEY_ONLY_IN]));
 }
 
-bool match_lacks_frames(const struct rule *rule, const struct thread *thread)
+bool match_lacks_frames(const struct rule *rule, const struct process *process,
+                        const struct thread *thread)
 {
     char *const *keys = rule->keys;
 
-    return !thread->stack && (keys[KEY_STARTED_IN] || keys[KEY_ONLY_IN] || keys[KEY_MODULE] ||
-                              ((keys[KEY_FUNCTION] || keys[KEY_FILE]) && !thread->calls));
+    if (!thread->stack && (keys[KEY_STARTED_IN] || keys[KEY_ONLY_IN] || keys[KEY_MODULE]))
+        return true;
+
+    /* A runtime's list of threads may change while it is read. */
+    return (keys[KEY_FUNCTION] || keys[KEY_FILE]) && !thread->calls &&
+           (!thread->stack ||
+            (process->gives_calls && stack_find_kind(thread->stack, FRAME_MANAGED)));
 }
 
 /* The JVM's launcher, for one, runs the program in a second thread and joins that. */

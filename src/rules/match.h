@@ -11,7 +11,8 @@ bool match_thread(const struct rule *rule, const struct process *process,
                   const struct thread *thread);
 
 /* Whether the rule goes by frames that the thread lacks just now. */
-bool match_lacks_frames(const struct rule *rule, const struct thread *thread);
+bool match_lacks_frames(const struct rule *rule, const struct process *process,
+                        const struct thread *thread);
 
 /* Whether a frame of the thread, or of a task if it is an event loop, has one of these functions.
  */

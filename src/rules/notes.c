@@ -114,24 +114,36 @@ static void add_note(struct subject subject, struct note note)
         VEC_PUSH(&subject.thread->notes, note);
 }
 
+/* For a thread whose frames are not known just now. Only frames can close a way out that it had. */
+static struct note what_lasts(const struct note *note)
+{
+    struct note kept = { note->rule, .disregards = note->disregards & LASTING };
+
+    if (note->opens == OPENS_OUTSIDE) {
+        kept.opens = note->opens;
+        kept.why = note->why;
+    }
+    return kept;
+}
+
 /* Returns whether it fits. */
 static bool try_rule(const struct rule *rule, struct subject subject, const note_vec *earlier)
 {
     const struct note *note = find_note(earlier, rule->name);
+    bool lacks_frames = match_lacks_frames(rule, subject.process, subject.thread);
 
     /* In the middle of a chore, a thread may be anywhere but in the user's code. */
     if (note && note->disregards & DISREGARD(CHORES) && !stack_find_own(subject.thread->calls, 0) &&
-        (match_lacks_frames(rule, subject.thread) || !thread_is_asleep(subject.thread))) {
+        (lacks_frames || !thread_is_asleep(subject.thread))) {
         struct note kept = rule->note;
 
         kept.rule = note->rule;
         add_note(subject, kept);
         return true;
     }
-    if (match_lacks_frames(rule, subject.thread)) {
+    if (lacks_frames) {
         if (note)
-            add_note(subject,
-                     (struct note){ note->rule, .disregards = note->disregards & LASTING });
+            add_note(subject, what_lasts(note));
         return note;
     }
     if (!match_thread(rule, subject.process, subject.thread) ||
