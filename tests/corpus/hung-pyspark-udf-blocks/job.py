@@ -1,0 +1,12 @@
+import os, threading
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+from pyspark.sql import SparkSession
+
+def parse(n):
+    if n == 7:
+        threading.Event().wait()
+    return n
+
+spark = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate()
+print(spark.sparkContext.parallelize(range(10), 2).map(parse).sum())
+spark.stop()

@@ -1,0 +1,17 @@
+import queue
+import torch
+from torch.utils.data import DataLoader, Dataset
+from rich.console import Console
+from rich.progress import track
+
+class Points(Dataset):
+    def __len__(self):
+        return 64
+    def __getitem__(self, i):
+        if i == 37:
+            queue.Queue().get()
+        return torch.randn(8)
+
+batches = DataLoader(Points(), batch_size=4, num_workers=1)
+for batch in track(batches, console=Console(force_terminal=True)):
+    batch.pow(2).mean()
