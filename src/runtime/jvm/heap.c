@@ -139,6 +139,20 @@ uint64_t heap_element(const struct vm *vm, uint64_t array, uint32_t index)
     return heap_reference(vm, elements_of(vm, array) + index * reference_size(vm));
 }
 
+size_t heap_list(const struct vm *vm, uint64_t object, uint64_t *references, size_t limit)
+{
+    uint64_t class = heap_class(vm, object), step = reference_size(vm);
+    bool is_array = text_matches(class_name(vm, class), "?L*;");
+    uint64_t first = is_array ? elements_of(vm, object) : object;
+    size_t count = is_array                    ? heap_length(vm, object)
+                   : class_is_valid(vm, class) ? vm_int(vm, class, VM_CLASS_LAYOUT) / step
+                                               : 0;
+
+    for (size_t i = 0; i < MIN(count, limit); i++)
+        references[i] = heap_reference(vm, first + i * step);
+    return MIN(count, limit);
+}
+
 static uint32_t read_unit(const struct vm *vm, uint64_t address, size_t width)
 {
     uint16_t unit = 0;

@@ -24,6 +24,9 @@ uint64_t heap_follow(struct vm *vm, uint64_t object, const char *class, const ch
 uint32_t heap_length(const struct vm *vm, uint64_t array);
 uint64_t heap_element(const struct vm *vm, uint64_t array, uint32_t index);
 
+/* Copies what may be references, from its fields or its elements, and returns how many. */
+size_t heap_list(const struct vm *vm, uint64_t object, uint64_t *references, size_t limit);
+
 /* Copies as much of a String as fits, in UTF-8. False, with `text` untouched, if it is none. */
 bool heap_string(struct vm *vm, uint64_t string, char *text, size_t size);
 

@@ -5,17 +5,20 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/callback.h"
 #include "runtime/jvm/class.h"
 #include "runtime/jvm/exit.h"
 #include "runtime/jvm/frames.h"
 #include "runtime/jvm/handlers.h"
 #include "runtime/jvm/heap.h"
+#include "runtime/jvm/method.h"
 #include "runtime/jvm/owners.h"
 #include "runtime/jvm/walk.h"
 #include "runtime/reader.h"
 
 #define OLDEST_VERSION 8
 #define NEWEST_VERSION 25
+#define MAX_REFERENCES 128 /* from one object */
 
 /* The JVM catches these to run the shutdown hooks, unless the program has taken them over. */
 #define SHUTDOWN_SIGNALS (SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM))
@@ -151,6 +154,34 @@ static uint64_t application_signals(struct jvm *jvm)
     return jvm->has_tables && handlers_read(&jvm->vm, &signals) ? signals : SHUTDOWN_SIGNALS;
 }
 
+static void start_search(struct callback_search *search, const struct thread *thread)
+{
+    struct jvm *jvm = search->inspection->state;
+    const struct java_thread *java =
+        threads_find(&jvm->threads, process_thread(search->inspection->process, thread->tid));
+
+    callback_add(search, java ? threads_object(&jvm->vm, java) : 0);
+}
+
+/* Classes, their loaders and groups of threads lead to everything. */
+static const char *visit(struct callback_search *search, uint64_t object)
+{
+    struct vm *vm = &((struct jvm *)search->inspection->state)->vm;
+    uint64_t class = heap_class(vm, object), references[MAX_REFERENCES];
+    AUTO_FREE char *title = class_title(vm, class);
+    struct method any = { .class = class, .function = title };
+
+    if (class_is_valid(vm, class) && !method_frame(vm, &any, METHOD_NO_INDEX).in_runtime)
+        return catalog_string(vm->catalog, title);
+    if (heap_is_a(vm, object, "java/lang/Class") ||
+        heap_is_a(vm, object, "java/lang/ClassLoader") ||
+        heap_is_a(vm, object, "java/lang/ThreadGroup"))
+        return NULL;
+    for (size_t i = heap_list(vm, object, references, MAX_REFERENCES); i-- > 0;)
+        callback_add(search, references[i]);
+    return NULL;
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -170,6 +201,7 @@ static void classify(const struct inspection *inspection)
         if (thread->stack)
             classify_by_stack(jvm, process, thread);
     }
+    callback_find(inspection, &(struct callback_reader){ 7, start_search, visit });
     exit_classify(inspection, &jvm->vm, &jvm->threads);
     owners_allow_watchdogs(process, &jvm->threads);
     if (process->phase != PHASE_RUNNING)
