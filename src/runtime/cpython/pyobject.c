@@ -10,7 +10,7 @@
 
 #define MAX_CHARACTERS 1024
 #define DIGIT_BITS 30
-#define MAX_DIGITS 2
+#define MAX_DIGITS 3
 
 bool pyobject_is(const struct pylayout *layout, uint64_t object, const char *patterns)
 {
@@ -112,9 +112,12 @@ bool pyobject_integer(const struct pylayout *layout, uint64_t object, int64_t *v
     uint32_t digits[MAX_DIGITS] = { 0 };
 
     if (!pystruct_has_flag(layout, object, TYPE_IS_INT) || count > MAX_DIGITS ||
-        !memory_read(layout->target->memory, object + OBJECT_ITEMS, digits, count * sizeof *digits))
+        !memory_read(layout->target->memory, object + OBJECT_ITEMS, digits,
+                     count * sizeof *digits) ||
+        digits[2] > INT64_MAX >> 2 * DIGIT_BITS)
         return false;
-    *value = (((int64_t)digits[1] << DIGIT_BITS) + digits[0]) * (is_negative ? -1 : 1);
+    *value = ((int64_t)digits[2] << 2 * DIGIT_BITS | (int64_t)digits[1] << DIGIT_BITS | digits[0]) *
+             (is_negative ? -1 : 1);
     return true;
 }
 
