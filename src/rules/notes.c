@@ -132,6 +132,9 @@ static bool try_rule(const struct rule *rule, struct subject subject, const note
     const struct note *note = find_note(earlier, rule->name);
     bool lacks_frames = match_lacks_frames(rule, subject.process, subject.thread);
 
+    if (rule->note.disregards & DISREGARD(CHORES) && subject.thread->sample.in_filesystem)
+        return false;
+
     /* In the middle of a chore, a thread may be anywhere but in the user's code. */
     if (note && note->disregards & DISREGARD(CHORES) && !stack_find_own(subject.thread->calls, 0) &&
         (lacks_frames || !thread_is_asleep(subject.thread))) {
