@@ -38,7 +38,7 @@ static const char *search_from(const struct inspection *inspection,
     const char *name = NULL;
 
     reader->start(&search, thread);
-    for (unsigned hop = 0; hop <= reader->hops; hop++) {
+    for (; search.hop <= reader->hops; search.hop++) {
         for (size_t end = search.objects.count; !name && next < end; next++)
             name = reader->visit(&search, search.objects.items[next]);
     }

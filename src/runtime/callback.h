@@ -10,6 +10,7 @@ struct callback_search {
     const struct inspection *inspection;
     VEC(uint64_t) objects; /* nearest first */
     size_t limit;
+    unsigned hop;   /* how far the object that is being visited is from the thread */
     uint64_t *seen; /* a hash table of them */
 };
 

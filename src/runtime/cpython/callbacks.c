@@ -9,7 +9,9 @@
 #include "runtime/cpython/pystruct.h"
 #include "runtime/cpython/pytask.h"
 
-#define MAX_REFERENCES 128 /* of each kind, from one object */
+#define MAX_REFERENCES 128       /* of each kind, from one object */
+#define FUNCTION_HEAD (8 * WORD) /* its code is within so many bytes */
+#define HANDLER_HOPS 2 /* self.handlers[0]; further off, an object of the user's is mere data */
 
 static void add_all(struct callback_search *search, pyobject_vec objects)
 {
@@ -81,6 +83,28 @@ static const char *name_if_own(const struct inspection *inspection, uint64_t cod
     return frame.file && frame_is_own(&frame) && !is_generated ? frame.function : NULL;
 }
 
+/* A library may call its handler's methods by name. Those of the user's are in its own class. */
+static const char *name_own_method(const struct inspection *inspection, uint64_t type)
+{
+    const struct pylayout *layout = pythreads_layout(inspection);
+    AUTO_VEC pyobject_vec members =
+        pyobject_contents(layout, pystruct_word(layout, type, TYPE_DICT));
+    const char *name = NULL;
+
+    for (size_t i = 0; i < members.count && i < MAX_REFERENCES && !name; i++) {
+        for (uint64_t at = OBJECT_WRAPPED;
+             at < FUNCTION_HEAD && !name && pyobject_is(layout, members.items[i], "function");
+             at += WORD) {
+            uint64_t code = pystruct_word(layout, members.items[i], at);
+
+            if (pystruct_word(layout, code, OBJECT_TYPE) == layout->code_type)
+                name = name_if_own(inspection, code);
+        }
+        name = text_matches(name, "__init__") ? NULL : name;
+    }
+    return name;
+}
+
 /* Any word of an object may be a reference: that covers slots, cells, methods and types in C. */
 static const char *visit(struct callback_search *search, uint64_t object)
 {
@@ -96,6 +120,11 @@ static const char *visit(struct callback_search *search, uint64_t object)
         !pystruct_has_flag(layout, object, TYPE_HAS_REFERENCES) ||
         !pyobject_is(layout, type, "type") || pyobject_is(layout, object, "type|module|frame"))
         return NULL;
+
+    const char *method =
+        search->hop <= HANDLER_HOPS ? name_own_method(search->inspection, type) : NULL;
+    if (method)
+        return method;
 
     uint64_t frame = pytask_frame(layout, object);
     if (frame) {

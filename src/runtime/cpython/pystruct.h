@@ -27,6 +27,7 @@ enum {
     TYPE_FLAGS = 168,
     TYPE_MEMBERS = 240,
     TYPE_BASE = 256,
+    TYPE_DICT = 264,
     TYPE_DICT_OFFSET = 288,
 };
 
