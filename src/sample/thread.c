@@ -201,6 +201,17 @@ static void read_io(int tasks, pid_t tid, struct thread_sample *sample)
     sample->io_bytes = bytes;
 }
 
+/* A runtime's thread that seldom wakes may page its code in by the megabyte, which is no data. */
+static void count_io(int tasks, struct thread *thread)
+{
+    struct thread_sample *sample = &thread->sample;
+    uint64_t bytes = sample->bytes, call_bytes = sample->call_bytes;
+
+    read_io(tasks, thread->tid, sample);
+    if (thread_role(thread) == ROLE_SERVICE)
+        sample->bytes = bytes + (sample->call_bytes - call_bytes);
+}
+
 static void drop_wait_and_stack(struct thread *thread)
 {
     wait_clear(&thread->wait);
@@ -284,7 +295,7 @@ static void note_run(int tasks, struct thread *thread, enum thoroughness thoroug
     struct thread_sample *sample = &thread->sample;
 
     if (thoroughness != READ_ONCE)
-        read_io(tasks, thread->tid, sample);
+        count_io(tasks, thread);
     if (thoroughness != READ_ONCE && used >= SPELL_OF_WORK)
         read_preemptions(tasks, thread->tid, sample);
     sample->reaped |= stat->reaped_faults != sample->reaped_faults;
