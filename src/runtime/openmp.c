@@ -1,7 +1,6 @@
 /*
  * OpenMP. Under OMP_WAIT_POLICY=active its threads spin at locks and barriers and between regions,
  * and LLVM's always spin at locks. As in MPI, a call that never returns tells a hang from a loop.
- * Read: libgomp (config/linux/wait.h, bar.c, team.c), libomp (kmp_wait_release.h, kmp_lock.cpp).
  */
 #include "base/text.h"
 #include "runtime/reader.h"

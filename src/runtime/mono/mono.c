@@ -230,8 +230,7 @@ static bool may_have_timers(const struct inspection *inspection)
 
 /*
  * After the pipe that wakes it, the selector polls every socket that it has ever awaited, but asks
- * for no event where nothing awaits one now. Read: Mono 6.8 (threadpool-io.c,
- * threadpool-io-poll.c).
+ * for no event where nothing awaits one now. Seen in Mono 6.8.
  */
 static bool awaits_socket(const struct inspection *inspection, const struct thread *selector)
 {
