@@ -36,7 +36,7 @@ static void judge_bytes(const uint8_t *data, size_t size, bool keeps_apart)
     clocks_compare(&gathering.clocks);
     VEC_EACH (job, &gathering.jobs) {
         gather_join(&gathering, job, INT64_MIN);
-        gather_judge(job, SECOND);
+        gather_judge(job, SECOND, 0);
         render_report(out, &job->whole, FORMAT_TEXT);
         render_report(out, &job->whole, keeps_apart ? FORMAT_SNAPSHOT : FORMAT_JSON);
     }
