@@ -103,8 +103,11 @@ bool work_by_steps(const struct process *process, struct thread *thread)
 
     history->spin_mark = spin_mark;
     history->backlog = backlog ?: history->backlog;
-    return (thread->sample.progressed && !thread_disregards(thread, DISREGARD(BYTES))) ||
-           has_returned || is_served;
+
+    /* One that only wakes to wait again may have to page its code back in. */
+    unsigned excuses = DISREGARD(BYTES) | (thread->sample.only_paged ? DISREGARD(DEADLINE) : 0);
+    return (thread->sample.progressed && !thread_disregards(thread, excuses)) || has_returned ||
+           is_served;
 }
 
 bool work_is_over_a_line(const struct thread *thread, duration elapsed)
