@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/signals.h"
 #include "os/proc.h"
 #include "sample/thread.h"
 
@@ -248,7 +249,7 @@ static void leave(struct followed *followed)
     int64_t result = arch_call_result(&followed->user);
 
     if (result == -EINTR && followed->facts.risk == RISK_EINTR) {
-        bool is_due = followed->due_at && duration_now() >= followed->due_at;
+        bool is_due = followed->is_late && duration_now() >= followed->due_at;
 
         result = is_due ? followed->facts.timeout_result : -ARCH_RESTART_UNLESS_HANDLED;
         arch_end_call(&followed->user, &followed->call, result);
@@ -268,39 +269,47 @@ static void leave(struct followed *followed)
 
 static void take_first_stop(struct followed *followed)
 {
-    if (arch_restart_failed_call(&followed->user, &followed->call))
+    bool has_failed = arch_restart_failed_call(&followed->user, &followed->call);
+
+    if (has_failed)
         tracee_write_registers(followed->order.tid, &followed->user);
     followed->state = FOLLOWED_RUNNING;
-    followed->is_restarting = true;
+    followed->is_restarting = has_failed || followed->facts.risk != RISK_EINTR;
     followed->log.stops++;
 }
 
-/* Job control makes such a call fail whether or not it is traced. */
-static void suspend(struct followed *followed)
+static bool is_caught(const struct tracee_stop *stop)
+{
+    return stop->signal && proc_status_number(stop->tid, "SigCgt:", 16) & SIGNAL_BIT(stop->signal);
+}
+
+/* Job control, or a handler, makes such a call fail whether or not it is traced. */
+static void cancel_restart(struct followed *followed, const struct tracee_stop *stop)
 {
     if (followed->is_restarting && followed->facts.risk == RISK_EINTR &&
-        arch_from_ptrace(&followed->user).value[ARCH_SP] == followed->call.sp) {
+        arch_from_ptrace(&followed->user).value[ARCH_SP] == followed->call.sp &&
+        (stop->event == TRACEE_SUSPENDED || is_caught(stop))) {
         arch_end_call(&followed->user, &followed->call, -EINTR);
-        tracee_write_registers(followed->order.tid, &followed->user);
+        tracee_write_registers(stop->tid, &followed->user);
+        followed->is_restarting = followed->is_late = false;
     }
 }
 
 /* False if it is to be let go. */
-static bool take_stop(struct followed *followed, struct clerk *clerk, enum tracee_event event)
+static bool take_stop(struct followed *followed, struct clerk *clerk,
+                      const struct tracee_stop *stop)
 {
-    if (!tracee_read_registers(followed->order.tid, &followed->user))
+    if (!tracee_read_registers(stop->tid, &followed->user))
         return false;
-    if (event == TRACEE_SUSPENDED) {
-        suspend(followed);
-        return false;
-    }
     if (followed->state == FOLLOWED_STOPPING)
         take_first_stop(followed);
-    else if (event == TRACEE_CALLING && followed->state == FOLLOWED_IN_CALL)
+    if (stop->event != TRACEE_CALLING)
+        cancel_restart(followed, stop);
+    else if (followed->state == FOLLOWED_IN_CALL)
         leave(followed);
-    else if (event == TRACEE_CALLING)
+    else
         return enter(followed, clerk);
-    return true;
+    return stop->event != TRACEE_SUSPENDED;
 }
 
 /*
@@ -330,7 +339,7 @@ void followed_handle(struct followed *followed, struct clerk *clerk, const struc
         arch_wind_back(&followed->user);
         tracee_write_registers(stop->tid, &followed->user);
     } else {
-        bool may_go_on = take_stop(followed, clerk, stop->event);
+        bool may_go_on = take_stop(followed, clerk, stop);
 
         if (!may_go_on && !*followed->facts.errand)
             followed->retry_at = duration_now() + LONG_REST;

@@ -3,7 +3,8 @@
  * ever. With --first, its first thread runs the first loop, and another does the waiting. At
  * SIGTERM it prints how each has fared, and exits with 1 if any was disturbed.
  *
- * looper --pester PID: sends a looper ignored signals, and one that a loop handles, until it ends.
+ * looper --pester PID MS: so often, until it ends, sends a looper signals that it ignores, and one
+ * that a loop handles.
  */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -17,7 +18,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PESTER_PAUSE_US 13000
 #define BURST 5
 
 static void (*await_sigterm)(void);
@@ -43,7 +43,7 @@ static bool is_named(pid_t tid, const char *line)
     return is_same;
 }
 
-static int pester(pid_t pid)
+static int pester(pid_t pid, long pause_ms)
 {
     char path[64];
 
@@ -59,7 +59,7 @@ static int pester(pid_t pid)
         for (int i = 0; i < BURST; i++)
             kill(pid, i % 2 ? SIGCHLD : SIGURG);
         kill(pid, SIGCONT);
-        usleep(PESTER_PAUSE_US);
+        usleep((useconds_t)pause_ms * 1000);
     }
     return 0;
 }
@@ -68,8 +68,8 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         errx(2, "usage: looper LIBRARY [--first] LOOP...");
-    if (strcmp(argv[1], "--pester") == 0)
-        return pester((pid_t)strtol(argv[2], NULL, 10));
+    if (strcmp(argv[1], "--pester") == 0 && argc == 4)
+        return pester((pid_t)strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
 
     void *library = dlopen(argv[1], RTLD_NOW);
     if (!library)

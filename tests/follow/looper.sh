@@ -6,11 +6,11 @@ LIBRARY=$SCRATCH/site-packages/loops.so
 install -D "$BUILDDIR/tests/follow/loops.so" "$LIBRARY"
 declare -A runs
 
-# start_job JOB 'OPTIONS' LOOP...: runs these loops under `hangdog run`.
+# start_job JOB 'OPTIONS' LOOP...: runs these loops under `hangdog run`, by way of $EXEC.
 start_job() {
-    mkdir "$1"
+    mkdir -m 777 "$1"
     # shellcheck disable=SC2086 # several options
-    (cd "$1" && exec "$HANGDOG" run --interval 0.2 --patience 2 --horizon 1h --snapshots snapshots $2 \
+    (cd "$1" && "${EXEC:-exec}" "$HANGDOG" run --interval 0.2 --patience 2 --horizon 1h --snapshots snapshots $2 \
         -- "$LOOPER" "$LIBRARY" "${@:3}" >out 2>err) < <(sleep "$TIME_LIMIT") &
     runs[$1]=$!
     await test -s "$1/out"
@@ -39,5 +39,20 @@ is_traced() {
 finish_job() {
     kill "$(pid_of "$1")"
     wait "${runs[$1]}" || fail_showing "$1/out" "a loop of $1 was disturbed"
-    expect_match "$1/out" ' ok, 0 of [1-9]'
+    expect_match "$1/out" ' ok: [1-9]'
+}
+
+# expect_following: the gist of the other tests, for a machine that is too slow to time anything.
+expect_following() {
+    local job
+    start_job inert '--interval 0.5 --patience 10' slow_epoll
+    start_job errand '--interval 0.5 --patience 10' slow_flock
+    "$LOOPER" --pester "$(pid_of inert)" 500 &
+    await are_followed inert 6 slow_epoll
+    await of_looks errand 'any(.errand // "" | startswith("tries to lock /"))' >/dev/null
+    for job in inert errand; do
+        kill "$(pid_of "$job")"
+        wait "${runs[$job]}" || true
+        expect_match "$job/out" ', 0 spoilt'
+    done
 }

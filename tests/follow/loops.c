@@ -44,7 +44,7 @@ struct loop {
     int waits_ms; /* how long a turn takes; if 0, a sleep follows it */
     int fd[2], set;
     atomic_bool is_started;
-    atomic_long turns, disturbed, began_ms;
+    atomic_long turns, spoilt, late, began_ms;
 };
 
 static long now_ms(void)
@@ -281,6 +281,11 @@ static bool lock_file(struct loop *loop)
     return flock(loop->fd[0], LOCK_EX | LOCK_NB) == 0;
 }
 
+static bool sleep_and_lock(struct loop *loop)
+{
+    return poll(NULL, 0, LONG_PERIOD_MS) == 0 && lock_file(loop);
+}
+
 static bool control_file(struct loop *loop)
 {
     return ioctl(loop->fd[0], TIOCGPGRP, &(pid_t){ 0 }) < 0;
@@ -344,7 +349,7 @@ static bool in_handled_epoll(struct loop *loop)
     sigaddset(&others, SIGTERM);
     was_handled = false;
 
-    int result = epoll_pwait(loop->set, &(struct epoll_event){ 0 }, 1, PERIOD_MS, &others);
+    int result = epoll_pwait(loop->set, &(struct epoll_event){ 0 }, 1, LATE_MS / 2, &others);
     return was_handled ? result < 0 && errno == EINTR : result == 0;
 }
 
@@ -378,6 +383,7 @@ static struct loop loops[] = {
     { "read", read_file, .prepare = open_file },
     { "fstat", fstat_file, .prepare = open_file },
     { "flock", lock_file, .prepare = open_file },
+    { "slow_flock", sleep_and_lock, open_file, .waits_ms = LONG_PERIOD_MS },
     { "ioctl", control_file, .prepare = open_file },
     { "fifo", peek_at, .prepare = open_fifo },
     { "inotify", peek_at, .prepare = open_inotify },
@@ -411,8 +417,8 @@ void *loops_run(void *name)
     prctl(PR_SET_NAME, loop->name);
     for (;; loop->turns++) {
         loop->began_ms = now_ms();
-        loop->disturbed += !loop->turn(loop) || is_late(loop) ||
-                           now_ms() - loop->began_ms < loop->waits_ms - EARLY_MS;
+        loop->spoilt += !loop->turn(loop) || now_ms() - loop->began_ms < loop->waits_ms - EARLY_MS;
+        loop->late += is_late(loop);
         if (loop->waits_ms == 0)
             nanosleep(&period, NULL);
     }
@@ -450,10 +456,10 @@ int loops_report(void)
         if (!loop->is_started)
             continue;
 
-        long disturbed = loop->disturbed + is_late(loop);
-        printf("%-16s %s, %ld of %ld turns\n", loop->name, disturbed ? "DISTURBED" : "ok",
-               disturbed, (long)loop->turns);
-        count += disturbed > 0;
+        long spoilt = loop->spoilt, late = loop->late + is_late(loop);
+        printf("%-16s %s: %ld turns, %ld spoilt, %ld late\n", loop->name,
+               spoilt || late ? "DISTURBED" : "ok", (long)loop->turns, spoilt, late);
+        count += spoilt || late;
     }
     return count;
 }
