@@ -71,7 +71,12 @@ static void examine_all(void *argument)
     struct batch *batch = argument;
     struct contact_result *result = batch->results;
     struct target target = { 0 };
-    struct open_files files = { batch->snapshot, batch->job,
+
+    /* What has no name counts as the job's own, unless an outsider is found to have it. */
+    struct job job = *batch->job;
+    job.extent = JOB_UNDER_REAPER;
+
+    struct open_files files = { batch->snapshot, &job,
                                 .search_machine = batch->snapshot->depth == DEPTH_CONFIRM,
                                 .socket_timeout = skip_timeout };
 

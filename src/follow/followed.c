@@ -32,6 +32,17 @@ bool followed_is_needed(const struct followed *followed)
     return followed->order.is_wanted || followed->order.is_exposed || followed->is_late;
 }
 
+bool followed_needs_rest(const struct followed *followed)
+{
+    return followed->state == FOLLOWED_UNSAFE ||
+           (followed_is_traced(followed) && followed->retry_at > duration_now() + GLANCE);
+}
+
+static bool needs_shelter(const struct followed *followed)
+{
+    return followed->has_traced_addressee && followed->facts.risk == RISK_EINTR;
+}
+
 void followed_forget(struct followed *followed, duration rest)
 {
     duration now = duration_now();
@@ -194,17 +205,25 @@ duration followed_tend(struct followed *followed, struct clerk *clerk)
 }
 
 /*
- * The tracer's exit wakes a thread that is stopped, and fails to mend a call that has just been
- * woken. So it is safe only for one that is in a call which no signal is likely to spoil.
+ * The tracer's exit wakes a thread that is stopped, and cannot mend a call that has just failed. So
+ * a thread is left to it only in a call, and only if a stop would do more harm.
  */
+static bool may_be_left(const struct followed *followed)
+{
+    if (followed->facts.risk == RISK_EINTR)
+        return followed->due_at && !followed->is_late;
+    return followed->facts.risk != RISK_NONE || !followed->order.is_addressee;
+}
+
 bool followed_release(struct followed *followed, duration by)
 {
     bool is_in_call = followed->state == FOLLOWED_IN_CALL;
 
     followed->order.is_wanted = followed->order.is_exposed = false;
-    if (!followed_is_traced(followed) || (is_in_call && (followed->facts.risk != RISK_EINTR ||
-                                                         (followed->due_at && !followed->is_late))))
+    if (!followed_is_traced(followed) || (is_in_call && may_be_left(followed)))
         return true;
+    if (needs_shelter(followed))
+        return false;
     if (followed->due_at >= by) {
         followed->due_at = 0;
         followed->is_late = false;
@@ -240,8 +259,9 @@ static bool enter(struct followed *followed, struct clerk *clerk)
         examine(followed, clerk);
         start_clock(followed);
     }
-    return followed->facts.risk != RISK_ALWAYS &&
-           (followed->busy_until - now < BUSY_LIMIT || followed->is_late);
+    if (followed->busy_until - now > BUSY_LIMIT)
+        followed->retry_at = now + LONG_REST;
+    return followed->facts.risk != RISK_ALWAYS;
 }
 
 static void leave(struct followed *followed)
@@ -325,6 +345,12 @@ static bool put_off_call(struct followed *followed)
     return tracee_replace_call(followed->order.tid, SYS_getpid);
 }
 
+static bool is_to_stay(const struct followed *followed)
+{
+    return followed->is_late || needs_shelter(followed) ||
+           (followed_is_needed(followed) && !followed_needs_rest(followed));
+}
+
 void followed_handle(struct followed *followed, struct clerk *clerk, const struct tracee_stop *stop)
 {
     followed->log.stops++;
@@ -343,7 +369,7 @@ void followed_handle(struct followed *followed, struct clerk *clerk, const struc
 
         if (!may_go_on && !*followed->facts.errand)
             followed->retry_at = duration_now() + LONG_REST;
-        if ((may_go_on && followed_is_needed(followed)) || put_off_call(followed)) {
+        if ((may_go_on && is_to_stay(followed)) || put_off_call(followed)) {
             tracee_step(stop);
             return;
         }

@@ -40,7 +40,8 @@ struct followed {
     const void *owner;
     struct follow_order order;
     struct follow_log log;
-    bool had_stops; /* in the log that was taken last */
+    bool has_traced_addressee; /* its process has, so a signal may stray to it */
+    bool had_stops;            /* in the log that was taken last */
     enum followed_state state;
     duration retry_at;
     duration busy_until; /* each call puts this off */
@@ -65,6 +66,9 @@ static inline bool followed_is_traced(const struct followed *followed)
 
 /* Whether there is reason to trace it, or to go on doing so. */
 bool followed_is_needed(const struct followed *followed);
+
+/* Whether it has been let go for a while, or is about to be. */
+bool followed_needs_rest(const struct followed *followed);
 
 /* How soon followed_tend() is to be called again, or one of these. */
 #define FOLLOWED_IS_AT_RISK (-1) /* only the tracer's exit can detach it without waking it */

@@ -45,16 +45,27 @@ static struct followed *find(const struct follower *follower, pid_t tid)
     return NULL;
 }
 
+static void note_addressees(const struct follower *follower, struct followed *followed)
+{
+    followed->has_traced_addressee = false;
+    VEC_EACH (other, &follower->threads)
+        followed->has_traced_addressee |=
+            other->order.pid == followed->order.pid && other->order.is_addressee &&
+            !followed->order.is_addressee && followed_is_traced(other);
+}
+
 static void handle_stop(struct follower *follower, const struct tracee_stop *stop)
 {
     struct followed *followed = find(follower, stop->tid);
 
-    if (followed && followed_is_traced(followed))
+    if (followed && followed_is_traced(followed)) {
+        note_addressees(follower, followed);
         followed_handle(followed, follower->clerk, stop);
-    else if (stop->event == TRACEE_ENDED)
+    } else if (stop->event == TRACEE_ENDED) {
         tracee_collect(stop);
-    else
+    } else {
         tracee_detach(stop);
+    }
 }
 
 /* False if there may be more. */
@@ -79,7 +90,7 @@ static bool would_harm_others(const struct follower *follower, const struct foll
     VEC_EACH (other, &follower->threads) {
         if (other != addressee && other->order.pid == addressee->order.pid &&
             other->order.is_exposed &&
-            (other->state == FOLLOWED_UNSAFE ||
+            (followed_needs_rest(other) ||
              (other->state == FOLLOWED_NEW && !followed_is_traced(addressee))))
             return true;
     }
@@ -93,7 +104,8 @@ static duration tend(struct follower *follower, struct followed *followed)
 
     if (!followed_is_traced(followed) && (is_harmful || order->tid == follower->captured))
         return DURATION_MAX;
-    order->is_wanted &= !is_harmful;
+    if (is_harmful)
+        followed_release(followed, duration_now() + RELEASE_LIMIT);
     if (follower->has_new_orders && followed_is_traced(followed) && !tracee_is_attached(order->tid))
         followed_forget(followed, 0);
     return followed_tend(followed, follower->clerk);
@@ -135,8 +147,10 @@ static void release_all(struct follower *follower, struct waker *waker)
     for (bool is_done = false; !is_done && duration_now() < limit;) {
         waker_keep_armed(waker);
         is_done = handle_batch(follower);
-        VEC_EACH (followed, &follower->threads)
+        VEC_EACH (followed, &follower->threads) {
+            note_addressees(follower, followed);
             is_done &= followed_release(followed, by);
+        }
         if (!is_done)
             await_event(follower, RELEASE_PAUSE);
     }

@@ -104,16 +104,15 @@ void following_record(struct following *following, struct snapshot *snapshot, co
         record_contacts(following, snapshot, job, &contacts, fresh);
 }
 
-/* SIGCHLD is offered to the thread that forked, and any other signal to the first thread. */
-static bool is_addressee(const struct process *process, const struct thread *thread)
+static bool has_children(const struct process *process, const struct thread *thread)
 {
     char children[2];
 
-    return thread->tid == process->pid ||
-           proc_read(AT_FDCWD, children, sizeof children, "/proc/%d/task/%d/children", process->pid,
+    return proc_read(AT_FDCWD, children, sizeof children, "/proc/%d/task/%d/children", process->pid,
                      thread->tid) > 0;
 }
 
+/* SIGCHLD is offered to the thread that forked, and any other signal to the first thread. */
 static void order_process(follow_order_vec *orders, struct process *process, const pid_vec *tids)
 {
     size_t first = orders->count, kept = first;
@@ -130,16 +129,17 @@ static void order_process(follow_order_vec *orders, struct process *process, con
             .is_wanted = is_wanted,
             .is_exposed = thread_is_live(thread) && sample->last_wait.status == CALL_BLOCKED &&
                           !errand_is_ruled_out(&sample->last_wait),
-            .is_addressee = is_wanted && is_addressee(process, thread),
+            .is_addressee =
+                thread->tid == process->pid || (is_wanted && has_children(process, thread)),
         };
 
-        has_addressee |= order.is_addressee;
+        has_addressee |= is_wanted && order.is_addressee;
         VEC_PUSH(orders, order);
     }
     for (size_t i = first; i < orders->count; i++) {
         struct follow_order order = orders->items[i];
 
-        order.is_exposed &= has_addressee && !order.is_addressee;
+        order.is_exposed &= has_addressee && !(order.is_wanted && order.is_addressee);
         if (order.is_wanted || order.is_exposed)
             orders->items[kept++] = order;
         process->threads.items[i - first].sample.may_be_traced |=

@@ -43,6 +43,7 @@ struct loop {
     void (*prepare)(struct loop *loop);
     int waits_ms; /* how long a turn takes; if 0, a sleep follows it */
     int fd[2], set;
+    void *frame;
     atomic_bool is_started;
     atomic_long turns, spoilt, late, began_ms;
 };
@@ -179,8 +180,10 @@ static bool in_select(struct loop *loop)
     return pselect(loop->fd[0] + 1, &readable, NULL, NULL, &period, NULL) == 0;
 }
 
+/* Its frame can be unwound only with a register that /proc does not show. */
 static bool in_epoll(struct loop *loop)
 {
+    loop->frame = __builtin_frame_address(0);
     return epoll_wait(loop->set, &(struct epoll_event){ 0 }, 1, loop->waits_ms) == 0;
 }
 
