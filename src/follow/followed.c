@@ -25,6 +25,10 @@
 #define CONTACT_COST (CALL_COST / 8)
 #define BUSY_LIMIT SECOND
 
+/* On a busy machine it cannot, since stops are slow. So the time between its calls counts too. */
+#define GAP_WEIGHT 4
+#define LONGEST_GAP (25 * MILLISECOND)
+
 #define MAX_CONTACTS 4096
 
 bool followed_is_needed(const struct followed *followed)
@@ -174,10 +178,16 @@ static duration approach(struct followed *followed, struct clerk *clerk)
     return GLANCE;
 }
 
+static bool is_asleep(const struct followed *followed)
+{
+    struct proc_stat stat;
+
+    return proc_read_stat(followed->order.pid, followed->order.tid, &stat) && stat.state == 'S';
+}
+
 static duration keep_deadline(struct followed *followed)
 {
     duration now = duration_now();
-    struct proc_stat stat;
 
     if (followed->is_late && now >= followed->due_at)
         tracee_interrupt(followed->order.tid);
@@ -185,8 +195,7 @@ static duration keep_deadline(struct followed *followed)
         return followed->due_at - now;
     if (followed->facts.risk != RISK_IF_BLOCKED)
         return DURATION_MAX;
-    if (now - followed->entered_at >= GLANCE &&
-        proc_read_stat(followed->order.pid, followed->order.tid, &stat) && stat.state == 'S') {
+    if (now - followed->entered_at >= GLANCE && is_asleep(followed)) {
         followed->retry_at = now + LONG_REST;
         return FOLLOWED_IS_AT_RISK;
     }
@@ -208,10 +217,10 @@ duration followed_tend(struct followed *followed, struct clerk *clerk)
  * The tracer's exit wakes a thread that is stopped, and cannot mend a call that has just failed. So
  * a thread is left to it only in a call, and only if a stop would do more harm.
  */
-static bool may_be_left(const struct followed *followed)
+static bool may_be_left(const struct followed *followed, duration by)
 {
     if (followed->facts.risk == RISK_EINTR)
-        return followed->due_at && !followed->is_late;
+        return followed->due_at >= by && !followed->is_late && is_asleep(followed);
     return followed->facts.risk != RISK_NONE || !followed->order.is_addressee;
 }
 
@@ -220,16 +229,16 @@ bool followed_release(struct followed *followed, duration by)
     bool is_in_call = followed->state == FOLLOWED_IN_CALL;
 
     followed->order.is_wanted = followed->order.is_exposed = false;
-    if (!followed_is_traced(followed) || (is_in_call && may_be_left(followed)))
+    if (!followed_is_traced(followed) || (is_in_call && may_be_left(followed, by)))
         return true;
     if (needs_shelter(followed))
         return false;
-    if (followed->due_at >= by) {
+    if (followed->is_late && followed->due_at >= by) {
         followed->due_at = 0;
         followed->is_late = false;
     }
-    if (followed->is_late ? duration_now() >= followed->due_at
-                          : is_in_call || followed->state == FOLLOWED_RUNNING)
+    if (is_in_call ? !followed->due_at || (followed->is_late && duration_now() >= followed->due_at)
+                   : followed->state == FOLLOWED_RUNNING && !followed->is_late)
         tracee_interrupt(followed->order.tid);
     return false;
 }
@@ -254,6 +263,7 @@ static bool enter(struct followed *followed, struct clerk *clerk)
     followed->busy_until = MAX(followed->busy_until, now) + CALL_COST;
     if (is_new) {
         followed->call = call;
+        followed->busy_until += GAP_WEIGHT * MIN(now - followed->log.moved_at, LONGEST_GAP);
         followed->log.moved_at = now;
         note_contact(followed, &(struct contact){ followed->order.tid, .kind = CONTACT_MEMORY });
         examine(followed, clerk);

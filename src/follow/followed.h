@@ -80,7 +80,8 @@ duration followed_tend(struct followed *followed, struct clerk *clerk);
 void followed_handle(struct followed *followed, struct clerk *clerk,
                      const struct tracee_stop *stop);
 
-/* Starts to let go of it, so as to be done `by` then. True once the tracer may exit. */
+/* Starts to let go of it, awaiting a timeout only if that is due `by` then. True once the tracer
+ * may exit. */
 bool followed_release(struct followed *followed, duration by);
 
 /* It is no longer traced, and is left alone for at least `rest`. */

@@ -13,7 +13,8 @@
 
 #define BATCH 64 /* stops in a row, before anything else gets a turn */
 #define MAX_FOLLOWED 512
-#define RELEASE_LIMIT (500 * MILLISECOND)
+#define RELEASE_TIME (250 * MILLISECOND) /* for which a call's own timeout is awaited */
+#define RELEASE_LIMIT (2 * SECOND)
 #define RELEASE_PAUSE (5 * MILLISECOND)
 
 struct follower {
@@ -105,7 +106,7 @@ static duration tend(struct follower *follower, struct followed *followed)
     if (!followed_is_traced(followed) && (is_harmful || order->tid == follower->captured))
         return DURATION_MAX;
     if (is_harmful)
-        followed_release(followed, duration_now() + RELEASE_LIMIT);
+        followed_release(followed, duration_now() + RELEASE_TIME);
     if (follower->has_new_orders && followed_is_traced(followed) && !tracee_is_attached(order->tid))
         followed_forget(followed, 0);
     return followed_tend(followed, follower->clerk);
@@ -142,7 +143,7 @@ static void await_event(const struct follower *follower, duration pause)
 
 static void release_all(struct follower *follower, struct waker *waker)
 {
-    duration by = duration_now() + RELEASE_LIMIT / 2, limit = by + RELEASE_LIMIT / 2;
+    duration by = duration_now() + RELEASE_TIME, limit = by + RELEASE_LIMIT;
 
     for (bool is_done = false; !is_done && duration_now() < limit;) {
         waker_keep_armed(waker);
