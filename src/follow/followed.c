@@ -16,7 +16,7 @@
 #include "sample/thread.h"
 
 #define GLANCE (20 * MILLISECOND)   /* between checks of a thread that is waited for */
-#define LATENESS (60 * MILLISECOND) /* the most that attaching may add to a timeout */
+#define LATENESS (60 * MILLISECOND) /* the most that following may add to a timeout */
 #define SHORT_REST SECOND
 #define LONG_REST (5 * SECOND)
 
@@ -250,6 +250,12 @@ static bool is_same_call(const struct call *now, const struct call *before)
            (now->number == before->number || now->number == SYS_restart_syscall);
 }
 
+/* These are resumed with the time that was left, so that each stop makes them later. */
+static bool loses_time(long number)
+{
+    return number == ARCH_OLD_CALL(select) || number == SYS_pselect6 || number == SYS_ppoll;
+}
+
 /* False if it must not be traced through this call. */
 static bool enter(struct followed *followed, struct clerk *clerk)
 {
@@ -259,6 +265,8 @@ static bool enter(struct followed *followed, struct clerk *clerk)
 
     followed->state = FOLLOWED_IN_CALL;
     followed->is_restarting = false;
+    followed->lost =
+        is_new || !loses_time(call.number) ? 0 : followed->lost + now - followed->left_at;
     followed->entered_at = now;
     followed->busy_until = MAX(followed->busy_until, now) + CALL_COST;
     if (is_new) {
@@ -269,7 +277,7 @@ static bool enter(struct followed *followed, struct clerk *clerk)
         examine(followed, clerk);
         start_clock(followed);
     }
-    if (followed->busy_until - now > BUSY_LIMIT)
+    if (followed->busy_until - now > BUSY_LIMIT || followed->lost > LATENESS)
         followed->retry_at = now + LONG_REST;
     return followed->facts.risk != RISK_ALWAYS;
 }
@@ -286,13 +294,14 @@ static void leave(struct followed *followed)
         tracee_write_registers(followed->order.tid, &followed->user);
     }
     followed->state = FOLLOWED_RUNNING;
+    followed->left_at = duration_now();
     followed->is_restarting = result >= -ARCH_LAST_RESTART && result <= -ARCH_FIRST_RESTART;
     followed->is_late = followed->is_restarting && followed->due_at;
     if (followed->is_restarting) {
         followed->log.stops++; /* it will fall asleep once more */
         return;
     }
-    followed->log.moved_at = duration_now();
+    followed->log.moved_at = followed->left_at;
     if (result < 0 && result != -EINTR)
         note_errand(followed, followed->facts.failure);
 }
@@ -304,6 +313,8 @@ static void take_first_stop(struct followed *followed)
     if (has_failed)
         tracee_write_registers(followed->order.tid, &followed->user);
     followed->state = FOLLOWED_RUNNING;
+    followed->left_at = duration_now();
+    followed->lost = 0;
     followed->is_restarting = has_failed || followed->facts.risk != RISK_EINTR;
     followed->log.stops++;
 }

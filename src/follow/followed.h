@@ -54,7 +54,8 @@ struct followed {
     struct call call;
     struct call_facts facts;
     struct user_state user;
-    duration entered_at, due_at;
+    duration entered_at, left_at, due_at;
+    duration lost;      /* of its timeout, to stops */
     bool is_restarting; /* it was woken in vain, and will enter the same call */
     bool is_late;       /* its timeout has begun again, so it must be woken at `due_at` */
 };
