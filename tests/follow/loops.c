@@ -30,6 +30,7 @@
 #include <unistd.h>
 
 #define PERIOD_MS 100
+#define SOCKET_PERIOD_MS 600
 #define LONG_PERIOD_MS 2000
 #define EARLY_MS 10 /* a socket's timeout is counted in the kernel's ticks */
 #define LATE_MS 750
@@ -70,7 +71,7 @@ static void make_pipe(struct loop *loop)
 
 static void make_pair(struct loop *loop)
 {
-    struct timeval timeout = { .tv_usec = PERIOD_MS * 1000L };
+    struct timeval timeout = { .tv_usec = SOCKET_PERIOD_MS * 1000L };
 
     must(socketpair(AF_UNIX, SOCK_STREAM, 0, loop->fd));
     must(setsockopt(loop->fd[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout));
@@ -366,7 +367,7 @@ static struct loop loops[] = {
     { "slow_epoll", in_epoll, make_event_set, .waits_ms = LONG_PERIOD_MS },
     { "endless_epoll", in_epoll, make_event_set, .waits_ms = -1 },
     { "timerfd", in_timer, make_timer, .waits_ms = PERIOD_MS },
-    { "recv", in_recv, make_pair, .waits_ms = PERIOD_MS },
+    { "recv", in_recv, make_pair, .waits_ms = SOCKET_PERIOD_MS },
     { "handled", in_handled_epoll, .prepare = catch_signal },
     { "log", .turn = write_log },
     { "own_state", .turn = read_own_state },
