@@ -20,14 +20,14 @@
 #define SHORT_REST SECOND
 #define LONG_REST (5 * SECOND)
 
-/* A thread that makes over 500 calls a second, and 500 more, is working. */
+/* A thread that makes over 500 calls a second, and 200 more, is working. */
 #define CALL_COST (2 * MILLISECOND)
 #define CONTACT_COST (CALL_COST / 8)
-#define BUSY_LIMIT SECOND
+#define BUSY_LIMIT (400 * MILLISECOND)
 
 /* On a busy machine it cannot, since stops are slow. So the time between its calls counts too. */
 #define GAP_WEIGHT 4
-#define LONGEST_GAP (25 * MILLISECOND)
+#define LONGEST_GAP (50 * MILLISECOND)
 
 #define MAX_CONTACTS 4096
 
@@ -271,7 +271,7 @@ static bool enter(struct followed *followed, struct clerk *clerk)
     followed->busy_until = MAX(followed->busy_until, now) + CALL_COST;
     if (is_new) {
         followed->call = call;
-        followed->busy_until += GAP_WEIGHT * MIN(now - followed->log.moved_at, LONGEST_GAP);
+        followed->busy_until += GAP_WEIGHT * MIN(now - followed->left_at, LONGEST_GAP);
         followed->log.moved_at = now;
         note_contact(followed, &(struct contact){ followed->order.tid, .kind = CONTACT_MEMORY });
         examine(followed, clerk);
