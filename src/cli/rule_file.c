@@ -13,7 +13,7 @@
 
 static const struct names switch_names = NAMES("yes", "no");
 static const struct names main_names = NAMES("yes", "no", "joined");
-static const struct names check_names = NAMES("children", "parent");
+static const struct names check_names = NAMES("children", "parent", "callback");
 
 /* The keys whose values are not patterns. */
 static const struct names *const choices[RULE_KEYS] = {

@@ -12,6 +12,7 @@
 #define TIME_LIMIT (5 * SECOND)
 
 /* Files that are mapped shared, though nobody polls them: caches, code, and runtimes' counters. */
+#define LARGEST_MAILBOX (1U << 20)
 #define UNPOLLED_FILES                                                                             \
     "/usr/*|/var/cache/*|/var/lib/sss/*|*/nscd/*|*/gconv-modules.cache|*/fontconfig/*|*.jar|"      \
     "*/lib/modules|*/hsperfdata_*|/dev/shm/mono.*|/dev/shm/__KMP_REGISTERED_LIB_*|anon_inode:*"
@@ -44,12 +45,20 @@ static void examine_channel(const struct waiter *waiter, const struct contact *c
                  waiter->wait->object ?: "a descriptor");
 }
 
+/* As Arrow and NumPy map their files. */
+static bool is_data_set(const struct mapping *mapping)
+{
+    return !mapping->writable && mapping->end - mapping->start > LARGEST_MAILBOX &&
+           !text_matches(mapping->path, "/dev/*|/SYSV*");
+}
+
 /* A loop can poll these with no call at all. */
 static void examine_memory(const struct waiter *waiter, struct contact_result *result)
 {
     VEC_EACH (mapping, &waiter->target->maps.mappings) {
         result->is_known = true;
-        if (mapping->shared && !text_matches(mapping->path, UNPOLLED_FILES) &&
+        if (mapping->shared && !is_data_set(mapping) &&
+            !text_matches(mapping->path, UNPOLLED_FILES) &&
             !shared_find(waiter, mapping->start).are_all) {
             snprintf(result->errand, sizeof result->errand, "may poll the shared memory of %s",
                      mapping->path);

@@ -72,7 +72,8 @@ static void examine_clone(const struct caller *caller)
     uint64_t flags = caller->number == SYS_clone3 ? memory_u64(caller->memory, caller->args[0])
                                                   : caller->args[0];
 
-    caller_leave_job(caller, "starts a %s", flags & CLONE_THREAD ? "thread" : "process");
+    caller_leave_job(caller, "starts %s",
+                     flags & CLONE_THREAD ? "a thread that cannot be followed" : "a process");
 }
 
 static void examine_random(const struct caller *caller)

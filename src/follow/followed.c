@@ -279,6 +279,8 @@ static bool enter(struct followed *followed, struct clerk *clerk)
     }
     if (followed->busy_until - now > BUSY_LIMIT || followed->lost > LATENESS)
         followed->retry_at = now + LONG_REST;
+    if (followed->facts.risk == RISK_ALWAYS)
+        note_errand(followed, "makes a call that cannot be followed");
     return followed->facts.risk != RISK_ALWAYS;
 }
 

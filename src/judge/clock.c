@@ -72,3 +72,9 @@ bool clock_may_be(const struct progress *progress, struct party party)
            !(thread->callback && thread_counts(thread)) && !work_is_over_a_clock(thread) &&
            !clock_awaits_new_deadline(progress, thread);
 }
+
+/* Following begins a little before the patience has run out. */
+duration clock_left_to_follow(const struct progress *progress, const struct thread *thread)
+{
+    return MAX(progress->horizon - progress->patience, SECOND) - thread->history.followed_for;
+}

@@ -24,3 +24,6 @@ bool clock_may_be(const struct progress *progress, struct party party);
 
 /* Whether its present timeout is longer than those that have passed to no effect. */
 bool clock_awaits_new_deadline(const struct progress *progress, const struct thread *thread);
+
+/* How much longer its turns must be followed, without a gap. */
+duration clock_left_to_follow(const struct progress *progress, const struct thread *thread);

@@ -94,7 +94,8 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
     else if (way == WAY_UNREAD_TIMEOUT && wait->kind != WAIT_SOCKET && wait->kind != WAIT_POLL)
         fputs("may have set an alarm, which cannot be read", out);
     else if (way == WAY_TICKS && party.thread->errand)
-        fprintf(out, "%s, and so waits for something outside the job", party.thread->errand);
+        fprintf(out, "%s, and so may be waiting for something outside the job",
+                party.thread->errand);
     else if (way == WAY_TICKS && party.thread->callback && clock_is_librarys(party))
         fprintf(out, "runs a library, which holds your function %s and may call it",
                 party.thread->callback);

@@ -166,7 +166,7 @@ void history_add(struct snapshot *snapshot, duration patience)
     if (snapshot->lost_process || job->suspended)
         job->active_at = job->now;
     VEC_EACH (process, &snapshot->processes) {
-        if (has_lost_thread(process) && !process_does_chores(process))
+        if (has_lost_thread(process) && !process_is_frameworks(process))
             job->active_at = process->history.tasks.since = job->now;
         VEC_EACH (thread, &process->threads) {
             remember(process, thread, job);

@@ -23,6 +23,14 @@ static enum hope hope_of_waiter(const struct wait_graph *graph, struct party par
     return progress_has_settled(graph->progress, thread) ? open : HOPE_SOME;
 }
 
+/* What tells one task of a framework from the next is among its chores, and so is not seen. */
+static bool sleeps_in_tasks(const struct wait_graph *graph, struct party party)
+{
+    return thread_wait(party.thread)->kind == WAIT_SLEEP && party.thread->state == THREAD_TICKING &&
+           thread_role(party.thread) == ROLE_APPLICATION && process_does_chores(party.process) &&
+           process_does_chores(snapshot_process(graph->snapshot, party.process->ppid));
+}
+
 enum hope hope_of_thread(const struct wait_graph *graph, struct party party)
 {
     const struct thread *thread = party.thread;
@@ -32,6 +40,7 @@ enum hope hope_of_thread(const struct wait_graph *graph, struct party party)
 
     /* A debugger's stop is as good as a sleep. */
     if (thread->state == THREAD_ACTIVE || thread->sample.state == 't' ||
+        sleeps_in_tasks(graph, party) ||
         (thread->state == THREAD_TIMED && thread_wait(thread)->deadline == DEADLINE_APPLICATION))
         return HOPE_ALIVE;
     return hope_of_waiter(graph, party);

@@ -45,12 +45,6 @@ static vertex_vec list_involved(const struct wait_graph *graph)
     return involved;
 }
 
-/* Following begins a little before the patience has run out. */
-static duration left_to_follow(const struct progress *progress, const struct thread *thread)
-{
-    return MAX(progress->horizon - progress->patience, SECOND) - thread->history.followed_for;
-}
-
 static duration left_for(const struct wait_graph *graph, struct party party)
 {
     const struct progress *progress = graph->progress;
@@ -69,7 +63,7 @@ static duration left_for(const struct wait_graph *graph, struct party party)
     }
     if (!clock_may_be(progress, party) || !thread->history.followed_for)
         return HORIZON_NEVER;
-    return left_to_follow(progress, thread);
+    return clock_left_to_follow(progress, thread);
 }
 
 duration horizon_left(const struct wait_graph *graph)
@@ -99,7 +93,7 @@ void horizon_mark_unproved(const struct wait_graph *graph, bool *is_wanted)
         struct party party = party_at(graph, *vertex);
 
         if (has_turns(graph, party) && clock_may_be(graph->progress, party) &&
-            left_to_follow(graph->progress, party.thread) > 0)
+            clock_left_to_follow(graph->progress, party.thread) > 0)
             is_wanted[*vertex] = true;
     }
     VEC_FREE(&involved);

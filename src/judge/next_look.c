@@ -161,6 +161,16 @@ struct follow_plan next_look_follows(const struct snapshot *snapshot, duration p
     if (lasted < progress.patience || snapshot->history.suspended)
         return plan;
 
+    /* While a thread is starved of a CPU nothing can be told, so nothing changes. */
+    THREAD_EACH (process, thread, snapshot) {
+        plan.is_stuck |= thread->history.is_starved;
+        if (thread->sample.was_followed)
+            VEC_PUSH(&plan.threads, thread->tid);
+    }
+    if (plan.is_stuck)
+        return plan;
+    VEC_FREE(&plan.threads);
+
     AUTO(wait_graph_clear) struct wait_graph graph;
     wait_graph_build(&graph, snapshot, &progress);
     if (graph.start == NO_VERTEX)

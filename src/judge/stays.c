@@ -180,16 +180,20 @@ static void remember_authors(struct process *process)
 }
 
 /* What turns did before the user's work last moved says nothing of its present wait. */
-static void forget_turns(struct snapshot *snapshot)
+static void forget_turns(struct snapshot *snapshot, const struct progress *progress)
 {
-    duration now = snapshot->history.now;
+    duration now = progress->now;
     bool has_moved = snapshot->history.light_since == now;
 
     THREAD_EACH (process, thread, snapshot)
         has_moved |= process->history.tasks.since == now ||
                      (thread->history.author == AUTHOR_USER && thread->history.stay.since == now);
     THREAD_EACH (process, thread, snapshot) {
-        if (has_moved || thread->errand)
+        /* The one turn that was missed may be the one that looks outside. */
+        bool has_gap = thread->sample.ran && !thread->sample.was_followed &&
+                       clock_left_to_follow(progress, thread) > 0;
+
+        if (has_moved || has_gap || thread->errand)
             thread->history.followed_for = thread->history.followed_cost = 0;
     }
 }
@@ -233,6 +237,6 @@ void stays_remember(struct snapshot *snapshot, duration patience)
     }
     if (!is_light)
         job->light_since = MAX(job->now, 1);
-    forget_turns(snapshot);
+    forget_turns(snapshot, &progress);
     job->looked_at = job->now;
 }

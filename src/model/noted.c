@@ -35,6 +35,15 @@ bool thread_does_chores(const struct thread *thread)
     return thread_disregards(thread, DISREGARD(CHORES));
 }
 
+bool process_is_frameworks(const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->history.author == AUTHOR_USER && !thread_does_chores(thread))
+            return false;
+    }
+    return process_does_chores(process);
+}
+
 bool process_does_chores(const struct process *process)
 {
     return process && process_disregards(process, DISREGARD(CHORES));

@@ -21,6 +21,9 @@ bool thread_does_chores(const struct thread *thread);
 /* Whether one of its threads does. It may be NULL. */
 bool process_does_chores(const struct process *process);
 
+/* The same, and it has not been seen to run the user's code, which might start threads too. */
+bool process_is_frameworks(const struct process *process);
+
 /* Whether it does, and none of its tasks is the user's, so that they and their timers end no wait.
  */
 bool process_tasks_are_chores(const struct process *process);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/noted.h"
 #include "model/own_code.h"
 #include "rules/match.h"
 #include "rules/noted_wait.h"
@@ -28,8 +29,11 @@ static bool has_news(const struct rule *rule, struct subject subject)
 {
     const struct snapshot *snapshot = subject.snapshot;
 
-    if (!rule->keys[KEY_CHECKS] || (!(rule->note.disregards & DISREGARD(CPU)) &&
-                                    subject.thread->wait.timeout < snapshot->history.patience / 2))
+    if (!text_matches("parent", rule->keys[KEY_CHECKS]) &&
+        !text_matches("children", rule->keys[KEY_CHECKS]))
+        return false;
+    if ((!(rule->note.disregards & DISREGARD(CPU)) &&
+         subject.thread->wait.timeout < snapshot->history.patience / 2))
         return false;
     if (text_matches("parent", rule->keys[KEY_CHECKS]))
         return is_dead(snapshot_process(snapshot, subject.process->ppid));
@@ -54,6 +58,8 @@ static const char *find_exception(const struct rule *rule, struct subject subjec
         return "a variable of its `unless` is set, or cannot be read";
     if (match_under(subject.process, subject.thread, rule->keys[KEY_UNLESS_UNDER]))
         return "a function of its `unless-under` is on the stack";
+    if (text_matches("callback", rule->keys[KEY_CHECKS]) && subject.thread->callback)
+        return "it holds a function of the user's";
     if (has_news(rule, subject))
         return "a process that it checks has died";
     return has_stopped_polling(rule, subject.thread) ? "the thread has stopped polling" : NULL;
@@ -211,7 +217,7 @@ static bool was_read(const struct process *process)
 static void note_new_threads(struct process *process)
 {
     VEC_EACH (note, &process->notes) {
-        if (!(note->disregards & DISREGARD(CHORES)))
+        if (!(note->disregards & DISREGARD(CHORES)) || !process_is_frameworks(process))
             continue;
         VEC_EACH (thread, &process->threads) {
             if (thread->sample.is_new && !thread->stack && !thread->calls &&

@@ -13,10 +13,16 @@
 #define FUNCTION_HEAD (8 * WORD) /* its code is within so many bytes */
 #define HANDLER_HOPS 2 /* self.handlers[0]; further off, an object of the user's is mere data */
 
+/* Half of the search is kept for what can be called, so that no amount of data crowds that out. */
 static void add_all(struct callback_search *search, pyobject_vec objects)
 {
-    for (size_t i = 0; i < objects.count && i < MAX_REFERENCES; i++)
-        callback_add(search, objects.items[i]);
+    const struct pylayout *layout = pythreads_layout(search->inspection);
+
+    for (size_t i = 0; i < objects.count && i < MAX_REFERENCES; i++) {
+        if (search->objects.count < search->limit / 2 ||
+            pyobject_is(layout, objects.items[i], "function|method|functools.partial|coroutine"))
+            callback_add(search, objects.items[i]);
+    }
     VEC_FREE(&objects);
 }
 
