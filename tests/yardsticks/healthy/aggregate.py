@@ -14,6 +14,7 @@ def look_up(index, rows):
 
 end = time.time() + float(sys.argv[1])
 spark = (SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+         .config("spark.sql.parquet.compression.codec", "gzip")
          .config("spark.sql.shuffle.partitions", "4").getOrCreate())
 while time.time() < end:
     sales = spark.range(2_000_000).selectExpr("id % 5000 AS customer", "rand() AS amount")
