@@ -94,13 +94,14 @@ static bool is_at(const struct rule *rule, const struct stack *stack, bool takes
 
     for (size_t i = 0; stack && i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i];
-        bool is_in_file = !files || is_in(frame, files);
 
-        if (is_in_file && (takes_managed || frame->kind != FRAME_MANAGED) &&
+        /* A name is far cheaper to match than a path. */
+        if ((takes_managed || frame->kind != FRAME_MANAGED) &&
             holds(rule, KEY_FUNCTION, frame->function) &&
-            holds(rule, KEY_CALLEE, i > 0 ? frame[-1].function : NATIVE_CALLEE))
+            holds(rule, KEY_CALLEE, i > 0 ? frame[-1].function : NATIVE_CALLEE) &&
+            (!files || is_in(frame, files)))
             return !rule->keys[KEY_UNDER] || has_function(stack, i, rule->keys[KEY_UNDER]);
-        if (!is_in_file && !frame->in_runtime && !frame_is_system(frame) &&
+        if (files && !frame->in_runtime && !frame_is_system(frame) && !is_in(frame, files) &&
             !is_in(frame, rule->keys[KEY_THROUGH]))
             return false;
     }
