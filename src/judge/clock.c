@@ -6,6 +6,9 @@
 #include "judge/work.h"
 #include "model/noted.h"
 
+/* A rule that says any of these knows what its thread's turns do. */
+#define EXCUSES (DISREGARD(WAKES) | DISREGARD(CHORES) | DISREGARD(DEADLINE) | DISREGARD(LISTENER))
+
 uint64_t task_bit(uint64_t id)
 {
     return UINT64_C(1) << hash_number(HASH_START, id) % 61;
@@ -22,7 +25,7 @@ bool clock_stirs(const struct wait_graph *graph, struct party party)
     const struct thread *thread = party.thread;
     enum deadline deadline = thread_wait(thread)->deadline;
 
-    if (thread->errand)
+    if (thread->errand && !thread_disregards(thread, EXCUSES))
         return true;
     if (graph->discounts_ticks &&
         (deadline == DEADLINE_APPLICATION ||
