@@ -197,3 +197,14 @@ struct follow_plan next_look_follows(const struct snapshot *snapshot, duration p
     }
     return plan;
 }
+
+bool next_look_needs_devices(const struct snapshot *snapshot, duration patience)
+{
+    const struct progress progress = progress_measure(snapshot, patience);
+
+    VEC_EACH (process, &snapshot->processes) {
+        if (process->devices.is_open && progress.now - process->devices.read_at >= patience / 4)
+            return MAX(progress.quiet_for, progress.stalled_for) >= patience / 4;
+    }
+    return false;
+}

@@ -25,3 +25,6 @@ struct follow_plan {
 };
 
 struct follow_plan next_look_follows(const struct snapshot *snapshot, duration patience);
+
+/* Whether a job with a GPU looks stuck, and its devices have not been read lately. */
+bool next_look_needs_devices(const struct snapshot *snapshot, duration patience);

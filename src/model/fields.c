@@ -411,6 +411,40 @@ static const struct field_row timer_rows[] = {
 static const struct type timer_type = { TABLE(timer_rows) };
 #undef RECORD
 
+#define READING(path)                                                                              \
+    INTEGER(path, TYPE_NUMBER, .least = DEVICE_UNREAD, .most = INT32_MAX, .blank = DEVICE_UNREAD)
+
+#define RECORD struct device
+static const struct field_row device_rows[] = {
+    { "id", INTERNED(id), PUBLIC },
+    { "name", INTERNED(name), PUBLIC, REDACT_KEEP },
+    { "index", READING(index), PUBLIC, REDACT_KEEP },
+    { "watts", READING(watts), PUBLIC, REDACT_KEEP },
+    { "kernel_percent", READING(kernel_time), PUBLIC, REDACT_KEEP },
+    { "own_percent", READING(own_time), IN_SNAPSHOT },
+    { "memory_percent", READING(memory_time), PUBLIC, REDACT_KEEP },
+    { "cores_percent", READING(cores), PUBLIC, REDACT_KEEP },
+    { "arithmetic_percent", READING(arithmetic), PUBLIC, REDACT_KEEP },
+    { "shared", FLAG(is_shared), PUBLIC, REDACT_KEEP },
+};
+static const struct type device_type = { TABLE(device_rows) };
+#undef RECORD
+
+#define RECORD struct communicator
+static const struct field_row communicator_rows[] = {
+    { "id", BITS(id), FACT },
+    { "rank", ID(rank), FACT },
+    { "size", ID(size), FACT },
+    { "broadcasts", AMOUNT(launched[COLLECTIVE_BROADCAST]), FACT },
+    { "reduces", AMOUNT(launched[COLLECTIVE_REDUCE]), FACT },
+    { "all_gathers", AMOUNT(launched[COLLECTIVE_ALL_GATHER]), FACT },
+    { "reduce_scatters", AMOUNT(launched[COLLECTIVE_REDUCE_SCATTER]), FACT },
+    { "all_reduces", AMOUNT(launched[COLLECTIVE_ALL_REDUCE]), FACT },
+    { "operations", AMOUNT(operations), FACT },
+};
+static const struct type communicator_type = { TABLE(communicator_rows) };
+#undef RECORD
+
 static const struct names readers_names = NAMES([READERS_USER] = "user", [READERS_NONE] = "none");
 
 #define RECORD struct process
@@ -458,6 +492,10 @@ static const struct field_row process_rows[] = {
     { "has_hidden_child", FLAG(has_hidden_child), FACT },
     { "has_unread_tasks", FLAG(has_unread_tasks), FACT },
     { "timers", VECTOR(timers, timer), FACT },
+    { "has_device", FLAG(devices.is_open), FACT | IN_STATE },
+    { "devices_read_at_ns", AMOUNT(devices.read_at), IN_SNAPSHOT },
+    { "devices", VECTOR(devices.list, device), IN_SNAPSHOT },
+    { "communicators", VECTOR(communicators, communicator), FACT },
 
     { "live_tid", ID(sample.live_tid), IN_ROSTER | IN_SNAPSHOT },
     { "cpu_ns", AMOUNT(sample.cpu), REMEMBERED },

@@ -15,12 +15,12 @@ const struct names finding_kind_names = NAMES(
     [FINDING_STOPPED] = "stopped", [FINDING_IO_STALL] = "io_stall",
     [FINDING_CRASH_HANDLER_HANG] = "crash_handler_hang",
     [FINDING_FINALIZER_HANG] = "finalizer_hang", [FINDING_MPI_STALL] = "mpi_stall",
-    [FINDING_COLLECTIVE_STALL] = "collective_stall", [FINDING_ABANDONED_LOCK] = "abandoned_lock",
-    [FINDING_PIPE_DEADLOCK] = "pipe_deadlock", [FINDING_LOCK_CYCLE] = "lock_cycle",
-    [FINDING_SHUTDOWN_HANG] = "shutdown_hang", [FINDING_ALL_BLOCKED] = "all_blocked",
-    [FINDING_NO_PROGRESS] = "no_progress", [FINDING_CRASH] = "crash", [FINDING_TIMEOUT] = "timeout",
-    [FINDING_TERMINATED] = "terminated", [FINDING_LEFTOVER] = "leftover",
-    [FINDING_UNKNOWN] = "unknown");
+    [FINDING_COLLECTIVE_STALL] = "collective_stall", [FINDING_DEVICE_STALL] = "device_stall",
+    [FINDING_ABANDONED_LOCK] = "abandoned_lock", [FINDING_PIPE_DEADLOCK] = "pipe_deadlock",
+    [FINDING_LOCK_CYCLE] = "lock_cycle", [FINDING_SHUTDOWN_HANG] = "shutdown_hang",
+    [FINDING_ALL_BLOCKED] = "all_blocked", [FINDING_NO_PROGRESS] = "no_progress",
+    [FINDING_CRASH] = "crash", [FINDING_TIMEOUT] = "timeout", [FINDING_TERMINATED] = "terminated",
+    [FINDING_LEFTOVER] = "leftover", [FINDING_UNKNOWN] = "unknown");
 
 enum verdict verdict_for(enum confidence confidence)
 {

@@ -9,6 +9,7 @@
 #include "base/duration.h"
 #include "base/names.h"
 #include "base/vec.h"
+#include "model/device.h"
 #include "model/event.h"
 #include "model/file_progress.h"
 #include "model/history.h"
@@ -146,6 +147,8 @@ struct process {
     bool never_spins;         /* its runtimes are known, and none of them spins in a wait */
     bool has_busy_waits;      /* a library of it may wait as a loop around sched_yield does */
     bool has_unread_tasks;    /* a runtime's list of tasks or timers could not be read */
+    struct device_use devices;
+    communicator_vec communicators;
     task_vec tasks;
     timer_vec timers; /* by the task that they wake */
     struct process_sample sample;

@@ -12,7 +12,7 @@ const struct names wait_kind_names =
           [WAIT_FILE_LOCK] = "file_lock", [WAIT_SOCKET] = "socket", [WAIT_POLL] = "poll",
           [WAIT_SLEEP] = "sleep", [WAIT_SIGNAL] = "signal", [WAIT_TTY] = "tty",
           [WAIT_FILESYSTEM] = "filesystem", [WAIT_MPI] = "mpi", [WAIT_COLLECTIVE] = "collective",
-          [WAIT_OTHER] = "other");
+          [WAIT_DEVICE] = "device", [WAIT_OTHER] = "other");
 
 const struct names deadline_names =
     NAMES([DEADLINE_APPLICATION] = "application", [DEADLINE_RETRY] = "retry",
@@ -45,6 +45,7 @@ static const char *const phrases[] = {
     [WAIT_FILESYSTEM] = "is stuck in a file system",
     [WAIT_MPI] = "waits in MPI",
     [WAIT_COLLECTIVE] = "waits for other ranks",
+    [WAIT_DEVICE] = "waits for the GPU",
     [WAIT_OTHER] = "waits in the kernel",
 };
 

@@ -32,6 +32,7 @@ enum wait_kind {
     WAIT_FILESYSTEM,
     WAIT_MPI,
     WAIT_COLLECTIVE, /* for other ranks, in a library other than MPI */
+    WAIT_DEVICE,     /* for a GPU, in its driver */
     WAIT_OTHER,
 };
 extern const struct names wait_kind_names;
