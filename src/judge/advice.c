@@ -20,6 +20,10 @@ static const char *const advice[FINDING_NO_PROGRESS + 1] = {
     [FINDING_COLLECTIVE_STALL] =
         "Start with the first rank listed. Every rank must make the same collective calls in the "
         "same order, and under DistributedDataParallel each backward pass is one.",
+    [FINDING_DEVICE_STALL] =
+        "Look at what was launched before that line: a kernel that waits for a flag, or a stream's "
+        "callback that needs a lock. If the GPU does not answer, check the node's log for Xid "
+        "errors.",
     [FINDING_ABANDONED_LOCK] =
         "Unlock on every path out of a thread. After fork in a threaded program, call only "
         "async-signal-safe functions until exec, or guard the lock with pthread_atfork.",

@@ -114,6 +114,7 @@ void blame_cause(struct finding *finding, const struct wait_graph *graph, const 
 {
     const struct process *latest = NULL;
 
+    blame_thread(finding, party_at(graph, cause->straggler).thread);
     VEC_EACH (vertex, &cause->culprits) {
         if (cause->kind < FINDING_SHUTDOWN_HANG &&
             thread_wait(party_at(graph, *vertex).thread)->kind != WAIT_POLL)

@@ -61,7 +61,12 @@ static bool is_in_mpi(const struct wait_graph *graph, size_t vertex)
 
 static bool is_in_collective(const struct wait_graph *graph, size_t vertex)
 {
-    return thread_wait(thread_at(graph, vertex))->kind == WAIT_COLLECTIVE;
+    return waits_for_ranks(graph, party_at(graph, vertex));
+}
+
+static bool is_on_device(const struct wait_graph *graph, size_t vertex)
+{
+    return thread_wait(thread_at(graph, vertex))->kind == WAIT_DEVICE;
 }
 
 static bool is_abandoned(const struct wait_graph *graph, size_t vertex)
@@ -148,6 +153,7 @@ static const struct rule {
     { FINDING_FINALIZER_HANG, is_finalizing, false },
     { FINDING_MPI_STALL, is_in_mpi, false },
     { FINDING_COLLECTIVE_STALL, is_in_collective, false },
+    { FINDING_DEVICE_STALL, is_on_device, false },
     { FINDING_ABANDONED_LOCK, is_abandoned, false },
     { FINDING_PIPE_DEADLOCK, is_pipe_bound, true },
     { FINDING_LOCK_CYCLE, is_lock_bound, true },
@@ -308,12 +314,35 @@ static void blame_suspects(const struct wait_graph *graph, struct cause *cause, 
     }
     VEC_FREE(&cause->culprits);
     cause->culprits = suspects;
+    cause->straggler = NO_VERTEX;
     cause->kind = cause_exiting_process(graph, cause) ? FINDING_SHUTDOWN_HANG : FINDING_ALL_BLOCKED;
+}
+
+/* What holds up a rank that the others wait for: its own thread, or perhaps a worker of its. */
+static size_t find_straggler(const struct wait_graph *graph, size_t rank)
+{
+    if (waits_for_ranks(graph, party_at(graph, rank)))
+        return NO_VERTEX;
+
+    vertex_vec reached = graph_walk(&graph->solved, rank, BOND_SHARED);
+    size_t count = 0;
+
+    VEC_EACH (vertex, &reached) {
+        if (thread_at(graph, *vertex) && stack_find_own(thread_at(graph, *vertex)->stack, 0))
+            reached.items[count++] = *vertex;
+    }
+    reached.count = count;
+
+    vertex_vec suspects = find_suspects(graph, &reached);
+    size_t straggler = suspects.count ? *suspects.items : rank;
+    VEC_FREE(&reached);
+    VEC_FREE(&suspects);
+    return straggler;
 }
 
 static struct cause find_within(const struct wait_graph *graph, size_t start, enum bond loosest)
 {
-    struct cause cause = { 0 };
+    struct cause cause = { .straggler = NO_VERTEX };
     vertex_vec vertices = graph_walk(&graph->solved, start, loosest);
 
     VEC_EACH (vertex, &vertices) {
@@ -325,8 +354,10 @@ static struct cause find_within(const struct wait_graph *graph, size_t start, en
     ARRAY_EACH (rule, rules) {
         if (!apply_rule(graph, rule, &cause))
             continue;
-        if (cause_is_of_ranks(&cause))
+        if (cause_is_of_ranks(&cause)) {
             odd_rank_blame(graph, &cause.chain, &cause.culprits);
+            cause.straggler = find_straggler(graph, *cause.culprits.items);
+        }
         return cause;
     }
     blame_suspects(graph, &cause, find_suspects(graph, &cause.chain));

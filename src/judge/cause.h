@@ -8,6 +8,7 @@ struct cause {
     enum finding_kind kind;
     vertex_vec chain;    /* the threads that the vertex depends on, nearest first */
     vertex_vec culprits; /* some of those; the one to look at comes first */
+    size_t straggler;    /* the thread that holds up the first of a stall's ranks; or NO_VERTEX */
 };
 
 /* `start` must depend on at least one thread. Behind ticks, there is no culprit unless one is

@@ -56,9 +56,12 @@ static void find_whole_worlds(struct crossings *crossings, const struct snapshot
 static bool waits_only_for_ranks(const struct crossings *crossings, const struct process *process,
                                  const struct wait *wait)
 {
-    return wait->kind == WAIT_MPI && wait->call &&
-           !text_matches(wait->call, MPI_CALLS_TO_OUTSIDE) &&
-           VEC_FIND(&crossings->whole_worlds, &process->world_size, compare_ints);
+    bool is_for_ranks = wait->kind == WAIT_DEVICE
+                            ? wait->reach == REACH_OTHER_NODES
+                            : wait->kind == WAIT_MPI && wait->call &&
+                                  !text_matches(wait->call, MPI_CALLS_TO_OUTSIDE);
+
+    return is_for_ranks && VEC_FIND(&crossings->whole_worlds, &process->world_size, compare_ints);
 }
 
 /* Adds those on other nodes that have the socket open. False if there are none, or too many. */
@@ -101,11 +104,6 @@ static void resolve_peers(const struct crossings *crossings, const struct proces
         wait->reach = REACH_JOB;
 }
 
-static int compare_marks(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Tasks whose steps are not marked are of one step at least. */
 static size_t count_steps(const struct snapshot *whole)
 {
@@ -119,7 +117,7 @@ static size_t count_steps(const struct snapshot *whole)
         if (process->step)
             VEC_PUSH(&marks, process->step);
     }
-    VEC_SORT(&marks, compare_marks);
+    VEC_SORT(&marks, vec_compare_uint64);
     VEC_EACH (mark, &marks)
         count += mark == marks.items || mark[-1] != *mark;
     VEC_FREE(&marks);

@@ -3,6 +3,7 @@
 #include "base/signal_names.h"
 #include "base/text.h"
 #include "judge/clock.h"
+#include "judge/device.h"
 #include "judge/phrase.h"
 #include "model/noted.h"
 #include "model/signals.h"
@@ -22,6 +23,7 @@ static const char *const words[] = {
     [WAY_CLOCK] = "keeps waking for a library, which may be counting the time",
     [WAY_UNSEEN_MESSAGES] = "may be exchanging messages that cannot be seen, and no breakpoint "
                             "(perf_event_open) has shown that its call never returns",
+    [WAY_DEVICE] = "has a kernel running on its GPU, which shows no work, but may yet end",
     [WAY_HIDDEN_CHILD] = "may depend on a process of the job that /proc hides (hidepid)",
     [WAY_CONTINUE] = "may have been suspended on purpose, and would go on at SIGCONT",
     [WAY_TIMER] = "has a timer, which may be about to fire",
@@ -102,6 +104,16 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
     else if (way == WAY_TICKS && clock_awaits_new_deadline(graph->progress, party.thread))
         fprintf(out, "has a timeout of %s or more, and may release the others then",
                 duration_format(party.thread->history.turns.timeout).text);
+    else if (way == WAY_DEVICE && device_state(party.process) == DEVICE_UNKNOWN)
+        fputs("has a GPU that could not be read (nvidia-smi), and may be at work", out);
+    else if (way == WAY_UNSEEN_MESSAGES && wait->kind == WAIT_DEVICE)
+        fputs("may be making its call again and again, and no breakpoint (perf_event_open) has "
+              "shown otherwise",
+              out);
+    else if (way == WAY_OUTSIDE && wait->kind == WAIT_DEVICE)
+        fputs("waits inside the kernel's driver, which may yet answer", out);
+    else if (way == WAY_OTHER_NODES && wait->kind == WAIT_DEVICE)
+        fputs("may wait for ranks on other nodes, which cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))
         fputs("may depend on ranks or messages that cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && is_named_fifo(wait))

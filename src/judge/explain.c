@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/signal_names.h"
 #include "base/text.h"
+#include "judge/device.h"
 #include "judge/doubt.h"
 #include "judge/phrase.h"
 #include "judge/wait_graph.h"
@@ -20,7 +21,7 @@ static const struct {
 } rows[] = {
     { "a clock", 1U << WAY_CLOCK | 1U << WAY_UNREAD_TIMEOUT },
     { "a limit", 1U << WAY_LIMIT | 1U << WAY_TIMER | 1U << WAY_GIVE_UP },
-    { "a loop", 1U << WAY_TICKS },
+    { "a loop", 1U << WAY_TICKS | 1U << WAY_DEVICE },
     { "a stranger", 1U << WAY_OUTSIDE | 1U << WAY_CLOSED },
     { "a signal", 1U << WAY_SIGNAL | 1U << WAY_CONTINUE },
     { "the unseen", 1U << WAY_UNREAD | 1U << WAY_OTHER_NODES | 1U << WAY_UNSEEN_MESSAGES |
@@ -34,6 +35,14 @@ static const char *const hopes[] = {
     [HOPE_INTERRUPTION] = "The chain cannot move by itself, but something may interrupt it.",
     [HOPE_SOME] = "Something may yet move the chain.",
     [HOPE_ALIVE] = "Something on the chain works, or sleeps until a deadline.",
+};
+
+static const char *const device_phrases[] = {
+    [DEVICE_IDLE] = "is idle",
+    [DEVICE_WAITING] = "runs a kernel on hardly any cores",
+    [DEVICE_RUNNING] = "runs a kernel that shows no work",
+    [DEVICE_UNKNOWN] = "has not been read",
+    [DEVICE_WORKING] = "works",
 };
 
 /* A job's names may have line ends in them. */
@@ -112,6 +121,8 @@ static void tell_thread(FILE *out, const struct wait_graph *graph, size_t vertex
         say(out, "    for %s its turns have looked at nothing outside the job",
             duration_format(party.thread->history.followed_for).text);
     tell_notes(out, &party.thread->notes);
+    if (party.thread->tid == party.process->sample.live_tid && party.process->devices.is_open)
+        say(out, "    its GPU %s", device_phrases[device_state(party.process)]);
     if (party.thread->tid == party.process->sample.live_tid)
         tell_notes(out, &party.process->notes);
 }

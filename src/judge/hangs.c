@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "judge/device.h"
 #include "judge/fingerprint.h"
 #include "judge/horizon.h"
 #include "judge/wait_graph.h"
@@ -10,6 +11,7 @@
 #include "model/noted.h"
 
 #define MAX_FINDINGS 8
+#define QUERY_TIME (30 * SECOND)
 
 struct search {
     struct judgement *judgement;
@@ -132,6 +134,23 @@ static struct finding weigh(const struct wait_graph *graph, const struct cause *
     };
 }
 
+/* Whether some GPU was working when last read, or is still being asked what it does in this stall.
+ */
+static bool awaits_device(const struct wait_graph *graph, duration lasted)
+{
+    const struct progress *progress = graph->progress;
+
+    VEC_EACH (process, &graph->snapshot->processes) {
+        bool is_fresh =
+            process->devices.read_at && process->devices.read_at >= progress->now - lasted;
+
+        if (process->devices.is_open && (!is_fresh || device_state(process) == DEVICE_WORKING) &&
+            lasted - progress->patience < QUERY_TIME)
+            return true;
+    }
+    return false;
+}
+
 static void try_chain(const struct search *search)
 {
     const struct wait_graph *graph = search->graph;
@@ -139,7 +158,8 @@ static void try_chain(const struct search *search)
     enum hope hope = vertex_at(graph, graph->start)->hope;
     duration lasted = graph->discounts_ticks ? progress->stalled_for : progress->quiet_for;
 
-    if (hope == HOPE_ALIVE || (hope != HOPE_NONE && lasted < progress->patience))
+    if (hope == HOPE_ALIVE ||
+        (hope != HOPE_NONE && (lasted < progress->patience || awaits_device(graph, lasted))))
         return;
 
     AUTO(cause_clear) struct cause cause = cause_find(graph, graph->start);

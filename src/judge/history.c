@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "judge/device.h"
 #include "judge/progress.h"
 #include "judge/stays.h"
 #include "judge/work.h"
@@ -166,6 +167,10 @@ void history_add(struct snapshot *snapshot, duration patience)
     if (snapshot->lost_process || job->suspended)
         job->active_at = job->now;
     VEC_EACH (process, &snapshot->processes) {
+        if (device_state(process) == DEVICE_WORKING) {
+            job->active_at = MAX(job->active_at, MIN(process->devices.read_at, job->now));
+            job->light_since = MAX(job->light_since, MIN(process->devices.read_at, job->now));
+        }
         if (has_lost_thread(process) && !process_is_frameworks(process))
             job->active_at = process->history.tasks.since = job->now;
         VEC_EACH (thread, &process->threads) {
@@ -196,6 +201,7 @@ void history_join(struct job_history *whole, struct snapshot *part)
     VEC_EACH (process, &part->processes) {
         shift_if_set(&process->limit.due_at, whole->read_at - own->read_at);
         shift_if_set(&process->history.timer_due_at, by);
+        shift_if_set(&process->devices.read_at, by);
         process->history.tasks.since += by;
         VEC_EACH (thread, &process->threads) {
             shift_if_set(&thread->history.worked_at, by);

@@ -1,9 +1,34 @@
 #include "judge/judge.h"
 
+#include <sys/param.h>
+
 #include "judge/event.h"
 #include "judge/hangs.h"
 #include "judge/limits.h"
 #include "judge/no_progress.h"
+#include "judge/standing.h"
+
+/* Such a finding is told of early, but ends no job before the patience. */
+static void find_collective_stall(struct judgement *judgement, const struct snapshot *snapshot,
+                                  struct progress progress)
+{
+    duration patience = progress.patience;
+    struct judgement early = { 0 };
+
+    progress.patience = standing_patience(snapshot, patience);
+    if (progress.patience == patience ||
+        MAX(progress.quiet_for, progress.stalled_for) < progress.patience)
+        return;
+    hangs_find(&early, snapshot, &progress);
+    if (early.findings.count == 0 || early.findings.items->kind != FINDING_COLLECTIVE_STALL ||
+        early.quiet_for >= patience) {
+        judgement_clear(&early);
+        return;
+    }
+    VEC_EACH (finding, &early.findings)
+        finding->spared_for = MAX(finding->spared_for, patience - early.quiet_for);
+    *judgement = early;
+}
 
 static struct judgement judge_threads(const struct snapshot *snapshot,
                                       const struct judgement *earlier, duration patience)
@@ -21,6 +46,8 @@ static struct judgement judge_threads(const struct snapshot *snapshot,
         return judgement;
     if (snapshot->depth > DEPTH_COUNTERS) {
         hangs_find(&judgement, snapshot, &progress);
+        if (judgement.findings.count == 0)
+            find_collective_stall(&judgement, snapshot, progress);
         limits_weigh(&judgement, snapshot);
         no_progress_weigh(&judgement, snapshot, &progress);
     } else if (earlier->findings.count > 0) {

@@ -1,6 +1,7 @@
 #include "judge/limits.h"
 
 #include "base/alloc.h"
+#include "judge/standing.h"
 
 /* Outside a batch job, a program may exist in order to wait for a client, a key or a signal. */
 static bool is_only_idle(const struct finding *finding, enum job_purpose purpose)
@@ -19,7 +20,7 @@ static bool is_only_idle(const struct finding *finding, enum job_purpose purpose
 static char *doubt_nodes(const struct snapshot *snapshot, duration quiet_for)
 {
     const struct job_scope *scope = &snapshot->scope;
-    duration patience = snapshot->history.patience;
+    duration patience = standing_patience(snapshot, snapshot->history.patience);
 
     if (scope->unheard)
         return alloc_string(scope->unheard);

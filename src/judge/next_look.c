@@ -10,6 +10,9 @@
 #include "judge/wait_graph.h"
 #include "model/noted.h"
 
+#define SURVEYS_PER_PATIENCE 8
+#define SURVEY_OF_RANKS (10 * SECOND) /* only a survey sees that ranks on GPUs disagree */
+#define QUERIES_PER_PATIENCE 4
 #define FRAMES_PER_PATIENCE 2
 #define NAMING_PATIENCES 2
 
@@ -107,7 +110,7 @@ bool next_look_needs_waits(const struct examined *examined, const struct report 
 bool next_look_needs_frames(const struct snapshot *snapshot, duration framed_at, duration patience)
 {
     const struct progress progress = progress_measure(snapshot, patience);
-    duration period = patience / FRAMES_PER_PATIENCE;
+    duration period = standing_patience(snapshot, patience) / FRAMES_PER_PATIENCE;
 
     duration light_for =
         snapshot->history.light_since ? progress.now - snapshot->history.light_since : 0;
@@ -200,11 +203,24 @@ struct follow_plan next_look_follows(const struct snapshot *snapshot, duration p
 
 bool next_look_needs_devices(const struct snapshot *snapshot, duration patience)
 {
-    const struct progress progress = progress_measure(snapshot, patience);
-
     VEC_EACH (process, &snapshot->processes) {
-        if (process->devices.is_open && progress.now - process->devices.read_at >= patience / 4)
-            return MAX(progress.quiet_for, progress.stalled_for) >= patience / 4;
+        if (!process->devices.is_open)
+            continue;
+
+        const struct progress progress = progress_measure(snapshot, patience);
+        duration period = standing_patience(snapshot, patience) / QUERIES_PER_PATIENCE;
+
+        return MAX(progress.quiet_for, progress.stalled_for) >= period &&
+               progress.now - process->devices.read_at >= period;
     }
     return false;
+}
+
+duration next_look_survey_period(const struct snapshot *snapshot, duration patience)
+{
+    VEC_EACH (process, &snapshot->processes) {
+        if (standing_has_peers(process))
+            return MIN(patience / SURVEYS_PER_PATIENCE, SURVEY_OF_RANKS);
+    }
+    return patience / SURVEYS_PER_PATIENCE;
 }

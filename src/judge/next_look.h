@@ -28,3 +28,5 @@ struct follow_plan next_look_follows(const struct snapshot *snapshot, duration p
 
 /* Whether a job with a GPU looks stuck, and its devices have not been read lately. */
 bool next_look_needs_devices(const struct snapshot *snapshot, duration patience);
+
+duration next_look_survey_period(const struct snapshot *snapshot, duration patience);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "model/noted.h"
+#include "model/own_code.h"
 
 struct rank_place {
     uint64_t place;
@@ -12,10 +13,20 @@ struct rank_place {
 
 uint64_t odd_rank_place(const struct wait_graph *graph, size_t vertex)
 {
-    const struct thread *thread = party_at(graph, vertex).thread;
+    struct party party = party_at(graph, vertex);
+    const struct thread *thread = party.thread;
 
-    if (!wait_is_for_ranks(thread_wait(thread)))
+    if (!waits_for_ranks(graph, party))
         return hash_number(HASH_START, (uintptr_t)thread->stack);
+
+    /* Its call on the host is only where it next needs the GPU. */
+    if (thread_wait(thread)->kind == WAIT_DEVICE) {
+        struct standing standing = standing_of(graph, party.process);
+        const struct frame *own = stack_find_own(thread->stack, 0);
+
+        return hash_number(hash_number(hash_number(HASH_START, standing.kind), standing.number),
+                           own ? own->line : 0);
+    }
     return hash_number(hash_string(HASH_START, thread_wait(thread)->call),
                        thread_wait(thread)->call_site);
 }
@@ -35,12 +46,12 @@ static int compare_oddness(const void *left, const void *right)
     return order ?: COMPARE(a->first_vertex, b->first_vertex) ?: COMPARE(a->vertex, b->vertex);
 }
 
-static bool represents_rank(struct party party)
+static bool represents_rank(const struct wait_graph *graph, struct party party)
 {
-    if (wait_is_for_ranks(thread_wait(party.thread)))
+    if (waits_for_ranks(graph, party))
         return true;
     VEC_EACH (thread, &party.process->threads) {
-        if (wait_is_for_ranks(thread_wait(thread)))
+        if (waits_for_ranks(graph, (struct party){ party.process, thread }))
             return false;
     }
     return (party.process->rank != NO_RANK || party.process->world_size > 0) &&
@@ -54,10 +65,10 @@ void odd_rank_blame(const struct wait_graph *graph, const vertex_vec *chain, ver
     VEC_EACH (vertex, chain) {
         struct party party = party_at(graph, *vertex);
 
-        if (represents_rank(party))
-            VEC_PUSH(&places, (struct rank_place){ odd_rank_place(graph, *vertex), 0,
-                                                   wait_is_for_ranks(thread_wait(party.thread)),
-                                                   .vertex = *vertex });
+        if (represents_rank(graph, party))
+            VEC_PUSH(&places,
+                     (struct rank_place){ odd_rank_place(graph, *vertex), 0,
+                                          waits_for_ranks(graph, party), .vertex = *vertex });
     }
     VEC_SORT(&places, compare_places);
     for (size_t first = 0, end = 0; first < places.count; first = end) {

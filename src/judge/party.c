@@ -1,6 +1,7 @@
 #include "judge/party.h"
 
 #include "base/text.h"
+#include "judge/device.h"
 #include "model/noted.h"
 #include "model/signals.h"
 
@@ -72,7 +73,7 @@ bool wait_is_event_loop(const struct wait *wait)
 
 bool wait_is_interruptible(const struct wait *wait)
 {
-    return wait->kind != WAIT_JOIN && !wait_is_for_ranks(wait) &&
+    return wait->kind != WAIT_JOIN && wait->kind != WAIT_DEVICE && !wait_is_for_ranks(wait) &&
            (wait->kind == WAIT_FILE_LOCK || !wait_is_for_lock(wait));
 }
 
@@ -116,4 +117,27 @@ bool waits_for_lost_child(struct party party)
 {
     return party.process->lost_child.exists &&
            (thread_awaits_result(party.thread) || awaits_message(party));
+}
+
+struct standing standing_of(const struct wait_graph *graph, const struct process *process)
+{
+    return graph->standings ? graph->standings[process - graph->snapshot->processes.items]
+                            : (struct standing){ .lost_peer = NO_RANK };
+}
+
+/* With equal counts, or none, only the device tells. */
+bool is_held_by_peers(const struct wait_graph *graph, const struct process *process)
+{
+    return standing_of(graph, process).number ||
+           (standing_has_peers(process) && device_state(process) == DEVICE_WAITING);
+}
+
+bool waits_for_ranks(const struct wait_graph *graph, struct party party)
+{
+    const struct wait *wait = thread_wait(party.thread);
+
+    return wait_is_for_ranks(wait) ||
+           (wait->kind == WAIT_DEVICE && !party.thread->sample.in_filesystem &&
+            standing_has_peers(party.process) &&
+            (is_held_by_peers(graph, party.process) || device_state(party.process) != DEVICE_IDLE));
 }

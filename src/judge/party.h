@@ -3,6 +3,7 @@
 
 #include "judge/graph.h"
 #include "judge/progress.h"
+#include "judge/standing.h"
 
 /* The first vertices of every graph. */
 enum {
@@ -23,6 +24,7 @@ struct wait_graph {
     struct graph solved;
     size_t start; /* the vertex on which the job's end depends, or NO_VERTEX */
     const struct process *detached_limiter; /* of those, the one that is due first; or NULL */
+    struct standing *standings;             /* by process, or NULL */
     bool has_hidden_process;
     bool discounts_ticks;      /* see hope.h */
     VEC(struct party) parties; /* by vertex */
@@ -69,3 +71,11 @@ bool waits_for_other_process(struct party party);
 
 /* Whether what the thread waits for was most likely to come from a worker that has died. */
 bool waits_for_lost_child(struct party party);
+
+struct standing standing_of(const struct wait_graph *graph, const struct process *process);
+
+/* Whether a collective that it has launched on its GPU cannot end until some peer acts. */
+bool is_held_by_peers(const struct wait_graph *graph, const struct process *process);
+
+/* Whether the thread waits for other ranks, by itself or through its GPU. */
+bool waits_for_ranks(const struct wait_graph *graph, struct party party);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "judge/device.h"
 #include "model/noted.h"
 
 #define HORIZON_PATIENCES 10
@@ -47,7 +48,7 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
 {
     const struct job_history *job = &snapshot->history;
     duration latest = job->active_at;
-    bool running = false, is_starved = false;
+    bool running = false, is_starved = false, device_works = false;
 
     /* This is recomputed at each look: a thread may since have been classed as a service thread. */
     THREAD_EACH (process, thread, snapshot) {
@@ -58,8 +59,12 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
         is_starved |= thread->history.is_starved;
     }
 
+    VEC_EACH (process, &snapshot->processes)
+        device_works |= device_state(process) == DEVICE_WORKING &&
+                        job->now - process->devices.read_at < patience;
+
     /* On a busy machine, a thread that computes need not get its share between two close looks. */
-    bool goes_on = is_starved || (running && job->now - latest < SETTLING_TIME);
+    bool goes_on = is_starved || device_works || (running && job->now - latest < SETTLING_TIME);
     struct progress progress = {
         .patience = patience,
         .horizon =

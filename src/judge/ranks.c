@@ -1,5 +1,6 @@
 #include "judge/ranks.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -10,11 +11,19 @@
 #include "model/noted.h"
 #include "model/own_code.h"
 
-static void tell_collective(FILE *out, const struct thread *thread)
-{
-    const struct frame *own = stack_find_own(thread->stack, 0);
+static const char *const collective_names[COLLECTIVE_KINDS] = {
+    "Broadcast", "Reduce", "AllGather", "ReduceScatter", "AllReduce",
+};
 
-    fprintf(out, " is in %s", thread_wait(thread)->call ?: "a collective");
+static void tell_collective(FILE *out, const struct wait_graph *graph, struct party party)
+{
+    const struct frame *own = stack_find_own(party.thread->stack, 0);
+    struct standing standing = standing_of(graph, party.process);
+
+    if (standing.number && thread_wait(party.thread)->kind == WAIT_DEVICE)
+        fprintf(out, " is in %s number %" PRIu64, collective_names[standing.kind], standing.number);
+    else
+        fprintf(out, " is in %s", thread_wait(party.thread)->call ?: "a collective");
     if (own && own->file)
         fprintf(out, " at %s:%u", text_basename(own->file), own->line);
 }
@@ -38,8 +47,9 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
         ranges_print(out, ranks.items, ranks.count);
     }
     VEC_FREE(&ranks);
-    if (thread_wait(party.thread)->kind == WAIT_COLLECTIVE) {
-        tell_collective(out, party.thread);
+    if (thread_wait(party.thread)->kind == WAIT_COLLECTIVE ||
+        (thread_wait(party.thread)->kind == WAIT_DEVICE && waits_for_ranks(graph, party))) {
+        tell_collective(out, graph, party);
     } else {
         phrase_place(out, party.thread);
         fputc(' ', out);
@@ -48,11 +58,66 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
     return end;
 }
 
+static void tell_waiters(FILE *out, const struct wait_graph *graph, const struct cause *cause)
+{
+    VEC(int) ranks = { 0 };
+
+    VEC_EACH (vertex, &cause->culprits) {
+        if (waits_for_ranks(graph, party_at(graph, *vertex)))
+            VEC_PUSH(&ranks, party_at(graph, *vertex).process->rank);
+    }
+    fputs(ranks.count > 1 ? "ranks " : "rank ", out);
+    ranges_print(out, ranks.items, ranks.count);
+    fputs(ranks.count > 1 ? " wait for " : " waits for ", out);
+    VEC_FREE(&ranks);
+}
+
+static void tell_straggler(FILE *out, const struct wait_graph *graph, const struct cause *cause)
+{
+    struct party rank = party_at(graph, *cause->culprits.items),
+                 straggler = party_at(graph, cause->straggler);
+
+    tell_waiters(out, graph, cause);
+    phrase_party(out, graph, rank);
+    if (straggler.thread == rank.thread) {
+        fputs(", which", out);
+    } else {
+        fputs(", where ", out);
+        phrase_party(out, graph, straggler);
+    }
+    phrase_place(out, straggler.thread);
+    fputc(' ', out);
+    phrase_wait(out, graph, cause->straggler);
+}
+
+/* A peer that is not seen has exited only if it cannot be on another node. */
+static int find_lost_peer(const struct wait_graph *graph, size_t vertex)
+{
+    struct party party = party_at(graph, vertex);
+    const struct job_scope *scope = &graph->snapshot->scope;
+
+    return thread_wait(party.thread)->reach <= REACH_JOB || scope->has_all_nodes
+               ? standing_of(graph, party.process).lost_peer
+               : NO_RANK;
+}
+
 char *ranks_summarise(const struct wait_graph *graph, const struct cause *cause)
 {
+    const struct process *first = party_at(graph, *cause->culprits.items).process;
+    int lost = find_lost_peer(graph, *cause->culprits.items);
     struct text text;
-    size_t next = tell_group(text_begin(&text), graph, cause, 0);
 
+    text_begin(&text);
+    if (cause->straggler != NO_VERTEX && first->rank != NO_RANK && standing_has_peers(first)) {
+        tell_straggler(text.out, graph, cause);
+        return text_end(&text);
+    }
+
+    size_t next = tell_group(text.out, graph, cause, 0);
+    if (lost != NO_RANK) {
+        fprintf(text.out, ", but rank %d has exited", lost);
+        return text_end(&text);
+    }
     if (next < cause->culprits.count) {
         fputs(", while ", text.out);
         next = tell_group(text.out, graph, cause, next);

@@ -140,7 +140,8 @@ static void link_poller(struct wait_graph *graph, pid_t poller, const struct pro
 
 static void link_thread(struct wait_graph *graph, size_t vertex, struct party party)
 {
-    if (party.thread->state == THREAD_STOPPED || may_await_signal(party))
+    if (party.thread->state == THREAD_STOPPED || may_await_signal(party) ||
+        (thread_wait(party.thread)->kind == WAIT_DEVICE && standing_has_peers(party.process)))
         graph_link(&graph->solved, vertex, VERTEX_JOB, BOND_REMOTE);
     if (party.thread->state == THREAD_STOPPED)
         return;
@@ -236,7 +237,9 @@ static void link_remote_tasks(struct wait_graph *graph)
 void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
                       const struct progress *progress)
 {
-    *graph = (struct wait_graph){ .snapshot = snapshot, .progress = progress };
+    *graph = (struct wait_graph){ .snapshot = snapshot,
+                                  .progress = progress,
+                                  .standings = standing_find_all(snapshot) };
     add_party(graph, (struct party){ 0 }, HOPE_NONE); /* VERTEX_JOB */
     add_party(graph, (struct party){ 0 }, HOPE_SOME); /* VERTEX_OUTSIDE */
     add_party(graph, (struct party){ 0 }, HOPE_NONE); /* VERTEX_KILLERS */
@@ -302,6 +305,7 @@ void wait_graph_settle(struct wait_graph *graph)
 void wait_graph_clear(struct wait_graph *graph)
 {
     graph_clear(&graph->solved);
+    free(graph->standings);
     VEC_FREE(&graph->parties);
     VEC_FREE(&graph->processes);
     VEC_FREE(&graph->threads);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "judge/clock.h"
+#include "judge/device.h"
 #include "judge/history.h"
 #include "model/noted.h"
 #include "model/signals.h"
@@ -103,6 +104,13 @@ static bool is_between_readings(const struct wait_graph *graph, struct party par
            way_out_is_open(graph, party, WAY_CLOCK);
 }
 
+/* No loop of short calls gets past a collective that a peer has not launched. */
+static bool is_behind_collective(const struct wait_graph *graph, struct party party)
+{
+    return thread_wait(party.thread)->kind == WAIT_DEVICE &&
+           standing_of(graph, party.process).number;
+}
+
 bool way_out_is_open(const struct wait_graph *graph, struct party party, enum way_out way)
 {
     const struct thread *thread = party.thread;
@@ -122,14 +130,19 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
         return clock_stirs(graph, party) && clock_may_be(graph->progress, party);
     case WAY_OTHER_NODES:
         return wait->reach == REACH_OTHER_NODES &&
-               !(wait_is_for_remote_tasks(wait) && graph->snapshot->scope.has_all_nodes);
+               !((wait_is_for_remote_tasks(wait) || wait->kind == WAIT_DEVICE) &&
+                 graph->snapshot->scope.has_all_nodes);
     case WAY_OUTSIDE:
         return wait->reach == REACH_OUTSIDE && !is_between_readings(graph, party);
     case WAY_UNREAD_TIMEOUT: /* it is at least as long as its thread has slept */
         return wait->may_time_out &&
                progress_still_for(graph->progress, thread) < graph->progress->horizon;
+    case WAY_DEVICE: /* at a kernel's end, its callback may end a wait on the host too */
+        return device_state(party.process) != DEVICE_IDLE && !wait_is_owned(party) &&
+               !is_held_by_peers(graph, party.process);
     case WAY_UNSEEN_MESSAGES:
-        return history_may_hide_progress(thread, graph->progress->patience);
+        return history_may_hide_progress(thread, graph->progress->patience) &&
+               !is_behind_collective(graph, party);
     case WAY_HIDDEN_CHILD:
         return graph->has_hidden_process && !is_private(party);
     case WAY_LIMIT:

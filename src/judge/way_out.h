@@ -16,6 +16,7 @@ enum way_out {
     WAY_TICKS,
     WAY_OTHER_NODES,
     WAY_OUTSIDE,
+    WAY_DEVICE,
     WAY_UNSEEN_MESSAGES,
     WAY_HIDDEN_CHILD,
 

@@ -17,7 +17,6 @@
 #include "sched/proxy.h"
 #include "wait/decode.h"
 
-#define SURVEYS_PER_PATIENCE 8
 #define LOOK_LIMIT (SUPERVISOR_STEP_LIMIT * 2 / 5) /* a confirmation may share the step */
 #define EXITED_CPU_LIMIT (50 * MILLISECOND)
 #define CATALOG_LIMIT ((size_t)32 << 20)
@@ -131,7 +130,8 @@ static bool is_survey_due(const struct watched *watched)
     const struct job_history *history = &watched->report.snapshot.history;
 
     return history->read_at && history->now + watched->settings.interval - watched->surveyed_at >=
-                                   watched->settings.policy.patience / SURVEYS_PER_PATIENCE;
+                                   next_look_survey_period(&watched->report.snapshot,
+                                                           watched->settings.policy.patience);
 }
 
 static enum depth choose_depth(const struct watched *watched, enum depth asked)
