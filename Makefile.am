@@ -27,6 +27,7 @@ TESTS =
 include src/act/Makemodule.am
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
+include src/device/Makemodule.am
 include src/epilog/Makemodule.am
 include src/follow/Makemodule.am
 include src/format/Makemodule.am

@@ -1,5 +1,6 @@
 /* hangdog check: judge running processes, with their descendants. */
 #include "act/save.h"
+#include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/targets.h"
@@ -82,6 +83,9 @@ static bool has_verdict(const struct watched *watched)
     }
     if (judgement->verdict == VERDICT_UNKNOWN && watched->streak >= UNKNOWN_LOOKS)
         return true;
+    if (device_query_is_pending(watched->settings.devices) && !watched->devices_asked_at &&
+        judgement->verdict != VERDICT_WORKING)
+        return false;
     if (!has_settled(watched->looks, watched->first_look_at) ||
         (judgement->findings.count == 0 &&
          next_look_may_find_stall(&watched->report.snapshot, watched->settings.policy.patience,
@@ -172,9 +176,11 @@ static int watch(const struct supervisor *supervisor, void *context)
     struct targets *targets = context;
     const struct options *options = targets->options;
     struct check check = { .options = options };
-    const struct watch_settings settings = choose_settings(options);
+    AUTO(device_query_clear) struct device_query devices = { 0 };
+    struct watch_settings settings = choose_settings(options);
     const watched_vec *jobs = &targets->jobs;
 
+    settings.devices = &devices;
     check.summary.incomplete = !targets_start(targets, JOB_TREE, &settings, supervisor, &check);
     loop_run(&(struct loop){ options->follow ? until_hung : until_verdict,
                              .interval = settings.interval },

@@ -13,6 +13,7 @@
 #include "cli/command.h"
 #include "cli/hook_settings.h"
 #include "cli/policy_file.h"
+#include "device/query.h"
 #include "os/proc.h"
 #include "os/subprocess.h"
 #include "os/syscalls.h"
@@ -259,11 +260,43 @@ static bool check_rules(const struct rulebook *book)
     return book->faults.count == 0;
 }
 
+static bool check_gpu(const struct gpu_reading *gpu)
+{
+    const struct device *figures = &gpu->figures;
+    bool is_read = figures->kernel_time != DEVICE_UNREAD || figures->memory_time != DEVICE_UNREAD;
+
+    line_print(stdout, "%-4s GPU %d (%s): %s", is_read ? "yes" : "no", figures->index, gpu->name,
+               !is_read ? "it tells no activity, as under MIG, so only calls that return show work"
+               : figures->arithmetic == DEVICE_UNREAD
+                   ? "kernels and memory; it does not tell its cores and arithmetic, so a long "
+                     "kernel that uses no memory may get a possible finding"
+                   : "kernels, memory, cores and arithmetic");
+    return is_read;
+}
+
+static bool check_gpus(struct device_query *query)
+{
+    device_query_wait(query);
+    if (!query->has_vendor)
+        return true;
+
+    const struct readings *readings = query->readings;
+    bool is_all_read = !*readings->failure;
+    if (!is_all_read)
+        line_print(stdout, "no   GPUs: %s. Meanwhile a long kernel may get a possible finding",
+                   readings->failure);
+    for (size_t i = 0; i < readings->gpu_count; i++)
+        is_all_read &= check_gpu(&readings->gpus[i]);
+    return is_all_read;
+}
+
 static int run(const struct options *options)
 {
+    AUTO(device_query_clear) struct device_query gpus = { 0 };
     enum doctor_status status = DOCTOR_ALL;
 
     signal(SIGCHLD, SIG_DFL);
+    device_query_start(&gpus);
     privilege_forget_environment();
     ARRAY_EACH (probe, probes) {
         AUTO_FREE char *fault =
@@ -277,6 +310,8 @@ static int run(const struct options *options)
         if (fault)
             status = DOCTOR_NOT_ALL;
     }
+    if (!check_gpus(&gpus))
+        status = DOCTOR_NOT_ALL;
     if (!check_rules(&options->rulebook))
         status = DOCTOR_NOT_ALL;
     if (!check_policy(options))

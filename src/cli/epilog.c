@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/policy_file.h"
@@ -17,7 +18,12 @@ static int examine(const struct supervisor *supervisor, void *context)
                              .supervisor = supervisor,
                              .limit = options->timeout,
                              .may_kill = options->given[OPTION_KILL] };
+    AUTO(device_query_clear)
+    struct device_query devices = {
+        .wait_limit = MIN(options->timeout / 3, DEVICE_QUERY_LIMIT),
+    };
 
+    epilog.watch.devices = &devices;
     node_jobs_list(&epilog.node, NODE_CALLER_HOOK);
     if (options->terminate)
         epilog_before_kill(&epilog, options->terminate);

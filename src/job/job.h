@@ -17,6 +17,7 @@ enum helper {
     HELPER_NONE,
     HELPER_WATCHER,
     HELPER_KEEPER,
+    HELPER_ASKER, /* it asks about GPUs, or descends from the one that does */
     HELPER_OTHER,
 };
 

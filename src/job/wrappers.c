@@ -9,6 +9,8 @@ enum helper wrappers_name_helper(const char *process_name)
         return HELPER_KEEPER;
     if (text_matches(process_name, "hd-watcher"))
         return HELPER_WATCHER;
+    if (text_matches(process_name, ASKER_NAME))
+        return HELPER_ASKER;
     return text_matches(process_name, "hd-worker|hd-terminal") ? HELPER_OTHER : HELPER_NONE;
 }
 
@@ -45,6 +47,22 @@ static void add_wrapper(struct job *job, const job_member_vec *members,
                                                 .is_wrapper = true });
 }
 
+/* A site's nvidia-smi may be a script, and pids wrap around. */
+static void mark_askers_programs(const job_member_vec *members)
+{
+    for (bool has_marked = true; has_marked;) {
+        has_marked = false;
+        VEC_EACH (member, members) {
+            const struct job_member *parent = member->helper ? NULL : parent_of(members, member);
+
+            if (parent && parent->helper == HELPER_ASKER) {
+                member->helper = HELPER_ASKER;
+                has_marked = true;
+            }
+        }
+    }
+}
+
 void wrappers_see_through(struct job *job, job_member_vec *members)
 {
     size_t kept = 0;
@@ -62,6 +80,7 @@ void wrappers_see_through(struct job *job, job_member_vec *members)
         if (!member->helper && parent && parent->helper == HELPER_WATCHER)
             member->helper = HELPER_OTHER;
     }
+    mark_askers_programs(members);
     VEC_EACH (member, members) {
         if (member->helper == HELPER_KEEPER)
             add_wrapper(job, members, member);

@@ -6,6 +6,8 @@
 
 #include "job/job.h"
 
+#define ASKER_NAME "hd-asker"
+
 enum helper wrappers_name_helper(const char *process_name);
 
 /* Takes the helpers out of the sorted `members`, and renews the job's proxies that are wrappers. */

@@ -13,6 +13,7 @@ struct program {
     const char *unset;       /* patterns for the variables that it must not inherit, or NULL */
     const char *kept;        /* patterns for those that it inherits all the same, or NULL */
     const char *set;         /* NAME=VALUE, or NULL */
+    duration limit;          /* 0 for PROGRAM_LIMIT */
 };
 
 struct program_result {
@@ -23,3 +24,14 @@ struct program_result {
 
 struct program_result program_run(const struct program *program);
 void program_result_clear(struct program_result *result);
+
+/*
+ * For a hangdog whose environment may be a job's, as an epilog's is. Where it is privileged, these
+ * trust only what belongs to root, and what no other user can write or replace.
+ */
+
+/* The path of the first such program, or NULL; `refusal` then names any other. Free both. */
+char *program_find(const char *name, char **refusal);
+
+/* Leaves only the trusted directories of PATH and LD_LIBRARY_PATH in the environment. */
+void program_distrust_environment(void);

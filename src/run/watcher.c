@@ -105,6 +105,9 @@ void watcher_run(struct launch *launch, struct watch_settings settings,
     alloc_cleanup_fd(&start_pipe[1]);
     watch_settings_follow_turns(&settings);
 
+    struct device_query devices = { 0 };
+    settings.devices = &devices;
+
     struct control control = { 0 };
     struct termination termination = { 0 };
     struct watched *watched = watch(job, &settings, supervisor, launch->argv);

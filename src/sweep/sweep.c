@@ -19,6 +19,7 @@
 #include "watch/loop.h"
 
 #define MAX_PASSED_OVER 8
+#define LEAST_PATIENCE SECOND /* with which `judge` may take a snapshot */
 #define UNFINISHED (-1)
 
 struct sweep {
@@ -117,6 +118,11 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     AUTO(node_jobs_clear) struct node_jobs node;
     AUTO(visits_clear) struct visits visits = sweep->visits;
     AUTO_VEC node_job_vec chosen = { 0 };
+    AUTO(device_query_clear)
+    struct device_query devices = {
+        .wait_limit = DEVICE_QUERY_LIMIT,
+        .patience = visits.format == FORMAT_SNAPSHOT ? LEAST_PATIENCE : 0,
+    };
 
     node_jobs_list(&node, NODE_CALLER_OTHER);
     VEC_EACH (warning, &node.warnings)
@@ -124,6 +130,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
 
     bool complete = select_jobs(&visits.settings->selection, &node, &chosen);
     visits.node = &node;
+    visits.watch.devices = &devices;
     visits.rules_mark = rule_vec_mark(&visits.watch.read.rules);
     visits.supervisor = supervisor;
     visits.knows_guests = visits.format == FORMAT_SNAPSHOT && census_complete_guests(&visits);

@@ -163,6 +163,53 @@ static void follow_turns(struct watched *watched)
     VEC_FREE(&plan.threads);
 }
 
+static void take_devices(struct watched *watched)
+{
+    const struct device_query *query = watched->settings.devices;
+    struct snapshot *snapshot = &watched->report.snapshot;
+    duration age = MAX(0, snapshot->history.read_at - query->asked_at);
+
+    if (!query->readings)
+        return;
+    if (query->asked_at > watched->devices_asked_at)
+        readings_assign(query->readings, snapshot, MAX(1, snapshot->history.now - age));
+    watched->devices_asked_at = query->asked_at;
+    VEC_EACH (process, &snapshot->processes) {
+        if (process->devices.read_at && snapshot->depth >= DEPTH_STACKS &&
+            *query->readings->failure)
+            snapshot_warn(snapshot, "cannot read the GPUs: %s", query->readings->failure);
+    }
+}
+
+/*
+ * A command that cannot come back for the answer waits for it, at the look that examines the job.
+ * Any other asks only once the history has this look, which may show that the job has moved.
+ */
+static void read_devices(struct watched *watched, enum depth depth, bool has_history)
+{
+    struct device_query *query = watched->settings.devices;
+    duration patience = watched->settings.policy.patience;
+
+    if (!query || depth < DEPTH_ROUTINE)
+        return;
+
+    bool waits = query->wait_limit && depth >= DEPTH_SURVEY;
+    if ((waits || has_history) &&
+        next_look_needs_devices(&watched->report.snapshot,
+                                MIN(patience, query->patience ?: patience))) {
+        device_query_start(query);
+        if (waits) {
+            supervisor_allow(watched->responder.supervisor,
+                             query->wait_limit + SUPERVISOR_STEP_LIMIT);
+            device_query_wait(query);
+        }
+    }
+    if (waits || !has_history) {
+        device_query_poll(query);
+        take_devices(watched);
+    }
+}
+
 void look(struct watched *watched, enum depth depth)
 {
     struct snapshot *snapshot = &watched->report.snapshot;
@@ -186,7 +233,9 @@ void look(struct watched *watched, enum depth depth)
     }
     snapshot->history.suspended = is_suspended(watched);
     progress_files_read(&watched->files, snapshot, patience);
+    read_devices(watched, depth, false);
     history_add(snapshot, patience);
+    read_devices(watched, depth, true);
     watched->was_active = progress_measure(snapshot, patience).active;
     if (watched->following.follower)
         follow_turns(watched);

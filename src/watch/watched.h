@@ -2,6 +2,7 @@
 #pragma once
 
 #include "act/respond.h"
+#include "device/query.h"
 #include "follow/following.h"
 #include "model/site_policy.h"
 #include "sample/breakpoint.h"
@@ -15,10 +16,11 @@ struct watch_settings {
     const struct site_policy *site; /* from which each job gets its own; or NULL */
     struct read_settings read;
     struct act_settings act;
-    string_vec progress; /* the paths of --progress */
-    duration interval;   /* a much longer gap between looks means that hangdog was suspended too */
-    duration timeout;    /* 0 for none */
-    bool once;           /* there will be only one look */
+    struct device_query *devices; /* which the command's jobs share; NULL: GPUs are not read */
+    string_vec progress;          /* the paths of --progress */
+    duration interval; /* a much longer gap between looks means that hangdog was suspended too */
+    duration timeout;  /* 0 for none */
+    bool once;         /* there will be only one look */
 };
 
 /* For a command that stays with its jobs: their turns are followed, if the settings allow that. */
@@ -37,6 +39,7 @@ struct watched {
     struct following following;
     struct progress_files files;
     duration surveyed_at, framed_at, follows_until;
+    duration devices_asked_at; /* of the latest answer that it has taken */
     bool was_active;
 
     /* Kept by loop.c. */
