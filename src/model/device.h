@@ -33,6 +33,11 @@ struct device_use {
     bool is_open;     /* the process has a GPU's driver loaded, and a device open */
     duration read_at; /* on the watch's clock: when the latest query that has ended began; or 0 */
     device_vec list;  /* what that said of the GPUs that the process may use; none if it failed */
+
+    /* What the worker leaves for the next one. */
+    uint64_t work_mark;     /* changes while the process's work moves on */
+    bool had_all_ranks;     /* the job has had all its peers on this node */
+    VEC(uint64_t) registry; /* where in its memory the communicators are */
 };
 
 enum collective {

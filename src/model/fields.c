@@ -495,6 +495,9 @@ static const struct field_row process_rows[] = {
     { "has_device", FLAG(devices.is_open), FACT | IN_STATE },
     { "devices_read_at_ns", AMOUNT(devices.read_at), IN_SNAPSHOT },
     { "devices", VECTOR(devices.list, device), IN_SNAPSHOT },
+    { "device_work_mark", BITS(devices.work_mark), WORKER | IN_STATE },
+    { "had_all_ranks", FLAG(devices.had_all_ranks), WORKER | IN_STATE },
+    { "registry", VECTOR_OF(devices.registry, uint64_t, &mark_type), WORKER },
     { "communicators", VECTOR(communicators, communicator), FACT },
 
     { "live_tid", ID(sample.live_tid), IN_ROSTER | IN_SNAPSHOT },

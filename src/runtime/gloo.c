@@ -3,8 +3,6 @@
 
 #define SOCKET_LOOP "gloo::transport::tcp::Loop::run*"
 
-static const struct rank_variables torchrun_variables = { "RANK=", "WORLD_SIZE=" };
-
 /* A rank's children have its environment too, but no connections. */
 static void classify(const struct inspection *inspection)
 {
@@ -13,7 +11,7 @@ static void classify(const struct inspection *inspection)
     VEC_EACH (thread, &process->threads) {
         if (!stack_find_function(thread->stack, SOCKET_LOOP))
             continue;
-        rank_read(inspection, &torchrun_variables);
+        rank_read(inspection, &rank_torchrun_variables);
 
         /* Ranks that were given their numbers by the program itself are still ranks. */
         if (process->rank != NO_RANK || thread->wait.kind != WAIT_POLL)

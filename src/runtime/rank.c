@@ -8,10 +8,13 @@
 #include "base/text.h"
 #include "os/proc.h"
 
+const struct rank_variables rank_torchrun_variables = { "RANK=", "WORLD_SIZE=",
+                                                        "LOCAL_WORLD_SIZE=" };
+
 static const struct rank_variables usual[] = {
-    { "OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_SIZE=" },
-    { "PMI_RANK=", "PMI_SIZE=" },
-    { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
+    { "OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_SIZE=", "OMPI_COMM_WORLD_LOCAL_SIZE=" },
+    { "PMI_RANK=", "PMI_SIZE=", "MPI_LOCALNRANKS=" },
+    { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=", "SLURM_STEP_TASKS_PER_NODE=" },
 };
 
 static int find_number(const char *environment, size_t length, const char *name)
@@ -53,4 +56,42 @@ bool rank_sees_all(const struct inspection *inspection)
     VEC_EACH (process, &inspection->snapshot->processes)
         ranks += process->rank != NO_RANK && process->world_size == inspection->process->world_size;
     return inspection->process->world_size > 0 && ranks >= inspection->process->world_size;
+}
+
+struct launch {
+    const struct rank_variables *names; /* NULL if no launcher has started the process */
+    int size, local_size;
+};
+
+/* srun may start torchrun, but not the reverse. */
+static struct launch read_launch(pid_t tid)
+{
+    size_t length = 0;
+    AUTO_FREE char *environment = proc_slurp(AT_FDCWD, &length, "/proc/%d/environ", tid);
+
+    for (size_t i = 0; environment && i <= ARRAY_COUNT(usual); i++) {
+        const struct rank_variables *names = i ? &usual[i - 1] : &rank_torchrun_variables;
+        int size = find_number(environment, length, names->size);
+
+        if (size > 0)
+            return (struct launch){ names, size,
+                                    find_number(environment, length, names->local_size) };
+    }
+    return (struct launch){ 0 };
+}
+
+/* If the job's first process is a rank too, the others may each be a job of their own. */
+bool rank_were_all_started_here(const struct inspection *inspection)
+{
+    const struct launch own = read_launch(inspection->target->tid);
+
+    return own.names && own.local_size >= MAX(own.size, inspection->process->world_size) &&
+           (own.size == 1 || read_launch(inspection->job->root).names != own.names);
+}
+
+bool rank_has_remote_peers(const struct inspection *inspection)
+{
+    const struct launch own = read_launch(inspection->target->tid);
+
+    return own.local_size < own.size && own.size > 1;
 }

@@ -52,6 +52,8 @@ void runtime_open(struct inspection *inspection)
     process->has_busy_waits = false;
     process->reserved_signals = 0;
     process->gives_calls = false;
+    process->devices.is_open = false;
+    process->communicators.count = 0;
     process->program = command_name(inspection);
     for (const struct runtime *const *row = runtime_table; *row; row++) {
         const struct runtime *runtime = *row;
@@ -95,6 +97,17 @@ void runtime_read_wait(const struct inspection *inspection, struct thread *threa
         if (runtime->hooks->wait)
             runtime->hooks->wait(&runtime->inspection, thread, trace);
     }
+}
+
+uint64_t runtime_mark_interpreter(const struct inspection *inspection, const struct thread *thread)
+{
+    uint64_t mark = 0;
+
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (!mark && runtime->hooks->mark)
+            mark = runtime->hooks->mark(&runtime->inspection, thread);
+    }
+    return mark;
 }
 
 static const struct stack *mark_owned(const struct open_runtime *runtime, const struct stack *stack)

@@ -38,6 +38,10 @@ struct runtime {
     /* False if it does not apply after all. It may set process->may_spin: no stack is taken yet. */
     bool (*open)(const struct inspection *inspection);
 
+    /* Changes when the thread's interpreted code moves on. 0 if it runs none, or that is unknown.
+     */
+    uint64_t (*mark)(const struct inspection *inspection, const struct thread *thread);
+
     /* Corrects the wait of a thread that was just unwound: lock owners, spins, crash handlers. */
     void (*wait)(const struct inspection *inspection, struct thread *thread,
                  const struct trace *trace);
@@ -132,6 +136,9 @@ bool runtime_is_forked(const struct inspection *inspection);
 /* A mark of the variables of that frame and its nearest callers, wherever in its code it is. */
 uint64_t runtime_mark_variables(const struct inspection *inspection, const struct trace *trace,
                                 size_t frame);
+
+/* The `mark` of the first runtime that has one for the thread, or 0. */
+uint64_t runtime_mark_interpreter(const struct inspection *inspection, const struct thread *thread);
 
 /* Where that frame's call returns to, or 0: a breakpoint on a guess might never be reached. */
 uint64_t runtime_return_address(const struct trace *trace, size_t caller);

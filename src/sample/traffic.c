@@ -23,6 +23,10 @@
 #define MAX_DESCRIPTORS 1024
 #define MAX_JOB_DESCRIPTORS 8192
 
+/* A second's keep-alives among a GPU's libraries, and to a rank that keeps the store for all. */
+#define KEEP_ALIVE_BYTES 8192
+#define KEEP_ALIVE_BYTES_PER_RANK 256
+
 #define TIMER_SIGNALS (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF))
 
 /* One turn of a loop may also sleep elsewhere, as for an interpreter's lock. */
@@ -191,9 +195,21 @@ static void credit_threads(struct process *process)
             thread->sample.ran && (!may_be_heartbeat || thread_spins(thread));
 }
 
+/* A process with a GPU always has heartbeats, and its data are moved for whoever awaits the GPU. */
+static void credit_device_users(struct process *process, duration elapsed)
+{
+    uint64_t rate = KEEP_ALIVE_BYTES + (uint64_t)process->world_size * KEEP_ALIVE_BYTES_PER_RANK;
+
+    if (process->sample.new_tcp_bytes / (uint64_t)(1 + elapsed / SECOND) <= rate)
+        return;
+    VEC_EACH (thread, &process->threads)
+        thread->sample.progressed |= thread->sample.ran || thread->wait.kind == WAIT_DEVICE;
+}
+
 void traffic_sample(struct snapshot *snapshot)
 {
     AUTO(tcp_totals_clear) struct tcp_totals totals = { 0 };
+    const struct job_history *job = &snapshot->history;
     size_t descriptors = 0;
 
     VEC_EACH (process, &snapshot->processes) {
@@ -205,9 +221,11 @@ void traffic_sample(struct snapshot *snapshot)
         }
 
         uint64_t bytes = count_tcp_bytes(process, &totals, &descriptors);
-        if (bytes != process->sample.tcp_bytes)
-            credit_threads(process);
         process->sample.new_tcp_bytes = bytes - MIN(bytes, process->sample.tcp_bytes);
+        if (process->devices.is_open)
+            credit_device_users(process, MAX(job->now - job->looked_at, 0));
+        else if (bytes != process->sample.tcp_bytes)
+            credit_threads(process);
         process->sample.tcp_bytes = bytes;
 
         VEC_EACH (thread, &process->threads) {

@@ -22,20 +22,6 @@ static int compare_locations(const void *left, const void *right)
     return COMPARE(a->address, b->address) ?: COMPARE((uintptr_t)a->module, (uintptr_t)b->module);
 }
 
-/* clang and rustc leave out the index of addresses that libdw goes by. */
-static Dwarf_Die *find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias)
-{
-    Dwarf_Die *unit = dwfl_module_addrdie(file, address, bias);
-
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    for (unit = NULL; (unit = dwfl_module_nextcu(file, unit, bias));) {
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            return unit;
-    }
-    return NULL;
-}
-
 /* With -gsplit-dwarf, a unit is only a skeleton, and its functions are in a file of their own. */
 static Dwarf_Die open_unit(const Dwarf_Die *unit)
 {
@@ -126,7 +112,7 @@ static size_t describe(struct symbols *symbols, uint64_t address, struct catalog
 {
     Dwarf_Die calls[MAX_INLINED];
     Dwarf_Addr bias;
-    Dwarf_Die *unit = find_unit(symbols->file, address, &bias);
+    Dwarf_Die *unit = symbols_find_unit(symbols->file, address, &bias);
     Dwarf_Die contents = unit ? open_unit(unit) : (Dwarf_Die){ 0 };
     size_t depth = unit ? find_calls(&contents, address - bias, 0, calls, MAX_INLINED) : 0;
     struct frame *frame = frames;

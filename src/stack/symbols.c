@@ -108,6 +108,20 @@ uint64_t symbols_find(struct symbols *symbols, const char *name)
     return 0;
 }
 
+/* clang and rustc leave out the index of addresses that libdw goes by. */
+Dwarf_Die *symbols_find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(file, address, bias);
+
+    if (unit && dwarf_haspc(unit, address - *bias) > 0)
+        return unit;
+    for (unit = NULL; (unit = dwfl_module_nextcu(file, unit, bias));) {
+        if (dwarf_haspc(unit, address - *bias) > 0)
+            return unit;
+    }
+    return NULL;
+}
+
 Dwarf_Frame *symbols_unwind_row(struct symbols *symbols, uint64_t address)
 {
     Dwarf_CFI *(*const tables[])(Dwfl_Module *, Dwarf_Addr *) = { dwfl_module_eh_cfi,

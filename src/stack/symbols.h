@@ -27,5 +27,8 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog);
 /* The address of a named function or variable, or 0. */
 uint64_t symbols_find(struct symbols *symbols, const char *name);
 
+/* The unit of debug information that has the code at `address`, or NULL. */
+Dwarf_Die *symbols_find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias);
+
 /* The unwind table's row for `address`, or NULL. The caller frees it. */
 Dwarf_Frame *symbols_unwind_row(struct symbols *symbols, uint64_t address);

@@ -163,11 +163,11 @@ static void take_stack(struct examiner *examiner, const struct inspection *inspe
     thread->gap = gap;
     thread->stack = gap == GAP_NONE ? unwind_name(inspection->code, &examiner->trace) : NULL;
     thread->sample.detail = gap == GAP_NONE ? detail : DETAIL_WAIT;
-    thread->sample.stale = false;
     thread->sample.spin_mark = 0;
     decode_wait(&examiner->files, inspection->target, thread);
     if (thread->stack)
         runtime_read_wait(inspection, thread, &examiner->trace);
+    thread->sample.stale = false;
     if (thread->stack && detail >= DETAIL_FRAMES)
         runtime_add_frames(inspection, thread, &examiner->trace);
     if (thread->stack && detail == DETAIL_SHOWN && examination->lines)

@@ -6,6 +6,7 @@
 #include "runtime/cpython/gil.h"
 #include "runtime/cpython/handlers.h"
 #include "runtime/cpython/pools.h"
+#include "runtime/cpython/position.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/cpython/threading.h"
 #include "runtime/cpython/variables.h"
@@ -86,6 +87,7 @@ const struct runtime cpython_runtime = {
     .functions = "Py*",
     .state_size = sizeof(struct python),
     .open = open_python,
+    .mark = position_mark,
     .frames = add_frames,
     .owns = owns,
     .tasks = asyncio_read,

@@ -10,6 +10,9 @@
 #include "runtime/cpython/pystruct.h"
 
 #define MAX_MARKED_VALUES 32
+#define MAX_MARKED_SLOTS 256
+#define ITERATORS                                                                                  \
+    "range_iterator|list_iterator|tuple_iterator|enumerate|itertools.count|itertools.repeat"
 #define MAX_TABLE_SIZE ((size_t)1 << 20)
 #define INSTRUCTION_SIZE 2
 
@@ -186,10 +189,15 @@ bool pycode_is(const struct pylayout *layout, uint64_t address, const char *func
            text_matches(read_name(layout, object, PY_CODE_FILE), files);
 }
 
+pyobject_vec pycode_list_names(const struct pylayout *layout, uint64_t address)
+{
+    return pyobject_items(layout,
+                          pyobject_attribute(layout, find_code(layout, address), "co_names"));
+}
+
 bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char *name)
 {
-    AUTO_VEC pyobject_vec names =
-        pyobject_items(layout, pyobject_attribute(layout, find_code(layout, address), "co_names"));
+    AUTO_VEC pyobject_vec names = pycode_list_names(layout, address);
 
     VEC_EACH (each, &names) {
         if (pyobject_equals(layout, *each, name))
@@ -308,5 +316,55 @@ uint64_t pycode_mark_values(const struct pylayout *layout, uint64_t address, uin
 
     for (size_t i = 0; i < size / sizeof address && i < MAX_MARKED_VALUES; i++)
         mark = hash_number(mark, pycode_local(layout, address, i));
+    return mark;
+}
+
+/* A new number often gets the address of the one before last. */
+uint64_t pycode_mark_object(const struct pylayout *layout, uint64_t object, uint64_t mark)
+{
+    double number;
+
+    mark = hash_number(mark, object);
+    return pyobject_number(layout, object, &number) ? hash_bytes(mark, &number, sizeof number)
+                                                    : mark;
+}
+
+/* Each has its count in its first two words. */
+static uint64_t mark_iterator(const struct pylayout *layout, uint64_t object, uint64_t mark)
+{
+    mark = hash_number(mark, object);
+    if (!pyobject_is(layout, object, ITERATORS))
+        return mark;
+    return hash_number(hash_number(mark, pystruct_word(layout, object, OBJECT_SIZE)),
+                       pystruct_word(layout, object, OBJECT_ITEMS));
+}
+
+/*
+ * A frame that runs does not record its stack's top, so all the slots count. Some point to freed
+ * objects, whose memory other threads may since have used for numbers.
+ */
+uint64_t pycode_mark_call(const struct pylayout *layout, uint64_t address, uint64_t mark)
+{
+    struct memory *memory = layout->target->memory;
+    uint64_t object = find_code(layout, address), variables, slots;
+    uint64_t first_line = object + layout->offsets[PY_CODE_FIRST_LINE];
+
+    if (!object)
+        return mark;
+    if (layout->minor >= 11) {
+        /* co_nlocalsplus and co_stacksize are on either side of it. */
+        variables = memory_u32(memory, first_line + sizeof(int32_t));
+        slots = variables + memory_u32(memory, first_line - sizeof(int32_t));
+    } else {
+        uint64_t locals = address + layout->offsets[PY_FRAME_LOCALS];
+
+        variables = (pylayout_follow(layout, address, PY_FRAME_STACK) - locals) / WORD;
+        slots = pystruct_word(layout, address, OBJECT_SIZE);
+    }
+    mark = hash_number(hash_number(mark, object),
+                       memory_u32(memory, address + layout->offsets[PY_FRAME_POSITION]));
+    for (size_t i = 0; i < slots && i < MAX_MARKED_SLOTS; i++)
+        mark = (i < variables ? pycode_mark_object
+                              : mark_iterator)(layout, pycode_local(layout, address, i), mark);
     return mark;
 }

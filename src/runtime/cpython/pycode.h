@@ -1,7 +1,7 @@
 /* One frame of CPython's: its function, file and line, and its values. */
 #pragma once
 
-#include "runtime/cpython/pylayout.h"
+#include "runtime/cpython/pyobject.h"
 
 /* False if there is no call of Python code at `address`. The strings belong to the catalog. */
 bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame);
@@ -16,7 +16,10 @@ bool pycode_name(const struct pylayout *layout, uint64_t address, struct frame *
 bool pycode_is(const struct pylayout *layout, uint64_t address, const char *functions,
                const char *files);
 
-/* Whether the function uses a global or an attribute of this name. */
+/* The names of the globals and attributes that the function uses. The caller frees the vector. */
+pyobject_vec pycode_list_names(const struct pylayout *layout, uint64_t address);
+
+/* Whether this is one of them. */
 bool pycode_mentions(const struct pylayout *layout, uint64_t address, const char *name);
 
 /* Whether the function has an `except:` that names no class, and so catches all. */
@@ -33,3 +36,9 @@ uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address);
 
 /* Adds the variables and the stack of a suspended coroutine's frame to a mark. */
 uint64_t pycode_mark_values(const struct pylayout *layout, uint64_t address, uint64_t mark);
+
+/* The same for a frame that runs, with its position and how far its loops have come. */
+uint64_t pycode_mark_call(const struct pylayout *layout, uint64_t address, uint64_t mark);
+
+/* Adds which object it is and, for a number, its value. */
+uint64_t pycode_mark_object(const struct pylayout *layout, uint64_t object, uint64_t mark);
