@@ -135,6 +135,7 @@ static void extend_hang(struct actions *done, const struct snapshot *snapshot,
         .user = snapshot->job.user,
         .queue = snapshot->job.queue,
         .cpus = snapshot->job.cpus,
+        .gpus = snapshot->job.gpus,
         .kind = finding_kind_name(cause),
         .place = place,
         .fingerprint = cause->fingerprint,
@@ -190,7 +191,7 @@ bool account_close(struct actions *done)
 struct totalling {
     const struct site_policy *site;
     bool is_known;
-    double core_seconds;
+    double core_seconds, gpu_seconds;
 };
 
 static void read_ledgers(void *task)
@@ -209,6 +210,7 @@ static void read_ledgers(void *task)
     }
     waste_conclude(&waste);
     totalling->core_seconds = waste.total.core_seconds;
+    totalling->gpu_seconds = waste.total.gpu_seconds;
 }
 
 void account_add_total(struct status_summary *summary, const struct site_policy *site)
@@ -218,4 +220,5 @@ void account_add_total(struct status_summary *summary, const struct site_policy 
     subprocess_call(read_ledgers, &totalling, sizeof totalling, FILE_LIMIT);
     summary->has_waste = totalling.is_known;
     summary->wasted_core_seconds = totalling.core_seconds;
+    summary->wasted_gpu_seconds = totalling.gpu_seconds;
 }

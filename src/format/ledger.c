@@ -45,6 +45,8 @@ char *ledger_encode(const struct ledger_entry *entry)
     add_string(json, "queue", entry->queue);
     if (entry->cpus)
         alloc_checked(cJSON_AddNumberToObject(json, "cpus", entry->cpus));
+    if (entry->gpus)
+        alloc_checked(cJSON_AddNumberToObject(json, "gpus", entry->gpus));
     add_string(json, "kind", entry->kind);
     add_string(json, "fingerprint", fingerprint);
     add_string(json, "place", entry->place);
@@ -78,6 +80,7 @@ static void read_members(const struct field *top, struct ledger_entry *entry)
     entry->user = field_string(field_optional(top, "user"));
     entry->queue = field_string(field_optional(top, "queue"));
     entry->cpus = field_natural(field_optional(top, "cpus"));
+    entry->gpus = field_natural(field_optional(top, "gpus"));
     entry->kind = field_string(field_optional(top, "kind"));
     entry->fingerprint = field_hex(field_required(top, "fingerprint"));
     entry->place = field_string(field_optional(top, "place"));

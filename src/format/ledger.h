@@ -24,7 +24,7 @@ enum outcome {
 struct ledger_entry {
     time_t since, time;
     const char *host, *scheduler, *job, *user, *queue;
-    int cpus;
+    int cpus, gpus;
     const char *kind, *place;
     uint64_t fingerprint;
     enum outcome outcome;

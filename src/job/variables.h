@@ -8,9 +8,10 @@ struct job_variables {
     const char *mark; /* set in its jobs, and nowhere else */
     const char *id, *array_id, *task, *user, *reruns;
     const char *name, *queue, *account, *cpus, *nodes;
-    const char *step;     /* it is 1 in the script, and another number in a parallel task */
-    const char *file;     /* it gives the path of a ClassAd, which has the others */
-    const char *no_value; /* what the scheduler writes in one that does not apply */
+    const char *gpus, *node_gpus; /* the whole job's count, after any "TYPE:"; and this node's */
+    const char *step;             /* it is 1 in the script, and another number in a parallel task */
+    const char *file;             /* it gives the path of a ClassAd, which has the others */
+    const char *no_value;         /* what the scheduler writes in one that does not apply */
 };
 
 /* Strings that each end in a NUL, as in /proc/PID/environ. */

@@ -26,6 +26,10 @@ struct device {
     int arithmetic; /* the most of any floating-point or tensor unit */
 
     bool is_shared; /* a process outside the job uses it too */
+
+    /* Only in a report's list. */
+    const char *host; /* in the catalog; NULL unless the job spans nodes */
+    duration age;     /* of the reading */
 };
 typedef VEC(struct device) device_vec;
 

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/secret.h"
+#include "model/job_devices.h"
 #include "model/noted.h"
 #include "model/policy.h"
 #include "model/report.h"
@@ -416,6 +417,7 @@ static const struct type timer_type = { TABLE(timer_rows) };
 
 #define RECORD struct device
 static const struct field_row device_rows[] = {
+    { "host", INTERNED(host), IN_REPORT },
     { "id", INTERNED(id), PUBLIC },
     { "name", INTERNED(name), PUBLIC, REDACT_KEEP },
     { "index", READING(index), PUBLIC, REDACT_KEEP },
@@ -426,6 +428,7 @@ static const struct field_row device_rows[] = {
     { "cores_percent", READING(cores), PUBLIC, REDACT_KEEP },
     { "arithmetic_percent", READING(arithmetic), PUBLIC, REDACT_KEEP },
     { "shared", FLAG(is_shared), PUBLIC, REDACT_KEEP },
+    { "age_s", INTEGER(age, TYPE_SECONDS), IN_REPORT, REDACT_KEEP },
 };
 static const struct type device_type = { TABLE(device_rows) };
 #undef RECORD
@@ -612,6 +615,7 @@ static const struct field_row job_rows[] = {
     { "account", STRING(account), PUBLIC },
     { "output", STRING(output), PUBLIC },
     { "cpus", ID(cpus), PUBLIC, REDACT_KEEP },
+    { "gpus", ID(gpus), PUBLIC, REDACT_KEEP },
     { "nodes", ID(nodes), PUBLIC, REDACT_KEEP },
     { "node_list", STRING(node_list), PUBLIC },
     { "command", STRINGS(command), PUBLIC, REDACT_ARGUMENTS },
@@ -654,6 +658,11 @@ static const char *finish_report(void *record, enum carrier carrier)
     return NULL;
 }
 
+static void show_devices(const void *record, void *value)
+{
+    *(device_vec *)value = job_devices_list(&((const struct report *)record)->snapshot);
+}
+
 #define RECORD struct report
 static const struct field_row report_rows[] = {
     { "version", STRING(snapshot.version), PUBLIC, REDACT_KEEP },
@@ -668,6 +677,7 @@ static const struct field_row report_rows[] = {
     { "action", ENUM(action, action_names), IN_REPORT | ALWAYS, REDACT_KEEP },
     { "quiet_for_s", INTEGER(judgement.quiet_for, TYPE_SECONDS), IN_REPORT | ALWAYS, REDACT_KEEP },
     { "findings", VECTOR(judgement.findings, finding), IN_REPORT | REQUIRED, REDACT_KEEP },
+    { "devices", VECTOR(snapshot.reported_devices, device), IN_REPORT, REDACT_KEEP, show_devices },
 
     { "depth", ENUM(snapshot.depth, depth_names), IN_SNAPSHOT | REQUIRED },
     { "root", ID(snapshot.scope.root), IN_SNAPSHOT | REQUIRED },

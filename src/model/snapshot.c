@@ -49,6 +49,7 @@ void snapshot_clear(struct snapshot *snapshot)
     job_identity_clear(&snapshot->job);
     file_progress_clear(&snapshot->files);
     VEC_FREE(&snapshot->event.leftovers);
+    VEC_FREE(&snapshot->reported_devices);
     string_vec_clear(&snapshot->warnings);
     string_vec_clear(&snapshot->census);
     catalog_free(snapshot->catalog);

@@ -176,9 +176,9 @@ enum depth {
 struct job_identity {
     char *scheduler, *id, *task, *user;
     char *name, *queue, *account;
-    int cpus, nodes; /* of the whole job; 0: not known */
-    char *node_list; /* "node[2-3]", if there are several */
-    char *output;    /* Grid Engine's path for its standard output: a file, or a directory */
+    int cpus, gpus, nodes; /* of the whole job; 0: not known */
+    char *node_list;       /* "node[2-3]", if there are several */
+    char *output;          /* Grid Engine's path for its standard output: a file, or a directory */
 
     /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
     char *own_id;
@@ -225,6 +225,7 @@ struct snapshot {
     VEC(struct process) processes; /* by pid */
     bool lost_process;             /* one has ended since the previous look */
     bool is_for_others;            /* in a copy that is being written: it quotes no private line */
+    device_vec reported_devices; /* only of a report that was read or redacted: see job_devices.h */
     string_vec warnings;
     string_vec census;       /* see snapshot_is_census() */
     struct catalog *catalog; /* owns the stacks */

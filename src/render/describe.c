@@ -5,10 +5,13 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/job_devices.h"
 #include "model/noted.h"
 #include "model/own_code.h"
 
 #define COMMAND_MAX 400
+#define FEW_DEVICES 8
+#define RECENT_READING (10 * SECOND)
 #define SHELL_SPECIALS " \t\n\"'\\$`&|;<>()*?[]#~"
 
 static const char *const phase_phrases[] = {
@@ -246,4 +249,52 @@ char *describe_command(const string_vec *command)
 char *describe_job_id(const struct job_identity *job)
 {
     return job->id ? alloc_format("%s%s%s", job->id, job->task ? "." : "", job->task ?: "") : NULL;
+}
+
+static char *describe_device(const struct device *device)
+{
+    const struct {
+        const char *name;
+        int value;
+        const char *unit;
+    } figures[] = {
+        { "kernels ", device->kernel_time, "%" },
+        { "memory ", device->memory_time, "%" },
+        { "cores ", device->cores, "%" },
+        { "arithmetic ", device->arithmetic, "%" },
+        { "", device->watts, " W" },
+    };
+    struct text text;
+    FILE *out = text_begin(&text);
+    bool is_read = false;
+
+    fprintf(out, "GPU %d%s%s", device->index, device->host ? " of " : "", device->host ?: "");
+    if (device->name)
+        fprintf(out, " (%s)", device->name);
+    ARRAY_EACH (figure, figures) {
+        if (figure->value == DEVICE_UNREAD)
+            continue;
+        fprintf(out, "%s %s%d%s", is_read ? "," : ":", figure->name, figure->value, figure->unit);
+        is_read = true;
+    }
+    if (!is_read)
+        fputs(": nothing could be read", out);
+    if (device->is_shared)
+        fputs("; shared with a process outside the job", out);
+    if (device->age > RECENT_READING)
+        fprintf(out, "; read %s earlier", duration_format(device->age).text);
+    return text_end(&text);
+}
+
+string_vec describe_devices(const struct snapshot *snapshot)
+{
+    AUTO_VEC device_vec devices = job_devices_list(snapshot);
+    string_vec lines = { 0 };
+
+    for (size_t i = 0; i < devices.count && i < FEW_DEVICES; i++)
+        VEC_PUSH(&lines, describe_device(&devices.items[i]));
+    if (devices.count > FEW_DEVICES)
+        VEC_PUSH(&lines,
+                 alloc_format("and %zu more, which are in the JSON", devices.count - FEW_DEVICES));
+    return lines;
 }

@@ -28,3 +28,6 @@ char *describe_command(const string_vec *command);
 
 /* 42.7, or 42. NULL if it has no id. */
 char *describe_job_id(const struct job_identity *job);
+
+/* A line for each of the job's first few GPUs: "GPU 0 (H100): kernels 100%, memory 0%, 121 W". */
+string_vec describe_devices(const struct snapshot *snapshot);

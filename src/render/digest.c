@@ -255,6 +255,17 @@ static void add_threads(struct digest *digest, const struct report *report)
     }
 }
 
+static void add_devices(struct digest *digest, const struct snapshot *snapshot)
+{
+    string_vec lines = describe_devices(snapshot);
+
+    digest->gpus = snapshot->job.gpus;
+    if (lines.count == 0)
+        return;
+    string_vec_clear(&digest->devices);
+    digest->devices = lines;
+}
+
 void digest_add(struct digest *digest, const struct report *report)
 {
     AUTO_FREE char *run = name_run(report);
@@ -274,6 +285,8 @@ void digest_add(struct digest *digest, const struct report *report)
         labels_add(&digest->warnings, report->snapshot.warnings.items[i]);
 
     add_part(digest, report);
+    if (!digest->many_runs)
+        add_devices(digest, &report->snapshot);
     VEC_EACH (finding, &report->judgement.findings)
         add_finding(digest, report, finding, run);
     add_threads(digest, report);
@@ -342,6 +355,7 @@ void digest_clear(struct digest *digest)
     labels_clear(&digest->hosts);
     labels_clear(&digest->warnings);
     string_vec_clear(&digest->command);
+    string_vec_clear(&digest->devices);
     free(digest->only_run);
     catalog_free(digest->catalog);
 }

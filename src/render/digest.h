@@ -39,6 +39,8 @@ struct digest {
     size_t verdicts[VERDICT_CRASHED + 1];
     struct labels hosts, warnings;
     string_vec command; /* of the first report */
+    string_vec devices; /* in words, of the last report that has any */
+    int gpus;
     struct timespec first, last;
     VEC(struct bug *) bugs;
     VEC(struct mpi_job *) mpi_jobs;

@@ -131,6 +131,14 @@ static void print_stacks(FILE *out, const struct digest *digest)
     fputs("</div></section>\n", out);
 }
 
+static void print_devices(FILE *out, const struct digest *digest)
+{
+    if (digest->gpus)
+        fprintf(out, "Given %d GPU%s<br>", digest->gpus, digest->gpus == 1 ? "" : "s");
+    VEC_EACH (line, &digest->devices)
+        line_markup(out, "", *line, "<br>");
+}
+
 void html_print(FILE *out, const struct digest *digest)
 {
     enum verdict verdict = digest_verdict(digest);
@@ -150,6 +158,8 @@ void html_print(FILE *out, const struct digest *digest)
         line_markup(out, "<p class=\"frames\">", command, "</p>\n");
     }
     line_markup(out, "<p class=\"soft\">", extent, "<br>");
+    if (!digest->many_runs)
+        print_devices(out, digest);
     line_markup(out, "", period, "</p>\n");
     VEC_EACH (mpi_job, &digest->mpi_jobs)
         print_mpi_job(out, *mpi_job);

@@ -7,6 +7,7 @@
 #include "base/numbering.h"
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/job_devices.h"
 
 #define BLANK "[redacted]"
 
@@ -211,6 +212,11 @@ void redact_report(struct report *report, struct labels *hosts)
     }
     VEC_EACH (name, &redactor.identities.names)
         labels_add(&redactor.secrets, *name);
+
+    /* They follow from what is about to be dropped. */
+    device_vec devices = job_devices_list(snapshot);
+    VEC_FREE(&snapshot->reported_devices);
+    snapshot->reported_devices = devices;
 
     redact(&redactor, &report_type, report, REDACT_KEEP);
     alloc_replace(&snapshot->host, alloc_format("host%zu", host + 1));

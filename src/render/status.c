@@ -8,8 +8,6 @@
 #include "render/describe.h"
 #include "render/line.h"
 
-#define WASTE_COUNTER "hangdog_wasted_core_seconds_total"
-
 static const char *const nagios_words[] = {
     [STATUS_FINE] = "OK",
     [STATUS_SUSPECT] = "WARNING",
@@ -140,24 +138,33 @@ static void begin_sample(FILE *out, const char *name, const struct report *repor
     print_label(out, "user", job->user);
 }
 
-/* A job's cores are those of all its nodes, so only the node that has its script counts them. */
+static void print_total(FILE *out, const char *name, const char *unit, double seconds)
+{
+    fprintf(out, "# HELP hangdog_%s The %s that hung jobs have held, by the ledger.\n", name, unit);
+    fprintf(out, "# TYPE hangdog_%s counter\nhangdog_%s %.0f\n", name, name, seconds);
+}
+
+/* What a job holds is that of all its nodes, so only the node that has its script counts it. */
 static void print_waste(FILE *out, const struct status_summary *summary)
 {
-    int64_t cores = 0;
+    int64_t cores = 0, gpus = 0;
 
     VEC_EACH (report, &summary->reports) {
         const struct snapshot *snapshot = &(*report)->snapshot;
 
-        if ((*report)->judgement.verdict == VERDICT_HUNG && !snapshot->scope.script_elsewhere)
-            cores += snapshot->job.cpus ?: 1;
+        if ((*report)->judgement.verdict != VERDICT_HUNG || snapshot->scope.script_elsewhere)
+            continue;
+        cores += snapshot->job.cpus ?: 1;
+        gpus += snapshot->job.gpus;
     }
     begin_gauge(out, "hung_cores", "Cores that hung jobs hold.");
     fprintf(out, "hangdog_hung_cores %" PRId64 "\n", cores);
-    if (summary->has_waste)
-        fprintf(out,
-                "# HELP " WASTE_COUNTER " What hung jobs have held, by the ledger.\n"
-                "# TYPE " WASTE_COUNTER " counter\n" WASTE_COUNTER " %.0f\n",
-                summary->wasted_core_seconds);
+    begin_gauge(out, "hung_gpus", "GPUs that hung jobs hold.");
+    fprintf(out, "hangdog_hung_gpus %" PRId64 "\n", gpus);
+    if (!summary->has_waste)
+        return;
+    print_total(out, "wasted_core_seconds_total", "cores", summary->wasted_core_seconds);
+    print_total(out, "wasted_gpu_seconds_total", "GPUs", summary->wasted_gpu_seconds);
 }
 
 /* In the text format that the node exporter reads. */

@@ -16,7 +16,7 @@ struct status_summary {
     bool incomplete; /* there may be jobs that it lacks */
     bool has_asked_scheduler, is_scheduler_down;
     bool has_waste;
-    double wasted_core_seconds; /* the total of the site's ledgers */
+    double wasted_core_seconds, wasted_gpu_seconds; /* the totals of the site's ledgers */
 };
 
 /* "job 42.7 of alice", or "mono of alice". The caller owns it, and must clean it before output. */

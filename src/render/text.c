@@ -60,6 +60,8 @@ static void print_job(FILE *out, const struct job_identity *job)
                    job->own_id ? ", JobId=" : "", job->own_id ?: "");
     if (job->user)
         line_print(out, "  user:    %s", job->user);
+    if (job->gpus)
+        line_print(out, "  given:   %d GPU%s", job->gpus, job->gpus == 1 ? "" : "s");
 }
 
 static enum tone tone_of(enum confidence confidence)
@@ -107,8 +109,12 @@ void text_view_advice(FILE *out, const struct finding *finding)
 
 static void print_judgement(FILE *out, const struct report *report)
 {
+    AUTO(string_vec_clear) string_vec devices = describe_devices(&report->snapshot);
+
     print_verdict(out, report);
     print_job(out, &report->snapshot.job);
+    VEC_EACH (line, &devices)
+        line_print(out, "  %-9s%s", line == devices.items ? "uses:" : "", *line);
     print_time(out, "  seen:    ", &report->snapshot);
     VEC_EACH (finding, &report->judgement.findings) {
         fputc('\n', out);

@@ -53,6 +53,7 @@ static void take(const struct ledger_entry *entry, void *context)
         .since = MAX(entry->since, waste->since),
         .until = MIN(entry->time, waste->until ?: entry->time),
         .cpus = entry->cpus,
+        .gpus = entry->gpus,
     };
 
     waste->entries++;
@@ -88,7 +89,7 @@ static int compare_spans(const void *left, const void *right)
     const struct waste_span *a = left, *b = right;
 
     return COMPARE(a->job, b->job)       ?: COMPARE(a->since, b->since)
-           ?: COMPARE(b->until, a->until) ?: COMPARE(b->cpus, a->cpus);
+           ?: COMPARE(b->until, a->until) ?: COMPARE(b->cpus, a->cpus) ?: COMPARE(b->gpus, a->gpus);
 }
 
 static void drop_overlaps(struct waste *waste)
@@ -119,6 +120,7 @@ static void charge(struct waste_row *row, const struct waste_span *span)
     row->jobs += row->jobs == 0 || row->last_job != span->job;
     row->last_job = span->job;
     row->core_seconds += count_core_seconds(span, span->since, span->until);
+    row->gpu_seconds += (double)(span->until - span->since) * span->gpus;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -151,6 +153,11 @@ void waste_conclude(struct waste *waste)
 double waste_core_hours(const struct waste_row *row)
 {
     return row->core_seconds / duration_seconds(HOUR);
+}
+
+double waste_gpu_hours(const struct waste_row *row)
+{
+    return row->gpu_seconds / duration_seconds(HOUR);
 }
 
 double *waste_spread(const struct waste *waste, time_t start, time_t length, size_t count)

@@ -17,7 +17,7 @@ struct waste_row {
     const char *key;
     char *remark; /* what a bug is, and where; or NULL */
     size_t jobs;
-    double core_seconds;
+    double core_seconds, gpu_seconds;
     uint64_t last_job; /* that `jobs` includes */
 };
 
@@ -30,7 +30,7 @@ struct waste_table {
 struct waste_span {
     uint64_t job; /* a hash of its name */
     time_t since, until;
-    int cpus;
+    int cpus, gpus;
     uint32_t rows[WASTE_KEYS];
 };
 
@@ -52,6 +52,7 @@ void waste_read(struct waste *waste, FILE *file, const char *name);
 
 void waste_conclude(struct waste *waste);
 double waste_core_hours(const struct waste_row *row);
+double waste_gpu_hours(const struct waste_row *row);
 
 /* The core-seconds in each of `count` periods of `length` seconds. The caller owns the result. */
 double *waste_spread(const struct waste *waste, time_t start, time_t length, size_t count);

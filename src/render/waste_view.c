@@ -20,13 +20,22 @@ static int choose_decimals(const struct waste *waste)
     return hours >= 10 || hours <= 0 ? 1 : hours >= 1 ? 2 : 4;
 }
 
+/* A site without GPUs is shown no column for them. */
+static bool has_gpus(const struct waste *waste)
+{
+    return waste->total.gpu_seconds > 0;
+}
+
 static char *describe_total(const struct waste *waste)
 {
+    AUTO_FREE char *gpus =
+        alloc_format(" and %.*f GPU-hours", choose_decimals(waste), waste_gpu_hours(&waste->total));
+
     if (waste->total.jobs == 0)
         return alloc_format("no hung job is recorded%s", waste->entries ? " for that time" : "");
-    return alloc_format("%zu hung job%s held %.*f core-hours", waste->total.jobs,
+    return alloc_format("%zu hung job%s held %.*f core-hours%s", waste->total.jobs,
                         waste->total.jobs == 1 ? "" : "s", choose_decimals(waste),
-                        waste_core_hours(&waste->total));
+                        waste_core_hours(&waste->total), has_gpus(waste) ? gpus : "");
 }
 
 static string_vec list_notes(const struct waste *waste)
@@ -61,10 +70,15 @@ static void print_text(FILE *out, const struct waste *waste, enum waste_key by)
     for (enum waste_key key = 0; key < WASTE_KEYS; key++) {
         if (!is_shown(waste, by, key))
             continue;
-        fprintf(out, "\n%12s %7s  %s\n", "core-hours", "jobs", waste_key_names.items[key]);
-        VEC_EACH (row, &waste->tables[key].rows)
-            line_print(out, "%12.*f %7zu  %s%s%s", choose_decimals(waste), waste_core_hours(row),
-                       row->jobs, row->key, row->remark ? "  " : "", row->remark ?: "");
+        fprintf(out, "\n%12s%s %7s  %s\n", "core-hours", has_gpus(waste) ? "   GPU-hours" : "",
+                "jobs", waste_key_names.items[key]);
+        VEC_EACH (row, &waste->tables[key].rows) {
+            fprintf(out, "%12.*f", choose_decimals(waste), waste_core_hours(row));
+            if (has_gpus(waste))
+                fprintf(out, " %11.*f", choose_decimals(waste), waste_gpu_hours(row));
+            line_print(out, " %7zu  %s%s%s", row->jobs, row->key, row->remark ? "  " : "",
+                       row->remark ?: "");
+        }
     }
 }
 
@@ -81,6 +95,7 @@ static void print_json(FILE *out, const struct waste_table *table)
         alloc_checked(cJSON_AddStringToObject(object, "key", key));
         alloc_checked(cJSON_AddNumberToObject(object, "jobs", (double)row->jobs));
         alloc_checked(cJSON_AddNumberToObject(object, "core_hours", waste_core_hours(row)));
+        alloc_checked(cJSON_AddNumberToObject(object, "gpu_hours", waste_gpu_hours(row)));
     }
 
     AUTO_FREE char *text = alloc_checked(cJSON_PrintUnformatted(json));
@@ -102,10 +117,10 @@ static void print_cell(FILE *out, const char *bytes)
 
 static void print_csv(FILE *out, const struct waste_table *table)
 {
-    fputs("key,jobs,core_hours\n", out);
+    fputs("key,jobs,core_hours,gpu_hours\n", out);
     VEC_EACH (row, &table->rows) {
         print_cell(out, row->key);
-        fprintf(out, ",%zu,%.6f\n", row->jobs, waste_core_hours(row));
+        fprintf(out, ",%zu,%.6f,%.6f\n", row->jobs, waste_core_hours(row), waste_gpu_hours(row));
     }
 }
 
@@ -118,6 +133,8 @@ static void print_rows(FILE *out, const struct waste *waste, const struct waste_
             line_markup(out, " <small class=\"soft\">", row->key, "</small>");
         fprintf(out, "</td><td>%zu</td><td>%.*f</td>", row->jobs, choose_decimals(waste),
                 waste_core_hours(row));
+        if (has_gpus(waste))
+            fprintf(out, "<td>%.*f</td>", choose_decimals(waste), waste_gpu_hours(row));
         fprintf(out, "<td><div class=\"share\" style=\"width: %.1f%%\"></div></td></tr>\n",
                 100 * row->core_seconds / MAX(waste->total.core_seconds, 1));
     }
@@ -130,8 +147,8 @@ static void print_section(FILE *out, const struct waste *waste, enum waste_key k
 
     fprintf(out,
             "<section><table><tr><th><h2>By %s</h2></th><th>Jobs</th><th>Core-hours</th>"
-            "<th>Share</th></tr>\n",
-            waste_key_names.items[key]);
+            "%s<th>Share</th></tr>\n",
+            waste_key_names.items[key], has_gpus(waste) ? "<th>GPU-hours</th>" : "");
     print_rows(out, waste, table->rows.items, shown);
     if (rest) {
         fprintf(out, "</table><details><summary>%zu more</summary><table>\n", rest);

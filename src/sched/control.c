@@ -105,6 +105,7 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
     alloc_replace(&job->queue, alloc_string_or_null(facts->queue));
     alloc_replace(&job->account, alloc_string_or_null(facts->account));
     job->cpus = facts->cpus;
+    job->gpus = facts->gpus;
     job->nodes = facts->nodes;
     job->is_scriptless = facts->is_scriptless;
     alloc_replace(&job->leader_id, alloc_string_or_null(facts->leader_id));

@@ -83,7 +83,7 @@ char *control_find(struct control *control, const struct job_identity *job,
 /* Whether the job is known to run on that host. Domains are not compared. */
 bool control_runs_on(struct control *control, struct job_record *record, const char *host);
 
-/* Gives the job the user, name, queue, account, cpus and nodes of a record that has them. */
+/* Gives the job the user, name, queue, account, CPUs, GPUs and nodes of a record that has them. */
 void control_copy_facts(struct job_identity *job, const struct job_record *record);
 
 /* Whether something has just run out of time. `control` may be NULL. */

@@ -211,6 +211,30 @@ static char *find_output(const struct job_record *record, const char *host, cons
     return expand_path(record, host, path ?: "");
 }
 
+/*
+ * Grid Engine knows nothing of GPUs: a site defines a consumable, by a name such as `gpu`, `ngpus`
+ * or `gpu_a100`. One that is taken for each slot may be asked for in fractions.
+ */
+static int count_gpus(const struct job_identity *facts, const char *job)
+{
+    AUTO_FREE char *requests = next_element(&job, "JB_hard_resource_list");
+    const int takers[] = { 0, facts->cpus, 1, facts->nodes }; /* by CE_consumable */
+    const char *rest = requests;
+    double most = 0;
+
+    for (char *request; (request = next_element(&rest, "qstat_l_requests")); free(request)) {
+        AUTO_FREE char *name = find_text(request, "CE_name");
+        AUTO_FREE char *value = find_text(request, "CE_stringval");
+        size_t kind = (size_t)find_number(request, "CE_consumable");
+
+        if (name && value && strcasestr(name, "gpu") && !strcasestr(name, "mem") &&
+            !strcasestr(name, "ram") && !value[strspn(value, "0123456789.")] &&
+            kind < ARRAY_COUNT(takers))
+            most = MAX(most, MIN(strtod(value, NULL), INT32_MAX) * takers[kind]);
+    }
+    return (int)MIN(most + 0.5, INT32_MAX);
+}
+
 static char *find_places(struct control *control, struct job_record *record, const char *job)
 {
     AUTO(rows_clear) struct rows whole = { 0 }, tasks = { 0 };
@@ -237,6 +261,7 @@ static char *find_places(struct control *control, struct job_record *record, con
         VEC_PUSH(&record->hosts, alloc_string(*name));
     record->facts.nodes = (int)record->hosts.count;
     record->facts.node_list = labels_fold(&rows->hosts, LABELS_AS_HOSTS);
+    record->facts.gpus = count_gpus(&record->facts, job);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -88,6 +89,17 @@ static const struct scheduler *find_scheduler(const struct variables *variables)
     return found;
 }
 
+/* Unless a job asks for a total, its nodes are taken to have as many each. */
+static int count_gpus(const struct variables *all, const struct job_variables *names, int nodes)
+{
+    const char *total = variables_find(all, names, names->gpus);
+    int64_t here = text_count(variables_find(all, names, names->node_gpus));
+
+    if (total && (nodes > 1 || !here))
+        return text_count(strchr(total, ':') ? strrchr(total, ':') + 1 : total);
+    return (int)MIN(here * MAX(nodes, 1), INT_MAX);
+}
+
 void sched_identify(struct job_identity *identity)
 {
     AUTO(variables_clear) struct variables all = copy_environment();
@@ -110,6 +122,7 @@ void sched_identify(struct job_identity *identity)
     identity->account = alloc_string_or_null(variables_find(&all, names, names->account));
     identity->cpus = text_count(variables_find(&all, names, names->cpus));
     identity->nodes = text_count(variables_find(&all, names, names->nodes));
+    identity->gpus = count_gpus(&all, names, identity->nodes);
     if (task && sched_names_tasks_in_environment(scheduler))
         identity->own_id = alloc_string_or_null(id);
 }

@@ -36,6 +36,13 @@ enum column {
     BATCH_HOST,
     OUTPUT,
     ERRORS,
+    TASKS,
+    SOCKETS,
+    ALLOCATED,
+    PER_JOB,
+    PER_NODE,
+    PER_SOCKET,
+    PER_TASK,
     COLUMNS,
 };
 
@@ -63,6 +70,13 @@ static const char *const column_names[COLUMNS] = {
     [BATCH_HOST] = "BatchHost",
     [OUTPUT] = "StdOut",
     [ERRORS] = "StdErr",
+    [TASKS] = "NumTasks",
+    [SOCKETS] = "Sockets",
+    [ALLOCATED] = "tres-alloc",
+    [PER_JOB] = "tres-per-job",
+    [PER_NODE] = "tres-per-node",
+    [PER_SOCKET] = "tres-per-socket",
+    [PER_TASK] = "tres-per-task",
 };
 
 static char *name_columns(const char *separator)
@@ -147,6 +161,43 @@ static void list_emptied(struct job_record *record, const char *const *row, bool
         VEC_PUSH(&record->emptied, expand_path(row, row[ERRORS]));
 }
 
+/*
+ * By version and column, an item is "gpu:2", "gres:gpu:a100:2" or "gres/gpu:a100=2", and a count of
+ * 1 may be left out. Where all GPUs are listed beside those of each type, they are the same ones.
+ */
+static double count_listed_gpus(const char *list)
+{
+    AUTO_FREE char *text = alloc_string(list);
+    double all = 0, typed = 0;
+
+    for (char *rest = text, *item; (item = strsep(&rest, ","));) {
+        item += text_matches(item, "gres[:/]*") ? strlen("gres/") : 0;
+        if (strcmp(strsep(&item, ":="), "gpu") != 0)
+            continue;
+
+        const char *first = strsep(&item, ":=") ?: "1";
+        bool is_count = !item && !first[strspn(first, "0123456789")];
+        *(is_count ? &all : &typed) += text_count(is_count ? first : item ?: "1");
+    }
+    return MAX(all, typed);
+}
+
+/* What is allocated has GPUs only if the site accounts for them. Otherwise the request must do. */
+static int count_gpus(const char *const *row, int others)
+{
+    double nodes = text_count(row[NODES]), count = count_listed_gpus(row[ALLOCATED]);
+    const double requests[] = {
+        count_listed_gpus(row[PER_JOB]),
+        count_listed_gpus(row[PER_NODE]) * nodes,
+        count_listed_gpus(row[PER_SOCKET]) * nodes * text_count(row[SOCKETS]),
+        count_listed_gpus(row[PER_TASK]) * text_count(row[TASKS]),
+    };
+
+    ARRAY_EACH (request, requests)
+        count = MAX(count, *request);
+    return (int)MIN(count + others, INT32_MAX);
+}
+
 static void take_row(struct job_record *record, const char *const *row)
 {
     AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
@@ -162,6 +213,7 @@ static void take_row(struct job_record *record, const char *const *row)
         .queue = copy_value(row[PARTITION]),
         .account = copy_value(row[ACCOUNT]),
         .cpus = text_count(row[CPUS]),
+        .gpus = count_gpus(row, 0),
         .nodes = text_count(row[NODES]),
         .node_list = copy_value(row[NODE_LIST]),
         .leader_id = copy_value(row[LEADER_ID]),
@@ -188,6 +240,7 @@ static void add_component(struct job_record *record, const char *const *row)
     alloc_replace(&facts->node_list, labels_fold(&nodes, LABELS_AS_HOSTS));
     facts->nodes = MAX((int)nodes.names.count, MAX(facts->nodes, text_count(row[NODES])));
     facts->cpus = (int)MIN((int64_t)facts->cpus + text_count(row[CPUS]), INT32_MAX);
+    facts->gpus = count_gpus(row, facts->gpus);
     record->is_kept |= strcasestr(row[COMMENT], CONTROL_KEEP) != NULL;
 }
 

@@ -37,8 +37,10 @@ static void print_json(const struct watched *watched)
     struct report saved, shown = watched->report;
     bool loaded = file && input_next(&input, &saved) == INPUT_REPORT;
 
-    if (loaded)
+    if (loaded) {
         shown.snapshot.processes = saved.snapshot.processes;
+        shown.snapshot.reported_devices = saved.snapshot.reported_devices;
+    }
     render_report(stdout, &shown, FORMAT_JSON);
     if (loaded)
         report_clear(&saved);

@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/next_look.h"
+#include "model/job_devices.h"
 #include "sample/connections.h"
 #include "sched/proxy.h"
 #include "sweep/state_dir.h"
@@ -248,6 +249,18 @@ static void spend_time(struct visits *visits, duration length)
         (*watched)->dispatch.settings.lines = false;
 }
 
+/* Grid Engine's spool does not say how many a job has, so it is asked once for each hang. */
+static bool has_uncounted_gpus(const struct watched *watched)
+{
+    const struct visit *visit = watched->context;
+    const struct report *report = &watched->report;
+
+    return report->judgement.verdict >= VERDICT_SUSPECT &&
+           report->judgement.verdict != visit->state.examined.verdict &&
+           !report->snapshot.job.gpus &&
+           (watched->settings.policy.ledger || job_devices_are_open(&report->snapshot));
+}
+
 /* A running job can be renamed, moved or resized, and its scheduler may not have answered before.
  */
 static void renew_policy(struct watched *watched)
@@ -255,7 +268,8 @@ static void renew_policy(struct watched *watched)
     const struct visit *visit = watched->context;
 
     resolve_policy(watched);
-    if (!step_is_taken(step_find(&watched->responder, &watched->report)))
+    if (!step_is_taken(step_find(&watched->responder, &watched->report)) &&
+        !has_uncounted_gpus(watched))
         return;
     free(watched_ask_scheduler(watched, &visit->visits->control));
     resolve_policy(watched);

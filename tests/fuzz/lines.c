@@ -1,4 +1,5 @@
-/* Any bytes as a duration, as a file of /proc, a worker's message, a site's file and a ledger. */
+/* Any bytes as a duration, as a file of /proc, a worker's message, a site's file, a ledger, and
+ * what nvidia-smi prints. */
 #include <stdint.h>
 
 #include "base/alloc.h"
@@ -6,6 +7,7 @@
 #include "cli/hook_settings.h"
 #include "cli/policy_file.h"
 #include "cli/rule_file.h"
+#include "device/vendor.h"
 #include "os/proc.h"
 #include "render/waste_view.h"
 #include "sample/maps.h"
@@ -62,6 +64,29 @@ static void read_ledger(const uint8_t *data, size_t size)
         waste_print(out, &waste, WASTE_KEYS, *format);
 }
 
+/* Each command prints what comes before the next '$'. */
+static char *print_next(void *rest, const char *arguments)
+{
+    (void)arguments;
+    return alloc_string_or_null(strsep(rest, "$"));
+}
+
+static void read_devices(const char *text)
+{
+    AUTO_FREE struct readings *readings = alloc_zeroed(1, sizeof *readings);
+    AUTO_FREE char *session = alloc_string(text);
+    AUTO(snapshot_clear) struct snapshot job;
+
+    nvidia_vendor.read(readings, print_next, &(char *){ session });
+    snapshot_init(&job);
+    VEC_PUSH(&job.processes, (struct process){ .pid = 7, .devices.is_open = true });
+    readings_assign(readings, &job, SECOND);
+    VEC_EACH (gpu, &job.processes.items->devices.list) {
+        if (gpu->index < 0 || gpu->kernel_time < DEVICE_UNREAD || gpu->own_time > 100)
+            abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = alloc_format("%.*s", (int)size, (const char *)data);
@@ -82,5 +107,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_message(data, size);
     read_site_files(data, size);
     read_ledger(data, size);
+    read_devices(text);
     return 0;
 }
