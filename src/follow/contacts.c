@@ -11,11 +11,13 @@
 
 #define TIME_LIMIT (5 * SECOND)
 
-/* Files that are mapped shared, though nobody polls them: caches, code, and runtimes' counters. */
 #define LARGEST_MAILBOX (1U << 20)
+
+/* Files that are mapped shared, though nobody polls them: caches, code, counters and GPUs. */
 #define UNPOLLED_FILES                                                                             \
     "/usr/*|/var/cache/*|/var/lib/sss/*|*/nscd/*|*/gconv-modules.cache|*/fontconfig/*|*.jar|"      \
-    "*/lib/modules|*/hsperfdata_*|/dev/shm/mono.*|/dev/shm/__KMP_REGISTERED_LIB_*|anon_inode:*"
+    "*/lib/modules|*/hsperfdata_*|/dev/shm/mono.*|/dev/shm/__KMP_REGISTERED_LIB_*|anon_inode:*|"   \
+    "/dev/nvidia*|/dev/shm/nccl-*"
 
 struct batch {
     const contact_vec *contacts;
