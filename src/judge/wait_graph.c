@@ -28,7 +28,8 @@ static void add_process(struct wait_graph *graph, const struct process *process)
         /* A runtime's thread that is awake may be passing on a child's exit or a timer. */
         bool is_linked = thread_counts(thread) || thread_does_chores(thread);
         if (!is_linked && !process_does_chores(process) &&
-            (thread->sample.state == 'R' || progress_has_worked(graph->progress, thread)))
+            ((thread->sample.state == 'R' && !thread_spins(thread)) ||
+             progress_has_worked(graph->progress, thread)))
             graph->solved.vertices.items[vertex].own_hope = HOPE_ALIVE;
 
         /* Even if all its threads are the runtime's own, one must stand for the process. */
