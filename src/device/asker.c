@@ -1,10 +1,13 @@
 #include "device/asker.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +20,7 @@
 #include "os/program.h"
 
 #define PAUSE (100 * MILLISECOND)
+#define TURN_LIMIT (PROGRAM_LIMIT + 2 * SECOND)
 #define SIGKILL_BIT (UINT64_C(1) << (SIGKILL - 1))
 
 static const struct vendor *const vendors[] = { &nvidia_vendor };
@@ -26,6 +30,7 @@ struct asker {
     pid_t parent;
     duration deadline;
     const char *path; /* of the program */
+    int turn;         /* see take_turn(); -1 once the program has run */
     bool has_given_up;
 };
 
@@ -60,6 +65,8 @@ static char *run(void *context, const char *arguments)
     AUTO(program_result_clear)
     struct program_result result =
         program_run(&(struct program){ argv.items, .limit = MIN(left, PROGRAM_LIMIT) });
+    alloc_cleanup_fd(&asker->turn);
+    asker->turn = -1;
     asker->has_given_up = result.timed_out;
     if (!result.failure)
         return TAKE(result.output);
@@ -68,6 +75,23 @@ static char *run(void *context, const char *arguments)
     if (result.timed_out || asker->readings->gpu_count == 0)
         fail(asker, TAKE(result.failure));
     return NULL;
+}
+
+/*
+ * A sick GPU stalls all its jobs at once, so their watchers ask at once. A user's take turns at the
+ * first command, by an abstract socket's name, which ends with its holder. Anyone can take that
+ * name, so it only delays. Returns the socket, or -1.
+ */
+static int take_turn(duration began_at)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    int turn = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, ASKER_NAME "-%u", getuid());
+    while (bind(turn, (struct sockaddr *)&address, sizeof address) < 0 && errno == EADDRINUSE &&
+           duration_now() - began_at < TURN_LIMIT)
+        pause_for(PAUSE / 2);
+    return turn;
 }
 
 enum blockage {
@@ -98,10 +122,8 @@ static enum blockage find_blockage(pid_t pid, const char *program)
  * On a sick GPU every run of the program blocks, past SIGKILL. The processes themselves are the one
  * record of that which all wrappers and sweeps share. Returns one that stays blocked, or 0.
  */
-static pid_t await_turn(const char *program)
+static pid_t find_stuck(const char *program, duration began_at)
 {
-    duration began_at = duration_now();
-
     for (;; pause_for(PAUSE)) {
         AUTO_VEC pid_vec pids = { 0 };
         enum blockage worst = BLOCKAGE_NONE;
@@ -143,14 +165,18 @@ static bool give_up_privilege(void)
 
 static void ask(struct asker *asker, const struct vendor *vendor)
 {
-    pid_t blocked = await_turn(vendor->program);
+    duration began_at = duration_now();
 
+    asker->turn = take_turn(began_at);
+
+    pid_t blocked = find_stuck(vendor->program, began_at);
     if (blocked)
         fail(asker,
              alloc_format("an earlier %s (%d) is stuck in the kernel, so no other was started",
                           vendor->program, blocked));
     else
         vendor->read(asker->readings, run, asker);
+    alloc_cleanup_fd(&asker->turn);
     if (asker->readings->gpu_count == 0)
         fail(asker, alloc_format("%s lists no GPU", vendor->program));
 }
