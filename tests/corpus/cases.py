@@ -31,6 +31,8 @@ class Case:
     needs_breakpoint: bool = False
     needs_perf: bool = False
     feeder: str = ""
+    gpu: str = ""
+    patience: int = 4
     same_bug_as: str = ""
     source: str = ""
     packages: list[str] = dataclasses.field(default_factory=list)

@@ -166,7 +166,7 @@ static void make_context(void)
 {
     cuInit();
     char path[4096];
-    snprintf(path, sizeof(path), "%s/gpu-%d", state_folder(), getpid());
+    snprintf(path, sizeof(path), STATE_FOLDER "/" STATE_PREFIX "%d", getpid());
     int file = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (file < 0 || ftruncate(file, sizeof(*state)) != 0)
         err(1, "%s", path);

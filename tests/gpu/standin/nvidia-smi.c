@@ -112,9 +112,9 @@ static bool read_file(const char *path, void *content, size_t size)
 /* False if the process has exited. */
 static bool read_user(const char *file_name, struct user *user)
 {
-    struct state state = {0};
+    struct state state = { 0 };
     char path[CELL], status[CELL] = "", letter;
-    user->pid = (int)strtol(file_name + strlen("gpu-"), NULL, 10);
+    user->pid = (int)strtol(file_name + strlen(STATE_PREFIX), NULL, 10);
     snprintf(path, sizeof(path), "/proc/%d/stat", user->pid);
     if (!read_file(file_name, &state, sizeof(state)) ||
         !read_file(path, status, sizeof(status) - 1) ||
@@ -132,9 +132,9 @@ static void read_users(void)
         users[user_count++] = (struct user){ plays("unseen") ? 0 : 1, 0, LOAD_TRAINING, "python3" };
     DIR *folder = opendir(".");
     if (!folder)
-        err(1, "%s", state_folder());
+        err(1, STATE_FOLDER);
     for (const struct dirent *entry; user_count < MAX_USERS && (entry = readdir(folder));)
-        if (strncmp(entry->d_name, "gpu-", strlen("gpu-")) == 0)
+        if (strncmp(entry->d_name, STATE_PREFIX, strlen(STATE_PREFIX)) == 0)
             user_count += read_user(entry->d_name, &users[user_count]);
     closedir(folder);
 }
@@ -340,8 +340,8 @@ static void log_query(void)
 int main(int argc, char **argv)
 {
     arguments = argv;
-    if (chdir(state_folder()) != 0)
-        err(1, "%s", state_folder());
+    if (chdir(STATE_FOLDER) != 0)
+        err(1, STATE_FOLDER);
     read_file("mode", mode, sizeof(mode) - 1);
     log_query();
     while (plays("sick"))

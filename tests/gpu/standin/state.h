@@ -1,5 +1,5 @@
-/* What the driver tells nvidia-smi: a file for each process with a context, gpu-PID. Only that
- * process maps it, so it is neither I/O nor memory that another process could write. */
+/* What the driver tells nvidia-smi: a file for each process with a context. It is mapped, so that
+ * it is no I/O, and named like the shared memory that real jobs have. */
 #pragma once
 
 #include <stdint.h>
@@ -8,17 +8,14 @@
 
 #include "cuda.h"
 
+#define STATE_FOLDER "/dev/shm"
+#define STATE_PREFIX "nccl-gpu-" /* and the pid */
+
 struct state {
     int gpu;
     enum load load;   /* of the latest kernel */
     int64_t until_ms; /* when that ends or ended; INT64_MAX if it waits for a flag */
 };
-
-static inline const char *state_folder(void)
-{
-    const char *folder = getenv("STANDIN_GPU");
-    return folder ? folder : "/dev/shm";
-}
 
 static inline int64_t now_ms(void)
 {
