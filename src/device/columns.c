@@ -85,15 +85,15 @@ static int parse_number(const char *cell, int limit)
     if (*end == '.')
         end += 1 + strspn(end + 1, "0123456789");
     if (digits == 0 || digits > 9 || (*end && *end != ' '))
-        return -1;
+        return DEVICE_UNREAD;
 
     int number = text_count(cell) + rounds_up;
-    return number <= limit ? number : -1;
+    return number <= limit ? number : DEVICE_UNREAD;
 }
 
 int columns_number(const struct columns *columns, const char *patterns, int limit)
 {
-    int most = -1;
+    int most = DEVICE_UNREAD;
 
     for (size_t i = 0; i < columns->headings.count; i++) {
         if (text_matches(columns->headings.items[i], patterns))

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/vec.h"
+#include "model/device.h"
 
 struct columns {
     char *rest;          /* the text, which is cut up in place; or NULL */
@@ -22,7 +22,7 @@ bool columns_next(struct columns *columns);
 /* The row's cell under the first heading that matches the patterns; empty if there is none. */
 const char *columns_text(const struct columns *columns, const char *patterns);
 
-/* The most under any that matches, rounded. -1 if none has a number from 0 to `limit`. */
+/* The most under any that matches, rounded; DEVICE_UNREAD if none is from 0 to `limit`. */
 int columns_number(const struct columns *columns, const char *patterns, int limit);
 
 void columns_clear(struct columns *columns);

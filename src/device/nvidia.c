@@ -24,8 +24,6 @@
 #define PER_CENT 100
 #define MAX_WATTS 100000
 
-_Static_assert(DEVICE_UNREAD == -1, "as columns_number() has it");
-
 static void raise_to(int *figure, const struct columns *row, const char *headings, int limit)
 {
     *figure = MAX(*figure, columns_number(row, headings, limit));

@@ -20,19 +20,23 @@ static void drop_answer(struct device_query *query)
     query->answer = NULL;
 }
 
-/* With a `failure`, nothing was read. */
-static void finish(struct device_query *query, const char *failure)
+static void finish(struct device_query *query, const struct asker_answer *answer)
 {
-    free(query->readings);
-    query->readings = alloc_zeroed(1, sizeof *query->readings);
-    query->asked_at = query->began_at;
-    query->has_vendor = failure || query->answer->has_vendor;
-    if (failure)
-        snprintf(query->readings->failure, sizeof query->readings->failure, "%s", failure);
-    else
-        memcpy(query->readings, &query->answer->readings, sizeof *query->readings);
+    query->readings = query->readings ?: alloc_zeroed(1, sizeof *query->readings);
+    *query->readings = answer->readings;
     readings_bound(query->readings);
+    query->asked_at = query->began_at;
+    query->has_vendor = answer->has_vendor;
     drop_answer(query);
+}
+
+static void fail(struct device_query *query, const char *why, const char *detail)
+{
+    AUTO_FREE struct asker_answer *none = alloc_zeroed(1, sizeof *none);
+
+    snprintf(none->readings.failure, sizeof none->readings.failure, "%s%s", why, detail);
+    none->has_vendor = true;
+    finish(query, none);
 }
 
 static void reap(struct device_query *query)
@@ -50,7 +54,7 @@ void device_query_start(struct device_query *query)
 
     /* The earlier failure stands. An asker that did not fail is just about to exit. */
     if (query->asker) {
-        if (*query->readings->failure) {
+        if (query->readings && *query->readings->failure) {
             query->readings->gpu_count = query->readings->user_count = 0;
             query->asked_at = query->began_at;
         }
@@ -64,10 +68,8 @@ void device_query_start(struct device_query *query)
         asker_main(shared);
     query->answer = shared == MAP_FAILED ? NULL : shared;
     query->asker = child < 0 ? 0 : child;
-    if (child < 0) {
-        AUTO_FREE char *why = alloc_format("the query could not be started: %s", strerror(errno));
-        finish(query, why);
-    }
+    if (child < 0)
+        fail(query, "the query could not be started: ", strerror(errno));
 }
 
 void device_query_poll(struct device_query *query)
@@ -78,15 +80,12 @@ void device_query_poll(struct device_query *query)
     if (!query->answer)
         return;
     if (query->answer->is_complete) {
-        finish(query, NULL);
+        finish(query, query->answer);
     } else if (!query->asker) {
-        finish(query, "the query was killed");
+        fail(query, "the query was killed", "");
     } else if (duration_now() - query->began_at >= limit) {
-        AUTO_FREE char *why =
-            alloc_format("there was no answer within %s", duration_format(limit).text);
-
         kill(query->asker, SIGKILL);
-        finish(query, why);
+        fail(query, "there was no answer within ", duration_format(limit).text);
     }
 }
 

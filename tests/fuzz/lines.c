@@ -101,12 +101,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     proc_parse_stat(text, &stat);
     proc_number(text, "SigCgt:", 16);
     thread_parse_call(text);
+    read_devices(text);
     maps_parse(&maps, text);
     maps_at(&maps, size);
     maps_clear(&maps);
     read_message(data, size);
     read_site_files(data, size);
     read_ledger(data, size);
-    read_devices(text);
     return 0;
 }

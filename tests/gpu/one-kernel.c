@@ -2,9 +2,10 @@
  * one-kernel polls|trains|computes: waits, asleep, for a kernel that polls or trains for an hour;
  * or has a context, and computes on the host.
  */
-#include <cuda.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "standin/cuda.h"
 
 #define HOUR_MS 3600000
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # the variables are for the tests
 # What the tests of hangdog's queries share. It starts the test again on the stand-in, with two
 # GPUs and no other process in sight. Each run of nvidia-smi adds a line to /dev/shm/queries.
 . "$(dirname "${BASH_SOURCE[0]}")/../sweep/sweep.sh"
