@@ -39,8 +39,8 @@ struct device_use {
     device_vec list;  /* what that said of the GPUs that the process may use; none if it failed */
 
     /* What the worker leaves for the next one. */
-    uint64_t work_mark;     /* changes while the process's work moves on */
-    bool had_all_ranks;     /* the job has had all its peers on this node */
+    uint64_t work_mark; /* changes while the process's work moves on */
+    int ranks_seen;     /* its `world_size`, when the job last had that many ranks on this node */
     VEC(uint64_t) registry; /* where in its memory the communicators are */
 };
 

@@ -499,7 +499,7 @@ static const struct field_row process_rows[] = {
     { "devices_read_at_ns", AMOUNT(devices.read_at), IN_SNAPSHOT },
     { "devices", VECTOR(devices.list, device), IN_SNAPSHOT },
     { "device_work_mark", BITS(devices.work_mark), WORKER | IN_STATE },
-    { "had_all_ranks", FLAG(devices.had_all_ranks), WORKER | IN_STATE },
+    { "ranks_seen", ID(devices.ranks_seen), WORKER | IN_STATE },
     { "registry", VECTOR_OF(devices.registry, uint64_t, &mark_type), WORKER },
     { "communicators", VECTOR(communicators, communicator), FACT },
 

@@ -100,7 +100,7 @@ static bool works_in_libc(const struct caller *caller)
 
     return caller->inner > caller->frames && !thread_is_asleep(caller->thread) &&
            (text_matches(called->function, WORK_FUNCTIONS) ||
-            (called == caller->frames && !called->function));
+            (called == caller->frames && !called->function && is_in(called, "libc[.-]*")));
 }
 
 /* False if the thread is in no call of the driver that could wait. Its compiler is another file. */

@@ -134,7 +134,11 @@ static void classify(const struct inspection *inspection)
             if (text_matches(wait->object, "* on the * mount *"))
                 *strchr(wait->object, ' ') = '\0';
         } else if (wait->kind == WAIT_DEVICE || wait->kind == WAIT_COLLECTIVE) {
-            wait->reach = wait->reach == REACH_OUTSIDE ? REACH_OUTSIDE : reach;
+            /* One that has no known peers is setting up with some that may be anywhere. */
+            if (wait->kind == WAIT_COLLECTIVE && process->world_size <= 1)
+                wait->reach = REACH_OTHER_NODES;
+            else if (wait->reach != REACH_OUTSIDE)
+                wait->reach = reach;
             wait->transport = is_held_up ? TRANSPORT_VISIBLE : wait->transport;
             place_call(thread);
         }

@@ -115,8 +115,10 @@ enum reach peers_place(const struct inspection *inspection, const struct vendor 
         process->rank = widest->rank;
         process->world_size = widest->size;
     }
-    process->devices.had_all_ranks |= rank_sees_all(inspection);
-    return process->devices.had_all_ranks || rank_were_all_started_here(inspection)
+    if (rank_sees_all(inspection))
+        process->devices.ranks_seen = process->world_size;
+    return process->world_size > 0 && (process->devices.ranks_seen == process->world_size ||
+                                       rank_were_all_started_here(inspection))
                ? REACH_JOB
                : REACH_OTHER_NODES;
 }
