@@ -34,7 +34,7 @@ enum schedule {
 
 /* The driver. All but cuInit make the context if there is none. */
 int cuInit(void);
-int cuCtxSetFlags(enum schedule schedule);
+int cuCtxSetFlags(enum schedule wanted);
 int cuLaunchKernel(const struct kernel *kernel);
 int cuLaunchHostFunc(void (*function)(void *), void *argument);
 int cuStreamQuery(void);

@@ -196,7 +196,7 @@ static void spin_until_retired(unsigned count)
 
 static void sleep_until_empty(void)
 {
-    sem_t semaphore;
+    static _Thread_local sem_t semaphore;
     sem_init(&semaphore, 0, 0);
     sleeper = &semaphore;
     retire();

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import importlib
 import os
 import socket
 import subprocess
@@ -21,7 +22,11 @@ UNIQUE_ID_SIZE = 16
 cudart = ctypes.CDLL("libcudart.so.13")
 nccl = ctypes.CDLL("libnccl.so.2")
 libtorch = ctypes.CDLL("libtorch_cuda.so")
-start_autograd = functools.cache(lambda: libtorch.start_autograd())
+
+
+@functools.cache
+def start_autograd() -> None:
+    libtorch.start_autograd()
 
 
 def launch(load: int, ms: int) -> None:
@@ -43,6 +48,8 @@ def synchronize() -> None:
 
 @functools.cache
 def xla() -> ctypes.CDLL:
+    importlib.import_module("jaxlib.version")
+    ctypes.CDLL("libjax_common.so")
     plugin = ctypes.CDLL("xla_cuda_plugin.so")
     plugin.start_client()
     return plugin

@@ -94,9 +94,14 @@ struct ReadyQueue {
 };
 
 struct Engine {
-    static void *thread_main(void *)
+    static void thread_main()
     {
         ReadyQueue().pop();
+    }
+
+    static void *thread_init(void *)
+    {
+        thread_main();
         return NULL;
     }
 };
@@ -123,5 +128,5 @@ extern "C" void start_watchdog(int store)
 
 extern "C" void start_autograd()
 {
-    startThread(torch::autograd::Engine::thread_main, -1, "pt_autograd_0");
+    startThread(torch::autograd::Engine::thread_init, -1, "pt_autograd_0");
 }

@@ -1,0 +1,11 @@
+#include <cuda.h>
+
+int main(void)
+{
+    for (int step = 0; step < 5; step++) {
+        cudaLaunchKernel(LOAD_REGISTERS, 20);
+        cudaDeviceSynchronize();
+    }
+    cudaLaunchKernel(LOAD_REGISTERS, 12000);
+    return cudaDeviceSynchronize();
+}

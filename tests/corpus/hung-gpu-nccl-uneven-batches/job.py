@@ -1,0 +1,17 @@
+import os, gpu
+
+rank = int(os.environ["RANK"])
+os.environ["NCCL_HOSTID"] = f"host{rank}"
+world = gpu.ProcessGroup()
+world.share_model()
+
+def step():
+    gpu.backward(gpu.TINY, 1)
+    world.all_reduce()
+    gpu.item()
+
+for _ in range(20):
+    step()
+if rank == 0:
+    step()
+world.destroy()
