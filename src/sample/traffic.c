@@ -195,10 +195,21 @@ static void credit_threads(struct process *process)
             thread->sample.ran && (!may_be_heartbeat || thread_spins(thread));
 }
 
-/* A process with a GPU always has heartbeats, and its data are moved for whoever awaits the GPU. */
-static void credit_device_users(struct process *process, duration elapsed)
+/* Itself, or the parent that forked it, as for a DataLoader, and whose sockets it has; or NULL. */
+static const struct process *find_device_user(const struct snapshot *snapshot,
+                                              const struct process *process)
 {
-    uint64_t rate = KEEP_ALIVE_BYTES + (uint64_t)process->world_size * KEEP_ALIVE_BYTES_PER_RANK;
+    const struct process *parent = snapshot_process(snapshot, process->ppid);
+
+    if (process->devices.is_open)
+        return process;
+    return parent && parent->devices.is_open && parent->program == process->program ? parent : NULL;
+}
+
+/* A process with a GPU always has heartbeats, and its data are moved for whoever awaits the GPU. */
+static void credit_beyond_keep_alives(struct process *process, int ranks, duration elapsed)
+{
+    uint64_t rate = KEEP_ALIVE_BYTES + (uint64_t)ranks * KEEP_ALIVE_BYTES_PER_RANK;
 
     if (process->sample.new_tcp_bytes / (uint64_t)(1 + elapsed / SECOND) <= rate)
         return;
@@ -220,10 +231,11 @@ void traffic_sample(struct snapshot *snapshot)
             continue;
         }
 
+        const struct process *user = find_device_user(snapshot, process);
         uint64_t bytes = count_tcp_bytes(process, &totals, &descriptors);
         process->sample.new_tcp_bytes = bytes - MIN(bytes, process->sample.tcp_bytes);
-        if (process->devices.is_open)
-            credit_device_users(process, MAX(job->now - job->looked_at, 0));
+        if (user)
+            credit_beyond_keep_alives(process, user->world_size, MAX(job->now - job->looked_at, 0));
         else if (bytes != process->sample.tcp_bytes)
             credit_threads(process);
         process->sample.tcp_bytes = bytes;
