@@ -111,7 +111,10 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
               "shown otherwise",
               out);
     else if (way == WAY_OUTSIDE && wait->kind == WAIT_DEVICE)
-        fputs("waits inside the kernel's driver, which may yet answer", out);
+        fputs(wait->reach == REACH_OUTSIDE
+                  ? "waits inside the kernel's driver, which may yet answer"
+                  : "shares a communicator with a process outside the job",
+              out);
     else if (way == WAY_OTHER_NODES && wait->kind == WAIT_DEVICE)
         fputs("may wait for ranks on other nodes, which cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))

@@ -7,6 +7,7 @@
 
 #define HORIZON_PATIENCES 10
 #define SETTLING_LOOKS 3
+#define READING_TIME (5 * SECOND) /* a GPU's reading is so old by the time of the next */
 #define SETTLING_TIME SECOND
 #define ENDLESS (3650 * DAY)
 
@@ -61,7 +62,7 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
 
     VEC_EACH (process, &snapshot->processes)
         device_works |= device_state(process) == DEVICE_WORKING &&
-                        job->now - process->devices.read_at < patience;
+                        job->now - process->devices.read_at - READING_TIME < patience;
 
     /* On a busy machine, a thread that computes need not get its share between two close looks. */
     bool goes_on = is_starved || device_works || (running && job->now - latest < SETTLING_TIME);

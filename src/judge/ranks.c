@@ -96,6 +96,8 @@ static int find_lost_peer(const struct wait_graph *graph, size_t vertex)
     struct party party = party_at(graph, vertex);
     const struct job_scope *scope = &graph->snapshot->scope;
 
+    if (standing_of(graph, party.process).has_stranger)
+        return NO_RANK;
     return thread_wait(party.thread)->reach <= REACH_JOB || scope->has_all_nodes
                ? standing_of(graph, party.process).lost_peer
                : NO_RANK;

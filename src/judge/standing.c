@@ -10,6 +10,7 @@
 struct member {
     const struct communicator *communicator;
     struct standing *standing;
+    bool is_live; /* if not, these are the counts with which it exited */
 };
 
 static int compare_members(const void *left, const void *right)
@@ -47,7 +48,7 @@ static void compare_group(const struct member *first, const struct member *end)
     for (enum collective kind = 0; kind < COLLECTIVE_KINDS; kind++)
         compare_kind(first, end, kind);
     for (const struct member *member = first; member < end; member++)
-        missing += member->communicator->rank == missing;
+        missing += member->is_live && member->communicator->rank == missing;
     for (const struct member *member = first; member < end; member++) {
         if (missing < member->communicator->size)
             member->standing->lost_peer = missing;
@@ -63,7 +64,8 @@ struct standing *standing_find_all(const struct snapshot *snapshot)
         VEC_EACH (communicator, &process->communicators) {
             all = all ?: alloc_zeroed(snapshot->processes.count, sizeof *all);
             VEC_PUSH(&members,
-                     (struct member){ communicator, &all[process - snapshot->processes.items] });
+                     (struct member){ communicator, &all[process - snapshot->processes.items],
+                                      process->sample.live_tid });
         }
     }
     for (size_t i = 0; all && i < snapshot->processes.count; i++)
@@ -76,6 +78,15 @@ struct standing *standing_find_all(const struct snapshot *snapshot)
         compare_group(members.items + first, members.items + end);
     }
     VEC_FREE(&members);
+
+    int ranks = 0;
+    VEC_EACH (process, &snapshot->processes)
+        ranks += process->sample.live_tid && process->communicators.count > 0;
+    for (size_t i = 0; all && i < snapshot->processes.count; i++) {
+        int world_size = snapshot->processes.items[i].world_size;
+
+        all[i].has_stranger = all[i].lost_peer != NO_RANK && world_size > 0 && ranks >= world_size;
+    }
     return all;
 }
 

@@ -11,6 +11,7 @@ struct standing {
 
     bool is_behind; /* some peer has launched one that it has not */
     int lost_peer;  /* a rank of one of its communicators that is nowhere to be seen; or NO_RANK */
+    bool has_stranger; /* that peer is none of the job's ranks, as they are all there */
 };
 
 /* By process. The caller frees it. NULL if none has a communicator. */

@@ -141,8 +141,7 @@ static void link_poller(struct wait_graph *graph, pid_t poller, const struct pro
 
 static void link_thread(struct wait_graph *graph, size_t vertex, struct party party)
 {
-    if (party.thread->state == THREAD_STOPPED || may_await_signal(party) ||
-        (thread_wait(party.thread)->kind == WAIT_DEVICE && standing_has_peers(party.process)))
+    if (party.thread->state == THREAD_STOPPED || may_await_signal(party))
         graph_link(&graph->solved, vertex, VERTEX_JOB, BOND_REMOTE);
     if (party.thread->state == THREAD_STOPPED)
         return;
@@ -235,6 +234,25 @@ static void link_remote_tasks(struct wait_graph *graph)
         graph_link(&graph->solved, graph->start, tasks, BOND_REMOTE);
 }
 
+/* A rank that waits for its GPU may be waiting for any other, or for whatever starts one. */
+static void link_gpu_ranks(struct wait_graph *graph)
+{
+    size_t ranks = graph_add(&graph->solved, HOPE_NONE, NEED_ANY);
+
+    graph_link(&graph->solved, ranks, VERTEX_JOB, BOND_REMOTE);
+    for (size_t vertex = 0; vertex < graph->parties.count; vertex++) {
+        struct party party = party_at(graph, vertex);
+
+        if (!party.process || !standing_has_peers(party.process))
+            continue;
+        if (!party.thread)
+            graph_link(&graph->solved, ranks, vertex, BOND_SHARED);
+        else if (thread_wait(party.thread)->kind == WAIT_DEVICE ||
+                 thread_wait(party.thread)->kind == WAIT_COLLECTIVE)
+            graph_link(&graph->solved, vertex, ranks, BOND_SHARED);
+    }
+}
+
 void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
                       const struct progress *progress)
 {
@@ -270,6 +288,7 @@ void wait_graph_build(struct wait_graph *graph, const struct snapshot *snapshot,
     }
     graph->start = find_start(graph, snapshot->scope.root);
     link_remote_tasks(graph);
+    link_gpu_ranks(graph);
     graph_solve(&graph->solved);
 }
 

@@ -133,6 +133,8 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
                !((wait_is_for_remote_tasks(wait) || wait->kind == WAIT_DEVICE) &&
                  graph->snapshot->scope.has_all_nodes);
     case WAY_OUTSIDE:
+        if (wait->kind == WAIT_DEVICE && standing_of(graph, party.process).has_stranger)
+            return true;
         return wait->reach == REACH_OUTSIDE && !is_between_readings(graph, party);
     case WAY_UNREAD_TIMEOUT: /* it is at least as long as its thread has slept */
         return wait->may_time_out &&
