@@ -33,6 +33,7 @@ class Case:
     feeder: str = ""
     gpu: str = ""
     patience: int = 4
+    early: bool = False
     same_bug_as: str = ""
     source: str = ""
     packages: list[str] = dataclasses.field(default_factory=list)
