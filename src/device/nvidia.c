@@ -92,7 +92,7 @@ static void read_samples(struct readings *readings, char *output)
 
 /* Of each GPU, in the order of the readings. */
 struct shares {
-    bool are_told[READINGS_MAX_GPUS];   /* some process has a number */
+    bool are_told[READINGS_MAX_GPUS];   /* some process has been given time */
     bool are_pooled[READINGS_MAX_GPUS]; /* under MPS, a server may be given its clients' time */
 };
 
@@ -111,7 +111,7 @@ static void read_shares(struct readings *readings, struct shares *shares, char *
         raise_to(&user->own_time, &row, "sm", PER_CENT);
 
         ptrdiff_t at = readings_find_gpu(readings, index) - readings->gpus;
-        shares->are_told[at] |= user->own_time != DEVICE_UNREAD;
+        shares->are_told[at] |= user->own_time > 0;
         shares->are_pooled[at] |=
             strchr(columns_text(&row, "type"), 'M') ||
             text_starts_with(columns_text(&row, "command"), "nvidia-cuda-mps");
@@ -126,7 +126,7 @@ static void settle_shares(struct readings *readings, const struct shares *shares
         const struct gpu_reading *gpu = readings_find_gpu(readings, user->index);
         ptrdiff_t at = gpu - readings->gpus;
 
-        if (shares->are_pooled[at] && user->own_time == 0)
+        if ((shares->are_pooled[at] || !shares->are_told[at]) && user->own_time == 0)
             user->own_time = DEVICE_UNREAD;
         if (gpu->figures.kernel_time == 0 || (shares->are_told[at] && !shares->are_pooled[at]))
             user->own_time = MAX(user->own_time, 0);

@@ -4,9 +4,14 @@
 
 #define FEW_CORES 5 /* per cent; a stalled collective of two ranks has 1.5 */
 
+/* In a stall a kernel runs always or never. In between, kernels start and end. */
+#define SOMETIMES 5
+#define ALWAYS 90
+
 static enum device_state state_of(const struct device *device)
 {
-    bool works = device->memory_time > 0 || device->arithmetic > 0;
+    bool works = device->memory_time > 0 || device->arithmetic > 0 ||
+                 (device->kernel_time >= SOMETIMES && device->kernel_time < ALWAYS);
 
     /* What a GPU does as a whole may be a stranger's work. */
     if (works && !device->is_shared)

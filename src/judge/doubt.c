@@ -111,8 +111,10 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
               "shown otherwise",
               out);
     else if (way == WAY_OUTSIDE && wait->kind == WAIT_DEVICE)
-        fputs(wait->reach == REACH_OUTSIDE
+        fputs(party.thread->sample.in_filesystem
                   ? "waits inside the kernel's driver, which may yet answer"
+              : wait->reach == REACH_OUTSIDE
+                  ? "is in a call that can take long"
                   : "shares a communicator with a process outside the job",
               out);
     else if (way == WAY_OTHER_NODES && wait->kind == WAIT_DEVICE)

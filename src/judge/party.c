@@ -125,11 +125,23 @@ struct standing standing_of(const struct wait_graph *graph, const struct process
                             : (struct standing){ .lost_peer = NO_RANK };
 }
 
-/* With equal counts, or none, only the device tells. */
+/* NCCL's proxy spins just while a transfer over sockets or a network is pending. */
+static bool has_pending_transfer(const struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread_disregards(thread, DISREGARD(CPU)) &&
+            (thread->sample.ran || thread->sample.state == 'R'))
+            return true;
+    }
+    return false;
+}
+
+/* With equal counts, or none, the device must tell; but a narrow kernel may also be the user's. */
 bool is_held_by_peers(const struct wait_graph *graph, const struct process *process)
 {
     return standing_of(graph, process).number ||
-           (standing_has_peers(process) && device_state(process) == DEVICE_WAITING);
+           (standing_has_peers(process) && device_state(process) == DEVICE_WAITING &&
+            has_pending_transfer(process));
 }
 
 bool waits_for_ranks(const struct wait_graph *graph, struct party party)

@@ -111,6 +111,16 @@ static bool is_behind_collective(const struct wait_graph *graph, struct party pa
            standing_of(graph, party.process).number;
 }
 
+/* A reading says nothing of what the thread has launched since. */
+static bool may_use_device(struct party party)
+{
+    const struct device_use *use = &party.process->devices;
+
+    return device_state(party.process) != DEVICE_IDLE ||
+           (use->is_open && thread_wait(party.thread)->kind == WAIT_DEVICE &&
+            use->read_at < party.thread->history.progressed_at);
+}
+
 bool way_out_is_open(const struct wait_graph *graph, struct party party, enum way_out way)
 {
     const struct thread *thread = party.thread;
@@ -140,7 +150,7 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
         return wait->may_time_out &&
                progress_still_for(graph->progress, thread) < graph->progress->horizon;
     case WAY_DEVICE: /* at a kernel's end, its callback may end a wait on the host too */
-        return device_state(party.process) != DEVICE_IDLE && !wait_is_owned(party) &&
+        return may_use_device(party) && !wait_is_owned(party) &&
                !is_held_by_peers(graph, party.process);
     case WAY_UNSEEN_MESSAGES:
         return history_may_hide_progress(thread, graph->progress->patience) &&

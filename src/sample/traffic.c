@@ -195,18 +195,24 @@ static void credit_threads(struct process *process)
             thread->sample.ran && (!may_be_heartbeat || thread_spins(thread));
 }
 
+static bool is_gpu_rank(const struct process *process)
+{
+    return process->devices.is_open &&
+           (process->communicators.count > 0 || process->world_size > 0);
+}
+
 /* Itself, or the parent that forked it, as for a DataLoader, and whose sockets it has; or NULL. */
 static const struct process *find_device_user(const struct snapshot *snapshot,
                                               const struct process *process)
 {
     const struct process *parent = snapshot_process(snapshot, process->ppid);
 
-    if (process->devices.is_open)
+    if (is_gpu_rank(process))
         return process;
-    return parent && parent->devices.is_open && parent->program == process->program ? parent : NULL;
+    return parent && is_gpu_rank(parent) && parent->program == process->program ? parent : NULL;
 }
 
-/* A process with a GPU always has heartbeats, and its data are moved for whoever awaits the GPU. */
+/* A rank with a GPU always has heartbeats, and its data are moved for whoever awaits the GPU. */
 static void credit_beyond_keep_alives(struct process *process, int ranks, duration elapsed)
 {
     uint64_t rate = KEEP_ALIVE_BYTES + (uint64_t)ranks * KEEP_ALIVE_BYTES_PER_RANK;
