@@ -16,13 +16,13 @@ static const char *const words[] = {
     [WAY_GIVE_UP] = "will give up waiting in the end",
     [WAY_TICKS] = "keeps waking, and may yet release the others",
     [WAY_OTHER_NODES] = "waits for tasks on other nodes, which cannot be seen from here",
-    [WAY_OUTSIDE] = "may yet be answered by something outside the job, or by a timeout that cannot "
-                    "be seen",
-    [WAY_UNREAD_TIMEOUT] = "may have a timeout on its socket, which cannot be read here "
-                           "(pidfd_getfd)",
+    [WAY_OUTSIDE] = ("may yet be answered by something outside the job, or by a timeout that "
+                     "cannot be seen"),
+    [WAY_UNREAD_TIMEOUT] =
+        "may have a timeout on its socket, which cannot be read here (pidfd_getfd)",
     [WAY_CLOCK] = "keeps waking for a library, which may be counting the time",
-    [WAY_UNSEEN_MESSAGES] = "may be exchanging messages that cannot be seen, and no breakpoint "
-                            "(perf_event_open) has shown that its call never returns",
+    [WAY_UNSEEN_MESSAGES] = ("may be exchanging messages that cannot be seen, and no breakpoint "
+                             "(perf_event_open) has shown that its call never returns"),
     [WAY_DEVICE] = "has a kernel running on its GPU, which shows no work, but may yet end",
     [WAY_HIDDEN_CHILD] = "may depend on a process of the job that /proc hides (hidepid)",
     [WAY_CONTINUE] = "may have been suspended on purpose, and would go on at SIGCONT",
@@ -77,6 +77,44 @@ static const char *find_why(const struct thread *thread)
     return NULL;
 }
 
+static void tell_ticks(FILE *out, const struct wait_graph *graph, struct party party)
+{
+    const struct thread *thread = party.thread;
+
+    if (thread->errand)
+        fprintf(out, "%s, and so may be waiting for something outside the job", thread->errand);
+    else if (thread->callback && clock_is_librarys(party))
+        fprintf(out, "runs a library, which holds your function %s and may call it",
+                thread->callback);
+    else if (clock_awaits_new_deadline(graph->progress, thread))
+        fprintf(out, "has a timeout of %s or more, and may release the others then",
+                duration_format(thread->history.turns.timeout).text);
+    else
+        fputs(words[WAY_TICKS], out);
+}
+
+/* NULL if the usual ones will do. */
+static const char *find_device_words(struct party party, enum way_out way)
+{
+    const struct wait *wait = thread_wait(party.thread);
+
+    if (way == WAY_DEVICE && device_state(party.process) == DEVICE_UNKNOWN)
+        return "has a GPU that could not be read (nvidia-smi), and may be at work";
+    if (wait->kind != WAIT_DEVICE)
+        return NULL;
+    if (way == WAY_UNSEEN_MESSAGES)
+        return "may be making its call again and again, and no breakpoint (perf_event_open) has "
+               "shown otherwise";
+    if (way == WAY_OTHER_NODES)
+        return "may wait for ranks on other nodes, which cannot be seen from here";
+    if (way != WAY_OUTSIDE)
+        return NULL;
+    if (party.thread->sample.in_filesystem)
+        return "waits inside the kernel's driver, which may yet answer";
+    return wait->reach == REACH_OUTSIDE ? "is in a call that can take long"
+                                        : "shares a communicator with a process outside the job";
+}
+
 bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party party, enum way_out way)
 {
     const struct wait *wait = thread_wait(party.thread);
@@ -95,30 +133,10 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
         fputs(find_why(party.thread), out);
     else if (way == WAY_UNREAD_TIMEOUT && wait->kind != WAIT_SOCKET && wait->kind != WAIT_POLL)
         fputs("may have set an alarm, which cannot be read", out);
-    else if (way == WAY_TICKS && party.thread->errand)
-        fprintf(out, "%s, and so may be waiting for something outside the job",
-                party.thread->errand);
-    else if (way == WAY_TICKS && party.thread->callback && clock_is_librarys(party))
-        fprintf(out, "runs a library, which holds your function %s and may call it",
-                party.thread->callback);
-    else if (way == WAY_TICKS && clock_awaits_new_deadline(graph->progress, party.thread))
-        fprintf(out, "has a timeout of %s or more, and may release the others then",
-                duration_format(party.thread->history.turns.timeout).text);
-    else if (way == WAY_DEVICE && device_state(party.process) == DEVICE_UNKNOWN)
-        fputs("has a GPU that could not be read (nvidia-smi), and may be at work", out);
-    else if (way == WAY_UNSEEN_MESSAGES && wait->kind == WAIT_DEVICE)
-        fputs("may be making its call again and again, and no breakpoint (perf_event_open) has "
-              "shown otherwise",
-              out);
-    else if (way == WAY_OUTSIDE && wait->kind == WAIT_DEVICE)
-        fputs(party.thread->sample.in_filesystem
-                  ? "waits inside the kernel's driver, which may yet answer"
-              : wait->reach == REACH_OUTSIDE
-                  ? "is in a call that can take long"
-                  : "shares a communicator with a process outside the job",
-              out);
-    else if (way == WAY_OTHER_NODES && wait->kind == WAIT_DEVICE)
-        fputs("may wait for ranks on other nodes, which cannot be seen from here", out);
+    else if (way == WAY_TICKS)
+        tell_ticks(out, graph, party);
+    else if (find_device_words(party, way))
+        fputs(find_device_words(party, way), out);
     else if (way == WAY_OUTSIDE && wait_is_for_ranks(wait))
         fputs("may depend on ranks or messages that cannot be seen from here", out);
     else if (way == WAY_OUTSIDE && is_named_fifo(wait))

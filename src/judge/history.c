@@ -158,6 +158,28 @@ static void pause_patience(struct snapshot *snapshot, duration elapsed)
     job->light_since = MIN(job->light_since + elapsed, job->now);
 }
 
+/* Returns whether a thread of it is starved of a CPU. */
+static bool remember_process(struct process *process, struct job_history *job)
+{
+    duration device_read_at = MIN(process->devices.read_at, job->now);
+    bool is_starved = false;
+
+    if (device_state(process) == DEVICE_WORKING) {
+        job->active_at = MAX(job->active_at, device_read_at);
+        job->light_since = MAX(job->light_since, device_read_at);
+    }
+    if (has_lost_thread(process) && !process_is_frameworks(process))
+        job->active_at = process->history.tasks.since = job->now;
+    VEC_EACH (thread, &process->threads) {
+        remember(process, thread, job);
+        remember_owner(thread);
+        if (thread_role(thread) == ROLE_SERVICE && !process_does_chores(process))
+            job->active_at = MAX(job->active_at, thread->history.worked_at);
+        is_starved |= thread->history.is_starved;
+    }
+    return is_starved;
+}
+
 void history_add(struct snapshot *snapshot, duration patience)
 {
     struct job_history *job = &snapshot->history;
@@ -166,21 +188,8 @@ void history_add(struct snapshot *snapshot, duration patience)
 
     if (snapshot->lost_process || job->suspended)
         job->active_at = job->now;
-    VEC_EACH (process, &snapshot->processes) {
-        if (device_state(process) == DEVICE_WORKING) {
-            job->active_at = MAX(job->active_at, MIN(process->devices.read_at, job->now));
-            job->light_since = MAX(job->light_since, MIN(process->devices.read_at, job->now));
-        }
-        if (has_lost_thread(process) && !process_is_frameworks(process))
-            job->active_at = process->history.tasks.since = job->now;
-        VEC_EACH (thread, &process->threads) {
-            remember(process, thread, job);
-            remember_owner(thread);
-            if (thread_role(thread) == ROLE_SERVICE && !process_does_chores(process))
-                job->active_at = MAX(job->active_at, thread->history.worked_at);
-            is_starved |= thread->history.is_starved;
-        }
-    }
+    VEC_EACH (process, &snapshot->processes)
+        is_starved |= remember_process(process, job);
     stays_remember(snapshot, patience);
     history_set_states(snapshot, patience);
     if (is_starved)

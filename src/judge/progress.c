@@ -45,11 +45,21 @@ static duration measure_stall(const struct snapshot *snapshot, const struct prog
     return light_since ? MAX(MIN(longest, progress->now - light_since), 0) : 0;
 }
 
+static bool has_working_device(const struct snapshot *snapshot, duration patience)
+{
+    VEC_EACH (process, &snapshot->processes) {
+        if (device_state(process) == DEVICE_WORKING &&
+            snapshot->history.now - process->devices.read_at - READING_TIME < patience)
+            return true;
+    }
+    return false;
+}
+
 struct progress progress_measure(const struct snapshot *snapshot, duration patience)
 {
     const struct job_history *job = &snapshot->history;
     duration latest = job->active_at;
-    bool running = false, is_starved = false, device_works = false;
+    bool running = false, is_starved = false;
 
     /* This is recomputed at each look: a thread may since have been classed as a service thread. */
     THREAD_EACH (process, thread, snapshot) {
@@ -60,12 +70,9 @@ struct progress progress_measure(const struct snapshot *snapshot, duration patie
         is_starved |= thread->history.is_starved;
     }
 
-    VEC_EACH (process, &snapshot->processes)
-        device_works |= device_state(process) == DEVICE_WORKING &&
-                        job->now - process->devices.read_at - READING_TIME < patience;
-
     /* On a busy machine, a thread that computes need not get its share between two close looks. */
-    bool goes_on = is_starved || device_works || (running && job->now - latest < SETTLING_TIME);
+    bool goes_on = is_starved || has_working_device(snapshot, patience) ||
+                   (running && job->now - latest < SETTLING_TIME);
     struct progress progress = {
         .patience = patience,
         .horizon =

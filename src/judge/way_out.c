@@ -97,11 +97,15 @@ static bool is_private(struct party party)
            (wait_is_for_lock(wait) && wait_is_owned(party) && !waits_for_other_process(party));
 }
 
+static bool is_clock(const struct wait_graph *graph, struct party party)
+{
+    return clock_stirs(graph, party) && clock_may_be(graph->progress, party);
+}
+
 /* A clock's turns show where its waits lead, and a new finding is confirmed by reading them. */
 static bool is_between_readings(const struct wait_graph *graph, struct party party)
 {
-    return party.thread->sample.detail == DETAIL_OUTLINE &&
-           way_out_is_open(graph, party, WAY_CLOCK);
+    return party.thread->sample.detail == DETAIL_OUTLINE && is_clock(graph, party);
 }
 
 /* No loop of short calls gets past a collective that a peer has not launched. */
@@ -137,7 +141,7 @@ bool way_out_is_open(const struct wait_graph *graph, struct party party, enum wa
     case WAY_TICKS:
         return clock_stirs(graph, party) && !clock_may_be(graph->progress, party);
     case WAY_CLOCK:
-        return clock_stirs(graph, party) && clock_may_be(graph->progress, party);
+        return is_clock(graph, party);
     case WAY_OTHER_NODES:
         return wait->reach == REACH_OTHER_NODES &&
                !((wait_is_for_remote_tasks(wait) || wait->kind == WAIT_DEVICE) &&

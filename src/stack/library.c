@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "os/proc.h"
 
+#define ROOM_FOR_DEBUG_FILES ((rlim_t)64 << 20)
 #define DEBUG_DIR "/usr/lib/debug"
 
 void library_clear(struct library *library)
@@ -68,6 +70,15 @@ static char *path_by_build_id(const char *root, const char *dir, const struct mo
     return alloc_format("%s%s/.build-id/%.2s/%s.debug", root, dir, id, id + 2);
 }
 
+/* Under a job's tight limit, libc's debug file alone would leave no room to unwind the next stack.
+ */
+static bool is_cramped(void)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < ROOM_FOR_DEBUG_FILES;
+}
+
 /* libdw knows the usual places on this machine. A job in a container has its own. */
 static int find_debug_file(Dwfl_Module *file, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
@@ -76,7 +87,7 @@ static int find_debug_file(Dwfl_Module *file, void **data, const char *name, Dwa
     Dwarf_Addr bias;
 
     /* With neither a build id nor a link's checksum, libdw would take any file of that name. */
-    if (!symbols->module->build_id && !link)
+    if ((!symbols->module->build_id && !link) || is_cramped())
         return -1;
 
     int fd = dwfl_standard_find_debuginfo(file, data, name, base, path, link, checksum, found);
