@@ -195,24 +195,23 @@ static void credit_threads(struct process *process)
             thread->sample.ran && (!may_be_heartbeat || thread_spins(thread));
 }
 
-static bool is_gpu_rank(const struct process *process)
-{
-    return process->devices.is_open &&
-           (process->communicators.count > 0 || process->world_size > 0);
-}
-
 /* Itself, or the parent that forked it, as for a DataLoader, and whose sockets it has; or NULL. */
 static const struct process *find_device_user(const struct snapshot *snapshot,
                                               const struct process *process)
 {
     const struct process *parent = snapshot_process(snapshot, process->ppid);
 
-    if (is_gpu_rank(process))
+    if (process->devices.is_open)
         return process;
-    return parent && is_gpu_rank(parent) && parent->program == process->program ? parent : NULL;
+    return parent && parent->devices.is_open && parent->program == process->program ? parent : NULL;
 }
 
-/* A rank with a GPU always has heartbeats, and its data are moved for whoever awaits the GPU. */
+static bool has_keep_alives(const struct process *user)
+{
+    return user && (user->communicators.count > 0 || user->world_size > 0);
+}
+
+/* The data of a process with a GPU are moved for whoever awaits the GPU. */
 static void credit_beyond_keep_alives(struct process *process, int ranks, duration elapsed)
 {
     uint64_t rate = KEEP_ALIVE_BYTES + (uint64_t)ranks * KEEP_ALIVE_BYTES_PER_RANK;
@@ -242,7 +241,7 @@ void traffic_sample(struct snapshot *snapshot)
         process->sample.new_tcp_bytes = bytes - MIN(bytes, process->sample.tcp_bytes);
         if (user)
             credit_beyond_keep_alives(process, user->world_size, MAX(job->now - job->looked_at, 0));
-        else if (bytes != process->sample.tcp_bytes)
+        if (!has_keep_alives(user) && bytes != process->sample.tcp_bytes)
             credit_threads(process);
         process->sample.tcp_bytes = bytes;
 
