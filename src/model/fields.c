@@ -580,6 +580,7 @@ static const struct field_row finding_rows[] = {
     { "fingerprint", INTEGER(fingerprint, TYPE_FINGERPRINT), IN_REPORT | REQUIRED, REDACT_KEEP },
     { "summary", STRING(summary), IN_REPORT, REDACT_PROSE },
     { "evidence", STRINGS(evidence), IN_REPORT | ALWAYS, REDACT_PROSE },
+    { "inputs", STRINGS(inputs), IN_REPORT },
     { "advice", STRING(advice), IN_REPORT, REDACT_ADVICE },
     { "blame", VECTOR(blame, place), IN_REPORT, REDACT_KEEP },
     { "threads", VECTOR_OF(threads, pid_t, &id_type), IN_REPORT | ALWAYS, REDACT_KEEP },

@@ -70,6 +70,7 @@ struct finding {
     uint64_t fingerprint;
     char *summary;
     string_vec evidence;
+    string_vec inputs; /* what the culprits work on: see judge/input.h */
     char *advice;
     place_vec blame;     /* the cause first */
     pid_vec threads;     /* the culprits, then those that wait for them */
