@@ -94,6 +94,11 @@ const struct frame *stack_find_own(const struct stack *stack, size_t from)
     return NULL;
 }
 
+const struct frame *stack_find_program(const struct stack *stack)
+{
+    return stack_find_own(stack, 0);
+}
+
 const struct frame *stack_find_place(const struct stack *stack)
 {
     const struct stack own = without_inherited(stack);

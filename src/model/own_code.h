@@ -12,6 +12,12 @@ bool frame_is_own(const struct frame *frame);
 /* The innermost own frame at or after index `from`, or NULL. The stack may be NULL. */
 const struct frame *stack_find_own(const struct stack *stack, size_t from);
 
+/*
+ * The same for a verdict, where an installed program counts too: its lines are not the user's, but
+ * its work is the job, and no library's chore.
+ */
+const struct frame *stack_find_program(const struct stack *stack);
+
 /* The frame by which people know a stack: the user's, else an installed package's; or NULL. */
 const struct frame *stack_find_place(const struct stack *stack);
 

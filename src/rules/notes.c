@@ -142,7 +142,7 @@ static bool try_rule(const struct rule *rule, struct subject subject, const note
         return false;
 
     /* In the middle of a chore, a thread may be anywhere but in the user's code. */
-    if (note && note->disregards & DISREGARD(CHORES) && !stack_find_own(subject.thread->calls, 0) &&
+    if (note && note->disregards & DISREGARD(CHORES) && !stack_find_program(subject.thread->calls) &&
         (lacks_frames || !thread_is_asleep(subject.thread))) {
         struct note kept = rule->note;
 

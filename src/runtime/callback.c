@@ -51,7 +51,7 @@ static bool could_be_clock(const struct process *process, const struct thread *t
 {
     return thread_is_asleep(thread) && thread->stack && thread->sample.detail >= DETAIL_FRAMES &&
            (thread->sample.ran || thread->history.period || thread->wait.deadline) &&
-           (!stack_find_own(thread->stack, 0) ||
+           (!stack_find_program(thread->stack) ||
             (thread->wait.kind == WAIT_POLL && process->timers.count > 0));
 }
 

@@ -88,7 +88,7 @@ static bool may_set_alarm(const struct inspection *inspection)
     bool is_own = false;
 
     VEC_EACH (thread, &inspection->process->threads) {
-        const struct frame *own = stack_find_own(thread->stack, 0);
+        const struct frame *own = stack_find_program(thread->stack);
 
         is_own |= own && own->kind != FRAME_MANAGED && !thread->sample.is_32_bit;
     }

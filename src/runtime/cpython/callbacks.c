@@ -53,7 +53,7 @@ static void start(struct callback_search *search, const struct thread *thread)
     struct pyframes frames;
 
     pythreads_list_frames(layout, state, PYTHREADS_MAX_FRAMES, &frames);
-    if (!stack_find_own(thread->stack, 0))
+    if (!stack_find_program(thread->stack))
         add_frames(search, frames.items, frames.count);
 
     uint64_t loop =
@@ -69,7 +69,7 @@ static void start(struct callback_search *search, const struct thread *thread)
         struct pytask object = pytask_read(layout, *address);
 
         pytask_list_frames(layout, &object, &frames);
-        if (task && (task_is_timed(process, task) || !stack_find_own(task->stack, 0)))
+        if (task && (task_is_timed(process, task) || !stack_find_program(task->stack)))
             add_frames(search, frames.items, frames.count);
     }
 }
@@ -83,7 +83,7 @@ static const char *name_if_own(const struct inspection *inspection, uint64_t cod
         .function = pyobject_string(layout, pylayout_follow(layout, code, PY_CODE_NAME)),
         .file = pyobject_string(layout, pylayout_follow(layout, code, PY_CODE_FILE)),
     };
-    const struct frame *program = stack_find_own(inspection->process->threads.items->stack, 0);
+    const struct frame *program = stack_find_program(inspection->process->threads.items->stack);
     bool is_generated = text_matches(frame.file, "<*") && !(program && program->file == frame.file);
 
     return frame.file && frame_is_own(&frame) && !is_generated ? frame.function : NULL;
