@@ -74,7 +74,8 @@ static int compare_frames(const struct frame *a, const struct frame *b)
                ?: COMPARE(a->line, b->line)
                ?: COMPARE((uintptr_t)a->source, (uintptr_t)b->source)
                ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->is_private, b->is_private)
-               ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->in_runtime, b->in_runtime);
+               ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->in_runtime, b->in_runtime)
+               ?: COMPARE(a->is_installed, b->is_installed);
 }
 
 /* The stacks of one program share long beginnings, so a digest tells them apart sooner. */

@@ -43,6 +43,7 @@ struct frame {
     bool guessed;    /* found without unwind tables, so it may be left over from an earlier call */
     bool inlined;    /* it shares its address with the next frame */
     bool in_runtime; /* it is of a runtime or an installed package, and acts for its caller */
+    bool is_installed; /* its program or script lies in a package manager's prefix */
 };
 
 struct stack {
