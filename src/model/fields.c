@@ -118,6 +118,7 @@ static const struct field_row holder_rows[] = {
     { "id", ID(id), FACT },
     { "task", BITS(task), FACT },
     { "group", NUMBER(group, 0, MAX_GROUPS), FACT },
+    { "program", INTERNED(program), FACT },
     { "by_channel", FLAG(by_channel), FACT },
     { "stray", FLAG(stray), FACT },
     { "set", SHARED(set, holder_set), FACT },
@@ -176,6 +177,17 @@ static const char *finish_wait(void *record, enum carrier carrier)
     return check_groups(&((struct wait *)record)->holders, carrier);
 }
 
+#define SECONDS(path) INTEGER(path, TYPE_SECONDS, .most = DURATION_MAX)
+
+#define RECORD struct peer
+static const struct field_row peer_rows[] = {
+    { "address", STRING(address), WORKER | PUBLIC | DECIDES },
+    { "silent_for_s", SECONDS(silent_for), WORKER | PUBLIC, REDACT_KEEP },
+    { "sent_ago_s", SECONDS(sent_ago), WORKER | PUBLIC, REDACT_KEEP },
+};
+static const struct type peer_type = { TABLE(peer_rows) };
+#undef RECORD
+
 #define RECORD struct wait
 static const struct field_row wait_rows[] = {
     { "kind", INTEGER(kind, TYPE_ENUM, .names = &wait_kind_names, .unknown = WAIT_OTHER),
@@ -187,6 +199,8 @@ static const struct field_row wait_rows[] = {
     { "holders", VECTOR(holders, holder), FACT, REDACT_KEEP },
     { "holders", HOLDER_IDS(holders), IN_REPORT, REDACT_KEEP },
     { "vanished_owner", ID(vanished_owner), WORKER | PUBLIC, REDACT_KEEP },
+    { "peer", NESTED(peer, peer), WORKER | PUBLIC },
+    { "prompt", ENUM(prompt, prompt_names), WORKER | PUBLIC, REDACT_KEEP },
     { "reach", ENUM(reach, reach_names), FACT | REQUIRED },
     { "origin", ENUM(origin, origin_names), FACT },
     { "only_peers_are_outside", FLAG(only_peers_are_outside), FACT },
@@ -306,6 +320,17 @@ static const struct field_row variable_rows[] = {
 static const struct type variable_type = { TABLE(variable_rows) };
 #undef RECORD
 
+#define RECORD struct polled_file
+static const struct field_row polled_file_rows[] = {
+    { "path", INTERNED(path), TO_WORKER | PUBLIC | DECIDES },
+    { "claimed", FLAG(is_claimed), PUBLIC },
+    { "presence", ENUM(presence, presence_of_file_names), WORKER | PUBLIC },
+    { "age_s", SECONDS(age), WORKER | PUBLIC },
+    { "user", ID(user), WORKER | PUBLIC },
+};
+static const struct type polled_file_type = { TABLE(polled_file_rows) };
+#undef RECORD
+
 #define RECORD struct thread
 static const struct field_row thread_rows[] = {
     { "tid", ID(tid), IN_ROSTER | PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
@@ -321,6 +346,7 @@ static const struct field_row thread_rows[] = {
     { "calls", SHARED(calls, stack), FROM_WORKER | IN_SNAPSHOT },
     { "answers", VECTOR(answers, variable), FROM_WORKER | IN_SNAPSHOT },
     { "errand", INTERNED(errand), PUBLIC },
+    { "polled_file", NESTED(polled, polled_file), WORKER | PUBLIC },
     { "callback", INTERNED(callback), FACT },
     { "notes", VECTOR(notes, note), NOTED },
     { "noted_wait", NESTED(noted_wait, wait) },
@@ -448,6 +474,19 @@ static const struct field_row communicator_rows[] = {
 static const struct type communicator_type = { TABLE(communicator_rows) };
 #undef RECORD
 
+#define RECORD struct keeper
+static const struct field_row keeper_rows[] = {
+    { "kind", ENUM(kind, keeper_kind_names), WORKER | PUBLIC | ALWAYS, REDACT_KEEP },
+    { "period_s", SECONDS(period), WORKER | PUBLIC, REDACT_KEEP },
+    { "function", INTERNED(function), WORKER | PUBLIC, REDACT_FUNCTION },
+    { "file", INTERNED(file), WORKER | PUBLIC, REDACT_PATH },
+    { "line", ID(line), WORKER | PUBLIC, REDACT_KEEP },
+    { "port", NUMBER(port, 0, UINT16_MAX), WORKER | PUBLIC, REDACT_KEEP },
+    { "child", ID(child), WORKER | PUBLIC, REDACT_KEEP },
+};
+static const struct type keeper_type = { TABLE(keeper_rows) };
+#undef RECORD
+
 static const struct names readers_names = NAMES([READERS_USER] = "user", [READERS_NONE] = "none");
 
 #define RECORD struct process
@@ -491,6 +530,9 @@ static const struct field_row process_rows[] = {
     { "lost_child", ID(lost_child.pid), FACT },
     { "lost_child_status", NUMBER(lost_child.status, 0, UINT16_MAX), FACT },
     { "oom_kills", ENUM(lost_child.oom, oom_names), FACT },
+    { "ended_thread", INTERNED(ended_thread), FACT | IN_STATE },
+    { "kept_alive_by", VECTOR(keepers, keeper), WORKER | PUBLIC, REDACT_KEEP },
+    { "is_forked", FLAG(is_forked), FACT },
     { "stopped_by_terminal", FLAG(stopped_by_terminal), FACT },
     { "has_hidden_child", FLAG(has_hidden_child), FACT },
     { "has_unread_tasks", FLAG(has_unread_tasks), FACT },

@@ -40,6 +40,7 @@ static int compare_members(const struct holder *a, const struct holder *b)
                ?: COMPARE(a->kind, b->kind)
                ?: COMPARE(a->task, b->task)
                ?: COMPARE(a->group, b->group)
+               ?: COMPARE((uintptr_t)a->program, (uintptr_t)b->program)
                ?: COMPARE(a->by_channel, b->by_channel) ?: COMPARE(a->stray, b->stray);
 }
 

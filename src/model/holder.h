@@ -29,6 +29,7 @@ struct holder {
     pid_t id;      /* a tid or a pid, as `kind` says; 0 if there is none to name */
     uint64_t task; /* for HOLDER_TASK; otherwise 0, or the mark of a TCP connection's far end */
     unsigned group;
+    const char *program;          /* in the catalog: for HOLDER_OUTSIDE, its name; or NULL */
     bool by_channel;              /* it has the other end of a pipe or socket */
     bool stray;                   /* it has that end by accident, being no stage of the pipeline */
     const struct holder_set *set; /* for HOLDER_SET; it belongs to the catalog */

@@ -65,6 +65,7 @@ struct thread {
     VEC(struct variable) answers; /* see rules/questions.h */
     const char *errand;   /* in the catalog: what a followed turn did outside the job; or NULL */
     const char *callback; /* in the catalog: a function of the user's that it has held; or NULL */
+    struct polled_file polled; /* of that errand */
     struct thread_sample sample;
 
     note_vec notes;
@@ -142,6 +143,9 @@ struct process {
     bool has_timer;              /* one whose time cannot be seen may signal it */
     struct limit limit;
     struct lost_child lost_child;
+    const char *ended_thread; /* in the catalog: the name of one of the program's that has ended */
+    keeper_vec keepers;       /* if its script has run to its end, and only these keep it alive */
+    bool is_forked;           /* it has called no exec: see clues_left_threads() */
     bool stopped_by_terminal; /* by SIGTTIN or SIGTTOU, so that SIGCONT would not help */
     bool has_hidden_child;    /* as of the latest DEPTH_CONFIRM */
     bool never_spins;         /* its runtimes are known, and none of them spins in a wait */

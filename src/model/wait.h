@@ -7,6 +7,7 @@
 
 #include "base/duration.h"
 #include "base/names.h"
+#include "model/clues.h"
 #include "model/holder.h"
 
 enum wait_kind {
@@ -85,12 +86,14 @@ struct wait {
     enum transport transport;
     bool only_peers_are_outside; /* but for the far ends that its holders mark, it is REACH_JOB */
     bool may_time_out;           /* by a socket's timeout or an alarm, which could not be read */
-    bool is_managed;    /* its object and owner were read from a runtime's own structures */
-    duration limit;     /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
-    duration timeout;   /* from its start to its deadline, or less; 0 if it has none */
-    duration due_at;    /* that deadline by duration_now(), if the call gives it so; or 0 */
-    uint64_t backlog;   /* if it waits for a queue to be drained: how many items that still has */
-    uint64_t signals;   /* those that it awaits, as by sigwait() or a signalfd */
+    bool is_managed;  /* its object and owner were read from a runtime's own structures */
+    duration limit;   /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
+    duration timeout; /* from its start to its deadline, or less; 0 if it has none */
+    duration due_at;  /* that deadline by duration_now(), if the call gives it so; or 0 */
+    uint64_t backlog; /* if it waits for a queue to be drained: how many items that still has */
+    uint64_t signals; /* those that it awaits, as by sigwait() or a signalfd */
+    struct peer peer;
+    enum prompt prompt;
     holder_vec holders; /* HOLDER_EACH visits those in sets too */
 };
 

@@ -191,6 +191,8 @@ static void list_object(struct labels *secrets, const struct wait *wait)
 {
     if (is_secret(wait->object))
         labels_add(secrets, wait->object);
+    if (wait->peer.address)
+        labels_add(secrets, wait->peer.address);
 }
 
 void redact_report(struct report *report, struct labels *hosts)
@@ -208,6 +210,8 @@ void redact_report(struct report *report, struct labels *hosts)
         VEC_EACH (thread, &process->threads) {
             if (thread->errand)
                 labels_add(&redactor.secrets, thread->errand);
+            if (thread->polled.path)
+                labels_add(&redactor.secrets, thread->polled.path);
         }
     }
     VEC_EACH (name, &redactor.identities.names)
