@@ -75,29 +75,30 @@ static struct report fit_for(const struct report *report, int stream)
 }
 
 /* The stream is the job's too, and a progress bar leaves its line unfinished. */
-static void print_on_new_line(FILE *out, const struct report *report, int stream)
+static void print_on_new_line(FILE *out, const struct responder *responder,
+                              const struct report *report, int stream)
 {
     const struct report shown = fit_for(report, stream);
 
     if (report->judgement.findings.count > 0)
         fputc('\n', out);
-    text_view_findings(out, &shown);
+    text_view_findings(out, &shown, responder->settings.is_verbose);
 }
 
-void notify_user(const struct report *report)
+void notify_user(const struct responder *responder, const struct report *report)
 {
     struct text text;
 
-    print_on_new_line(text_begin(&text), report, STDERR_FILENO);
+    print_on_new_line(text_begin(&text), responder, report, STDERR_FILENO);
     AUTO_FREE char *words = text_end(&text);
     stderr_write(words, strlen(words));
 }
 
-void notify_cron(const struct report *report, const char *path)
+void notify_cron(const struct responder *responder, const struct report *report, const char *path)
 {
     const struct report shown = fit_for(report, STDOUT_FILENO);
 
-    text_view_report(stdout, &shown);
+    text_view_choose(responder->settings.is_verbose)(stdout, &shown);
     putchar('\n');
     if (path) {
         line_print(stdout, "The report is in %s", path);
@@ -107,9 +108,11 @@ void notify_cron(const struct report *report, const char *path)
 }
 
 /* A hook's standard output is the job's own. */
-static void print_for_owner(const struct report *report, const char *path)
+static void print_for_owner(const struct responder *responder, const struct report *report)
 {
-    print_on_new_line(stdout, report, STDOUT_FILENO);
+    const char *path = responder->done.report_path;
+
+    print_on_new_line(stdout, responder, report, STDOUT_FILENO);
     if (path)
         line_print(stdout, "hangdog: the report is in %s", path);
     fflush(stdout);
@@ -150,9 +153,9 @@ void notify_saved(struct responder *responder, const struct report *report)
         }
     }
     if (is_unprinted)
-        notify_cron(report, responder->done.report_path);
+        notify_cron(responder, report, responder->done.report_path);
     if (responder->audience == AUDIENCE_SCHEDULER && save_may_share(responder, report))
-        print_for_owner(report, responder->done.report_path);
+        print_for_owner(responder, report);
 }
 
 void notify_if_unknown(struct responder *responder, const struct report *report)
@@ -166,7 +169,7 @@ void notify_if_unknown(struct responder *responder, const struct report *report)
     }
     if (responder->audience == AUDIENCE_CRON && is_unknown && !responder->done.printed_unknown) {
         responder->done.printed_unknown = true;
-        notify_cron(report, NULL);
+        notify_cron(responder, report, NULL);
     }
 }
 

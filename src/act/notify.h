@@ -10,10 +10,10 @@ bool notify_is_unannounced(struct responder *responder, const struct finding *fi
 bool notify_is_unprinted(struct responder *responder, const struct finding *finding);
 
 /* The findings, on standard error. */
-void notify_user(const struct report *report);
+void notify_user(const struct responder *responder, const struct report *report);
 
 /* The whole report on standard output, with its path unless that is NULL. */
-void notify_cron(const struct report *report, const char *path);
+void notify_cron(const struct responder *responder, const struct report *report, const char *path);
 
 /* Once the report has been saved: tells what has yet to be told, and notes that. */
 void notify_saved(struct responder *responder, const struct report *report);

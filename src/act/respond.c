@@ -228,7 +228,7 @@ static enum response act(struct responder *responder, struct report *report)
     if (timed_out)
         responder->supervisor->shared->status = RESPOND_ENDED_STATUS;
     if (is_new && responder->audience == AUDIENCE_USER)
-        notify_user(report);
+        notify_user(responder, report);
     if (report->judgement.findings.count && (is_new || !save_is_current(responder))) {
         if (step_is_taken(step) && !waits && !responder->saved)
             report->action = step.action;
@@ -260,7 +260,7 @@ static void set_acting(const struct responder *responder, bool acting)
 void respond_tell(struct responder *responder, const struct report *report)
 {
     set_acting(responder, true);
-    notify_user(report);
+    notify_user(responder, report);
     save_report(responder, report);
     set_acting(responder, false);
 }

@@ -17,6 +17,7 @@ struct act_settings {
     const char *snapshots; /* a file for the snapshot of every look */
     const char *on_hang, *done_if;
     int hang_status;
+    bool is_verbose;    /* findings are printed with all their evidence and stacks */
     bool is_private;    /* `report` is a directory that only hangdog's user can write */
     bool is_with_state; /* it is inside a directory that the watcher itself writes in anyway */
 };

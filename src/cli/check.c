@@ -39,7 +39,8 @@ static void show(struct watched *watched)
     if (check->summary.reports.count > 0 && check->options->format == FORMAT_TEXT)
         putchar('\n');
     VEC_PUSH(&check->summary.reports, &watched->report);
-    render_report(stdout, &watched->report, check->options->format);
+    render_view(stdout, &watched->report, check->options->format,
+                text_view_choose(check->options->watch.act.is_verbose));
     if (check->options->explain)
         render_explanation(&watched->report, check->options->format);
     fflush(stdout);
@@ -220,6 +221,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_REPORT },
     { .id = OPTION_RECORD },
     { .id = OPTION_SNAPSHOTS },
+    { .id = OPTION_VERBOSE },
     { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },

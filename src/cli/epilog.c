@@ -75,6 +75,7 @@ static const struct option_use uses[] = {
     { OPTION_TIMEOUT, "20s", "give up after this long; --terminate then kills without a report" },
     { OPTION_REPORT, .help = "write the report to this directory, not to the current one or, for "
                              "root, to " EPILOG_ROOT_DIRECTORY },
+    { .id = OPTION_VERBOSE },
     { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },

@@ -38,7 +38,8 @@ static void print_jobs(const struct options *options, struct gathering *gatherin
         gather_join(gathering, job, INT64_MIN);
         gather_judge(job, options->given[OPTION_PATIENCE] ? options->watch.policy.patience : 0,
                      options->watch.policy.horizon);
-        render_report(stdout, *VEC_PUSH(&summary->reports, &job->whole), options->format);
+        render_view(stdout, *VEC_PUSH(&summary->reports, &job->whole), options->format,
+                    text_view_choose(options->watch.act.is_verbose));
         if (options->explain)
             render_explanation(&job->whole, options->format);
     }
@@ -57,6 +58,7 @@ static void oversee_jobs(const struct options *options, struct gathering *gather
         state_dir,
         reports,
         is_monitor && !options->given[OPTION_KILL] && !options->given[OPTION_DRY_RUN],
+        .is_verbose = options->watch.act.is_verbose,
         .trial = trial_begin(&options->site, state_dir, is_text ? stdout : stderr),
     };
 
@@ -140,6 +142,7 @@ static const struct option_use uses[] = {
     { OPTION_FORMAT, .preset = "text" },
     { .id = OPTION_EXPLAIN },
     { OPTION_EACH, .help = "judge every look in turn" },
+    { .id = OPTION_VERBOSE },
     { .id = OPTION_RULES },
     { OPTION_CONFIG, POLICY_FILE_USUAL, "follow this policy: warn owners and end jobs as it says" },
     { .id = OPTION_KILL },

@@ -133,6 +133,8 @@ static const struct row {
                        .help = "only reports up to this date, or up to this long ago" },
     [OPTION_UP_TO] = { "until", "TIME", VALUE_LIMIT, FIELD(filter.until),
                        .help = "count only up to this date, or up to this long ago" },
+    [OPTION_VERBOSE] = { "verbose", NULL, VALUE_FLAG, FIELD(watch.act.is_verbose),
+                         .help = "print all the evidence and stacks of a finding" },
 };
 
 #define USE_EACH(use, command)                                                                     \

@@ -65,6 +65,7 @@ enum option_id {
     OPTION_USER,
     OPTION_UNTIL,
     OPTION_UP_TO,
+    OPTION_VERBOSE,
     OPTION_END,
 };
 

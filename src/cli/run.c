@@ -109,6 +109,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_REPORT_ON },
     { .id = OPTION_RECORD },
     { .id = OPTION_SNAPSHOTS },
+    { .id = OPTION_VERBOSE },
     { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_CATCH_CRASHES },

@@ -34,7 +34,8 @@ static void print_report(const struct showing *showing, const struct report *rep
     if (showing->digest.reports > 1 && options->format == FORMAT_TEXT)
         putchar('\n');
     render_view(stdout, report, options->format,
-                options->all_stacks ? text_view_in_full : text_view_report);
+                options->all_stacks ? text_view_in_full
+                                    : text_view_choose(options->watch.act.is_verbose));
 
     /* The input may be a pipe that is still being fed. */
     fflush(stdout);
@@ -136,6 +137,7 @@ static int show(const struct options *options)
 static const struct option_use show_options[] = {
     { OPTION_FORMAT, .preset = "text" },
     { .id = OPTION_EACH },
+    { .id = OPTION_VERBOSE },
     { .id = OPTION_ALL_STACKS },
     { .id = OPTION_SINCE },
     { .id = OPTION_UNTIL },

@@ -65,6 +65,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_STATE_DIR },
     { OPTION_REPORT, .help = "write reports to this directory, not to reports/ in the state's" },
     { OPTION_KEEP, .preset = "200" },
+    { .id = OPTION_VERBOSE },
     { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_NO_LINES },

@@ -171,8 +171,9 @@ static bool is_own_dead_end(struct party party)
     const struct wait *wait = thread_wait(party.thread);
 
     return thread_role(party.thread) == ROLE_APPLICATION &&
-           stack_find_own(party.thread->stack, 0) && !only_reads(wait) && wait_can_be_stuck(wait) &&
-           !thread_awaits_result(party.thread) && !waits_for_other_process(party);
+           stack_find_program(party.thread->stack) && !only_reads(wait) &&
+           wait_can_be_stuck(wait) && !thread_awaits_result(party.thread) &&
+           !waits_for_other_process(party);
 }
 
 /*

@@ -270,11 +270,10 @@ static void tell_verdict(FILE *out, const struct report *report, const struct pr
 {
     const struct judgement *judgement = &report->judgement;
     const struct finding *first = judgement->findings.count ? judgement->findings.items : NULL;
-    const char *doubt =
-        first && first->evidence.count ? first->evidence.items[first->evidence.count - 1] : NULL;
+    const char *doubt = first ? finding_doubt(first) : NULL;
 
     fprintf(out, "The verdict is %s", verdict_names.items[judgement->verdict]);
-    if (doubt && text_starts_with(doubt, DOUBT))
+    if (doubt)
         fprintf(out, ", since %s", doubt + strlen(DOUBT));
     else if (!first && hope != HOPE_ALIVE && progress->quiet_for < progress->patience)
         fputs(", since the job has not been quiet for the patience", out);

@@ -62,8 +62,9 @@ static bool weigh(struct finding *finding, const struct snapshot *snapshot, dura
         return false;
     if (scope->brief && finding->confidence == CONFIDENCE_LIKELY) {
         finding->confidence = CONFIDENCE_POSSIBLE;
-        VEC_PUSH(&finding->evidence,
-                 alloc_string("it was watched only for its last seconds, too few to be sure"));
+        VEC_PUSH(
+            &finding->evidence,
+            alloc_string(DOUBT "it was watched only for its last seconds, too few to be sure"));
     }
 
     if (doubt && (scope->unheard || finding->confidence > CONFIDENCE_POSSIBLE)) {

@@ -48,7 +48,7 @@ static bool has_changed_line(struct thread *thread, const struct stack *users)
         (before && (thread_wait(thread)->kind == WAIT_NONE || thread->history.stay.other)))
         return false;
 
-    const struct frame *frame = stack_find_own(thread->stack, 0);
+    const struct frame *frame = stack_find_program(thread->stack);
     *own_place = mark_frame(frame);
     if (frame)
         thread->history.author = AUTHOR_USER;
@@ -167,7 +167,7 @@ static void remember_authors(struct process *process)
     history->has_own_tasks = false;
     history->library_tasks = 0;
     VEC_EACH (task, &process->tasks) {
-        history->has_own_tasks |= stack_find_own(task->stack, 0) != NULL;
+        history->has_own_tasks |= stack_find_program(task->stack) != NULL;
         *(stack_is_librarys(task->stack, NULL) ? &history->library_tasks : &others) |=
             task_bit(task->id);
     }
@@ -201,7 +201,7 @@ static void forget_turns(struct snapshot *snapshot, const struct progress *progr
 static const struct stack *find_own_stack(const struct process *process)
 {
     VEC_EACH (thread, &process->threads) {
-        if (thread->sample.detail >= DETAIL_FRAMES && stack_find_own(thread->stack, 0))
+        if (thread->sample.detail >= DETAIL_FRAMES && stack_find_program(thread->stack))
             return thread->stack;
     }
     return NULL;

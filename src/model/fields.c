@@ -622,6 +622,7 @@ static const struct field_row finding_rows[] = {
     { "fingerprint", INTEGER(fingerprint, TYPE_FINGERPRINT), IN_REPORT | REQUIRED, REDACT_KEEP },
     { "summary", STRING(summary), IN_REPORT, REDACT_PROSE },
     { "evidence", STRINGS(evidence), IN_REPORT | ALWAYS, REDACT_PROSE },
+    { "context", STRINGS(context), IN_REPORT, REDACT_PROSE },
     { "inputs", STRINGS(inputs), IN_REPORT },
     { "advice", STRING(advice), IN_REPORT, REDACT_ADVICE },
     { "blame", VECTOR(blame, place), IN_REPORT, REDACT_KEEP },

@@ -1,6 +1,7 @@
 #include "model/judgement.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "model/fields.h"
 
 const struct names verdict_names = NAMES(
@@ -35,6 +36,19 @@ bool finding_is_hang(const struct finding *finding)
 const char *finding_kind_name(const struct finding *finding)
 {
     return finding->later_kind ?: finding_kind_names.items[finding->kind];
+}
+
+const string_vec *finding_context(const struct finding *finding)
+{
+    return finding->context.count > 0 ? &finding->context : &finding->evidence;
+}
+
+const char *finding_doubt(const struct finding *finding)
+{
+    const string_vec *evidence = &finding->evidence;
+    const char *last = evidence->count > 0 ? evidence->items[evidence->count - 1] : "";
+
+    return text_starts_with(last, DOUBT) ? last : NULL;
 }
 
 void finding_clear(struct finding *finding)

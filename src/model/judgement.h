@@ -70,7 +70,8 @@ struct finding {
     uint64_t fingerprint;
     char *summary;
     string_vec evidence;
-    string_vec inputs; /* what the culprits work on: see judge/input.h */
+    string_vec context; /* in its place, where there is little room: see finding_context() */
+    string_vec inputs;  /* what the culprits work on: see judge/input.h */
     char *advice;
     place_vec blame;     /* the cause first */
     pid_vec threads;     /* the culprits, then those that wait for them */
@@ -99,6 +100,12 @@ enum verdict verdict_for(enum confidence confidence);
 
 bool finding_is_hang(const struct finding *finding);
 const char *finding_kind_name(const struct finding *finding);
+
+/* Who else waits, and for how long. A finding that has no such lines gives its evidence. */
+const string_vec *finding_context(const struct finding *finding);
+
+/* The line of evidence that says why it may not be a hang, or NULL. */
+const char *finding_doubt(const struct finding *finding);
 
 /* Appends copies of the places that `from` blames. */
 void finding_copy_blame(struct finding *to, const struct finding *from);

@@ -198,6 +198,27 @@ bool thread_is_asleep(const struct thread *thread)
     return thread->sample.call.status == CALL_BLOCKED || thread->sample.call.status == CALL_FAULTED;
 }
 
+const struct task *snapshot_task_at(const struct snapshot *snapshot, const struct place *place)
+{
+    struct process *process = snapshot_process(snapshot, place->tid);
+
+    if (!place->task || (!process && !snapshot_thread(snapshot, place->tid, &process)))
+        return NULL;
+    VEC_EACH (task, &process->tasks) {
+        if (strcmp(task->name, place->task) == 0)
+            return task;
+    }
+    return NULL;
+}
+
+const struct stack *snapshot_stack_at(const struct snapshot *snapshot, const struct place *place)
+{
+    const struct task *task = snapshot_task_at(snapshot, place);
+    const struct thread *thread = snapshot_thread(snapshot, place->tid, NULL);
+
+    return task ? task->stack : thread ? thread->stack : NULL;
+}
+
 bool snapshot_await_children(const struct snapshot *snapshot, const struct process *process,
                              struct wait *wait)
 {

@@ -14,6 +14,7 @@
 #include "model/file_progress.h"
 #include "model/history.h"
 #include "model/note.h"
+#include "model/place.h"
 #include "model/stack.h"
 #include "model/task.h"
 #include "model/wait.h"
@@ -272,6 +273,12 @@ struct process *snapshot_process(const struct snapshot *snapshot, pid_t pid);
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner);
 struct thread *process_thread(const struct process *process, pid_t tid);
 const struct task *process_task(const struct process *process, uint64_t id);
+
+/* The task that is at the place; NULL if a thread is. */
+const struct task *snapshot_task_at(const struct snapshot *snapshot, const struct place *place);
+
+/* The stack of that task or thread, or NULL. */
+const struct stack *snapshot_stack_at(const struct snapshot *snapshot, const struct place *place);
 
 /* Makes `wait` one for any of the process's children. False, leaving it alone, if it has none. */
 bool snapshot_await_children(const struct snapshot *snapshot, const struct process *process,

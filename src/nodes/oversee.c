@@ -148,7 +148,7 @@ static bool verify(struct overseer *overseer, struct responder *responder, struc
     if (has_ended && action_ends_job(responder->done.action))
         return false; /* its processes take a while to go */
     if (leave_alone(&responder->done, &job->whole, doubt) && overseer->audience == AUDIENCE_CRON)
-        notify_cron(&job->whole, NULL);
+        notify_cron(responder, &job->whole, NULL);
     overseer->is_incomplete |= !has_ended;
     return false;
 }
@@ -171,7 +171,9 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
     struct policy policy = judge_by_policy(overseer, job);
     AUTO(responder_clear)
     struct responder responder = {
-        .settings = { .report = overseer->reports, .is_private = true },
+        .settings = { .report = overseer->reports,
+                      .is_verbose = overseer->is_verbose,
+                      .is_private = true },
         .audience = overseer->audience,
         .policy = &policy,
         .control = &overseer->control,

@@ -11,6 +11,7 @@ struct overseer {
     enum audience audience;
     const char *state_dir, *reports; /* private directories; the caller holds the first's lock */
     bool only_reports;               /* whatever the policy says */
+    bool is_verbose;
     struct trial trial;
 
     struct control control;

@@ -1,17 +1,17 @@
 #include "render/text.h"
 
-#include <inttypes.h>
-
 #include "base/alloc.h"
 #include "base/text.h"
 #include "format/ids.h"
 #include "render/describe.h"
 #include "render/line.h"
 #include "render/listing.h"
+#include "render/screen.h"
 #include "render/tasks.h"
 
 #define FEW_PLACES 4
 #define FEW_TASKS 8
+#define LOG_LEAD "hangdog: "
 
 static const struct verdict_words {
     const char *meaning;
@@ -64,41 +64,23 @@ static void print_job(FILE *out, const struct job_identity *job)
         line_print(out, "  given:   %d GPU%s", job->gpus, job->gpus == 1 ? "" : "s");
 }
 
-static enum tone tone_of(enum confidence confidence)
+static void print_evidence(FILE *out, const char *lead, const struct finding *finding,
+                           bool is_for_others)
 {
-    return confidence == CONFIDENCE_POSSIBLE ? TONE_DOUBT : confidence ? TONE_BAD : TONE_STRONG;
-}
-
-static void print_blame(FILE *out, const struct finding *finding, bool is_for_others)
-{
-    for (size_t i = 0; i < finding->blame.count && i < FEW_PLACES; i++) {
-        const struct place *place = &finding->blame.items[i];
-        AUTO_FREE char *where = place_describe(place);
-        const char *quote = place_quote(place, is_for_others);
-
-        if (i > 0 || quote)
-            line_print(out, "  > %s%s%s", where, quote ? ":  " : "", quote ?: "");
-    }
-}
-
-static void print_finding(FILE *out, const char *lead, const struct finding *finding,
-                          bool is_for_others)
-{
-    const char *confidence = confidence_names.items[finding->confidence];
-
-    line_stress(out, tone_of(finding->confidence), "%s%s%s%s%s, fingerprint %016" PRIx64, lead,
-                finding_kind_name(finding), confidence ? " (" : "", confidence ?: "",
-                confidence ? ")" : "", finding->fingerprint);
+    screen_print_title(out, lead, finding);
     if (finding->summary)
         line_wrap(out, "  ", "%s", finding->summary);
-    print_blame(out, finding, is_for_others);
-    VEC_EACH (evidence, &finding->evidence)
-        line_wrap(out, "  - ", "%s", *evidence);
+    for (size_t i = 0; i < finding->blame.count && i < FEW_PLACES; i++)
+        screen_print_place(out, finding, &finding->blame.items[i], is_for_others);
+    VEC_EACH (input, &finding->inputs)
+        line_print(out, "  %s", *input);
+    VEC_EACH (line, &finding->evidence)
+        line_wrap(out, "  - ", "%s", *line);
 }
 
 void text_view_finding(FILE *out, const struct finding *finding)
 {
-    print_finding(out, "", finding, false);
+    print_evidence(out, "", finding, false);
 }
 
 void text_view_advice(FILE *out, const struct finding *finding)
@@ -107,7 +89,7 @@ void text_view_advice(FILE *out, const struct finding *finding)
         line_wrap(out, "  Advice: ", "%s", finding->advice);
 }
 
-static void print_judgement(FILE *out, const struct report *report)
+static void print_heading(FILE *out, const struct report *report)
 {
     AUTO(string_vec_clear) string_vec devices = describe_devices(&report->snapshot);
 
@@ -116,9 +98,14 @@ static void print_judgement(FILE *out, const struct report *report)
     VEC_EACH (line, &devices)
         line_print(out, "  %-9s%s", line == devices.items ? "uses:" : "", *line);
     print_time(out, "  seen:    ", &report->snapshot);
+}
+
+static void print_judgement(FILE *out, const struct report *report)
+{
+    print_heading(out, report);
     VEC_EACH (finding, &report->judgement.findings) {
         fputc('\n', out);
-        print_finding(out, "", finding, report->snapshot.is_for_others);
+        print_evidence(out, "", finding, report->snapshot.is_for_others);
         text_view_advice(out, finding);
     }
 }
@@ -152,7 +139,7 @@ static void print_stacks_but(FILE *out, const struct snapshot *snapshot, const p
         tasks_print(out, process, SIZE_MAX);
 }
 
-void text_view_report(FILE *out, const struct report *report)
+void text_view_verbose(FILE *out, const struct report *report)
 {
     AUTO_VEC pid_vec tids = { 0 };
 
@@ -171,6 +158,25 @@ void text_view_report(FILE *out, const struct report *report)
         fputs(culprits.count > 0 ? "\nOther threads:\n" : "\nThreads:\n", out);
     listing_folded(out, &others);
     print_warnings(out, report);
+}
+
+void text_view_report(FILE *out, const struct report *report)
+{
+    if (report->judgement.findings.count == 0) {
+        text_view_verbose(out, report);
+        return;
+    }
+    print_heading(out, report);
+    VEC_EACH (finding, &report->judgement.findings) {
+        fputc('\n', out);
+        screen_print(out, "", finding, &report->snapshot);
+    }
+    print_warnings(out, report);
+}
+
+text_view *text_view_choose(bool is_verbose)
+{
+    return is_verbose ? text_view_verbose : text_view_report;
 }
 
 void text_view_in_full(FILE *out, const struct report *report)
@@ -206,18 +212,27 @@ void text_view_own_stacks(FILE *out, const struct report *view)
     print_warnings(out, view);
 }
 
-void text_view_findings(FILE *out, const struct report *report)
+static void print_with_stacks(FILE *out, const struct finding *finding,
+                              const struct snapshot *snapshot)
+{
+    AUTO_VEC pid_vec tids = { 0 };
+
+    add_culprits(&tids, finding);
+    ids_sort(&tids);
+
+    AUTO(group_vec_clear) group_vec culprits = group_these(snapshot, &tids);
+    print_evidence(out, LOG_LEAD, finding, snapshot->is_for_others);
+    listing_short(out, &culprits);
+    text_view_advice(out, finding);
+}
+
+void text_view_findings(FILE *out, const struct report *report, bool is_verbose)
 {
     VEC_EACH (finding, &report->judgement.findings) {
-        AUTO_VEC pid_vec tids = { 0 };
-
-        add_culprits(&tids, finding);
-        ids_sort(&tids);
-
-        AUTO(group_vec_clear) group_vec culprits = group_these(&report->snapshot, &tids);
-        print_finding(out, "hangdog: ", finding, report->snapshot.is_for_others);
-        listing_short(out, &culprits);
-        text_view_advice(out, finding);
+        if (is_verbose)
+            print_with_stacks(out, finding, &report->snapshot);
+        else
+            screen_print(out, LOG_LEAD, finding, &report->snapshot);
     }
     VEC_EACH (warning, &report->snapshot.warnings)
         line_wrap(out, "  Warning: ", "%s", *warning);

@@ -7,8 +7,14 @@
 
 typedef void text_view(FILE *out, const struct report *report);
 
-/* The verdict and the findings, the culprits' stacks, and a line for each group of the others. */
+/* The verdict, and a screen for each finding. With no finding, a line for each group of threads. */
 void text_view_report(FILE *out, const struct report *report);
+
+/* All the evidence, the culprits' stacks, and a line for each group of the others. */
+void text_view_verbose(FILE *out, const struct report *report);
+
+/* One of those two. */
+text_view *text_view_choose(bool is_verbose);
 
 /* The verdict and the findings, then every distinct stack in full. */
 void text_view_in_full(FILE *out, const struct report *report);
@@ -17,8 +23,8 @@ void text_view_in_full(FILE *out, const struct report *report);
 void text_view_stacks(FILE *out, const struct report *report);
 void text_view_own_stacks(FILE *out, const struct report *view); /* see own_view() */
 
-/* The findings alone, each with its culprits' innermost frames: short enough for a job's log. */
-void text_view_findings(FILE *out, const struct report *report);
+/* The findings alone, for a job's log. If verbose, with all evidence and the culprits' frames. */
+void text_view_findings(FILE *out, const struct report *report, bool is_verbose);
 
 /* The parts of one finding. */
 void text_view_finding(FILE *out, const struct finding *finding);

@@ -63,7 +63,7 @@ static void report_crash(struct crash_reporter *reporter, const struct crashed_p
     bool was_detached = stderr_reattach();
     tracer_release(reporter->tracer, crashed);
     if (is_new(reporter, report->judgement.findings.items)) {
-        notify_user(report);
+        notify_user(&watched->responder, report);
         save_with_earlier(reporter, report);
         if (reporter->earlier.judgement.findings.count == MAX_CRASHES)
             stderr_say("that makes %d different crashes; no more will be reported", MAX_CRASHES);

@@ -83,7 +83,8 @@ def fault_of_finding(case: Case, report: schema.Json) -> str | None:
               for place in finding.get("blame", [])[:3]]
     if case.blame and not set(places) & set(case.blame):
         return f"blames {', '.join(places) or 'no line'}, not {' or '.join(case.blame)}"
-    words = " ".join([finding["summary"], *finding["evidence"], finding.get("advice", "")])
+    words = " ".join([finding["summary"], *finding.get("inputs", []), finding.get("advice", ""),
+                      *finding.get("context", []), finding["evidence"][-1]])
     return next((f"does not say /{said}/" for said in case.says if not re.search(said, words)), None)
 
 

@@ -140,7 +140,7 @@ static void a_finding_alone_is_short_but_reaches_the_managed_frames(void **state
 
     VEC_PUSH(&finding->threads, add_thread(report, make_stack(report, 40, 12))->tid);
     VEC_PUSH(&finding->threads, add_thread(report, make_stack(report, 1, 1))->tid);
-    text_view_findings(text_begin(&text), report);
+    text_view_findings(text_begin(&text), report, true);
 
     AUTO_FREE char *log = text_end(&text);
     assert_true(text_starts_with(log, "hangdog: shutdown_hang (likely)"));
