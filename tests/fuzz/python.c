@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     name.bytes[0] = selection.string_flags;
 
     struct frame_and_code object = { .first_line = 100, .name = &name, .lines = &lines };
-    unsigned minor = 9 + selection.version % 6U;
+    unsigned minor = 9 + selection.version % 7U;
     object.code = &object;
     object.position = selection.position + (minor >= 11 ? (uintptr_t)&object : 0);
 

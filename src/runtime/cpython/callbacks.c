@@ -35,10 +35,10 @@ static void add_frames(struct callback_search *search, const uint64_t *frames, s
         uint64_t code = pylayout_follow(layout, *frame, PY_FRAME_CODE) & ~REFERENCE_TAGS;
         uint64_t names = layout->offsets[PY_CODE_FILE] - 2 * WORD, variables = 0;
 
-        if (pystruct_word(layout, code, OBJECT_TYPE) != layout->code_type)
+        if (pystruct_member(layout, code, OBJECT_TYPE) != layout->code_type)
             continue;
         for (int i = 0; i < (layout->minor >= 11 ? 1 : 3); i++, names -= WORD)
-            variables += pystruct_word(layout, pystruct_word(layout, code, names), OBJECT_SIZE);
+            variables += pystruct_member(layout, pystruct_word(layout, code, names), OBJECT_SIZE);
         callback_add(search, code);
         for (size_t i = 0; i < MIN(variables, MAX_REFERENCES); i++)
             callback_add(search, pycode_local(layout, *frame, i));
@@ -94,16 +94,16 @@ static const char *name_own_method(const struct inspection *inspection, uint64_t
 {
     const struct pylayout *layout = pythreads_layout(inspection);
     AUTO_VEC pyobject_vec members =
-        pyobject_contents(layout, pystruct_word(layout, type, TYPE_DICT));
+        pyobject_contents(layout, pystruct_member(layout, type, TYPE_DICT));
     const char *name = NULL;
 
     for (size_t i = 0; i < members.count && i < MAX_REFERENCES && !name; i++) {
         for (uint64_t at = OBJECT_WRAPPED;
              at < FUNCTION_HEAD && !name && pyobject_is(layout, members.items[i], "function");
              at += WORD) {
-            uint64_t code = pystruct_word(layout, members.items[i], at);
+            uint64_t code = pystruct_member(layout, members.items[i], at);
 
-            if (pystruct_word(layout, code, OBJECT_TYPE) == layout->code_type)
+            if (pystruct_member(layout, code, OBJECT_TYPE) == layout->code_type)
                 name = name_if_own(inspection, code);
         }
         name = text_matches(name, "__init__") ? NULL : name;
@@ -111,19 +111,25 @@ static const char *name_own_method(const struct inspection *inspection, uint64_t
     return name;
 }
 
+/* An array of objects has an address there. A count that threads share may be negative. */
+static bool has_count(const struct pylayout *layout, uint64_t object)
+{
+    uint16_t high = (uint16_t)(pystruct_member(layout, object, 0) >> 32);
+
+    return high == 0 || (layout->is_free_threaded && high == UINT16_MAX);
+}
+
 /* Any word of an object may be a reference: that covers slots, cells, methods and types in C. */
 static const char *visit(struct callback_search *search, uint64_t object)
 {
     const struct pylayout *layout = pythreads_layout(search->inspection);
-    uint64_t type = pystruct_word(layout, object, OBJECT_TYPE);
-    uint64_t size = MIN(pystruct_word(layout, type, TYPE_BASIC_SIZE), MAX_REFERENCES * WORD);
+    uint64_t type = pystruct_member(layout, object, OBJECT_TYPE);
+    uint64_t size = MIN(pystruct_member(layout, type, TYPE_BASIC_SIZE), MAX_REFERENCES * WORD);
 
     if (type == layout->code_type)
         return name_if_own(search->inspection, object);
 
-    /* An array of objects begins with an address, and an object with a count. */
-    if ((uint16_t)(pystruct_word(layout, object, 0) >> 32) ||
-        !pystruct_has_flag(layout, object, TYPE_HAS_REFERENCES) ||
+    if (!has_count(layout, object) || !pystruct_has_flag(layout, object, TYPE_HAS_REFERENCES) ||
         !pyobject_is(layout, type, "type") || pyobject_is(layout, object, "type|module|frame"))
         return NULL;
 
@@ -140,11 +146,11 @@ static const char *visit(struct callback_search *search, uint64_t object)
     }
 
     bool has_globals = pyobject_is(layout, object, "function|*generator|coroutine|*cython_func*");
-    for (uint64_t at = OBJECT_WRAPPED; at < size; at += WORD) {
+    for (uint64_t at = pystruct_at(layout, 0, OBJECT_WRAPPED); at < size; at += WORD) {
         uint64_t word = pystruct_word(layout, object, at);
 
         /* Every Thread keeps sys.excepthook in this closure, for when it dies. */
-        if (pystruct_word(layout, word, OBJECT_TYPE) == layout->code_type &&
+        if (pystruct_member(layout, word, OBJECT_TYPE) == layout->code_type &&
             pyobject_equals(layout, pyobject_attribute(layout, word, "co_name"),
                             "invoke_excepthook"))
             return NULL;
@@ -153,9 +159,9 @@ static const char *visit(struct callback_search *search, uint64_t object)
     }
     if (pyobject_is(layout, object, "collections.deque"))
         callback_add_words(search,
-                           pystruct_word(layout, object, DEQUE_BLOCK) +
-                               WORD * (1 + pystruct_word(layout, object, DEQUE_INDEX)),
-                           MIN(pystruct_word(layout, object, OBJECT_SIZE), MAX_REFERENCES));
+                           pystruct_member(layout, object, DEQUE_BLOCK) +
+                               WORD * (1 + pystruct_member(layout, object, DEQUE_INDEX)),
+                           MIN(pystruct_member(layout, object, OBJECT_SIZE), MAX_REFERENCES));
     add_all(search, pyobject_items(layout, object));
     add_all(search, pyobject_contents(layout, object));
     return NULL;

@@ -21,9 +21,12 @@ static uint64_t find_gil(const struct pylayout *layout)
 {
     if (layout->obstacle)
         return 0;
-    return layout->offsets[PY_RUNTIME_GIL]
-               ? layout->runtime + layout->offsets[PY_RUNTIME_GIL]
-               : pylayout_follow(layout, pylayout_main_interpreter(layout), PY_INTERPRETER_GIL);
+    if (layout->offsets[PY_RUNTIME_GIL])
+        return layout->runtime + layout->offsets[PY_RUNTIME_GIL];
+
+    /* A free-threaded build has one too, after a word that says whether a module asked for it. */
+    uint64_t gil = pylayout_follow(layout, pylayout_main_interpreter(layout), PY_INTERPRETER_GIL);
+    return gil && layout->is_free_threaded ? gil + WORD : gil;
 }
 
 /*

@@ -82,7 +82,7 @@ static struct member find_member(const struct inspection *inspection, const stru
 {
     uint64_t reference =
         find_argument(inspection, layout, thread, "_worker", "*/concurrent/futures/thread.py");
-    uint64_t executor = pystruct_word(layout, reference, OBJECT_WRAPPED);
+    uint64_t executor = pystruct_member(layout, reference, OBJECT_WRAPPED);
     uint64_t queue = executor ? pyobject_attribute(layout, executor, "_work_queue")
                               : find_argument(inspection, layout, thread, "worker", POOL);
 
@@ -103,9 +103,9 @@ static bool has_items(const struct pylayout *layout, uint64_t queue)
     };
 
     if (layout->minor >= 13)
-        return pystruct_word(layout, queue, RING_COUNT) > 0;
-    return pystruct_word(layout, pystruct_word(layout, queue, LIST), OBJECT_SIZE) >
-           pystruct_word(layout, queue, POSITION);
+        return pystruct_member(layout, queue, RING_COUNT) > 0;
+    return pystruct_member(layout, pystruct_member(layout, queue, LIST), OBJECT_SIZE) >
+           pystruct_member(layout, queue, POSITION);
 }
 
 static bool awaits_result(const struct thread *thread)

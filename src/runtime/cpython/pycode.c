@@ -92,12 +92,21 @@ static int64_t count_lines_3_11(struct table table, int64_t position)
     return lines;
 }
 
+/* The copies follow their count. */
+static uint64_t find_instructions(const struct pylayout *layout, uint64_t frame, uint64_t object)
+{
+    if (!layout->offsets[PY_CODE_COPIES])
+        return object + layout->offsets[PY_CODE_INSTRUCTIONS];
+    return pystruct_word(layout, pylayout_follow(layout, object, PY_CODE_COPIES),
+                         WORD + WORD * (uint32_t)pylayout_follow(layout, frame, PY_FRAME_COPY));
+}
+
 /* 0 if it is not known. */
 static unsigned find_line(const struct pylayout *layout, uint64_t frame, uint64_t object,
                           uint32_t first_line)
 {
     struct memory *memory = layout->target->memory;
-    uint64_t lines = memory_u64(memory, object + layout->offsets[PY_CODE_LINES]);
+    uint64_t lines = pystruct_at(layout, pylayout_follow(layout, object, PY_CODE_LINES), 0);
     struct pysequence head;
 
     if (!memory_read(memory, lines, &head, sizeof head) || head.length > MAX_TABLE_SIZE)
@@ -109,7 +118,7 @@ static unsigned find_line(const struct pylayout *layout, uint64_t frame, uint64_
 
     struct table table = { bytes, bytes + head.length };
     uint64_t position = memory_u64(memory, frame + layout->offsets[PY_FRAME_POSITION]);
-    uint64_t start = object + layout->offsets[PY_CODE_INSTRUCTIONS];
+    uint64_t start = find_instructions(layout, frame, object);
     int64_t line = first_line;
 
     if (layout->minor == 9)
@@ -126,7 +135,7 @@ static uint64_t find_code(const struct pylayout *layout, uint64_t frame)
 {
     uint64_t object = pylayout_follow(layout, frame, PY_FRAME_CODE) & ~REFERENCE_TAGS;
 
-    return pystruct_word(layout, object, OBJECT_TYPE) == layout->code_type ? object : 0;
+    return pystruct_member(layout, object, OBJECT_TYPE) == layout->code_type ? object : 0;
 }
 
 static const char *read_name(const struct pylayout *layout, uint64_t object, enum py_field field)
@@ -215,17 +224,15 @@ static const struct bare_except {
     const char *operations;
     uint8_t test;
 } bare_excepts[] = {
-    { 14, "\x20\x1f", 0 },
-    { 13, "\x21\x20", 0 },
-    { 11, "\x23\x01", 0 },
-    { 0, "\x01\x01\x01", 121 },
+    { 15, "\x1e\x1d", 0 }, { 14, "\x20\x1f", 0 },      { 13, "\x21\x20", 0 },
+    { 11, "\x23\x01", 0 }, { 0, "\x01\x01\x01", 121 },
 };
 
 bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address)
 {
     uint64_t object = find_code(layout, address);
     uint64_t start = object + layout->offsets[PY_CODE_INSTRUCTIONS];
-    uint64_t count = pystruct_word(layout, object, OBJECT_SIZE);
+    uint64_t count = pystruct_member(layout, object, OBJECT_SIZE);
     const struct bare_except *form = bare_excepts;
 
     while (form->since > layout->minor)
@@ -233,7 +240,7 @@ bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address)
     if (layout->minor < 11) {
         object = pyobject_attribute(layout, object, "co_code");
         start = object + sizeof(struct pysequence);
-        count = pystruct_word(layout, object, OBJECT_SIZE) / INSTRUCTION_SIZE;
+        count = pystruct_member(layout, object, OBJECT_SIZE) / INSTRUCTION_SIZE;
     }
     count = MIN(count, MAX_TABLE_SIZE);
 
@@ -286,7 +293,7 @@ uint64_t pycode_named_local(const struct pylayout *layout, uint64_t address, con
             continue;
 
         uint64_t value = pycode_local(layout, address, i);
-        return pyobject_is(layout, value, "cell") ? pystruct_word(layout, value, OBJECT_WRAPPED)
+        return pyobject_is(layout, value, "cell") ? pystruct_member(layout, value, OBJECT_WRAPPED)
                                                   : value;
     }
     return 0;
@@ -304,10 +311,12 @@ static uint64_t find_top(const struct pylayout *layout, uint64_t address)
     return top;
 }
 
-/* It is the value on top of the frame's stack. */
+/* It is the value on top of the frame's stack or, since 3.15, the one below. */
 uint64_t pycode_awaited(const struct pylayout *layout, uint64_t address)
 {
-    return pystruct_word(layout, find_top(layout, address) - sizeof address, 0) & ~REFERENCE_TAGS;
+    uint64_t depth = layout->minor >= 15 ? 2 : 1;
+
+    return pystruct_word(layout, find_top(layout, address) - depth * WORD, 0) & ~REFERENCE_TAGS;
 }
 
 uint64_t pycode_mark_values(const struct pylayout *layout, uint64_t address, uint64_t mark)
@@ -335,8 +344,8 @@ static uint64_t mark_iterator(const struct pylayout *layout, uint64_t object, ui
     mark = hash_number(mark, object);
     if (!pyobject_is(layout, object, ITERATORS))
         return mark;
-    return hash_number(hash_number(mark, pystruct_word(layout, object, OBJECT_SIZE)),
-                       pystruct_word(layout, object, OBJECT_ITEMS));
+    return hash_number(hash_number(mark, pystruct_member(layout, object, OBJECT_SIZE)),
+                       pystruct_member(layout, object, OBJECT_ITEMS));
 }
 
 /*
@@ -359,7 +368,7 @@ uint64_t pycode_mark_call(const struct pylayout *layout, uint64_t address, uint6
         uint64_t locals = address + layout->offsets[PY_FRAME_LOCALS];
 
         variables = (pylayout_follow(layout, address, PY_FRAME_STACK) - locals) / WORD;
-        slots = pystruct_word(layout, address, OBJECT_SIZE);
+        slots = pystruct_member(layout, address, OBJECT_SIZE);
     }
     mark = hash_number(hash_number(mark, object),
                        memory_u32(memory, address + layout->offsets[PY_FRAME_POSITION]));

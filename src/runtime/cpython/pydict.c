@@ -63,8 +63,8 @@ static struct table open_table(const struct pylayout *layout, uint64_t keys, uin
 static struct table open_dict(const struct pylayout *layout, uint64_t dict)
 {
     return pystruct_has_flag(layout, dict, TYPE_IS_DICT)
-               ? open_table(layout, pystruct_word(layout, dict, DICT_KEYS),
-                            pystruct_word(layout, dict, DICT_VALUES))
+               ? open_table(layout, pystruct_member(layout, dict, DICT_KEYS),
+                            pystruct_member(layout, dict, DICT_VALUES))
                : (struct table){ 0 };
 }
 
@@ -112,9 +112,10 @@ static bool has_managed_dict(const struct pylayout *layout, uint64_t object)
 /* A managed dict is kept before the object, and made only when it is asked for. */
 uint64_t pyobject_dict(const struct pylayout *layout, uint64_t object)
 {
-    uint64_t type = pystruct_word(layout, object, OBJECT_TYPE);
-    int64_t offset = (int64_t)pystruct_word(layout, type, TYPE_DICT_OFFSET);
-    uint64_t dict = has_managed_dict(layout, object) ? pystruct_word(layout, object - 3 * WORD, 0)
+    uint64_t type = pystruct_member(layout, object, OBJECT_TYPE);
+    int64_t offset = (int64_t)pystruct_member(layout, type, TYPE_DICT_OFFSET);
+    uint64_t managed = object - (layout->is_free_threaded ? 1 : 3) * WORD;
+    uint64_t dict = has_managed_dict(layout, object) ? pystruct_word(layout, managed, 0)
                     : offset > 0                     ? pystruct_word(layout, object, (size_t)offset)
                                                      : 0;
 
@@ -137,7 +138,7 @@ static uint64_t find_bare_values(const struct pylayout *layout, uint64_t object,
         return tagged & 1 ? tagged + 1 : 0;
     }
 
-    uint64_t values = object + pystruct_word(layout, type, TYPE_BASIC_SIZE);
+    uint64_t values = object + pystruct_member(layout, type, TYPE_BASIC_SIZE);
     return pystruct_has_flag(layout, object, TYPE_INLINE_VALUES) &&
                    pystruct_word(layout, values, 0) & VALID
                ? values
@@ -146,12 +147,11 @@ static uint64_t find_bare_values(const struct pylayout *layout, uint64_t object,
 
 static struct table open_attributes(const struct pylayout *layout, uint64_t object)
 {
-    uint64_t type = pystruct_word(layout, object, OBJECT_TYPE);
+    uint64_t type = pystruct_member(layout, object, OBJECT_TYPE);
     uint64_t dict = pyobject_dict(layout, object);
     uint64_t values = dict ? 0 : find_bare_values(layout, object, type);
-    uint64_t shared_keys = layout->minor >= 12 ? 880 : 872; /* ht_cached_keys */
 
-    return values ? open_table(layout, pystruct_word(layout, type, shared_keys), values)
+    return values ? open_table(layout, pylayout_follow(layout, type, PY_TYPE_SHARED_KEYS), values)
                   : open_dict(layout, dict);
 }
 
@@ -178,7 +178,7 @@ static uint64_t find_member(const struct pylayout *layout, uint64_t type, const 
         OBJECT_OR_ERROR = 16
     };
     struct memory *memory = layout->target->memory;
-    uint64_t members = pystruct_word(layout, type, TYPE_MEMBERS);
+    uint64_t members = pystruct_member(layout, type, TYPE_MEMBERS);
     struct {
         uint64_t name;
         uint32_t kind;
@@ -198,14 +198,14 @@ static uint64_t find_member(const struct pylayout *layout, uint64_t type, const 
 uint64_t pyobject_attribute(const struct pylayout *layout, uint64_t object, const char *name)
 {
     uint64_t value = search(layout, open_attributes(layout, object), name);
-    uint64_t type = pystruct_word(layout, object, OBJECT_TYPE);
+    uint64_t type = pystruct_member(layout, object, OBJECT_TYPE);
 
     for (int i = 0; !value && type && i < MAX_BASES; i++) {
         uint64_t offset = find_member(layout, type, name);
 
         if (offset)
             return pystruct_word(layout, object, offset);
-        type = pystruct_word(layout, type, TYPE_BASE);
+        type = pystruct_member(layout, type, TYPE_BASE);
     }
     return value;
 }

@@ -4,9 +4,10 @@
 
 #define OLDEST 9
 #define FIRST_SELF_DESCRIBING 13
-#define NEWEST 14
+#define NEWEST 15
 #define FREE_THREADED_FLAG 16 /* in _Py_DebugOffsets */
-#define SAME UINT16_MAX       /* that table lacks it, and it is as in the version before */
+#define SAME UINT16_MAX       /* that table lacks it, and it is as in 3.12 */
+#define USUAL_HEADER 16
 #define MAX_INTERPRETERS 4096
 
 /*
@@ -15,34 +16,39 @@
  */
 // clang-format off
 static const uint16_t offsets[PY_FIELD_COUNT][NEWEST - OLDEST + 1] = {
-    /*                            3.9  3.10 3.11 3.12   3.13 3.14 */
-    [PY_RUNTIME_INTERPRETERS] = {  32,  32,  40,  40,    40,  40 },
-    [PY_RUNTIME_GIL]          = { 352, 352, 360,   0,     0,   0 },
-    [PY_INTERPRETER_NEXT]     = {   0,   0,   0,   0,    64,  64 },
-    [PY_INTERPRETER_THREADS]  = {   8,   8,  16,  72,    72,  72 },
-    [PY_INTERPRETER_MODULES]  = { 856, 856, 888, 944,    88,  96 },
-    [PY_INTERPRETER_GIL]      = {   0,   0,   0, 384,   112, 120 },
-    [PY_THREAD_NEXT]          = {   8,   8,   8,   8,   168, 192 },
-    [PY_THREAD_PTHREAD]       = { 176, 176, 152, 136,   192, 216 },
-    [PY_THREAD_TID]           = {   0,   0, 160, 144,   200, 224 },
-    [PY_THREAD_CFRAME]        = {   0,  48,  56,  56,     0,   0 },
-    [PY_THREAD_FRAME]         = {  24,  24,   0,   0,   184, 208 },
-    [PY_CFRAME_FRAME]         = {   0,   0,   8,   0,     0,   0 },
-    [PY_CFRAME_PREVIOUS]      = {   0,   8,  16,   8,     0,   0 },
-    [PY_FRAME_PREVIOUS]       = {  24,  24,  48,   8,   232, 256 },
-    [PY_FRAME_CODE]           = {  32,  32,  32,   0,   240, 264 },
-    [PY_FRAME_POSITION]       = { 104,  96,  56,  56,   248, 272 },
-    [PY_FRAME_ENTRY]          = {   0,   0,  68,  70,   264, 288 },
-    [PY_FRAME_LOCALS]         = { 360, 352,  72,  72,   256, 280 },
-    [PY_FRAME_STACK]          = {  64,  64,   0,   0,     0,   0 },
-    [PY_FRAME_TOP]            = {  72,  80,  64,  64,  SAME, 296 },
-    [PY_CODE_FILE]            = { 104, 104, 112, 112,   280, 320 },
-    [PY_CODE_NAME]            = { 112, 112, 128, 128,   296, 336 },
-    [PY_CODE_FIRST_LINE]      = {  40,  40,  72,  68,   312, 352 },
-    [PY_CODE_LINES]           = { 120, 120, 136, 136,   304, 344 },
-    [PY_CODE_INSTRUCTIONS]    = {   0,   0, 184, 192,   344, 384 },
-    [PY_GENERATOR_FRAME]      = {  16,  16,  80,  72,  SAME, 680 },
-    [PY_GENERATOR_STATE]      = {   0,   0,  75,  67,  SAME, 688 },
+    /*                            3.9  3.10 3.11 3.12   3.13 3.14 3.15 */
+    [PY_RUNTIME_INTERPRETERS] = {  32,  32,  40,  40,    40,  40,  40 },
+    [PY_RUNTIME_GIL]          = { 352, 352, 360,   0,     0,   0,   0 },
+    [PY_INTERPRETER_NEXT]     = {   0,   0,   0,   0,    64,  64,  64 },
+    [PY_INTERPRETER_THREADS]  = {   8,   8,  16,  72,    72,  72,  72 },
+    [PY_INTERPRETER_MODULES]  = { 856, 856, 888, 944,    88,  96,  96 },
+    [PY_INTERPRETER_GIL]      = {   0,   0,   0, 384,   112, 120, 120 },
+    [PY_THREAD_NEXT]          = {   8,   8,   8,   8,   168, 192, 192 },
+    [PY_THREAD_PTHREAD]       = { 176, 176, 152, 136,   192, 216, 240 },
+    [PY_THREAD_TID]           = {   0,   0, 160, 144,   200, 224, 248 },
+    [PY_THREAD_CFRAME]        = {   0,  48,  56,  56,     0,   0,   0 },
+    [PY_THREAD_FRAME]         = {  24,  24,   0,   0,   184, 208, 208 },
+    [PY_THREAD_BASE]          = {   0,   0,   0,   0,     0,   0, 216 },
+    [PY_CFRAME_FRAME]         = {   0,   0,   8,   0,     0,   0,   0 },
+    [PY_CFRAME_PREVIOUS]      = {   0,   8,  16,   8,     0,   0,   0 },
+    [PY_FRAME_PREVIOUS]       = {  24,  24,  48,   8,   232, 256, 320 },
+    [PY_FRAME_CODE]           = {  32,  32,  32,   0,   240, 264, 328 },
+    [PY_FRAME_POSITION]       = { 104,  96,  56,  56,   248, 272, 336 },
+    [PY_FRAME_ENTRY]          = {   0,   0,  68,  70,   264, 288, 352 },
+    [PY_FRAME_LOCALS]         = { 360, 352,  72,  72,   256, 280, 344 },
+    [PY_FRAME_STACK]          = {  64,  64,   0,   0,     0,   0,   0 },
+    [PY_FRAME_TOP]            = {  72,  80,  64,  64,  SAME, 296, 360 },
+    [PY_FRAME_COPY]           = {   0,   0,   0,   0,     0, 304, 368 },
+    [PY_CODE_FILE]            = { 104, 104, 112, 112,   280, 320, 384 },
+    [PY_CODE_NAME]            = { 112, 112, 128, 128,   296, 336, 400 },
+    [PY_CODE_FIRST_LINE]      = {  40,  40,  72,  68,   312, 352, 416 },
+    [PY_CODE_LINES]           = { 120, 120, 136, 136,   304, 344, 408 },
+    [PY_CODE_INSTRUCTIONS]    = {   0,   0, 184, 192,   344, 384, 448 },
+    [PY_CODE_COPIES]          = {   0,   0,   0,   0,     0, 392, 456 },
+    [PY_GENERATOR_FRAME]      = {  16,  16,  80,  72,  SAME, 680, 808 },
+    [PY_GENERATOR_STATE]      = {   0,   0,  75,  67,  SAME, 688, 816 },
+    [PY_TYPE_SHARED_KEYS]     = {   0,   0, 872, 880,  SAME,SAME, 536 },
+    [PY_OBJECT_HEADER]        = {  16,  16,  16,  16,   352, 400, 464 },
 };
 // clang-format on
 
@@ -76,10 +82,32 @@ static unsigned find_minor_version(const struct files *files)
     return find_symbol(files, "PyFrame_GetCode") ? 9 : 0;
 }
 
+static uint64_t read_offset(const struct pylayout *layout, enum py_field field)
+{
+    uint16_t offset = offsets[field][layout->minor - OLDEST];
+
+    /* A frame is no object, and has no header. */
+    if (offset == SAME)
+        return offsets[field][FIRST_SELF_DESCRIBING - 1 - OLDEST] +
+               (field == PY_FRAME_TOP ? 0 : layout->extra_header);
+    return offset && layout->minor >= FIRST_SELF_DESCRIBING
+               ? memory_u64(layout->target->memory, layout->runtime + offset)
+               : offset;
+}
+
+static void read_offsets(struct pylayout *layout)
+{
+    layout->is_free_threaded =
+        layout->minor >= FIRST_SELF_DESCRIBING &&
+        memory_u64(layout->target->memory, layout->runtime + FREE_THREADED_FLAG);
+    layout->extra_header = read_offset(layout, PY_OBJECT_HEADER) - USUAL_HEADER;
+    for (enum py_field field = 0; field < PY_FIELD_COUNT; field++)
+        layout->offsets[field] = read_offset(layout, field);
+}
+
 /* Returns NULL, or a description of an unsupported interpreter, which the caller owns. */
 static char *find_layout(struct code *code, struct pylayout *layout)
 {
-    struct memory *memory = code->target->memory;
     const struct maps *maps = &code->target->maps;
     struct files files = { code, maps_find_code(maps, "*"),
                            maps_find_code(maps, "libpython3.[0-9]*"), true };
@@ -96,20 +124,7 @@ static char *find_layout(struct code *code, struct pylayout *layout)
         !layout->image)
         return alloc_string("an older Python, or one that exports no symbols");
 
-    bool describes_itself = layout->minor >= FIRST_SELF_DESCRIBING;
-    if (describes_itself && memory_u64(memory, layout->runtime + FREE_THREADED_FLAG))
-        return alloc_format("a free-threaded CPython 3.%u", layout->minor);
-
-    for (size_t field = 0; field < PY_FIELD_COUNT; field++) {
-        const uint16_t *offset = &offsets[field][layout->minor - OLDEST];
-
-        if (*offset == SAME)
-            layout->offsets[field] = offset[-1];
-        else if (*offset && describes_itself)
-            layout->offsets[field] = memory_u64(memory, layout->runtime + *offset);
-        else
-            layout->offsets[field] = *offset;
-    }
+    read_offsets(layout);
     return NULL;
 }
 
@@ -119,9 +134,9 @@ void pylayout_read(struct pylayout *layout, struct code *code)
 
     AUTO_FREE char *what = find_layout(code, layout);
     if (what) {
-        AUTO_FREE char *obstacle = alloc_format(
-            "Python frames are read from CPython 3.%d to 3.%d with the GIL, and this is %s", OLDEST,
-            NEWEST, what);
+        AUTO_FREE char *obstacle =
+            alloc_format("Python frames are read from CPython 3.%d to 3.%d, and this is %s", OLDEST,
+                         NEWEST, what);
         layout->obstacle = catalog_string(layout->catalog, obstacle);
     }
 }

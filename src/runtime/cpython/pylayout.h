@@ -16,6 +16,7 @@ enum py_field {
     PY_THREAD_TID,    /* since 3.11 */
     PY_THREAD_CFRAME, /* 3.10 to 3.12: a struct on the C stack of the innermost evaluation */
     PY_THREAD_FRAME,  /* not in 3.11 and 3.12 */
+    PY_THREAD_BASE,   /* since 3.15: a frame that is there even while no code runs */
     PY_CFRAME_FRAME,  /* 3.11 and 3.12 */
     PY_CFRAME_PREVIOUS,
     PY_FRAME_PREVIOUS,
@@ -25,13 +26,17 @@ enum py_field {
     PY_FRAME_LOCALS,
     PY_FRAME_STACK, /* until 3.10: a pointer to its stack of values */
     PY_FRAME_TOP,   /* of that stack: a pointer in 3.9 and since 3.14, and else an index */
+    PY_FRAME_COPY,  /* which of PY_CODE_COPIES it runs */
     PY_CODE_FILE,
     PY_CODE_NAME,
     PY_CODE_FIRST_LINE,
     PY_CODE_LINES,
     PY_CODE_INSTRUCTIONS, /* since 3.11 */
+    PY_CODE_COPIES,       /* free-threaded since 3.14: the threads' copies of the instructions */
     PY_GENERATOR_FRAME,   /* until 3.10 a pointer, and then the frame itself */
-    PY_GENERATOR_STATE,   /* since 3.11: a byte, above 0 once it has ended */
+    PY_GENERATOR_STATE,   /* since 3.11: a byte */
+    PY_TYPE_SHARED_KEYS,  /* since 3.11 */
+    PY_OBJECT_HEADER,     /* its size */
     PY_FIELD_COUNT,
 };
 
@@ -41,6 +46,8 @@ struct pylayout {
     const struct image *image; /* the file that has the interpreter, or NULL */
     const char *obstacle;      /* why the rest is not known, in the catalog; or NULL */
     unsigned minor;            /* 11 for 3.11 */
+    bool is_free_threaded;
+    uint64_t extra_header;                    /* by how much such a build lengthens every object */
     uint64_t runtime, code_type, string_type; /* _PyRuntime, PyCode_Type and PyUnicode_Type */
     uint64_t offsets[PY_FIELD_COUNT];
 };

@@ -14,9 +14,9 @@
 
 bool pyobject_is(const struct pylayout *layout, uint64_t object, const char *patterns)
 {
-    uint64_t type = pystruct_word(layout, object, OBJECT_TYPE);
+    uint64_t type = pystruct_member(layout, object, OBJECT_TYPE);
 
-    for (int i = 0; type && i < MAX_BASES; i++, type = pystruct_word(layout, type, TYPE_BASE)) {
+    for (int i = 0; type && i < MAX_BASES; i++, type = pystruct_member(layout, type, TYPE_BASE)) {
         AUTO_FREE char *name = pystruct_type_name(layout, type);
 
         if (!name || text_matches(name, patterns))
@@ -33,21 +33,31 @@ struct characters {
 
 static struct characters find_characters(const struct pylayout *layout, uint64_t object)
 {
+    enum {
+        WIDTH = 7,
+        IS_COMPACT = 8,
+        IS_ASCII = 16
+    };
     struct {
         struct pysequence head;
-        unsigned interned : 2, width : 3, is_compact : 1, is_ascii : 1;
+        uint32_t state;
     } string;
+    uint64_t start = pystruct_at(layout, object, 0);
 
-    if (!object || !memory_read(layout->target->memory, object, &string, sizeof string) ||
-        string.head.type != layout->string_type || !string.is_compact ||
-        string.width > sizeof(uint32_t))
+    if (!object || !memory_read(layout->target->memory, start, &string, sizeof string) ||
+        string.head.type != layout->string_type)
+        return (struct characters){ 0 };
+
+    /* How it is interned comes first: in two bits, or in a byte that threads can set atomically. */
+    unsigned flags = string.state >> (layout->is_free_threaded && layout->minor >= 14 ? 8 : 2);
+    if (!(flags & IS_COMPACT) || (flags & WIDTH) > sizeof(uint32_t))
         return (struct characters){ 0 };
     if (layout->minor >= 12)
-        object += string.is_ascii ? 40 : 56;
+        start += flags & IS_ASCII ? 40 : 56;
     else
-        object += string.is_ascii ? 48 : 72;
-    return (struct characters){ object, MIN(string.head.length, MAX_CHARACTERS), string.width,
-                                string.is_ascii };
+        start += flags & IS_ASCII ? 48 : 72;
+    return (struct characters){ start, MIN(string.head.length, MAX_CHARACTERS), flags & WIDTH,
+                                flags & IS_ASCII };
 }
 
 /* Bytes of a file name that were not UTF-8 are kept as these code points. */
@@ -106,13 +116,13 @@ bool pyobject_integer(const struct pylayout *layout, uint64_t object, int64_t *v
         FLAG_BITS = 3,
         NEGATIVE = 2
     };
-    uint64_t size = pystruct_word(layout, object, OBJECT_SIZE);
+    uint64_t size = pystruct_member(layout, object, OBJECT_SIZE);
     bool is_negative = layout->minor >= 12 ? size & NEGATIVE : (int64_t)size < 0;
     uint64_t count = layout->minor >= 12 ? size >> FLAG_BITS : is_negative ? -size : size;
     uint32_t digits[MAX_DIGITS] = { 0 };
 
     if (!pystruct_has_flag(layout, object, TYPE_IS_INT) || count > MAX_DIGITS ||
-        !memory_read(layout->target->memory, object + OBJECT_ITEMS, digits,
+        !memory_read(layout->target->memory, pystruct_at(layout, object, OBJECT_ITEMS), digits,
                      count * sizeof *digits) ||
         digits[2] > INT64_MAX >> 2 * DIGIT_BITS)
         return false;
@@ -127,7 +137,8 @@ bool pyobject_number(const struct pylayout *layout, uint64_t object, double *val
 
     if (!pyobject_integer(layout, object, &integer))
         return pyobject_is(layout, object, "float") &&
-               memory_read(layout->target->memory, object + FLOAT_VALUE, value, sizeof *value);
+               memory_read(layout->target->memory, pystruct_at(layout, object, FLOAT_VALUE), value,
+                           sizeof *value);
     *value = (double)integer;
     return true;
 }
@@ -141,8 +152,8 @@ bool pyobject_is_true(const struct pylayout *layout, uint64_t object)
 
 static pyobject_vec list_set(const struct pylayout *layout, uint64_t set)
 {
-    uint64_t table = pystruct_word(layout, set, SET_TABLE);
-    uint64_t last = MIN(pystruct_word(layout, set, SET_MASK), MAX_ITEMS);
+    uint64_t table = pystruct_member(layout, set, SET_TABLE);
+    uint64_t last = MIN(pystruct_member(layout, set, SET_MASK), MAX_ITEMS);
     pyobject_vec items = { 0 };
     struct {
         uint64_t key;
@@ -160,13 +171,14 @@ static pyobject_vec list_set(const struct pylayout *layout, uint64_t set)
 
 pyobject_vec pyobject_items(const struct pylayout *layout, uint64_t object)
 {
-    uint64_t count = MIN(pystruct_word(layout, object, OBJECT_SIZE), MAX_ITEMS), array, item;
+    uint64_t count = MIN(pystruct_member(layout, object, OBJECT_SIZE), MAX_ITEMS), array, item;
     pyobject_vec items = { 0 };
 
     if (pystruct_has_flag(layout, object, TYPE_IS_LIST))
-        array = pystruct_word(layout, object, OBJECT_ITEMS);
+        array = pystruct_member(layout, object, OBJECT_ITEMS);
     else if (pystruct_has_flag(layout, object, TYPE_IS_TUPLE))
-        array = object + OBJECT_ITEMS + (layout->minor >= 14 ? sizeof(uint64_t) : 0); /* a hash */
+        array = pystruct_at(layout, object, OBJECT_ITEMS) +
+                (layout->minor >= 14 ? sizeof(uint64_t) : 0); /* a hash */
     else
         return pyobject_is(layout, object, "set|frozenset") ? list_set(layout, object) : items;
 

@@ -9,6 +9,7 @@
 
 #define REFERENCE_TAGS UINT64_C(3) /* since 3.14, a frame keeps flags in its pointers */
 
+/* As in a build with the GIL: see pystruct_at(). */
 enum {
     OBJECT_TYPE = 8,
     OBJECT_SIZE = 16,
@@ -53,14 +54,29 @@ static inline uint64_t pystruct_word(const struct pylayout *layout, uint64_t add
     return address ? memory_u64(layout->target->memory, address + offset) : 0;
 }
 
+/* Where a member of an object is. A free-threaded build has a longer header before them all. */
+static inline uint64_t pystruct_at(const struct pylayout *layout, uint64_t object, uint64_t member)
+{
+    return object + layout->extra_header + member;
+}
+
+/* 0 gives 0. */
+static inline uint64_t pystruct_member(const struct pylayout *layout, uint64_t object,
+                                       uint64_t member)
+{
+    return pystruct_word(layout, object, layout->extra_header + member);
+}
+
 static inline bool pystruct_has_flag(const struct pylayout *layout, uint64_t object,
                                      enum pytype_flag flag)
 {
-    return pystruct_word(layout, pystruct_word(layout, object, OBJECT_TYPE), TYPE_FLAGS) & flag;
+    return pystruct_member(layout, pystruct_member(layout, object, OBJECT_TYPE), TYPE_FLAGS) & flag;
 }
 
 /* The caller owns it; or NULL. */
 static inline char *pystruct_type_name(const struct pylayout *layout, uint64_t type)
 {
-    return type ? memory_string_at(layout->target->memory, type + TYPE_NAME, MAX_TYPE_NAME) : NULL;
+    return type ? memory_string_at(layout->target->memory, pystruct_at(layout, type, TYPE_NAME),
+                                   MAX_TYPE_NAME)
+                : NULL;
 }

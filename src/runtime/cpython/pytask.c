@@ -21,13 +21,15 @@ enum {
     TASK_LAST_COROUTINE = 168,
 
     TASK_LINK = 152,       /* since 3.14 */
-    STATE_SEARCHED = 2048, /* for the running loop, two words before the head of those links */
+    STATE_SEARCHED = 2048, /* for the running loop, shortly before the head of those links */
+
+    GENERATOR_CLEARED = 5, /* since 3.15; before, any state above 0 is an end */
 };
 
 static void keep_if_of(const struct pylayout *layout, uint64_t loop, uint64_t task,
                        pyobject_vec *tasks)
 {
-    if (tasks->count < MAX_TASKS && pystruct_word(layout, task, TASK_LOOP) == loop &&
+    if (tasks->count < MAX_TASKS && pystruct_member(layout, task, TASK_LOOP) == loop &&
         pyobject_is(layout, task, TASK_TYPE))
         VEC_PUSH(tasks, task);
 }
@@ -40,10 +42,10 @@ static void list_linked(const struct pylayout *layout, uint64_t loop, uint64_t s
     while (offset < STATE_SEARCHED && pystruct_word(layout, state, offset) != loop)
         offset += WORD;
 
-    uint64_t head = state + offset + 2 * WORD;
+    uint64_t head = state + offset + (layout->minor >= 15 ? 3 : 2) * WORD;
     uint64_t link = offset < STATE_SEARCHED ? pystruct_word(layout, head, 0) : 0;
     for (int i = 0; link && link != head && i < MAX_TASKS; i++) {
-        keep_if_of(layout, loop, link - TASK_LINK, tasks);
+        keep_if_of(layout, loop, link - pystruct_at(layout, 0, TASK_LINK), tasks);
         link = pystruct_word(layout, link, 0);
     }
 }
@@ -56,7 +58,8 @@ static void list_weak_set(const struct pylayout *layout, uint64_t loop, pyobject
         pyobject_items(layout, pyobject_attribute(layout, set, "data"));
 
     for (size_t i = 0; i < references.count && i < MAX_TASKS; i++)
-        keep_if_of(layout, loop, pystruct_word(layout, references.items[i], OBJECT_WRAPPED), tasks);
+        keep_if_of(layout, loop, pystruct_member(layout, references.items[i], OBJECT_WRAPPED),
+                   tasks);
 }
 
 pyobject_vec pytask_list(const struct pylayout *layout, uint64_t loop, uint64_t state)
@@ -77,7 +80,8 @@ uint64_t pytask_frame(const struct pylayout *layout, uint64_t coroutine)
     if (layout->minor < 11)
         return pylayout_follow(layout, coroutine, PY_GENERATOR_FRAME);
 
-    bool has_ended = (int8_t)pylayout_follow(layout, coroutine, PY_GENERATOR_STATE) > 0;
+    int8_t state = (int8_t)pylayout_follow(layout, coroutine, PY_GENERATOR_STATE);
+    bool has_ended = layout->minor >= 15 ? state == GENERATOR_CLEARED : state > 0;
     return has_ended ? 0 : coroutine + layout->offsets[PY_GENERATOR_FRAME];
 }
 
@@ -86,13 +90,13 @@ struct pytask pytask_read(const struct pylayout *layout, uint64_t object)
     bool is_task = pyobject_is(layout, object, TASK_TYPE);
 
     for (uint64_t at = TASK_FIRST_COROUTINE; is_task && at <= TASK_LAST_COROUTINE; at += WORD) {
-        uint64_t word = pystruct_word(layout, object, at);
+        uint64_t word = pystruct_member(layout, object, at);
 
         if (pyobject_is(layout, word, COROUTINE_TYPES))
             return (struct pytask){
                 .coroutine = pytask_frame(layout, word) ? word : 0,
-                .future = pystruct_word(layout, object, at - WORD),
-                .name = pystruct_word(layout, object, at + WORD),
+                .future = pystruct_member(layout, object, at - WORD),
+                .name = pystruct_member(layout, object, at + WORD),
             };
     }
     return (struct pytask){ 0 };
@@ -101,14 +105,14 @@ struct pytask pytask_read(const struct pylayout *layout, uint64_t object)
 /* asyncio gives such a future this callback, to pass a cancellation on to the executor. */
 bool pytask_is_executor_future(const struct pylayout *layout, uint64_t object)
 {
-    uint64_t callback = pystruct_word(layout, object, FUTURE_FIRST_CALLBACK);
+    uint64_t callback = pystruct_member(layout, object, FUTURE_FIRST_CALLBACK);
 
     if (!pyobject_is(layout, object, "_asyncio.Future") ||
         !pyobject_is(layout, callback, "function"))
         return false;
 
     uint64_t name =
-        pystruct_word(layout, callback, layout->minor >= 10 ? FUNCTION_NAME : OLD_FUNCTION_NAME);
+        pystruct_member(layout, callback, layout->minor >= 10 ? FUNCTION_NAME : OLD_FUNCTION_NAME);
     return text_matches(pyobject_string(layout, name), "_call_check_cancel");
 }
 
@@ -125,7 +129,7 @@ void pytask_list_frames(const struct pylayout *layout, const struct pytask *task
 
         outermost_first[count++] = frame;
         if (pyobject_is(layout, awaited, WRAPPER_TYPES))
-            awaited = pystruct_word(layout, awaited, OBJECT_WRAPPED);
+            awaited = pystruct_member(layout, awaited, OBJECT_WRAPPED);
         frame = pytask_frame(layout, awaited);
     }
     frames->truncated = frame != 0;

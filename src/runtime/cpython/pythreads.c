@@ -39,6 +39,9 @@ static void list_threads(const struct inspection *inspection, struct python *pyt
 
 static uint64_t innermost_frame(const struct pylayout *layout, uint64_t state)
 {
+    if (layout->offsets[PY_THREAD_BASE] && pylayout_follow(layout, state, PY_THREAD_BASE) ==
+                                               pylayout_follow(layout, state, PY_THREAD_FRAME))
+        return 0;
     return layout->offsets[PY_THREAD_FRAME]
                ? pylayout_follow(layout, state, PY_THREAD_FRAME)
                : pylayout_follow(layout, pylayout_follow(layout, state, PY_THREAD_CFRAME),

@@ -58,7 +58,7 @@ static uint64_t find_end(const struct pylayout *layout, uint64_t object)
 
     if (!pyobject_is(layout, wrapper, "_thread.lock|_thread._ThreadHandle"))
         return 0;
-    return pystruct_word(layout, wrapper, OBJECT_WRAPPED) +
+    return pystruct_member(layout, wrapper, OBJECT_WRAPPED) +
            (layout->minor >= 13 ? HANDLE_EVENT : 0);
 }
 
@@ -99,7 +99,7 @@ static void read_threads(const struct inspection *inspection, const struct pylay
 static bool is_lock_of(const struct pylayout *layout, uint64_t object, uint64_t semaphore,
                        const char *types)
 {
-    return pystruct_word(layout, object, OBJECT_WRAPPED) == semaphore &&
+    return pystruct_member(layout, object, OBJECT_WRAPPED) == semaphore &&
            pyobject_is(layout, object, types);
 }
 
@@ -107,8 +107,10 @@ static bool is_lock_of(const struct pylayout *layout, uint64_t object, uint64_t 
 static uint64_t find_lock(const struct inspection *inspection, const struct pylayout *layout,
                           const struct waiter *waiter, const char *types)
 {
-    if (layout->minor >= 13 && pyobject_is(layout, waiter->byte - OBJECT_WRAPPED, types))
-        return waiter->byte - OBJECT_WRAPPED;
+    uint64_t around = waiter->byte - pystruct_at(layout, 0, OBJECT_WRAPPED);
+
+    if (layout->minor >= 13 && pyobject_is(layout, around, types))
+        return around;
     if (layout->minor >= 14)
         return 0;
 
@@ -123,7 +125,7 @@ static uint64_t find_lock(const struct inspection *inspection, const struct pyla
         if (is_lock_of(layout, words[i], waiter->semaphore, types))
             return words[i];
 
-        uint64_t self = pystruct_word(layout, words[i], METHOD_SELF);
+        uint64_t self = pystruct_member(layout, words[i], METHOD_SELF);
         if (maps_at(&inspection->target->maps, self) &&
             is_lock_of(layout, self, waiter->semaphore, types))
             return self;
@@ -150,7 +152,7 @@ static void read_rlock(const struct inspection *inspection, const struct pylayou
 {
     uint64_t lock = find_lock(inspection, layout, waiter, RLOCK_TYPE);
     const struct thread *owner =
-        reader_pthread(inspection, pystruct_word(layout, lock, RLOCK_OWNER));
+        reader_pthread(inspection, pystruct_member(layout, lock, RLOCK_OWNER));
 
     if (!owner || owner == waiter->thread)
         return;
@@ -211,7 +213,7 @@ static bool has_left_thread_behind(const struct pylayout *layout)
         pyobject_attribute(layout, pyobject_attribute(layout, module, "_dangling"), "data"));
 
     VEC_EACH (reference, &references) {
-        if (was_left_behind(layout, pystruct_word(layout, *reference, OBJECT_WRAPPED), &active))
+        if (was_left_behind(layout, pystruct_member(layout, *reference, OBJECT_WRAPPED), &active))
             return true;
     }
     return false;

@@ -106,7 +106,7 @@ static uint64_t find_local(const struct inspection *inspection, const struct thr
 /* Bytes may be a secret, so they are given by their hash. */
 static char *describe(const struct pylayout *layout, uint64_t object)
 {
-    uint64_t size = pystruct_word(layout, object, OBJECT_SIZE);
+    uint64_t size = pystruct_member(layout, object, OBJECT_SIZE);
     uint8_t bytes[MAX_BYTES];
     int64_t integer;
     double number;
@@ -117,7 +117,8 @@ static char *describe(const struct pylayout *layout, uint64_t object)
     if (pyobject_integer(layout, object, &integer))
         return alloc_format("%" PRId64, integer);
     if (pyobject_is(layout, object, "bytes") && size <= sizeof bytes &&
-        memory_read(layout->target->memory, object + sizeof(struct pysequence), bytes, size))
+        memory_read(layout->target->memory, pystruct_at(layout, object, sizeof(struct pysequence)),
+                    bytes, size))
         return alloc_format("%" PRIx64, hash_bytes(HASH_START, bytes, size));
     return alloc_string_or_null(pyobject_string(layout, object));
 }
@@ -143,7 +144,7 @@ char *variables_read(const struct inspection *inspection, const struct thread *t
                           : find_root(inspection, thread, root);
     for (const char *step; object && (step = strsep(&rest, "."));) {
         if (strcmp(step, "__len__") == 0)
-            return alloc_format("%" PRIu64, pystruct_word(layout, object, OBJECT_SIZE));
+            return alloc_format("%" PRIu64, pystruct_member(layout, object, OBJECT_SIZE));
         if (*step)
             object =
                 pyobject_lookup(layout, object, step) ?: pyobject_attribute(layout, object, step);
