@@ -1,6 +1,7 @@
 #include "format/decode.h"
 
 #include <inttypes.h>
+#include <obstack.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -13,6 +14,7 @@
 #define MAX_MEMBERS 100000000
 
 #define EXCERPT_SIZE 20
+#define ARENA_CHUNK (64 * 1024)
 
 typedef VEC(const void *) entry_vec;
 
@@ -370,8 +372,8 @@ static char *explain_syntax(const char *text, size_t size, size_t at, size_t *li
     return alloc_format("invalid JSON near '%.*s'", length, text + at);
 }
 
-char *decode(const struct document *document, const char *text, size_t size, struct report *report,
-             size_t *line)
+static char *parse(const struct document *document, const char *text, size_t size,
+                   struct report *report, size_t *line)
 {
     const char *end = text;
     cJSON *json = cJSON_ParseWithLengthOpts(text, size, &end, false);
@@ -388,6 +390,36 @@ char *decode(const struct document *document, const char *text, size_t size, str
     limit_members(&processes, &report->snapshot);
     if (document->check)
         document->check(&processes, &report->snapshot);
-    cJSON_Delete(json);
+    return fault;
+}
+
+/* A large job's tree has millions of small blocks, which are freed as one. cJSON's hooks take no
+ * context, so this is global. */
+static struct obstack arena;
+
+static void *take_chunk(long size)
+{
+    return alloc_resize(NULL, (size_t)size, 1);
+}
+
+static void *take_block(size_t size)
+{
+    return obstack_alloc(&arena, (int)size);
+}
+
+static void leave_block(void *block)
+{
+    (void)block;
+}
+
+char *decode(const struct document *document, const char *text, size_t size, struct report *report,
+             size_t *line)
+{
+    obstack_specify_allocation(&arena, ARENA_CHUNK, sizeof(double), take_chunk, free);
+    cJSON_InitHooks(&(cJSON_Hooks){ take_block, leave_block });
+
+    char *fault = parse(document, text, size, report, line);
+    cJSON_InitHooks(NULL);
+    obstack_free(&arena, NULL);
     return fault;
 }
