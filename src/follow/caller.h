@@ -4,6 +4,10 @@
 #include "follow/errand.h"
 #include "sample/memory.h"
 
+/* The verbs of errands that wait for a file to come or go. */
+#define POLLS "polls"
+#define CREATES "tries to create"
+
 struct caller {
     pid_t pid, tid;
     struct memory *memory;
@@ -15,7 +19,8 @@ struct caller {
 
 typedef void examiner(const struct caller *caller);
 
-examiner path_examine, path_examine_at, path_examine_stat, path_examine_open, path_examine_open_at;
+examiner path_examine, path_examine_at, path_examine_link, path_examine_stat, path_examine_open,
+    path_examine_open_at;
 examiner transfer_examine_read, transfer_examine_write, transfer_examine_accept;
 examiner descriptor_examine_stat, descriptor_examine_ioctl, descriptor_examine_fcntl,
     descriptor_examine_lock, descriptor_examine_array, descriptor_examine_sets,

@@ -33,6 +33,12 @@ static inline bool contact_is_same(const struct contact *a, const struct contact
     return a->tid == b->tid && a->kind == b->kind && a->id == b->id && a->inode == b->inode;
 }
 
+/* The path that an errand looks up, or tries to create. */
+struct sought_path {
+    char path[ERRAND_SIZE]; /* "" if it has none */
+    bool is_claimed;
+};
+
 struct call_facts {
     enum call_risk risk;
     duration timeout;    /* for RISK_EINTR; DURATION_MAX if it has none */
@@ -41,6 +47,7 @@ struct call_facts {
     /* In words that follow the thread's name, or "". */
     char errand[ERRAND_SIZE];
     char failure[ERRAND_SIZE]; /* the errand if the call fails, as a loop may be trying again */
+    struct sought_path sought;
     contact_vec contacts;
 };
 

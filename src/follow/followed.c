@@ -62,6 +62,7 @@ static void note_errand(struct followed *followed, const char *errand)
     if (!*errand || !followed->order.is_wanted)
         return;
     snprintf(followed->log.errand, sizeof followed->log.errand, "%s", errand);
+    followed->log.sought = followed->facts.sought;
     followed->order.is_wanted = false;
 }
 

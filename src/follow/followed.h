@@ -23,6 +23,7 @@ struct follow_log {
     uint64_t sleeps; /* in its life, stops included; 0 if it has never been traced */
     unsigned stops;  /* this and the rest start afresh at each look */
     char errand[ERRAND_SIZE];
+    struct sought_path sought; /* of that errand */
     contact_vec contacts;
 };
 

@@ -32,6 +32,9 @@ static void record_log(const struct following *following, struct snapshot *snaps
         sample->ran = false;
         sample->spent = 0;
     }
+    if (!thread->errand && *log->errand && *log->sought.path)
+        thread->polled = (struct polled_file){ catalog_string(snapshot->catalog, log->sought.path),
+                                               .is_claimed = log->sought.is_claimed };
     set_errand(snapshot, thread, log->errand);
 }
 
@@ -165,8 +168,10 @@ void following_plan(struct following *following, struct snapshot *snapshot, cons
 void following_forget(struct following *following, struct snapshot *snapshot)
 {
     following->inside.count = 0;
-    THREAD_EACH (process, thread, snapshot)
+    THREAD_EACH (process, thread, snapshot) {
         thread->errand = NULL;
+        thread->polled = (struct polled_file){ 0 };
+    }
 }
 
 void following_clear(struct following *following)

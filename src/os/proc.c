@@ -144,6 +144,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
     /* Numbered as in proc(5). Those after START_TIME may be missing. */
     enum {
         PPID = 4,
+        SESSION = 6,
+        TERMINAL = 7,
         FLAGS = 9,
         CMINFLT = 11,
         UTIME = 14,
@@ -154,8 +156,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         EXIT_CODE = 52
     };
     static const bool wanted[EXIT_CODE + 1] = {
-        [PPID] = true,       [FLAGS] = true,       [CMINFLT] = true,
-        [UTIME] = true,      [STIME] = true,       [THREADS] = true,
+        [PPID] = true,       [SESSION] = true,     [TERMINAL] = true,  [FLAGS] = true,
+        [CMINFLT] = true,    [UTIME] = true,       [STIME] = true,     [THREADS] = true,
         [START_TIME] = true, [START_STACK] = true, [EXIT_CODE] = true,
     };
     uint64_t field[EXIT_CODE + 1] = { 0 };
@@ -176,6 +178,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
     *stat = (struct proc_stat){
         .state = (char)(is_group_stop(field[EXIT_CODE]) ? 'T' : close[2]),
         .ppid = (pid_t)field[PPID],
+        .session = (pid_t)field[SESSION],
+        .terminal = (uint32_t)field[TERMINAL],
         .reaped_faults = field[CMINFLT],
         .user_ticks = field[UTIME],
         .system_ticks = field[STIME],

@@ -40,7 +40,8 @@ uint64_t proc_status_number(pid_t pid, const char *key, int base);
 struct proc_stat {
     char name[NAME_SIZE];
     char state;
-    pid_t ppid;
+    pid_t ppid, session;
+    dev_t terminal;                    /* its controlling one, or 0 */
     uint64_t reaped_faults;            /* grows whenever a child is reaped */
     uint64_t user_ticks, system_ticks; /* in clock ticks */
     uint64_t threads;

@@ -37,6 +37,7 @@ static bool parse_line(char *line, struct tcp_socket *socket)
         STATE = 3,
         QUEUES = 4,
         RETRANSMITS = 6,
+        USER = 7,
         INODE = 9
     };
     char *fields[INODE + 1], *rest;
@@ -49,6 +50,7 @@ static bool parse_line(char *line, struct tcp_socket *socket)
     socket->has_unsent = strtoul(fields[QUEUES], NULL, 16) > 0;
     socket->is_steady = strtol(fields[STATE], NULL, 16) == TCP_ESTABLISHED &&
                         strtoul(fields[RETRANSMITS], NULL, 16) == 0;
+    socket->user = (uid_t)strtoul(fields[USER], NULL, 10);
     socket->inode = strtoull(fields[INODE], NULL, 10);
     return parse_endpoint(fields[LOCAL], &socket->local) &&
            parse_endpoint(fields[REMOTE], &socket->remote);
@@ -87,6 +89,7 @@ static void find_peers(tcp_socket_vec *sockets)
         if (peer && !peer->inode)
             peer = VEC_FIND(sockets, &wanted, compare_addresses);
         own->peer = peer ? peer->inode : 0;
+        own->peer_user = peer ? peer->user : 0;
     }
 }
 

@@ -16,10 +16,11 @@ struct tcp_endpoint {
 struct tcp_socket {
     struct tcp_endpoint local, remote;
     bool listening;
-    bool is_steady;  /* it is established, and retransmits nothing */
-    bool has_unsent; /* data that the peer has yet to acknowledge */
-    uint64_t inode;  /* 0 until it is accepted */
-    uint64_t peer;   /* the inode of the other end, or 0 if that is not in this namespace */
+    bool is_steady;        /* it is established, and retransmits nothing */
+    bool has_unsent;       /* data that the peer has yet to acknowledge */
+    uint64_t inode;        /* 0 until it is accepted */
+    uid_t user, peer_user; /* who made each end; the latter only if there is a `peer` */
+    uint64_t peer;         /* the inode of the other end, or 0 if that is not in this namespace */
 };
 typedef VEC(struct tcp_socket) tcp_socket_vec;
 

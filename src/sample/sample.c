@@ -47,14 +47,17 @@ static void read_process_clock(struct process *process)
         process->sample.ran |= thread->sample.state == 'R';
 }
 
-static void drop_thread(struct process *process, struct thread *thread)
+static void drop_thread(struct catalog *catalog, struct process *process, struct thread *thread)
 {
     process->sample.lost_thread |= thread_role(thread) != ROLE_SERVICE && thread->sample.start_time;
+    if (thread->sample.detail >= DETAIL_STACK && thread_role(thread) == ROLE_APPLICATION &&
+        thread->history.author != AUTHOR_LIBRARY)
+        process->ended_thread = catalog_string(catalog, thread_name(thread));
     type_release(&thread_type, thread);
 }
 
 /* Makes the process's threads those of `tids`, keeping what is known of each. */
-static void merge_threads(struct process *process, const pid_vec *tids)
+static void merge_threads(struct catalog *catalog, struct process *process, const pid_vec *tids)
 {
     __typeof__(process->threads) threads = {
         .items = alloc_resize(NULL, tids->count, sizeof(struct thread)),
@@ -63,7 +66,7 @@ static void merge_threads(struct process *process, const pid_vec *tids)
 
     VEC_EACH (thread, &process->threads) {
         if (!VEC_FIND(tids, &thread->tid, proc_compare_pids))
-            drop_thread(process, thread);
+            drop_thread(catalog, process, thread);
     }
     VEC_EACH (tid, tids) {
         const struct thread *known = process_thread(process, *tid);
@@ -82,7 +85,8 @@ static bool has_threads(const struct process *process, const pid_vec *tids)
     return tids->count == process->threads.count;
 }
 
-static void sample_process(struct process *process, enum thoroughness thoroughness)
+static void sample_process(struct catalog *catalog, struct process *process,
+                           enum thoroughness thoroughness)
 {
     AUTO_CLOSE int tasks = thread_open_tasks(process->pid);
     pid_vec tids = { 0 };
@@ -90,7 +94,7 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
 
     proc_list(tasks, &tids, ".");
     if (!has_threads(process, &tids))
-        merge_threads(process, &tids);
+        merge_threads(catalog, process, &tids);
     VEC_FREE(&tids);
 
     AUTO_FREE bool *found = alloc_zeroed(process->threads.count, sizeof *found);
@@ -99,7 +103,7 @@ static void sample_process(struct process *process, enum thoroughness thoroughne
     process->sample.live_tid = 0;
     VEC_EACH (thread, &process->threads) {
         if (!found[thread - process->threads.items]) {
-            drop_thread(process, thread);
+            drop_thread(catalog, process, thread);
             continue;
         }
         thread->sample.may_yield |= process->has_busy_waits && thread->sample.state == 'R';
@@ -162,7 +166,7 @@ void sample_job(struct snapshot *snapshot, struct job *job, enum thoroughness th
     size_t kept = 0;
     VEC_EACH (process, &snapshot->processes) {
         if (process->sample.ran || process->threads.count == 0 || thoroughness != READ_CHANGES)
-            sample_process(process, thoroughness);
+            sample_process(snapshot->catalog, process, thoroughness);
         if (process->threads.count > 0) {
             snapshot->processes.items[kept++] = *process;
         } else {

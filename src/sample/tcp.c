@@ -30,8 +30,10 @@ static void add_connection(struct tcp_totals *totals, struct nlmsghdr *header)
         /* What waits in the queues has been sent by the program, but not yet received by it. */
         uint64_t bytes = info.tcpi_bytes_acked + socket->idiag_wqueue + info.tcpi_bytes_received -
                          socket->idiag_rqueue;
-        if (bytes > CONTROL_BYTES)
-            VEC_PUSH(&totals->connections, (struct tcp_total){ socket->idiag_inode, bytes });
+        VEC_PUSH(&totals->connections,
+                 (struct tcp_total){ socket->idiag_inode, bytes > CONTROL_BYTES ? bytes : 0,
+                                     info.tcpi_last_data_recv * MILLISECOND,
+                                     info.tcpi_last_data_sent * MILLISECOND });
     }
 }
 
@@ -68,7 +70,7 @@ static int compare_inodes(const void *a, const void *b)
     return COMPARE(((const struct tcp_total *)a)->inode, ((const struct tcp_total *)b)->inode);
 }
 
-uint64_t tcp_totals_find(struct tcp_totals *totals, uint64_t inode)
+struct tcp_total tcp_totals_find(struct tcp_totals *totals, uint64_t inode)
 {
     if (!totals->is_read) {
         read_family(totals, AF_INET);
@@ -79,7 +81,7 @@ uint64_t tcp_totals_find(struct tcp_totals *totals, uint64_t inode)
 
     const struct tcp_total *total =
         VEC_FIND(&totals->connections, &(struct tcp_total){ .inode = inode }, compare_inodes);
-    return total ? total->bytes : 0;
+    return total ? *total : (struct tcp_total){ 0 };
 }
 
 void tcp_totals_clear(struct tcp_totals *totals)

@@ -4,10 +4,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/duration.h"
 #include "base/vec.h"
 
 struct tcp_total {
-    uint64_t inode, bytes;
+    uint64_t inode;
+    uint64_t bytes;                  /* that the socket's users have sent and received */
+    duration received_ago, sent_ago; /* data, or else since it was connected */
 };
 
 /* Of hangdog's own network namespace. It is read when first needed; all zeroes is unread. */
@@ -16,7 +19,7 @@ struct tcp_totals {
     bool is_read;
 };
 
-/* The bytes that the socket's users have sent and received. 0 if none, or if it is not listed. */
-uint64_t tcp_totals_find(struct tcp_totals *totals, uint64_t inode);
+/* All zeroes if it is not listed. */
+struct tcp_total tcp_totals_find(struct tcp_totals *totals, uint64_t inode);
 
 void tcp_totals_clear(struct tcp_totals *totals);

@@ -163,7 +163,7 @@ static uint64_t count_tcp_bytes(const struct process *process, struct tcp_totals
     VEC_EACH (fd, &fds) {
         uint64_t inode = proc_socket_inode(tid, *fd);
 
-        bytes += inode ? tcp_totals_find(totals, inode) : 0;
+        bytes += inode ? tcp_totals_find(totals, inode).bytes : 0;
     }
     return bytes;
 }

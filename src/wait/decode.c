@@ -9,6 +9,7 @@
 #include "sample/arch.h"
 #include "sample/clock.h"
 #include "wait/mount.h"
+#include "wait/outsider.h"
 #include "wait/waiter.h"
 
 enum timeout_form {
@@ -257,5 +258,7 @@ void decode_wait(struct open_files *files, const struct target *target, struct t
         wait->reach = REACH_HOLDERS;
         row->decode(&waiter);
         waiter_add_unlisted(&waiter);
+        if (files->wants_clues)
+            outsider_name_holders(files, wait);
     }
 }

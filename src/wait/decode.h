@@ -15,5 +15,8 @@ void decode_wait(struct open_files *files, const struct target *target, struct t
 /* How many listening TCP sockets its process has. */
 unsigned socket_count_listeners(struct open_files *files, pid_t tid);
 
+/* On which that TCP socket listens, or to which it is connected; or 0. */
+unsigned socket_find_port(struct open_files *files, pid_t tid, int fd);
+
 /* Whether its process has a TCP connection whose other end is not the job's, or may have one. */
 bool socket_has_outside_peer(struct open_files *files, pid_t tid);

@@ -255,6 +255,8 @@ enum wait_kind descriptor_add(const struct waiter *waiter, int fd, enum directio
 void descriptor_decode_read(const struct waiter *waiter)
 {
     waiter->wait->kind = descriptor_add(waiter, (int)waiter->args[0], DIRECTION_IN);
+    if (waiter->wait->kind == WAIT_TTY)
+        terminal_find_prompt(waiter, (int)waiter->args[0]);
 }
 
 void descriptor_decode_write(const struct waiter *waiter)

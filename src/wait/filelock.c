@@ -246,3 +246,19 @@ void filelock_decode_fcntl(const struct waiter *waiter)
                                                        : start + length - 1,
                        });
 }
+
+/* Only the inode is compared, since the list may give a file another device than stat does. */
+bool filelock_is_listed(uint64_t inode, pid_t *taker)
+{
+    AUTO_FREE char *table = proc_slurp(AT_FDCWD, NULL, "/proc/locks");
+    AUTO_VEC lock_vec locks = { 0 };
+
+    add_locks(&locks, table, (struct handle){ 0 }, NULL);
+    VEC_EACH (lock, &locks) {
+        if (lock->file.inode == inode) {
+            *taker = lock->pid > 0 ? lock->pid : 0;
+            return true;
+        }
+    }
+    return false;
+}

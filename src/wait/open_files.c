@@ -22,6 +22,7 @@ void open_files_clear(struct open_files *files)
     VEC_FREE(&files->open_files.handles);
     VEC_FREE(&files->mapped_files.handles);
     VEC_FREE(&files->tcp);
+    tcp_totals_clear(&files->tcp_totals);
     unix_sockets_clear(&files->unix_sockets);
     holder_index_clear(&files->index);
     tdestroy(files->locked_files, free);

@@ -8,6 +8,7 @@
 #include "os/unix_sockets.h"
 #include "sample/sockopt.h"
 #include "sample/target.h"
+#include "sample/tcp.h"
 #include "wait/holder_index.h"
 
 /* For a key of the index. */
@@ -47,6 +48,7 @@ struct open_files {
 
     /* Searching the whole machine is slow, so it is done only to confirm a finding. */
     bool search_machine;
+    bool wants_clues; /* see model/clues.h */
 
     /* As sockopt_timeout(), which only the watcher may call. */
     duration (*socket_timeout)(void *context, pid_t pid, int fd, enum socket_timeout which);
@@ -56,6 +58,7 @@ struct open_files {
     struct handle_table open_files, mapped_files;
     tcp_socket_vec tcp;
     uint64_t tcp_namespace; /* the network namespace of those sockets */
+    struct tcp_totals tcp_totals;
     struct unix_sockets unix_sockets;
     struct holder_index index;
     void *locked_files; /* a tsearch tree, which filelock.c keeps */

@@ -2,6 +2,17 @@
 #include "wait/polled.h"
 #include "wait/waiter.h"
 
+/* Such as ssh and mpirun only pass on what is typed, while they wait for something else. */
+static bool awaits_other_process(const struct waiter *waiter)
+{
+    HOLDER_EACH (holder, &waiter->wait->holders) {
+        if (holder->kind == HOLDER_ANYONE ? holder->task != 0
+                                          : holder->id != waiter->target->process->pid)
+            return true;
+    }
+    return false;
+}
+
 static void add_polled(const struct waiter *waiter, polled_lister *list)
 {
     struct polled polled = list(waiter->target->tid, waiter->target->memory, waiter->args);
@@ -9,6 +20,8 @@ static void add_polled(const struct waiter *waiter, polled_lister *list)
     wait_widen(waiter->wait, REACH_JOB);
     VEC_EACH (fd, &polled.fds)
         descriptor_add(waiter, *fd, DIRECTION_EITHER);
+    if (polled.terminal >= 0 && !awaits_other_process(waiter))
+        terminal_find_prompt(waiter, polled.terminal);
     if (polled.is_partial)
         waiter_depend_on_anyone(waiter);
 

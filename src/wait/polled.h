@@ -6,6 +6,7 @@
 
 struct polled {
     VEC(int) fds; /* in place of an epoll set, its members; -1 for one that has lost its number */
+    int terminal; /* the last of them that is a terminal and is to be read; or -1 */
     bool has_set; /* an epoll set, to which another thread may add */
     bool is_partial; /* there are too many, or they could not be read */
 };

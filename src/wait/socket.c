@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "os/proc.h"
 #include "wait/channel.h"
 #include "wait/decode.h"
+#include "wait/outsider.h"
 
 static const tcp_socket_vec *load_tcp_sockets(struct open_files *files, pid_t tid)
 {
@@ -21,18 +24,16 @@ static const tcp_socket_vec *load_tcp_sockets(struct open_files *files, pid_t ti
     return &files->tcp;
 }
 
-static void name_endpoint(const struct waiter *waiter, const char *what,
-                          const struct tcp_endpoint *end)
+static char *spell_endpoint(const struct tcp_endpoint *end)
 {
     char text[INET6_ADDRSTRLEN];
 
     if (IN6_IS_ADDR_V4MAPPED(&end->address))
-        waiter_name_object(waiter, "%s %s:%" PRIu32, what,
-                           inet_ntop(AF_INET, &end->address.s6_addr32[3], text, sizeof text),
-                           end->port);
-    else
-        waiter_name_object(waiter, "%s [%s]:%" PRIu32, what,
-                           inet_ntop(AF_INET6, &end->address, text, sizeof text), end->port);
+        return alloc_format("%s:%" PRIu32,
+                            inet_ntop(AF_INET, &end->address.s6_addr32[3], text, sizeof text),
+                            end->port);
+    return alloc_format("[%s]:%" PRIu32, inet_ntop(AF_INET6, &end->address, text, sizeof text),
+                        end->port);
 }
 
 /* Each of these two names the socket and finds its peer, if the socket is of its family. */
@@ -45,10 +46,10 @@ static const struct tcp_socket *find_tcp(const struct waiter *waiter, uint64_t i
 
     if (!own)
         return NULL;
-    if (own->listening)
-        name_endpoint(waiter, "TCP listener on", &own->local);
-    else
-        name_endpoint(waiter, "TCP connection to", &own->remote);
+
+    AUTO_FREE char *address = spell_endpoint(own->listening ? &own->local : &own->remote);
+    waiter_name_object(waiter, "TCP %s %s", own->listening ? "listener on" : "connection to",
+                       address);
     *peer = own->peer;
     return own;
 }
@@ -68,6 +69,26 @@ unsigned socket_count_listeners(struct open_files *files, pid_t tid)
     return count;
 }
 
+unsigned socket_find_port(struct open_files *files, pid_t tid, int fd)
+{
+    const struct tcp_socket *own = tcp_find_open(load_tcp_sockets(files, tid), tid, fd);
+
+    return !own ? 0 : own->listening ? own->local.port : own->remote.port;
+}
+
+static bool has_inside_peer(struct open_files *files, struct file_id id,
+                            const struct tcp_socket *own)
+{
+    struct handles openers =
+        open_files_openers(files, (struct file_id){ id.device, own->peer }, SCOPE_JOB);
+
+    VEC_EACH (opener, &openers) {
+        if (!opener->outside)
+            return true;
+    }
+    return false;
+}
+
 bool socket_has_outside_peer(struct open_files *files, pid_t tid)
 {
     AUTO_VEC pid_vec fds = { 0 };
@@ -82,15 +103,7 @@ bool socket_has_outside_peer(struct open_files *files, pid_t tid)
             continue;
 
         const struct tcp_socket *own = tcp_find(load_tcp_sockets(files, tid), id.inode);
-        if (!own || own->listening)
-            continue;
-
-        struct handles openers =
-            open_files_openers(files, (struct file_id){ id.device, own->peer }, SCOPE_JOB);
-        bool is_inside = false;
-        VEC_EACH (opener, &openers)
-            is_inside |= !opener->outside;
-        if (!is_inside)
+        if (own && !own->listening && !has_inside_peer(files, id, own))
             return true;
     }
     return false;
@@ -147,6 +160,29 @@ static void depend_on_other_host(struct wait *wait, uint64_t far_end)
     wait_add_holder(wait, (struct holder){ .kind = HOLDER_ANYONE, .task = far_end });
 }
 
+static void note_silence(const struct waiter *waiter, const struct tcp_socket *tcp)
+{
+    struct tcp_total total = tcp_totals_find(&waiter->files->tcp_totals, tcp->inode);
+    struct peer *peer = &waiter->wait->peer;
+
+    if (!total.inode || (peer->address && MIN(peer->silent_for, peer->sent_ago) <=
+                                              MIN(total.received_ago, total.sent_ago)))
+        return;
+    alloc_replace(&peer->address, spell_endpoint(&tcp->remote));
+    peer->silent_for = total.received_ago;
+    peer->sent_ago = total.sent_ago;
+}
+
+/* Another user's descriptors are hidden, but a server's account mostly runs only that server. */
+static void name_hidden_peer(const struct waiter *waiter, const struct tcp_socket *tcp,
+                             uint64_t far_end)
+{
+    VEC_EACH (holder, &waiter->wait->holders) {
+        if (holder->kind == HOLDER_OUTSIDE && !holder->id && holder->task == far_end)
+            holder->program = outsider_find_only_program(waiter->files, tcp->peer_user);
+    }
+}
+
 void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction)
 {
     uint64_t peer = 0;
@@ -160,6 +196,8 @@ void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum dir
         depend_on_other_host(waiter->wait, ANY_CLIENT);
         return;
     }
+    if (tcp && waiter->files->wants_clues && !(peer && has_inside_peer(waiter->files, id, tcp)))
+        note_silence(waiter, tcp);
     if (!peer && !far_end) {
         waiter_depend_on_anyone(waiter);
         return;
@@ -172,6 +210,9 @@ void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum dir
                                                            .is_socket = true });
     else
         depend_on_other_host(waiter->wait, far_end);
+    if (tcp && peer && waiter->files->wants_clues && waiter->files->search_machine &&
+        tcp->peer_user != geteuid())
+        name_hidden_peer(waiter, tcp, far_end);
     if (direction != DIRECTION_EITHER)
         add_call_timeout(waiter, fd, direction);
     if (tcp)

@@ -56,3 +56,9 @@ enum direction {
 /* Adds those who could make `fd` ready, and returns the kind of a wait on it alone. */
 enum wait_kind descriptor_add(const struct waiter *waiter, int fd, enum direction direction);
 void socket_add(const struct waiter *waiter, int fd, struct file_id id, enum direction direction);
+
+/* Sets the wait's prompt, if `fd`, which it is to read, is a terminal. */
+void terminal_find_prompt(const struct waiter *waiter, int fd);
+
+/* Whether anyone has locked the file. `taker` is then who did, or 0. */
+bool filelock_is_listed(uint64_t inode, pid_t *taker);

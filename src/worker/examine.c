@@ -10,6 +10,7 @@
 #include "stack/quote.h"
 #include "stack/source.h"
 #include "wait/decode.h"
+#include "wait/polled_file.h"
 #include "worker/examination.h"
 #include "worker/first_fault.h"
 
@@ -264,6 +265,7 @@ static void examine_process(struct examiner *examiner, const struct target *targ
             take_wait(examiner, target, thread);
     }
 
+    process->is_forked = runtime_is_forked(&inspection);
     runtime_classify(&inspection);
     runtime_close(&inspection);
     if (examination->plan.depth >= DEPTH_STACKS && examination->lines)
@@ -282,6 +284,17 @@ static void examine_process(struct examiner *examiner, const struct target *targ
                    FROM_WORKER);
     }
     link_send(examiner->out);
+}
+
+/* These come last, so that a file system which does not answer costs nothing else. */
+static void examine_polled_files(struct examiner *examiner, struct process *process)
+{
+    VEC_EACH (thread, &process->threads) {
+        if (thread->polled.path && !thread->sample.in_filesystem) {
+            polled_file_read(&examiner->files, thread);
+            send_thread(examiner, process, thread);
+        }
+    }
 }
 
 /* Without a build id, the next job's file of the same name could be taken for this one. */
@@ -322,6 +335,7 @@ static void begin_pass(struct examiner *examiner)
         .snapshot = examination->snapshot,
         .job = examination->job,
         .search_machine = examination->plan.depth == DEPTH_CONFIRM,
+        .wants_clues = examination->plan.depth >= DEPTH_STACKS,
         .socket_timeout = ask_about_socket,
         .context = examiner,
     };
@@ -355,6 +369,10 @@ void examine_serve(struct examiner *examiner, struct wire *in, struct wire *out,
     }
     VEC_EACH (target, &examination->targets)
         examine_process(examiner, target);
+    VEC_EACH (target, &examination->targets) {
+        if (examiner->files.wants_clues && !examination->avoid_files)
+            examine_polled_files(examiner, target->process);
+    }
     put(examiner, MESSAGE_DONE);
     link_send(examiner->out);
     VEC_EACH (target, &examination->targets)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "runtime/cpython/asyncio.h"
 #include "runtime/cpython/callbacks.h"
+#include "runtime/cpython/ended.h"
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/gil.h"
 #include "runtime/cpython/handlers.h"
@@ -78,6 +79,8 @@ static void find_origins(const struct inspection *inspection)
         return;
     pools_classify(inspection);
     threading_find_forked_locks(inspection);
+    if (inspection->is_shown && !inspection->process->is_forked)
+        ended_find_thread(inspection);
 }
 
 const struct runtime cpython_runtime = {

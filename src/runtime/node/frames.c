@@ -52,48 +52,75 @@ static void make_path(char *name)
     *name = '\0';
 }
 
-/* What all closures of the frame's function share, or 0. Other frames have a number for a context.
- */
-static uint64_t shared_info_at(const struct v8 *v8, uint64_t fp)
+char *v8_function_name(const struct v8 *v8, uint64_t function)
 {
-    uint64_t function = v8_frame_slot(v8, fp, V8_FRAME_FUNCTION);
+    uint64_t name = v8_field(v8, v8_field(v8, function, V8_FUNCTION_SHARED), V8_SHARED_NAME);
+
+    return v8_is(v8, name, V8_TYPE_SCOPE) ? name_in_scope(v8, name) : v8_string(v8, name);
+}
+
+/* 0 if the value is no function, or has none. */
+static uint64_t find_script(const struct v8 *v8, uint64_t function)
+{
     uint64_t shared = v8_field(v8, function, V8_FUNCTION_SHARED);
+    uint64_t script = v8_field(v8, shared, V8_SHARED_SCRIPT);
     unsigned kind = (unsigned)v8_type(v8, function) - (unsigned)v8->constants[V8_TYPE_FUNCTION];
 
-    return v8_is_object(v8_frame_slot(v8, fp, V8_FRAME_CONTEXT)) && kind < FUNCTION_TYPES &&
-                   v8_is(v8, shared, V8_TYPE_SHARED)
-               ? shared
+    return kind < FUNCTION_TYPES && v8_is(v8, shared, V8_TYPE_SHARED) &&
+                   v8_is(v8, script, V8_TYPE_SCRIPT)
+               ? script
                : 0;
 }
 
+static struct frame name_frame(const struct v8 *v8, struct catalog *catalog, uint64_t function,
+                               uint64_t script)
+{
+    AUTO_FREE char *name = v8_function_name(v8, function);
+    AUTO_FREE char *file = v8_string(v8, v8_field(v8, script, V8_SCRIPT_NAME));
+
+    if (file)
+        make_path(file);
+    return (struct frame){
+        .kind = FRAME_MANAGED,
+        .function = catalog_string(catalog, name ?: "<anonymous>"),
+        .file = catalog_string(catalog, file),
+        .in_runtime = !file || text_matches(file, "node:*|*/node_modules/*|/usr/share/nodejs/*"),
+    };
+}
+
+struct frame v8_frames_describe(struct v8_frames *reader, const struct inspection *inspection,
+                                uint64_t function)
+{
+    const struct v8 *v8 = &reader->v8;
+    uint64_t script = find_script(v8, function);
+
+    if (!script)
+        return (struct frame){ 0 };
+
+    struct frame frame = name_frame(v8, inspection->snapshot->catalog, function, script);
+    if (frame.file)
+        frame.line = v8_lines_find_start(&reader->lines, v8,
+                                         v8_field(v8, function, V8_FUNCTION_SHARED), script);
+    return frame;
+}
+
+/* Frames that are not a function's have a number for a context. */
 static bool describe(struct v8_frames *reader, const struct inspection *inspection,
                      const struct step *step, struct frame *frame)
 {
     const struct v8 *v8 = &reader->v8;
-    uint64_t fp = step->registers.value[ARCH_FP], shared = shared_info_at(v8, fp);
-    uint64_t script = v8_field(v8, shared, V8_SHARED_SCRIPT);
-    uint64_t name = v8_field(v8, shared, V8_SHARED_NAME);
+    uint64_t fp = step->registers.value[ARCH_FP];
+    uint64_t function = v8_frame_slot(v8, fp, V8_FRAME_FUNCTION),
+             script = find_script(v8, function);
 
-    if (!v8_is(v8, script, V8_TYPE_SCRIPT))
+    if (!script || !v8_is_object(v8_frame_slot(v8, fp, V8_FRAME_CONTEXT)))
         return false;
-
-    AUTO_FREE char *function =
-        v8_is(v8, name, V8_TYPE_SCOPE) ? name_in_scope(v8, name) : v8_string(v8, name);
-    AUTO_FREE char *file = v8_string(v8, v8_field(v8, script, V8_SCRIPT_NAME));
+    *frame = name_frame(v8, inspection->snapshot->catalog, function, script);
 
     /* The interpreter is part of Node's file. Compiled code leaves the frame's position stale. */
     const struct mapping *code = maps_at(&inspection->target->maps, step->site->pc);
-    bool is_interpreted = code && code->inode;
-
-    if (file)
-        make_path(file);
-    *frame = (struct frame){
-        .kind = FRAME_MANAGED,
-        .function = catalog_string(inspection->snapshot->catalog, function ?: "<anonymous>"),
-        .file = catalog_string(inspection->snapshot->catalog, file),
-        .line = file && is_interpreted ? v8_lines_find(&reader->lines, v8, fp, script) : 0,
-        .in_runtime = !file || text_matches(file, "node:*|*/node_modules/*|/usr/share/nodejs/*"),
-    };
+    if (frame->file && code && code->inode)
+        frame->line = v8_lines_find(&reader->lines, v8, fp, script);
     return true;
 }
 

@@ -7,11 +7,15 @@
 #define MAX_TABLE (1 << 20)
 #define MAX_SEARCHED (64 << 20)
 #define CHUNK 4096
+#define ENTRY UINT32_MAX /* the offset before the first, which has the function's own place */
 
 enum {
     ARRAY_LENGTH = 8,
     ARRAY_DATA = 16,
     SCRIPT_FIRST_LINE = 24,
+    SHARED_DATA = 8,
+    UNCOMPILED_NAME = 8,
+    UNCOMPILED_START = 16,
 };
 
 struct v8_source {
@@ -70,7 +74,7 @@ static uint32_t find_position(const struct v8 *v8, const struct format *format, 
     uint64_t table = v8_word(v8, bytecode, format->bytecode_table);
     uint32_t size = array_length(v8, table), limit = array_length(v8, bytecode);
 
-    if (offset >= limit || size == 0 || size > MAX_TABLE)
+    if ((offset >= limit && offset != ENTRY) || size == 0 || size > MAX_TABLE)
         return 0;
 
     AUTO_FREE uint8_t *bytes = memory_copy(v8->memory, table - 1 + ARRAY_DATA, size);
@@ -128,6 +132,19 @@ static bool search_up_to(struct v8_lines *lines, const struct v8 *v8, struct v8_
     return true;
 }
 
+static unsigned find_line(struct v8_lines *lines, const struct v8 *v8, uint64_t script,
+                          uint32_t position)
+{
+    struct v8_source *source = find_source(lines, v8_field(v8, script, V8_SCRIPT_SOURCE));
+    int64_t line = INT64_C(1) + v8_integer(v8_word(v8, script, SCRIPT_FIRST_LINE));
+
+    if (position == 0 || !search_up_to(lines, v8, source, position - 1))
+        return 0;
+    VEC_EACH (end, &source->line_ends)
+        line += *end < position - 1;
+    return line > 0 && line <= INT32_MAX ? (unsigned)line : 0;
+}
+
 unsigned v8_lines_find(struct v8_lines *lines, const struct v8 *v8, uint64_t fp, uint64_t script)
 {
     const struct format *format = format_of(v8);
@@ -139,14 +156,21 @@ unsigned v8_lines_find(struct v8_lines *lines, const struct v8 *v8, uint64_t fp,
 
     uint32_t position = find_position(
         v8, format, bytecode, (uint32_t)v8_integer(offset) + 1 - (uint32_t)format->bytecode_header);
-    struct v8_source *source = find_source(lines, v8_field(v8, script, V8_SCRIPT_SOURCE));
-    int64_t line = INT64_C(1) + v8_integer(v8_word(v8, script, SCRIPT_FIRST_LINE));
+    return find_line(lines, v8, script, position);
+}
 
-    if (position == 0 || !search_up_to(lines, v8, source, position - 1))
-        return 0;
-    VEC_EACH (end, &source->line_ends)
-        line += *end < position - 1;
-    return line > 0 && line <= INT32_MAX ? (unsigned)line : 0;
+/* Until it is first called, a function has no bytecode, but a name and its place in the source. */
+unsigned v8_lines_find_start(struct v8_lines *lines, const struct v8 *v8, uint64_t shared,
+                             uint64_t script)
+{
+    const struct format *format = format_of(v8);
+    uint64_t data = v8_word(v8, shared, SHARED_DATA);
+
+    if (format && v8_is(v8, data, V8_TYPE_BYTECODE))
+        return find_line(lines, v8, script, find_position(v8, format, data, ENTRY));
+    if (format && v8_is_string(v8, v8_word(v8, data, UNCOMPILED_NAME)))
+        return find_line(lines, v8, script, (uint32_t)v8_word(v8, data, UNCOMPILED_START) + 1);
+    return 0;
 }
 
 void v8_lines_clear(struct v8_lines *lines)

@@ -11,4 +11,9 @@ struct v8_lines {
 
 /* The line that the frame at `fp` is running, or 0. */
 unsigned v8_lines_find(struct v8_lines *lines, const struct v8 *v8, uint64_t fp, uint64_t script);
+
+/* The line on which the function that has this SharedFunctionInfo starts, or 0. */
+unsigned v8_lines_find_start(struct v8_lines *lines, const struct v8 *v8, uint64_t shared,
+                             uint64_t script);
+
 void v8_lines_clear(struct v8_lines *lines);

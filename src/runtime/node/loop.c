@@ -24,35 +24,21 @@ enum handle_flag {
     IS_REFERENCED = 8,
 };
 
-enum handle_type {
-    TYPE_ASYNC = 1,
-    TYPE_FS_EVENT = 3,
-    TYPE_FS_POLL = 4,
-    TYPE_PIPE = 7,
-    TYPE_POLL = 8,
-    TYPE_PROCESS = 10,
-    TYPE_TCP = 12,
-    TYPE_TIMER = 13,
-    TYPE_TTY = 14,
-    TYPE_UDP = 15,
-    TYPE_SIGNAL = 16,
-};
-
 static const struct noun {
-    enum handle_type type;
+    enum uv_type type;
     const char *one, *many;
 } nouns[] = {
-    { TYPE_PROCESS, "child process", "child processes" },
-    { TYPE_ASYNC, "worker or message port", "workers or message ports" },
-    { TYPE_PIPE, "pipe", "pipes" },
-    { TYPE_TCP, "TCP socket", "TCP sockets" },
-    { TYPE_UDP, "UDP socket", "UDP sockets" },
-    { TYPE_TTY, "terminal", "terminals" },
-    { TYPE_POLL, "other descriptor", "other descriptors" },
-    { TYPE_FS_EVENT, "watched file", "watched files" },
-    { TYPE_FS_POLL, "polled file", "polled files" },
-    { TYPE_TIMER, "timer", "timers" },
-    { TYPE_SIGNAL, "signal handler", "signal handlers" },
+    { UV_PROCESS, "child process", "child processes" },
+    { UV_ASYNC, "worker or message port", "workers or message ports" },
+    { UV_PIPE, "pipe", "pipes" },
+    { UV_TCP, "TCP socket", "TCP sockets" },
+    { UV_UDP, "UDP socket", "UDP sockets" },
+    { UV_TTY, "terminal", "terminals" },
+    { UV_POLL, "other descriptor", "other descriptors" },
+    { UV_FS_EVENT, "watched file", "watched files" },
+    { UV_FS_POLL, "polled file", "polled files" },
+    { UV_TIMER, "timer", "timers" },
+    { UV_SIGNAL, "signal handler", "signal handlers" },
 };
 
 bool uv_loop_may_hold(const struct thread *thread)
@@ -108,15 +94,17 @@ static bool add_handle(struct uv_loop *loop, const struct inspection *inspection
         return true;
     if (flags & IS_REFERENCED)
         loop->keepers[type]++;
+    if ((flags & IS_REFERENCED) && loop->listed < ARRAY_COUNT(loop->list))
+        loop->list[loop->listed++] = (struct uv_handle){ (enum uv_type)type, handle };
 
     /* A timer that does not keep the loop alive fires all the same, as AbortSignal.timeout() needs.
      */
-    if (type == TYPE_TIMER && is_idle_collection(inspection, handle))
+    if (type == UV_TIMER && is_idle_collection(inspection, handle))
         loop->has_idle_collection = true;
-    else if (type == TYPE_TIMER || type == TYPE_POLL) /* the latter may poll a timerfd */
+    else if (type == UV_TIMER || type == UV_POLL) /* the latter may poll a timerfd */
         loop->has_other_timer = true;
 
-    if (type == TYPE_SIGNAL) {
+    if (type == UV_SIGNAL) {
         uint32_t number = memory_u32(memory, handle + HANDLE_SIGNAL);
 
         if (number == 0 || number >= NSIG)

@@ -4,8 +4,7 @@
  * no phase in which it waits for threads.
  */
 #include "base/alloc.h"
-#include "runtime/node/frames.h"
-#include "runtime/node/loop.h"
+#include "runtime/node/keepers.h"
 
 #define RUNTIME_FILES NODE_PROGRAMS "|" NODE_LIBRARIES "|libuv.so*"
 
@@ -28,6 +27,13 @@ static enum thread_role role_of(const struct thread *thread)
                : ROLE_APPLICATION;
 }
 
+/* spawnSync() has a loop of its own, which runs in the middle of the script. */
+static bool has_run_script(const struct stack *stack)
+{
+    return stack_find_function(stack, "node::SpinEventLoop*") &&
+           !stack_find_function(stack, "node::SyncProcessRunner::*|Builtins_*");
+}
+
 static void classify_loop(const struct inspection *inspection, struct thread *thread)
 {
     struct uv_loop loop;
@@ -39,6 +45,9 @@ static void classify_loop(const struct inspection *inspection, struct thread *th
             (is_read ? ~loop.signals : 0) | SIGNAL_BIT(SIGWINCH);
     if (!is_read)
         return;
+    if (thread->tid == inspection->process->pid && inspection->files->wants_clues &&
+        has_run_script(thread->stack))
+        node_keepers_read(inspection->state, inspection, &loop);
     alloc_replace(&thread->wait.object, uv_loop_describe(&loop));
     if (thread->wait.deadline == DEADLINE_APPLICATION && loop.has_idle_collection &&
         !loop.has_other_timer)
@@ -47,6 +56,7 @@ static void classify_loop(const struct inspection *inspection, struct thread *th
 
 static void classify(const struct inspection *inspection)
 {
+    inspection->process->keepers.count = 0;
     VEC_EACH (thread, &inspection->process->threads) {
         if (thread->stack && thread->tid != inspection->process->pid)
             thread->role = role_of(thread);

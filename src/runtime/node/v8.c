@@ -39,6 +39,7 @@ static const char *const symbols[V8_CONSTANTS][3] = {
     [V8_FRAME_BYTECODE] = { "v8dbg_off_fp_bytecode_array" },
     [V8_FRAME_BYTECODE_OFFSET] = { "v8dbg_off_fp_bytecode_offset" },
     [V8_MAP_TYPE] = { "v8dbg_class_Map__instance_type__uint16_t" },
+    [V8_FUNCTION_CONTEXT] = { "v8dbg_class_JSFunction__context__Context" },
     [V8_FUNCTION_SHARED] = { "v8dbg_class_JSFunction__shared__SharedFunctionInfo" },
     [V8_SHARED_NAME] = {
         "v8dbg_class_SharedFunctionInfo__name_or_scope_info__Tagged_NameOrScopeInfoT_",
@@ -54,6 +55,8 @@ static const char *const symbols[V8_CONSTANTS][3] = {
     [V8_SCRIPT_SOURCE] = { "v8dbg_class_Script__source__Object" },
     [V8_TYPE_BYTECODE] = { "v8dbg_type_BytecodeArray__BYTECODE_ARRAY_TYPE" },
     [V8_TYPE_FUNCTION] = { "v8dbg_type_JSFunction__JS_FUNCTION_TYPE" },
+    [V8_TYPE_NUMBER] = { "v8dbg_type_HeapNumber__HEAP_NUMBER_TYPE" },
+    [V8_TYPE_OBJECT] = { "v8dbg_type_JSObject__JS_OBJECT_TYPE" },
     [V8_TYPE_SCOPE] = { "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE" },
     [V8_TYPE_SCRIPT] = { "v8dbg_type_Script__SCRIPT_TYPE" },
     [V8_TYPE_SHARED] = { "v8dbg_type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE" },

@@ -1,0 +1,5 @@
+echo "waiting for the index"
+while [ -e index.lock ]; do
+    sleep 1
+done
+echo "indexed"
