@@ -51,7 +51,8 @@ static const struct stack *write_example(struct wire *wire)
                      .has_unread_tasks = true },
     };
 
-    wait_add_holder(&parts.thread.wait, (struct holder){ HOLDER_OUTSIDE, 12, .group = 3, true });
+    wait_add_holder(&parts.thread.wait,
+                    (struct holder){ HOLDER_OUTSIDE, 12, .group = 3, "postgres", true });
     struct task *task = VEC_PUSH(&parts.process.tasks, (struct task){ .id = 7, .stack = stack });
     wait_add_holder(&task->wait, (struct holder){ .kind = HOLDER_TASK, .task = UINT64_MAX });
     VEC_PUSH(&parts.process.timers, (struct timer){ .wakes = 7, .due = -SECOND, .period = SECOND });
