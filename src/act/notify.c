@@ -174,16 +174,15 @@ void notify_if_unknown(struct responder *responder, const struct report *report)
 }
 
 void notify_withdrawn(const struct responder *responder, const struct report *report,
-                      const struct finding_actions *done)
+                      const struct finding_actions *done, const char *cause)
 {
     if (notify_is_for_sweep(responder)) {
         AUTO_FREE char *words = alloc_format(
             "finding %016" PRIx64 " is withdrawn: the job has moved on", done->fingerprint);
         free(log_line(report, words));
     } else {
-        stderr_say("the %s finding is withdrawn: the job is %s again",
-                   finding_kind_names.items[done->kind],
-                   verdict_names.items[report->judgement.verdict]);
+        stderr_say("the %s finding is withdrawn: the job %s", finding_kind_names.items[done->kind],
+                   cause);
     }
 }
 

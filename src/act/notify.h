@@ -21,8 +21,9 @@ void notify_saved(struct responder *responder, const struct report *report);
 /* Call it for every look. Someone who relies on the watch must hear that it sees nothing. */
 void notify_if_unknown(struct responder *responder, const struct report *report);
 
+/* `cause` follows "the job". */
 void notify_withdrawn(const struct responder *responder, const struct report *report,
-                      const struct finding_actions *done);
+                      const struct finding_actions *done, const char *cause);
 void notify_ending(const struct responder *responder, const struct report *report,
                    const struct finding *cause);
 

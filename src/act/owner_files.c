@@ -22,6 +22,7 @@ struct file_task {
     bool (*work)(struct file_task *task, const char *home); /* false with errno */
     const char *path, *directory, *name, *text;
     const struct report *report;
+    struct recovery recovery;
     int number;
     uid_t owner;
 
@@ -92,6 +93,19 @@ char *owner_files_write_report(const struct responder *responder, const struct r
     struct file_task task = { write_report, earlier, directory, .report = report };
 
     return run(responder, &task) ? alloc_string(task.written) : NULL;
+}
+
+static bool note_recovery(struct file_task *task, const char *home)
+{
+    (void)home;
+    return report_file_note_recovery(task->path, &task->report->snapshot, task->recovery);
+}
+
+bool owner_files_note_recovery(const struct responder *responder, const struct report *report,
+                               struct recovery recovery)
+{
+    return run(responder, &(struct file_task){ note_recovery, responder->done.owner_path,
+                                               .report = report, .recovery = recovery });
 }
 
 static bool append(struct file_task *task, const char *home)

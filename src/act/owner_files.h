@@ -15,6 +15,10 @@
 char *owner_files_write_report(const struct responder *responder, const struct report *report,
                                const char *earlier, const char *directory);
 
+/* Says in that copy that the job has recovered. False with errno. */
+bool owner_files_note_recovery(const struct responder *responder, const struct report *report,
+                               struct recovery recovery);
+
 /* Appends to an existing file: `path`, or `name` in that directory. False with errno. */
 bool owner_files_append(const struct responder *responder, const char *path, const char *name,
                         const char *text);

@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "format/encode.h"
+#include "format/input.h"
 #include "os/append.h"
 #include "os/exposure.h"
 #include "os/privilege.h"
@@ -150,6 +151,50 @@ char *report_file_write(const struct report *report, const char *path)
         return alloc_string(path);
     return alloc_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
                         text_basename(written));
+}
+
+/* Whoever can write in its directory may have put something else under the name. */
+static FILE *open_own(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+        return NULL;
+    return fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "r");
+}
+
+/* Jobs that were given the same path replace each other's reports. */
+static bool is_standing_hang(const struct report *saved, const struct snapshot *job)
+{
+    const struct snapshot *snapshot = &saved->snapshot;
+
+    return saved->judgement.findings.count && finding_is_hang(saved->judgement.findings.items) &&
+           !saved->recovery.time && !action_ends_job(saved->action) &&
+           (job->job.id ? strcmp(job->job.id, snapshot->job.id ?: "") == 0 &&
+                              strcmp(job->job.task ?: "", snapshot->job.task ?: "") == 0
+                        : strcmp(job->host, snapshot->host) == 0 &&
+                              snapshot_process(snapshot, job->scope.root));
+}
+
+bool report_file_note_recovery(const char *path, const struct snapshot *job,
+                               struct recovery recovery)
+{
+    AUTO_FCLOSE FILE *file = write_is_stream(path) ? NULL : open_own(path);
+    AUTO(input_clear) struct input input = { file, .document = &report_document };
+    struct report saved;
+
+    if (!file || input_next(&input, &saved) != INPUT_REPORT)
+        return true;
+
+    bool is_wanted = is_standing_hang(&saved, job);
+    saved.recovery = recovery;
+
+    AUTO_FREE char *written = is_wanted ? report_file_write(&saved, path) : NULL;
+    int error = errno;
+    report_clear(&saved);
+    errno = error;
+    return written || !is_wanted;
 }
 
 static bool rotate_if_full(const char *path, size_t coming)

@@ -20,6 +20,13 @@ bool report_file_is_for_others(const char *path);
 char *report_file_write(const struct report *report, const char *path);
 
 /*
+ * Adds the recovery to the report at `path`, if that is still there, and is the caller's own report
+ * of a hang of this job. False, with errno, if it cannot be written.
+ */
+bool report_file_note_recovery(const char *path, const struct snapshot *job,
+                               struct recovery recovery);
+
+/*
  * Appends a report or snapshot to `path` as one line. A file that would outgrow
  * REPORT_FILE_ROTATE_SIZE is first renamed to PATH.1. Returns false with errno.
  */

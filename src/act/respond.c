@@ -8,14 +8,14 @@
 #include "act/message.h"
 #include "act/notify.h"
 #include "act/owner.h"
+#include "act/owner_files.h"
+#include "act/recovery.h"
 #include "act/save.h"
 #include "act/step.h"
 #include "act/warning_mark.h"
 #include "act/witness.h"
 #include "os/privilege.h"
 #include "os/stderr.h"
-
-#define ABSENCES_TO_WITHDRAW 3
 
 /* How old the scheduler's word may be: before a step is taken, and while one is awaited. */
 #define AGE_BEFORE_STEP (2 * SECOND)
@@ -27,41 +27,6 @@ unsigned respond_needs(const struct act_settings *settings, const struct policy 
                   settings->on_hang;
 
     return (writes ? PRIVILEGE_WRITE : 0U) | (policy->kill ? PRIVILEGE_KILL : 0U);
-}
-
-/* A sweep's output is mailed, so a job that is suspect on and off must not be printed each time. */
-static bool has_passed(const struct responder *responder, const struct finding_actions *done,
-                       enum verdict verdict)
-{
-    /* What the look just after a hook sees may be the hook's own doing. */
-    if (notify_is_for_sweep(responder))
-        return verdict == VERDICT_WORKING && done->announced > CONFIDENCE_POSSIBLE &&
-               !responder->wants_second_look;
-    return (verdict == VERDICT_WORKING || verdict == VERDICT_WAITING) && done->announced &&
-           done->absences >= ABSENCES_TO_WITHDRAW;
-}
-
-static void withdraw_passed(struct responder *responder, const struct report *report)
-{
-    VEC_EACH (done, &responder->done.findings)
-        done->absences++;
-    VEC_EACH (finding, &report->judgement.findings)
-        actions_for(&responder->done, finding)->absences = 0;
-    if (witness_is_stuck(&responder->done, &report->snapshot))
-        return;
-    VEC_EACH (done, &responder->done.findings) {
-        if (!has_passed(responder, done, report->judgement.verdict))
-            continue;
-        notify_withdrawn(responder, report, done);
-        done->announced = CONFIDENCE_NONE;
-
-        /*
-         * Within one watch a finding that comes back is not hooked again. A hook that attaches a
-         * debugger wakes the job, and would otherwise put off the kill for ever.
-         */
-        if (notify_is_for_sweep(responder))
-            *done = (struct finding_actions){ .fingerprint = done->fingerprint };
-    }
 }
 
 typedef bool finding_test(struct responder *responder, const struct finding *finding);
@@ -98,7 +63,8 @@ bool respond_is_pending(struct responder *responder, const struct report *report
         owner_consult(responder, report, AGE_IN_GRACE);
     return is_due(responder, step_find(responder, report)) ||
            step_has_recovered(responder, report) || step_is_newly_kept(responder) ||
-           find(responder, report, notify_is_unprinted) || find(responder, report, is_unhooked);
+           recovery_is_due(responder, report) || find(responder, report, notify_is_unprinted) ||
+           find(responder, report, is_unhooked);
 }
 
 bool respond_has_work(struct responder *responder, const struct report *report)
@@ -157,6 +123,10 @@ static void recover(struct responder *responder, struct report *report)
     owner_consult(responder, report, AGE_BEFORE_STEP);
     if (!warning_mark_is_withdrawn(&responder->record))
         owner_tell(responder, report, (struct owner_news){ .action = ACTION_NONE });
+    if (responder->done.owner_path)
+        owner_files_note_recovery(
+            responder, report,
+            (struct recovery){ report->snapshot.time.tv_sec, RECOVERY_MOVED_ON });
     report->action = responder->done.action = ACTION_NONE;
     responder->done.warned_at = 0;
 }
@@ -287,7 +257,7 @@ enum response respond(struct responder *responder, struct report *report)
     duration warned_at = responder->done.warned_at;
 
     report->action = responder->done.action;
-    withdraw_passed(responder, report);
+    recovery_follow(responder, report);
     notify_if_unknown(responder, report);
     if (respond_has_work(responder, report)) {
         /* A reader that saw end-of-file when the job died would miss the last messages. */
@@ -298,6 +268,12 @@ enum response respond(struct responder *responder, struct report *report)
         set_acting(responder, false);
         if (was_detached)
             stderr_detach();
+    }
+
+    /* A sweep does not announce a suspect job twice, but its report must not call it recovered. */
+    if (responder->done.has_recovered && report->judgement.findings.count) {
+        responder->done.has_recovered = false;
+        save_again(responder, report);
     }
     account_for(responder, report);
     note_witnesses(&responder->done, report, responder->done.warned_at != warned_at);

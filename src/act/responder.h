@@ -53,6 +53,7 @@ struct responder {
     bool saved;               /* a report of the latest look has been attempted */
     bool lacked_process;      /* the latest attempt failed, since hangdog could not fork */
     bool wants_second_look;   /* the latest response was RESPONSE_LOOK_AGAIN */
+    unsigned absences;        /* looks in a row with no finding */
     unsigned unknown_looks;   /* in a row */
     int append_errors[2];     /* of the latest append to `record` and to `snapshots` */
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "act/report_file.h"
@@ -17,23 +18,39 @@
 #include "os/write.h"
 
 #define SAVE_LIMIT (20 * SECOND)
+#define MOST_EARLIER_PATHS 16
+#define ACL_NAME "system.posix_acl_access"
 
 enum writing {
     APPEND_REPORT,
     APPEND_SNAPSHOT,
     WRITE_REPORT,
     REWRITE_REPORT, /* unless it went to a stream */
+    NOTE_RECOVERY,
 };
 
 struct saving {
     const struct report *report;
     const char *path;
     enum writing writing;
+    struct recovery recovery;
+    bool is_private;
     pid_t watcher;
 
     int error;
     char written[PATH_MAX];
 };
+
+/* The file is replaced, and a job's owner who could read it must still be able to. */
+static int note_recovery(const struct saving *saving)
+{
+    char acl[256];
+    ssize_t size = saving->is_private ? getxattr(saving->path, ACL_NAME, acl, sizeof acl) : 0;
+
+    if (!report_file_note_recovery(saving->path, &saving->report->snapshot, saving->recovery))
+        return errno;
+    return size <= 0 || setxattr(saving->path, ACL_NAME, acl, (size_t)size, 0) == 0 ? 0 : errno;
+}
 
 static void write_file(void *task)
 {
@@ -46,7 +63,9 @@ static void write_file(void *task)
     }
     if (saving->writing == REWRITE_REPORT && write_is_stream(saving->path))
         return;
-    if (saving->writing >= WRITE_REPORT) {
+    if (saving->writing == NOTE_RECOVERY) {
+        saving->error = note_recovery(saving);
+    } else if (saving->writing >= WRITE_REPORT) {
         AUTO_FREE char *written = report_file_write(saving->report, saving->path);
 
         saving->error = written ? 0 : errno;
@@ -66,6 +85,7 @@ static int save(const struct responder *responder, struct saving *saving)
 {
     responder_allow(responder, SAVE_LIMIT);
     saving->watcher = getpid();
+    saving->is_private = responder->settings.is_private;
     if (responder->settings.is_with_state) {
         write_file(saving);
         return saving->error;
@@ -108,6 +128,17 @@ static void share(const struct responder *responder, const struct report *report
                    strerror(errno));
 }
 
+static void remember_path(struct actions *done, const char *written)
+{
+    bool is_kept = done->report_path && !done->has_recovered &&
+                   strcmp(done->report_path, written ?: "") != 0 &&
+                   done->earlier_paths.count < MOST_EARLIER_PATHS;
+
+    if (is_kept)
+        VEC_PUSH(&done->earlier_paths, TAKE(done->report_path));
+    alloc_replace(&done->report_path, alloc_string_or_null(written));
+}
+
 void save_report(struct responder *responder, const struct report *report)
 {
     const struct act_settings *settings = &responder->settings;
@@ -141,7 +172,8 @@ void save_report(struct responder *responder, const struct report *report)
         share(responder, report, written);
     if (done)
         alloc_replace(&done->path, alloc_string_or_null(written));
-    alloc_replace(&responder->done.report_path, alloc_string_or_null(written));
+    remember_path(&responder->done, written);
+    responder->done.has_recovered &= judgement->findings.count == 0;
 }
 
 void save_if_put_off(struct responder *responder, const struct report *report)
@@ -161,6 +193,25 @@ void save_again(const struct responder *responder, const struct report *report)
         stderr_say("cannot write the report to %s: %s", saving.path, strerror(error));
     else if (*saving.written)
         share(responder, report, saving.written);
+}
+
+void save_recovery(struct responder *responder, const struct report *report,
+                   struct recovery recovery)
+{
+    string_vec *paths = &responder->done.earlier_paths;
+
+    if (responder->done.report_path)
+        VEC_PUSH(paths, alloc_string(responder->done.report_path));
+    VEC_EACH (path, paths) {
+        int error =
+            save(responder, &(struct saving){ report, *path, NOTE_RECOVERY, .recovery = recovery });
+
+        if (error)
+            stderr_say("cannot add to %s that the job has recovered: %s", *path, strerror(error));
+        if (error == ETIMEDOUT)
+            break;
+    }
+    string_vec_clear(paths);
 }
 
 /* It may have been pruned, or written elsewhere by a sweep with other options. */

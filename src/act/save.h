@@ -15,6 +15,10 @@ void save_if_put_off(struct responder *responder, const struct report *report);
 /* Replaces the latest report, whose `action` is out of date. */
 void save_again(const struct responder *responder, const struct report *report);
 
+/* Adds the recovery to each report of the hang. `report` only says which job it is. */
+void save_recovery(struct responder *responder, const struct report *report,
+                   struct recovery recovery);
+
 /* Whether a report that an earlier sweep wrote is still there. */
 bool save_is_current(const struct responder *responder);
 

@@ -161,6 +161,6 @@ const struct command show_command = {
     .options = show_options,
     .needs = PRIVILEGE_READ,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |
-               FORMAT_BIT(FORMAT_HTML),
+               FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_MARKDOWN),
     .run = show,
 };

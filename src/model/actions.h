@@ -33,7 +33,7 @@ struct finding_actions {
     enum finding_kind kind;
     enum confidence announced; /* as last saved and told; CONFIDENCE_NONE once withdrawn */
     enum confidence printed;   /* by a sweep, as text: one for a monitor leaves it for cron's */
-    unsigned absences;         /* looks in a row without it */
+    uint64_t subject;          /* a hash of its kind and line, if its threads tick; or 0 */
     bool spared;               /* it has been said that the job is not ended for it */
     enum hold held;            /* the latest that was said */
     bool hooked, killed;
@@ -53,8 +53,11 @@ struct ledger_account {
 
 struct actions {
     VEC(struct finding_actions) findings;
-    bool printed_unknown; /* a sweep has printed that the job cannot be read */
-    char *report_path;    /* of the latest report, or NULL */
+    bool printed_unknown;     /* a sweep has printed that the job cannot be read */
+    char *report_path;        /* of the latest report, or NULL */
+    string_vec earlier_paths; /* of the others that have been saved since the job last recovered */
+    bool has_recovered;       /* and its reports say so */
+    duration ticked_at; /* on the watch's clock: when a finding was last seen, if it ticks; or 0 */
 
     enum action action;      /* the latest; ACTION_NONE again once the job has recovered */
     duration warned_at;      /* when the grace began, by duration_now(); or 0 */

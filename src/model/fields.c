@@ -707,6 +707,17 @@ static void show_devices(const void *record, void *value)
     *(device_vec *)value = job_devices_list(&((const struct report *)record)->snapshot);
 }
 
+static const struct names recovery_names =
+    NAMES([RECOVERY_MOVED_ON] = "moved_on", [RECOVERY_FINISHED] = "finished");
+
+#define RECORD struct recovery
+static const struct field_row recovery_rows[] = {
+    { "time", INTEGER(time, TYPE_DATE), IN_REPORT | REQUIRED | DECIDES, REDACT_KEEP },
+    { "how", ENUM(kind, recovery_names), IN_REPORT | ALWAYS, REDACT_KEEP },
+};
+static const struct type recovery_type = { TABLE(recovery_rows) };
+#undef RECORD
+
 #define RECORD struct report
 static const struct field_row report_rows[] = {
     { "version", STRING(snapshot.version), PUBLIC, REDACT_KEEP },
@@ -718,6 +729,7 @@ static const struct field_row report_rows[] = {
     { "job", NESTED(snapshot.job, job_identity), PUBLIC | ALWAYS, REDACT_KEEP },
 
     { "verdict", ENUM(judgement.verdict, verdict_names), IN_REPORT | REQUIRED, REDACT_KEEP },
+    { "recovered", NESTED(recovery, recovery), IN_REPORT, REDACT_KEEP },
     { "action", ENUM(action, action_names), IN_REPORT | ALWAYS, REDACT_KEEP },
     { "quiet_for_s", INTEGER(judgement.quiet_for, TYPE_SECONDS), IN_REPORT | ALWAYS, REDACT_KEEP },
     { "findings", VECTOR(judgement.findings, finding), IN_REPORT | REQUIRED, REDACT_KEEP },
@@ -798,6 +810,7 @@ static const struct field_row finding_actions_rows[] = {
     { "fingerprint", INTEGER(fingerprint, TYPE_FINGERPRINT), IN_STATE | REQUIRED },
     { "announced", ENUM(announced, confidence_names), IN_STATE },
     { "printed", ENUM(printed, confidence_names), IN_STATE },
+    { "subject", BITS(subject), IN_STATE },
     { "spared", FLAG(spared), IN_STATE },
     { "held", ENUM(held, hold_names), IN_STATE },
     { "hooked", FLAG(hooked), IN_STATE },
@@ -814,6 +827,9 @@ static const struct field_row actions_rows[] = {
     { "findings", VECTOR(findings, finding_actions), IN_STATE | REQUIRED },
     { "printed_unknown", FLAG(printed_unknown), IN_STATE },
     { "report_path", STRING(report_path), IN_STATE },
+    { "earlier_paths", STRINGS(earlier_paths), IN_STATE },
+    { "recovered", FLAG(has_recovered), IN_STATE },
+    { "ticked_at_ns", AMOUNT(ticked_at), IN_STATE },
     { "action", ENUM(action, action_names), IN_STATE },
     { "warned_at_ns", AMOUNT(warned_at), IN_STATE },
     { "warned_of", INTEGER(warned_of, TYPE_FINGERPRINT), IN_STATE },

@@ -6,10 +6,22 @@
 
 #define REPORT_FORMAT 1
 
+enum recovery_kind {
+    RECOVERY_MOVED_ON,
+    RECOVERY_FINISHED, /* with status 0, before it was seen to move */
+};
+
+/* What became of a job after the look that its report is of. */
+struct recovery {
+    time_t time; /* when it was seen; 0 if the job is not known to have recovered */
+    enum recovery_kind kind;
+};
+
 struct report {
     struct snapshot snapshot;
     struct judgement judgement;
     enum action action; /* the latest that has been taken */
+    struct recovery recovery;
 };
 
 /* An empty report, with no version, host or time. */

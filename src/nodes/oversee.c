@@ -11,6 +11,7 @@
 #include "act/account.h"
 #include "act/notify.h"
 #include "act/owner.h"
+#include "act/recovery.h"
 #include "act/report_file.h"
 #include "act/respond.h"
 #include "act/step.h"
@@ -185,6 +186,7 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
     /* The scheduler is spared a question about each of the cluster's healthy jobs. */
     if (job->whole.judgement.findings.count == 0 && responder.done.action != ACTION_WARNED) {
         if (is_known && job->whole.judgement.verdict == VERDICT_WORKING) {
+            recovery_note(&responder, &job->whole);
             account_for(&responder, &job->whole);
             if (account_close(&responder.done))
                 unlink(path);

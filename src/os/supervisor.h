@@ -20,13 +20,14 @@ enum supervisor_state {
     SUPERVISOR_LOST,     /* it died or was abandoned */
 };
 
-/* In memory that both see. The watcher writes all but the last. */
+/* In memory that both see. The watcher writes all but the last two. */
 struct supervisor_shared {
     _Atomic int status;           /* for hangdog to exit with, or SUPERVISOR_NO_STATUS */
     _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
     _Atomic bool reporting_crash; /* the same, for its crash reporter */
     _Atomic pid_t job;            /* the root of the one that it is looking at, or 0 */
     _Atomic pid_t terminator;     /* who sent the parent its latest SIGTERM */
+    _Atomic bool interrupted;     /* someone has asked for an end, and will not wait for a hook */
 };
 
 struct supervisor {

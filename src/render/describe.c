@@ -246,6 +246,14 @@ char *describe_command(const string_vec *command)
     return alloc_format("%.*s%s", COMMAND_MAX, whole, strlen(whole) > COMMAND_MAX ? "..." : "");
 }
 
+char *describe_recovery(struct recovery recovery)
+{
+    return alloc_format("%s %s UTC",
+                        recovery.kind == RECOVERY_FINISHED ? "finished by itself at"
+                                                           : "had moved on by",
+                        duration_format_date(recovery.time, DATE_FOR_PEOPLE).text);
+}
+
 char *describe_job_id(const struct job_identity *job)
 {
     return job->id ? alloc_format("%s%s%s", job->id, job->task ? "." : "", job->task ?: "") : NULL;

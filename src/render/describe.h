@@ -26,6 +26,9 @@ char *describe_location(const struct stack *stack);
 /* As it would be typed, cut short if it is very long. */
 char *describe_command(const string_vec *command);
 
+/* What a job did that has recovered: "had moved on by 2026-01-31 23:59:00 UTC". */
+char *describe_recovery(struct recovery recovery);
+
 /* 42.7, or 42. NULL if it has no id. */
 char *describe_job_id(const struct job_identity *job);
 

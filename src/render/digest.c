@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <search.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "format/ids.h"
@@ -271,7 +272,8 @@ void digest_add(struct digest *digest, const struct report *report)
     AUTO_FREE char *run = name_run(report);
 
     widen(&digest->first, &digest->last, report->snapshot.time, digest->reports++ == 0);
-    digest->verdicts[report->judgement.verdict]++;
+    ++*(report->recovery.time ? &digest->recoveries : &digest->verdicts[report->judgement.verdict]);
+    roster_add(&digest->roster, run, report);
     labels_add(&digest->hosts, report->snapshot.host);
     if (!digest->only_run)
         digest->only_run = alloc_string(run);
@@ -295,10 +297,20 @@ void digest_add(struct digest *digest, const struct report *report)
 static int compare_importance(const void *left, const void *right)
 {
     const struct bug *a = *(struct bug *const *)left, *b = *(struct bug *const *)right;
-    int order = COMPARE(b->runs.names.count, a->runs.names.count)
+    int order = COMPARE(b->fates[FATE_FAILED], a->fates[FATE_FAILED]) ?: COMPARE(b->fates[FATE_SUSPECT], a->fates[FATE_SUSPECT]) ?: COMPARE(b->runs.names.count, a->runs.names.count)
                     ?: COMPARE(b->example.confidence, a->example.confidence);
 
     return order ?: compare_fingerprints(a, b);
+}
+
+/* A job that has failed of another bug is only a suspect of one that was never more than possible.
+ */
+static void count_fates(struct digest *digest, struct bug *bug)
+{
+    enum fate worst = bug->example.confidence == CONFIDENCE_POSSIBLE ? FATE_SUSPECT : FATE_FAILED;
+
+    VEC_EACH (run, &bug->runs.names)
+        bug->fates[MAX(roster_fate(roster_find(&digest->roster, *run)), worst)]++;
 }
 
 void digest_conclude(struct digest *digest)
@@ -310,16 +322,9 @@ void digest_conclude(struct digest *digest)
             digest->mpi_jobs.items[mpi_jobs++] = *mpi_job;
     }
     digest->mpi_jobs.count = mpi_jobs;
+    VEC_EACH (bug, &digest->bugs)
+        count_fates(digest, *bug);
     VEC_SORT(&digest->bugs, compare_importance);
-}
-
-enum verdict digest_verdict(const struct digest *digest)
-{
-    enum verdict worst = VERDICT_CRASHED;
-
-    while (worst > VERDICT_UNKNOWN && digest->verdicts[worst] == 0)
-        worst--;
-    return worst;
 }
 
 static void free_bug(void *item)
@@ -352,6 +357,7 @@ void digest_clear(struct digest *digest)
     VEC_FREE(&digest->mpi_jobs);
     VEC_FREE(&digest->stack_counts);
     VEC_FREE(&digest->shares);
+    roster_clear(&digest->roster);
     labels_clear(&digest->hosts);
     labels_clear(&digest->warnings);
     string_vec_clear(&digest->command);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/ranks.h"
+#include "render/roster.h"
 #include "render/wait_diagram.h"
 
 /* All findings with one fingerprint. */
@@ -13,6 +14,7 @@ struct bug {
     struct labels runs; /* one name for each job, however many reports it has */
     struct labels hosts, jobs, users;
     struct timespec first, last;
+    size_t fates[FATES]; /* how many of its runs had each; set by digest_conclude() */
 };
 
 /* How often threads were seen with one stack and wait. */
@@ -36,7 +38,9 @@ struct share {
 struct digest {
     struct catalog *catalog;
     size_t reports;
-    size_t verdicts[VERDICT_CRASHED + 1];
+    size_t verdicts[VERDICT_CRASHED + 1]; /* of the reports whose jobs have not recovered */
+    size_t recoveries;
+    struct roster roster;
     struct labels hosts, warnings;
     string_vec command; /* of the first report */
     string_vec devices; /* in words, of the last report that has any */
@@ -58,12 +62,9 @@ struct digest {
 void digest_init(struct digest *digest);
 void digest_add(struct digest *digest, const struct report *report);
 
-/* Call it once, after the last report. It puts the commonest bug first. */
+/* Call it once, after the last report. It puts first the bug of which most jobs failed. */
 void digest_conclude(struct digest *digest);
 void digest_clear(struct digest *digest);
-
-/* The worst of any report. */
-enum verdict digest_verdict(const struct digest *digest);
 
 /* All stack counts, under a branch for each program. The caller clears it. */
 struct tree digest_merge_stacks(const struct digest *digest);

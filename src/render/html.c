@@ -18,9 +18,16 @@ static const char script[] =
 #include "src/render/page.js.inc"
     ;
 
-static const char *class_of(enum confidence confidence)
+static const char *const fate_classes[FATES] = {
+    [FATE_FAILED] = "bad", [FATE_SUSPECT] = "doubt", [FATE_RECOVERED] = "good"
+};
+
+/* The worst of any of its jobs. */
+static enum fate find_fate(const struct bug *bug)
 {
-    return confidence > CONFIDENCE_POSSIBLE ? "bad" : confidence ? "doubt" : "";
+    return bug->fates[FATE_FAILED]    ? FATE_FAILED
+           : bug->fates[FATE_SUSPECT] ? FATE_SUSPECT
+                                      : FATE_RECOVERED;
 }
 
 void html_print_head(FILE *out, const char *title)
@@ -35,30 +42,55 @@ void html_print_head(FILE *out, const char *title)
     fprintf(out, "<style>\n%s</style></head><body>\n", style);
 }
 
-static void print_finding(FILE *out, const struct finding *finding)
+static void print_places(FILE *out, const struct finding *finding, size_t first, size_t end)
 {
-    fprintf(out, "<h2><span class=\"%s\">", class_of(finding->confidence));
+    for (size_t i = first; i < end && i < finding->blame.count; i++) {
+        AUTO_FREE char *where = place_describe(&finding->blame.items[i]);
+
+        line_markup(out, "<div class=\"frames\"><b>", where, "</b> ");
+        line_markup(out, "", finding->blame.items[i].source, "</div>\n");
+    }
+}
+
+static void print_finding(FILE *out, const struct bug *bug)
+{
+    const struct finding *finding = &bug->example;
+    AUTO_VEC line_vec remarks = overview_remarks(finding);
+
+    fprintf(out, "<h2><span class=\"%s\">", fate_classes[find_fate(bug)]);
     line_markup(out, "", finding_kind_name(finding), "</span> <small>");
     if (finding->confidence)
         fprintf(out, "%s, ", confidence_names.items[finding->confidence]);
-    fprintf(out, "fingerprint %016" PRIx64 "</small></h2>\n", finding->fingerprint);
+    fprintf(out, "%sfingerprint %016" PRIx64 "</small></h2>\n",
+            find_fate(bug) == FATE_RECOVERED ? "since recovered, " : "", finding->fingerprint);
     line_markup(out, "<p class=\"summary\">", finding->summary, "</p>\n");
-    VEC_EACH (place, &finding->blame) {
-        AUTO_FREE char *where = place_describe(place);
-
-        line_markup(out, "<div class=\"frames\"><b>", where, "</b> ");
-        line_markup(out, "", place->source, "</div>\n");
-    }
+    print_places(out, finding, 0, OVERVIEW_PLACES);
+    VEC_EACH (input, &finding->inputs)
+        line_markup(out, "<div class=\"frames input\">", *input, "</div>\n");
+    fputs("<ul>", out);
+    VEC_EACH (line, &remarks)
+        line_markup(out, "<li>", *line, "</li>\n");
+    fputs("</ul>\n", out);
     if (finding->advice)
         line_markup(out, "<p class=\"advice\"><b>Advice.</b> ", finding->advice, "</p>\n");
 }
 
-static void print_evidence(FILE *out, const struct finding *finding)
+static void print_evidence(FILE *out, const struct bug *bug)
 {
+    fputs("<details class=\"evidence\"><summary>All the evidence</summary>\n", out);
+    print_places(out, &bug->example, OVERVIEW_PLACES, SIZE_MAX);
     fputs("<ul>", out);
-    VEC_EACH (line, &finding->evidence)
+    VEC_EACH (line, &bug->example.evidence)
         line_markup(out, "<li>", *line, "</li>\n");
     fputs("</ul>\n", out);
+    if (bug->stack) {
+        fputs("<p class=\"soft\">The first culprit's stack, innermost frame first</p>\n", out);
+        for (size_t i = 0; i < bug->stack->count; i++) {
+            AUTO_FREE char *frame = describe_frame(&bug->stack->frames[i]);
+            line_markup(out, "<div class=\"frames\">", frame, "</div>\n");
+        }
+    }
+    fputs("</details>\n", out);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a tree is only as deep as the longest stack
@@ -90,31 +122,84 @@ static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
     fputs("</div></section>\n", out);
 }
 
-static void print_bug(FILE *out, const struct bug *bug)
+static void print_bug(FILE *out, const struct bug *bug, bool has_facts)
 {
-    AUTO(fact_vec_clear) fact_vec facts = overview_facts(bug);
+    AUTO(fact_vec_clear) fact_vec facts = has_facts ? overview_facts(bug) : (fact_vec){ 0 };
 
-    fputs("<section>", out);
-    print_finding(out, &bug->example);
+    fprintf(out, "<section id=\"bug-%016" PRIx64 "\">", bug->example.fingerprint);
+    print_finding(out, bug);
     diagram_print(out, &bug->diagram);
-    print_evidence(out, &bug->example);
     fputs("<dl>", out);
     VEC_EACH (fact, &facts) {
         line_markup(out, "<dt>", fact->name, "</dt>");
         line_markup(out, "<dd>", fact->value, "</dd>\n");
     }
     fputs("</dl>\n", out);
-    if (bug->stack) {
-        fputs("<div class=\"frames\"><details><summary>The first culprit's stack, innermost frame "
-              "first</summary>\n",
-              out);
-        for (size_t i = 0; i < bug->stack->count; i++) {
-            AUTO_FREE char *frame = describe_frame(&bug->stack->frames[i]);
-            line_markup(out, "<div>", frame, "</div>\n");
-        }
-        fputs("</details></div>\n", out);
-    }
+    print_evidence(out, bug);
     fputs("</section>\n", out);
+}
+
+static void print_index(FILE *out, const struct digest *digest)
+{
+    static const char *const headings[FATES] = {
+        [FATE_FAILED] = "Bugs",
+        [FATE_SUSPECT] = "Suspects <small>may be no hangs</small>",
+        [FATE_RECOVERED] = "Recovered",
+    };
+
+    fputs("<nav aria-label=\"Index\">", out);
+    VEC_EACH (item, &digest->bugs) {
+        const struct bug *bug = *item;
+        enum fate fate = find_fate(bug);
+        AUTO_FREE char *count = overview_count(bug);
+
+        if (item == digest->bugs.items || find_fate(item[-1]) != fate)
+            fprintf(out, "<h2>%s</h2>\n", headings[fate]);
+        fprintf(out, "<p><a class=\"%s\" href=\"#bug-%016" PRIx64 "\">", fate_classes[fate],
+                bug->example.fingerprint);
+        line_markup(out, "", finding_kind_name(&bug->example), "</a>");
+        line_markup(out, "<span>", count, "</span>");
+        line_markup(out, "<span class=\"soft\">", bug->example.summary, "</span></p>\n");
+    }
+    fputs("<div><a href=\"#jobs\">Every job</a> <a href=\"#stacks\">All stacks</a></div></nav>\n",
+          out);
+}
+
+static void print_row(FILE *out, const struct table *table, const struct row *row)
+{
+    fputs("<tr>", out);
+    for (enum column column = 0; column < COLUMNS; column++) {
+        if (!table->has[column])
+            continue;
+        fprintf(out, "<td class=\"%s\">",
+                column == COLUMN_STATE  ? fate_classes[roster_fate(row->job)]
+                : column == COLUMN_NAME ? "name"
+                                        : "");
+        if (column == COLUMN_BUG)
+            fprintf(out, "<a href=\"#bug-%s\">%s</a>", row->cells[column],
+                    finding_kind_names.items[row->job->kind]);
+        else
+            line_markup(out, "", row->cells[column], "");
+        fputs("</td>", out);
+    }
+    fputs("</tr>\n", out);
+}
+
+static void print_jobs(FILE *out, const struct digest *digest)
+{
+    AUTO(table_clear) struct table table = overview_jobs(digest);
+
+    if (table.rows.count == 0)
+        return;
+    fputs("<section id=\"jobs\"><table><tr>", out);
+    for (enum column column = 0; column < COLUMNS; column++) {
+        if (table.has[column])
+            fprintf(out, "<th>%s</th>", overview_columns[column]);
+    }
+    fputs("</tr>\n", out);
+    VEC_EACH (row, &table.rows)
+        print_row(out, &table, row);
+    fputs("</table></section>\n", out);
 }
 
 static void print_stacks(FILE *out, const struct digest *digest)
@@ -141,17 +226,14 @@ static void print_devices(FILE *out, const struct digest *digest)
 
 void html_print(FILE *out, const struct digest *digest)
 {
-    enum verdict verdict = digest_verdict(digest);
-    AUTO_FREE char *headline = overview_headline(digest);
-    AUTO_FREE char *title = alloc_format("%s: %s", verdict_names.items[verdict], headline);
+    bool has_many = digest->roster.jobs.count > 1;
+    AUTO_FREE char *title = overview_title(digest);
     AUTO_FREE char *extent = overview_extent(digest);
     AUTO_FREE char *period = overview_period(digest->first, digest->last);
 
     html_print_head(out, title);
     fprintf(out, "<h1 class=\"%s\">",
-            verdict >= VERDICT_HUNG      ? "bad"
-            : verdict == VERDICT_SUSPECT ? "doubt"
-                                         : "");
+            digest->bugs.count ? fate_classes[find_fate(*digest->bugs.items)] : "");
     line_markup(out, "", title, "</h1>\n");
     if (digest->command.count > 0 && !digest->many_runs) {
         AUTO_FREE char *command = describe_command(&digest->command);
@@ -161,10 +243,16 @@ void html_print(FILE *out, const struct digest *digest)
     if (!digest->many_runs)
         print_devices(out, digest);
     line_markup(out, "", period, "</p>\n");
+    if (has_many)
+        print_index(out, digest);
+    else
+        print_jobs(out, digest);
     VEC_EACH (mpi_job, &digest->mpi_jobs)
         print_mpi_job(out, *mpi_job);
     VEC_EACH (bug, &digest->bugs)
-        print_bug(out, *bug);
+        print_bug(out, *bug, has_many);
+    if (has_many)
+        print_jobs(out, digest);
     VEC_EACH (warning, &digest->warnings.names)
         line_markup(out, "<p class=\"doubt\">Warning: ", *warning, "</p>\n");
     print_stacks(out, digest);

@@ -1,28 +1,79 @@
 #include "render/overview.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "render/describe.h"
 #include "render/line.h"
 #include "render/listing.h"
 #include "render/text.h"
 
 #define PLURAL(count) (count), (count) == 1 ? "" : "s"
+#define FEW_REMARKS 4
 
-char *overview_headline(const struct digest *digest)
+const char *const overview_columns[COLUMNS] = {
+    [COLUMN_JOB] = "Job",
+    [COLUMN_NAME] = "Name",
+    [COLUMN_USER] = "User",
+    [COLUMN_HOST] = "Host",
+    [COLUMN_SEEN] = "Seen (UTC)",
+    [COLUMN_STATE] = "State",
+    [COLUMN_DONE] = "What was done",
+    [COLUMN_BUG] = "Bug",
+};
+
+/* "200 jobs, 1 bug; 3 suspect jobs; 1 job that recovered" */
+static char *describe_fates(const struct digest *digest)
 {
-    AUTO(labels_clear) struct labels runs = { 0 };
-    size_t bugs = 0;
+    AUTO(string_vec_clear) string_vec parts = { 0 };
+    size_t jobs[FATES] = { 0 }, bugs = 0;
 
-    VEC_EACH (bug, &digest->bugs) {
-        VEC_EACH (run, &(*bug)->runs.names)
-            labels_add(&runs, *run);
-        bugs++;
+    VEC_EACH (job, &digest->roster.jobs)
+        jobs[roster_fate(job)]++;
+    VEC_EACH (bug, &digest->bugs)
+        bugs += (*bug)->fates[FATE_FAILED] > 0;
+    if (jobs[FATE_FAILED])
+        VEC_PUSH(&parts, alloc_format("%zu job%s, %zu bug%s", PLURAL(jobs[FATE_FAILED]),
+                                      PLURAL(MAX(bugs, 1))));
+    if (jobs[FATE_SUSPECT])
+        VEC_PUSH(&parts, alloc_format("%zu suspect job%s", PLURAL(jobs[FATE_SUSPECT])));
+    if (jobs[FATE_RECOVERED])
+        VEC_PUSH(&parts, alloc_format("%zu job%s that recovered", PLURAL(jobs[FATE_RECOVERED])));
+    return parts.count ? string_vec_join(&parts, "; ") : alloc_string("no finding");
+}
+
+char *overview_title(const struct digest *digest)
+{
+    AUTO_FREE char *fates = describe_fates(digest);
+    enum verdict worst = VERDICT_WAITING;
+
+    VEC_EACH (job, &digest->roster.jobs) {
+        if (roster_fate(job) == FATE_FAILED)
+            worst = MAX(worst, job->verdict);
     }
-    if (bugs == 0)
-        return alloc_string("no finding");
-    return alloc_format("%zu job%s, %zu bug%s", PLURAL(runs.names.count), PLURAL(bugs));
+    while (digest->bugs.count == 0 && worst > VERDICT_UNKNOWN && !digest->verdicts[worst])
+        worst--;
+    if (digest->bugs.count > 0 && worst < VERDICT_HUNG)
+        return TAKE(fates);
+    return alloc_format("%s: %s", verdict_names.items[worst], fates);
+}
+
+char *overview_count(const struct bug *bug)
+{
+    size_t suspect = bug->fates[FATE_SUSPECT], recovered = bug->fates[FATE_RECOVERED];
+    struct text text;
+
+    if (suspect == bug->runs.names.count)
+        return alloc_format("%zu suspect job%s", PLURAL(suspect));
+    fprintf(text_begin(&text), "%zu job%s", PLURAL(bug->runs.names.count));
+    if (suspect)
+        fprintf(text.out, " (%zu suspect%s", suspect, recovered ? ", " : ")");
+    if (recovered)
+        fprintf(text.out, "%s%zu recovered)", suspect ? "" : " (", recovered);
+    return text_end(&text);
 }
 
 char *overview_extent(const struct digest *digest)
@@ -39,6 +90,8 @@ char *overview_extent(const struct digest *digest)
             separator = ", ";
         }
     }
+    if (digest->recoveries > 0)
+        fprintf(text.out, "%s%zu recovered", separator, digest->recoveries);
     return text_end(&text);
 }
 
@@ -64,8 +117,7 @@ fact_vec overview_facts(const struct bug *bug)
 {
     fact_vec facts = { 0 };
 
-    VEC_PUSH(&facts,
-             (struct fact){ "count", alloc_format("%zu job%s", PLURAL(bug->runs.names.count)) });
+    VEC_PUSH(&facts, (struct fact){ "count", overview_count(bug) });
     VEC_PUSH(&facts, (struct fact){ "seen", overview_period(bug->first, bug->last) });
     VEC_PUSH(&facts, (struct fact){ "hosts", labels_fold(&bug->hosts, LABELS_AS_HOSTS) });
     if (bug->jobs.names.count > 0)
@@ -82,6 +134,80 @@ void fact_vec_clear(fact_vec *facts)
     VEC_EACH (fact, facts)
         free(fact->value);
     VEC_FREE(facts);
+}
+
+line_vec overview_remarks(const struct finding *finding)
+{
+    line_vec remarks = { 0 };
+
+    VEC_EACH (line, finding_context(finding)) {
+        if (!text_starts_with(*line, DOUBT) &&
+            (finding->context.count || remarks.count < FEW_REMARKS))
+            VEC_PUSH(&remarks, *line);
+    }
+    if (finding_doubt(finding))
+        VEC_PUSH(&remarks, finding_doubt(finding));
+    return remarks;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct roster_job *a = ((const struct row *)left)->job;
+    const struct roster_job *b = ((const struct row *)right)->job;
+
+    return COMPARE(roster_fate(a), roster_fate(b)) ?: COMPARE(a->time.tv_sec, b->time.tv_sec) ?: COMPARE(a, b);
+}
+
+static char *describe_state(const struct roster_job *job)
+{
+    AUTO_FREE char *how = job->recovery.time ? describe_recovery(job->recovery) : NULL;
+
+    return alloc_format("%s%s%s", roster_name_state(job), how ? ": it " : "", how ?: "");
+}
+
+struct table overview_jobs(const struct digest *digest)
+{
+    static const char *const deeds[] = {
+        [ACTION_WARNED] = "owner warned", [ACTION_SIGNALLED] = "ended by a signal"
+    };
+    struct table table = { 0 };
+
+    VEC_EACH (job, &digest->roster.jobs) {
+        const char *deed = job->action < ARRAY_COUNT(deeds) ? deeds[job->action] : NULL;
+        const struct row *row = VEC_PUSH(
+            &table.rows,
+            (struct row){ .job = job,
+                          .cells = {
+                              [COLUMN_JOB] = alloc_string_or_null(job->id),
+                              [COLUMN_NAME] = alloc_string_or_null(job->name),
+                              [COLUMN_USER] = alloc_string_or_null(job->user),
+                              [COLUMN_HOST] = alloc_string(job->host),
+                              [COLUMN_SEEN] = alloc_string(
+                                  duration_format_date(job->time.tv_sec, DATE_FOR_PEOPLE).text),
+                              [COLUMN_STATE] = describe_state(job),
+                              [COLUMN_DONE] =
+                                  alloc_string(deed
+                                                   ?: job->action ? action_names.items[job->action]
+                                                                  : "nothing"),
+                              [COLUMN_BUG] = digest->bugs.count > 1
+                                                 ? alloc_format("%016" PRIx64, job->fingerprint)
+                                                 : NULL,
+                          } });
+
+        for (enum column column = 0; column < COLUMNS; column++)
+            table.has[column] |= row->cells[column] != NULL;
+    }
+    VEC_SORT(&table.rows, compare_rows);
+    return table;
+}
+
+void table_clear(struct table *table)
+{
+    VEC_EACH (row, &table->rows) {
+        ARRAY_EACH (cell, row->cells)
+            free(*cell);
+    }
+    VEC_FREE(&table->rows);
 }
 
 /* A run of frames with no fork in it stays at one depth, under one heading. */
@@ -101,7 +227,7 @@ static void print_tree(FILE *out, const struct tree *tree, int indent, const cha
         print_tree(out, *branch, indent + 2, unit);
 }
 
-static void print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
+void overview_print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
 {
     AUTO_FREE char *title = overview_mpi_job_title(mpi_job);
 
@@ -128,7 +254,7 @@ static void print_bug(FILE *out, const struct bug *bug)
 
 void overview_print(FILE *out, const struct digest *digest)
 {
-    AUTO_FREE char *headline = overview_headline(digest);
+    AUTO_FREE char *headline = describe_fates(digest);
     AUTO_FREE char *extent = overview_extent(digest);
     AUTO_FREE char *period = overview_period(digest->first, digest->last);
 
@@ -136,7 +262,7 @@ void overview_print(FILE *out, const struct digest *digest)
     line_wrap(out, "  ", "%s", extent);
     line_print(out, "  %s", period);
     VEC_EACH (mpi_job, &digest->mpi_jobs)
-        print_mpi_job(out, *mpi_job);
+        overview_print_mpi_job(out, *mpi_job);
     VEC_EACH (bug, &digest->bugs)
         print_bug(out, *bug);
 }

@@ -7,11 +7,13 @@
 #include "render/folded.h"
 #include "render/html.h"
 #include "render/line.h"
+#include "render/markdown.h"
 
 const struct names format_names =
     NAMES([FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SNAPSHOT] = "snapshot",
           [FORMAT_BRIEF] = "brief", [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus",
-          [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html", [FORMAT_CSV] = "csv");
+          [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html", [FORMAT_CSV] = "csv",
+          [FORMAT_MARKDOWN] = "markdown");
 
 static bool (*ask_of_output)(void);
 
@@ -27,7 +29,9 @@ bool render_is_for_others(void)
 
 void render_digest(FILE *out, const struct digest *digest, enum format format)
 {
-    (format == FORMAT_HTML ? html_print : folded_print)(out, digest);
+    (format == FORMAT_HTML       ? html_print
+     : format == FORMAT_MARKDOWN ? markdown_print
+                                 : folded_print)(out, digest);
 }
 
 /* Only a snapshot has the lines of frames too. */

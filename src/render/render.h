@@ -16,6 +16,7 @@ enum format {
     FORMAT_FOLDED,
     FORMAT_HTML,
     FORMAT_CSV,
+    FORMAT_MARKDOWN,
 };
 extern const struct names format_names;
 
@@ -29,7 +30,7 @@ void render_report(FILE *out, const struct report *report, enum format format); 
 
 struct digest;
 
-/* The formats that merge all that they are given: folded and html. */
+/* The formats that merge all that they are given: folded, html and markdown. */
 void render_digest(FILE *out, const struct digest *digest, enum format format);
 
 /* For --explain: after the text on standard output or, beside any other format, on standard error.

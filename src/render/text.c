@@ -30,8 +30,11 @@ static void print_verdict(FILE *out, const struct report *report)
 {
     const struct verdict_words *words = &verdict_words[report->judgement.verdict];
     const char *name = verdict_names.items[report->judgement.verdict];
+    AUTO_FREE char *how = report->recovery.time ? describe_recovery(report->recovery) : NULL;
 
-    if (words->is_quiet && report->judgement.quiet_for > 0)
+    if (how)
+        line_stress(out, TONE_GOOD, "recovered: the job %s; below is how it was stuck", how);
+    else if (words->is_quiet && report->judgement.quiet_for > 0)
         line_stress(out, words->tone, "%s: %s; quiet for %s", name, words->meaning,
                     duration_format(report->judgement.quiet_for).text);
     else

@@ -35,7 +35,6 @@ struct parent {
     int link;                      /* to the reaper; -1 once that has gone */
     struct reaper_message message; /* the latest; no `job` until it has started */
     duration ended_at;             /* 0 while the job lives */
-    bool interrupted;              /* someone has asked for an end, and will not wait for a hook */
     bool warned;                   /* that the job is no longer watched */
     bool traced;                   /* the job cannot do without a watcher that runs */
 };
@@ -183,7 +182,8 @@ static void take_signals(struct parent *parent)
                 request_send(parent->supervisor.watcher, REQUEST_REPORT);
             continue;
         }
-        parent->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM;
+        if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM)
+            parent->supervisor.shared->interrupted = true;
         if (info.ssi_signo == SIGTERM && parent->supervisor.state == SUPERVISOR_WATCHING) {
             parent->supervisor.shared->terminator = (pid_t)info.ssi_pid;
             request_send(parent->supervisor.watcher, REQUEST_TERMINATED);
@@ -204,7 +204,7 @@ static duration finishing_deadline(const struct parent *parent)
 {
     bool awaited =
         (parent->supervisor.shared->acting || parent->supervisor.shared->reporting_crash) &&
-        (has_ended_job(parent) || !parent->interrupted);
+        (has_ended_job(parent) || !parent->supervisor.shared->interrupted);
 
     return (awaited ? duration_now() : parent->ended_at) + FINISHING_TIME;
 }

@@ -25,6 +25,7 @@
 #define REAPER_NAME "hd-keeper"
 
 #define WAKE_DELAY (2 * SIGNALS_CHECK_INTERVAL)
+#define STATUS_DELAY (SECOND / 2) /* a look may see the job's end before the reaper does */
 
 struct reaper {
     struct signals_relay relay;
@@ -123,6 +124,8 @@ static bool reap(struct reaper *reaper)
         if (change.si_pid == reaper->relay.job && !reaper->job_ended) {
             reaper->job_ended = true;
             report_change(reaper, &change);
+            if (change.si_code == CLD_EXITED && change.si_status == 0)
+                send(reaper->watcher, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
             shutdown(reaper->watcher, SHUT_WR);
         }
         waitpid(change.si_pid, NULL, 0);
@@ -247,6 +250,12 @@ int reaper_start(const struct launch *launch, pid_t parent, int parent_link, str
     job->reaper = reaper;
     note_inherited(job);
     return link[0];
+}
+
+bool reaper_has_seen_success(int link)
+{
+    return poll(&(struct pollfd){ link, POLLIN, 0 }, 1, STATUS_DELAY / MILLISECOND) > 0 &&
+           recv(link, &(char){ 0 }, 1, MSG_DONTWAIT) == 1;
 }
 
 void reaper_dismiss(int link)

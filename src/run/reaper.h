@@ -25,6 +25,9 @@ struct reaper_message {
  */
 int reaper_start(const struct launch *launch, pid_t parent, int parent_link, struct job *job);
 
+/* Once the command has ended: whether it exited with status 0. */
+bool reaper_has_seen_success(int link);
+
 /*
  * The reaper adopts orphans until this call, which closes that descriptor. It lives as long as the
  * command, which may be unkillable, so it is the parent that waits for it.

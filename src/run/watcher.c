@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "act/recovery.h"
 #include "base/alloc.h"
 #include "base/secret.h"
 #include "os/descriptors.h"
@@ -66,6 +67,19 @@ static void on_sigterm(struct watched *watched, pid_t sender)
     termination_report(watched->context, watched, sender);
 }
 
+/* A job that fails, or that was asked to end, may have been stuck to the last. */
+static void note_success(struct watched *watched, int link)
+{
+    struct supervisor_shared *shared = watched->responder.supervisor->shared;
+
+    if (!recovery_is_awaited(&watched->responder) || !reaper_has_seen_success(link) ||
+        shared->interrupted || shared->status != SUPERVISOR_NO_STATUS)
+        return;
+    shared->acting = true;
+    recovery_finish(&watched->responder, &watched->report);
+    shared->acting = false;
+}
+
 static struct watched *watch(struct job job, const struct watch_settings *settings,
                              const struct supervisor *supervisor, char **command)
 {
@@ -119,6 +133,7 @@ void watcher_run(struct launch *launch, struct watch_settings settings,
     request_loop((struct loop){ until_the_end, settings.interval, .waits_first = true }, watched,
                  link, on_sigterm);
     following_clear(&watched->following);
+    note_success(watched, link);
     if (reporter)
         crash_reporter_finish(reporter);
     reaper_dismiss(link);

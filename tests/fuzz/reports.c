@@ -34,6 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     overview_print(out, &digest);
     overview_print_shares(out, &digest);
     render_digest(out, &digest, FORMAT_HTML);
+    render_digest(out, &digest, FORMAT_MARKDOWN);
     render_digest(out, &digest, FORMAT_FOLDED);
     return 0;
 }

@@ -12,3 +12,11 @@ array() {
             | .time = "2026-12-26T12:00:00Z"
             | .findings[0] += {kind: "all_blocked", fingerprint: "0123456789abcdef"})' "$SAMPLE"
 }
+
+# mixed: the same, but bob's job is only suspect, two tasks have recovered, and one was requeued.
+mixed() {
+    array | jq -c '.job.name = "align"
+        | if .job.id == "43" then .verdict = "suspect" | .findings[0].confidence = "possible"
+        elif .job.task == "1" or .job.task == "2" then .recovered = {time: "2026-12-25T03:30:00Z", how: "moved_on"}
+        elif .job.task == "3" then .action = "requeued" else . end'
+}

@@ -151,6 +151,8 @@ END
     done
     expect_count kept.out 'is kept' 1
     expect_count cured.out 'has recovered' 1
+    expect_value "$(report_in cured.out)" .recovered.how moved_on
+    expect_value "$(grep -l '"name":"cured"' /run/hangdog/reports/*)" .recovered.how moved_on
     expect_no_match jupyter.out hangdog
     expect_count mail '^sendmail -oi -- alice$' 6
     expect_count mail "^Subject: hangdog: job $trapped \(trapped\)" 2
