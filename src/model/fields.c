@@ -52,6 +52,12 @@ static bool frame_is_private(const void *record)
     return ((const struct frame *)record)->is_private;
 }
 
+static bool is_always_private(const void *record)
+{
+    (void)record;
+    return true;
+}
+
 #define RECORD struct frame
 static const struct field_row frame_rows[] = {
     { "function", INTERNED(function), WORKER | PUBLIC, REDACT_FUNCTION },
@@ -64,6 +70,8 @@ static const struct field_row frame_rows[] = {
     { "inlined", FLAG(inlined), WORKER | PUBLIC, REDACT_KEEP },
     { "in_runtime", FLAG(in_runtime), WORKER | PUBLIC, REDACT_KEEP },
     { "source", INTERNED(source), FACT, .is_private = frame_is_private },
+    { "locals", INTERNED(locals), FACT, .is_private = is_always_private },
+    { "locals", INTERNED(locals), IN_REPORT },
     { "private", FLAG(is_private), FACT },
 };
 static const struct type frame_type = { TABLE(frame_rows) };
@@ -331,6 +339,14 @@ static const struct field_row polled_file_rows[] = {
 static const struct type polled_file_type = { TABLE(polled_file_rows) };
 #undef RECORD
 
+#define RECORD struct assignment
+static const struct field_row assignment_rows[] = {
+    { "text", INTERNED(text), WORKER | PUBLIC | REQUIRED },
+    { "child", ID(child), WORKER | PUBLIC },
+};
+static const struct type assignment_type = { TABLE(assignment_rows) };
+#undef RECORD
+
 #define RECORD struct thread
 static const struct field_row thread_rows[] = {
     { "tid", ID(tid), IN_ROSTER | PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
@@ -348,6 +364,7 @@ static const struct field_row thread_rows[] = {
     { "errand", INTERNED(errand), PUBLIC },
     { "polled_file", NESTED(polled, polled_file), WORKER | PUBLIC },
     { "callback", INTERNED(callback), FACT },
+    { "assignments", VECTOR(assignments, assignment), WORKER | PUBLIC },
     { "notes", VECTOR(notes, note), NOTED },
     { "noted_wait", NESTED(noted_wait, wait) },
 
@@ -487,6 +504,26 @@ static const struct field_row keeper_rows[] = {
 static const struct type keeper_type = { TABLE(keeper_rows) };
 #undef RECORD
 
+static const struct names access_names =
+    NAMES([ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_BOTH] = "both");
+
+#define RECORD struct data_file
+static const struct field_row data_file_rows[] = {
+    { "path", INTERNED(path), WORKER | PUBLIC | REQUIRED },
+    { "access", ENUM(access, access_names), WORKER | PUBLIC | ALWAYS },
+    { "position", AMOUNT(position), WORKER | PUBLIC | ALWAYS },
+    { "size", AMOUNT(size), WORKER | PUBLIC | ALWAYS },
+};
+static const struct type data_file_type = { TABLE(data_file_rows) };
+#undef RECORD
+
+static const char *finish_process(void *record, enum carrier carrier)
+{
+    if (carrier & PUBLIC)
+        secret_mask_arguments(&((struct process *)record)->input.argv);
+    return NULL;
+}
+
 static const struct names readers_names = NAMES([READERS_USER] = "user", [READERS_NONE] = "none");
 
 #define RECORD struct process
@@ -497,6 +534,9 @@ static const struct field_row process_rows[] = {
     { "local_pid", ID(local_pid), PUBLIC, REDACT_KEEP },
     { "start_time", AMOUNT(sample.start_time), IN_ROSTER | PUBLIC | IN_STATE, REDACT_KEEP },
     { "name", CHARS(name), IN_ROSTER | PUBLIC | ALWAYS, REDACT_NAME },
+    { "argv", STRINGS(input.argv), WORKER | PUBLIC, REDACT_ARGUMENTS },
+    { "directory", INTERNED(input.directory), WORKER | PUBLIC },
+    { "data_files", VECTOR(input.files, data_file), WORKER | PUBLIC },
     { "runtime", INTERNED(runtime), WORKER | PUBLIC | IN_STATE, REDACT_KEEP },
     { "phase", ENUM(phase, process_phase_names), WORKER | PUBLIC, REDACT_KEEP },
     { "rank", INTEGER(rank, TYPE_NUMBER, .least = NO_RANK, .most = INT32_MAX, .blank = NO_RANK),
@@ -564,7 +604,7 @@ static const struct field_row process_rows[] = {
     { "threads", VECTOR(threads, thread), IN_ROSTER | PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
     { "tasks", VECTOR(tasks, task), WORKER | PUBLIC, REDACT_KEEP },
 };
-const struct type process_type = { TABLE(process_rows) };
+const struct type process_type = { TABLE(process_rows), finish_process };
 #undef RECORD
 
 /* Findings. */

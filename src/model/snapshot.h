@@ -13,6 +13,7 @@
 #include "model/event.h"
 #include "model/file_progress.h"
 #include "model/history.h"
+#include "model/input.h"
 #include "model/note.h"
 #include "model/place.h"
 #include "model/stack.h"
@@ -67,6 +68,7 @@ struct thread {
     const char *errand;   /* in the catalog: what a followed turn did outside the job; or NULL */
     const char *callback; /* in the catalog: a function of the user's that it has held; or NULL */
     struct polled_file polled; /* of that errand */
+    VEC(struct assignment) assignments;
     struct thread_sample sample;
 
     note_vec notes;
@@ -156,6 +158,7 @@ struct process {
     communicator_vec communicators;
     task_vec tasks;
     timer_vec timers; /* by the task that they wake */
+    struct process_input input;
     struct process_sample sample;
     note_vec notes;
     duration noted_limit_at; /* by duration_now(): the first of its threads' limits; or 0 */

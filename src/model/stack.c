@@ -73,6 +73,7 @@ static int compare_frames(const struct frame *a, const struct frame *b)
                ?: COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
                ?: COMPARE(a->line, b->line)
                ?: COMPARE((uintptr_t)a->source, (uintptr_t)b->source)
+               ?: COMPARE((uintptr_t)a->locals, (uintptr_t)b->locals)
                ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->is_private, b->is_private)
                ?: COMPARE(a->guessed, b->guessed) ?: COMPARE(a->inlined, b->inlined) ?: COMPARE(a->in_runtime, b->in_runtime)
                ?: COMPARE(a->is_installed, b->is_installed);
@@ -183,6 +184,7 @@ const struct stack *catalog_import(struct catalog *catalog, const struct stack *
         frames[i].function = catalog_string(catalog, frames[i].function);
         frames[i].file = catalog_string(catalog, frames[i].file);
         frames[i].source = catalog_string(catalog, frames[i].source);
+        frames[i].locals = catalog_string(catalog, frames[i].locals);
         frames[i].module = module ? catalog_module(catalog, module->path, module->build_id) : NULL;
     }
     return catalog_stack(

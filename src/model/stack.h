@@ -38,6 +38,7 @@ struct frame {
     const char *file;
     unsigned line;
     const char *source; /* that line's text, in the frame that would be blamed */
+    const char *locals; /* with --locals, in an own frame: lines of NAME=VALUE */
     enum frame_kind kind;
     bool is_private; /* not everyone can read the file that `source` is from */
     bool guessed;    /* found without unwind tables, so it may be left over from an earlier call */
