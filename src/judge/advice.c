@@ -1,6 +1,15 @@
 #include "judge/advice.h"
 
-static const char *const advice[FINDING_NO_PROGRESS + 1] = {
+#include <ctype.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "judge/shape.h"
+
+#define WORK_MAY_BE_DONE "The work may be done: check the output. "
+#define UNTIL_THEN " Until then, 'hangdog run --kill --done-if COMMAND' keeps a good result."
+
+static const char *const by_kind[FINDING_NO_PROGRESS + 1] = {
     [FINDING_STOPPED] =
         "Continue the process with kill -CONT, and find out what stopped it: a stray SIGSTOP, or "
         "a background process that touched the terminal.",
@@ -15,28 +24,27 @@ static const char *const advice[FINDING_NO_PROGRESS + 1] = {
         "A finalizer must not take a lock or wait for another thread. Release the resource in "
         "Dispose or close instead, and hold no lock while waiting for finalizers.",
     [FINDING_MPI_STALL] =
-        "Start with the first rank listed. Every rank must make the same collective calls in the "
-        "same order, and every receive needs a send that does not itself wait for it.",
+        "Every rank must make the same collective calls in the same order, and every receive needs "
+        "its send. Look for a branch or a loop that the first rank listed takes differently.",
     [FINDING_COLLECTIVE_STALL] =
-        "Start with the first rank listed. Every rank must make the same collective calls in the "
-        "same order, and under DistributedDataParallel each backward pass is one.",
+        "Every rank must make the same collective calls in the same order, and under "
+        "DistributedDataParallel each backward pass is one. Move such a call out of any branch "
+        "that only some ranks take, such as 'if rank == 0'.",
     [FINDING_DEVICE_STALL] =
         "Look at what was launched before that line: a kernel that waits for a flag, or a stream's "
         "callback that needs a lock. If the GPU does not answer, check the node's log for Xid "
         "errors.",
     [FINDING_ABANDONED_LOCK] =
-        "Unlock on every path out of a thread. After fork in a threaded program, call only "
-        "async-signal-safe functions until exec, or guard the lock with pthread_atfork.",
+        "Unlock on every path out of a thread or process, or make the mutex robust. If it was "
+        "forked, fork before starting any thread.",
     [FINDING_PIPE_DEADLOCK] =
-        "Read a child's output before waiting for it, and close unused ends in every process. "
-        "Give a daemon its own standard streams.",
+        "Read a child's output before waiting for it, and close unused ends in every process.",
     [FINDING_LOCK_CYCLE] =
-        "Take these locks in the same order everywhere, and hold none while waiting for a thread "
-        "or process that needs it.",
-    [FINDING_SHUTDOWN_HANG] =
-        "The work may be done: check the output. Then make the program tell that thread to stop "
-        "before it exits. Until it does, 'hangdog run --kill --done-if COMMAND' ends such a job "
-        "and keeps a good result.",
+        "These threads take the same locks in different orders. Take them in one order everywhere, "
+        "or release the first before taking the second.",
+    [FINDING_SHUTDOWN_HANG] = WORK_MAY_BE_DONE
+    "Then tell that thread to stop before the program ends, or make it a daemon (background) "
+    "thread." UNTIL_THEN,
     [FINDING_ALL_BLOCKED] =
         "Find what should have ended that wait: a signal sent before the wait began, a worker that "
         "died, or input that never came. A timeout on the wait would turn this into an error.",
@@ -45,7 +53,202 @@ static const char *const advice[FINDING_NO_PROGRESS + 1] = {
         "rightly take this long without writing, give a longer --patience.",
 };
 
-const char *advice_for(enum finding_kind kind)
+static const char *const by_shape[SHAPE_COUNT] = {
+    [SHAPE_LOCK_TAKEN_TWICE] =
+        "The thread already holds this lock, from a caller or from a path that did not release it. "
+        "Release it on every path, take it only once, or make it recursive.",
+    [SHAPE_FILE_LOCKED_TWICE] = "The lock is taken twice: by a process, and again by one that it "
+                                "waits for. Take it in only "
+                                "one of the two places, or release it before starting the other.",
+    [SHAPE_WAITS_HOLDING_LOCK] =
+        "One thread waits for another while it holds a lock that the other needs. Release the lock "
+        "before that wait.",
+    [SHAPE_JOIN_CYCLE] = "Each thread waits for the other to end. Remove one of the two waits: an "
+                         "exit hook must not "
+                         "join the thread that is exiting.",
+    [SHAPE_INTERPRETER_LOCK] = "One thread takes the mutex while it holds the GIL, and another the "
+                               "other way round. Release "
+                               "the GIL (Py_BEGIN_ALLOW_THREADS) before taking the mutex.",
+    [SHAPE_INITIALISERS] =
+        "A class's static initialiser waits for another thread, which needs that class. Move the "
+        "wait out of the initialiser, or initialise the classes on one thread first.",
+    [SHAPE_FORKED_LOCK] =
+        "Fork before starting any thread, or guard the lock with pthread_atfork. After a fork in a "
+        "threaded program, only async-signal-safe functions may be called until exec.",
+    [SHAPE_OUTPUT_UNREAD] =
+        "The child has filled its pipe, and nobody reads it. Read all of its output, standard "
+        "error "
+        "too, before or while waiting for it (Python: communicate()), or send it to a file.",
+    [SHAPE_QUEUE_UNDRAINED] = "A process cannot end until what it put on a queue has been read. "
+                              "Take all the results from "
+                              "the queue before joining it.",
+    [SHAPE_BOTH_WRITE] =
+        "Both sides write, and neither reads. Read the child's output while writing its input, "
+        "from "
+        "another thread (Python: communicate()), or use a file for one of the two.",
+    [SHAPE_WRITES_TO_ITSELF] = "Nothing reads the pipe while it is written. Start its reader "
+                               "first, in another process, or "
+                               "use a file.",
+    [SHAPE_INPUT_NOT_CLOSED] =
+        "The child reads until its input ends, and the parent still has that pipe open. Close it "
+        "before waiting for the child, and do not let other children inherit it.",
+    [SHAPE_BOTH_READ] =
+        "Each side waits for the other to speak. Check whose turn it is, and that the last message "
+        "was complete and flushed.",
+    [SHAPE_STRAY_WRITER] =
+        "A process left in the background has inherited the pipe, so its end never comes. Give "
+        "that "
+        "process its own output (>/dev/null 2>&1), or stop it, or wait only for the child's exit.",
+    [SHAPE_RANK_GONE] = "Look in the output for an error in the rank that has left, and have an "
+                        "error end all ranks "
+                        "(MPI_Abort, python -m mpi4py). If it simply finished first, give every "
+                        "rank the same number "
+                        "of steps, as with drop_last.",
+    [SHAPE_RANKS_NOT_JOINED] =
+        "Not every rank has joined this group. Start as many ranks as its size says, and have each "
+        "of them make this call, with the same address and members.",
+    [SHAPE_RANKS_RECEIVE] =
+        "The ranks wait to receive, and none sends. Have one side send first, or use MPI_Sendrecv "
+        "or non-blocking calls.",
+    [SHAPE_RANKS_SEND] = "The ranks wait for their messages to be received, and none receives. "
+                         "Have one side receive "
+                         "first, or use MPI_Sendrecv or non-blocking calls.",
+    [SHAPE_RANKS_MISMATCH] = "One rank sends while another receives, and the two do not match. "
+                             "Compare their tags, ranks "
+                             "and communicators.",
+    [SHAPE_LOCKS_CROSSED] =
+        "These threads probably each hold the lock that another wants. Take the locks in one order "
+        "everywhere, and never take one that the thread already holds.",
+    [SHAPE_LOCK_NOT_RELEASED] =
+        "The lock was taken and not released: by this thread further up its stack, on a path that "
+        "skips the release, or by one that now waits for this thread. Release it on every path, "
+        "and "
+        "hold it over no other wait.",
+    [SHAPE_NO_INPUT] =
+        "It reads from outside the job, and nothing comes. Give it its input as a file or an "
+        "argument, or </dev/null if it needs none, or see why whatever feeds it has stopped.",
+    [SHAPE_NO_CLIENT] = "Nothing connects to its port. See whether the worker or client has failed "
+                        "to start, or has "
+                        "the wrong address, and give the wait a timeout.",
+    [SHAPE_AWAITS_FUTURE] =
+        "Nothing is left to complete the future that it awaits. Set its result or its exception on "
+        "every path, and look for a task that failed without being awaited.",
+    [SHAPE_FIFO_UNOPENED] = "Nothing has opened the FIFO's other end. Start its writer and its "
+                            "reader side by side, and "
+                            "check whether one of them has failed.",
+    [SHAPE_IDLE_LOCK_HOLDER] =
+        "The lock's holder has finished with it but not released it. Unlock or close the file when "
+        "its work is done, and do not let children inherit it.",
+};
+
+/* The first row that fits counts. A pattern is of lower case, and NULL fits anything. */
+static const struct row {
+    enum finding_kind kind;
+    const char *call;   /* as the user wrote it */
+    const char *within; /* any function of its stack */
+    const char *advice;
+} by_call[] = {
+    { FINDING_SHUTDOWN_HANG, NULL, "*threadpoolexecutor.gettask",
+      WORK_MAY_BE_DONE "An executor's idle threads keep the program alive: call shutdown() on it "
+                       "when the work is done." UNTIL_THEN },
+    { FINDING_SHUTDOWN_HANG, NULL, "*processexit*|*run_exit_handlers|*atexit*",
+      WORK_MAY_BE_DONE "Then keep the exit handler from waiting for threads that may have ended, "
+                       "or give its wait a timeout." UNTIL_THEN },
+    { FINDING_ALL_BLOCKED, "*.getresponse", "*httpwebrequest*",
+      "It may be waiting for one of the few connections that are allowed to a host. Dispose of "
+      "every response, also on errors, so that its connection is given back." },
+    { FINDING_ALL_BLOCKED, NULL,
+      "*connpool*|*connectionpool*|*.getconnection|*pool*.borrow*|*pool._do_get",
+      "All of the pool's connections are in use, probably because they were never given back. "
+      "Close "
+      "every response or connection, also on errors." },
+    { FINDING_ALL_BLOCKED, "*queue*.join|*queue*.join_thread", NULL,
+      "Not every item was marked as done. Call task_done() in a finally block, and see whether a "
+      "worker has died of an exception or was never started." },
+    { FINDING_ALL_BLOCKED,
+      "*future*|*promise*|task.wait*|*get_result|*.result|*result.get|ray.get|fetch", NULL,
+      "Nothing is left to complete that task or future. Set its result or its error on every path. "
+      "Never block on it from the thread, actor or event loop that has to run it, as when two "
+      "actors call each other." },
+    { FINDING_ALL_BLOCKED, "*.put|put!|*.push|*enqueue|chan send|*sender*send|*queue*.add|*.offer",
+      NULL,
+      "The queue is full, and nothing takes from it. See whether its consumer has failed or "
+      "stopped "
+      "early, and stop the producer when it does." },
+    { FINDING_ALL_BLOCKED,
+      "*.get|*take|take!|*queue*.poll|*dequeue|*.pop|*.shift|chan "
+      "receive|*receiver*recv|*.recv_timeout",
+      NULL,
+      "Nothing is left to put an item in that queue or channel. See whether its producer has "
+      "failed "
+      "or ended early, and have it always send an end marker or close the channel." },
+    { FINDING_ALL_BLOCKED, "*latch*|*waitgroup*|*countdown*", NULL,
+      "The count never reaches zero. Count down in a finally or defer, so that a worker which "
+      "fails "
+      "or returns early still does, and check the initial count." },
+    { FINDING_ALL_BLOCKED, "*barrier*", NULL,
+      "Not every party reaches the barrier. Look for one that skips it, has failed, or waits for a "
+      "lock that is held here, and check the barrier's count." },
+    { FINDING_ALL_BLOCKED, "*rlock|*rwlock*|*rwmutex*", NULL,
+      "A writer waits for the readers, and a reader that locks again waits behind it. Do not take "
+      "a "
+      "read lock twice, and release it on every path." },
+    { FINDING_ALL_BLOCKED, "*event*|*waithandle*|*.waitone", NULL,
+      "Nothing is left to set that event. Set it on every path, errors too, or give the wait a "
+      "timeout. To hold an allocation on purpose, sleep instead." },
+    { FINDING_ALL_BLOCKED, "*cond*|*.wait|*.await|wait", NULL,
+      "Nothing is left to signal it, or the signal came before the wait began. Wait in a loop that "
+      "tests a flag under the lock, and set the flag and signal on every path." },
+    { FINDING_ALL_BLOCKED, "sched_yield", NULL,
+      "It spins until another thread does something, and that thread has ended or is not there. "
+      "Look at what the loop tests, and have it give up after a time." },
+    { FINDING_ALL_BLOCKED, "*sem*", NULL,
+      "Nothing is left to post that semaphore. Post it on every path, errors too, and check its "
+      "initial count." },
+    { FINDING_ALL_BLOCKED, "select|*epoll*|*poll", NULL,
+      "None of the things that it waits for can still happen. See whether whatever should send to "
+      "it has ended or was never started, and add a timeout." },
+};
+
+static bool matches(const char *name, const char *patterns)
 {
-    return advice[kind];
+    AUTO_FREE char *lower = alloc_string(name ?: "");
+
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text_matches(lower, patterns);
+}
+
+static bool is_within(const struct subject *subject, const char *patterns)
+{
+    const struct stack *stack = subject->stack;
+
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (matches(stack->frames[i].function, patterns))
+            return true;
+    }
+    return false;
+}
+
+const char *advice_for(const struct wait_graph *graph, const struct cause *cause,
+                       const struct subject *subject)
+{
+    /* The ranks only wait for a straggler, so its own wait is what to mend. */
+    enum finding_kind kind = cause->straggler != NO_VERTEX ? FINDING_ALL_BLOCKED : cause->kind;
+    enum shape shape = shape_of(graph, cause, subject);
+
+    if (shape)
+        return by_shape[shape];
+    ARRAY_EACH (row, by_call) {
+        if (row->kind == kind &&
+            (!row->call || matches(subject->call ?: subject->wait->call, row->call)) &&
+            (!row->within || is_within(subject, row->within)))
+            return row->advice;
+    }
+    return by_kind[kind];
+}
+
+const char *advice_for_kind(enum finding_kind kind)
+{
+    return by_kind[kind];
 }

@@ -1,7 +1,10 @@
-/* What to do about each kind of hang. */
+/* What to change, by the shape of the hang and the calls that wait. */
 #pragma once
 
-#include "model/report.h"
+#include "judge/subject.h"
 
-/* `kind` must be that of a hang, not of an event. */
-const char *advice_for(enum finding_kind kind);
+const char *advice_for(const struct wait_graph *graph, const struct cause *cause,
+                       const struct subject *subject);
+
+/* For when no more than the kind is known. */
+const char *advice_for_kind(enum finding_kind kind);

@@ -1,6 +1,7 @@
 #include "judge/blame.h"
 
 #include "base/alloc.h"
+#include "judge/keepers.h"
 #include "model/noted.h"
 #include "model/own_code.h"
 
@@ -110,10 +111,22 @@ static void blame_party(struct finding *finding, struct party party, const struc
         blame_thread(finding, party.thread);
 }
 
+/* A timer is known by its callback. */
+static void blame_keepers(struct finding *finding, const struct process *process)
+{
+    for (size_t i = 0; process && i < process->keepers.count; i++) {
+        const struct frame callback = keepers_callback(&process->keepers.items[i]);
+
+        if (callback.file && frame_is_own(&callback))
+            add_frame(finding, &callback, process->pid, NULL);
+    }
+}
+
 void blame_cause(struct finding *finding, const struct wait_graph *graph, const struct cause *cause)
 {
     const struct process *latest = NULL;
 
+    blame_keepers(finding, keepers_find(graph, cause));
     blame_thread(finding, party_at(graph, cause->straggler).thread);
     VEC_EACH (vertex, &cause->culprits) {
         if (cause->kind < FINDING_SHUTDOWN_HANG &&

@@ -136,7 +136,7 @@ static char *summarise(struct party culprit, int signal)
     struct text text;
     FILE *out = text_begin(&text);
 
-    phrase_thread_of(out, culprit);
+    naming_thread_of(out, culprit);
     fprintf(out, " crashed with %s", signal_name(signal));
     if (!stack_find_own(culprit.thread->stack, 0))
         phrase_place(out, culprit.thread);

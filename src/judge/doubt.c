@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "judge/clock.h"
 #include "judge/device.h"
-#include "judge/phrase.h"
+#include "judge/naming.h"
 #include "model/noted.h"
 #include "model/signals.h"
 
@@ -53,7 +53,7 @@ static bool tell_limit(FILE *out, const struct wait_graph *graph, struct party p
 
     if (!way_out_limit_due(graph, party, &due))
         return false;
-    phrase_party(out, graph, limiter ? (struct party){ limiter, NULL } : party);
+    naming_party(out, graph, limiter ? (struct party){ limiter, NULL } : party, NAMING_PLAIN);
     fputs(limiter ? " has a time limit on this step, which is due"
                   : " has a timeout on its wait, which is due",
           out);
@@ -123,7 +123,7 @@ bool doubt_tell_way(FILE *out, const struct wait_graph *graph, struct party part
         return tell_limit(out, graph, party);
     if (way == WAY_CLOSED && !wait_has_outside_holder(wait))
         return false;
-    phrase_party(out, graph, party);
+    naming_party(out, graph, party, NAMING_PLAIN);
     fputc(' ', out);
     if (way == WAY_SIGNAL)
         tell_signals(out, way_out_signals(party.process));
@@ -178,7 +178,7 @@ bool doubt_tell_off_chain(FILE *out, const struct wait_graph *graph)
     if (!party.process || vertex_at(graph, graph->start)->hope == HOPE_ALIVE)
         return false;
     if (!party.thread && party.process->has_unread_tasks) {
-        phrase_party(out, graph, party);
+        naming_party(out, graph, party, NAMING_PLAIN);
         fputs(" may have timers that cannot be read, as in an unknown version of its runtime", out);
         return true;
     }
@@ -189,13 +189,13 @@ bool doubt_tell_off_chain(FILE *out, const struct wait_graph *graph)
 
     const struct process *parent = snapshot_process(graph->snapshot, party.process->ppid);
     if (process_only_waits(party.process) && parent) {
-        phrase_party(out, graph, (struct party){ parent, NULL });
+        naming_party(out, graph, (struct party){ parent, NULL }, NAMING_PLAIN);
         fputs(" waits for ", out);
-        phrase_party(out, graph, party);
+        naming_party(out, graph, party, NAMING_PLAIN);
         fputs(", and could then kill or signal what is stuck", out);
         return true;
     }
-    phrase_party(out, graph, party);
+    naming_party(out, graph, party, NAMING_PLAIN);
     fprintf(out, " %s, and could yet kill or signal what is stuck",
             party.thread->state == THREAD_ACTIVE    ? "is running"
             : party.thread->state == THREAD_TICKING ? "keeps waking"

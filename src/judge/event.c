@@ -1,9 +1,9 @@
 #include "judge/event.h"
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "judge/blame.h"
 #include "judge/crash.h"
+#include "judge/fingerprint.h"
 
 #define MAX_LEFTOVERS_NAMED 8
 #define ADVICE_TO_TIDY "Make the job wait for what it starts, or end it, before it exits."
@@ -18,7 +18,6 @@ static struct finding make_finding(const struct snapshot *snapshot, enum finding
     struct finding finding = {
         .kind = kind,
         .confidence = CONFIDENCE_CERTAIN,
-        .fingerprint = hash_string(hash_string(HASH_START, finding_kind_names.items[kind]), name),
         .summary = alloc_format("%s (%d) %s", name, pid, what),
         .advice = alloc_string(advice),
     };
@@ -71,6 +70,7 @@ static void add_ending(struct judgement *judgement, const struct snapshot *snaps
         finding_copy_blame(&finding, judgement->findings.items);
     else
         blame_job(&finding, snapshot);
+    finding.fingerprint = fingerprint_event(&finding, snapshot);
     blame_lead_summary(&finding);
     VEC_PUSH(&finding.evidence, alloc_format("the verdict %s was %s", ending->moment,
                                              verdict_names.items[judgement->verdict]));
@@ -144,6 +144,7 @@ static void add_leftovers(struct judgement *judgement, const struct snapshot *sn
 
     finding.confidence = tie->confidence;
     blame_job(&finding, snapshot);
+    finding.fingerprint = fingerprint_event(&finding, snapshot);
     blame_lead_summary(&finding);
     VEC_PUSH(&finding.evidence, alloc_string(tie->evidence));
     for (size_t i = 0; i < event->leftovers.count && i < MAX_LEFTOVERS_NAMED; i++)

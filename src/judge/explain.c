@@ -105,11 +105,11 @@ static void tell_thread(FILE *out, const struct wait_graph *graph, size_t vertex
     struct party party = party_at(graph, vertex);
 
     fputs("  ", out);
-    phrase_party(out, graph, party);
+    naming_party(out, graph, party, NAMING_FULL);
     if (alike > 0)
         fprintf(out, ", like %zu more,", alike);
     fprintf(out, " is %s: it ", thread_state_names.items[party.thread->state]);
-    phrase_wait(out, graph, vertex);
+    phrase_wait_in_full(out, graph, vertex);
     end_line(out);
     tell_frames(out, party.thread);
     if (party.thread->role != ROLE_APPLICATION)
@@ -210,7 +210,7 @@ static void tell_hope(FILE *out, const struct wait_graph *graph, const vertex_ve
     VEC_EACH (vertex, chain) {
         if (hope == HOPE_ALIVE && vertex_at(graph, *vertex)->own_hope == HOPE_ALIVE) {
             fputs("On the chain, ", out);
-            phrase_party(out, graph, party_at(graph, *vertex));
+            naming_party(out, graph, party_at(graph, *vertex), NAMING_FULL);
             say(out, " works, or sleeps until a deadline.");
             return;
         }

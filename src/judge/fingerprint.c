@@ -1,70 +1,157 @@
 /*
- * Left out, because they vary between runs or nodes: ids and addresses; the order and number of
- * alike threads; the system's libraries; and all that comes from debug files.
+ * Left out, because they vary between runs, inputs or nodes: ids and addresses; the order and
+ * number of alike threads; the depth of a recursion; the system's libraries and the interpreter;
+ * and, for compiled code, all that comes from debug files.
  */
 #include "judge/fingerprint.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "base/hash.h"
+#include "base/text.h"
+#include "judge/keepers.h"
 #include "judge/stuck.h"
 #include "model/noted.h"
+#include "model/own_code.h"
 
 typedef VEC(uint64_t) hash_vec;
 
-/* "pool-1-thread-7" and "pool-1-thread-12" are alike. */
+/* A workflow writes its steps' scripts under a new name at each run. */
+#define PASSING_FILES "tmp*|snakejob*"
+
+static int compare_hashes(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* It frees them. */
+static uint64_t hash_set(uint64_t hash, hash_vec *members)
+{
+    VEC_SORT(members, compare_hashes);
+    VEC_EACH (member, members) {
+        if (member == members->items || member[-1] != *member)
+            hash = hash_number(hash, *member);
+    }
+    VEC_FREE(members);
+    return hash;
+}
+
+/* "pool-1-thread-7" and "pool-1-thread-12" are alike, as are "python" and "python3.12". */
 static uint64_t hash_name(uint64_t hash, const char *name)
 {
     for (; *name; name++) {
-        if (!isdigit((unsigned char)*name))
+        if (isalpha((unsigned char)*name))
             hash = hash_bytes(hash, name, 1);
     }
     return hash_number(hash, 0);
 }
 
+static uint64_t hash_function(const struct frame *frame)
+{
+    const char *file = text_basename(frame->file ?: "");
+
+    return hash_name(hash_string(HASH_START, frame->function),
+                     text_matches(file, PASSING_FILES) ? "" : file);
+}
+
+static uint64_t hash_frame(const struct frame *frame)
+{
+    if (frame->module && frame->kind != FRAME_MANAGED)
+        return hash_number(hash_string(HASH_START, frame_module_name(frame)), frame->offset);
+    return hash_number(hash_function(frame), frame->line);
+}
+
+/* Only its file and last word: "get" is "Queue.get" from Python 3.11 on, and lines move. */
+static uint64_t hash_library_frame(const struct frame *frame)
+{
+    const char *dot = strrchr(frame->function, '.');
+
+    return hash_string(hash_string(HASH_START, dot ? dot + 1 : frame->function),
+                       text_basename(frame->file ?: ""));
+}
+
+/* Where a runtime runs the user's code, only that counts: the rest differs between its builds. */
+static bool add_own_frames(hash_vec *frames, const struct stack *stack)
+{
+    const struct frame *first =
+        stack_find_kind(stack, FRAME_MANAGED) ? stack_find_own(stack, 0) : NULL;
+
+    if (!first)
+        return false;
+    VEC_PUSH(frames, hash_number(hash_frame(first), 1));
+    for (const struct frame *frame = first + 1; frame < stack->frames + stack->count; frame++) {
+        if (frame->kind == FRAME_MANAGED && frame_is_own(frame))
+            VEC_PUSH(frames, hash_frame(frame));
+    }
+    for (const struct frame *callee = first; callee-- > stack->frames;) {
+        if (callee->kind == FRAME_MANAGED && callee->function) {
+            VEC_PUSH(frames, hash_library_frame(callee));
+            break;
+        }
+    }
+    return true;
+}
+
 static uint64_t hash_stack(uint64_t hash, const struct stack *stack)
 {
-    bool under_managed = false;
+    bool is_managed = stack_find_kind(stack, FRAME_MANAGED);
+    hash_vec frames = { 0 };
 
+    if (add_own_frames(&frames, stack))
+        return hash_set(hash, &frames);
     for (size_t i = 0; stack && i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i];
 
-        /* Guesses below a runtime's code pick up whatever its compiler left on the stack. */
-        if (frame->inlined || frame_is_system(frame) || (frame->guessed && under_managed))
-            continue;
-        under_managed |= frame->kind == FRAME_MANAGED;
-        if (frame->module)
-            hash = hash_number(hash_string(hash, frame_module_name(frame)), frame->offset);
-        else if (frame->file)
-            hash = hash_number(hash_string(hash, frame->function), frame->line);
+        if (frame->kind == FRAME_MANAGED && frame->function && !frame->guessed)
+            VEC_PUSH(&frames, hash_library_frame(frame));
+        else if (!is_managed && frame->module && !frame->inlined && !frame_is_system(frame))
+            VEC_PUSH(&frames, hash_frame(frame));
     }
-
-    /* Compiled methods are only guessed, but without one all of a program's waits look alike. */
-    const struct frame *own = stack_find_application(stack);
-    return own ? hash_string(hash, own->function) : hash;
+    return hash_set(hash, &frames);
 }
 
 static uint64_t hash_thread(struct party party)
 {
     const struct thread *thread = party.thread;
-    uint64_t hash = hash_name(hash_name(HASH_START, party.process->name), thread->name);
+    const struct stack *stack = thread->stack;
+    bool is_interpreted = stack_find_kind(stack, FRAME_MANAGED) && stack_find_own(stack, 0);
 
-    /* Where a stopped or spinning thread happens to be is chance. */
-    if (thread->state == THREAD_STOPPED)
+    /* A script's process and threads may be named for its interpreter, or for its input. */
+    uint64_t hash = is_interpreted
+                        ? HASH_START
+                        : hash_name(hash_name(HASH_START, party.process->name), thread->name);
+
+    /* Where a stopped or spinning thread is, is chance. An idle event loop is told by its keepers.
+     */
+    if (thread->state == THREAD_STOPPED || party.process->keepers.count > 0)
         return hash;
     if (thread->sample.spin_mark ||
-        (thread_spins(thread) && wait_is_for_ranks(thread_wait(thread))))
-        return hash_number(hash_string(hash, thread_wait(thread)->call),
-                           thread_wait(thread)->call_site);
-    return hash_stack(hash, thread->stack);
+        (thread_spins(thread) && wait_is_for_ranks(thread_wait(thread)))) {
+        hash = hash_string(hash, thread_wait(thread)->call);
+        if (!is_interpreted)
+            return hash_number(hash, thread_wait(thread)->call_site);
+    }
+    return hash_stack(hash, stack);
+}
+
+/* An event loop looks the same whatever keeps it turning. */
+static void hash_keepers(hash_vec *hashes, const struct process *process)
+{
+    VEC_EACH (keeper, &process->keepers) {
+        const struct frame callback = keepers_callback(keeper);
+
+        VEC_PUSH(hashes, hash_number(hash_frame(&callback), keeper->kind));
+    }
 }
 
 static uint64_t hash_script(struct party party)
 {
-    const struct frame *own = stack_find_application(party.thread->stack);
-    uint64_t hash = hash_name(HASH_START, party.process->name);
+    const struct frame *own = stack_find_own(party.thread->stack, 0);
 
-    return own ? hash_number(hash_string(hash, own->function), own->line) : hash;
+    if (own && own->kind == FRAME_MANAGED)
+        return hash_frame(own);
+    return hash_name(HASH_START, party.process->name);
 }
 
 static bool is_at_rest(const struct process *process, const struct task *task)
@@ -81,17 +168,12 @@ static void hash_tasks(hash_vec *hashes, const struct process *process, bool onl
     }
 }
 
-static int compare_hashes(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *cause)
 {
     uint64_t hash = hash_string(HASH_START, finding_kind_names.items[cause->kind]);
     hash_vec threads = { 0 };
     const struct process *latest = NULL;
-    bool is_in_glue = false;
+    bool is_in_glue = true;
 
     VEC_EACH (vertex, &cause->culprits) {
         struct party party = party_at(graph, *vertex);
@@ -105,20 +187,46 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
             (ticks || !graph->discounts_ticks))
             hash_tasks(&threads, party.process, ticks);
         latest = party.process;
-        is_in_glue |= party.thread->state == THREAD_STOPPED ||
-                      thread_wait(party.thread)->kind == WAIT_FILE_LOCK;
+        is_in_glue &=
+            party.thread->state == THREAD_STOPPED ||
+            !(party.process->history.has_own_tasks || stack_find_own(party.thread->stack, 0));
     }
 
-    /* A stopped shell or flock(1) is the same in every script. The programs around it are not. */
-    for (size_t i = 0; is_in_glue && i < cause->chain.count; i++)
-        VEC_PUSH(&threads, hash_script(party_at(graph, cause->chain.items[i])));
-    VEC_SORT(&threads, compare_hashes);
-    VEC_EACH (thread, &threads) {
-        if (thread == threads.items || thread[-1] != *thread)
-            hash = hash_number(hash, *thread);
+    /* flock(1), a stopped shell or an event loop is the same in every job. What is around it is
+     * not. */
+    for (size_t i = 0; is_in_glue && i < cause->chain.count; i++) {
+        struct party party = party_at(graph, cause->chain.items[i]);
+
+        if (party.thread->tid != party.process->pid && !stack_find_own(party.thread->stack, 0))
+            continue;
+        VEC_PUSH(&threads, hash_script(party));
+        hash_keepers(&threads, party.process);
     }
-    VEC_FREE(&threads);
-    return hash;
+    return hash_set(hash, &threads);
+}
+
+uint64_t fingerprint_event(const struct finding *finding, const struct snapshot *snapshot)
+{
+    const struct process *process = snapshot_process(snapshot, snapshot->event.pid);
+    const struct place *place = finding->blame.count > 0 ? finding->blame.items : NULL;
+    const struct stack *stack = place ? snapshot_stack_at(snapshot, place) : NULL;
+    const struct frame *outermost = stack_find_own(stack, 0);
+    uint64_t hash = hash_string(HASH_START, finding_kind_names.items[finding->kind]);
+
+    if (!outermost)
+        return hash_name(hash, process ? process->name : "");
+
+    const struct thread *thread = snapshot_thread(snapshot, place->tid, NULL);
+    if (thread && thread->state != THREAD_ACTIVE)
+        return hash_stack(hash, stack);
+
+    /* Where a running thread happens to be is chance, but not which program it runs. */
+    for (const struct frame *own = outermost; own;
+         own = stack_find_own(stack, (size_t)(own - stack->frames) + 1))
+        outermost = own;
+    return hash_number(hash, outermost->kind == FRAME_MANAGED
+                                 ? hash_function(outermost)
+                                 : hash_name(HASH_START, frame_module_name(outermost) ?: ""));
 }
 
 /* Where in a recursion the stack runs out is chance, so one frame of the cycle stands for all. */

@@ -207,3 +207,12 @@ size_t graph_find_source(const struct graph *graph, size_t start)
     VEC_FREE(&order);
     return source;
 }
+
+bool vertex_vec_has(const vertex_vec *vertices, size_t vertex)
+{
+    VEC_EACH (member, vertices) {
+        if (*member == vertex)
+            return true;
+    }
+    return false;
+}

@@ -71,3 +71,5 @@ vertex_vec graph_walk(const struct graph *graph, size_t start, enum bond loosest
 
 /* The nearest vertex whose own hope gives `start` its hope of a way out; or NO_VERTEX. */
 size_t graph_find_source(const struct graph *graph, size_t start);
+
+bool vertex_vec_has(const vertex_vec *vertices, size_t vertex);

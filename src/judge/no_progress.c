@@ -51,7 +51,7 @@ static struct finding make_finding(const struct snapshot *snapshot, const struct
         .summary = alloc_format("%s (%d) has %s %s for %s", name, snapshot->scope.root,
                                 is_seen ? "not changed" : "not been seen to change", files->paths,
                                 duration_format(progress->unchanged_for).text),
-        .advice = alloc_string(advice_for(FINDING_NO_PROGRESS)),
+        .advice = alloc_string(advice_for_kind(FINDING_NO_PROGRESS)),
     };
 
     blame_usual_places(&finding, snapshot);

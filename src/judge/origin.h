@@ -3,10 +3,7 @@
 
 #include <stdio.h>
 
-#include "judge/cause.h"
+#include "judge/subject.h"
 
-/* Writes it as the start of a summary. False, with nothing written, if nothing more is known. */
-bool origin_summarise(FILE *out, const struct wait_graph *graph, const struct cause *cause);
-
-/* Advice that fits better than that of the finding's kind, or NULL. */
-const char *origin_advice(const struct wait_graph *graph, const struct cause *cause);
+/* Writes a summary, and returns the advice that fits. NULL, with nothing written: none is known. */
+const char *origin_tell(FILE *out, const struct wait_graph *graph, const struct subject *subject);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "model/noted.h"
 #include "model/own_code.h"
@@ -9,57 +10,48 @@
 #define MAX_LINKS 4
 #define MAX_NAMED_HOLDERS 3
 
-static void phrase_process(FILE *out, const struct process *process)
+/* One wait as it is being told. */
+struct telling {
+    FILE *out;
+    const struct wait_graph *graph;
+    struct party party;
+    const struct wait *wait;
+    const char *call;
+    enum naming naming;
+    bool names_holders;
+};
+
+/* A thread that only stands between the user's and another process goes by its process's name. */
+static struct party find_speaker(const struct subject *subject)
 {
-    if (process->rank != NO_RANK)
-        fprintf(out, "rank %d", process->rank);
+    bool is_go_between = !subject->own && waits_for_other_process(subject->party);
+
+    return (struct party){ subject->party.process,
+                           subject->task || is_go_between ? NULL : subject->party.thread };
+}
+
+void phrase_subject(FILE *out, const struct wait_graph *graph, const struct subject *subject)
+{
+    bool is_among_threads = subject->own && phrase_leads_on(graph, subject) &&
+                            subject->wait->holders.items->kind == HOLDER_THREAD &&
+                            !waits_for_other_process(subject->party);
+
+    if (subject->task)
+        fprintf(out, "%s of ", subject->task->name);
+    naming_party_from(out, graph, find_speaker(subject),
+                      is_among_threads ? subject->party.process : NULL,
+                      subject->party.thread->state == THREAD_STOPPED ? NAMING_FULL : NAMING_PLAIN);
+}
+
+void phrase_with_call(FILE *out, const char *call, const char *phrase)
+{
+    int verb = (int)strcspn(phrase, " ");
+
+    if (!call)
+        fputs(phrase, out);
     else
-        fputs(process->name, out);
-    fprintf(out, " (%d)", process->local_pid ?: process->pid);
-    if (process->host)
-        fprintf(out, " on %s", process->host);
-}
-
-/* Between processes, a main thread goes by its process's name. */
-static bool names_threads(const struct wait_graph *graph, const struct process *process)
-{
-    return graph->snapshot->processes.count == 1 && process->threads.count > 1;
-}
-
-static void phrase_thread(FILE *out, struct party party)
-{
-    const struct thread *thread = party.thread;
-
-    if (thread->tid == party.process->pid)
-        fprintf(out, "the main thread (%d)", thread->tid);
-    else if (strcmp(thread_name(thread), party.process->name) == 0)
-        fprintf(out, "thread %d", thread->tid);
-    else
-        fprintf(out, "thread \"%s\" (%d)", thread_name(thread), thread->tid);
-}
-
-void phrase_thread_of(FILE *out, struct party party)
-{
-    if (party.thread->tid != party.process->pid) {
-        phrase_thread(out, party);
-        fputs(" of ", out);
-    }
-    phrase_process(out, party.process);
-}
-
-void phrase_party(FILE *out, const struct wait_graph *graph, struct party party)
-{
-    const struct thread *thread = party.thread;
-
-    if (!thread || (thread->tid == party.process->pid && !names_threads(graph, party.process))) {
-        phrase_process(out, party.process);
-        return;
-    }
-    phrase_thread(out, party);
-    if (graph->snapshot->processes.count > 1) {
-        fputs(" of ", out);
-        phrase_process(out, party.process);
-    }
+        fprintf(out, "%.*s in %s%s%s", verb, phrase, call, *phrase == 'i' ? "," : "",
+                phrase + verb);
 }
 
 static const struct frame *find_native_place(const struct thread *thread)
@@ -90,72 +82,81 @@ void phrase_place(FILE *out, const struct thread *thread)
         fprintf(out, " (%s:%u)", text_basename(frame->file), frame->line);
 }
 
-/* A process that merely shares the open file with the real holder would only confuse. */
-static bool is_nameable(const struct wait_graph *graph, const struct thread *thread,
+/* Its own end of a channel or share of a lock would only confuse, beside the real holder. */
+static bool is_nameable(const struct wait_graph *graph, struct party party,
                         const struct holder *holder)
 {
-    if (holder->kind == HOLDER_PROCESS && holder->id == thread->tid &&
-        (thread_wait(thread)->holders.count > 1 || thread_wait(thread)->holders.items->set) &&
-        thread_wait(thread)->kind == WAIT_FILE_LOCK)
+    const struct wait *wait = thread_wait(party.thread);
+
+    if (holder->kind == HOLDER_PROCESS && holder->id == party.process->pid &&
+        (holder->by_channel || wait->kind == WAIT_FILE_LOCK) &&
+        (waits_for_other_process(party) || wait_has_outside_holder(wait)))
         return false;
     return holder->kind == HOLDER_OUTSIDE ||
            (holder->kind != HOLDER_SHARER && vertex_of_holder(graph, holder) != NO_VERTEX);
 }
 
-static size_t count_holders(const struct wait_graph *graph, const struct thread *thread)
+static size_t count_holders(const struct wait_graph *graph, struct party party)
 {
     size_t count = 0;
 
-    HOLDER_EACH (holder, &thread_wait(thread)->holders)
-        count += is_nameable(graph, thread, holder);
+    HOLDER_EACH (holder, &thread_wait(party.thread)->holders)
+        count += is_nameable(graph, party, holder);
     return count;
 }
 
-static void phrase_holder(FILE *out, const struct wait_graph *graph, const struct holder *holder,
-                          const struct thread *waiter)
+static void tell_holder(const struct telling *telling, const struct holder *holder)
 {
+    const struct wait_graph *graph = telling->graph;
+    FILE *out = telling->out;
+
     if (holder->kind == HOLDER_OUTSIDE && holder->id)
-        fprintf(out, "process %d outside the job", holder->id);
+        fprintf(out, "%s (%d) outside the job", holder->program ?: "a process", holder->id);
     else if (holder->kind == HOLDER_OUTSIDE)
-        fputs("a process outside the job", out);
+        fprintf(out, "%s outside the job", holder->program ?: "a process");
     else if (holder->kind == HOLDER_TASK)
         fputs(process_task(snapshot_process(graph->snapshot, holder->id), holder->task)->name, out);
-    else if (holder->id == waiter->tid)
+    else if (holder->id == telling->party.thread->tid)
         fputs(holder->by_channel ? "its own process" : "itself", out);
     else
-        phrase_party(out, graph, party_at(graph, vertex_of_holder(graph, holder)));
+        naming_party_from(out, graph, party_at(graph, vertex_of_holder(graph, holder)),
+                          telling->party.process, telling->naming);
 }
 
-static void phrase_holders(FILE *out, const struct wait_graph *graph, const struct thread *thread)
+static void tell_holders(const struct telling *telling)
 {
-    size_t count = count_holders(graph, thread), named = 0;
-    const char *conjunction = thread_wait(thread)->kind == WAIT_FILE_LOCK ? " and " : " or ";
+    size_t count = count_holders(telling->graph, telling->party), named = 0;
+    const char *conjunction = telling->wait->kind == WAIT_FILE_LOCK ? " and " : " or ";
 
-    HOLDER_EACH (holder, &thread_wait(thread)->holders) {
-        if (!is_nameable(graph, thread, holder))
+    HOLDER_EACH (holder, &telling->wait->holders) {
+        if (!is_nameable(telling->graph, telling->party, holder))
             continue;
         if (named == MAX_NAMED_HOLDERS) {
-            fprintf(out, "%s%zu more", conjunction, count - named);
+            fprintf(telling->out, "%s%zu more", conjunction, count - named);
             return;
         }
         if (named++ > 0)
-            fputs(named == count ? conjunction : ", ", out);
-        phrase_holder(out, graph, holder, thread);
+            fputs(named == count ? conjunction : ", ", telling->out);
+        tell_holder(telling, holder);
     }
 }
 
-static void phrase_vanished_owner(FILE *out, const struct wait_graph *graph, struct party party)
+static void tell_vanished_owner(const struct telling *telling)
 {
-    pid_t owner = thread_wait(party.thread)->vanished_owner;
-    struct party elsewhere = party_at(graph, vertex_of_thread(graph, owner));
+    pid_t owner = telling->wait->vanished_owner;
+    struct party elsewhere = party_at(telling->graph, vertex_of_thread(telling->graph, owner));
 
-    if (elsewhere.process && elsewhere.process != party.process) {
-        fputs(" that was copied by fork while ", out);
-        phrase_party(out, graph, elsewhere);
-        fputs(" held it", out);
-    } else {
-        fprintf(out, " whose owner, thread %d, has exited or was left behind by fork", owner);
+    phrase_with_call(telling->out, telling->call, wait_phrase(telling->wait->kind));
+    if (elsewhere.process && elsewhere.process != telling->party.process) {
+        fputs(" that was copied by fork while ", telling->out);
+        naming_party(telling->out, telling->graph, elsewhere, telling->naming);
+        fputs(" held it", telling->out);
+        return;
     }
+    fputs(" whose owner", telling->out);
+    if (telling->naming == NAMING_FULL)
+        fprintf(telling->out, ", thread %d,", owner);
+    fputs(" has exited or was left behind by fork", telling->out);
 }
 
 /* The words before and after the holders. */
@@ -171,68 +172,171 @@ static const struct link {
     [WAIT_PIPE_READ] = { "is reading an empty pipe that only ", " can write to" },
     [WAIT_PIPE_WRITE] = { "is writing to a full pipe that only ", " can read" },
     [WAIT_SOCKET] = { "waits on a socket whose other end belongs to ", "" },
-    [WAIT_POLL] = { "waits for descriptors that depend on ", "" },
+    [WAIT_POLL] = { "waits for data from ", "" },
 };
 
-static bool has_link(const struct wait_graph *graph, const struct thread *thread)
+static bool has_link(const struct wait_graph *graph, struct party party)
 {
+    const struct thread *thread = party.thread;
+
     return thread->state != THREAD_STOPPED && links[thread_wait(thread)->kind].before &&
            !wait_opens_fifo(thread_wait(thread)) &&
            (!thread_awaits_result(thread) || thread_wait(thread)->kind == WAIT_JOIN) &&
-           count_holders(graph, thread) > 0;
+           count_holders(graph, party) > 0;
 }
 
-static void phrase_deadline(FILE *out, const struct thread *thread)
+/* It has a pipe by which its own threads wake it. */
+static bool is_own_event_loop(struct party party)
 {
-    if (thread_wait(thread)->deadline == DEADLINE_GIVE_UP)
-        fputs(" until the runtime gives up", out);
-    else if (thread->state == THREAD_TICKING &&
-             thread_wait(thread)->deadline == DEADLINE_APPLICATION)
-        fputs(" again and again", out);
-    else if (thread_disregards(thread, DISREGARD(DEADLINE)) &&
-             thread_wait(thread)->kind == WAIT_SLEEP)
-        fputs(" between its rounds", out);
-    else if (thread_wait(thread)->deadline != DEADLINE_APPLICATION)
-        fputs(" with no timeout", out);
+    return thread_wait(party.thread)->kind == WAIT_POLL && !waits_for_other_process(party) &&
+           !wait_has_outside_holder(thread_wait(party.thread));
 }
 
-void phrase_wait(FILE *out, const struct wait_graph *graph, size_t vertex)
+static void tell_deadline(const struct telling *telling)
 {
-    struct party party = party_at(graph, vertex);
-    const struct wait *wait = thread_wait(party.thread);
+    const struct thread *thread = telling->party.thread;
+    enum deadline deadline = telling->wait->deadline;
 
-    if (party.thread->state == THREAD_STOPPED) {
+    if (deadline == DEADLINE_GIVE_UP)
+        fputs(" until the runtime gives up", telling->out);
+    else if (thread->state == THREAD_TICKING && deadline == DEADLINE_APPLICATION)
+        fputs(" again and again", telling->out);
+    else if (thread_disregards(thread, DISREGARD(DEADLINE)) && telling->wait->kind == WAIT_SLEEP)
+        fputs(" between its rounds", telling->out);
+    else if (deadline != DEADLINE_APPLICATION && telling->naming == NAMING_FULL)
+        fputs(" with no timeout", telling->out);
+}
+
+/* "RLock 0x7f1b88345e00" is an RLock to whoever has no debugger. */
+static void tell_managed_object(const struct telling *telling)
+{
+    const char *object = telling->wait->object;
+    const char *address = telling->naming == NAMING_PLAIN ? strstr(object, " 0x") : NULL;
+
+    phrase_with_call(telling->out, telling->call, "waits for the ");
+    if (address)
+        fprintf(telling->out, "%.*s%s", (int)(address - object), object,
+                strchrnul(address + 1, ' '));
+    else
+        fputs(object, telling->out);
+    fputs(", held by ", telling->out);
+}
+
+static void tell_link(const struct telling *telling)
+{
+    const struct wait *wait = telling->wait;
+
+    if (wait->kind == WAIT_FILE_LOCK && wait->object) {
+        phrase_with_call(telling->out, telling->call, "waits for a lock on ");
+        fprintf(telling->out, "%s held by ", wait->object);
+    } else if (wait->is_managed && wait_is_for_lock(wait) && wait->object) {
+        tell_managed_object(telling);
+    } else {
+        phrase_with_call(telling->out, telling->call,
+                         telling->call && wait->kind == WAIT_JOIN ? "waits for "
+                                                                  : links[wait->kind].before);
+    }
+    tell_holders(telling);
+    fputs(holders_are_partial(&wait->holders) ? " (and perhaps others)" : "", telling->out);
+    fputs(links[wait->kind].after, telling->out);
+}
+
+/* How a library waits says nothing once its call is named, and little to its user before. */
+static const char *find_plain_words(const struct telling *telling, const struct stack *stack)
+{
+    bool is_interpreted = stack_find_kind(stack, FRAME_MANAGED);
+
+    switch (telling->wait->kind) {
+    case WAIT_SEMAPHORE:
+        if (!telling->call)
+            return is_interpreted ? "waits for a lock" : NULL;
+        return "waits";
+    case WAIT_COND:
+    case WAIT_FUTEX:
+        return telling->call ? "waits" : "waits to be woken";
+    case WAIT_POLL:
+        return telling->call ? "waits" : "waits for input or an event";
+    case WAIT_MUTEX:
+    case WAIT_RWLOCK:
+    case WAIT_BARRIER:
+    case WAIT_JOIN:
+    case WAIT_OTHER:
+        return telling->call ? "waits" : NULL;
+    case WAIT_SLEEP:
+        return telling->call && !strcasestr(telling->call, "sleep") ? "waits" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static void tell_unlinked(const struct telling *telling, const struct stack *stack)
+{
+    const struct wait *wait = telling->wait;
+    const char *plain = telling->naming == NAMING_PLAIN ? find_plain_words(telling, stack) : NULL;
+
+    phrase_with_call(telling->out,
+                     plain || (wait->kind != WAIT_NONE && wait->kind != WAIT_SLEEP) ? telling->call
+                                                                                    : NULL,
+                     plain ?: wait_phrase(wait->kind));
+}
+
+static void tell(const struct telling *telling)
+{
+    const struct thread *thread = telling->party.thread;
+    const struct wait *wait = telling->wait;
+    FILE *out = telling->out;
+
+    if (thread->state == THREAD_STOPPED) {
         fputs("is stopped by a signal", out);
-    } else if (has_link(graph, party.thread)) {
-        if (wait->kind == WAIT_FILE_LOCK && wait->object)
-            fprintf(out, "waits for a lock on %s held by ", wait->object);
-        else if (wait->is_managed && wait_is_for_lock(wait) && wait->object)
-            fprintf(out, "waits for the %s, held by ", wait->object);
-        else
-            fputs(links[wait->kind].before, out);
-        phrase_holders(out, graph, party.thread);
-        fputs(holders_are_partial(&wait->holders) ? " (and perhaps others)" : "", out);
-        fputs(links[wait->kind].after, out);
+    } else if (telling->names_holders) {
+        tell_link(telling);
     } else if (wait_is_for_remote_tasks(wait)) {
         fputs("waits for its tasks on other nodes", out);
     } else if (wait->vanished_owner) {
-        fputs(wait_phrase(wait->kind), out);
-        phrase_vanished_owner(out, graph, party);
+        tell_vanished_owner(telling);
     } else if (wait->kind == WAIT_FILESYSTEM && wait->object) {
-        fprintf(out, "is stuck in %s: %s", wait->call ?: "the kernel", wait->object);
-    } else if (thread_awaits_result(party.thread)) {
-        fputs("waits for the result of a task", out);
-    } else if (thread_spins(party.thread) && wait->call) {
-        fprintf(out, "does not return from %s", wait->call);
-    } else if (party.thread->errand && (wait->kind == WAIT_SLEEP || wait->kind == WAIT_NONE)) {
-        fputs(party.thread->errand, out);
+        fprintf(out, "is stuck in %s: %s", telling->call ?: wait->call ?: "the kernel", wait->object);
+    } else if (thread_awaits_result(thread)) {
+        phrase_with_call(out, telling->call, "waits for the result of a task");
+    } else if (thread_spins(thread) && wait->call) {
+        fprintf(out, "does not return from %s",
+                wait->kind == WAIT_MPI ? wait->call : telling->call ?: wait->call);
+    } else if (thread->errand && (wait->kind == WAIT_SLEEP || wait->kind == WAIT_NONE)) {
+        fputs(thread->errand, out);
     } else if (wait_opens_fifo(wait)) {
         fprintf(out, "waits for someone to open the other end of %s", wait->object ?: "a FIFO");
     } else {
-        fputs(wait_phrase(wait->kind), out);
+        tell_unlinked(telling, thread->stack);
         if (wait->kind != WAIT_FILESYSTEM && wait->kind != WAIT_NONE)
-            phrase_deadline(out, party.thread);
+            tell_deadline(telling);
     }
+}
+
+void phrase_wait(FILE *out, const struct wait_graph *graph, const struct subject *subject)
+{
+    const struct telling telling = { out,
+                                     graph,
+                                     subject->party,
+                                     subject->wait,
+                                     subject->call,
+                                     NAMING_PLAIN,
+                                     phrase_leads_on(graph, subject) };
+
+    if (!subject->task) {
+        tell(&telling);
+        return;
+    }
+    tell_unlinked(&telling, subject->stack);
+    if (subject->wait->object && !text_starts_with(subject->wait->object, "0x"))
+        fprintf(out, " (%s)", subject->wait->object);
+}
+
+void phrase_wait_in_full(FILE *out, const struct wait_graph *graph, size_t vertex)
+{
+    struct party party = party_at(graph, vertex);
+
+    tell(&(struct telling){ out, graph, party, thread_wait(party.thread), NULL, NAMING_FULL,
+                            has_link(graph, party) });
 }
 
 /* A process stands for its thread on the same cycle, or else for its first. */
@@ -257,10 +361,8 @@ static size_t next_holder(const struct wait_graph *graph, size_t vertex)
     const struct thread *thread = party_at(graph, vertex).thread;
     const struct holder *holder = cause_holder_in_cycle(graph, vertex);
 
-    if (!has_link(graph, thread))
-        return NO_VERTEX;
     HOLDER_EACH (other, &thread_wait(thread)->holders) {
-        if (!holder && is_nameable(graph, thread, other) &&
+        if (!holder && is_nameable(graph, party_at(graph, vertex), other) &&
             other->id != party_at(graph, vertex).process->pid)
             holder = other;
     }
@@ -269,41 +371,58 @@ static size_t next_holder(const struct wait_graph *graph, size_t vertex)
     return holder ? vertex_of_holder(graph, holder) : NO_VERTEX;
 }
 
-bool phrase_leads_on(const struct wait_graph *graph, size_t vertex)
+bool phrase_leads_on(const struct wait_graph *graph, const struct subject *subject)
 {
-    return has_link(graph, party_at(graph, vertex).thread);
+    return !subject->task && !subject->is_client && has_link(graph, subject->party) &&
+           !is_own_event_loop(subject->party);
 }
 
-void phrase_chain(FILE *out, const struct wait_graph *graph, size_t vertex)
+/* Returns the thread that the sentence goes on with, having begun its clause; or NO_VERTEX. */
+static size_t lead_on(FILE *out, const struct wait_graph *graph, const struct subject *subject,
+                      const vertex_vec *told)
 {
-    size_t told[MAX_LINKS];
+    size_t holder =
+        phrase_leads_on(graph, subject) ? next_holder(graph, subject->vertex) : NO_VERTEX;
+    size_t vertex = holder == NO_VERTEX ? NO_VERTEX : leading_thread(graph, holder);
+    struct party next = party_at(graph, vertex);
 
-    phrase_party(out, graph, party_at(graph, vertex));
-    for (size_t count = 0;;) {
-        const struct thread *thread = party_at(graph, vertex).thread;
-        size_t holder = next_holder(graph, vertex);
+    if (!next.thread || vertex_vec_has(told, vertex))
+        return NO_VERTEX;
+    if (told->count == MAX_LINKS) {
+        fputs(", and so on", out);
+        return NO_VERTEX;
+    }
 
+    /* "Which" must follow the very name that it stands for. */
+    if (count_holders(graph, subject->party) == 1 && !*links[subject->wait->kind].after &&
+        (holder == vertex || next.thread->tid == next.process->pid)) {
+        fputs(", which", out);
+    } else {
+        fputs(", and ", out);
+        naming_party(out, graph, next, NAMING_PLAIN);
+    }
+    return vertex;
+}
+
+void phrase_chain(FILE *out, const struct wait_graph *graph, const struct subject *subject,
+                  vertex_vec *told)
+{
+    AUTO(subject_clear) struct subject next = { 0 };
+
+    phrase_subject(out, graph, subject);
+    for (;; subject = &next) {
         fputc(' ', out);
-        phrase_wait(out, graph, vertex);
-        told[count++] = vertex;
-        vertex = holder == NO_VERTEX ? NO_VERTEX : leading_thread(graph, holder);
-        for (size_t i = 0; i < count; i++)
-            vertex = told[i] == vertex ? NO_VERTEX : vertex;
+        phrase_wait(out, graph, subject);
+        VEC_PUSH(told, subject->vertex);
+
+        size_t vertex = lead_on(out, graph, subject, told);
         if (vertex == NO_VERTEX)
             return;
-        if (count == MAX_LINKS) {
-            fputs(", and so on", out);
-            return;
-        }
 
-        /* "Which" must follow the very name that it stands for. */
-        struct party next = party_at(graph, vertex);
-        if (count_holders(graph, thread) == 1 && !*links[thread_wait(thread)->kind].after &&
-            (holder == vertex || next.thread->tid == next.process->pid)) {
-            fputs(", which", out);
-        } else {
-            fputs(", and ", out);
-            phrase_party(out, graph, next);
-        }
+        AUTO_FREE char *previous = alloc_string(subject->call ?: "");
+        subject_clear(&next);
+        next = subject_at(graph, vertex);
+        if (wait_is_for_lock(next.wait) && strcmp(next.call ?: "", previous) == 0)
+            alloc_replace(&next.call, NULL);
     }
 }

@@ -1,24 +1,27 @@
-/* Threads and their waits, in the words that a person would use. */
+/* Waits, in the words that a person would use. */
 #pragma once
 
-#include <stdio.h>
+#include "judge/naming.h"
+#include "judge/subject.h"
 
-#include "judge/cause.h"
+/* `thread "collector"` or `goroutine 7 of job`. */
+void phrase_subject(FILE *out, const struct wait_graph *graph, const struct subject *subject);
 
-/* `mono (4100)`, `rank 3 (4100)` or `thread "collector" (4104)`. */
-void phrase_party(FILE *out, const struct wait_graph *graph, struct party party);
+/* `phrase` starts with "waits" or "is": "waits for a child" becomes "waits in CALL for a child". */
+void phrase_with_call(FILE *out, const char *call, const char *phrase);
 
-/* The same without regard to the rest of the job: `thread 4104 of rank 3 (4100)`. */
-void phrase_thread_of(FILE *out, struct party party);
+/* What follows its name: `waits in Queue.get`, or `waits for a mutex held by the main thread`. */
+void phrase_wait(FILE *out, const struct wait_graph *graph, const struct subject *subject);
 
-/* What follows the thread's name: `waits for a mutex held by thread 4105`. */
-void phrase_wait(FILE *out, const struct wait_graph *graph, size_t vertex);
+/* The same as the kernel sees it, with every id. */
+void phrase_wait_in_full(FILE *out, const struct wait_graph *graph, size_t vertex);
 
 /* ` in load_batch (job.c:31)`, or nothing if no frame of the job's own has a name. */
 void phrase_place(FILE *out, const struct thread *thread);
 
-/* Whether phrase_wait() names someone that the thread waits for. */
-bool phrase_leads_on(const struct wait_graph *graph, size_t vertex);
+/* Whether phrase_wait() names someone that it waits for. */
+bool phrase_leads_on(const struct wait_graph *graph, const struct subject *subject);
 
-/* The thread, its wait, and so on through those it waits for: "A waits for B, which ...". */
-void phrase_chain(FILE *out, const struct wait_graph *graph, size_t vertex);
+/* It, its wait, and so on: "A waits for B, which ...". Adds each thread that it tells of. */
+void phrase_chain(FILE *out, const struct wait_graph *graph, const struct subject *subject,
+                  vertex_vec *told);

@@ -11,29 +11,42 @@
 #include "model/noted.h"
 #include "model/own_code.h"
 
+#define GROUPS_IN_SUMMARY 2
+#define FEW_GROUPS 5
+#define MAX_GROUPS 8
+
 static const char *const collective_names[COLLECTIVE_KINDS] = {
     "Broadcast", "Reduce", "AllGather", "ReduceScatter", "AllReduce",
 };
 
-static void tell_collective(FILE *out, const struct wait_graph *graph, struct party party)
+static void tell_line(FILE *out, const struct subject *subject)
 {
-    const struct frame *own = stack_find_own(party.thread->stack, 0);
-    struct standing standing = standing_of(graph, party.process);
+    const struct frame *own = subject->own;
 
-    if (standing.number && thread_wait(party.thread)->kind == WAIT_DEVICE)
-        fprintf(out, " is in %s number %" PRIu64, collective_names[standing.kind], standing.number);
-    else
-        fprintf(out, " is in %s", thread_wait(party.thread)->call ?: "a collective");
-    if (own && own->file)
+    if (own && own->file && own->line)
         fprintf(out, " at %s:%u", text_basename(own->file), own->line);
+    else
+        phrase_place(out, subject->party.thread);
+}
+
+static void tell_collective(FILE *out, const struct wait_graph *graph, const struct subject *rank)
+{
+    struct standing standing = standing_of(graph, rank->party.process);
+    bool is_on_device = rank->wait->kind == WAIT_DEVICE;
+
+    if (standing.number && is_on_device)
+        fprintf(out, "is in %s number %" PRIu64, collective_names[standing.kind], standing.number);
+    else
+        fprintf(out, "is in %s", (is_on_device ? rank->call : NULL) ?: rank->wait->call ?: "a collective");
 }
 
 /* Tells of the group that begins at culprit `first`, and returns where the next begins. */
 static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct cause *cause,
-                         size_t first)
+                         size_t first, enum naming naming)
 {
     size_t vertex = cause->culprits.items[first], end = first;
-    struct party party = party_at(graph, vertex);
+    AUTO(subject_clear) struct subject rank = subject_at(graph, vertex);
+    struct party party = rank.party;
     VEC(int) ranks = { 0 };
 
     for (; end < cause->culprits.count &&
@@ -41,20 +54,18 @@ static size_t tell_group(FILE *out, const struct wait_graph *graph, const struct
          end++)
         VEC_PUSH(&ranks, party_at(graph, cause->culprits.items[end]).process->rank);
     if (ranks.count == 1 || party.process->rank == NO_RANK) {
-        phrase_party(out, graph, party);
+        naming_party(out, graph, party, naming);
     } else {
         fputs("each of ranks ", out);
         ranges_print(out, ranks.items, ranks.count);
     }
     VEC_FREE(&ranks);
-    if (thread_wait(party.thread)->kind == WAIT_COLLECTIVE ||
-        (thread_wait(party.thread)->kind == WAIT_DEVICE && waits_for_ranks(graph, party))) {
-        tell_collective(out, graph, party);
-    } else {
-        phrase_place(out, party.thread);
-        fputc(' ', out);
-        phrase_wait(out, graph, vertex);
-    }
+    fputc(' ', out);
+    if (waits_for_ranks(graph, party))
+        tell_collective(out, graph, &rank);
+    else
+        phrase_wait(out, graph, &rank);
+    tell_line(out, &rank);
     return end;
 }
 
@@ -74,26 +85,26 @@ static void tell_waiters(FILE *out, const struct wait_graph *graph, const struct
 
 static void tell_straggler(FILE *out, const struct wait_graph *graph, const struct cause *cause)
 {
-    struct party rank = party_at(graph, *cause->culprits.items),
-                 straggler = party_at(graph, cause->straggler);
+    struct party rank = party_at(graph, *cause->culprits.items);
+    AUTO(subject_clear) struct subject straggler = subject_at(graph, cause->straggler);
 
     tell_waiters(out, graph, cause);
-    phrase_party(out, graph, rank);
-    if (straggler.thread == rank.thread) {
-        fputs(", which", out);
+    naming_party(out, graph, rank, NAMING_PLAIN);
+    if (straggler.party.thread == rank.thread) {
+        fputs(", which ", out);
     } else {
-        fputs(", where ", out);
-        phrase_party(out, graph, straggler);
+        fputs(straggler.party.process == rank.process ? ", where " : ", whose worker ", out);
+        naming_party_from(out, graph, straggler.party, rank.process, NAMING_PLAIN);
+        fputc(' ', out);
     }
-    phrase_place(out, straggler.thread);
-    fputc(' ', out);
-    phrase_wait(out, graph, cause->straggler);
+    phrase_wait(out, graph, &straggler);
+    tell_line(out, &straggler);
 }
 
 /* A peer that is not seen has exited only if it cannot be on another node. */
-static int find_lost_peer(const struct wait_graph *graph, size_t vertex)
+int ranks_find_lost(const struct wait_graph *graph, const struct cause *cause)
 {
-    struct party party = party_at(graph, vertex);
+    struct party party = party_at(graph, *cause->culprits.items);
     const struct job_scope *scope = &graph->snapshot->scope;
 
     if (standing_of(graph, party.process).has_stranger)
@@ -103,57 +114,56 @@ static int find_lost_peer(const struct wait_graph *graph, size_t vertex)
                : NO_RANK;
 }
 
-char *ranks_summarise(const struct wait_graph *graph, const struct cause *cause)
+void ranks_summarise(FILE *out, const struct wait_graph *graph, const struct cause *cause)
 {
     const struct process *first = party_at(graph, *cause->culprits.items).process;
-    int lost = find_lost_peer(graph, *cause->culprits.items);
-    struct text text;
+    int lost = ranks_find_lost(graph, cause);
 
-    text_begin(&text);
     if (cause->straggler != NO_VERTEX && first->rank != NO_RANK && standing_has_peers(first)) {
-        tell_straggler(text.out, graph, cause);
-        return text_end(&text);
+        tell_straggler(out, graph, cause);
+        return;
     }
 
-    size_t next = tell_group(text.out, graph, cause, 0);
+    size_t next = tell_group(out, graph, cause, 0, NAMING_PLAIN);
     if (lost != NO_RANK) {
-        fprintf(text.out, ", but rank %d has exited", lost);
-        return text_end(&text);
+        fprintf(out, ", but rank %d has exited", lost);
+        return;
     }
     if (next < cause->culprits.count) {
-        fputs(", while ", text.out);
-        next = tell_group(text.out, graph, cause, next);
+        fputs(", while ", out);
+        next = tell_group(out, graph, cause, next, NAMING_PLAIN);
     }
     fputs(next < cause->culprits.count ? ", and no other rank moves" : ", and no message moves",
-          text.out);
-    return text_end(&text);
+          out);
 }
 
-void ranks_tell(const struct wait_graph *graph, const struct cause *cause, size_t limit,
-                string_vec *evidence)
+void ranks_tell(const struct wait_graph *graph, const struct cause *cause, enum naming naming,
+                string_vec *lines)
 {
-    size_t next = 0;
+    size_t skipped = naming == NAMING_PLAIN ? GROUPS_IN_SUMMARY : 0, next = 0;
+    size_t limit = naming == NAMING_PLAIN ? FEW_GROUPS : MAX_GROUPS;
 
-    while (next < cause->culprits.count && evidence->count < limit) {
+    for (size_t group = 0; next < cause->culprits.count && group < limit; group++) {
         struct text text;
 
-        next = tell_group(text_begin(&text), graph, cause, next);
-        VEC_PUSH(evidence, text_end(&text));
+        next = tell_group(text_begin(&text), graph, cause, next, naming);
+        VEC_PUSH(lines, text_end(&text));
+        if (group < skipped)
+            free(lines->items[--lines->count]);
     }
     if (next < cause->culprits.count)
-        VEC_PUSH(evidence,
+        VEC_PUSH(lines,
                  alloc_format("%zu more ranks wait elsewhere", cause->culprits.count - next));
 }
 
-void ranks_tell_timeout(const struct wait_graph *graph, const struct cause *cause,
-                        string_vec *evidence)
+char *ranks_tell_timeout(const struct wait_graph *graph, const struct cause *cause)
 {
     duration first = DURATION_MAX;
 
     VEC_EACH (vertex, &cause->culprits)
         first = MIN(first, party_at(graph, *vertex).process->limit.due_at ?: DURATION_MAX);
-    if (first < DURATION_MAX && first > graph->snapshot->history.read_at)
-        VEC_PUSH(evidence,
-                 alloc_format("the collective's own timeout would end the wait only in %s",
-                              duration_format(first - graph->snapshot->history.read_at).text));
+    if (first == DURATION_MAX || first <= graph->snapshot->history.read_at)
+        return NULL;
+    return alloc_format("the collective's own timeout would end the wait only in %s",
+                        duration_format(first - graph->snapshot->history.read_at).text);
 }

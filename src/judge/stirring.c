@@ -31,7 +31,7 @@ static void tell_threads(FILE *out, const struct wait_graph *graph, const struct
     VEC_EACH (thread, &process->threads) {
         if (thread_counts(thread) && progress_has_stirred(graph->progress, thread) &&
             begin_item(out, count)) {
-            phrase_party(out, graph, (struct party){ process, thread });
+            naming_party(out, graph, (struct party){ process, thread }, NAMING_FULL);
             phrase_place(out, thread);
         }
     }

@@ -88,12 +88,17 @@ static struct span next_written(const char *line)
     for (struct span word = next_written(line); (word).length > 0;                                 \
          (word) = next_written((word).start + (word).length))
 
+static bool has_receiver(const char *line, struct span word)
+{
+    return word.start > line + 1 && word.start[-1] == '.' && is_in_word(word.start[-2]);
+}
+
 /* With the one name before it, as in `ray.get`. */
 static char *copy_written(const char *line, struct span word)
 {
     const char *start = word.start;
 
-    if (start > line + 1 && start[-1] == '.' && is_in_word(start[-2])) {
+    if (has_receiver(line, word)) {
         for (start--; start > line && is_in_word(start[-1]);)
             start--;
     }
@@ -114,16 +119,17 @@ static char *name_frame(const struct frame *frame, const char *line)
 {
     struct short_name found = shorten(frame->function);
     struct span written = find_written(line, found.name);
-    bool has_class = found.scope.length > 0 && *found.scope.start != '_';
+    const char *name = found.name.start;
+    bool is_scoped = found.scope.length > 0, has_class = is_scoped && *found.scope.start != '_';
 
-    if (has_class)
-        return alloc_format("%.*s%s%.*s", found.scope.length, found.scope.start,
-                            strstr(frame->function, "::") && !strchr(frame->function, '#') ? "::"
-                                                                                           : ".",
-                            found.name.length, found.name.start);
-    if (written.length > 0)
+    if (!has_class && written.length > 0 && (!is_scoped || has_receiver(line, written)))
         return copy_written(line, written);
-    return found.name.length > 0 ? alloc_format("%.*s", found.name.length, found.name.start) : NULL;
+    if (!name || (!has_class && *name == '_'))
+        return NULL;
+    if (!is_scoped)
+        return alloc_format("%.*s", found.name.length, name);
+    return alloc_format("%.*s%s%.*s", found.scope.length, found.scope.start,
+                        name[-1] == ':' && name[-2] == ':' ? "::" : ".", found.name.length, name);
 }
 
 /* The outermost of the runtime's frames that the line names, or else that is no go-between. */

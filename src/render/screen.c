@@ -80,7 +80,8 @@ static void print_callers(FILE *out, const struct snapshot *snapshot, const stru
                                       .line = frame->line };
         AUTO_FREE char *where = place_is_at(&caller, callee) ? NULL : place_describe(&caller);
         if (where)
-            fprintf(text.out, "%s%s", count++ ? ", from " : "called from ", where);
+            fprintf(text.out, "%s%s", count++ ? ", from " : "called from ",
+                    frame->file ? where : frame->function);
     }
 
     AUTO_FREE char *callers = text_end(&text);
