@@ -30,7 +30,8 @@ AC_DEFUN([HANGDOG_MISSING],
 AC_DEFUN([HANGDOG_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [], [HANGDOG_MISSING([$2], [$3], [$4])])])
 
 HANGDOG_LIBRARY([UNWIND], [libunwind-ptrace libunwind-generic], [libunwind-dev], [libunwind-devel])
-HANGDOG_LIBRARY([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
+# libelf's package brings zlib, which hangdog calls too.
+HANGDOG_LIBRARY([DW], [libdw libelf zlib], [libdw-dev], [elfutils-devel])
 HANGDOG_LIBRARY([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 HANGDOG_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 HANGDOG_LIBRARY([CAP], [libcap], [libcap-dev], [libcap-devel])

@@ -18,16 +18,17 @@ class Job {
     [DllImport("libc")] static extern void qsort(int[] items, nint count, nint size, Comparer compare);
     [DllImport("libc")] static extern int gettid();
 
-    static readonly CountdownEvent parked = new CountdownEvent(7);
+    static readonly CountdownEvent parked = new CountdownEvent(9);
     static readonly Ledger ledger = new Ledger();
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Park() {
-        File.WriteAllLines($"want.{gettid()}", new StackTrace().GetFrames()
-            .Select(frame => frame.GetMethod())
-            .Where(method => method.DeclaringType != null) // these two are stubs, named IL_STUB
-            .Where(method => !method.Attributes.HasFlag(MethodAttributes.PinvokeImpl))
-            .Select(method => $"{method.DeclaringType.FullName}.{method.Name}"));
+        File.WriteAllLines($"want.{gettid()}",
+            from frame in new StackTrace(true).GetFrames()
+            let method = frame.GetMethod()
+            where method.DeclaringType != null // these two are stubs, named IL_STUB
+            where !method.Attributes.HasFlag(MethodAttributes.PinvokeImpl)
+            select $"{method.DeclaringType.FullName}.{method.Name} {frame.GetFileName()}:{frame.GetFileLineNumber()}");
         parked.Signal();
         lock (ledger)
             return 0;
@@ -50,6 +51,24 @@ class Job {
         return buffer[0];
     }
 
+    // Its table of lines follows what the runtime needs to optimise it while it runs.
+    static void InLoop(int rounds) {
+        for (int i = 0; i < rounds; i++) {
+            int left = rounds - i;
+            if (left == 1)
+                Park();
+        }
+    }
+
+    static void InHandler() {
+        try {
+            Console.Out.Flush();
+        } finally {
+            Park(); // in a block
+            Console.WriteLine("never");
+        }
+    }
+
     static async Task Later() {
         await Task.Yield();
         Park();
@@ -63,6 +82,8 @@ class Job {
         new Thread(() => qsort(new int[2], 2, 4, (a, b) => Park())).Start();
         new Thread(() => Enumerable.Range(0, 2).Select(i => Park()).ToList()).Start();
         new Thread(() => new Lazy<int>(Park).Value.ToString()).Start();
+        new Thread(() => InLoop(3)).Start();
+        new Thread(InHandler).Start();
         Later();
         parked.Wait();
         File.WriteAllText("ready", "");

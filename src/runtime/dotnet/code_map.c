@@ -7,6 +7,7 @@
 #define MAX_FRAGMENTS 64
 #define MAX_HANDLERS 64
 #define MAX_PROBES 64
+#define HEADER_DEBUG_INFO 0 /* the runtime's own description leaves it out */
 
 /* RUNTIME_FUNCTION: offsets from the start of a section. */
 struct extent {
@@ -108,6 +109,8 @@ static bool find_compiled(const struct clr *clr, uint64_t section, uint64_t addr
     uint32_t index;
 
     function->method = clr_u64(clr, header, CLR_HEADER_METHOD);
+    function->debug_info = memory_u64(clr->target->memory, header + HEADER_DEBUG_INFO);
+    function->offset = (uint32_t)(address - start);
     return find_extent(clr, &extents, address, &index, function);
 }
 

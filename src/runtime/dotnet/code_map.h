@@ -7,6 +7,8 @@
 struct clr_function {
     uint64_t method; /* its MethodDesc */
     uint64_t unwind_info;
+    uint64_t debug_info; /* 0 for code that was compiled ahead of time */
+    uint32_t offset;     /* of the address, in the method */
 };
 
 /* False if the address is in no managed method. */

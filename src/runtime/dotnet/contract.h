@@ -1,6 +1,7 @@
 /* Where CoreCLR keeps things. Since .NET 10 it says so itself, in JSON that it exports. */
 #pragma once
 
+#include "runtime/assembly/lines.h"
 #include "runtime/runtime.h"
 
 #define CORECLR_FILE "libcoreclr.so"
@@ -53,6 +54,7 @@
     X(ASSEMBLY_IMAGE, PEAssembly, PEImage)                                                         \
     X(IMAGE_LAYOUT, PEImage, LoadedImageLayout)                                                    \
     X(LAYOUT_BASE, PEImageLayout, Base)                                                            \
+    X(LAYOUT_SIZE, PEImageLayout, Size)                                                            \
     X(LAYOUT_FLAGS, PEImageLayout, Flags)                                                          \
     X(SYNC_ENTRY_SIZE, SyncTableEntry, !)                                                          \
     X(SYNC_ENTRY_BLOCK, SyncTableEntry, SyncBlock)
@@ -79,6 +81,7 @@ struct clr {
     const struct target *target; /* NULL until it is read */
     const char *obstacle;        /* why the runtime cannot be read, or NULL */
     uint64_t facts[CLR_FACTS];
+    struct assembly_lines *lines;
 };
 
 void clr_read_contract(struct clr *clr, const struct inspection *inspection);

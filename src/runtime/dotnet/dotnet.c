@@ -21,6 +21,7 @@
 
 struct dotnet {
     struct clr clr;
+    struct assembly_lines lines;
     VEC(struct managed_thread {
         const struct thread *thread;
         uint64_t address; /* of its Thread */
@@ -53,6 +54,7 @@ static uint64_t find_managed(const struct inspection *inspection, const struct t
     struct dotnet *dotnet = inspection->state;
 
     if (!dotnet->clr.target) {
+        dotnet->clr.lines = &dotnet->lines;
         clr_read_contract(&dotnet->clr, inspection);
         if (!dotnet->clr.obstacle)
             list_threads(dotnet, inspection);
@@ -114,9 +116,10 @@ static void read_wait(const struct clr *clr, const struct inspection *inspection
     if (!clr_find_exit(clr, managed, thread->sample.call.sp, &at))
         return;
 
-    uint64_t native_end = at.sp, method;
-    for (int i = 0; i < WAIT_DEPTH && (method = clr_step(clr, &at)); i++) {
-        struct frame frame = clr_method_frame(clr, method, inspection->snapshot->catalog);
+    uint64_t native_end = at.sp;
+    struct clr_function left;
+    for (int i = 0; i < WAIT_DEPTH && clr_step(clr, &at, &left); i++) {
+        struct frame frame = clr_method_frame(clr, left.method, inspection->snapshot->catalog);
 
         if (!frame.in_runtime)
             return;
@@ -165,6 +168,7 @@ static void close_dotnet(void *state)
     struct dotnet *dotnet = state;
 
     VEC_FREE(&dotnet->threads);
+    assembly_lines_clear(&dotnet->lines);
 }
 
 /* It catches other signals only once the application asks for them. */

@@ -1,7 +1,10 @@
 #include "runtime/dotnet/names.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/dotnet/bounds.h"
 #include "runtime/metadata.h"
 
 #define LAYOUT_IS_MAPPED 1
@@ -10,6 +13,7 @@
 #define TYPE_ROW_SHIFT 8
 #define ROW_BITS 24
 #define MAX_NAME 512
+#define MAX_DEBUG_INFO (1 << 16)
 
 /* By name, since a self-contained program has them in its own folder. */
 #define FRAMEWORK_FILES "System.*|Microsoft.*|FSharp.Core.dll"
@@ -43,6 +47,13 @@ char *clr_type_name(const struct clr *clr, uint64_t type)
                : NULL;
 }
 
+static uint64_t chunk_of(const struct clr *clr, uint64_t method)
+{
+    uint8_t index = (uint8_t)clr_u32(clr, method, CLR_METHOD_INDEX);
+
+    return method - clr->facts[CLR_CHUNK_SIZE] - index * clr->facts[CLR_METHOD_ALIGNMENT];
+}
+
 /* The methods of a chunk share the high bits of their rows. */
 static uint32_t method_row(const struct clr *clr, uint64_t chunk, uint64_t method)
 {
@@ -52,18 +63,25 @@ static uint32_t method_row(const struct clr *clr, uint64_t chunk, uint64_t metho
     return (clr_u32(clr, chunk, CLR_CHUNK_TOKEN) << low_bits | low) % (1U << ROW_BITS);
 }
 
+static struct assembly assembly_of(const struct clr *clr, uint64_t type)
+{
+    uint64_t layout = layout_of(clr, type), start = clr_u64(clr, layout, CLR_LAYOUT_BASE);
+    const struct mapping *file = maps_at(&clr->target->maps, start);
+
+    return (struct assembly){ file ? file->path : NULL, start,
+                              clr_u32(clr, layout, CLR_LAYOUT_SIZE) };
+}
+
 static bool is_of_framework(const struct clr *clr, uint64_t type)
 {
-    const struct mapping *file =
-        maps_at(&clr->target->maps, clr_u64(clr, layout_of(clr, type), CLR_LAYOUT_BASE));
+    const char *path = assembly_of(clr, type).path;
 
-    return file && text_matches(text_basename(file->path), FRAMEWORK_FILES);
+    return path && text_matches(text_basename(path), FRAMEWORK_FILES);
 }
 
 struct frame clr_method_frame(const struct clr *clr, uint64_t method, struct catalog *catalog)
 {
-    uint8_t index = (uint8_t)clr_u32(clr, method, CLR_METHOD_INDEX);
-    uint64_t chunk = method - clr->facts[CLR_CHUNK_SIZE] - index * clr->facts[CLR_METHOD_ALIGNMENT];
+    uint64_t chunk = chunk_of(clr, method);
     uint64_t type = clr_u64(clr, chunk, CLR_CHUNK_TYPE);
     struct frame frame = { .kind = FRAME_MANAGED, .in_runtime = true };
     AUTO_FREE char *function = NULL;
@@ -80,5 +98,31 @@ struct frame clr_method_frame(const struct clr *clr, uint64_t method, struct cat
         frame.in_runtime = is_of_framework(clr, type);
     }
     frame.function = catalog_string(catalog, function);
+    return frame;
+}
+
+static bool find_il_offset(const struct clr *clr, const struct clr_function *function,
+                           uint32_t *il_offset)
+{
+    const struct mapping *heap = maps_at(&clr->target->maps, function->debug_info);
+    size_t size = heap ? MIN(heap->end - function->debug_info, MAX_DEBUG_INFO) : 0;
+    AUTO_FREE uint8_t *info =
+        heap ? memory_copy(clr->target->memory, function->debug_info, size) : NULL;
+
+    return info &&
+           clr_bounds_find((struct cursor){ info, size, false }, function->offset, il_offset);
+}
+
+struct frame clr_function_frame(const struct clr *clr, const struct inspection *inspection,
+                                const struct clr_function *function)
+{
+    struct frame frame = clr_method_frame(clr, function->method, inspection->snapshot->catalog);
+    uint64_t chunk = chunk_of(clr, function->method);
+    uint32_t il_offset;
+
+    if (frame.function && !frame.in_runtime && find_il_offset(clr, function, &il_offset))
+        assembly_lines_find(clr->lines, inspection,
+                            assembly_of(clr, clr_u64(clr, chunk, CLR_CHUNK_TYPE)),
+                            method_row(clr, chunk, function->method), il_offset, &frame);
     return frame;
 }

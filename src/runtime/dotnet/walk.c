@@ -1,7 +1,6 @@
 #include "runtime/dotnet/walk.h"
 
 #include "base/alloc.h"
-#include "runtime/dotnet/code_map.h"
 #include "runtime/dotnet/names.h"
 #include "runtime/reader.h"
 
@@ -107,24 +106,23 @@ static bool undo_prologue(struct memory *memory, const struct unwind_info *info,
     return true;
 }
 
-uint64_t clr_step(const struct clr *clr, struct position *at)
+bool clr_step(const struct clr *clr, struct position *at, struct clr_function *left)
 {
     struct memory *memory = clr->target->memory;
     struct position caller = *at;
-    struct clr_function function;
     struct unwind_info info = { 0 };
     const size_t head = offsetof(struct unwind_info, codes);
 
-    if (!clr_find_function(clr, at->pc - 1, &function))
-        return 0;
-    if (memory_read(memory, function.unwind_info, &info, head) &&
-        memory_read(memory, function.unwind_info + head, info.codes,
+    if (!clr_find_function(clr, at->pc - 1, left))
+        return false;
+    if (memory_read(memory, left->unwind_info, &info, head) &&
+        memory_read(memory, left->unwind_info + head, info.codes,
                     info.count * sizeof *info.codes) &&
         undo_prologue(memory, &info, &caller) && caller.sp >= at->sp)
         *at = (struct position){ memory_u64(memory, caller.sp), caller.sp + WORD, caller.fp };
     else
         *at = (struct position){ 0, at->sp + WORD, 0 };
-    return function.method;
+    return left->method != 0;
 }
 
 /* Native unwinding only guesses its way through managed code, so it starts anew after each run. */
@@ -132,7 +130,6 @@ const struct stack *clr_name_stack(const struct clr *clr, const struct inspectio
                                    uint64_t thread, const struct stack *native,
                                    const struct trace *trace)
 {
-    struct catalog *catalog = inspection->snapshot->catalog;
     AUTO_FREE struct trace *resumed = alloc_zeroed(1, sizeof *resumed);
     struct frame frames[2 * STACK_MAX_FRAMES];
     struct position at;
@@ -143,8 +140,8 @@ const struct stack *clr_name_stack(const struct clr *clr, const struct inspectio
         for (size_t i = 0; i < trace->count && trace->steps[i].registers.value[ARCH_SP] < at.sp;
              i++)
             frames[count++] = native->frames[i];
-        for (uint64_t method; count < ARRAY_COUNT(frames) && (method = clr_step(clr, &at));)
-            frames[count++] = clr_method_frame(clr, method, catalog);
+        for (struct clr_function left; count < ARRAY_COUNT(frames) && clr_step(clr, &at, &left);)
+            frames[count++] = clr_function_frame(clr, inspection, &left);
 
         /* Each round must end further up the stack. */
         if (at.sp <= trace->steps[0].registers.value[ARCH_SP] || !at.pc)
@@ -167,7 +164,7 @@ const struct stack *clr_name_steps(const struct clr *clr, const struct inspectio
 
         frames[i] = native->frames[i];
         if (clr_find_function(clr, site->pc - site->is_return, &function)) {
-            frames[i] = clr_method_frame(clr, function.method, inspection->snapshot->catalog);
+            frames[i] = clr_function_frame(clr, inspection, &function);
             frames[i].guessed = native->frames[i].guessed;
         }
     }

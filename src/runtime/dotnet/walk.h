@@ -1,7 +1,7 @@
 /* The managed calls on a thread's stack. A position's `pc` is a return address. */
 #pragma once
 
-#include "runtime/dotnet/contract.h"
+#include "runtime/dotnet/code_map.h"
 
 /*
  * Finds the innermost place at or above `sp` where managed code called out, from the records that
@@ -9,8 +9,8 @@
  */
 bool clr_find_exit(const struct clr *clr, uint64_t thread, uint64_t sp, struct position *at);
 
-/* Moves to the caller, and returns the MethodDesc that it left; 0 if it is not in managed code. */
-uint64_t clr_step(const struct clr *clr, struct position *at);
+/* Moves to the caller, and tells which function it left. False if that is no managed method. */
+bool clr_step(const struct clr *clr, struct position *at, struct clr_function *left);
 
 /* The thread's stack with its managed frames named. The result belongs to the catalog. */
 const struct stack *clr_name_stack(const struct clr *clr, const struct inspection *inspection,

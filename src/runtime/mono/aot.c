@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "runtime/mono/cursor.h"
+#include "runtime/assembly/cursor.h"
 #include "runtime/mono/layout.h"
 
 #define MAX_METHODS (1 << 20)

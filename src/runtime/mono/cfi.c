@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "runtime/mono/cursor.h"
+#include "runtime/assembly/cursor.h"
 #include "sample/memory.h"
 
 #define MAX_PROGRAM 1024

@@ -74,7 +74,7 @@ void mono_frames_open(struct mono_frames *frames, const struct mono_vm *vm)
 void mono_frames_clear(struct mono_frames *frames)
 {
     mono_methods_clear(&frames->methods);
-    mono_lines_clear(&frames->lines);
+    assembly_lines_clear(&frames->lines);
     tdestroy(frames->named, free);
 }
 
@@ -115,9 +115,14 @@ static struct frame name_compiled(struct mono_frames *frames, const struct mono_
 
     frame.function = catalog_string(catalog, name);
     frame.in_runtime = wrapper_of(memory, subject) || mono_image_is_installed(memory, image);
-    if (name && !frame.in_runtime && mono_method_il_offset(memory, code, address, &il_offset))
-        mono_lines_find(&frames->lines, inspection, image,
-                        memory_u32(memory, subject + METHOD_TOKEN), il_offset, &frame);
+    if (name && !frame.in_runtime && mono_method_il_offset(memory, code, address, &il_offset)) {
+        AUTO_FREE char *path = mono_image_path(memory, image);
+        const struct assembly assembly = { path, memory_u64(memory, image + IMAGE_DATA),
+                                           memory_u32(memory, image + IMAGE_SIZE) };
+
+        assembly_lines_find(&frames->lines, inspection, assembly,
+                            memory_u32(memory, subject + METHOD_TOKEN), il_offset, &frame);
+    }
     return frame;
 }
 

@@ -1,12 +1,12 @@
 /* Unwinding and naming the frames of Mono's compiled code. */
 #pragma once
 
-#include "runtime/mono/lines.h"
+#include "runtime/assembly/lines.h"
 #include "runtime/mono/method.h"
 
 struct mono_frames {
     struct mono_methods methods;
-    struct mono_lines lines;
+    struct assembly_lines lines;
     void *named; /* a tsearch tree of the frames at the sites met so far */
 };
 

@@ -3,9 +3,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "runtime/assembly/cursor.h"
 #include "runtime/mono/aot.h"
 #include "runtime/mono/cfi.h"
-#include "runtime/mono/cursor.h"
 #include "runtime/mono/layout.h"
 
 #define MAX_SEQUENCE_POINTS (1 << 20) /* bytes */

@@ -1,10 +1,15 @@
 /* Portable PDB, as Roslyn writes it: ECMA-335 metadata that has only the tables for debugging. */
 #include <string.h>
+#include <zlib.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
-#include "runtime/mono/symbol_file.h"
+#include "runtime/assembly/symbol_file.h"
 
 #define MAGIC 0x424a5342 /* "BSJB" */
+#define PACKED_MAGIC "MPDB"
+#define MAX_FALSE_MAGICS 16
+#define BEST_DEFLATION 1032
 #define MAX_PATH 4096
 
 enum {
@@ -44,7 +49,7 @@ static struct cursor read_guid(struct cursor file)
 {
     struct cursor stream = find_stream(file, "#Pdb");
 
-    return cursor_take(&stream, MONO_GUID_SIZE);
+    return cursor_take(&stream, SYMBOL_FILE_GUID_SIZE);
 }
 
 static struct pdb open_pdb(struct cursor file)
@@ -129,7 +134,7 @@ static bool read_record(struct cursor *points, struct position *position)
 static char *find_line(struct cursor file, uint32_t token, uint32_t il_offset, unsigned *line)
 {
     const struct pdb pdb = open_pdb(file);
-    uint64_t row = (token - 1) & MONO_ROW_MASK;
+    uint64_t row = (token - 1) & SYMBOL_FILE_ROW_MASK;
     struct cursor method = cursor_at(pdb.methods, row * (pdb.document_width + pdb.blob_width));
     struct position position = { .document = (uint32_t)cursor_fixed(&method, pdb.document_width) };
     struct cursor points = blob_at(&pdb, cursor_fixed(&method, pdb.blob_width));
@@ -146,4 +151,42 @@ static char *find_line(struct cursor file, uint32_t token, uint32_t il_offset, u
     return found.line && !points.broken ? name_document(&pdb, found.document) : NULL;
 }
 
-const struct mono_symbol_format mono_pdb_format = { ".pdb", false, read_guid, find_line };
+const struct symbol_format pdb_format = { ".pdb", false, read_guid, find_line };
+
+/* Its size, and then a deflated stream with no header. */
+static uint8_t *inflate_pdb(struct cursor packed, size_t *size)
+{
+    *size = cursor_fixed(&packed, 4);
+    if (*size - 1 >= SYMBOL_FILE_MAX_SIZE || *size / BEST_DEFLATION > packed.left)
+        return NULL;
+
+    AUTO_FREE uint8_t *file = alloc_resize(NULL, *size, 1);
+    z_stream stream = {
+        .next_in = (Bytef *)packed.bytes,
+        .avail_in = (uInt)packed.left,
+        .next_out = file,
+        .avail_out = (uInt)*size,
+    };
+    bool is_whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                    inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+
+    inflateEnd(&stream);
+    return is_whole ? TAKE(file) : NULL;
+}
+
+/* It is sought by its mark, as an assembly in memory may lie as in its file or not. */
+uint8_t *pdb_unpack(struct cursor assembly, size_t *size)
+{
+    const size_t length = strlen(PACKED_MAGIC);
+    uint8_t *file = NULL;
+
+    for (int i = 0; i < MAX_FALSE_MAGICS && !file && assembly.left > 0; i++) {
+        const uint8_t *mark = memmem(assembly.bytes, assembly.left, PACKED_MAGIC, length);
+
+        if (!mark)
+            break;
+        assembly = cursor_at(assembly, (size_t)(mark - assembly.bytes) + length);
+        file = inflate_pdb(assembly, size);
+    }
+    return file;
+}

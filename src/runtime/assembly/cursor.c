@@ -1,4 +1,4 @@
-#include "runtime/mono/cursor.h"
+#include "runtime/assembly/cursor.h"
 
 struct cursor cursor_at(struct cursor cursor, uint64_t offset)
 {

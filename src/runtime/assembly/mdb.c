@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "runtime/mono/symbol_file.h"
+#include "runtime/assembly/symbol_file.h"
 
 #define MAGIC UINT64_C(0x45e82623fd7fa614)
 #define MAJOR_VERSION 50
@@ -38,7 +38,7 @@ static struct cursor read_guid(struct cursor file)
     struct cursor guid = cursor_at(file, GUID);
 
     guid.broken |= cursor_fixed(&file, 8) != MAGIC || cursor_fixed(&file, 4) != MAJOR_VERSION;
-    return cursor_take(&guid, MONO_GUID_SIZE);
+    return cursor_take(&guid, SYMBOL_FILE_GUID_SIZE);
 }
 
 static struct cursor find_program(struct cursor file, uint32_t token)
@@ -98,7 +98,7 @@ static char *find_line(struct cursor file, uint32_t token, uint32_t il_offset, u
     struct position position = { .source = 1, .line = 1 }, found = { 0 };
 
     while (next_row(file, &program, &position) && position.offset <= il_offset) {
-        if (position.line != MONO_HIDDEN_LINE)
+        if (position.line != SYMBOL_FILE_HIDDEN_LINE)
             found = position;
     }
     if (!found.source || program.broken)
@@ -111,4 +111,4 @@ static char *find_line(struct cursor file, uint32_t token, uint32_t il_offset, u
     return name.left ? alloc_checked(strndup((const char *)name.bytes, name.left)) : NULL;
 }
 
-const struct mono_symbol_format mono_mdb_format = { ".mdb", true, read_guid, find_line };
+const struct symbol_format mdb_format = { ".mdb", true, read_guid, find_line };
