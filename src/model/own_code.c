@@ -1,5 +1,7 @@
 #include "model/own_code.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 #define SYSTEM_FOLDERS "/usr/lib*|/usr/bin/*|/usr/sbin/*|/usr/share/*|/lib*/*|/bin/*|/sbin/*"
@@ -10,7 +12,9 @@
     "/rustc/*|/rust/deps/*|/usr/src/rustc-*|*library/std/src/*|*library/core/src/*|"               \
     "*library/alloc/src/*|" PACKAGE_SOURCES
 #define PACKAGE_SOURCES                                                                            \
-    "*/.cargo/registry/*|*/.cargo/git/*|*/pkg/mod/*|*@v[0-9]*/*|*/site_perl/*|*/perl5/*"
+    "*cargo/registry/*|*/registry/src/*|*/git/checkouts/*|*/pkg/mod/*|*@v[0-9]*/*|"                \
+    "*/site_perl/*|*/perl5/*"
+#define HELPER_PROGRAMS "*/libexec/*"
 #define JVM_SOURCES "*.java|*.scala|*.kt|*.groovy"
 
 /* The same, where there is no path; and what the compiler adds to every program. */
@@ -78,7 +82,7 @@ static bool is_generated(const struct stack *stack, const struct frame *frame)
     return !text_matches(outermost->file, NAMELESS_SOURCE "|*/threading.py");
 }
 
-const struct frame *stack_find_own(const struct stack *stack, size_t from)
+static const struct frame *find_program(const struct stack *stack, size_t from)
 {
     const struct stack own = without_inherited(stack);
     bool has_managed = stack_find_kind(stack, FRAME_MANAGED);
@@ -96,7 +100,59 @@ const struct frame *stack_find_own(const struct stack *stack, size_t from)
 
 const struct frame *stack_find_program(const struct stack *stack)
 {
-    return stack_find_own(stack, 0);
+    return find_program(stack, 0);
+}
+
+/* PREFIX/bin/NAME, if it runs a package in PREFIX/lib. An installer wrote it for that package. */
+static bool is_entry_script(const struct stack *stack, const struct frame *script)
+{
+    const char *folder = script->file ? text_basename(script->file) : NULL;
+    size_t length = folder ? (size_t)(folder - script->file) : 0;
+
+    if (length < strlen("/bin/") || !text_starts_with(folder - strlen("/bin/"), "/bin/"))
+        return false;
+    length -= strlen("bin/");
+    for (const struct frame *frame = stack->frames; frame < script; frame++) {
+        if (frame->file && strncmp(frame->file, script->file, length) == 0 &&
+            text_matches(frame->file + length, "lib*/python*/*-packages/*"))
+            return true;
+    }
+    return false;
+}
+
+/* Text that only runs more text, which calls a package: so a library starts its own workers. */
+static bool is_bootstrapped(const struct stack *stack)
+{
+    size_t texts = 0;
+
+    for (const struct frame *frame = stack->frames + stack->count; frame-- > stack->frames;) {
+        if (frame->kind != FRAME_MANAGED)
+            continue;
+        if (!text_matches(frame->file, NAMELESS_SOURCE) ||
+            !text_matches(frame->function, "<module>"))
+            return texts > 1 && text_matches(frame->file, INSTALLED_SOURCES);
+        texts++;
+    }
+    return false;
+}
+
+static bool is_installed(const struct stack *stack, const struct frame *frame)
+{
+    /* Rust's compiler writes a `main` that calls the user's through this. */
+    if (frame > stack->frames && text_matches(frame[-1].function, "std::rt::lang_start*"))
+        return true;
+    return frame->is_installed || is_entry_script(stack, frame) ||
+           (frame->module && text_matches(frame->module->path, HELPER_PROGRAMS)) ||
+           (text_matches(frame->file, NAMELESS_SOURCE) && is_bootstrapped(stack));
+}
+
+const struct frame *stack_find_own(const struct stack *stack, size_t from)
+{
+    const struct frame *frame = find_program(stack, from);
+
+    while (frame && is_installed(stack, frame))
+        frame = find_program(stack, (size_t)(frame - stack->frames) + 1);
+    return frame;
 }
 
 const struct frame *stack_find_place(const struct stack *stack)
@@ -116,8 +172,8 @@ static bool is_in_package(const struct frame *frame)
 /* Whatever has called the user's code may be an interpreter, with more of it on other threads. */
 static bool has_called(const struct module *module, const struct stack *users)
 {
-    for (const struct frame *frame = stack_find_own(users, 0); frame < users->frames + users->count;
-         frame++) {
+    for (const struct frame *frame = stack_find_program(users);
+         frame < users->frames + users->count; frame++) {
         if (frame->module == module)
             return true;
     }
@@ -131,11 +187,14 @@ bool stack_is_librarys(const struct stack *stack, const struct stack *users)
     const struct frame *root = stack_find_root(stack);
     bool is_managed = stack_find_kind(stack, FRAME_MANAGED), has_package = false;
 
-    if (!stack || stack->truncated || (!is_managed && !root) || stack_find_own(stack, 0))
+    if (!stack || stack->truncated || (!is_managed && !root) || stack_find_program(stack))
         return false;
     for (const struct frame *frame = own.frames; frame < own.frames + own.count; frame++) {
-        /* A stripped program's frames have no names, and may be the user's. */
-        if (!is_managed && frame_may_be_own(frame) && !frame->function)
+        /*
+         * A stripped program's frames have no names, and may be the user's. A crate that is
+         * compiled into it may run the user's tasks, which no stack shows.
+         */
+        if (!is_managed && frame_may_be_own(frame) && (!frame->function || is_in_package(frame)))
             return false;
         has_package |= is_in_package(frame) || (users && frame->kind == FRAME_MANAGED &&
                                                 !frame->file && !frame_is_standard(frame));

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/own_code.h"
 #include "rules/notes.h"
 #include "rules/questions.h"
 #include "runtime/command.h"
@@ -26,11 +27,11 @@ struct open_runtimes {
         const char *name;
         bool in_runtime;
     } recent[RECENT_FUNCTIONS];
-    VEC(struct known_module {
-        const struct module *module;
-        bool in_runtime;
+    VEC(struct known_file {
+        const char *path;
+        bool is_in_package;
     })
-    modules;
+    files;
 };
 
 static bool has_files(const struct inspection *inspection, const struct runtime *runtime)
@@ -86,7 +87,7 @@ void runtime_close(struct inspection *inspection)
         free(runtime->inspection.state);
     }
     VEC_FREE(&inspection->opened->list);
-    VEC_FREE(&inspection->opened->modules);
+    VEC_FREE(&inspection->opened->files);
     free(TAKE(inspection->opened));
 }
 
@@ -151,39 +152,56 @@ static bool is_runtime_function(struct open_runtimes *opened, const char *name)
 }
 
 /* conda, Spack and EasyBuild each leave a folder of their own beside bin/ and lib/. */
-static bool is_in_package(const struct inspection *inspection, const char *path)
+static bool has_marker(const struct inspection *inspection, const char *path)
 {
     static const char *const markers[] = { "conda-meta", ".spack", "easybuild" };
-    const char *end = strstr(path, "/lib/") ?: strstr(path, "/lib64/") ?: strstr(path, "/bin/");
 
-    ARRAY_EACH (marker, markers) {
-        AUTO_FREE char *folder = alloc_format("/proc/%d/root%.*s/%s", inspection->target->tid,
-                                              end ? (int)(end - path) : 0, path, *marker);
+    for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/')) {
+        if (!text_matches(end, "/bin/*|/lib/*|/lib64/*|/libexec/*|/share/*"))
+            continue;
+        ARRAY_EACH (marker, markers) {
+            AUTO_FREE char *folder = alloc_format("/proc/%d/root%.*s/%s", inspection->target->tid,
+                                                  (int)(end - path), path, *marker);
 
-        if (end && !inspection->code->library->closed && access(folder, F_OK) == 0)
-            return true;
+            if (access(folder, F_OK) == 0)
+                return true;
+        }
     }
     return false;
 }
 
+/* `path` belongs to the catalog. */
+static bool is_in_package(const struct inspection *inspection, const char *path)
+{
+    if (!path || *path != '/' || inspection->code->library->closed)
+        return false;
+    VEC_EACH (known, &inspection->opened->files) {
+        if (known->path == path)
+            return known->is_in_package;
+    }
+    return VEC_PUSH(&inspection->opened->files,
+                    (struct known_file){ path, has_marker(inspection, path) })
+        ->is_in_package;
+}
+
 static bool is_runtime_module(const struct inspection *inspection, const struct frame *frame)
 {
-    struct open_runtimes *opened = inspection->opened;
     const char *name = frame_module_name(frame);
-    struct known_module added = { frame->module, false };
 
     if (!inspection->is_shown || !name || frame_is_system(frame) || frame->kind == FRAME_MANAGED)
         return false;
-    VEC_EACH (known, &opened->modules) {
-        if (known->module == frame->module)
-            return known->in_runtime;
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (text_matches(name, runtime->hooks->programs) ||
+            text_matches(name, runtime->hooks->libraries))
+            return true;
     }
-    VEC_EACH (runtime, &opened->list) {
-        added.in_runtime |= text_matches(name, runtime->hooks->programs) ||
-                            text_matches(name, runtime->hooks->libraries);
-    }
-    added.in_runtime = added.in_runtime || is_in_package(inspection, frame->module->path);
-    return VEC_PUSH(&opened->modules, added)->in_runtime;
+    return is_in_package(inspection, frame->module->path);
+}
+
+static bool is_installed(const struct inspection *inspection, const struct frame *frame)
+{
+    return inspection->is_shown && frame->kind == FRAME_MANAGED && frame_is_own(frame) &&
+           is_in_package(inspection, frame->module ? frame->module->path : frame->file);
 }
 
 const struct stack *runtime_mark_frames(const struct inspection *inspection,
@@ -197,7 +215,8 @@ const struct stack *runtime_mark_frames(const struct inspection *inspection,
         frames[i] = stack->frames[i];
         frames[i].in_runtime |= is_runtime_function(inspection->opened, frames[i].function) &&
                                 !frame_is_application(&frames[i]);
-        frames[i].in_runtime |= is_runtime_module(inspection, &frames[i]);
+        frames[i].in_runtime = frames[i].in_runtime || is_runtime_module(inspection, &frames[i]);
+        frames[i].is_installed = is_installed(inspection, &frames[i]);
     }
     return catalog_stack(
         inspection->snapshot->catalog,

@@ -4,6 +4,7 @@
 #include <search.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "model/own_code.h"
 
 #define MAX_INLINED 32
@@ -75,12 +76,23 @@ static const char *name_call(Dwarf_Die *call, struct catalog *catalog)
     return catalog_string(catalog, dwarf_diename(call));
 }
 
-static void set_line(struct frame *frame, const char *file, uint64_t line, struct catalog *catalog)
+/* A relative path, such as a crate's "src/lib.rs", tells neither whose it is nor where to read it.
+ */
+static void set_line(struct frame *frame, Dwarf_Die *unit, const char *file, uint64_t line,
+                     struct catalog *catalog)
 {
-    if (file && line > 0 && line <= UINT32_MAX) {
-        frame->file = catalog_string(catalog, file);
-        frame->line = (unsigned)line;
-    }
+    Dwarf_Attribute attribute;
+
+    if (!file || line == 0 || line > UINT32_MAX)
+        return;
+
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+    AUTO_FREE char *whole =
+        *file != '/' && folder && *folder == '/'
+            ? alloc_format("%s/%s", folder, file + 2 * text_starts_with(file, "./"))
+            : NULL;
+    frame->file = catalog_string(catalog, whole ?: file);
+    frame->line = (unsigned)line;
 }
 
 static void set_line_of_address(struct frame *frame, Dwarf_Die *unit, Dwarf_Addr address,
@@ -90,7 +102,7 @@ static void set_line_of_address(struct frame *frame, Dwarf_Die *unit, Dwarf_Addr
     int line;
 
     if (row && dwarf_lineno(row, &line) == 0)
-        set_line(frame, dwarf_linesrc(row, NULL, NULL), (uint64_t)line, catalog);
+        set_line(frame, unit, dwarf_linesrc(row, NULL, NULL), (uint64_t)line, catalog);
 }
 
 static void set_line_of_call(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *call,
@@ -103,7 +115,7 @@ static void set_line_of_call(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *ca
     if (dwarf_getsrcfiles(unit, &files, NULL) == 0 &&
         dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
         dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0)
-        set_line(frame, dwarf_filesrc(files, file, NULL, NULL), line, catalog);
+        set_line(frame, unit, dwarf_filesrc(files, file, NULL, NULL), line, catalog);
 }
 
 /* Fills in names and lines, and returns how many frames there are. */
