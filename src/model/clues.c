@@ -23,12 +23,13 @@ static const struct module *find_starter(const struct thread *thread)
     return root && text_matches(frame_module_name(root), "*.so|*.so.*") ? root->module : NULL;
 }
 
-/* Start times are in clock ticks, so one that equals the child's may be earlier. */
+/* Start times are in clock ticks, and within one the ids give the order. */
 static bool is_left(const struct process *parent, const struct thread *thread,
                     const struct process *child)
 {
     return thread->tid != parent->pid && thread_is_live(thread) &&
-           thread->sample.start_time <= child->sample.start_time;
+           (COMPARE(thread->sample.start_time, child->sample.start_time)
+                ?: COMPARE(thread->tid, child->pid)) < 0;
 }
 
 static unsigned count_started(const struct process *process, const struct module *library)
@@ -43,9 +44,8 @@ static unsigned count_started(const struct process *process, const struct module
 static bool waits_in(const struct process *process, const struct module *library)
 {
     VEC_EACH (thread, &process->threads) {
-        const struct frame *inner = stack_find_outside_system(thread->stack);
-
-        if (inner && inner->module == library && find_starter(thread) != library)
+        if (stack_find_module(thread->stack, text_basename(library->path)) &&
+            find_starter(thread) != library)
             return true;
     }
     return false;

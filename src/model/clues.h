@@ -73,7 +73,7 @@ typedef VEC(struct keeper) keeper_vec;
 struct left_threads {
     unsigned count;      /* 0 unless it has called no exec, and its parent still has such threads */
     const char *library; /* the file of most of them, if any but the program's; or NULL */
-    bool is_awaited;     /* the process waits in that library, and has fewer threads of it */
+    bool is_awaited;     /* the process is inside that library, and has fewer threads of it */
 };
 
 /* Of the parent's threads that are older than the process, all but one. */

@@ -32,3 +32,39 @@ expect_true_node_frames() {
         (.in_runtime // false) == (.file | test("^node:|/node_modules/")))'
     kill "$job"
 }
+
+has_keepers() {
+    "$HANGDOG" stacks --no-lines --format json "$job" >report.json || (($? == 1))
+    jq -r '.processes[0].kept_alive_by[]? | [.kind, .period_s, .function, .line, .port, .child]
+        | map(values) | join(" ")' report.json | sort | diff <(sort wanted) - >difference
+}
+
+# Sets $job to a script that has ended, but for one of each thing that can keep it alive.
+start_finished_node() {
+    rm -f wanted
+    cat >finished.js <<'END'
+const fs = require("fs"), child = require("child_process").spawn("sleep", ["1000"], { stdio: "ignore" });
+let turns = 0;
+setInterval(function called() {
+    if (turns++ == 0)
+        fs.writeFileSync("wanted", `interval 0.5 called 3\ninterval 3600 waiting 7\ntimer 3600 <anonymous> 8\n`
+            + `server ${server.address().port}\nchild ${child.pid}\nstdin\nwatcher\n`); }, 500);
+setInterval(function waiting() {}, 3600e3);
+setTimeout(() => {}, 3600e3);
+setTimeout(function unreferenced() {}, 3600e3).unref();
+clearInterval(setInterval(function cleared() {}, 100));
+const server = require("net").createServer().listen(0, "127.0.0.1");
+process.stdin.resume();
+fs.watch("finished.js");
+END
+    node finished.js < <(sleep "$TIME_LIMIT") &
+    job=$!
+    await test -s wanted
+}
+
+expect_true_node_keepers() {
+    start_finished_node
+    await has_keepers
+    expect_valid report.json
+    kill "$job"
+}

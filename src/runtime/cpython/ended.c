@@ -42,6 +42,7 @@ void ended_find_thread(const struct inspection *inspection)
         layout,
         pyobject_attribute(layout, pyobject_attribute(layout, module, "_dangling"), "data"));
     bool exists[MAX_NUMBERED + 1] = { false };
+    unsigned named = 0, gaps = 0;
 
     VEC_EACH (reference, &references) {
         uint64_t object = pystruct_word(layout, *reference, OBJECT_WRAPPED);
@@ -51,6 +52,7 @@ void ended_find_thread(const struct inspection *inspection)
                               : 0;
 
         exists[number <= MAX_NUMBERED ? number : 0] = true;
+        named += !number && !pyobject_is(layout, object, "_MainThread");
         if (name && !is_active(&active, object) &&
             !pyobject_is(layout, object, "_MainThread|_DummyThread") &&
             pyobject_is(layout, pyobject_attribute(layout, object, "_ident"), "int")) {
@@ -59,11 +61,14 @@ void ended_find_thread(const struct inspection *inspection)
         }
     }
 
+    /* A thread that has been renamed leaves a gap too, so there must be more gaps than those. */
     uint64_t count = references.count > 0 ? count_numbered(layout, module) : 0;
     for (unsigned number = 1; count <= MAX_NUMBERED && number <= count; number++) {
-        AUTO_FREE char *name = exists[number] ? NULL : alloc_format("Thread-%u", number);
+        if (!exists[number] && gaps++ == named) {
+            AUTO_FREE char *name =
+                named ? alloc_string("Thread") : alloc_format("Thread-%u", number);
 
-        if (name)
             inspection->process->ended_thread = catalog_string(inspection->snapshot->catalog, name);
+        }
     }
 }
