@@ -34,7 +34,7 @@ expect_true_node_frames() {
 }
 
 has_keepers() {
-    "$HANGDOG" stacks --no-lines --format json "$job" >report.json || (($? == 1))
+    "$HANGDOG" stacks --tree --no-lines --format json "$job" >report.json || (($? == 1))
     jq -r '.processes[0].kept_alive_by[]? | [.kind, .period_s, .function, .line, .port, .child]
         | map(values) | join(" ")' report.json | sort | diff <(sort wanted) - >difference
 }
