@@ -24,10 +24,10 @@ static bool is_active(const pyentry_vec *active, uint64_t object)
 static uint64_t count_numbered(const struct pylayout *layout, uint64_t module)
 {
     uint64_t counter =
-        pystruct_word(layout, pyobject_attribute(layout, module, "_counter"), METHOD_SELF);
+        pystruct_member(layout, pyobject_attribute(layout, module, "_counter"), METHOD_SELF);
 
     return pyobject_is(layout, counter, "itertools.count")
-               ? pystruct_word(layout, counter, OBJECT_WRAPPED) - 1
+               ? pystruct_member(layout, counter, OBJECT_WRAPPED) - 1
                : 0;
 }
 
@@ -45,7 +45,7 @@ void ended_find_thread(const struct inspection *inspection)
     unsigned named = 0, gaps = 0;
 
     VEC_EACH (reference, &references) {
-        uint64_t object = pystruct_word(layout, *reference, OBJECT_WRAPPED);
+        uint64_t object = pystruct_member(layout, *reference, OBJECT_WRAPPED);
         const char *name = pyobject_string(layout, pyobject_attribute(layout, object, "_name"));
         uint64_t number = text_matches(name, "Thread-[1-9]*|Dummy-[1-9]*")
                               ? strtoull(strchr(name, '-') + 1, NULL, 10)
