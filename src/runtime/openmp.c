@@ -69,7 +69,7 @@ static void find_forked_team(const struct inspection *inspection)
             (!thread->stack || stack_find_module(thread->stack, GNU_OPENMP)))
             return;
     }
-    if (runtime_is_forked(inspection))
+    if (inspection->process->is_forked)
         main_thread->wait.origin = ORIGIN_FORKED_TEAM;
 }
 

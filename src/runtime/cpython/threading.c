@@ -244,7 +244,7 @@ void threading_find_forked_locks(const struct inspection *inspection)
     const struct pylayout *layout = pythreads_layout(inspection);
     AUTO_VEC waiter_vec waiters = { 0 };
 
-    if (runtime_is_forked(inspection))
+    if (inspection->process->is_forked)
         waiters = list_waiters(inspection);
     VEC_EACH (waiter, &waiters) {
         struct thread *thread = waiter->thread;
