@@ -41,6 +41,7 @@ include src/rules/Makemodule.am
 include src/run/Makemodule.am
 include src/runtime/Makemodule.am
 include src/sample/Makemodule.am
+include src/sampler/Makemodule.am
 include src/sched/Makemodule.am
 include src/stack/Makemodule.am
 include src/sweep/Makemodule.am

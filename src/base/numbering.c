@@ -30,6 +30,11 @@ size_t numbering_get(struct numbering *numbering, const void *pointer)
     return key.number;
 }
 
+bool numbering_has(const struct numbering *numbering, const void *pointer)
+{
+    return tfind(&(struct numbered){ (uintptr_t)pointer, 0 }, &numbering->tree, compare_entries);
+}
+
 void numbering_clear(struct numbering *numbering)
 {
     tdestroy(numbering->tree, free);

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/types.h>
 
 /* All zeroes is an empty vector. Pushing may move the items. */
@@ -45,6 +46,20 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
     ((__typeof__(*(vec)->items) *)((vec)->count ? bsearch(key, (vec)->items, (vec)->count,         \
                                                           sizeof *(vec)->items, compare)           \
                                                 : NULL))
+
+size_t vec_find_or_insert(void *vec, const void *item, size_t size, comparison_fn_t compare);
+
+/* In a sorted vector, the item that compares equal to this value, which is put in if none does. */
+#define VEC_FIND_OR_INSERT(vec, value, compare)                                                    \
+    ({                                                                                             \
+        __typeof__(*(vec)->items) sought_ = (value);                                               \
+        size_t index_ = vec_find_or_insert(vec, &sought_, sizeof sought_, compare);                \
+        &(vec)->items[index_];                                                                     \
+    })
+
+/* Closes the gap where `item` was. */
+#define VEC_REMOVE(vec, item)                                                                      \
+    memmove(item, (item) + 1, (size_t)((char *)((vec)->items + --(vec)->count) - (char *)(item)))
 
 /* Gives back the spare room. */
 #define VEC_TRIM(vec)                                                                              \

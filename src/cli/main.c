@@ -11,6 +11,7 @@
 #include "os/exposure.h"
 #include "render/line.h"
 #include "render/render.h"
+#include "sampler/rounds.h"
 #include "worker/main.h"
 
 #define USAGE_STATUS 2
@@ -108,7 +109,7 @@ static int run(const struct command *command, int argc, char **argv)
 int main(int argc, char **argv)
 {
     if (argc == 1 && strcmp(argv[0], WORKER_NAME) == 0)
-        worker_main();
+        worker_main(rounds_serve);
     reserve_closed_streams();
     privilege_start_libc(text_init);
     line_init();

@@ -51,6 +51,8 @@ static const struct row {
     [OPTION_EXCLUDE_USER] = { "exclude-user", "LIST", VALUE_LIST,
                               FIELD(sweep.selection.excluded_users),
                               .help = "skip these users' jobs" },
+    [OPTION_DURATION] = { "duration", "D", VALUE_PERIOD, FIELD(length),
+                          .help = "sample for this long" },
     [OPTION_EACH] = { "each", NULL, VALUE_FLAG, FIELD(each),
                       .help = "print the reports one by one, instead of merging them" },
     [OPTION_EXPLAIN] = { "explain", NULL, VALUE_FLAG, FIELD(explain),

@@ -25,6 +25,7 @@ enum option_id {
     OPTION_DEBUGINFOD,
     OPTION_DONE_IF,
     OPTION_DRY_RUN,
+    OPTION_DURATION,
     OPTION_EXCLUDE_NAME,
     OPTION_EXCLUDE_USER,
     OPTION_EACH,
@@ -90,7 +91,7 @@ struct options {
     string_vec rule_paths;
     struct rulebook rulebook;
     enum format format;
-    duration timeout;
+    duration timeout, length;
     const char *argv0;
     int max_reruns, report_signal;
     pid_t terminate;

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "os/users.h"
-#include "run/parent.h"
+#include "run/watcher.h"
 #include "sched/sched.h"
 
 static bool avoids_output(const char *option, const char *path)
@@ -89,7 +89,7 @@ static int run(const struct options *options)
                                         .report_signal = options->report_signal,
                                         .hint = hint,
                                         .catch_crashes = options->catch_crashes },
-                      &settings);
+                      watcher_run, &settings);
 }
 
 static const struct option_use uses[] = {

@@ -81,6 +81,8 @@ static void print_merged(struct showing *showing)
         return;
     if (options->format != FORMAT_TEXT) {
         render_digest(stdout, digest, options->format);
+    } else if (digest->reports == 1 && !options->each && showing->first.profile.rounds) {
+        overview_print_profile(stdout, digest);
     } else if (digest->reports == 1 && !options->each) {
         print_report(showing, &showing->first);
     } else if (!options->each) {

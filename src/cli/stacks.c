@@ -1,19 +1,13 @@
-/* hangdog stacks: print each thread's state, wait and stack. */
+/* hangdog stacks: print each thread's state, wait and stack, or a profile of them. */
 #include "act/save.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
-#include "cli/targets.h"
+#include "cli/profiling.h"
+#include "render/digest.h"
 #include "render/line.h"
-#include "render/overview.h"
 #include "render/own_view.h"
 #include "render/text.h"
-
-enum stacks_status {
-    STACKS_COMPLETE,
-    STACKS_PARTIAL,
-    STACKS_NOTHING,
-};
 
 struct stacks {
     const struct options *options;
@@ -31,10 +25,15 @@ static void note_coverage(struct stacks *stacks, const struct snapshot *snapshot
     }
 }
 
+static bool is_once(const struct options *options)
+{
+    return options->count == 1 && (options->given[OPTION_COUNT] || !options->length);
+}
+
 static bool prints_each(const struct options *options)
 {
     return options->format == FORMAT_JSON ||
-           (options->format == FORMAT_TEXT && (options->count == 1 || options->each));
+           (options->format == FORMAT_TEXT && (is_once(options) || options->each));
 }
 
 static void show(struct stacks *stacks, const struct report *report)
@@ -67,36 +66,52 @@ static void take(struct stacks *stacks, const struct report *report)
 static enum depth until_count(struct watched *watched)
 {
     struct stacks *stacks = watched->context;
-    unsigned count = (unsigned)stacks->options->count;
+    const struct options *options = stacks->options;
+    unsigned count =
+        options->given[OPTION_COUNT] || !options->length ? (unsigned)options->count : 0;
 
     line_end_progress();
     if (watched->ended) {
-        diag_say("process %d ended after %u of %u samples", watched->job.root, watched->looks,
-                 count);
+        if (count)
+            diag_say("process %d ended after %u of %u samples", watched->job.root, watched->looks,
+                     count);
         stacks->missed_some |= watched->looks == 0;
     } else if (watched->looks > 0) {
         take(stacks, &watched->report);
     }
 
-    bool is_done = watched->ended || watched->looks == count;
+    bool is_done =
+        watched->ended ||
+        (watched->looks > 0 &&
+         (watched->looks == count ||
+          (options->length &&
+           duration_now() - watched->first_look_at + options->watch.interval >= options->length)));
     if (watched->looks > 0 && is_done)
         save_report(&watched->responder, &watched->report);
-    else if (watched->looks > 0)
+    else if (watched->looks > 0 && count)
         line_progress("sample %u of %u", watched->looks, count);
     return is_done ? DEPTH_NONE : DEPTH_STACKS;
 }
 
-static void print_profile(struct digest *digest, enum format format)
+/* Each sample is a whole look, with all that a report has. */
+static enum coverage look_at_jobs(struct stacks *stacks, const watched_vec *jobs)
 {
-    digest_conclude(digest);
-    if (format != FORMAT_TEXT) {
-        render_digest(stdout, digest, format);
-        return;
-    }
-    overview_print_shares(stdout, digest);
-    overview_print_stacks(stdout, digest);
-    VEC_EACH (warning, &digest->warnings.names)
-        line_wrap(stdout, "warning: ", "%s", *warning);
+    const struct options *options = stacks->options;
+
+    /* A tree could have hangdog in it, and so that worker too. */
+    if (jobs->count > 0 && !options->tree)
+        workers_prepare(&jobs->items[0]->dispatch.workers);
+    digest_init(&stacks->digest);
+    stacks->digest.is_profile = true;
+    loop_run(&(struct loop){ until_count, .interval = options->watch.interval }, jobs->items,
+             jobs->count);
+    digest_conclude(&stacks->digest);
+    if (stacks->digest.reports > 0)
+        render_digest(stdout, &stacks->digest, options->format);
+    digest_clear(&stacks->digest);
+    return !stacks->read_some    ? COVERAGE_NOTHING
+           : stacks->missed_some ? COVERAGE_PARTIAL
+                                 : COVERAGE_COMPLETE;
 }
 
 static int sample(const struct supervisor *supervisor, void *context)
@@ -105,36 +120,40 @@ static int sample(const struct supervisor *supervisor, void *context)
     const struct options *options = targets->options;
     struct stacks stacks = { .options = options };
     struct watch_settings settings = options->watch;
-    const watched_vec *jobs = &targets->jobs;
 
     settings.policy.patience = DURATION_MAX;
-    settings.once = options->count == 1;
-    digest_init(&stacks.digest);
-    stacks.digest.is_profile = true;
-    if (!targets_start(targets, options->tree ? JOB_TREE : JOB_PROCESS, &settings, supervisor,
-                       &stacks))
-        stacks.missed_some = true;
-    /* A tree could have hangdog in it, and so that worker too. */
-    if (jobs->count > 0 && !options->tree)
-        workers_prepare(&jobs->items[0]->dispatch.workers);
-    loop_run(&(struct loop){ until_count, .interval = settings.interval }, jobs->items,
-             jobs->count);
-    if (stacks.digest.reports > 0)
-        print_profile(&stacks.digest, options->format);
-    digest_clear(&stacks.digest);
-    if (!stacks.read_some)
-        return STACKS_NOTHING;
-    return stacks.missed_some ? STACKS_PARTIAL : STACKS_COMPLETE;
+    settings.once = is_once(options);
+
+    bool has_all = targets_start(targets, options->tree ? JOB_TREE : JOB_PROCESS, &settings,
+                                 supervisor, &stacks);
+    enum coverage coverage = settings.once || prints_each(options)
+                                 ? look_at_jobs(&stacks, &targets->jobs)
+                                 : profiling_run(options, &targets->jobs);
+    return (int)MAX(coverage, has_all ? COVERAGE_COMPLETE : COVERAGE_PARTIAL);
+}
+
+/* After `--`, numbers are still process ids. A program of such a name can be given as ./4100. */
+static bool is_command(char *const *operands)
+{
+    return strcmp(operands[-1], "--") == 0 &&
+           operands[0][strspn(operands[0], "0123456789,+- \t\r\n")] != '\0';
 }
 
 static int run(const struct options *options)
 {
-    return targets_supervise(options, sample, STACKS_NOTHING);
+    if (!is_command(options->operands))
+        return targets_supervise(options, sample, COVERAGE_NOTHING);
+    if (options->each) {
+        diag_say("--each takes a process id; for a command there is only its profile");
+        return COVERAGE_NOTHING;
+    }
+    return profiling_run_command(options);
 }
 
 static const struct option_use uses[] = {
     { OPTION_COUNT, .preset = "1" },
-    { OPTION_INTERVAL, "0.25s", "time between samples" },
+    { .id = OPTION_DURATION },
+    { OPTION_INTERVAL, "0.25s", "time between samples; 10ms for a profile without --count" },
     { OPTION_EACH, .help = "print every sample, instead of a profile of them all" },
     { .id = OPTION_TREE },
     { .id = OPTION_OWN },
@@ -149,10 +168,11 @@ static const struct option_use uses[] = {
 
 const struct command stacks_command = {
     .name = "stacks",
-    .operands = "PID...",
-    .purpose = "Print each thread's state, wait and stack",
-    .details = "Exit status: 0 complete, 1 partial, 2 nothing read or bad usage.\n",
-    .failure_status = STACKS_NOTHING,
+    .operands = "PID... | -- COMMAND [ARG]...",
+    .purpose = "Print each thread's state, wait and stack, or a profile of them",
+    .details = "Exit status: 0 complete, 1 partial, 2 nothing read or bad usage. With a\n"
+               "COMMAND it is that of `hangdog run`.\n",
+    .failure_status = COVERAGE_NOTHING,
     .options = uses,
     .needs = PRIVILEGE_WATCH,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |

@@ -801,6 +801,7 @@ static const struct field_row report_rows[] = {
     { "progress", NESTED(snapshot.files, file_progress), IN_SNAPSHOT },
 
     { "processes", VECTOR(snapshot.processes, process), PUBLIC | IN_STATE | REQUIRED, REDACT_KEEP },
+    { "profile", NESTED(profile, profile), IN_REPORT, REDACT_KEEP },
     { "stacks", WHOLE(TYPE_POOLS), PUBLIC, REDACT_KEEP },
     { "warnings", STRINGS(snapshot.warnings), PUBLIC | ALWAYS, REDACT_PROSE },
 };

@@ -9,5 +9,6 @@ void report_init(struct report *report)
 void report_clear(struct report *report)
 {
     judgement_clear(&report->judgement);
+    profile_clear(&report->profile);
     snapshot_clear(&report->snapshot);
 }

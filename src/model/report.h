@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/actions.h"
-#include "model/snapshot.h"
+#include "model/profile.h"
 
 #define REPORT_FORMAT 1
 
@@ -22,6 +22,7 @@ struct report {
     struct judgement judgement;
     enum action action; /* the latest that has been taken */
     struct recovery recovery;
+    struct profile profile; /* of `stacks`; its stacks are in the snapshot's catalog */
 };
 
 /* An empty report, with no version, host or time. */

@@ -150,8 +150,9 @@ static void count_stack(struct digest *digest, struct stack_count key, bool blam
 
     if (is_new)
         VEC_PUSH(&digest->stack_counts, seen);
+    else
+        seen->count += key.count;
     seen->blamed |= blamed;
-    seen->count++;
 }
 
 static struct stack_count key_of_thread(struct catalog *catalog, const struct process *process,
@@ -165,6 +166,7 @@ static struct stack_count key_of_thread(struct catalog *catalog, const struct pr
         .stack = catalog_import(catalog, thread->stack),
         .wait = thread_wait(thread)->kind,
         .state = thread_wait(thread)->kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
+        .count = 1,
     };
 }
 
@@ -177,6 +179,7 @@ static struct stack_count key_of_task(struct catalog *catalog, const struct proc
         .stack = catalog_import(catalog, task->stack),
         .wait = task->wait.kind,
         .state = task->wait.kind == WAIT_NONE ? THREAD_ACTIVE : THREAD_UNKNOWN,
+        .count = 1,
     };
 }
 
@@ -209,7 +212,7 @@ struct tree digest_merge_stacks(const struct digest *digest)
 
 const char *digest_unit(const struct digest *digest)
 {
-    return digest->reports > 1 && !digest->many_runs ? "sample" : "thread";
+    return digest->samples > 1 && !digest->many_runs ? "sample" : "thread";
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -217,15 +220,22 @@ static int compare_shares(const void *left, const void *right)
     return COMPARE(((const struct share *)left)->tid, ((const struct share *)right)->tid);
 }
 
-static void add_share(struct digest *digest, const struct thread *thread)
+static struct share *find_share(struct digest *digest, pid_t tid, const char *name)
 {
     bool is_new;
-    struct share *share = find_or_add(&digest->share_index, &(struct share){ .tid = thread->tid },
+    struct share *share = find_or_add(&digest->share_index, &(struct share){ .tid = tid },
                                       sizeof *share, compare_shares, &is_new);
 
     if (is_new)
         VEC_PUSH(&digest->shares, share);
-    share->name = catalog_string(digest->catalog, thread_name(thread));
+    share->name = catalog_string(digest->catalog, name);
+    return share;
+}
+
+static void add_share(struct digest *digest, const struct thread *thread)
+{
+    struct share *share = find_share(digest, thread->tid, thread_name(thread));
+
     share->looks++;
     share->waits[thread_wait(thread)->kind] +=
         thread_wait(thread)->kind != WAIT_NONE || thread->state == THREAD_ACTIVE;
@@ -253,6 +263,35 @@ static void add_threads(struct digest *digest, const struct report *report)
             if (!task->thread)
                 count_stack(digest, key_of_task(digest->catalog, process, task), false);
         }
+    }
+}
+
+static void add_track(struct digest *digest, const struct track *track)
+{
+    const struct sampled_thread *thread = &track->thread;
+    struct share *share = find_share(digest, thread->tid, thread->name);
+
+    share->looks += track->count;
+    VEC_EACH (tally, &track->tallies) {
+        const struct posture *posture = &tally->posture;
+        bool runs = posture->activity == ACTIVITY_RUNS || posture->activity == ACTIVITY_QUEUED;
+
+        share->waits[posture->wait] += runs || posture->wait != WAIT_NONE ? tally->count : 0;
+        count_stack(digest,
+                    (struct stack_count){
+                        .process = catalog_string(digest->catalog, thread->process),
+                        .thread = strcmp(thread->name, thread->process) == 0
+                                      ? NULL
+                                      : name_pool(digest->catalog, thread->name),
+                        .stack = catalog_import(digest->catalog, posture->stack),
+                        .wait = posture->wait,
+                        .state = posture->wait != WAIT_NONE              ? THREAD_UNKNOWN
+                                 : runs                                  ? THREAD_ACTIVE
+                                 : posture->activity == ACTIVITY_STOPPED ? THREAD_STOPPED
+                                                                         : THREAD_UNKNOWN,
+                        .count = tally->count,
+                    },
+                    false);
     }
 }
 
@@ -291,7 +330,11 @@ void digest_add(struct digest *digest, const struct report *report)
         add_devices(digest, &report->snapshot);
     VEC_EACH (finding, &report->judgement.findings)
         add_finding(digest, report, finding, run);
-    add_threads(digest, report);
+    digest->samples += report->profile.rounds ?: 1;
+    if (report->profile.rounds == 0)
+        add_threads(digest, report);
+    VEC_EACH (track, &report->profile.tracks)
+        add_track(digest, track);
 }
 
 static int compare_importance(const void *left, const void *right)

@@ -38,6 +38,7 @@ struct share {
 struct digest {
     struct catalog *catalog;
     size_t reports;
+    size_t samples; /* of each thread: one for each report, or as many as its profile has */
     size_t verdicts[VERDICT_CRASHED + 1]; /* of the reports whose jobs have not recovered */
     size_t recoveries;
     struct roster roster;

@@ -312,7 +312,7 @@ void overview_print_shares(FILE *out, const struct digest *digest)
 {
     struct share *const *shares = digest->shares.items;
 
-    line_stress(out, TONE_STRONG, "Share of time, from %zu sample%s:", PLURAL(digest->reports));
+    line_stress(out, TONE_STRONG, "Share of time, from %zu sample%s:", PLURAL(digest->samples));
     for (size_t first = 0, end = 0; first < digest->shares.count; first = end) {
         AUTO(labels_clear) struct labels tids = { 0 };
 
@@ -325,4 +325,12 @@ void overview_print_shares(FILE *out, const struct digest *digest)
         AUTO_FREE char *words = describe_share(shares[first]);
         line_print(out, "  \"%s\" %s: %s", shares[first]->name, who, words);
     }
+}
+
+void overview_print_profile(FILE *out, const struct digest *digest)
+{
+    overview_print_shares(out, digest);
+    overview_print_stacks(out, digest);
+    VEC_EACH (warning, &digest->warnings.names)
+        line_wrap(out, "warning: ", "%s", *warning);
 }

@@ -65,3 +65,6 @@ struct table {
  */
 struct table overview_jobs(const struct digest *digest);
 void table_clear(struct table *table);
+
+/* For a digest of one job's samples: its shares, its stacks and its warnings. */
+void overview_print_profile(FILE *out, const struct digest *digest);

@@ -32,6 +32,15 @@ struct report own_view(const struct report *report)
         VEC_EACH (task, &process->tasks)
             VEC_PUSH(&copy->tasks, *task)->stack = keep_own(snapshot->catalog, task->stack);
     }
+    view.profile.tracks = (typeof(view.profile.tracks)){ 0 };
+    VEC_EACH (track, &report->profile.tracks) {
+        struct track *copy = VEC_PUSH(&view.profile.tracks, *track);
+
+        copy->tallies = (typeof(copy->tallies)){ 0 };
+        VEC_EACH (tally, &track->tallies)
+            VEC_PUSH(&copy->tallies, *tally)->posture.stack =
+                keep_own(snapshot->catalog, tally->posture.stack);
+    }
     return view;
 }
 
@@ -42,4 +51,7 @@ void own_view_clear(struct report *view)
         VEC_FREE(&process->tasks);
     }
     VEC_FREE(&view->snapshot.processes);
+    VEC_EACH (track, &view->profile.tracks)
+        VEC_FREE(&track->tallies);
+    VEC_FREE(&view->profile.tracks);
 }

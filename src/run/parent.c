@@ -17,7 +17,6 @@
 #include "run/reaper.h"
 #include "run/signals.h"
 #include "run/terminal.h"
-#include "run/watcher.h"
 #include "sample/crashed.h"
 #include "watch/request.h"
 
@@ -276,7 +275,7 @@ static int end_like_job(const struct reaper_message *message)
     return 128 + message->status; /* the init of a PID namespace cannot kill itself */
 }
 
-int parent_run(struct launch *launch, const struct watch_settings *settings)
+int parent_run(struct launch *launch, watcher_main *watch, const void *context)
 {
     struct parent parent = { .report_signal = launch->report_signal,
                              .traced = launch->catch_crashes };
@@ -294,7 +293,7 @@ int parent_run(struct launch *launch, const struct watch_settings *settings)
     if (parent.supervisor.watcher == 0) {
         close(parent.link);
         close(parent.signals);
-        watcher_run(launch, *settings, &parent.supervisor, link[1]);
+        watch(launch, &parent.supervisor, link[1], context);
     }
 
     close(link[1]);

@@ -9,8 +9,12 @@
  */
 #pragma once
 
+#include "os/supervisor.h"
 #include "run/launch.h"
-#include "watch/watched.h"
+
+/* The watcher. It starts the reaper, to which it gives `reaper_link`, and does not return. */
+typedef void watcher_main(struct launch *launch, const struct supervisor *supervisor,
+                          int reaper_link, const void *context);
 
 /* Returns the status to exit with, unless the job died of a signal: then so does the caller. */
-int parent_run(struct launch *launch, const struct watch_settings *settings);
+int parent_run(struct launch *launch, watcher_main *watch, const void *context);

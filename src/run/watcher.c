@@ -93,9 +93,10 @@ static struct watched *watch(struct job job, const struct watch_settings *settin
     return watched;
 }
 
-void watcher_run(struct launch *launch, struct watch_settings settings,
-                 const struct supervisor *supervisor, int reaper_link)
+void watcher_run(struct launch *launch, const struct supervisor *supervisor, int reaper_link,
+                 const void *context)
 {
+    struct watch_settings settings = *(const struct watch_settings *)context;
     struct job job = { 0 };
     int start_pipe[2] = { -1, -1 }; /* holds the job until it is traced */
 

@@ -34,8 +34,9 @@ struct thread *reader_pthread(const struct inspection *inspection, uint64_t pthr
 
 bool reader_is_still(const struct target *target, const struct thread *thread)
 {
-    return thread_is_asleep(thread) &&
-           thread_is_still(target->tasks, thread->tid, &thread->sample.counters);
+    return target->is_pinned ||
+           (thread_is_asleep(thread) &&
+            thread_is_still(target->tasks, thread->tid, &thread->sample.counters));
 }
 
 uint64_t reader_futex(const struct thread *thread)

@@ -100,6 +100,28 @@ void runtime_read_wait(const struct inspection *inspection, struct thread *threa
     }
 }
 
+enum pin runtime_pin(const struct inspection *inspection, const struct thread *thread)
+{
+    enum pin most = PIN_NOTHING;
+
+    VEC_EACH (runtime, &inspection->opened->list) {
+        enum pin pin =
+            runtime->hooks->pin ? runtime->hooks->pin(&runtime->inspection, thread) : PIN_NOTHING;
+
+        most = pin > most ? pin : most;
+    }
+    return most;
+}
+
+enum wait_kind runtime_name_wait(const struct inspection *inspection, struct thread *thread)
+{
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->name_wait)
+            runtime->hooks->name_wait(&runtime->inspection, thread);
+    }
+    return thread->wait.kind;
+}
+
 uint64_t runtime_mark_interpreter(const struct inspection *inspection, const struct thread *thread)
 {
     uint64_t mark = 0;
@@ -317,15 +339,8 @@ static void read_for_rules(const struct inspection *inspection)
     }
 }
 
-void runtime_classify(const struct inspection *inspection)
+void runtime_name_threads(const struct inspection *inspection)
 {
-    read_tasks(inspection);
-    inspection->process->phase = PHASE_RUNNING;
-    inspection->process->exiting_thread = 0;
-    inspection->process->is_awaited = job_awaits(inspection->job, inspection->process->pid);
-    inspection->process->limit = (struct limit){ 0 };
-    lost_child_find(inspection);
-
     /* A thread that has no stack just now keeps the role that its last one gave it. */
     VEC_EACH (thread, &inspection->process->threads) {
         if (thread->stack)
@@ -335,5 +350,16 @@ void runtime_classify(const struct inspection *inspection)
         if (runtime->hooks->classify)
             runtime->hooks->classify(&runtime->inspection);
     }
+}
+
+void runtime_classify(const struct inspection *inspection)
+{
+    read_tasks(inspection);
+    inspection->process->phase = PHASE_RUNNING;
+    inspection->process->exiting_thread = 0;
+    inspection->process->is_awaited = job_awaits(inspection->job, inspection->process->pid);
+    inspection->process->limit = (struct limit){ 0 };
+    lost_child_find(inspection);
+    runtime_name_threads(inspection);
     read_for_rules(inspection);
 }

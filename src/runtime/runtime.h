@@ -24,6 +24,13 @@ struct inspection {
     struct open_runtimes *opened; /* private to runtime.c */
 };
 
+/* What a runtime has copied of a thread, before that can move on. */
+enum pin {
+    PIN_NOTHING,
+    PIN_PART,   /* what its frames need beside its stack */
+    PIN_FRAMES, /* all of them: its stack does not tell them */
+};
+
 /* Any member may be left out. The hooks run in this order. */
 struct runtime {
     const char *name; /* a label for reports; NULL for one that does not define the process */
@@ -52,6 +59,17 @@ struct runtime {
      */
     void (*frames)(const struct inspection *inspection, struct thread *thread,
                    const struct trace *trace);
+
+    /*
+     * For the sampler, within microseconds: reads all that `frames` would from outside the stack
+     * and that changes as the thread runs. The cache keeps it. After PIN_FRAMES, `frames` must do
+     * with an empty trace.
+     */
+    enum pin (*pin)(const struct inspection *inspection, const struct thread *thread);
+
+    /* For the sampler: corrects the kind of a thread's wait as `classify` would, by its whole
+     * stack. */
+    void (*name_wait)(const struct inspection *inspection, struct thread *thread);
 
     /* Whether native frames in this file are `in_runtime`, so that no source line is sought. */
     bool (*owns)(const struct inspection *inspection, const struct module *module);
@@ -88,6 +106,11 @@ void runtime_add_frames(const struct inspection *inspection, struct thread *thre
                         const struct trace *trace);
 void runtime_classify(const struct inspection *inspection); /* also reads tasks and timers */
 void runtime_close(struct inspection *inspection);
+
+/* For the sampler, which reads one thread at a time. The last runs only the `classify` hooks. */
+enum pin runtime_pin(const struct inspection *inspection, const struct thread *thread);
+enum wait_kind runtime_name_wait(const struct inspection *inspection, struct thread *thread);
+void runtime_name_threads(const struct inspection *inspection);
 
 /* The stack, which may be NULL, with `in_runtime` set. The result belongs to the catalog. */
 const struct stack *runtime_mark_frames(const struct inspection *inspection,

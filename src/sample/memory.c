@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/vec.h"
 
 /* No page is smaller, so a block is readable either whole or not at all. */
 #define BLOCK_SIZE 4096
 #define BLOCKS 61
+#define NEIGHBOURS 8 /* the places that a block may have */
 #define MAX_NAME 512
 
 struct block {
@@ -25,7 +27,7 @@ struct memory {
     uint64_t copy_address;
     const uint8_t *copy;
     size_t copy_size;
-    struct block blocks[BLOCKS];
+    struct block blocks[BLOCKS + NEIGHBOURS + BLOCKS]; /* the last are for those that found none */
 };
 
 struct memory *memory_new(int fd)
@@ -39,14 +41,22 @@ struct memory *memory_new(int fd)
 
 void memory_free(struct memory *memory)
 {
-    for (size_t i = 0; i < BLOCKS; i++)
-        free(memory->blocks[i].bytes);
+    ARRAY_EACH (block, memory->blocks)
+        free(block->bytes);
     free(memory);
 }
 
 void memory_forget(struct memory *memory)
 {
     memory->generation++;
+}
+
+void memory_swap(struct memory *a, struct memory *b)
+{
+    struct memory former = *a;
+
+    *a = *b;
+    *b = former;
 }
 
 void memory_overlay(struct memory *memory, uint64_t address, const void *copy, size_t size)
@@ -56,9 +66,23 @@ void memory_overlay(struct memory *memory, uint64_t address, const void *copy, s
     memory->copy_size = size;
 }
 
+/* The first blocks to be read keep their places, as they may be of an instant that has passed. */
+static struct block *find_block(struct memory *memory, uint64_t address)
+{
+    size_t home = address / BLOCK_SIZE % BLOCKS;
+
+    for (size_t i = home; i < home + NEIGHBOURS; i++) {
+        struct block *block = &memory->blocks[i];
+
+        if (block->generation != memory->generation || block->address == address)
+            return block;
+    }
+    return &memory->blocks[BLOCKS + NEIGHBOURS + home];
+}
+
 static const uint8_t *fetch(struct memory *memory, uint64_t address)
 {
-    struct block *block = &memory->blocks[address / BLOCK_SIZE % BLOCKS];
+    struct block *block = find_block(memory, address);
 
     if (block->address != address || block->generation != memory->generation) {
         if (!block->bytes)

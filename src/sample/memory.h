@@ -36,5 +36,8 @@ bool memory_string_is(struct memory *memory, uint64_t address, const char *text)
 /* Drops the cache, since the process has run. */
 void memory_forget(struct memory *memory);
 
+/* Exchanges what two caches of one process hold, so that one can keep an earlier instant. */
+void memory_swap(struct memory *a, struct memory *b);
+
 /* Until the next call, reads at `address` come from `copy`, a stack saved at one instant. */
 void memory_overlay(struct memory *memory, uint64_t address, const void *copy, size_t size);

@@ -65,18 +65,29 @@ static bool is_unchanged(const struct stop_request *request)
              thread_is_still(request->tasks, request->tid, request->only_if_still)));
 }
 
+/* Its file in `tasks` also proves that the id is still that process's. */
+static bool is_running(const struct stop_request *request, struct stop_glance *glance)
+{
+    thread_read_counters(request->tasks, request->tid, &glance->counters);
+    glance->call = thread_read_call(request->tasks, request->tid);
+    return glance->call.status == CALL_RUNNING;
+}
+
 static void *trace(void *argument)
 {
     struct stopper *stopper = argument;
     pid_t tid = stopper->request->tid;
+    struct stop_glance *glance = stopper->request->if_running;
     struct tracee_stop stop;
     struct user_state user;
 
+    if (glance && !is_running(stopper->request, glance))
+        return NULL;
     if (!tracee_seize(tid, TRACEE_ALONE)) {
         stopper->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
         return NULL;
     }
-    if (!is_unchanged(stopper->request))
+    if (!glance && !is_unchanged(stopper->request))
         return NULL;
 
     /* A stopped thread reports by itself. If it has just been continued, it is left alone. */
@@ -85,6 +96,8 @@ static void *trace(void *argument)
     if (tracee_read_registers(tid, &user)) {
         copy_thread(stopper->request, &user, stopper->capture);
         stopper->result = GAP_NONE;
+        if (glance && (glance->hit_call = arch_restart_failed_call(&user, &glance->call)))
+            tracee_write_registers(tid, &user);
     }
     tracee_detach(&stop);
     return NULL;

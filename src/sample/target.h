@@ -15,7 +15,8 @@ struct target {
     /* After target_load(): */
     struct memory *memory;
     struct maps maps;
-    char *program; /* the executable's path, or "" */
+    char *program;  /* the executable's path, or "" */
+    bool is_pinned; /* `memory` has a thread's frames as of one instant, whatever it did since */
 };
 
 /* Does the part that needs the watcher's rights, and reads nothing that can block for long. */

@@ -54,15 +54,22 @@ static bool read_coarse_counters(int tasks, pid_t tid, struct counters *counters
     return true;
 }
 
-bool thread_read_counters(int tasks, pid_t tid, struct counters *counters)
+bool thread_parse_counters(const char *text, struct counters *counters)
 {
-    char text[96], *at = text;
+    char *at;
 
-    proc_read(tasks, text, sizeof text, "%d/schedstat", tid);
-    counters->on_cpu = strtoll(at, &at, 10);
+    counters->on_cpu = strtoll(text, &at, 10);
     counters->queued = strtoll(at, &at, 10);
     counters->runs = strtoull(at, &at, 10);
-    return counters->runs > 0 || read_coarse_counters(tasks, tid, counters);
+    return counters->runs > 0;
+}
+
+bool thread_read_counters(int tasks, pid_t tid, struct counters *counters)
+{
+    char text[96];
+
+    proc_read(tasks, text, sizeof text, "%d/schedstat", tid);
+    return thread_parse_counters(text, counters) || read_coarse_counters(tasks, tid, counters);
 }
 
 bool thread_counters_are_same(const struct counters *a, const struct counters *b)
@@ -138,8 +145,7 @@ static bool is_fork(long number)
     return number == ARCH_OLD_CALL(vfork) || number == SYS_clone || number == SYS_clone3;
 }
 
-/* Asks where in the kernel the thread sleeps, when its call leaves that open. */
-static void locate_sleep(int tasks, pid_t tid, struct thread_sample *sample)
+void thread_locate_sleep(int tasks, pid_t tid, struct thread_sample *sample)
 {
     long number = sample->call.number;
     char wchan[128] = "";
@@ -232,7 +238,7 @@ static bool note_position(int tasks, struct thread *thread)
         return false;
     if (sample->state == 'R')
         sample->state = 'S';
-    locate_sleep(tasks, thread->tid, sample);
+    thread_locate_sleep(tasks, thread->tid, sample);
 
     bool same = same_wait(&sample->call, &sample->last_wait);
     sample->last_wait = sample->call;

@@ -20,8 +20,20 @@ void code_init(struct code *code, const struct target *target, struct library *l
 void code_clear(struct code *code)
 {
     tdestroy(code->sites, free);
+    tdestroy(code->loose_sites, free);
     unwind_rule_reader_free(code->rules);
     images_clear(&code->images);
+}
+
+void code_remap(struct code *code)
+{
+    if (!images_remap(&code->images)) {
+        code_clear(code);
+        code_init(code, code->target, code->library, code->images.catalog);
+    }
+    tdestroy(TAKE(code->loose_sites), free);
+    memset(code->recent_sites, 0, sizeof code->recent_sites);
+    code->compiler = (struct compiler){ 0 };
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -54,7 +66,8 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
     key.pc = pc;
     key.is_return = is_return;
 
-    struct site **known = tfind(&key, &code->sites, compare_sites);
+    struct site **known =
+        tfind(&key, &code->sites, compare_sites) ?: tfind(&key, &code->loose_sites, compare_sites);
     if (known)
         return *known;
 
@@ -69,7 +82,9 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
         site->rule = unwind_rule_read(code->rules, instruction_of(site));
     if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
         site->rule.kind = RULE_OUTERMOST;
-    alloc_checked(tsearch(site, &code->sites, compare_sites));
+
+    bool lasts = site->is_code && site->rule.kind != RULE_NONE && images_at(&code->images, pc);
+    alloc_checked(tsearch(site, lasts ? &code->sites : &code->loose_sites, compare_sites));
     return site;
 }
 

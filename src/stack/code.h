@@ -24,6 +24,7 @@ struct code {
     struct unwind_rule_reader *rules;
     struct compiler compiler; /* a runtime may set it before the first stack is taken */
     void *sites;              /* a tsearch tree */
+    void *loose_sites;        /* another, of those that are in no file, and so may not last */
     struct site *recent_sites[RECENT_SITES]; /* by address; they spare most searches of it */
 };
 
@@ -42,6 +43,9 @@ struct site {
 void code_init(struct code *code, const struct target *target, struct library *library,
                struct catalog *catalog);
 void code_clear(struct code *code);
+
+/* Once the target has new `maps`, and before the old go: keeps only what is still true. */
+void code_remap(struct code *code);
 
 /* The result belongs to `code`. */
 struct site *code_site(struct code *code, uint64_t pc, bool is_return);

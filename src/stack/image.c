@@ -165,6 +165,20 @@ struct image *images_at(struct images *images, uint64_t address)
     return image;
 }
 
+bool images_remap(struct images *images)
+{
+    VEC_EACH (image, &images->known) {
+        const struct mapping *old = (*image)->head,
+                             *head = maps_at(&images->target->maps, old->start);
+
+        if (!head || head->start != old->start || head->inode != old->inode ||
+            strcmp(head->path, old->path) != 0)
+            return false;
+        (*image)->head = head;
+    }
+    return true;
+}
+
 void images_clear(struct images *images)
 {
     VEC_EACH (image, &images->known)

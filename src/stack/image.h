@@ -26,6 +26,9 @@ struct images {
 
 /* The image that `address` lies in; NULL in anonymous memory, where runtimes put their code. */
 struct image *images_at(struct images *images, uint64_t address);
+
+/* Once the target has new `maps`, and before the old go. False if some image is no longer there. */
+bool images_remap(struct images *images);
 void images_clear(struct images *images);
 
 /* A file in memory with as much of the image as names its exported functions; or -1. */

@@ -14,24 +14,24 @@ struct visit {
     unsigned count;
 };
 
-struct tally {
+struct place_tally {
     pid_t tid, pid;
     unsigned seen;     /* in so many samples */
     unsigned activity; /* a point for each in which it had run, and one more if it still did */
     VEC(struct visit) visits;
 };
-typedef VEC(struct tally) tally_vec;
+typedef VEC(struct place_tally) tally_vec;
 
 /* The busiest first. Of those that only wait, a parent waits for the younger process. */
 static int compare_interest(const void *a, const void *b)
 {
-    const struct tally *one = a, *other = b;
+    const struct place_tally *one = a, *other = b;
 
     return COMPARE(other->activity, one->activity)
                ?: COMPARE(other->pid, one->pid) ?: COMPARE(one->tid, other->tid);
 }
 
-static void add_sample(struct tally *tally, const struct thread *thread)
+static void add_sample(struct place_tally *tally, const struct thread *thread)
 {
     const struct frame *frame = stack_find_own(thread->stack, 0);
 
@@ -53,7 +53,7 @@ static void add_samples(tally_vec *tallies, const struct snapshot *snapshot)
     AUTO_VEC tally_vec fresh = { 0 };
 
     THREAD_EACH (process, thread, snapshot) {
-        struct tally key = { .tid = thread->tid, .pid = process->pid };
+        struct place_tally key = { .tid = thread->tid, .pid = process->pid };
 
         add_sample(VEC_FIND(tallies, &key, proc_compare_pids) ?: VEC_PUSH(&fresh, key), thread);
     }
@@ -63,7 +63,7 @@ static void add_samples(tally_vec *tallies, const struct snapshot *snapshot)
 }
 
 /* It frees the tally. A thread that came and went says little. */
-static void take_usual_place(struct file_progress *files, struct tally *tally)
+static void take_usual_place(struct file_progress *files, struct place_tally *tally)
 {
     const struct visit *usual = tally->visits.items;
 

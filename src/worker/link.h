@@ -26,6 +26,7 @@ struct link_fds {
  */
 enum work {
     WORK_EXAMINE,
+    WORK_SAMPLE,
     WORK_ENVIRONMENT,
 };
 

@@ -21,7 +21,7 @@ static void become_worker(const struct credentials *credentials)
 }
 
 /* It keeps the credentials of its first order. */
-void worker_main(void)
+void worker_main(void (*sample)(struct wire *in, struct wire *out))
 {
     struct catalog *catalog = catalog_new();
     struct examiner *examiner = examine_begin(catalog);
@@ -46,6 +46,8 @@ void worker_main(void)
         free(credentials.status);
         if (work == WORK_ENVIRONMENT)
             environment_serve(&in, &out, &fds);
+        else if (work == WORK_SAMPLE)
+            sample(&in, &out);
         else
             examine_serve(examiner, &in, &out, &fds);
     }

@@ -3,5 +3,6 @@
 
 #include "worker/link.h"
 
-/* For main() to call when its only argument is an argv[0] of WORKER_NAME. */
-_Noreturn void worker_main(void);
+/* For main() to call when its only argument is an argv[0] of WORKER_NAME. `sample` is WORK_SAMPLE.
+ */
+_Noreturn void worker_main(void (*sample)(struct wire *in, struct wire *out));

@@ -104,10 +104,10 @@ static bool reuse(struct worker *worker, struct workers *workers, struct credent
 }
 
 /* The socket is empty, so this does not block. */
-static const char *pass_descriptors(const struct worker *worker, const struct worker_order *order)
+static const char *pass_descriptors(const struct worker *worker, const int *fds, size_t count)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(LINK_MAX_FDS * sizeof(int))] = { 0 };
-    size_t size = order->fd_count * sizeof(int);
+    size_t size = count * sizeof(int);
     struct msghdr message = { .msg_iov = &(struct iovec){ &(char){ 0 }, 1 },
                               .msg_iovlen = 1,
                               .msg_control = control,
@@ -115,10 +115,15 @@ static const char *pass_descriptors(const struct worker *worker, const struct wo
     struct cmsghdr *header = (struct cmsghdr *)control;
 
     *header = (struct cmsghdr){ CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS };
-    memcpy(CMSG_DATA(header), order->fds, size);
+    memcpy(CMSG_DATA(header), fds, size);
     return sendmsg(worker->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1 ? NULL
            : errno == EPIPE                                                    ? worker_crashed
                             : "could not be given its descriptors";
+}
+
+void worker_pass(struct worker *worker, const int *fds, size_t count)
+{
+    worker->failure = worker->failure ?: pass_descriptors(worker, fds, count);
 }
 
 void workers_prepare(struct workers *workers)
@@ -149,12 +154,12 @@ void worker_start(struct worker *worker, struct workers *workers, const struct w
     worker->in = (struct wire){ .reading = true };
     worker->out = (struct wire){ 0 };
     worker->deadline = order->deadline;
-    worker->failure = worker->failure ?: pass_descriptors(worker, order);
+    worker_pass(worker, order->fds, order->fd_count);
     wire_number(&worker->out, order->work, WORK_ENVIRONMENT);
     credentials_wire(&worker->out, &credentials);
 }
 
-static bool has_run(const struct worker *worker, struct counters *counters)
+bool worker_has_run(const struct worker *worker, struct counters *counters)
 {
     AUTO_CLOSE int tasks = thread_open_tasks(worker->pid);
     struct proc_stat stat;
@@ -180,7 +185,7 @@ static bool exchange(struct worker *worker, short event, void *bytes, size_t siz
         } else if (moved == 0 || errno != EAGAIN) {
             worker->failure = worker_crashed;
         } else if (poll(&(struct pollfd){ worker->socket, event, 0 }, 1, POLL_MS) == 0) {
-            idle = has_run(worker, &counters) ? 0 : idle + POLL_MS * MILLISECOND;
+            idle = worker_has_run(worker, &counters) ? 0 : idle + POLL_MS * MILLISECOND;
         }
         if (idle >= STUCK_AFTER)
             worker->failure = "got stuck on the job's memory or files";

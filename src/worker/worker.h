@@ -53,6 +53,12 @@ void worker_start(struct worker *worker, struct workers *workers, const struct w
 void worker_send(struct worker *worker);
 bool worker_receive(struct worker *worker);
 
+/* Gives it copies of descriptors, which it takes with the next packet: see link_receive_order(). */
+void worker_pass(struct worker *worker, const int *fds, size_t count);
+
+/* Whether it runs, or has since it had these counters, which are brought up to date. */
+bool worker_has_run(const struct worker *worker, struct counters *counters);
+
 /* Ends it, or keeps it idle. Returns NULL, or how it failed: static words after "the worker ". */
 const char *worker_finish(struct worker *worker, struct workers *workers);
 

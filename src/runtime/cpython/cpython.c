@@ -49,6 +49,13 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = python_merge(layout, thread, pythreads_state(inspection, thread), trace);
 }
 
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    return python_touch(pythreads_layout(inspection), pythreads_state(inspection, thread))
+               ? PIN_FRAMES
+               : PIN_NOTHING;
+}
+
 static bool is_managed(const struct stack *stack)
 {
     return stack_find_function(stack, PYTHON_EVALUATORS);
@@ -92,6 +99,8 @@ const struct runtime cpython_runtime = {
     .open = open_python,
     .mark = position_mark,
     .frames = add_frames,
+    .pin = pin,
+    .name_wait = gil_name_wait,
     .owns = owns,
     .tasks = asyncio_read,
     .classify = classify,

@@ -51,6 +51,17 @@ static void read_calls(const struct pylayout *layout, uint64_t state, struct cal
     calls->truncated |= frames.truncated;
 }
 
+bool python_touch(const struct pylayout *layout, uint64_t state)
+{
+    struct call_list calls;
+
+    calls.count = 0;
+    calls.truncated = false;
+    if (state)
+        read_calls(layout, state, &calls);
+    return calls.count > 0;
+}
+
 static bool is_evaluator(const struct frame *frame)
 {
     return text_matches(frame->function, PYTHON_EVALUATORS);

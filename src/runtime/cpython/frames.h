@@ -14,3 +14,6 @@
  */
 const struct stack *python_merge(const struct pylayout *layout, const struct thread *thread,
                                  uint64_t state, const struct trace *trace);
+
+/* Reads what python_merge() would of that state, and says whether it has any calls. */
+bool python_touch(const struct pylayout *layout, uint64_t state);

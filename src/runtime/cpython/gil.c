@@ -66,3 +66,12 @@ void gil_classify(const struct inspection *inspection)
             thread->wait.deadline = DEADLINE_RETRY;
     }
 }
+
+void gil_name_wait(const struct inspection *inspection, struct thread *thread)
+{
+    uint64_t address = find_gil(pythreads_layout(inspection));
+
+    if (address &&
+        reader_futex(thread) - address - offsetof(struct gil, released) < sizeof(pthread_cond_t))
+        thread->wait.kind = WAIT_MUTEX;
+}

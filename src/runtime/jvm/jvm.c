@@ -88,6 +88,18 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
         frames_add_java(inspection, &jvm->vm, java, trace);
 }
 
+/* Its frames are on its stack, but where they begin is not. */
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    struct jvm *jvm = inspection->state;
+    const struct java_thread *java =
+        threads_find(&jvm->threads, process_thread(inspection->process, thread->tid));
+
+    if (java)
+        walk_anchor(&jvm->vm, java->address);
+    return java ? PIN_PART : PIN_NOTHING;
+}
+
 static bool is_managed(const struct stack *stack)
 {
     return stack_find_kind(stack, FRAME_MANAGED);
@@ -124,16 +136,22 @@ static enum thread_role role_of(struct jvm *jvm, struct thread *thread)
     return stack->complete && stack_stays_within(stack, VM_FILE) ? ROLE_SERVICE : ROLE_APPLICATION;
 }
 
-/* What native frames tell, also of a JVM whose structures are not known. */
-static void classify_by_stack(struct jvm *jvm, struct process *process, struct thread *thread)
+static void name_wait(const struct inspection *inspection, struct thread *thread)
 {
-    const struct frame *root = stack_find_root(thread->stack);
-
+    (void)inspection;
     if (runtime_is_called_from(
             thread->stack,
             "ObjectMonitor::EnterI*|ObjectMonitor::ReenterI*|ObjectMonitor::*enter*"))
         owners_mark_monitor_entry(&thread->wait);
     runtime_recognise_sleep(thread, "JVM_Sleep*");
+}
+
+/* What native frames tell, also of a JVM whose structures are not known. */
+static void classify_by_stack(struct jvm *jvm, struct process *process, struct thread *thread)
+{
+    const struct frame *root = stack_find_root(thread->stack);
+
+    name_wait(NULL, thread);
     thread->role = role_of(jvm, thread);
     thread->in_crash_handler |=
         stack_find_function(thread->stack, "VMError::report_and_die*") != NULL;
@@ -246,6 +264,8 @@ const struct runtime jvm_runtime = {
     .state_size = sizeof(struct jvm),
     .open = open_jvm,
     .frames = add_frames,
+    .pin = pin,
+    .name_wait = name_wait,
     .owns = owns,
     .tasks = knows_timers,
     .classify = classify,
