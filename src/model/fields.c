@@ -69,6 +69,7 @@ static const struct field_row frame_rows[] = {
     { "guessed", FLAG(guessed), WORKER | PUBLIC, REDACT_KEEP },
     { "inlined", FLAG(inlined), WORKER | PUBLIC, REDACT_KEEP },
     { "in_runtime", FLAG(in_runtime), WORKER | PUBLIC, REDACT_KEEP },
+    { "installed", FLAG(is_installed), WORKER | PUBLIC, REDACT_KEEP },
     { "source", INTERNED(source), FACT, .is_private = frame_is_private },
     { "locals", INTERNED(locals), FACT, .is_private = is_always_private },
     { "locals", INTERNED(locals), IN_REPORT },
