@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include "base/text.h"
 
 #define MAX_SIZE ((size_t)INPUT_MAX_MIB << 20)
+#define PIECE_SIZE 1024
 #define REPORT_START "{\"format\":"
 #define MORE ((enum input_result) - 1) /* no result yet */
 
@@ -127,23 +129,47 @@ static bool is_device(FILE *file)
     return fstat(fileno(file), &status) == 0 && S_ISCHR(status.st_mode);
 }
 
+/*
+ * Reads up to a newline, which it leaves out, and returns how much that was. fgets() does not say,
+ * and the text may have NULs. But the first newline in a piece that was full of them is either the
+ * line's own, with fgets()'s NUL after it, or the one after that NUL.
+ */
+static size_t read_piece(FILE *file, char piece[PIECE_SIZE], bool *is_last)
+{
+    memset(piece, '\n', PIECE_SIZE);
+    *is_last = true;
+    if (!fgets_unlocked(piece, PIECE_SIZE - 2, file))
+        return 0;
+
+    const char *newline = rawmemchr(piece, '\n');
+    *is_last = newline[1] == '\0';
+    return (size_t)(newline - piece) - !*is_last;
+}
+
 static enum input_result read_raw(struct input *input)
 {
+    char piece[PIECE_SIZE];
     size_t nuls = 0;
-    int byte;
 
     input->raw.count = input->raw_used = 0;
     input->lines_read++;
-    while ((byte = getc_unlocked(input->file)) != EOF && byte != '\n') {
-        nuls = byte ? 0 : nuls + 1;
-        if (input->raw.count + input->pending >= MAX_SIZE ||
-            (nuls == MAX_SIZE && is_device(input->file)))
-            return give_up(input, alloc_format("the %s is larger than the limit of %d MiB",
-                                               input->document->name, INPUT_MAX_MIB));
-        if (nuls <= 2)
-            append(&input->raw, &(char){ (char)byte }, 1);
+    for (bool is_last = false; !is_last;) {
+        size_t size = read_piece(input->file, piece, &is_last);
+
+        for (const char *at = piece, *end = piece + size; at < end;) {
+            size_t length = strnlen(at, (size_t)(end - at));
+
+            nuls = length ? 0 : nuls + 1;
+            if (input->raw.count + input->pending + (length ?: 1) > MAX_SIZE ||
+                (nuls == MAX_SIZE && is_device(input->file)))
+                return give_up(input, alloc_format("the %s is larger than the limit of %d MiB",
+                                                   input->document->name, INPUT_MAX_MIB));
+            if (nuls <= 2)
+                append(&input->raw, at, length ?: 1);
+            at += length ?: 1;
+        }
     }
-    if (byte == EOF && input->raw.count == 0) {
+    if (input->raw.count == 0 && (feof(input->file) || ferror(input->file))) {
         input->ended = true;
         if (ferror(input->file))
             return fail(input, input->lines_read, alloc_format("cannot read: %s", strerror(errno)));
@@ -265,9 +291,18 @@ static void keep(struct input *input, const char *bytes, size_t count)
 /* How much of the text goes by until the report closes, nests too deep or meets a NUL. */
 static size_t scan(struct sender *sender, const char *text, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        char byte = text[i];
+    static const bool matters[UCHAR_MAX + 1] = {
+        [0] = true,   ['"'] = true, ['\\'] = true, ['{'] = true,
+        ['}'] = true, ['['] = true, [']'] = true,
+    };
 
+    for (size_t i = 0; i < size; i++) {
+        while (!sender->escaped && !matters[(unsigned char)text[i]])
+            i++; /* at most to the NUL after it */
+        if (i == size)
+            break;
+
+        char byte = text[i];
         if (byte == '\0')
             return i + 1;
         if (sender->quoted) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -17,11 +18,13 @@
     "object:*|string:*|java.*|javax.*|jdk.*|sun.*|Builtin:*|Stub:*|RegExp:*"
 #define STUBS "Interpreter|* *|_*|*_stub|*Blob|*trampoline*"
 
+#define STRING_TREES 256
+
 const struct names frame_kind_names =
     NAMES([FRAME_NATIVE] = "native", [FRAME_SIGNAL] = "signal", [FRAME_MANAGED] = "managed");
 
 struct catalog {
-    void *strings, *modules, *stacks, *holder_sets; /* tsearch trees */
+    void *strings[STRING_TREES], *modules, *stacks, *holder_sets; /* tsearch trees */
     size_t size;
     size_t sharers; /* beside its first owner */
 };
@@ -41,7 +44,8 @@ void catalog_free(struct catalog *catalog)
 {
     if (!catalog || catalog->sharers-- > 0)
         return;
-    tdestroy(catalog->strings, free);
+    ARRAY_EACH (tree, catalog->strings)
+        tdestroy(*tree, free);
     tdestroy(catalog->modules, free);
     tdestroy(catalog->stacks, free);
     tdestroy(catalog->holder_sets, free);
@@ -118,8 +122,14 @@ const char *catalog_string(struct catalog *catalog, const char *text)
 {
     if (!text)
         return NULL;
-    return find(&catalog->strings, text, compare_strings)
-               ?: add(catalog, &catalog->strings, text, strlen(text) + 1, 0, compare_strings);
+
+    /* Paths and names differ most near their ends. Ones that do not only make a deeper tree. */
+    size_t length = strlen(text), tail = length < 8 ? length : 8;
+    void **tree = &catalog->strings[(hash_bytes(HASH_START, text + length - tail, tail) + length) %
+                                    STRING_TREES];
+
+    return find(tree, text, compare_strings)
+               ?: add(catalog, tree, text, length + 1, 0, compare_strings);
 }
 
 const struct module *catalog_module(struct catalog *catalog, const char *path, const char *build_id)
