@@ -1,6 +1,7 @@
 #include "stack/symbols.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define HAVE_DECL_BASENAME 1
 #ifdef HAVE_LIBIBERTY_DEMANGLE_H
@@ -12,9 +13,15 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+/* Extents are chained by the page that they start in. The few that are large have the last chain.
+ */
+#define PAGE_BITS 12
+#define MAX_SMALL_PAGES 4
+
 struct extent {
     uint64_t start, size;
     const char *name;
+    uint32_t next; /* in its chain: an index plus one, or 0 */
     enum {
         BINDING_LOCAL,
         BINDING_WEAK,
@@ -26,6 +33,7 @@ void symbols_free(struct symbols *symbols)
 {
     dwfl_end(symbols->session);
     VEC_FREE(&symbols->extents);
+    free(symbols->chains);
     free(symbols->root);
     free(symbols);
 }
@@ -48,26 +56,38 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog)
     return catalog_string(catalog, demangled ?: bare);
 }
 
+static uint32_t *find_chain(const struct symbols *symbols, uint64_t page)
+{
+    return &symbols->chains[page % symbols->chain_count];
+}
+
 /* dwfl_module_addrinfo() decodes the whole table for each address. This does so once. */
 static void list_extents(struct symbols *symbols)
 {
-    for (int i = 1, count = dwfl_module_getsymtab(symbols->file); i < count; i++) {
+    int count = MAX(dwfl_module_getsymtab(symbols->file), 0);
+
+    symbols->chain_count = (size_t)count / 8 + 1;
+    symbols->chains = alloc_zeroed(symbols->chain_count + 1, sizeof *symbols->chains);
+    for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr start;
         const char *name =
             dwfl_module_getsym_info(symbols->file, i, &symbol, &start, NULL, NULL, NULL);
 
-        if (!name || !*name || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF ||
+        if (!name || symbol.st_name == 0 || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF ||
             GELF_ST_TYPE(symbol.st_info) == STT_TLS)
             continue;
 
         int binding = GELF_ST_BIND(symbol.st_info);
-        VEC_PUSH(&symbols->extents, (struct extent){ start, symbol.st_size, name,
+        uint32_t *chain = symbol.st_size >> PAGE_BITS < MAX_SMALL_PAGES
+                              ? find_chain(symbols, start >> PAGE_BITS)
+                              : &symbols->chains[symbols->chain_count];
+        VEC_PUSH(&symbols->extents, (struct extent){ start, symbol.st_size, name, *chain,
                                                      binding == STB_GLOBAL ? BINDING_GLOBAL
                                                      : binding == STB_WEAK ? BINDING_WEAK
                                                                            : BINDING_LOCAL });
+        *chain = (uint32_t)symbols->extents.count;
     }
-    symbols->has_extents = true;
 }
 
 /* Of a function's aliases, the one that it exports is the one that people know. */
@@ -75,21 +95,35 @@ static bool is_better(const struct extent *a, const struct extent *b)
 {
     if (a->binding != b->binding)
         return a->binding > b->binding;
-    return a->start != b->start ? a->start > b->start : a->size < b->size;
+    if (a->start != b->start)
+        return a->start > b->start;
+    return a->size != b->size ? a->size < b->size : a < b;
+}
+
+/* Sizes count: in a stripped file the nearest symbol below is usually some other function. */
+static const struct extent *search_chain(const struct symbols *symbols, uint32_t next,
+                                         uint64_t address, const struct extent *best)
+{
+    while (next) {
+        const struct extent *extent = &symbols->extents.items[next - 1];
+
+        if (address - extent->start < extent->size && (!best || is_better(extent, best)))
+            best = extent;
+        next = extent->next;
+    }
+    return best;
 }
 
 const char *symbols_function(struct symbols *symbols, uint64_t address, struct catalog *catalog)
 {
-    const struct extent *best = NULL;
-
-    if (!symbols->has_extents)
+    if (!symbols->chains)
         list_extents(symbols);
 
-    /* Sizes count: in a stripped file the nearest symbol below is usually some other function. */
-    VEC_EACH (extent, &symbols->extents) {
-        if (address - extent->start < extent->size && (!best || is_better(extent, best)))
-            best = extent;
-    }
+    const struct extent *best =
+        search_chain(symbols, symbols->chains[symbols->chain_count], address, NULL);
+    for (uint64_t back = 0; back <= MAX_SMALL_PAGES; back++)
+        best = search_chain(symbols, *find_chain(symbols, (address >> PAGE_BITS) - back), address,
+                            best);
     return best ? symbols_plain_name(best->name, catalog) : NULL;
 }
 

@@ -13,7 +13,8 @@ struct symbols {
     Dwfl *session;
     Dwfl_Module *file;          /* NULL if it could not be opened */
     VEC(struct extent) extents; /* the symbols that have a size */
-    bool has_extents;
+    uint32_t *chains;           /* an index of those; NULL until they are listed */
+    size_t chain_count;
 };
 
 void symbols_free(struct symbols *symbols);
