@@ -11,9 +11,11 @@
     "/usr/include/*|/usr/local/include/*|*/include/c++/*|*/lib/gcc/*|*/lib/clang/*|*/sysroot/*|"   \
     "/rustc/*|/rust/deps/*|/usr/src/rustc-*|*library/std/src/*|*library/core/src/*|"               \
     "*library/alloc/src/*|" PACKAGE_SOURCES
-#define PACKAGE_SOURCES                                                                            \
-    "*cargo/registry/*|*/registry/src/*|*/git/checkouts/*|*/pkg/mod/*|*@v[0-9]*/*|"                \
-    "*/site_perl/*|*/perl5/*"
+#define PACKAGE_SOURCES CRATE_SOURCES "|*/pkg/mod/*|*@v[0-9]*/*|*/site_perl/*|*/perl5/*"
+/* Cargo's home may have any name. The folders in it end in a hash. */
+#define CRATE_SOURCES                                                                              \
+    "*/.cargo/registry/*|*/.cargo/git/*|*/cargo/registry/*|"                                       \
+    "*/registry/src/*-????????????????*/*.rs|*/git/checkouts/*-????????????????*/*.rs"
 #define HELPER_PROGRAMS "*/libexec/*"
 #define JVM_SOURCES "*.java|*.scala|*.kt|*.groovy"
 

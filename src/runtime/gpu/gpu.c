@@ -112,7 +112,7 @@ static bool has_blocked_callback(const struct process *process, const struct ven
 /* In an interpreter, all calls come from the same native place. */
 static void place_call(struct thread *thread)
 {
-    const struct frame *own = stack_find_own(thread->stack, 0);
+    const struct frame *own = stack_find_program(thread->stack);
 
     if (own && own->kind == FRAME_MANAGED)
         thread->wait.call_site = hash_number(hash_string(HASH_START, own->file), own->line);
