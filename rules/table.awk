@@ -69,7 +69,7 @@ FNR == 1 {
         $0 = $0 rest
     key = trim(substr($0, 1, index($0, "=") - 1))
     value = substr($0, index($0, "=") + 1)
-    if (key != "why") {
+    if (key != "why" && key != "input") {
         sub(/ #.*/, "", value)
         gsub(/[ \t]*[,|][ \t]*/, "|", value)
     }

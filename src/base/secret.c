@@ -29,6 +29,7 @@
     "*_secret_key|*_private_key|*_license_key|*_licence_key|*_auth_key|*_account_key|"             \
     "*_encryption_key|*_master_key|*_signing_key|*_client_key|*_app_key|*_subscription_key|"       \
     "*_storepass|*_keypass"
+#define SECRET_LISTS "*passwords|*secrets|*_creds|*_cookies|*_api_keys"
 #define SECRET_VARIABLES "_?*_key|*pass|*password*|*passwd*|*_secret_*" /* in capitals */
 #define HARMLESS_NAMES                                                                             \
     "_no_*|_ask_*|*_per_token|*_pad_token|*_eos_token|*_bos_token|*_unk_token|*_sep_token|"        \
@@ -453,6 +454,16 @@ char *secret_mask(const char *line)
     AUTO_FREE bool *hidden = line ? find_secrets(line, false) : NULL;
 
     return line ? apply(line, hidden) : NULL;
+}
+
+bool secret_is_name(const char *name)
+{
+    const struct scan scan = { .text = name };
+    size_t length = strlen(name);
+    char spelt[2 * NAME_MOST + 2];
+
+    spell_name(spelt, name, length);
+    return names_secret(&scan, name, length, spelt) || text_matches(spelt, SECRET_LISTS);
 }
 
 void secret_mask_arguments(string_vec *arguments)

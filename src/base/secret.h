@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/vec.h"
 
 #define SECRET_MASK "***"
@@ -11,5 +13,8 @@
 /* For a line of any language. NULL gives NULL. The caller owns the result. */
 char *secret_mask(const char *line);
 
-/* The same for a command, in which an argument may be the value of the one before. */
+/* Whether a variable or a key of this name holds one, whatever its value looks like. */
+bool secret_is_name(const char *name);
+
+/* As secret_mask(), for a command, in which an argument may be the value of the one before. */
 void secret_mask_arguments(string_vec *arguments);

@@ -156,6 +156,24 @@ bool text_matches(const char *text, const char *patterns)
     return false;
 }
 
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+char *text_shorten(const char *text, size_t most)
+{
+    size_t length = strlen(text), head = (most - strlen("...")) / 2, tail = length - head;
+
+    if (length <= most)
+        return alloc_string(text);
+    while (head > 0 && continues_character(text[head]))
+        head--;
+    while (continues_character(text[tail]))
+        tail++;
+    return alloc_format("%.*s...%s", (int)head, text, text + tail);
+}
+
 char *text_trim(char *text)
 {
     size_t length = strlen(text += strspn(text, " \t"));

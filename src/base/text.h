@@ -52,5 +52,8 @@ int text_count(const char *text);
 /* Cuts off the blanks at its end, and returns what follows those at its start. */
 char *text_trim(char *text);
 
+/* At most `most` bytes, with "..." in place of its middle. The caller owns the result. */
+char *text_shorten(const char *text, size_t most);
+
 /* What follows the last '/', or all of `path`. */
 const char *text_basename(const char *path);

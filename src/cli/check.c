@@ -224,6 +224,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_VERBOSE },
     { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
+    { .id = OPTION_LOCALS },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },
     { 0 },

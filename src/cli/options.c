@@ -76,6 +76,8 @@ static const struct row {
                             .letter = 'k', .help = "time between that signal and SIGKILL" },
     [OPTION_NAME] = { "name", "LIST", VALUE_LIST, FIELD(sweep.selection.names),
                       .help = "look at programs of these names, in a job or not" },
+    [OPTION_LOCALS] = { "locals", NULL, VALUE_FLAG, FIELD(watch.read.locals),
+                        .help = "also show the variables of your own Python, bash and Java code" },
     [OPTION_MAX_RERUNS] = { "max-reruns", "N", VALUE_COUNT, FIELD(max_reruns),
                             .help = "exit with 124, not with --hang-status 99, once the job has "
                                     "been rerun N times" },

@@ -73,6 +73,8 @@ static char *read_word(struct rule *rule, enum rule_key key, char *word)
         return read_versions(rule, word);
     if (key == KEY_IF && (!text_matches(word, "?*=?*") || strpbrk(word, BLANKS)))
         return alloc_string("expected VARIABLE=VALUE, with no blanks");
+    if (key == KEY_INPUT && !text_matches(word, "[!{]*: *{?*}*"))
+        return alloc_string("expected LABEL: {VARIABLE}");
     if (key != KEY_SIGNALS)
         return NULL;
 
@@ -107,7 +109,7 @@ static char *add_entry(struct rule *rule, const struct config_entry *entry)
 
     if (key < 0)
         return alloc_format("there is no key '%s'", entry->name);
-    if (key == KEY_WHY) {
+    if (key >= KEY_WHY) {
         VEC_PUSH(&words, alloc_string(entry->value));
     } else {
         AUTO_FREE char *value = alloc_string(entry->value);
@@ -128,7 +130,7 @@ static void take_defaults(struct rule *rule, const struct rule *defaults)
     for (enum rule_key key = 0; key < RULE_KEYS; key++) {
         AUTO_FREE char *words = rule->keys[key] ? NULL : alloc_string_or_null(defaults->keys[key]);
 
-        for (char *rest = words, *word; (word = strsep(&rest, key == KEY_WHY ? "" : "|"));)
+        for (char *rest = words, *word; (word = strsep(&rest, key >= KEY_WHY ? "" : "|"));)
             free(add_word(rule, key, word));
     }
 }
@@ -152,8 +154,13 @@ static const char *find_fault(const struct rule *rule)
 {
     char *const *keys = rule->keys;
 
-    if (!keys[KEY_DISREGARD] && !keys[KEY_SIGNALS] && !keys[KEY_WAITS_FOR] && !keys[KEY_WAY_OUT])
+    bool makes_note =
+        keys[KEY_DISREGARD] || keys[KEY_SIGNALS] || keys[KEY_WAITS_FOR] || keys[KEY_WAY_OUT];
+
+    if (!makes_note && !keys[KEY_INPUT])
         return "this rule says nothing; give it disregard, signals, waits-for or way-out";
+    if (keys[KEY_INPUT] && (makes_note || keys[KEY_IF] || keys[KEY_UNLESS] || keys[KEY_WITH]))
+        return "a rule with input says nothing else, and has no if, unless or with";
     if (!has_condition(rule))
         return "this rule fits any thread; give it a function, file, thread, program or library";
     if (!keys[KEY_VERSION] != !keys[KEY_VERSIONS])

@@ -113,6 +113,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_RULES },
     { OPTION_STOP, .preset = "safe" },
     { .id = OPTION_CATCH_CRASHES },
+    { .id = OPTION_LOCALS },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },
     { .id = OPTION_ARGV0 },

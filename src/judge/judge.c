@@ -4,6 +4,7 @@
 
 #include "judge/event.h"
 #include "judge/hangs.h"
+#include "judge/input.h"
 #include "judge/limits.h"
 #include "judge/no_progress.h"
 #include "judge/standing.h"
@@ -64,5 +65,6 @@ struct judgement judge(const struct snapshot *snapshot, const struct judgement *
         judge_threads(snapshot, earlier ?: &(struct judgement){ 0 }, patience);
 
     event_weigh(&judgement, snapshot);
+    input_name(&judgement, snapshot);
     return judgement;
 }

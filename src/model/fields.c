@@ -653,6 +653,10 @@ static const char *finish_finding(void *record, enum carrier carrier)
     finding->kind = kind < 0 ? FINDING_UNKNOWN : (enum finding_kind)kind;
     if (finding->kind != FINDING_UNKNOWN)
         alloc_replace(&finding->later_kind, NULL);
+    VEC_EACH (line, &finding->inputs) {
+        if (*line && !strstr(*line, SECRET_MASK))
+            alloc_replace(line, secret_mask(*line));
+    }
     return NULL;
 }
 

@@ -37,7 +37,11 @@ static size_t print_frames(FILE *out, const struct stack *stack, size_t start, s
 
     for (; i < stack->count && i - start < count; i++) {
         AUTO_FREE char *words = describe_frame(&stack->frames[i]);
+        AUTO_FREE char *locals = alloc_string_or_null(stack->frames[i].locals);
+
         line_print(out, "    #%-3zu %s", i, words);
+        for (char *rest = locals; rest;)
+            line_print(out, "             %s", strsep(&rest, "\n"));
     }
     return i;
 }

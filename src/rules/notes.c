@@ -142,7 +142,8 @@ static bool try_rule(const struct rule *rule, struct subject subject, const note
         return false;
 
     /* In the middle of a chore, a thread may be anywhere but in the user's code. */
-    if (note && note->disregards & DISREGARD(CHORES) && !stack_find_program(subject.thread->calls) &&
+    if (note && note->disregards & DISREGARD(CHORES) &&
+        !stack_find_program(subject.thread->calls) &&
         (lacks_frames || !thread_is_asleep(subject.thread))) {
         struct note kept = rule->note;
 
@@ -185,7 +186,8 @@ void notes_make(const rule_vec *rules, const struct snapshot *snapshot, struct p
     VEC_EACH (rule, rules) {
         const char *with = (*rule)->keys[KEY_WITH];
 
-        if (match_process(*rule, process) && (!with || is_with(snapshot, process, with)))
+        if (!(*rule)->keys[KEY_INPUT] && match_process(*rule, process) &&
+            (!with || is_with(snapshot, process, with)))
             VEC_PUSH(&fitting, *rule);
     }
     process->notes.count = 0;

@@ -15,7 +15,7 @@ const struct names rule_key_names =
           [KEY_UNLESS] = "unless", [KEY_UNLESS_UNDER] = "unless-under", [KEY_CHECKS] = "checks",
           [KEY_VERSION] = "version", [KEY_VERSIONS] = "versions", [KEY_DISREGARD] = "disregard",
           [KEY_SIGNALS] = "signals", [KEY_WAITS_FOR] = "waits-for", [KEY_WAY_OUT] = "way-out",
-          [KEY_WHY] = "why");
+          [KEY_WHY] = "why", [KEY_INPUT] = "input");
 
 struct release release_parse(const char *text)
 {

@@ -45,6 +45,7 @@ enum rule_key {
     KEY_WAITS_FOR,
     KEY_WAY_OUT,
     KEY_WHY,
+    KEY_INPUT, /* it makes no note: see runtime/assignment.h */
     RULE_KEYS,
 };
 extern const struct names rule_key_names;

@@ -5,28 +5,49 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/secret.h"
 #include "base/text.h"
+#include "model/own_code.h"
 #include "os/proc.h"
+#include "runtime/locals.h"
 #include "runtime/reader.h"
 
 #define MAX_CALLS 64
 #define MAX_BUCKETS 4096
 #define MAX_CHAIN 256
 #define MAX_STRING 65536
+#define MAX_VALUE 1024
+#define NUMBERED_ARGUMENTS 9
+
+#define OWN_VARIABLES                                                                              \
+    "BASH*|COMP_*|HIST*|HOST*|OPT[AEI]*|PS[0-4]|*TYPE|*UID|*PWD|PPID|IFS|PATH|SHELL|SHELLOPTS|"    \
+    "SHLVL|TERM|LINES|COLUMNS|PIPESTATUS|FUNCNAME|_"
 
 /* The offsets have not changed since bash 4. */
 enum {
+    CONTEXT_FLAGS = 12,
+    CONTEXT_OUTER = 24,
     CONTEXT_TABLE = 32,
     TABLE_SIZE = 8,
-    BUCKET_KEY = 8,
     BUCKET_VARIABLE = 16,
     VARIABLE_VALUE = 8,
+    VARIABLE_GETTER = 24,
+    VARIABLE_FLAGS = 40,
     ARRAY_WORDS = 5,
     ELEMENT_VALUE = 8,
     ELEMENT_NEXT = 16,
     INPUT_NAME = 8,
     INPUT_POSITION = 16,
 };
+
+enum {
+    CONTEXT_IS_FUNCTION = 0x4,
+    VARIABLE_IS_ARRAY = 0x4,
+    VARIABLE_IS_TABLE = 0x40,
+    VARIABLE_IS_IMPORTED = 0x8000,
+};
+
+typedef VEC(uint64_t) address_vec;
 
 /* Element N of each array is about call N, counted from the innermost. */
 struct calls {
@@ -69,27 +90,102 @@ static void read_array(struct memory *memory, uint64_t array, string_vec *values
     }
 }
 
-static void read_calls(const struct inspection *inspection, struct calls *calls)
+/* A variable starts with its name. The caller frees the vector. */
+static address_vec list_variables(struct memory *memory, uint64_t context)
 {
-    struct memory *memory = inspection->target->memory;
-    uint64_t table =
-        memory_u64(memory, global_pointer(inspection, "global_variables") + CONTEXT_TABLE);
+    uint64_t table = memory_u64(memory, context + CONTEXT_TABLE);
     uint64_t buckets = memory_u64(memory, table), size = memory_u32(memory, table + TABLE_SIZE);
+    address_vec variables = { 0 };
 
     for (uint64_t i = 0; i < size && size <= MAX_BUCKETS; i++) {
         uint64_t bucket = memory_item(memory, buckets, i);
 
-        for (int n = 0; bucket && n < MAX_CHAIN; n++, bucket = memory_u64(memory, bucket)) {
-            AUTO_FREE char *name =
-                memory_string_at(memory, bucket + BUCKET_KEY, sizeof "BASH_SOURCE");
-            uint64_t variable = memory_u64(memory, bucket + BUCKET_VARIABLE);
-            string_vec *values = text_matches(name, "FUNCNAME")      ? &calls->functions
-                                 : text_matches(name, "BASH_SOURCE") ? &calls->files
-                                 : text_matches(name, "BASH_LINENO") ? &calls->lines
-                                                                     : NULL;
-            if (values)
-                read_array(memory, memory_u64(memory, variable + VARIABLE_VALUE), values);
+        for (int n = 0; bucket && n < MAX_CHAIN; n++, bucket = memory_u64(memory, bucket))
+            VEC_PUSH(&variables, memory_u64(memory, bucket + BUCKET_VARIABLE));
+    }
+    return variables;
+}
+
+static void read_calls(const struct inspection *inspection, struct calls *calls)
+{
+    struct memory *memory = inspection->target->memory;
+    AUTO_VEC address_vec variables =
+        list_variables(memory, global_pointer(inspection, "global_variables"));
+
+    VEC_EACH (variable, &variables) {
+        AUTO_FREE char *name = memory_string_at(memory, *variable, sizeof "BASH_SOURCE");
+        string_vec *values = text_matches(name, "FUNCNAME")      ? &calls->functions
+                             : text_matches(name, "BASH_SOURCE") ? &calls->files
+                             : text_matches(name, "BASH_LINENO") ? &calls->lines
+                                                                 : NULL;
+        if (values)
+            read_array(memory, memory_u64(memory, *variable + VARIABLE_VALUE), values);
+    }
+}
+
+static void add_string(struct memory *memory, string_vec *locals, const char *name,
+                       uint64_t pointer)
+{
+    AUTO_FREE char *value = memory_string_at(memory, pointer, MAX_VALUE);
+    AUTO_FREE char *quoted = locals_quote(value);
+
+    locals_add(locals, name, quoted);
+}
+
+/* Those that the script has set: not the environment's, nor bash's own. */
+static void add_variables(struct memory *memory, string_vec *locals, uint64_t context)
+{
+    AUTO_VEC address_vec variables = list_variables(memory, context);
+
+    VEC_EACH (variable, &variables) {
+        AUTO_FREE char *name = memory_string_at(memory, *variable, NAME_MAX);
+        uint32_t flags = memory_u32(memory, *variable + VARIABLE_FLAGS);
+
+        if (flags & VARIABLE_IS_IMPORTED || memory_u64(memory, *variable + VARIABLE_GETTER) ||
+            text_matches(name, OWN_VARIABLES))
+            continue;
+        if (flags & (VARIABLE_IS_ARRAY | VARIABLE_IS_TABLE))
+            locals_add(locals, name, "<array>");
+        else
+            add_string(memory, locals, name, *variable + VARIABLE_VALUE);
+    }
+}
+
+/* Only the innermost call's arguments are at hand. The outermost frame gets the globals. */
+static void add_locals(const struct inspection *inspection, struct frame *frames, size_t count)
+{
+    struct memory *memory = inspection->target->memory;
+    uint64_t context = global_pointer(inspection, "shell_variables");
+    uint64_t arguments = reader_symbol(inspection, "bash", "dollar_vars");
+    AUTO(string_vec_clear) string_vec locals = { 0 };
+    AUTO(string_vec_clear) string_vec words = { 0 };
+
+    for (char *word;
+         words.count < NUMBERED_ARGUMENTS &&
+         (word = memory_string_at(memory, arguments + (words.count + 1) * WORD, MAX_VALUE));)
+        VEC_PUSH(&words, word);
+    secret_mask_arguments(&words);
+    VEC_EACH (word, &words) {
+        AUTO_FREE char *name = alloc_format("$%td", word - words.items + 1);
+        AUTO_FREE char *quoted = locals_quote(*word);
+
+        locals_add(&locals, name, quoted);
+    }
+    for (size_t i = 0; i < count; i++) {
+        /* NAME=VALUE before a command makes a context too. */
+        for (int n = 0; context && n < MAX_CALLS &&
+                        !(memory_u32(memory, context + CONTEXT_FLAGS) & CONTEXT_IS_FUNCTION);
+             n++)
+            context = memory_u64(memory, context + CONTEXT_OUTER);
+        if (context && memory_string_is(memory, memory_u64(memory, context), frames[i].function)) {
+            add_variables(memory, &locals, context);
+            context = memory_u64(memory, context + CONTEXT_OUTER);
         }
+        if (i + 1 == count)
+            add_variables(memory, &locals, global_pointer(inspection, "global_variables"));
+
+        const char *kept = locals_keep(&locals, inspection->snapshot->catalog);
+        frames[i].locals = frame_is_own(&frames[i]) ? kept : NULL;
     }
 }
 
@@ -198,6 +294,8 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
         }
         line = (unsigned)strtoul(calls.lines.items[i], NULL, 10);
     }
+    if (inspection->wants_locals)
+        add_locals(inspection, frames, count);
     thread->stack = reader_splice(inspection, stack, place, place, frames, count);
 }
 

@@ -122,6 +122,16 @@ enum wait_kind runtime_name_wait(const struct inspection *inspection, struct thr
     return thread->wait.kind;
 }
 
+void runtime_read_assignments(const struct inspection *inspection)
+{
+    VEC_EACH (thread, &inspection->process->threads)
+        thread->assignments.count = 0;
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->assignments)
+            runtime->hooks->assignments(&runtime->inspection);
+    }
+}
+
 uint64_t runtime_mark_interpreter(const struct inspection *inspection, const struct thread *thread)
 {
     uint64_t mark = 0;

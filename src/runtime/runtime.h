@@ -19,9 +19,10 @@ struct inspection {
     const struct job *job;
     const rule_vec *rules;
     struct open_files *files;
-    bool is_shown;                /* its runtime's frames are read, so its tasks need theirs too */
-    void *state;                  /* in a hook: that runtime's own */
-    struct open_runtimes *opened; /* private to runtime.c */
+    bool is_shown; /* its runtime's frames are read, so its tasks need theirs too */
+    bool wants_source, wants_locals; /* in the frames of stacks that people will see */
+    void *state;                     /* in a hook: that runtime's own */
+    struct open_runtimes *opened;    /* private to runtime.c */
 };
 
 /* What a runtime has copied of a thread, before that can move on. */
@@ -91,6 +92,9 @@ struct runtime {
     /* Reads why a wait will not end, at the threads that their notes point to. */
     void (*origins)(const struct inspection *inspection);
 
+    /* Names the work that its threads are in, where stacks are shown: see assignment.h. */
+    void (*assignments)(const struct inspection *inspection);
+
     /* Frees what the state points to. It is called only if the runtime applies. */
     void (*close)(void *state);
 };
@@ -105,6 +109,7 @@ void runtime_read_wait(const struct inspection *inspection, struct thread *threa
 void runtime_add_frames(const struct inspection *inspection, struct thread *thread,
                         const struct trace *trace);
 void runtime_classify(const struct inspection *inspection); /* also reads tasks and timers */
+void runtime_read_assignments(const struct inspection *inspection);
 void runtime_close(struct inspection *inspection);
 
 /* For the sampler, which reads one thread at a time. The last runs only the `classify` hooks. */

@@ -20,7 +20,7 @@ struct examination {
     struct tracer *tracer; /* in the watcher only */
     struct follower *follower;
     const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */
-    bool lines, only_own_lines;
+    bool lines, locals, only_own_lines;
     const char *debuginfod;
     bool wants_command;         /* the root's arguments are not yet known */
     bool avoid_files;           /* an earlier worker is still blocked on one, or crashed on one */

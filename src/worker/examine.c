@@ -13,6 +13,7 @@
 #include "wait/polled_file.h"
 #include "worker/examination.h"
 #include "worker/first_fault.h"
+#include "worker/process_input.h"
 
 #define SHOWN_COMMAND 8192 /* bytes */
 
@@ -250,6 +251,9 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         .rules = &examination->rules,
         .files = &examiner->files,
         .is_shown = examination->plan.depth >= DEPTH_FRAMES,
+        .wants_source = examination->plan.depth >= DEPTH_STACKS && examination->lines &&
+                        !examination->avoid_files,
+        .wants_locals = examination->plan.depth >= DEPTH_STACKS && examination->locals,
     };
     if (!keeps_frames(&examination->plan, process))
         process->untranslated = NULL;
@@ -267,6 +271,10 @@ static void examine_process(struct examiner *examiner, const struct target *targ
 
     process->is_forked = runtime_is_forked(&inspection);
     runtime_classify(&inspection);
+    if (examination->plan.depth >= DEPTH_STACKS) {
+        runtime_read_assignments(&inspection);
+        process_input_read(&inspection);
+    }
     runtime_close(&inspection);
     if (examination->plan.depth >= DEPTH_STACKS && examination->lines)
         add_quotes(&code, process);

@@ -1,5 +1,6 @@
 /* CPython. It has no threads of its own. */
 #include "base/text.h"
+#include "runtime/assignment.h"
 #include "runtime/cpython/asyncio.h"
 #include "runtime/cpython/callbacks.h"
 #include "runtime/cpython/ended.h"
@@ -21,6 +22,8 @@ static bool open_python(const struct inspection *inspection)
     struct python *python = inspection->state;
 
     pylayout_read(&python->layout, inspection->code);
+    python->layout.wants_source = inspection->wants_source;
+    python->layout.wants_locals = inspection->wants_locals;
     return true;
 }
 
@@ -90,6 +93,12 @@ static void find_origins(const struct inspection *inspection)
         ended_find_thread(inspection);
 }
 
+static void read_assignments(const struct inspection *inspection)
+{
+    if (!pythreads_layout(inspection)->obstacle)
+        assignment_add_by_rules(inspection, variables_show);
+}
+
 const struct runtime cpython_runtime = {
     .name = "cpython",
     .programs = PROGRAMS,
@@ -107,5 +116,6 @@ const struct runtime cpython_runtime = {
     .calls = variables_list_calls,
     .variable = variables_read,
     .origins = find_origins,
+    .assignments = read_assignments,
     .close = close_python,
 };

@@ -6,8 +6,11 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "model/own_code.h"
 #include "runtime/cpython/pyobject.h"
+#include "runtime/cpython/pysource.h"
 #include "runtime/cpython/pystruct.h"
+#include "runtime/cpython/pyvalue.h"
 
 #define MAX_MARKED_VALUES 32
 #define MAX_MARKED_SLOTS 256
@@ -160,9 +163,12 @@ bool pycode_describe(const struct pylayout *layout, uint64_t address, struct fra
     if (frame->line)
         frame->file = read_name(layout, object, PY_CODE_FILE);
 
-    /* Snakemake compiles its own translation of a file under that file's name. */
-    if (!frame->file || text_matches(text_basename(frame->file), "Snakefile|*.smk"))
+    if (frame->file)
+        pysource_translate(layout, address, frame);
+    else
         frame->line = 0;
+    if (layout->wants_locals && frame->function && frame_is_own(frame))
+        frame->locals = pyvalue_list_locals(layout, address, frame);
     return frame->function;
 }
 
@@ -266,8 +272,9 @@ uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t in
 }
 
 /* Until 3.10 the shared ones have slots of their own, after the others. */
-static pyobject_vec list_locals(const struct pylayout *layout, uint64_t code)
+pyobject_vec pycode_list_locals(const struct pylayout *layout, uint64_t address)
 {
+    uint64_t code = find_code(layout, address);
     enum {
         NAMES_BEFORE_FILE = 16 /* co_localsplusnames, which is no attribute */
     };
@@ -284,17 +291,29 @@ static pyobject_vec list_locals(const struct pylayout *layout, uint64_t code)
     return names;
 }
 
+uint64_t pycode_variable(const struct pylayout *layout, uint64_t address, size_t index)
+{
+    uint64_t value = pycode_local(layout, address, index);
+
+    return pyobject_is(layout, value, "cell") ? pystruct_member(layout, value, OBJECT_WRAPPED)
+                                              : value;
+}
+
+/* The interpreter does not publish this offset, but it has kept its distance from the code's. */
+uint64_t pycode_globals(const struct pylayout *layout, uint64_t address)
+{
+    int64_t words = layout->minor >= 12 ? 3 : layout->minor == 11 ? -3 : 2;
+
+    return pystruct_word(layout, address, layout->offsets[PY_FRAME_CODE] + (uint64_t)words * WORD);
+}
+
 uint64_t pycode_named_local(const struct pylayout *layout, uint64_t address, const char *name)
 {
-    AUTO_VEC pyobject_vec names = list_locals(layout, find_code(layout, address));
+    AUTO_VEC pyobject_vec names = pycode_list_locals(layout, address);
 
     for (size_t i = names.count; i-- > 0;) {
-        if (!pyobject_equals(layout, names.items[i], name))
-            continue;
-
-        uint64_t value = pycode_local(layout, address, i);
-        return pyobject_is(layout, value, "cell") ? pystruct_member(layout, value, OBJECT_WRAPPED)
-                                                  : value;
+        if (pyobject_equals(layout, names.items[i], name))
+            return pycode_variable(layout, address, i);
     }
     return 0;
 }

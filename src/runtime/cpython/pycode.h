@@ -28,7 +28,14 @@ bool pycode_has_bare_except(const struct pylayout *layout, uint64_t address);
 /* The object in a local variable, or 0. Arguments come first. */
 uint64_t pycode_local(const struct pylayout *layout, uint64_t address, size_t index);
 
-/* The same by its name, also if an inner function shares it. */
+/* The names of its variables. The caller frees the vector. */
+pyobject_vec pycode_list_locals(const struct pylayout *layout, uint64_t address);
+
+/* The dict of its globals. */
+uint64_t pycode_globals(const struct pylayout *layout, uint64_t address);
+
+/* One of its variables, by index or by name, also if an inner function shares it. */
+uint64_t pycode_variable(const struct pylayout *layout, uint64_t address, size_t index);
 uint64_t pycode_named_local(const struct pylayout *layout, uint64_t address, const char *name);
 
 /* What the frame of a suspended coroutine awaits, or 0. */

@@ -87,10 +87,15 @@ static uint64_t search(const struct pylayout *layout, struct table table, const 
 
 pyentry_vec pyobject_entries(const struct pylayout *layout, uint64_t dict)
 {
+    return pyobject_first_entries(layout, dict, MAX_ITEMS);
+}
+
+pyentry_vec pyobject_first_entries(const struct pylayout *layout, uint64_t dict, size_t most)
+{
     struct table table = open_dict(layout, dict);
     pyentry_vec entries = { 0 };
 
-    for (uint64_t i = 0; i < table.count; i++) {
+    for (uint64_t i = 0; i < table.count && entries.count < most; i++) {
         struct pyentry entry = entry_at(layout, &table, i);
 
         if (entry.key && entry.value)

@@ -49,6 +49,7 @@ struct pylayout {
     bool is_free_threaded;
     uint64_t extra_header;                    /* by how much such a build lengthens every object */
     uint64_t runtime, code_type, string_type; /* _PyRuntime, PyCode_Type and PyUnicode_Type */
+    bool wants_source, wants_locals;          /* see struct inspection */
     uint64_t offsets[PY_FIELD_COUNT];
 };
 

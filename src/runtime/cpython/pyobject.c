@@ -171,7 +171,12 @@ static pyobject_vec list_set(const struct pylayout *layout, uint64_t set)
 
 pyobject_vec pyobject_items(const struct pylayout *layout, uint64_t object)
 {
-    uint64_t count = MIN(pystruct_member(layout, object, OBJECT_SIZE), MAX_ITEMS), array, item;
+    return pyobject_first_items(layout, object, MAX_ITEMS);
+}
+
+pyobject_vec pyobject_first_items(const struct pylayout *layout, uint64_t object, size_t most)
+{
+    uint64_t count = MIN(pystruct_member(layout, object, OBJECT_SIZE), most), array, item;
     pyobject_vec items = { 0 };
 
     if (pystruct_has_flag(layout, object, TYPE_IS_LIST))

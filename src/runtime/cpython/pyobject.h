@@ -34,6 +34,10 @@ bool pyobject_is_true(const struct pylayout *layout, uint64_t object);
 pyobject_vec pyobject_items(const struct pylayout *layout, uint64_t object);
 pyentry_vec pyobject_entries(const struct pylayout *layout, uint64_t dict);
 
+/* The same, cut at `most`. A set is not. */
+pyobject_vec pyobject_first_items(const struct pylayout *layout, uint64_t object, size_t most);
+pyentry_vec pyobject_first_entries(const struct pylayout *layout, uint64_t dict, size_t most);
+
 /* dict[key]. It compares every key in turn. */
 uint64_t pyobject_lookup(const struct pylayout *layout, uint64_t dict, const char *key);
 

@@ -10,6 +10,7 @@
 #include "runtime/cpython/pyobject.h"
 #include "runtime/cpython/pystruct.h"
 #include "runtime/cpython/pythreads.h"
+#include "runtime/cpython/pyvalue.h"
 
 #define WAITING_FILES                                                                              \
     "*/threading.py|*/queue.py|*/selectors.py|*/socket.py|*/multiprocessing/connection.py|"        \
@@ -123,6 +124,33 @@ static char *describe(const struct pylayout *layout, uint64_t object)
     return alloc_string_or_null(pyobject_string(layout, object));
 }
 
+static uint64_t take_step(const struct pylayout *layout, uint64_t object, const char *step)
+{
+    return *step ? pyobject_lookup(layout, object, step) ?: pyobject_attribute(layout, object, step)
+                 : object;
+}
+
+char *variables_show(const struct inspection *inspection, const struct thread *thread,
+                     const char *name)
+{
+    const struct pylayout *layout = pythreads_layout(inspection);
+    AUTO_FREE char *copy = alloc_string(name);
+    char *rest = copy;
+    const char *function = strsep(&rest, "("), *local = strsep(&rest, ")");
+    struct pyframes frames;
+    uint64_t object = 0;
+
+    pythreads_list_frames(layout, pythreads_state(inspection, thread), PYTHREADS_MAX_FRAMES,
+                          &frames);
+    for (size_t i = 0; local && i < frames.count && !object; i++) {
+        if (pycode_is(layout, frames.items[i], function, "*"))
+            object = pycode_named_local(layout, frames.items[i], local);
+    }
+    for (const char *step; object && (step = strsep(&rest, "."));)
+        object = take_step(layout, object, step);
+    return pyvalue_plain(layout, object);
+}
+
 char *variables_read(const struct inspection *inspection, const struct thread *thread,
                      const char *name)
 {
@@ -145,9 +173,7 @@ char *variables_read(const struct inspection *inspection, const struct thread *t
     for (const char *step; object && (step = strsep(&rest, "."));) {
         if (strcmp(step, "__len__") == 0)
             return alloc_format("%" PRIu64, pystruct_member(layout, object, OBJECT_SIZE));
-        if (*step)
-            object =
-                pyobject_lookup(layout, object, step) ?: pyobject_attribute(layout, object, step);
+        object = take_step(layout, object, step);
     }
     return describe(layout, object);
 }

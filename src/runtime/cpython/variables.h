@@ -6,6 +6,11 @@
 const struct stack *variables_list_calls(const struct inspection *inspection,
                                          const struct thread *thread);
 
+/* For a rule's `input`: FUNCTION(NAME).STEP.STEP, however deep that call is. See assignment_reader.
+ */
+char *variables_show(const struct inspection *inspection, const struct thread *thread,
+                     const char *name);
+
 /*
  * The name is "python" for its version, uses:NAME for whether the user's code may name that, or
  * ROOT:STEP.STEP. A root is a function's first argument or a module, and each step an attribute or

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "model/own_code.h"
 #include "runtime/jvm/compiled.h"
+#include "runtime/jvm/variables.h"
 #include "runtime/jvm/walk.h"
 
 struct builder {
@@ -114,6 +116,8 @@ void frames_add_java(const struct inspection *inspection, struct vm *vm,
         struct frame frame = method_frame(vm, call->method, call->index);
         frame.inlined = call->inlined;
         frame.guessed = guessed;
+        if (inspection->wants_locals && !guessed && frame_is_own(&frame))
+            frame.locals = variables_list_java(vm, call);
         add_frame(builder, frame);
     }
     builder->stack.truncated |= walk->count == STACK_MAX_FRAMES && !walk->complete;

@@ -105,6 +105,8 @@
     X(VM_CLASS_FIELD_COUNT, "InstanceKlass::_java_fields_count")                                   \
     X(VM_CLASS_NEXT, "Klass::_next_link")                                                          \
     X(VM_CLASS_SOURCE, "InstanceKlass::_source_file_name_index")                                   \
+    X(VM_CODE_SIGNATURE, "ConstMethod::_signature_index")                                          \
+    X(VM_CODE_WORDS, "ConstMethod::_constMethod_size")                                             \
     X(VM_LOADER_DATA_CLASSES, "ClassLoaderData::_klasses")                                         \
     X(VM_LOCKS_BASE, "LockStack::_base[0]")                                                        \
     X(VM_LOCKS_TOP, "LockStack::_top")                                                             \

@@ -58,7 +58,7 @@ static bool add_call(struct walk *walk, struct java_call call)
 static bool add_method(struct walk *walk, struct method *method, uint64_t index, bool inlined)
 {
     return method && (method->is_native || index < method->length) &&
-           add_call(walk, (struct java_call){ method, (uint32_t)index, inlined, { 0 } });
+           add_call(walk, (struct java_call){ method, (uint32_t)index, .inlined = inlined });
 }
 
 /* Each of these adds the calls of one frame and moves to its caller, or returns false. */
@@ -82,6 +82,10 @@ static bool leave_interpreted(struct vm *vm, struct position *at, struct walk *w
 
     if (fp < at->sp || !method || !add_method(walk, method, bytecode - method->bytecodes, false))
         return false;
+
+    /* Since Java 21 this slot counts words from the frame pointer. */
+    uint64_t locals = read_slot(vm, fp, ARCH_HOTSPOT_BYTECODE_SLOT(vm->version) + 1);
+    walk->calls[walk->count - 1].locals = locals < fp ? fp + locals * WORD : locals;
     *at = caller_of(vm, fp);
     at->sp = read_slot(vm, fp, SLOT_CALLER_SP);
     return true;
@@ -109,7 +113,7 @@ static bool add_scopes(struct vm *vm, uint64_t blob, struct position at, bool is
     /* Past its last place, all that is known of an interrupted frame is its method. */
     walk->count = before;
     return is_interrupted &&
-           add_call(walk, (struct java_call){ outermost, METHOD_NO_INDEX, false, { 0 } });
+           add_call(walk, (struct java_call){ outermost, .index = METHOD_NO_INDEX });
 }
 
 static bool leave_compiled(struct vm *vm, struct position *at, bool is_interrupted,

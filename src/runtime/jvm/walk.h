@@ -8,6 +8,7 @@ struct java_call {
     uint32_t index;        /* of its bytecode */
     bool inlined;
     struct position native;
+    uint64_t locals; /* if it is interpreted, the address of its first variable; or 0 */
 };
 
 struct walk {
