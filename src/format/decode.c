@@ -1,8 +1,8 @@
 #include "format/decode.h"
 
 #include <inttypes.h>
-#include <obstack.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/numbering.h"
@@ -14,7 +14,7 @@
 #define MAX_MEMBERS 100000000
 
 #define EXCERPT_SIZE 20
-#define ARENA_CHUNK (64 * 1024)
+#define ARENA_CHUNK ((size_t)64 << 10)
 
 typedef VEC(const void *) entry_vec;
 
@@ -393,18 +393,24 @@ static char *parse(const struct document *document, const char *text, size_t siz
     return fault;
 }
 
-/* A large job's tree has millions of small blocks, which are freed as one. cJSON's hooks take no
- * context, so this is global. */
-static struct obstack arena;
-
-static void *take_chunk(long size)
-{
-    return alloc_resize(NULL, (size_t)size, 1);
-}
+/*
+ * A large job's tree has millions of small blocks, which are freed as one. cJSON's hooks take no
+ * context, so this is global. It is no obstack, as libiberty's and libc's clash in a static link.
+ */
+static struct {
+    VEC(char *) chunks;
+    size_t left; /* at the start of the last */
+} arena;
 
 static void *take_block(size_t size)
 {
-    return obstack_alloc(&arena, (int)size);
+    size = roundup(size, sizeof(double));
+    if (size > arena.left) {
+        arena.left = MAX(size, ARENA_CHUNK);
+        VEC_PUSH(&arena.chunks, alloc_resize(NULL, arena.left, 1));
+    }
+    arena.left -= size;
+    return arena.chunks.items[arena.chunks.count - 1] + arena.left;
 }
 
 static void leave_block(void *block)
@@ -415,11 +421,13 @@ static void leave_block(void *block)
 char *decode(const struct document *document, const char *text, size_t size, struct report *report,
              size_t *line)
 {
-    obstack_specify_allocation(&arena, ARENA_CHUNK, sizeof(double), take_chunk, free);
     cJSON_InitHooks(&(cJSON_Hooks){ take_block, leave_block });
 
     char *fault = parse(document, text, size, report, line);
     cJSON_InitHooks(NULL);
-    obstack_free(&arena, NULL);
+    VEC_EACH (chunk, &arena.chunks)
+        free(*chunk);
+    VEC_FREE(&arena.chunks);
+    arena.left = 0;
     return fault;
 }
