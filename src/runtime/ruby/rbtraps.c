@@ -1,18 +1,6 @@
-/* Ruby (CRuby). It catches most signals just to raise an exception, whether or not they are
- * trapped. */
-#include <fcntl.h>
+#include "runtime/ruby/rbtraps.h"
 
-#include "base/alloc.h"
-#include "base/text.h"
-#include "os/proc.h"
-#include "runtime/reader.h"
-
-#define PROGRAMS "ruby|ruby[0-9]*"
-#define LIBRARIES "libruby*"
-#define RUNTIME_FILES PROGRAMS "|" LIBRARIES
-
-#define RAISED_SIGNALS (SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGALRM) | USER_SIGNALS | END_REQUESTS)
-#define WAKE_SIGNAL SIGVTALRM /* it interrupts a thread's system call, and cannot be trapped */
+#include "runtime/ruby/rblayout.h"
 
 #define MAX_VARIABLES_SIZE (1 << 20)
 #define VM_WORDS 256 /* the traps lie within so many */
@@ -71,11 +59,10 @@ static bool is_hash_table(const struct target *target, const struct mapping *cod
  * The VM has an array of traps, by signal. Its offset differs between builds, but it always follows
  * a hash table, and its realtime half is empty. If it is not found, any signal may be trapped.
  */
-static uint64_t read_trapped_signals(const struct inspection *inspection)
+uint64_t rbtraps_read(const struct inspection *inspection)
 {
     const struct target *target = inspection->target;
-    const struct mapping *code =
-        maps_find_code(&target->maps, LIBRARIES) ?: maps_find_code(&target->maps, PROGRAMS);
+    const struct mapping *code = ruby_find_code(target);
     uint64_t words[VM_WORDS];
     const uint64_t *traps = NULL;
     uint64_t trapped = 0;
@@ -96,47 +83,3 @@ static uint64_t read_trapped_signals(const struct inspection *inspection)
     }
     return ALL_SIGNALS;
 }
-
-/* Until 3.2 Ruby keeps a POSIX timer, with which it repeats the signal until the thread wakes. */
-static bool has_other_timer(const struct target *target)
-{
-    AUTO_FREE char *timers = proc_slurp(AT_FDCWD, NULL, "/proc/%d/timers", target->tid);
-
-    for (const char *at = timers; at && (at = proc_field(at, "signal:"));) {
-        if (strtol(at, NULL, 10) != WAKE_SIGNAL)
-            return true;
-    }
-    return !timers;
-}
-
-/* Since 3.3. Where Ruby's threads share native ones, it keeps their sleeps and descriptors too. */
-static bool is_timer_thread(const struct thread *thread)
-{
-    const struct frame *root = stack_find_root(thread->stack);
-
-    return root && root == stack_find_outside_system(thread->stack) &&
-           text_matches(frame_module_name(root), RUNTIME_FILES) && thread->wait.kind == WAIT_POLL;
-}
-
-static void classify(const struct inspection *inspection)
-{
-    struct process *process = inspection->process;
-
-    /* The VM is gone by the time of exit(), and its traps with it. */
-    process->reserved_signals |=
-        RAISED_SIGNALS & ~(process->phase == PHASE_EXITING ? 0 : read_trapped_signals(inspection));
-    process->has_timer = process->has_timer && has_other_timer(inspection->target);
-    VEC_EACH (thread, &process->threads) {
-        if (is_timer_thread(thread))
-            thread->role = ROLE_DELEGATE;
-    }
-}
-
-const struct runtime ruby_runtime = {
-    .name = "ruby",
-    .programs = PROGRAMS,
-    .libraries = LIBRARIES,
-    .functions = "rb_*|ruby_*",
-    .reserved_signals = SIGNAL_BIT(WAKE_SIGNAL),
-    .classify = classify,
-};
