@@ -134,6 +134,14 @@ static void load(struct symbols *symbols, int fd)
         *data = symbols;
 }
 
+struct symbols *library_add(struct library *library, const struct module *module, int fd)
+{
+    struct symbols *symbols = add(library, module);
+
+    load(symbols, fd);
+    return symbols->file ? symbols : NULL;
+}
+
 static int open_loaded(const struct symbols *symbols, const struct target *target,
                        const struct mapping *head)
 {
@@ -202,7 +210,6 @@ struct symbols *library_for_module(struct library *library, const struct module 
     if (library->closed || !module->build_id)
         return NULL;
 
-    struct symbols *symbols = add(library, module);
-    load(symbols, open_saved(symbols, library->debug_dir));
-    return symbols->file ? symbols : NULL;
+    return library_add(library, module,
+                       open_saved(&(struct symbols){ .module = module }, library->debug_dir));
 }

@@ -18,5 +18,8 @@ void library_clear(struct library *library);
 struct symbols *library_for_image(struct library *library, const struct target *target,
                                   struct image *image);
 
+/* Takes over `fd`, which may be -1, as the module's file. */
+struct symbols *library_add(struct library *library, const struct module *module, int fd);
+
 /* One that is open already or else, for a saved report, one on this machine with its build id. */
 struct symbols *library_for_module(struct library *library, const struct module *module);

@@ -119,9 +119,10 @@ static void set_line_of_call(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *ca
 }
 
 /* Fills in names and lines, and returns how many frames there are. */
-static size_t describe(struct symbols *symbols, uint64_t address, struct catalog *catalog,
+static size_t describe(const struct source *source, struct symbols *symbols, uint64_t address,
                        struct frame *frames)
 {
+    struct catalog *catalog = source->catalog;
     Dwarf_Die calls[MAX_INLINED];
     Dwarf_Addr bias;
     Dwarf_Die *unit = symbols_find_unit(symbols->file, address, &bias);
@@ -136,9 +137,10 @@ static size_t describe(struct symbols *symbols, uint64_t address, struct catalog
         frame->inlined = true;
         set_line_of_call(++frame, &contents, &calls[depth - 1], catalog);
     }
-    frame->function = symbols_function(symbols, address, catalog)
-                          ?: depth ? name_call(calls, catalog)
-                                   : NULL;
+    if (!source->prefers_debug_names)
+        frame->function = symbols_function(symbols, address, catalog);
+    if (!frame->function && depth)
+        frame->function = name_call(calls, catalog);
     return (size_t)(frame - frames) + 1;
 }
 
@@ -155,7 +157,7 @@ static const struct location *find_location(struct source *source, const struct 
         alloc_zeroed(1, sizeof *location + MAX_INLINED * sizeof *location->frames);
     location->module = module;
     location->address = address;
-    location->count = symbols ? describe(symbols, address, source->catalog, location->frames) : 0;
+    location->count = symbols ? describe(source, symbols, address, location->frames) : 0;
     location =
         alloc_resize(location, 1, sizeof *location + location->count * sizeof *location->frames);
     alloc_checked(tsearch(location, &source->locations, compare_locations));

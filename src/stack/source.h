@@ -7,8 +7,9 @@
 struct source {
     struct library *library;
     struct catalog *catalog;
-    bool only_own;   /* skip the files that cannot have the user's own code */
-    void *locations; /* a tsearch tree */
+    bool only_own;            /* skip the files that cannot have the user's own code */
+    bool prefers_debug_names; /* to those of symbols, which Julia mangles and numbers */
+    void *locations;          /* a tsearch tree */
 };
 
 /* The stack with all that the library's files can add to it. The result belongs to the catalog. */

@@ -73,10 +73,10 @@ static const char *name_own_method(const struct ruby *ruby, uint64_t class)
 {
     struct memory *memory = ruby->memory;
     const struct rblayout *layout = ruby->layout;
-    uint64_t table = memory_u64(memory, layout->class_methods
-                                            ? class + layout->class_methods
-                                            : memory_u64(memory, class + CLASS_EXTENSION) +
-                                                  layout->extension_methods);
+    uint64_t table =
+        memory_u64(memory, layout->class_methods ? class + layout->class_methods
+                                                 : memory_u64(memory, class + CLASS_EXTENSION) +
+                                                       layout->extension_methods);
     uint64_t items = memory_u64(memory, table + METHODS_ITEMS);
     uint64_t count = MIN(memory_u32(memory, table), MAX_REFERENCES);
 

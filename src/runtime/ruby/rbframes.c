@@ -10,9 +10,8 @@
 #define MAX_STEPS 8192
 #define MAX_NESTING 64
 
-/* Ruby's own code, and its folders for the standard library and for what is installed beside it. */
 #define BUILT_IN_FILES "<internal:*"
-#define LIBRARY_FILES BUILT_IN_FILES "|(eval*|*/lib/ruby/*|*/lib64/ruby/*|/usr/share/ruby*"
+#define LIBRARY_FILES BUILT_IN_FILES "|(eval*|" RUBY_FOLDERS
 
 /* These have been the same since 2.6. */
 enum {
@@ -61,7 +60,8 @@ static bool try_context(struct rbcontext *context, const struct ruby *ruby, uint
            (context->end - context->call) % ruby->layout->frame_size == 0;
 }
 
-/* The lists of threads move with each build's options, but the interpreter is passed its context. */
+/* The lists of threads move with each build's options, but the interpreter is passed its context.
+ */
 bool rbcontext_find(struct rbcontext *context, const struct ruby *ruby, uint64_t sp)
 {
     const struct maps *maps = &ruby->target->maps;
@@ -104,7 +104,8 @@ static uint64_t rank_of(struct memory *memory, uint64_t index, uint64_t position
     position -= (uint64_t)DIRECT_WORDS * PER_DIRECT_WORD;
 
     uint64_t word = position / 64 % BLOCK_WORDS;
-    if (!memory_read(memory, index + DIRECT_WORDS * WORD + position / 64 / BLOCK_WORDS * sizeof block,
+    if (!memory_read(memory,
+                     index + DIRECT_WORDS * WORD + position / 64 / BLOCK_WORDS * sizeof block,
                      &block, sizeof block))
         return 0;
     return block.rank + (word ? (block.counts >> (word - 1) * COUNT_BITS) % (1 << COUNT_BITS) : 0) +

@@ -6,6 +6,9 @@
 #define RUBY_PROGRAMS "ruby|ruby[0-9]*"
 #define RUBY_LIBRARIES "libruby*"
 
+/* Of the standard library, and of what is installed beside it. */
+#define RUBY_FOLDERS "*/lib/ruby/*|*/lib64/ruby/*|/usr/share/ruby*"
+
 /* Where a class has its name. */
 enum rbnaming {
     NAMED_IN_TABLE,    /* its extension's table of variables has `__classpath__` */
@@ -26,7 +29,7 @@ struct rblayout {
     unsigned class_name;
     unsigned class_methods, extension_methods; /* one of them is 0 */
     unsigned singleton_flag;
-    unsigned mutex_owner; /* a thread or a fiber */
+    unsigned mutex_owner;   /* a thread or a fiber */
     unsigned embedded_data; /* the flag of a value that holds its C structure itself */
 };
 

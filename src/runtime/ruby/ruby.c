@@ -41,7 +41,8 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     bool is_read = rbframes_read(&calls, ruby, &context);
     bool is_still = reader_is_still(inspection->target, thread);
     if (!is_read) {
-        if (is_still)
+        /* By the time of exit() it has freed them. */
+        if (is_still && !stack_find_function(thread->stack, "exit"))
             reader_give_up(inspection, "Ruby's calls are not laid out as expected");
         return;
     }
@@ -55,6 +56,12 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 
     merged.truncated |= calls.truncated;
     thread->stack = catalog_stack(inspection->snapshot->catalog, &merged);
+}
+
+static bool owns(const struct inspection *inspection, const struct module *module)
+{
+    (void)inspection;
+    return text_matches(module->path, RUBY_FOLDERS);
 }
 
 /* Until 3.2 Ruby keeps a POSIX timer, with which it repeats the signal until the thread wakes. */
@@ -78,6 +85,25 @@ static bool is_timer_thread(const struct thread *thread)
            text_matches(frame_module_name(root), RUNTIME_FILES) && thread->wait.kind == WAIT_POLL;
 }
 
+static bool runs_ruby(const struct stack *stack)
+{
+    return stack_find_module(stack, RUNTIME_FILES);
+}
+
+/* While the script waits for a thread of its own, an extension's idle threads are not the cause. */
+static void excuse_idle_threads(struct process *process)
+{
+    const struct thread *main_thread = process_thread(process, process->pid);
+
+    if (!main_thread || !main_thread->wait.is_managed)
+        return;
+    runtime_mark_bystanders(process, runs_ruby);
+    VEC_EACH (thread, &process->threads) {
+        if (thread->role == ROLE_BYSTANDER && (thread->history.period || thread->sample.ran))
+            thread->role = ROLE_APPLICATION;
+    }
+}
+
 static void classify(const struct inspection *inspection)
 {
     struct process *process = inspection->process;
@@ -91,6 +117,7 @@ static void classify(const struct inspection *inspection)
             thread->role = ROLE_DELEGATE;
     }
     rbwaits_classify(inspection);
+    excuse_idle_threads(process);
     callback_find(inspection, &ruby_callbacks);
 }
 
@@ -103,5 +130,6 @@ const struct runtime ruby_runtime = {
     .state_size = sizeof(struct ruby),
     .open = open_ruby,
     .frames = add_frames,
+    .owns = owns,
     .classify = classify,
 };
