@@ -299,7 +299,18 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = reader_splice(inspection, stack, place, place, frames, count);
 }
 
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    AUTO(calls_clear) struct calls calls = { 0 };
+
+    (void)thread;
+    read_line(inspection, NULL);
+    read_calls(inspection, &calls);
+    return PIN_FRAMES;
+}
+
 const struct runtime bash_runtime = {
     .programs = "bash",
     .frames = add_frames,
+    .pin = pin,
 };

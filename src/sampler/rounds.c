@@ -329,8 +329,8 @@ void rounds_serve(struct wire *in, struct wire *out)
     bench->catalog = in->catalog;
     bench->library =
         (struct library){ .closed = bench->brief.avoid_files, .debuginfod = read->debuginfod };
-    bench->source =
-        (struct source){ &bench->library, bench->catalog, .only_own = read->only_own_lines };
+    bench->source = (struct source){ &bench->library, bench->catalog,
+                                     .only_own = read->only_own_lines, .skips_runtimes = true };
     rounds->told_at = bench->now = duration_now();
     rounds->loadavg = bench->brief.has_children ? open("/proc/loadavg", O_RDONLY | O_CLOEXEC) : -1;
     look_for_forks(rounds);

@@ -167,6 +167,7 @@ static const struct location *find_location(struct source *source, const struct 
 static bool wants_line(const struct source *source, const struct frame *frame)
 {
     return frame->module && !frame->file && !frame->inlined && frame->kind != FRAME_SIGNAL &&
+           !(source->skips_runtimes && frame->in_runtime) &&
            (!source->only_own || frame_may_be_own(frame));
 }
 

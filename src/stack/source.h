@@ -9,6 +9,7 @@ struct source {
     struct catalog *catalog;
     bool only_own;            /* skip the files that cannot have the user's own code */
     bool prefers_debug_names; /* to those of symbols, which Julia mangles and numbers */
+    bool skips_runtimes;      /* skip the frames that a runtime `owns`: a profile has thousands */
     void *locations;          /* a tsearch tree */
 };
 

@@ -29,8 +29,16 @@ struct extent {
     } binding;
 };
 
+struct sought {
+    char *name;
+    uint64_t address;
+};
+
 void symbols_free(struct symbols *symbols)
 {
+    VEC_EACH (sought, &symbols->sought)
+        free(sought->name);
+    VEC_FREE(&symbols->sought);
     dwfl_end(symbols->session);
     VEC_FREE(&symbols->extents);
     free(symbols->chains);
@@ -127,7 +135,7 @@ const char *symbols_function(struct symbols *symbols, uint64_t address, struct c
     return best ? symbols_plain_name(best->name, catalog) : NULL;
 }
 
-uint64_t symbols_find(struct symbols *symbols, const char *name)
+static uint64_t search_table(const struct symbols *symbols, const char *name)
 {
     /* Global symbols come last. */
     for (int i = dwfl_module_getsymtab(symbols->file); --i > 0;) {
@@ -140,6 +148,17 @@ uint64_t symbols_find(struct symbols *symbols, const char *name)
             return address;
     }
     return 0;
+}
+
+uint64_t symbols_find(struct symbols *symbols, const char *name)
+{
+    VEC_EACH (sought, &symbols->sought) {
+        if (strcmp(sought->name, name) == 0)
+            return sought->address;
+    }
+    return VEC_PUSH(&symbols->sought,
+                    (struct sought){ alloc_string(name), search_table(symbols, name) })
+        ->address;
 }
 
 /* clang and rustc leave out the index of addresses that libdw goes by. */

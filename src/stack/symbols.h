@@ -15,6 +15,7 @@ struct symbols {
     VEC(struct extent) extents; /* the symbols that have a size */
     uint32_t *chains;           /* an index of those; NULL until they are listed */
     size_t chain_count;
+    VEC(struct sought) sought; /* by symbols_find() */
 };
 
 void symbols_free(struct symbols *symbols);

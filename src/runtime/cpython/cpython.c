@@ -9,6 +9,7 @@
 #include "runtime/cpython/handlers.h"
 #include "runtime/cpython/pools.h"
 #include "runtime/cpython/position.h"
+#include "runtime/cpython/pycode.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/cpython/threading.h"
 #include "runtime/cpython/variables.h"
@@ -24,6 +25,7 @@ static bool open_python(const struct inspection *inspection)
     pylayout_read(&python->layout, inspection->code);
     python->layout.wants_source = inspection->wants_source;
     python->layout.wants_locals = inspection->wants_locals;
+    python->layout.memos = inspection->wants_locals ? NULL : pycode_memos_new();
     return true;
 }
 
@@ -32,6 +34,7 @@ static void close_python(void *state)
     struct python *python = state;
 
     VEC_FREE(&python->threads);
+    free(python->layout.memos);
 }
 
 /* The interpreter and the C modules of its standard library may have debug information. */

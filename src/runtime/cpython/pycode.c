@@ -18,6 +18,7 @@
     "range_iterator|list_iterator|tuple_iterator|enumerate|itertools.count|itertools.repeat"
 #define MAX_TABLE_SIZE ((size_t)1 << 20)
 #define INSTRUCTION_SIZE 2
+#define MEMOS 509
 
 /* What is left of a table of lines. */
 struct table {
@@ -146,9 +147,24 @@ static const char *read_name(const struct pylayout *layout, uint64_t object, enu
     return pyobject_string(layout, pylayout_follow(layout, object, field));
 }
 
-bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame)
+/* A code object may be freed, and another made in its place, but hardly with the same parts. */
+struct pycode_memos {
+    struct pycode_memo {
+        struct place_key {
+            uint64_t object, position, name, file, lines;
+        } key;
+        struct frame frame;
+    } items[MEMOS];
+};
+
+struct pycode_memos *pycode_memos_new(void)
 {
-    uint64_t object = find_code(layout, address);
+    return alloc_zeroed(1, sizeof(struct pycode_memos));
+}
+
+static bool describe(const struct pylayout *layout, uint64_t address, uint64_t object,
+                     struct frame *frame)
+{
     uint32_t first_line = (uint32_t)pylayout_follow(layout, object, PY_CODE_FIRST_LINE);
 
     /* The interpreter's own helpers, such as the one that follows __init__, have no first line. */
@@ -170,6 +186,28 @@ bool pycode_describe(const struct pylayout *layout, uint64_t address, struct fra
     if (layout->wants_locals && frame->function && frame_is_own(frame))
         frame->locals = pyvalue_list_locals(layout, address, frame);
     return frame->function;
+}
+
+bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame)
+{
+    uint64_t object = find_code(layout, address);
+    uint64_t position = pylayout_follow(layout, address, PY_FRAME_POSITION);
+
+    if (!layout->memos || !object)
+        return describe(layout, address, object, frame);
+
+    struct place_key key = { object, layout->minor < 11 ? (uint32_t)position : position,
+                             pylayout_follow(layout, object, PY_CODE_NAME),
+                             pylayout_follow(layout, object, PY_CODE_FILE),
+                             pylayout_follow(layout, object, PY_CODE_LINES) };
+    struct pycode_memo *memo = &layout->memos->items[(key.object + key.position) % MEMOS];
+    if (memcmp(&memo->key, &key, sizeof key) == 0)
+        *frame = memo->frame;
+    else if (describe(layout, address, object, frame))
+        *memo = (struct pycode_memo){ key, *frame };
+    else
+        return false;
+    return true;
 }
 
 /* Without its class. */

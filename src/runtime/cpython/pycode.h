@@ -3,6 +3,9 @@
 
 #include "runtime/cpython/pyobject.h"
 
+/* With these in its layout, a place is described only once. The caller frees them. */
+struct pycode_memos *pycode_memos_new(void);
+
 /* False if there is no call of Python code at `address`. The strings belong to the catalog. */
 bool pycode_describe(const struct pylayout *layout, uint64_t address, struct frame *frame);
 

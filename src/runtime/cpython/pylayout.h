@@ -51,6 +51,7 @@ struct pylayout {
     uint64_t runtime, code_type, string_type; /* _PyRuntime, PyCode_Type and PyUnicode_Type */
     bool wants_source, wants_locals;          /* see struct inspection */
     uint64_t offsets[PY_FIELD_COUNT];
+    struct pycode_memos *memos; /* see pycode.h; may be NULL */
 };
 
 void pylayout_read(struct pylayout *layout, struct code *code);

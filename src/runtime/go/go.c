@@ -16,6 +16,8 @@
 #define MAX_TASKS 20000
 #define STACK_END 8 /* in a goroutine */
 #define OBJECT_WORDS 16
+#define LEFT_PAGES 7
+#define PAGE 4096
 
 /* In runtime.sig, after the futex on which os/signal's loop sleeps, and the pending signals. */
 #define WANTED_SIGNALS 20
@@ -25,6 +27,8 @@ struct go {
     struct golayout layout;
     bool is_known;
     struct goroutines goroutines;
+    uint64_t
+        left_pages[LEFT_PAGES]; /* of the goroutines' stacks that threads were last seen to leave */
 };
 
 static bool page_has(const struct inspection *inspection, uint64_t address, const char *bytes,
@@ -93,6 +97,13 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
 
     /* C code runs on the thread's own stack, and its callers are on the goroutine's. */
     const struct stack *inner = thread->stack;
+    uint64_t left = thread_is_asleep(thread) ? 0 : goframes_find_left_stack(inner, trace);
+    const struct stack *outer = left ? goframes_from(&go->module, inspection->code, left) : NULL;
+    if (outer) {
+        go->left_pages[left / PAGE % LEFT_PAGES] = left;
+        thread->stack = reader_splice(inspection, outer, 0, 0, inner->frames, inner->count);
+        return;
+    }
     if (!text_matches(inner->count ? inner->frames[inner->count - 1].function : NULL,
                       "runtime.asmcgocall"))
         return;
@@ -104,6 +115,19 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
         thread->stack =
             reader_splice(inspection, goframes_at(&go->module, inspection->code, caller->position),
                           0, 0, inner->frames, inner->count);
+}
+
+/* Nothing cheap tells which goroutine a thread runs, but those that ran lately are likely to. */
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    struct go *go = inspection->state;
+
+    go->goroutines.list.count = 0;
+    ARRAY_EACH (page, go->left_pages) {
+        if (*page && !thread_is_asleep(thread))
+            memory_u64(inspection->target->memory, *page);
+    }
+    return PIN_PART;
 }
 
 static bool is_in_go_code(const struct inspection *inspection, const struct thread *thread)
@@ -336,6 +360,7 @@ const struct runtime go_runtime = {
     .state_size = sizeof(struct go),
     .open = open_go,
     .frames = add_frames,
+    .pin = pin,
     .tasks = read_tasks,
     .classify = classify,
     .close = close_go,

@@ -3,9 +3,15 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "stack/candidate.h"
 
 /* A signal's handler makes it look as if the interrupted instruction had called these. */
 #define INJECTED_FUNCTIONS "runtime.asyncPreempt|runtime.sigpanic*"
+
+/* These run on the thread's own stack, and leave the frame pointer on the goroutine's. */
+#define LEAVING_FUNCTIONS                                                                          \
+    "time.now|runtime.nanotime1|runtime.walltime*|runtime.systemstack|runtime.asmcgocall"
+#define MAX_SKIPPED_WORDS 128
 
 static const struct goplace *place_of(struct gomodule *module, const struct site *site,
                                       bool was_interrupted)
@@ -77,4 +83,34 @@ bool goframes_are_standard(struct gomodule *module, struct code *code, struct go
             return false;
     }
     return trace.complete;
+}
+
+uint64_t goframes_find_left_stack(const struct stack *stack, const struct trace *trace)
+{
+    const struct registers *last = trace->count ? &trace->steps[trace->count - 1].registers : NULL;
+
+    return last && stack->count && registers_have(last, ARCH_FP) &&
+                   text_matches(stack->frames[stack->count - 1].function, LEAVING_FUNCTIONS)
+               ? last->value[ARCH_FP]
+               : 0;
+}
+
+/* No capture has that stack. Its innermost words may be another call's by now, and are skipped. */
+const struct stack *goframes_from(struct gomodule *module, struct code *code, uint64_t left)
+{
+    for (uint64_t slot = left + WORD; slot <= left + MAX_SKIPPED_WORDS * WORD; slot += WORD) {
+        struct goposition at = { .pc = candidate_at(code, slot), .sp = slot + WORD };
+        uint64_t callee;
+
+        if (at.pc < module->text || at.pc >= module->text_end ||
+            candidate_call(code, at.pc, &callee) == SITE_NONE)
+            continue;
+
+        const struct stack *stack = goframes_at(module, code, at);
+        if (stack->truncated ||
+            (stack->complete &&
+             text_matches(stack->frames[stack->count - 1].function, "runtime.goexit")))
+            return stack;
+    }
+    return NULL;
 }

@@ -16,3 +16,9 @@ const struct stack *goframes_at(struct gomodule *module, struct code *code, stru
 
 /* Whether all the calls that led there are known to be in GOROOT. */
 bool goframes_are_standard(struct gomodule *module, struct code *code, struct goposition at);
+
+/* Where the goroutine's stack goes on, if the trace ends in a function that has left it; or 0. */
+uint64_t goframes_find_left_stack(const struct stack *stack, const struct trace *trace);
+
+/* The goroutine's frames from there outwards, or NULL. */
+const struct stack *goframes_from(struct gomodule *module, struct code *code, uint64_t left);

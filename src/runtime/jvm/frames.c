@@ -72,8 +72,9 @@ static void walk_running(struct builder *builder, const struct step *step)
     struct walk *walk = &builder->walk;
     size_t innermost = 0;
 
+    /* Compilers record no place for a call that needs no anchor, such as System.nanoTime(). */
     walk_from(builder->vm, (struct position){ value[ARCH_PC], value[ARCH_SP], value[ARCH_FP] },
-              !step->site->is_return, walk);
+              true, walk);
     while (innermost < walk->count && walk->calls[innermost].inlined)
         innermost++;
     if (!walk->complete && innermost < walk->count)
@@ -96,16 +97,21 @@ void frames_add_java(const struct inspection *inspection, struct vm *vm,
     builder->inspection = inspection;
     builder->vm = vm;
     builder->stack = (struct stack){ .frames = builder->frames };
-    if (is_in_java)
+
+    /* The anchor of a thread that runs is of another instant than its registers. */
+    builder->walk.complete = false;
+    if (is_in_java || (!thread_is_asleep(thread) && native < trace->count))
         walk_running(builder, &trace->steps[native]);
-    else
+    is_in_java |= walk->complete;
+    if (!is_in_java)
         walk_from(vm, anchor, false, &builder->walk);
     if (walk->count == 0)
         return;
 
     bool guessed = is_in_java || !thread_is_asleep(thread) ||
                    !is_still_at(inspection->target, vm, java->address, anchor.sp);
-    for (size_t i = 0, count = count_native(vm, trace, anchor.sp); i < count; i++)
+    for (size_t i = 0, count = is_in_java ? native : count_native(vm, trace, anchor.sp); i < count;
+         i++)
         add_frame(builder, thread->stack->frames[i]);
     for (const struct java_call *call = walk->calls; call < walk->calls + walk->count; call++) {
         if (!call->method) {

@@ -167,6 +167,19 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = catalog_stack(walk.catalog, &merged);
 }
 
+/* It goes by where the thread's stack was when it was last read. */
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    const struct perl_symbols *symbols = inspection->state;
+    struct walk walk = { .layout = symbols->is_loaded ? layout_of(symbols->version) : NULL,
+                         .catalog = inspection->snapshot->catalog };
+
+    return walk.layout && perl_find(&walk.perl, symbols, inspection, thread->sample.call.sp) &&
+                   read_calls(&walk)
+               ? PIN_FRAMES
+               : PIN_NOTHING;
+}
+
 /* With threads, which interpreter is whose would take their stacks. */
 static bool walk_only_thread(const struct inspection *inspection, const struct thread *thread,
                              struct walk *walk)
@@ -217,6 +230,7 @@ const struct runtime perl_runtime = {
     .functions = "Perl_*|PerlIO*",
     .state_size = sizeof(struct perl_symbols),
     .frames = add_frames,
+    .pin = pin,
     .calls = list_calls,
     .variable = read_variable,
 };

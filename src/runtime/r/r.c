@@ -83,6 +83,15 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = reader_splice(inspection, &whole, 0, native->count, frames, count);
 }
 
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    struct r_calls calls = { 0 };
+
+    return thread->tid == inspection->process->pid && r_calls_read(inspection, &calls)
+               ? PIN_FRAMES
+               : PIN_NOTHING;
+}
+
 /* The source is a package's shared library, which is in libs/ beside its DESCRIPTION. */
 static char *read_version(const struct inspection *inspection, const char *source)
 {
@@ -156,6 +165,7 @@ const struct runtime r_runtime = {
     .functions = "Rf_*",
     .reserved_signals = USER_SIGNALS, /* they save the workspace and quit */
     .frames = add_frames,
+    .pin = pin,
     .calls = list_calls,
     .variable = read_variable,
 };
