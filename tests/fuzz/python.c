@@ -1,4 +1,4 @@
-/* Any bytes as the name and the table of lines of a CPython code object. */
+/* Any bytes as the name and the table of lines of a CPython code object, and as values. */
 #include <err.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,6 +7,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "runtime/cpython/pycode.h"
+#include "runtime/cpython/pystruct.h"
+#include "runtime/cpython/pyvalue.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -21,6 +23,26 @@ struct sequence {
     uint64_t references, type, length, hash;
     uint8_t bytes[4096];
 };
+
+/* Each byte becomes a word: a pointer to another, to a type or to its name; or a number. */
+static void show_values(struct pylayout layout, const uint8_t *data, size_t size)
+{
+    static const char *const names[] = { "bool", "float", "PurePath", "NoneType" };
+    static const uint64_t flags[] = { TYPE_IS_INT, TYPE_IS_LIST, TYPE_IS_TUPLE, TYPE_IS_DICT };
+    uint64_t heap[256] = { 0 }, types[16][64] = { 0 };
+
+    for (size_t i = 0; i < ARRAY_COUNT(types); i++) {
+        types[i][TYPE_NAME / WORD] = (uintptr_t)names[i % 4];
+        types[i][TYPE_FLAGS / WORD] = i < 8 ? flags[i / 2] : 0;
+    }
+    for (size_t i = 0; i < MIN(size, ARRAY_COUNT(heap)); i++)
+        heap[i] = data[i] < 64    ? (uintptr_t)&heap[data[i]]
+                  : data[i] < 128 ? (uintptr_t)types[data[i] % 16]
+                                  : (uint64_t)(data[i] - 136);
+    layout.string_type = (uintptr_t)types[15];
+    memory_forget(layout.target->memory);
+    free(pyvalue_plain(&layout, (uintptr_t)heap));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -64,6 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     text_init();
     pycode_describe(&layout, (uintptr_t)&object, &frame);
+    show_values(layout, data, size);
     catalog_free(layout.catalog);
     memory_free(target.memory);
     return 0;
