@@ -17,6 +17,8 @@ module Depot
       end
     end
 
+    alias draw take
+
     def self.größe(reader)
       raise 'empty'
     rescue StandardError
@@ -43,6 +45,8 @@ threads = {
   mutex: Thread.new { mutex.lock },
   monitor: Thread.new { monitor.synchronize { writer.close } },
   fiber: Thread.new { Fiber.new { Queue.new.pop }.resume },
+  full: Thread.new { IO.pipe.then { |_reader, full| full.write('x' * (1 << 22)) } },
+  aliased: Thread.new { Depot::Shelf.new.draw(0) },
   library: Thread.new { Timeout.timeout(nil) { sleep } }
 }
 Thread.new do

@@ -13,7 +13,7 @@ start_parked_ruby() {
 has_ruby_waits() {
     "$HANGDOG" stacks --no-lines --format json "$job" >report.json &&
         jq -e '[.stacks[.processes[0].threads[].stack] | select(any(.frames[]; .kind == "managed"))]
-            | length == 9' report.json >/dev/null
+            | length == 11' report.json >/dev/null
 }
 
 expect_true_ruby_frames() {
@@ -34,6 +34,7 @@ expect_true_ruby_frames() {
         | hide | shown] | sort[][]' report.json >got
     diff want got || fail "$(ruby -v): the frames are not those of Thread#backtrace"
 
+    expect_json report.json 'any(.processes[0].threads[]; .wait.kind == "pipe_write")'
     expect_json report.json '.warnings == [] and .processes[0].runtime == "ruby"'
     expect_json report.json '[.stacks[].frames[] | select(.kind == "managed")]
         | all(.[] | select(.file | test("timeout.rb|^<")); .in_runtime)

@@ -1,10 +1,16 @@
 #include "runtime/julia/jlframes.h"
 
+#include <limits.h>
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/text.h"
 #include "runtime/julia/jlobject.h"
 
 #define SCHEDULER "ijl_task_get_next"
+#define TOP_LEVEL "top-level scope"
+#define EXPANSION "macro expansion"
+#define NEAR_LINES 32
 #define MAX_ROOT_FRAMES 4096
 #define MAX_MACROS 16
 #define MAX_STATEMENTS 256
@@ -58,39 +64,18 @@ static struct place_entry read_entry(struct memory *memory, uint64_t table, uint
     struct table_head head;
     struct place_entry entry = { 0 };
 
-    if (!memory_read(memory, table, &head, sizeof head) || statement > head.size)
+    if (!memory_read(memory, table, &head, sizeof head) || statement - 1 >= head.size)
         return entry;
 
     unsigned line = bytes_for(head.lines), macro = head.macros ? bytes_for(head.macros) : 0;
-    uint64_t at =
-        table + sizeof head + (statement ? line + (statement - 1) * (line + 2 * macro) : 0);
+    uint64_t at = table + sizeof head + line + (statement - 1) * (line + 2 * macro);
     if (at >= table + WORD + head.size)
         return entry;
     memory_read(memory, at, &entry.line, line);
-    macro = statement ? macro : 0;
     memory_read(memory, at + line, &entry.macro, macro);
     memory_read(memory, at + line + macro, &entry.statement, macro);
     entry.line += entry.line ? (uint32_t)head.first_line - 1 : 0;
     return entry;
-}
-
-/*
- * Where a whole statement is a macro's, as with @sync, Julia takes the line at which the macro's
- * `quote` opens for the script's. The table's first line is then the right one.
- */
-static uint32_t mend_line(struct memory *memory, const struct places *places,
-                          struct place_entry entry)
-{
-    struct places macro;
-    struct table_head head;
-
-    if (!entry.macro ||
-        !memory_read(memory, memory_item(memory, places->macros, entry.macro), &macro,
-                     sizeof macro) ||
-        macro.file == places->file || !memory_read(memory, macro.table, &head, sizeof head) ||
-        (uint32_t)head.first_line - entry.line > 1)
-        return entry.line;
-    return read_entry(memory, places->table, 0).line ?: entry.line;
 }
 
 /* A script's statements are interpreted, unless that would be slow. */
@@ -115,11 +100,8 @@ static void add_interpreted(struct builder *builder, struct jlcode *jlcode, uint
             entry.line = read_entry(memory, places.table, statement - back).line;
         if (!entry.line || !file)
             break;
-        if (count == 0)
-            entry.line = mend_line(memory, &places, entry);
-        frames[count] =
-            jlcode_frame(jlcode->code->images.catalog,
-                         count ? "macro expansion" : "top-level scope", file, entry.line);
+        frames[count] = jlcode_frame(jlcode->code->images.catalog, count ? EXPANSION : TOP_LEVEL,
+                                     file, entry.line);
         frames[count].inlined = count > 0;
         count++;
         next = entry.macro ? memory_item(memory, places.macros, entry.macro) : 0;
@@ -127,6 +109,29 @@ static void add_interpreted(struct builder *builder, struct jlcode *jlcode, uint
     }
     while (count > 0)
         add(builder, frames[--count], is_guessed);
+}
+
+/*
+ * Where a whole statement is a macro's, as with @sync, @threads or @time, Julia takes a line of the
+ * macro's file for the script's. It knows where the statement that it began last starts, so that is
+ * shown in place of a line that is far from there, or is just before the macro's own.
+ */
+static void mend_statement(struct builder *builder, struct code *code)
+{
+    struct memory *memory = code->target->memory;
+    const struct frame *found = stack_find_method(&builder->stack, TOP_LEVEL);
+    const struct mapping *library = maps_find_code(&code->target->maps, JULIA_LIBRARIES);
+
+    if (!found || found == builder->frames || !text_matches(found[-1].function, EXPANSION) ||
+        !found[-1].in_runtime || !found->file)
+        return;
+
+    uint32_t start = memory_u32(memory, code_find_export(code, library, "jl_lineno"));
+    AUTO_FREE char *file =
+        memory_string_at(memory, code_find_export(code, library, "jl_filename"), PATH_MAX);
+    if (file && strcmp(file, found->file) == 0 &&
+        (found->line - start > NEAR_LINES || found[-1].line - found->line <= NEAR_LINES))
+        builder->frames[found - builder->frames].line = start;
 }
 
 const struct stack *jlframes_of_trace(struct jlcode *jlcode, const struct trace *trace,
@@ -161,6 +166,7 @@ const struct stack *jlframes_of_trace(struct jlcode *jlcode, const struct trace 
         if (builder.stack.complete)
             break;
     }
+    mend_statement(&builder, jlcode->code);
     builder.stack.complete =
         (builder.stack.complete || trace->complete) && !builder.stack.truncated;
     return catalog_stack(jlcode->code->images.catalog, &builder.stack);

@@ -22,8 +22,10 @@ enum {
     BODY_LABEL = 80,
     LINES_COUNT = 16,
     LINES_INDEX = 24,
+    METHOD_DEFINITION = 16,
     METHOD_NAME = 24,
     METHOD_OWNER = 32,
+    DEFINITION_NAME = 32,
     SPECIAL_METHOD = 8,
 };
 
@@ -179,8 +181,13 @@ static const char *qualify(struct ruby *ruby, const struct rbcall *call, uint64_
                            const char *label)
 {
     const char *name = name_method(ruby, method);
+    uint64_t definition = memory_u64(ruby->memory, method + METHOD_DEFINITION);
     uint64_t owner = memory_u64(ruby->memory, method + METHOD_OWNER);
     bool is_singleton = rbobject_is_singleton(ruby, owner);
+
+    /* It was called by an alias. */
+    if (name && label && !text_ends_with(label, name))
+        name = rbobject_id_name(ruby, memory_u64(ruby->memory, definition + DEFINITION_NAME));
 
     /* A block may be run with any `self`. */
     if (!name || !label || !text_ends_with(label, name) ||

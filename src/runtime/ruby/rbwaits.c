@@ -36,6 +36,7 @@ static const struct means {
     { "Thread#join|Thread#value", WAIT_JOIN, "Thread", rbobject_data },
     { "Thread::Queue#*|Thread::SizedQueue#*", WAIT_COND, "Queue", NULL },
     { "Thread::Mutex#sleep", WAIT_COND, "ConditionVariable", NULL },
+    { "IO#*write|IO#flush|IO#close", WAIT_PIPE_WRITE, NULL, NULL },
     { "Kernel[#.]sleep", WAIT_SLEEP, NULL, NULL },
 };
 
@@ -45,6 +46,13 @@ static void correct_wait(const struct inspection *inspection, const sleeper_vec 
     uint64_t owner = row->owner ? row->owner(inspection->state, receiver) : 0;
     struct holder anyone = { HOLDER_SHARER, .id = inspection->process->pid }, holder = anyone;
 
+    /* Its pipes do not block, so it polls one that is full. */
+    if (row->kind == WAIT_PIPE_WRITE) {
+        if (thread->wait.kind == WAIT_POLL && text_matches(thread->wait.object, "*pipe:*") &&
+            !text_matches(thread->wait.object, "*,*"))
+            thread->wait.kind = WAIT_PIPE_WRITE;
+        return;
+    }
     if (row->kind == WAIT_SLEEP) {
         if (thread->wait.deadline == DEADLINE_APPLICATION) {
             thread->wait.kind = WAIT_SLEEP;
