@@ -12,8 +12,8 @@
 #include "os/privilege.h"
 #include "os/stderr.h"
 #include "render/line.h"
-#include "render/overview.h"
 #include "render/own_view.h"
+#include "render/profile_text.h"
 #include "run/parent.h"
 #include "run/reaper.h"
 #include "sampler/sampler.h"
@@ -137,34 +137,40 @@ static void warn_of_missed(struct report *report)
             (uintmax_t)missed, (uintmax_t)(missed + report->profile.rounds));
 }
 
-static void print_report(const struct report *report, enum format format)
+static void print_report(const struct report *report, const struct options *options)
 {
-    AUTO(digest_clear) struct digest digest;
+    if (options->format == FORMAT_JSON) {
+        render_report(stdout, report, FORMAT_JSON);
+        return;
+    }
 
-    digest_init(&digest);
+    AUTO(digest_clear)
+    struct digest digest = { .catalog = catalog_share(report->snapshot.catalog) };
     digest_add(&digest, report);
     digest_conclude(&digest);
-    if (format == FORMAT_JSON)
-        render_report(stdout, report, format);
-    else if (format == FORMAT_TEXT)
-        overview_print_profile(stdout, &digest);
+    if (options->format == FORMAT_TEXT)
+        profile_text_print(stdout, &digest, options->watch.act.is_verbose);
     else
-        render_digest(stdout, &digest, format);
+        render_digest(stdout, &digest, options->format);
 }
 
 static void print(struct profiling *profiling)
 {
     struct report *report = &profiling->report;
 
+    /* That has only the user's lines as it is, and needs the other frames to name their calls. */
+    bool is_one_screen =
+        profiling->options->format == FORMAT_TEXT && !profiling->options->watch.act.is_verbose;
+
     warn_of_missed(report);
     if (report->profile.tracks.count == 0) {
         VEC_EACH (warning, &report->snapshot.warnings)
             diag_say("%s", *warning);
-    } else if (profiling->options->own) {
+    } else if (profiling->options->own && !is_one_screen) {
         AUTO(own_view_clear) struct report view = own_view(report);
-        print_report(&view, profiling->options->format);
+        print_report(&view, profiling->options);
     } else {
-        print_report(report, profiling->options->format);
+        print_report(report, profiling->options);
     }
     fflush(stdout);
 }

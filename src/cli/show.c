@@ -5,6 +5,7 @@
 #include "cli/sources.h"
 #include "cli/value.h"
 #include "render/overview.h"
+#include "render/profile_text.h"
 #include "render/redact.h"
 #include "stack/symbolizer.h"
 
@@ -75,24 +76,25 @@ static void print_merged(struct showing *showing)
 {
     const struct options *options = showing->options;
     struct digest *digest = &showing->digest;
+    bool is_verbose = options->watch.act.is_verbose || options->all_stacks;
 
     digest_conclude(digest);
     if (options->format == FORMAT_JSON)
         return;
     if (options->format != FORMAT_TEXT) {
         render_digest(stdout, digest, options->format);
-    } else if (digest->reports == 1 && !options->each && showing->first.profile.rounds) {
-        overview_print_profile(stdout, digest);
+    } else if (digest->profiles == digest->reports && digest->bugs.count == 0 && !options->each) {
+        profile_text_print(stdout, digest, is_verbose);
     } else if (digest->reports == 1 && !options->each) {
         print_report(showing, &showing->first);
     } else if (!options->each) {
-        overview_print(stdout, digest);
+        overview_print(stdout, digest, is_verbose);
         if (!digest->many_runs) {
             putchar('\n');
-            overview_print_shares(stdout, digest);
-        }
-        if (options->all_stacks)
+            profile_text_print(stdout, digest, is_verbose);
+        } else if (options->all_stacks) {
             overview_print_stacks(stdout, digest);
+        }
     }
 }
 
@@ -118,6 +120,8 @@ static int show(const struct options *options)
     if (!are_known_kinds(&options->filter.kinds))
         return SHOWN_NONE;
     digest_init(&showing.digest);
+    showing.digest.wants_profile = options->format == FORMAT_SPEEDSCOPE;
+    sources.catalog = showing.digest.catalog;
     if (options->symbolize || options->debug_dir || options->watch.read.debuginfod)
         showing.symbolizer = symbolizer_new(options->debug_dir, options->watch.read.debuginfod);
     sources_read(&sources, options->operands);
@@ -163,6 +167,7 @@ const struct command show_command = {
     .options = show_options,
     .needs = PRIVILEGE_READ,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |
-               FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_MARKDOWN),
+               FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_MARKDOWN) |
+               FORMAT_BIT(FORMAT_SPEEDSCOPE),
     .run = show,
 };

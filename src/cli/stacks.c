@@ -155,6 +155,7 @@ static const struct option_use uses[] = {
     { .id = OPTION_DURATION },
     { OPTION_INTERVAL, "0.25s", "time between samples; 10ms for a profile without --count" },
     { OPTION_EACH, .help = "print every sample, instead of a profile of them all" },
+    { OPTION_VERBOSE, .help = "print every line, thread and stack of a profile" },
     { .id = OPTION_TREE },
     { .id = OPTION_OWN },
     { .id = OPTION_NO_LINES },
@@ -176,6 +177,6 @@ const struct command stacks_command = {
     .options = uses,
     .needs = PRIVILEGE_WATCH,
     .formats = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_FOLDED) |
-               FORMAT_BIT(FORMAT_HTML),
+               FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_SPEEDSCOPE),
     .run = run,
 };

@@ -22,6 +22,7 @@ const struct names activity_names =
 #define POSTURE_ROWS                                                                               \
     { "activity", ENUM(posture.activity, activity_names), BOTH | ALWAYS, REDACT_KEEP },            \
         { "wait", WAIT_KIND(posture.wait), BOTH, REDACT_KEEP },                                    \
+        { "call", INTERNED(posture.call), BOTH, REDACT_FUNCTION },                                 \
         { "stack", SHARED(posture.stack, stack), BOTH, REDACT_KEEP },                              \
     {                                                                                              \
         "no_stack", ENUM(posture.gap, stack_gap_names), BOTH, REDACT_KEEP                          \
@@ -114,7 +115,7 @@ static int compare_tallies(const void *left, const void *right)
 {
     const struct posture *a = left, *b = right;
 
-    return COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack) ?: COMPARE(a->activity, b->activity) ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->gap, b->gap);
+    return COMPARE((uintptr_t)a->stack, (uintptr_t)b->stack) ?: COMPARE(a->activity, b->activity) ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->gap, b->gap) ?: COMPARE((uintptr_t)a->call, (uintptr_t)b->call);
 }
 
 static struct track *find_track(struct profile *profile, struct sampled_thread thread)
@@ -169,6 +170,19 @@ static void thin_spells(struct profile *profile)
     }
 }
 
+static void extend_timeline(struct profile *profile, struct track *track, struct spell spell)
+{
+    if (track->thread.tid)
+        add_spell(profile, track, spell);
+    while (profile->spells > PROFILE_MAX_SPELLS)
+        thin_spells(profile);
+}
+
+void profile_add_spell(struct profile *profile, struct sampled_thread thread, struct spell spell)
+{
+    extend_timeline(profile, find_track(profile, thread), spell);
+}
+
 void profile_add(struct profile *profile, const struct sample *sample)
 {
     const struct posture *posture = &sample->posture;
@@ -177,11 +191,8 @@ void profile_add(struct profile *profile, const struct sample *sample)
     VEC_FIND_OR_INSERT(&track->tallies, (struct tally){ .posture = *posture }, compare_tallies)
         ->count += sample->count;
     track->count += sample->count;
-    if (track->thread.tid)
-        add_spell(profile, track,
-                  (struct spell){ sample->begin, sample->end, posture->activity, posture->wait });
-    while (profile->spells > PROFILE_MAX_SPELLS)
-        thin_spells(profile);
+    extend_timeline(profile, track,
+                    (struct spell){ sample->begin, sample->end, posture->activity, posture->wait });
 }
 
 uint64_t profile_count_missed(const struct profile *profile)

@@ -20,6 +20,8 @@ struct posture {
     enum wait_kind wait;       /* a thread that runs has one too, if it spins in a wait */
     const struct stack *stack; /* in the catalog; or NULL, and `gap` says why */
     enum stack_gap gap;
+    const char
+        *call; /* in the catalog: see call_name(), if the text of the line was read; or NULL */
 };
 
 /* Which thread it is. The names are in the catalog, and may change from sample to sample. */
@@ -79,6 +81,9 @@ extern const struct type sample_type, profile_type;
 
 /* A thread's samples must come in the order of their times. */
 void profile_add(struct profile *profile, const struct sample *sample);
+
+/* Adds to the timeline alone, as when profiles are merged. */
+void profile_add_spell(struct profile *profile, struct sampled_thread thread, struct spell spell);
 
 /* How many rounds fell out, because hangdog was reading files or got no CPU. */
 uint64_t profile_count_missed(const struct profile *profile);

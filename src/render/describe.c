@@ -34,13 +34,36 @@ static const char *const deadline_phrases[] = {
 };
 
 static const char *const gap_phrases[] = {
-    [GAP_NONE] = "",
-    [GAP_REFUSED] = "; no stack: permission denied",
-    [GAP_UNSAFE] = "; no stack: it would have to be stopped (see --stop=always)",
-    [GAP_MOVED] = "; no stack: it moved on while it was read",
-    [GAP_LOST] = "; no stack: unwinding failed or took too long",
-    [GAP_FOREIGN] = "; no stack: it runs 32-bit code",
+    [GAP_REFUSED] = "permission denied",
+    [GAP_UNSAFE] = "it would have to be stopped (see --stop=always)",
+    [GAP_MOVED] = "it moved on while it was read",
+    [GAP_LOST] = "unwinding failed or took too long",
+    [GAP_FOREIGN] = "it runs 32-bit code",
 };
+
+const char *describe_gap(enum stack_gap gap)
+{
+    return gap_phrases[gap];
+}
+
+char *describe_track(const struct track *track)
+{
+    const struct sampled_thread *thread = &track->thread;
+
+    if (!thread->tid)
+        return alloc_format("%s (many threads)", thread->process);
+    if (strcmp(thread->process, thread->name) == 0)
+        return alloc_format("%s (%d)", thread->process, thread->tid);
+    return alloc_format("%s: %s (%d)", thread->process, thread->name, thread->tid);
+}
+
+char *describe_function(const struct frame *frame)
+{
+    return alloc_string_or_null(frame->function)
+               ?: alloc_format("[%s]", frame->kind == FRAME_NATIVE
+                                           ? frame_module_name(frame) ?: "unknown"
+                                           : frame_kind_names.items[frame->kind]);
+}
 
 char *describe_process(const struct process *process)
 {
@@ -142,8 +165,8 @@ char *describe_group(const struct group *group)
         fputs(" in a crash handler", out);
     if (thread_wait(thread)->kind != WAIT_NONE)
         print_wait(out, group);
-    if (!thread->stack)
-        fputs(gap_phrases[thread->gap], out);
+    if (!thread->stack && thread->gap)
+        fprintf(out, "; no stack: %s", gap_phrases[thread->gap]);
     return text_end(&text);
 }
 

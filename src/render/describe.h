@@ -17,6 +17,15 @@ char *describe_group(const struct group *group);
 /* A task that stands for `others` more: "goroutine 7 and 3 more: waits in chan receive". */
 char *describe_task(const struct process *process, const struct task *task, size_t others);
 
+/* python3: loader (4101) */
+char *describe_track(const struct track *track);
+
+/* Why there is no stack, as a static string; or NULL. */
+const char *describe_gap(enum stack_gap gap);
+
+/* main, or [libc.so.6] if it has no name */
+char *describe_function(const struct frame *frame);
+
 /* main at job.c:12 (job+0x11a9) [guessed] */
 char *describe_frame(const struct frame *frame);
 

@@ -124,7 +124,7 @@ static int compare_stack_counts(const void *left, const void *right)
                     ?: COMPARE((uintptr_t)a->process, (uintptr_t)b->process);
 
     order = order ?: COMPARE((uintptr_t)a->thread, (uintptr_t)b->thread);
-    return order ?: COMPARE(a->wait, b->wait) ?: COMPARE(a->state, b->state);
+    return order ?: COMPARE(a->doing, b->doing);
 }
 
 /* The threads of a pool share a name: "worker-1" and "worker-12" are both "worker-*". */
@@ -155,52 +155,15 @@ static void count_stack(struct digest *digest, struct stack_count key, bool blam
     seen->blamed |= blamed;
 }
 
-static struct stack_count key_of_thread(struct catalog *catalog, const struct process *process,
-                                        const struct thread *thread)
-{
-    const char *name = thread_name(thread);
-
-    return (struct stack_count){
-        .process = catalog_string(catalog, process->name),
-        .thread = strcmp(name, process->name) == 0 ? NULL : name_pool(catalog, name),
-        .stack = catalog_import(catalog, thread->stack),
-        .wait = thread_wait(thread)->kind,
-        .state = thread_wait(thread)->kind == WAIT_NONE ? thread->state : THREAD_UNKNOWN,
-        .count = 1,
-    };
-}
-
-static struct stack_count key_of_task(struct catalog *catalog, const struct process *process,
-                                      const struct task *task)
-{
-    return (struct stack_count){
-        .process = catalog_string(catalog, process->name),
-        .thread = name_pool(catalog, task->name),
-        .stack = catalog_import(catalog, task->stack),
-        .wait = task->wait.kind,
-        .state = task->wait.kind == WAIT_NONE ? THREAD_ACTIVE : THREAD_UNKNOWN,
-        .count = 1,
-    };
-}
-
-static const char *name_activity(const struct stack_count *seen)
-{
-    if (seen->wait != WAIT_NONE)
-        return wait_phrase(seen->wait);
-    return seen->state == THREAD_ACTIVE    ? "runs"
-           : seen->state == THREAD_STOPPED ? "is stopped"
-                                           : "could not be read";
-}
-
 struct tree digest_merge_stacks(const struct digest *digest)
 {
     struct tree tree = { 0 };
 
     VEC_EACH (item, &digest->stack_counts) {
         const struct stack_count *seen = *item;
-        AUTO_FREE char *leaf = seen->thread
-                                   ? alloc_format("\"%s\" %s", seen->thread, name_activity(seen))
-                                   : alloc_string(name_activity(seen));
+        AUTO_FREE char *leaf =
+            seen->thread ? alloc_format("\"%s\" %s", seen->thread, doing_phrase(seen->doing))
+                         : alloc_string(doing_phrase(seen->doing));
 
         tree_add(&tree, digest->catalog,
                  &(struct tree_path){ seen->process, seen->stack, 0, leaf, seen->count, NO_RANK,
@@ -212,37 +175,74 @@ struct tree digest_merge_stacks(const struct digest *digest)
 
 const char *digest_unit(const struct digest *digest)
 {
-    return digest->samples > 1 && !digest->many_runs ? "sample" : "thread";
+    return digest->profiles || (digest->reports > 1 && !digest->many_runs) ? "sample" : "thread";
 }
 
-static int compare_shares(const void *left, const void *right)
+/* Returns the tally with its stack and call in the digest's catalog. */
+static struct tally count_tally(struct digest *digest, const struct report *report,
+                                const struct sampled_thread *thread, struct tally tally,
+                                bool blamed)
 {
-    return COMPARE(((const struct share *)left)->tid, ((const struct share *)right)->tid);
+    struct catalog *catalog = digest->catalog;
+    struct posture *posture = &tally.posture;
+
+    if (report->snapshot.catalog != catalog)
+        posture->stack = catalog_import(catalog, posture->stack);
+    posture->call = catalog_string(catalog, posture->call);
+    count_stack(digest,
+                (struct stack_count){
+                    .process = catalog_string(catalog, thread->process),
+                    .thread = strcmp(thread->name, thread->process) == 0
+                                  ? NULL
+                                  : name_pool(catalog, thread->name),
+                    .stack = posture->stack,
+                    .doing = doing_of(posture->activity, posture->wait),
+                    .count = tally.count,
+                },
+                blamed);
+    return tally;
 }
 
-static struct share *find_share(struct digest *digest, pid_t tid, const char *name)
+/* The ids of different jobs' threads mean nothing side by side. */
+static struct sampled_thread name_track(const struct digest *digest, struct sampled_thread thread)
 {
-    bool is_new;
-    struct share *share = find_or_add(&digest->share_index, &(struct share){ .tid = tid },
-                                      sizeof *share, compare_shares, &is_new);
-
-    if (is_new)
-        VEC_PUSH(&digest->shares, share);
-    share->name = catalog_string(digest->catalog, name);
-    return share;
+    thread.process = catalog_string(digest->catalog, thread.process);
+    thread.name = catalog_string(digest->catalog, thread.name);
+    return digest->many_runs ? (struct sampled_thread){ .process = thread.process, thread.process }
+                             : thread;
 }
 
-static void add_share(struct digest *digest, const struct thread *thread)
+static struct posture posture_of(const struct thread *thread)
 {
-    struct share *share = find_share(digest, thread->tid, thread_name(thread));
+    enum wait_kind wait = thread_wait(thread)->kind;
+    enum activity activity = wait != WAIT_NONE                 ? ACTIVITY_WAITS
+                             : thread->state == THREAD_ACTIVE  ? ACTIVITY_RUNS
+                             : thread->state == THREAD_STOPPED ? ACTIVITY_STOPPED
+                                                               : ACTIVITY_UNREAD;
 
-    share->looks++;
-    share->waits[thread_wait(thread)->kind] +=
-        thread_wait(thread)->kind != WAIT_NONE || thread->state == THREAD_ACTIVE;
+    return (struct posture){ activity, wait, thread->stack, .gap = thread->gap };
 }
 
-static void add_threads(struct digest *digest, const struct report *report)
+static void add_tasks(struct digest *digest, const struct report *report)
 {
+    VEC_EACH (process, &report->snapshot.processes) {
+        VEC_EACH (task, &process->tasks) {
+            const struct posture posture = { ACTIVITY_RUNS, task->wait.kind, .stack = task->stack };
+
+            if (!task->thread)
+                count_tally(digest, report,
+                            &(struct sampled_thread){ .process = process->name, task->name },
+                            (struct tally){ posture, 1 }, false);
+        }
+    }
+}
+
+/* A look stands for the time since the one before. */
+static void add_look(struct digest *digest, const struct report *report)
+{
+    struct profile *profile = &digest->profile;
+    bool is_sample = digest->wants_profile || !digest->many_runs;
+    duration begin = profile->length;
     AUTO_VEC pid_vec culprits = { 0 };
 
     VEC_EACH (finding, &report->judgement.findings) {
@@ -250,49 +250,51 @@ static void add_threads(struct digest *digest, const struct report *report)
             VEC_PUSH(&culprits, finding->threads.items[i]);
     }
     ids_sort(&culprits);
+    profile->rounds += is_sample;
+    if (!digest->many_runs && !digest->profiles) {
+        profile->length =
+            duration_from_timespec(digest->last) - duration_from_timespec(digest->first);
+        profile->interval = profile->length / (duration)MAX(profile->rounds - 1, 1);
+    }
     THREAD_EACH (process, thread, &report->snapshot) {
         if (thread->state == THREAD_ZOMBIE)
             continue;
-        count_stack(digest, key_of_thread(digest->catalog, process, thread),
-                    ids_contain(&culprits, thread->tid));
-        if (!digest->many_runs)
-            add_share(digest, thread);
+
+        const struct sampled_thread who = { process->pid, thread->tid, process->name,
+                                            .name = thread_name(thread) };
+        struct tally tally =
+            count_tally(digest, report, &who, (struct tally){ posture_of(thread), 1 },
+                        ids_contain(&culprits, thread->tid));
+        if (is_sample)
+            profile_add(profile, &(struct sample){ name_track(digest, who), tally.posture, begin,
+                                                   profile->length, 1 });
     }
-    VEC_EACH (process, &report->snapshot.processes) {
-        VEC_EACH (task, &process->tasks) {
-            if (!task->thread)
-                count_stack(digest, key_of_task(digest->catalog, process, task), false);
-        }
-    }
+    add_tasks(digest, report);
 }
 
-static void add_track(struct digest *digest, const struct track *track)
+/* One of the same job's follows the last, and another job's has no place on the timeline. */
+static void add_profile(struct digest *digest, const struct report *report)
 {
-    const struct sampled_thread *thread = &track->thread;
-    struct share *share = find_share(digest, thread->tid, thread->name);
+    struct profile *profile = &digest->profile;
+    duration start = profile->length;
 
-    share->looks += track->count;
-    VEC_EACH (tally, &track->tallies) {
-        const struct posture *posture = &tally->posture;
-        bool runs = posture->activity == ACTIVITY_RUNS || posture->activity == ACTIVITY_QUEUED;
+    VEC_EACH (track, &report->profile.tracks) {
+        struct sampled_thread who = name_track(digest, track->thread);
 
-        share->waits[posture->wait] += runs || posture->wait != WAIT_NONE ? tally->count : 0;
-        count_stack(digest,
-                    (struct stack_count){
-                        .process = catalog_string(digest->catalog, thread->process),
-                        .thread = strcmp(thread->name, thread->process) == 0
-                                      ? NULL
-                                      : name_pool(digest->catalog, thread->name),
-                        .stack = catalog_import(digest->catalog, posture->stack),
-                        .wait = posture->wait,
-                        .state = posture->wait != WAIT_NONE              ? THREAD_UNKNOWN
-                                 : runs                                  ? THREAD_ACTIVE
-                                 : posture->activity == ACTIVITY_STOPPED ? THREAD_STOPPED
-                                                                         : THREAD_UNKNOWN,
-                        .count = tally->count,
-                    },
-                    false);
+        VEC_EACH (tally, &track->tallies) {
+            struct tally own = count_tally(digest, report, &track->thread, *tally, false);
+
+            profile_add(profile, &(struct sample){ who, own.posture, .count = own.count });
+        }
+        VEC_EACH (spell, &track->spells)
+            profile_add_spell(profile, who,
+                              (struct spell){ start + spell->begin, start + spell->end,
+                                              spell->activity, spell->wait });
     }
+    profile->rounds += report->profile.rounds;
+    profile->length = MIN(start + report->profile.length, DURATION_MAX);
+    profile->interval = report->profile.interval;
+    digest->profiles++;
 }
 
 static void add_devices(struct digest *digest, const struct snapshot *snapshot)
@@ -330,11 +332,7 @@ void digest_add(struct digest *digest, const struct report *report)
         add_devices(digest, &report->snapshot);
     VEC_EACH (finding, &report->judgement.findings)
         add_finding(digest, report, finding, run);
-    digest->samples += report->profile.rounds ?: 1;
-    if (report->profile.rounds == 0)
-        add_threads(digest, report);
-    VEC_EACH (track, &report->profile.tracks)
-        add_track(digest, track);
+    (report->profile.rounds ? add_profile : add_look)(digest, report);
 }
 
 static int compare_importance(const void *left, const void *right)
@@ -395,11 +393,10 @@ void digest_clear(struct digest *digest)
     tdestroy(digest->bug_index, free_bug);
     tdestroy(digest->mpi_job_index, free_mpi_job);
     tdestroy(digest->stack_index, free);
-    tdestroy(digest->share_index, free);
     VEC_FREE(&digest->bugs);
     VEC_FREE(&digest->mpi_jobs);
     VEC_FREE(&digest->stack_counts);
-    VEC_FREE(&digest->shares);
+    profile_clear(&digest->profile);
     roster_clear(&digest->roster);
     labels_clear(&digest->hosts);
     labels_clear(&digest->warnings);

@@ -1,6 +1,7 @@
 /* Many reports, merged. A report is not kept: memory grows with what is distinct in them. */
 #pragma once
 
+#include "render/doing.h"
 #include "render/ranks.h"
 #include "render/roster.h"
 #include "render/wait_diagram.h"
@@ -21,24 +22,14 @@ struct bug {
 struct stack_count {
     const char *process, *thread; /* names, the thread's is NULL if it has none of its own */
     const struct stack *stack;
-    enum wait_kind wait;
-    enum thread_state state; /* only if it had no wait */
+    enum doing doing;
     bool blamed;
     size_t count;
-};
-
-/* Where one thread's time went. */
-struct share {
-    pid_t tid;
-    const char *name;
-    size_t looks;
-    size_t waits[WAIT_OTHER + 1]; /* WAIT_NONE: it ran */
 };
 
 struct digest {
     struct catalog *catalog;
     size_t reports;
-    size_t samples; /* of each thread: one for each report, or as many as its profile has */
     size_t verdicts[VERDICT_CRASHED + 1]; /* of the reports whose jobs have not recovered */
     size_t recoveries;
     struct roster roster;
@@ -55,9 +46,13 @@ struct digest {
     bool is_profile; /* the caller says that they are, whatever their processes */
     char *only_run;
     bool many_runs;
-    VEC(struct share *) shares;
 
-    void *bug_index, *mpi_job_index, *stack_index, *share_index;
+    /* Of the reports' own profiles, and of their looks while those are of one job. */
+    struct profile profile;
+    bool wants_profile; /* the caller's to set: of the looks of many jobs too */
+    size_t profiles;    /* how many reports had their own */
+
+    void *bug_index, *mpi_job_index, *stack_index;
 };
 
 void digest_init(struct digest *digest);

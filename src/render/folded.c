@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "render/describe.h"
 #include "render/line.h"
 
 struct folded_line {
@@ -20,15 +21,10 @@ static void put_name(FILE *out, const char *name)
 
 static void put_frame(FILE *out, const struct frame *frame)
 {
+    AUTO_FREE char *name = describe_function(frame);
+
     fputc(';', out);
-    if (frame->function) {
-        put_name(out, frame->function);
-        return;
-    }
-    fputc('[', out);
-    put_name(out, frame->kind == FRAME_NATIVE ? frame_module_name(frame) ?: "unknown"
-                                              : frame_kind_names.items[frame->kind]);
-    fputc(']', out);
+    put_name(out, name);
 }
 
 static char *fold(const struct stack_count *seen)
@@ -40,8 +36,8 @@ static char *fold(const struct stack_count *seen)
         put_frame(text.out, &seen->stack->frames[i]);
     if (!seen->stack)
         fputs(";[no stack]", text.out);
-    if (seen->wait != WAIT_NONE)
-        fprintf(text.out, ";[%s]", wait_kind_names.items[seen->wait]);
+    if (seen->doing != DOING_RUNS)
+        fprintf(text.out, ";[%s]", doing_name(seen->doing));
     return text_end(&text);
 }
 

@@ -1,4 +1,4 @@
-/* The input of flame graph tools: "process;outermost;...;innermost;[wait] COUNT" on each line. */
+/* The input of flame graph tools: "process;outermost;...;innermost;[state] COUNT" on each line. */
 #pragma once
 
 #include <stdio.h>

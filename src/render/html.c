@@ -6,6 +6,8 @@
 #include "render/describe.h"
 #include "render/line.h"
 #include "render/overview.h"
+#include "render/profile_page.h"
+#include "render/profile_text.h"
 
 /* A tree with more paths than this starts folded, but for its culprits. */
 #define FEW_PATHS 12
@@ -213,7 +215,7 @@ static void print_stacks(FILE *out, const struct digest *digest)
           out);
     VEC_EACH (process, &tree.branches)
         print_tree(out, *process, digest_unit(digest), digest->stack_counts.count <= FEW_PATHS);
-    fputs("</div></section>\n", out);
+    fprintf(out, "</div></section>\n<script>\n%s</script>\n", script);
 }
 
 static void print_devices(FILE *out, const struct digest *digest)
@@ -227,8 +229,10 @@ static void print_devices(FILE *out, const struct digest *digest)
 void html_print(FILE *out, const struct digest *digest)
 {
     bool has_many = digest->roster.jobs.count > 1;
-    AUTO_FREE char *title = overview_title(digest);
-    AUTO_FREE char *extent = overview_extent(digest);
+    bool is_profile = digest->profiles == digest->reports && digest->bugs.count == 0;
+    AUTO_FREE char *title = is_profile ? alloc_string("profile") : overview_title(digest);
+    AUTO_FREE char *extent =
+        is_profile ? profile_text_extent(&digest->profile) : overview_extent(digest);
     AUTO_FREE char *period = overview_period(digest->first, digest->last);
 
     html_print_head(out, title);
@@ -255,6 +259,9 @@ void html_print(FILE *out, const struct digest *digest)
         print_jobs(out, digest);
     VEC_EACH (warning, &digest->warnings.names)
         line_markup(out, "<p class=\"doubt\">Warning: ", *warning, "</p>\n");
-    print_stacks(out, digest);
-    fprintf(out, "<script>\n%s</script></body></html>\n", script);
+    if (digest->profiles || (digest->reports > 1 && !digest->many_runs))
+        profile_page_print(out, &digest->profile);
+    if (!is_profile)
+        print_stacks(out, digest);
+    fputs("</body></html>\n", out);
 }

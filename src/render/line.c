@@ -104,3 +104,17 @@ void line_markup(FILE *out, const char *open, const char *text, const char *clos
     }
     fputs(close, out);
 }
+
+void line_json(FILE *out, const char *open, const char *text, const char *close)
+{
+    AUTO_FREE char *clean = text_clean(text, TEXT_FOR_TERMINAL);
+
+    fprintf(out, "%s\"", open);
+    for (const char *at = clean; *at; at++) {
+        if (strchr("\"\\<", *at))
+            fprintf(out, "\\u%04x", (unsigned)*at);
+        else
+            fputc(*at, out);
+    }
+    fprintf(out, "\"%s", close);
+}

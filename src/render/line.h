@@ -15,6 +15,9 @@ void line_wrap(FILE *out, const char *lead, const char *format, ...)
 /* For HTML and SVG: prints `open` and `close`, which are trusted, around the escaped `text`. */
 void line_markup(FILE *out, const char *open, const char *text, const char *close);
 
+/* The same for a JSON string, with its quotes. It can stand inside a page's <script>. */
+void line_json(FILE *out, const char *open, const char *text, const char *close);
+
 enum tone {
     TONE_STRONG,
     TONE_GOOD,

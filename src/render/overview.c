@@ -9,6 +9,7 @@
 #include "render/describe.h"
 #include "render/line.h"
 #include "render/listing.h"
+#include "render/screen.h"
 #include "render/text.h"
 
 #define PLURAL(count) (count), (count) == 1 ? "" : "s"
@@ -39,7 +40,8 @@ static char *describe_fates(const struct digest *digest)
         VEC_PUSH(&parts, alloc_format("%zu job%s, %zu bug%s", PLURAL(jobs[FATE_FAILED]),
                                       PLURAL(MAX(bugs, 1))));
     if (jobs[FATE_SUSPECT])
-        VEC_PUSH(&parts, alloc_format("%zu suspect job%s", PLURAL(jobs[FATE_SUSPECT])));
+        VEC_PUSH(&parts, alloc_format(parts.count ? "%zu suspect job%s" : "%zu job%s, only suspect",
+                                      PLURAL(jobs[FATE_SUSPECT])));
     if (jobs[FATE_RECOVERED])
         VEC_PUSH(&parts, alloc_format("%zu job%s that recovered", PLURAL(jobs[FATE_RECOVERED])));
     return parts.count ? string_vec_join(&parts, "; ") : alloc_string("no finding");
@@ -236,23 +238,27 @@ void overview_print_mpi_job(FILE *out, const struct mpi_job *mpi_job)
     print_tree(out, &mpi_job->tree, 2, "rank");
 }
 
-static void print_bug(FILE *out, const struct bug *bug)
+static void print_bug(FILE *out, const struct bug *bug, bool is_verbose)
 {
     AUTO(fact_vec_clear) fact_vec facts = overview_facts(bug);
 
     fputc('\n', out);
-    text_view_finding(out, &bug->example);
+    if (is_verbose)
+        text_view_finding(out, &bug->example);
+    else
+        screen_print(out, "", &bug->example, &(struct snapshot){ 0 });
     VEC_EACH (fact, &facts) {
         AUTO_FREE char *lead = alloc_format("  %s:%*s", fact->name,
                                             (int)(strlen("example ") - strlen(fact->name)), "");
         line_wrap(out, lead, "%s", fact->value);
     }
-    if (bug->stack)
+    if (is_verbose && bug->stack)
         listing_stack(out, bug->stack);
-    text_view_advice(out, &bug->example);
+    if (is_verbose)
+        text_view_advice(out, &bug->example);
 }
 
-void overview_print(FILE *out, const struct digest *digest)
+void overview_print(FILE *out, const struct digest *digest, bool is_verbose)
 {
     AUTO_FREE char *headline = describe_fates(digest);
     AUTO_FREE char *extent = overview_extent(digest);
@@ -264,7 +270,7 @@ void overview_print(FILE *out, const struct digest *digest)
     VEC_EACH (mpi_job, &digest->mpi_jobs)
         overview_print_mpi_job(out, *mpi_job);
     VEC_EACH (bug, &digest->bugs)
-        print_bug(out, *bug);
+        print_bug(out, *bug, is_verbose);
 }
 
 void overview_print_stacks(FILE *out, const struct digest *digest)
@@ -275,62 +281,4 @@ void overview_print_stacks(FILE *out, const struct digest *digest)
         fputc('\n', out);
         print_tree(out, *process, 0, digest_unit(digest));
     }
-}
-
-static char *describe_share(const struct share *share)
-{
-    bool printed[WAIT_OTHER + 1] = { false };
-    size_t left = share->looks;
-    struct text text;
-
-    text_begin(&text);
-    for (const char *separator = ""; left > 0; separator = ", ") {
-        size_t best = 0, count = 0;
-
-        for (size_t kind = 0; kind < ARRAY_COUNT(printed); kind++) {
-            if (!printed[kind] && share->waits[kind] > count)
-                count = share->waits[best = kind];
-        }
-        printed[best] = true;
-        fprintf(text.out, "%s%.0f%% %s", separator,
-                100.0 * (double)(count ?: left) / (double)share->looks,
-                count == 0          ? "stopped or unknown"
-                : best == WAIT_NONE ? "running"
-                                    : wait_kind_names.items[best]);
-        left -= count ?: left;
-    }
-    return text_end(&text);
-}
-
-static bool are_alike(const struct share *a, const struct share *b)
-{
-    return a->name == b->name && a->looks == b->looks &&
-           memcmp(a->waits, b->waits, sizeof a->waits) == 0;
-}
-
-void overview_print_shares(FILE *out, const struct digest *digest)
-{
-    struct share *const *shares = digest->shares.items;
-
-    line_stress(out, TONE_STRONG, "Share of time, from %zu sample%s:", PLURAL(digest->samples));
-    for (size_t first = 0, end = 0; first < digest->shares.count; first = end) {
-        AUTO(labels_clear) struct labels tids = { 0 };
-
-        for (; end < digest->shares.count && are_alike(shares[first], shares[end]); end++) {
-            AUTO_FREE char *tid = alloc_format("%d", shares[end]->tid);
-            labels_add(&tids, tid);
-        }
-
-        AUTO_FREE char *who = labels_fold(&tids, LABELS_AS_JOBS);
-        AUTO_FREE char *words = describe_share(shares[first]);
-        line_print(out, "  \"%s\" %s: %s", shares[first]->name, who, words);
-    }
-}
-
-void overview_print_profile(FILE *out, const struct digest *digest)
-{
-    overview_print_shares(out, digest);
-    overview_print_stacks(out, digest);
-    VEC_EACH (warning, &digest->warnings.names)
-        line_wrap(out, "warning: ", "%s", *warning);
 }

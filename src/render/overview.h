@@ -5,14 +5,12 @@
 
 #include "render/digest.h"
 
-void overview_print(FILE *out, const struct digest *digest);
+/* If verbose, with all the evidence and the first culprit's stack. */
+void overview_print(FILE *out, const struct digest *digest, bool is_verbose);
 void overview_print_mpi_job(FILE *out, const struct mpi_job *mpi_job);
 
 /* Every thread's stack, merged into one tree. */
 void overview_print_stacks(FILE *out, const struct digest *digest);
-
-/* For samples of one job: each thread's share of time per kind of wait. */
-void overview_print_shares(FILE *out, const struct digest *digest);
 
 /* Words that the page and Markdown share. The caller owns each result, and must clean it before
  * output. */
@@ -65,6 +63,3 @@ struct table {
  */
 struct table overview_jobs(const struct digest *digest);
 void table_clear(struct table *table);
-
-/* For a digest of one job's samples: its shares, its stacks and its warnings. */
-void overview_print_profile(FILE *out, const struct digest *digest);

@@ -8,12 +8,13 @@
 #include "render/html.h"
 #include "render/line.h"
 #include "render/markdown.h"
+#include "render/speedscope.h"
 
 const struct names format_names =
     NAMES([FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SNAPSHOT] = "snapshot",
           [FORMAT_BRIEF] = "brief", [FORMAT_NAGIOS] = "nagios", [FORMAT_PROMETHEUS] = "prometheus",
           [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html", [FORMAT_CSV] = "csv",
-          [FORMAT_MARKDOWN] = "markdown");
+          [FORMAT_MARKDOWN] = "markdown", [FORMAT_SPEEDSCOPE] = "speedscope");
 
 static bool (*ask_of_output)(void);
 
@@ -29,9 +30,14 @@ bool render_is_for_others(void)
 
 void render_digest(FILE *out, const struct digest *digest, enum format format)
 {
-    (format == FORMAT_HTML       ? html_print
-     : format == FORMAT_MARKDOWN ? markdown_print
-                                 : folded_print)(out, digest);
+    static void (*const printers[])(FILE * out, const struct digest *digest) = {
+        [FORMAT_FOLDED] = folded_print,
+        [FORMAT_HTML] = html_print,
+        [FORMAT_MARKDOWN] = markdown_print,
+        [FORMAT_SPEEDSCOPE] = speedscope_print,
+    };
+
+    printers[format](out, digest);
 }
 
 /* Only a snapshot has the lines of frames too. */

@@ -17,6 +17,7 @@ enum format {
     FORMAT_HTML,
     FORMAT_CSV,
     FORMAT_MARKDOWN,
+    FORMAT_SPEEDSCOPE,
 };
 extern const struct names format_names;
 
@@ -30,7 +31,7 @@ void render_report(FILE *out, const struct report *report, enum format format); 
 
 struct digest;
 
-/* The formats that merge all that they are given: folded, html and markdown. */
+/* The formats that merge all that they are given: folded, html, markdown and speedscope. */
 void render_digest(FILE *out, const struct digest *digest, enum format format);
 
 /* For --explain: after the text on standard output or, beside any other format, on standard error.

@@ -384,7 +384,7 @@ void instant_take(struct subject *subject, struct strand *strand, const struct c
             instant_end(subject, strand);
             begin(subject, strand,
                   (struct posture){ ACTIVITY_QUEUED, .stack = strand->asleep.stack,
-                                    strand->asleep.gap });
+                                    strand->asleep.gap, strand->asleep.call });
             strand->queue_debt -= subject->bench->brief.settings.interval;
             return;
         }

@@ -2,6 +2,9 @@
 
 #include <sys/syscall.h>
 
+#include "base/alloc.h"
+#include "model/call.h"
+#include "model/own_code.h"
 #include "sample/thread.h"
 #include "wait/decode.h"
 
@@ -42,6 +45,21 @@ static const struct stack *finish_stack(struct subject *subject, const struct st
     if (bench->brief.settings.read.lines)
         stack = source_enrich(&bench->source, stack);
     return runtime_mark_frames(&subject->inspection, stack);
+}
+
+/* An interpreter's built-in has no frame, and libc's waits have other names. The line's text tells.
+ */
+static const char *name_call(struct subject *subject, const struct stack *stack,
+                             enum wait_kind wait)
+{
+    if (wait == WAIT_NONE && !stack_find_kind(stack, FRAME_MANAGED))
+        return NULL;
+
+    const struct stack *quoted = quote_add(&subject->quotes, stack);
+    AUTO_FREE char *name = quoted == stack ? NULL
+                                           : call_name(quoted, stack_find_own(quoted, 0),
+                                                       &(struct wait){ .kind = wait });
+    return catalog_string(subject->bench->catalog, name);
 }
 
 /* Runtimes go by the native stack, which has a frame for each step. */
@@ -87,7 +105,10 @@ struct posture reading_asleep(struct subject *subject, struct strand *strand, bo
     char state = thread->sample.state;
     bool is_plain = state == 'S';
 
-    memo->posture.stack = memo->posture.stack ?: finish_stack(subject, key.raw);
+    if (!memo->posture.stack) {
+        memo->posture.stack = finish_stack(subject, key.raw);
+        memo->posture.call = name_call(subject, memo->posture.stack, WAIT_OTHER);
+    }
     thread->stack = memo->posture.stack;
     if (state == 'T' || state == 't')
         return (struct posture){ ACTIVITY_STOPPED, .stack = thread->stack };
@@ -96,7 +117,8 @@ struct posture reading_asleep(struct subject *subject, struct strand *strand, bo
 
     thread_locate_sleep(subject->target.tasks, thread->tid, &thread->sample);
 
-    struct posture posture = { ACTIVITY_WAITS, .stack = memo->posture.stack };
+    struct posture posture = { ACTIVITY_WAITS, .stack = memo->posture.stack,
+                               .call = memo->posture.call };
     posture.wait = find_wait(subject, thread, posture.stack) ?: WAIT_OTHER;
 
     /* A lock is told by its memory, which is another's once the thread has gone on. */
@@ -134,6 +156,7 @@ struct posture reading_running(struct subject *subject, struct strand *strand,
         *posture = (struct posture){ ACTIVITY_RUNS, .gap = GAP_MOVED };
     } else if (!posture->stack) {
         *posture = (struct posture){ ACTIVITY_RUNS, .stack = finish_stack(subject, key.raw) };
+        posture->call = name_call(subject, posture->stack, WAIT_NONE);
         if (!subject->process->never_spins)
             posture->wait = find_wait(subject, thread, posture->stack);
     }

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "sample/thread.h"
 
+#define MOST_QUOTES 1024
 #define LEAST_RENEWAL (10 * MILLISECOND)
 #define MOST_RENEWAL (20 * SECOND)
 #define RENEWAL_SHARE 4 /* one part in so many of the time, at most */
@@ -44,8 +45,10 @@ struct subject *subject_open(struct bench *bench, struct newcomer *newcomer, con
                                        fds[2],           .status = TAKE(newcomer->status) };
     target_load(&subject->target);
     code_init(&subject->code, &subject->target, &bench->library, bench->catalog);
+    subject->quotes = (struct quotes){ &subject->code, .most = MOST_QUOTES };
     clock_getcpuclockid(newcomer->pid, &subject->clock);
     proc_read_stat(newcomer->pid, newcomer->pid, &stat);
+    subject->process->sample.start_time = stat.start_time;
     subject->changed_at = find_start(&stat);
     subject->is_outdated = true;
     return subject;
@@ -229,6 +232,7 @@ void subject_free(struct subject *subject)
         clear_strand(strand);
     VEC_FREE(&subject->strands);
     VEC_FREE(&subject->warm);
+    quotes_clear(&subject->quotes);
     code_clear(&subject->code);
     target_close(&subject->target);
     snapshot_clear(&subject->snapshot);

@@ -5,6 +5,7 @@
 #include "sample/perf.h"
 #include "sampler/habits.h"
 #include "sampler/protocol.h"
+#include "stack/quote.h"
 #include "stack/source.h"
 
 #define SUBJECT_MEMOS 509
@@ -64,6 +65,7 @@ struct subject {
     rule_vec rules;
     struct target target;
     struct code code;
+    struct quotes quotes;
     struct open_files files;
     struct inspection inspection;
 

@@ -81,7 +81,7 @@ static const struct quote *find_quote(struct quotes *quotes, const struct frame 
         if (quote->file == frame->file && quote->line == frame->line)
             return quote;
     }
-    if (quotes->known.count == MAX_QUOTES || quotes->code->library->closed)
+    if (quotes->known.count == (quotes->most ?: MAX_QUOTES) || quotes->code->library->closed)
         return NULL;
 
     struct quote quote = { .file = frame->file, .line = frame->line };

@@ -3,9 +3,10 @@
 
 #include "stack/code.h"
 
-/* What has been read for one process. Set `code`, and zero the rest. */
+/* What has been read for one process. Set `code` and perhaps `most`, and zero the rest. */
 struct quotes {
     const struct code *code;
+    size_t most; /* lines that are read; 0: enough for one look */
     VEC(struct quote {
         const char *file;
         unsigned line;

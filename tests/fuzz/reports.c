@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "format/input.h"
 #include "render/overview.h"
+#include "render/profile_text.h"
 #include "render/redact.h"
 #include "render/render.h"
 
@@ -31,8 +32,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         report_clear(&report);
     }
     digest_conclude(&digest);
-    overview_print(out, &digest);
-    overview_print_shares(out, &digest);
+    overview_print(out, &digest, true);
+    profile_text_print(out, &digest, false);
+    profile_text_print(out, &digest, true);
+    render_digest(out, &digest, FORMAT_SPEEDSCOPE);
     render_digest(out, &digest, FORMAT_HTML);
     render_digest(out, &digest, FORMAT_MARKDOWN);
     render_digest(out, &digest, FORMAT_FOLDED);
