@@ -158,6 +158,7 @@ static const struct option_use uses[] = {
     { OPTION_VERBOSE, .help = "print every line, thread and stack of a profile" },
     { .id = OPTION_TREE },
     { .id = OPTION_OWN },
+    { .id = OPTION_LOCALS },
     { .id = OPTION_NO_LINES },
     { .id = OPTION_DEBUGINFOD },
     { OPTION_FORMAT, .preset = "text" },

@@ -83,3 +83,21 @@ expect_parked_is_read() {
     expect_match own ' Parked\.main at Parked\.java:[0-9]+'
     expect_equal "$(grep -v '^ *#[0-9]* *Parked' own)" ""
 }
+
+expect_true_java_locals() {
+    javac -d . -g -parameters "$HERE/Locals.java"
+    catch report.json --locals -- java -Xmx32m Locals NA002
+    jq -r '.stacks[].frames[].locals // empty' report.json | LC_ALL=C sort >got
+    diff - got <<'EOF' || fail "wrong variables"
+args=['NA002']
+file='reads/NA002.bam'
+name='NA002.bam'
+nothing=null
+offset=1099511627776
+password=***
+quiet=true
+ratio=0.1
+round=-3
+this=<Locals>
+EOF
+}

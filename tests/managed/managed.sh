@@ -30,8 +30,8 @@ managed_names() {
 expect_damage_survived() {
     local damaged=${HANGDOG%/*}/tests/managed/hangdog-damaged seed status command
     for ((seed = 1; seed <= ${DAMAGE_ROUNDS:-${2:-40}}; seed++)); do
-        command=(stacks)
-        ((seed % 10)) || command=(check --interval 0.05s --patience 0.1s)
+        command=(stacks --locals)
+        ((seed % 10)) || command=(check --locals --interval 0.05s --patience 0.1s)
         status=0
         DAMAGE_SEED=$seed "$damaged" "${command[@]}" --no-lines --format json "$1" \
             >"damaged-$seed.json" || status=$?
@@ -139,4 +139,20 @@ END
         expect_json report.json '.findings[0] | .kind == "lock_cycle" and .confidence == $want' \
             --arg want "${case#*:}"
     done
+}
+
+# expect_true_locals PYTHON: --locals agrees with repr(). It leaves $job, report.json and got.json.
+expect_true_locals() {
+    rm -f want.json
+    "$1" "$HERE/locals.py" &
+    job=$!
+    await test -e want.json
+    await all_asleep "$job"
+    "$HANGDOG" stacks --locals --no-lines --format json "$job" >report.json
+    expect_valid report.json
+    expect_no_match report.json hunter2
+    expect_value report.json '[.stacks[].frames[].locals // empty][1:][]' "sample='NA002'"
+    jq -S '[.stacks[].frames[].locals // empty][0] | split("\n")
+        | map(capture("(?<key>[^=]*)=(?<value>.*)")) | from_entries' report.json >got.json
+    diff <(jq -S . want.json) <(jq 'del(.want)' got.json) || fail "$1: the values are not Python's"
 }
