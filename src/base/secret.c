@@ -232,10 +232,10 @@ static bool names_secret(const struct scan *scan, const char *word, size_t lengt
 {
     bool is_variable = strspn(word, UPPER "_" DIGITS) == length;
 
-    return !text_matches(name, HARMLESS_NAMES) &&
-           (text_matches(name, SECRET_NAMES) ||
+    return (text_matches(name, SECRET_NAMES) ||
             (is_variable && text_matches(name, SECRET_VARIABLES)) ||
-            (is_in_query(scan, word) && text_matches(name, "_key|_sig|*_signature")));
+            (is_in_query(scan, word) && text_matches(name, "_key|_sig|*_signature"))) &&
+           !text_matches(name, HARMLESS_NAMES);
 }
 
 static void hide_by_name(const struct scan *scan, const char *word, size_t length)
@@ -244,7 +244,7 @@ static void hide_by_name(const struct scan *scan, const char *word, size_t lengt
     char name[2 * NAME_MOST + 2];
 
     spell_name(name, word, length);
-    if (text_matches(name, LOGIN_NAMES) && (*end == '(' || text_starts_with(end, "=("))) {
+    if ((*end == '(' || text_starts_with(end, "=(")) && text_matches(name, LOGIN_NAMES)) {
         const char *comma = end + strcspn(end, ",)");
 
         if (*comma == ',')

@@ -83,7 +83,7 @@ static void print_merged(struct showing *showing)
         return;
     if (options->format != FORMAT_TEXT) {
         render_digest(stdout, digest, options->format);
-    } else if (digest->profiles == digest->reports && digest->bugs.count == 0 && !options->each) {
+    } else if (digest_has_only_profiles(digest) && !options->each) {
         profile_text_print(stdout, digest, is_verbose);
     } else if (digest->reports == 1 && !options->each) {
         print_report(showing, &showing->first);

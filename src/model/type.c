@@ -81,7 +81,8 @@ void type_release(const struct type *type, void *value)
         alloc_replace(value, NULL);
     } else if (type->kind == TYPE_STRUCT) {
         ROW_EACH (row, type) {
-            if (row->type->kind >= TYPE_STRING)
+            if (row->type->kind == TYPE_STRING || row->type->kind == TYPE_STRUCT ||
+                row->type->kind == TYPE_VECTOR)
                 type_release(row->type, (char *)value + row->offset);
         }
     } else if (type->kind == TYPE_VECTOR) {

@@ -173,6 +173,11 @@ struct tree digest_merge_stacks(const struct digest *digest)
     return tree;
 }
 
+bool digest_has_only_profiles(const struct digest *digest)
+{
+    return digest->profiles == digest->reports && digest->bugs.count == 0;
+}
+
 const char *digest_unit(const struct digest *digest)
 {
     return digest->profiles || (digest->reports > 1 && !digest->many_runs) ? "sample" : "thread";

@@ -62,6 +62,9 @@ void digest_add(struct digest *digest, const struct report *report);
 void digest_conclude(struct digest *digest);
 void digest_clear(struct digest *digest);
 
+/* Whether it is of saved or sampled profiles alone, with no finding to show. */
+bool digest_has_only_profiles(const struct digest *digest);
+
 /* All stack counts, under a branch for each program. The caller clears it. */
 struct tree digest_merge_stacks(const struct digest *digest);
 

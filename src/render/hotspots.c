@@ -123,7 +123,9 @@ static void add_tally(struct finder *finder, const struct track *track, const st
 
     key->kind = classify(finder, &track->thread, &tally->posture, own);
     key->where = own ? name_line(own) : alloc_string(track->thread.process);
-    key->call = name_call(&tally->posture, own);
+    key->call = key->kind == SPOT_OUTSIDE && track->thread.is_service
+                    ? alloc_string("its runtime's threads")
+                    : name_call(&tally->posture, own);
 
     struct spot *spot =
         *(struct spot **)alloc_checked(tsearch(key, &hotspots->index, compare_keys));

@@ -229,7 +229,7 @@ static void print_devices(FILE *out, const struct digest *digest)
 void html_print(FILE *out, const struct digest *digest)
 {
     bool has_many = digest->roster.jobs.count > 1;
-    bool is_profile = digest->profiles == digest->reports && digest->bugs.count == 0;
+    bool is_profile = digest_has_only_profiles(digest);
     AUTO_FREE char *title = is_profile ? alloc_string("profile") : overview_title(digest);
     AUTO_FREE char *extent =
         is_profile ? profile_text_extent(&digest->profile) : overview_extent(digest);

@@ -16,6 +16,7 @@
 #include "render/line.h"
 #include "render/listing.h"
 #include "render/overview.h"
+#include "render/profile_text.h"
 
 #define MOST_ROWS 100 /* a tracker takes some 65,000 characters */
 #define SHORTEST_COMMIT 7
@@ -115,19 +116,25 @@ static void put_cell(FILE *out, const char *bytes, bool is_code)
     fputs(" |", out);
 }
 
-/* Ends a text whose lines are clean, and prints it folded away. */
+/* The lines must be clean. */
+static void put_block(FILE *out, const char *lines)
+{
+    put_fence(out, lines, strlen(lines), 3);
+    fprintf(out, "text\n%s", lines + (*lines == '\n'));
+    put_fence(out, lines, strlen(lines), 3);
+    fputc('\n', out);
+}
+
+/* Ends the text, and prints it folded away. */
 static void put_folded(FILE *out, const char *title, struct text *text)
 {
     AUTO_FREE char *lines = text_end(text);
-    size_t length = strlen(lines);
 
-    if (length == 0)
+    if (!*lines)
         return;
     fprintf(out, "\n<details><summary>%s</summary>\n\n", title);
-    put_fence(out, lines, length, 3);
-    fprintf(out, "text\n%s", lines + (*lines == '\n'));
-    put_fence(out, lines, length, 3);
-    fputs("\n\n</details>\n", out);
+    put_block(out, lines);
+    fputs("\n</details>\n", out);
 }
 
 static void print_evidence(FILE *out, const struct bug *bug)
@@ -202,7 +209,18 @@ static void print_jobs(FILE *out, const struct digest *digest)
         fprintf(out, "\nAnd %zu more jobs.\n", table.rows.count - MOST_ROWS);
 }
 
-void markdown_print(FILE *out, const struct digest *digest)
+static void print_profile(FILE *out, const struct digest *digest)
+{
+    struct text text;
+
+    fputs("## hangdog: profile\n\n", out);
+    profile_text_print(text_begin(&text), digest, false);
+
+    AUTO_FREE char *lines = text_end(&text);
+    put_block(out, lines);
+}
+
+static void print_findings(FILE *out, const struct digest *digest)
 {
     AUTO_FREE char *title = overview_title(digest);
     AUTO_FREE char *extent = overview_extent(digest);
@@ -234,4 +252,9 @@ void markdown_print(FILE *out, const struct digest *digest)
     if (!digest->many_runs)
         overview_print_stacks(text.out, digest);
     put_folded(out, "All stacks, merged, outermost frame first", &text);
+}
+
+void markdown_print(FILE *out, const struct digest *digest)
+{
+    (digest_has_only_profiles(digest) ? print_profile : print_findings)(out, digest);
 }

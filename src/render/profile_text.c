@@ -52,6 +52,13 @@ static size_t measure(const char *bytes)
     return mbstowcs(NULL, clean, 0);
 }
 
+static size_t widen(size_t width, const char *bytes, size_t most)
+{
+    size_t needed = measure(bytes);
+
+    return MAX(width, MIN(needed, most));
+}
+
 /* Pads it to the width. One that is longer loses its end, unless all is to be shown. */
 static char *fit(const char *bytes, size_t width, bool is_whole)
 {
@@ -81,6 +88,8 @@ static void share_out_rows(struct layout *layout, const struct hotspots *hotspot
         return;
     }
     room -= layout->shown[SPOT_UNREAD] = MIN(wanted[SPOT_UNREAD], FEW_ROWS);
+    if (wanted[SPOT_OWN] > 0)
+        wanted[SPOT_OUTSIDE] = MIN(wanted[SPOT_OUTSIDE], 2 * (size_t)FEW_ROWS);
     layout->shown[SPOT_OWN] = MIN(wanted[SPOT_OWN], room - MIN(wanted[SPOT_OUTSIDE], FEW_ROWS));
     layout->shown[SPOT_OUTSIDE] = MIN(wanted[SPOT_OUTSIDE], room - layout->shown[SPOT_OWN]);
 }
@@ -101,9 +110,9 @@ static struct layout lay_out(const struct digest *digest, const struct hotspots 
             layout.left_out[spot->kind] += spot->doings.total;
             continue;
         }
-        layout.where_width = MAX(layout.where_width, MIN(measure(spot->where), WIDEST_WHERE));
+        layout.where_width = widen(layout.where_width, spot->where, WIDEST_WHERE);
         if (spot->kind != SPOT_UNREAD)
-            layout.call_width = MAX(layout.call_width, MIN(measure(spot->call), WIDEST_CALL));
+            layout.call_width = widen(layout.call_width, spot->call, WIDEST_CALL);
     }
     return layout;
 }

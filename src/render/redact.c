@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/job_devices.h"
+#include "model/own_code.h"
 
 #define BLANK "[redacted]"
 
@@ -126,6 +127,15 @@ static void redact_text(const struct redactor *redactor, const struct type *type
 static void redact(struct redactor *redactor, const struct type *type, void *value,
                    enum redaction how);
 
+/* Without its path, a library's frame would pass for the user's. */
+static void mark_libraries(const struct stack *copy)
+{
+    for (struct frame *frame = (struct frame *)copy->frames; frame < copy->frames + copy->count;
+         frame++)
+        frame->in_runtime |= (frame->file || frame->function) && !frame_is_system(frame) &&
+                             frame->kind != FRAME_SIGNAL && !frame_is_own(frame);
+}
+
 /* What is in the catalog never changes, so this makes another entry. */
 static const void *redact_entry(struct redactor *redactor, const struct type *type,
                                 const void *entry)
@@ -137,6 +147,8 @@ static const void *redact_entry(struct redactor *redactor, const struct type *ty
     AUTO_FREE void *copy = memcpy(alloc_zeroed(1, type->size), entry, type->size);
     VEC_PUSH(&redactor->redacted, NULL);
     type_unshare(type, copy);
+    if (type == &stack_type && ((const struct stack *)copy)->count > 0)
+        mark_libraries(copy);
     redact(redactor, type, copy, REDACT_KEEP);
     entry = redactor->redacted.items[number] = type->intern(redactor->catalog, copy);
     type_clear(type, copy);
