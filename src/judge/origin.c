@@ -219,7 +219,8 @@ static const char *tell_fork(FILE *out, const struct wait_graph *graph,
                         thread_spins(subject->party.thread);
 
     if (!left.count || !waits_inside || phrase_leads_on(graph, subject) ||
-        !(left.is_awaited || waits_in_package(subject) || subject->wait->kind == WAIT_LIBC_LOCK))
+        !(left.is_awaited || waits_in_package(subject) || thread_spins(subject->party.thread) ||
+          subject->wait->kind == WAIT_LIBC_LOCK))
         return NULL;
     if (left.is_awaited) {
         begin(out, graph, subject, "waits for threads of ");
