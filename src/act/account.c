@@ -78,6 +78,7 @@ static enum outcome find_outcome(enum action action)
     return action == ACTION_CANCELLED   ? OUTCOME_CANCELLED
            : action == ACTION_REQUEUED  ? OUTCOME_REQUEUED
            : action == ACTION_SIGNALLED ? OUTCOME_SIGNALLED
+           : action == ACTION_FINISHED  ? OUTCOME_FINISHED
                                         : OUTCOME_HUNG;
 }
 

@@ -175,7 +175,7 @@ static char *explain_keeping(const struct responder *responder)
     AUTO_FREE char *path = name_keep_file(responder);
 
     if (record->state == RECORD_RUNNING)
-        return record->scheduler->commands->how_to_keep(record);
+        return record->scheduler->commands->how_to_ask(record, CONTROL_KEEP);
 
     AUTO_FREE char *quoted = path ? text_quote(path) : NULL;
     return quoted ? alloc_format("touch %s", quoted) : NULL;

@@ -57,6 +57,9 @@ static const struct row {
                       .help = "print the reports one by one, instead of merging them" },
     [OPTION_EXPLAIN] = { "explain", NULL, VALUE_FLAG, FIELD(explain),
                          .help = "also say how the verdict was reached" },
+    [OPTION_FINISH] = { "finish", NULL, VALUE_FLAG, FIELD(watch.policy.finish),
+                        .help = "with --kill: make a process that is stuck in its own exit leave "
+                                "with its own status, and let the job go on" },
     [OPTION_FOLLOW] = { "follow", NULL, VALUE_FLAG, FIELD(follow),
                         .help = "go on until the processes hang or end" },
     [OPTION_FORMAT] = { "format", "F", VALUE_FORMAT, FIELD(format), .help = "print" },
@@ -108,6 +111,8 @@ static const struct row {
                         .help = "write the JSON report to this file or directory" },
     [OPTION_REPORT_ON] = { "report-on", "SIG", VALUE_SIGNAL, FIELD(report_signal),
                            .help = "on this signal write a report, and do not pass it on" },
+    [OPTION_RETRY] = { "retry", "N", VALUE_COUNT, FIELD(retries),
+                       .help = "after ending a hung command, start it again, at most N times" },
     [OPTION_RULES] = { "rules", "PATH", VALUE_PATHS, FIELD(rule_paths),
                        .help = "also follow the rules of this file, or of this folder's *.rules; "
                                "may be repeated" },

@@ -30,6 +30,7 @@ enum option_id {
     OPTION_EXCLUDE_USER,
     OPTION_EACH,
     OPTION_EXPLAIN,
+    OPTION_FINISH,
     OPTION_FOLLOW,
     OPTION_FORMAT,
     OPTION_HANG_STATUS,
@@ -54,6 +55,7 @@ enum option_id {
     OPTION_REDACT,
     OPTION_REPORT,
     OPTION_REPORT_ON,
+    OPTION_RETRY,
     OPTION_RULES,
     OPTION_SIGNAL,
     OPTION_SNAPSHOTS,
@@ -94,7 +96,7 @@ struct options {
     enum format format;
     duration timeout, length;
     const char *argv0;
-    int max_reruns, report_signal;
+    int max_reruns, retries, report_signal;
     pid_t terminate;
     int count;
     const char *debug_dir;

@@ -27,6 +27,7 @@ static const struct key {
     { "end", VALUE_LEVEL, FIELD(kill), OPTION_KILL },
     { "grace", VALUE_DURATION, .field = FIELD(grace) },
     { "action", VALUE_ENDING, FIELD(ending), OPTION_SIGNAL },
+    { "finish", VALUE_SWITCH, FIELD(finish), OPTION_FINISH },
     { "max-requeues", VALUE_COUNT, .field = FIELD(max_requeues) },
     { "max-ends", VALUE_COUNT, .field = FIELD(max_ends) },
     { "dry-run", VALUE_SWITCH, FIELD(dry_run), OPTION_DRY_RUN },

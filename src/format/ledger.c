@@ -15,10 +15,10 @@
 #define MAX_STRING 256
 #define MAX_PADDING ((size_t)16 << 20) /* a crash leaves some NULs, but /dev/zero has no end */
 
-static const struct names outcome_names =
-    NAMES([OUTCOME_HUNG] = "hung", [OUTCOME_RECOVERED] = "recovered",
-          [OUTCOME_CANCELLED] = "cancelled", [OUTCOME_REQUEUED] = "requeued",
-          [OUTCOME_SIGNALLED] = "signalled", [OUTCOME_GONE] = "gone", [OUTCOME_UNKNOWN] = NULL);
+static const struct names outcome_names = NAMES(
+    [OUTCOME_HUNG] = "hung", [OUTCOME_RECOVERED] = "recovered", [OUTCOME_CANCELLED] = "cancelled",
+    [OUTCOME_REQUEUED] = "requeued", [OUTCOME_SIGNALLED] = "signalled",
+    [OUTCOME_FINISHED] = "finished", [OUTCOME_GONE] = "gone", [OUTCOME_UNKNOWN] = NULL);
 
 static void add_string(cJSON *json, const char *key, const char *bytes)
 {

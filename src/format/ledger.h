@@ -16,6 +16,7 @@ enum outcome {
     OUTCOME_CANCELLED,
     OUTCOME_REQUEUED,
     OUTCOME_SIGNALLED,
+    OUTCOME_FINISHED,
     OUTCOME_GONE, /* something other than hangdog ended it */
     OUTCOME_UNKNOWN,
 };

@@ -5,7 +5,7 @@
 const struct names action_names =
     NAMES([ACTION_NONE] = "none", [ACTION_WARNED] = "warned", [ACTION_CANCELLED] = "cancelled",
           [ACTION_REQUEUED] = "requeued", [ACTION_SIGNALLED] = "signalled",
-          [ACTION_SPARED] = "spared", [ACTION_DRY_RUN] = "dry-run");
+          [ACTION_FINISHED] = "finished", [ACTION_SPARED] = "spared", [ACTION_DRY_RUN] = "dry-run");
 
 bool action_ends_job(enum action action)
 {

@@ -9,6 +9,7 @@ enum action {
     ACTION_CANCELLED,
     ACTION_REQUEUED,
     ACTION_SIGNALLED,
+    ACTION_FINISHED, /* a process was made to complete its own exit, and the job goes on */
     /* Only for hooks: a step that was due is not taken. */
     ACTION_SPARED,
     ACTION_DRY_RUN,

@@ -831,6 +831,7 @@ static const char *finish_overrides(void *record, enum carrier carrier)
 static const struct field_row overrides_rows[] = {
     { "patience_ns", LENGTH(patience), FROM_WORKER },
     { "spare", FLAG(spare), FROM_WORKER },
+    { "finish", ENUM(finish, wish_names), FROM_WORKER },
     { "fault", CHARS(fault), FROM_WORKER },
     { "id", CHARS(claims.id), FROM_WORKER },
     { "array_id", CHARS(claims.array_id), FROM_WORKER },

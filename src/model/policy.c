@@ -10,6 +10,8 @@ const struct names stop_policy_names =
 const struct names ending_names =
     NAMES([ENDING_SIGNAL] = "signal", [ENDING_CANCEL] = "cancel", [ENDING_REQUEUE] = "requeue");
 
+const struct names wish_names = NAMES([WISH_YES] = "yes", [WISH_NO] = "no");
+
 void policy_restrain(struct policy *policy)
 {
     policy->warn = policy->kill = CONFIDENCE_NONE;
@@ -29,12 +31,19 @@ char *policy_describe(const struct policy *policy)
     if (policy->kill)
         fprintf(out, ", grace %s, action %s", duration_format(policy->grace).text,
                 ending_names.items[policy->ending]);
+    if (policy->finish)
+        fputs(", finish yes", out);
     return text_end(&text);
 }
 
 bool job_overrides_spare(const char *value)
 {
     return strcasecmp(value, "yes") != 0 && strcmp(value, "1") != 0;
+}
+
+enum wish job_overrides_wish(const char *value)
+{
+    return job_overrides_spare(value) ? WISH_NO : WISH_YES;
 }
 
 const char *job_overrides_exemption(const struct job_overrides *overrides)

@@ -32,6 +32,7 @@ struct policy {
     int max_ends; /* in one run; 0 for any number */
     int signal;
     duration kill_after;
+    bool finish; /* a process that is stuck in its own exit is made to complete it */
     bool dry_run;
     bool only_looks;      /* see policy_restrain() */
     bool heeds_overrides; /* the job may lengthen the patience or refuse the kill */
@@ -62,16 +63,28 @@ struct job_claims {
     bool is_step; /* it is a parallel task, and not the script */
 };
 
-/* What a job's environment asks. Its owner wrote it, so it can only hold hangdog back. */
+/* What an owner has said of finishing. Of several answers, the highest stands. */
+enum wish {
+    WISH_UNSAID,
+    WISH_YES,
+    WISH_NO,
+};
+extern const struct names wish_names;
+
+/* What a job's environment asks. Its owner wrote it, so it can reach no further than the job. */
 struct job_overrides {
     duration patience; /* the longest HANGDOG_PATIENCE of any process, or 0 */
     bool spare;        /* it opts out of the kill, or might: see `fault` */
+    enum wish finish;  /* HANGDOG_FINISH */
     char fault[160];   /* why they are not known, or empty */
     struct job_claims claims;
 };
 
 /* Whether this value of HANGDOG_KILL opts out. */
 bool job_overrides_spare(const char *value);
+
+/* What this value of HANGDOG_FINISH asks. */
+enum wish job_overrides_wish(const char *value);
 
 /* Why they exempt the job from --kill, or NULL. */
 const char *job_overrides_exemption(const struct job_overrides *overrides);

@@ -15,6 +15,10 @@
 #define CONTROL_KEEP_NAME "HANGDOG_KILL"
 #define CONTROL_KEEP CONTROL_KEEP_NAME "=no"
 
+/* The same, to have a process that is stuck in its own exit finished. */
+#define CONTROL_FINISH_NAME "HANGDOG_FINISH"
+#define CONTROL_FINISH CONTROL_FINISH_NAME "=yes"
+
 /* Shared by all jobs, so that a dead server costs one time limit, not one for each. */
 struct control {
     VEC(struct {
@@ -49,6 +53,7 @@ struct job_record {
     char *note;                /* what others have written where hangdog writes its own */
     int requeues;
     bool may_requeue, is_kept;
+    enum wish finish;
 };
 
 /* A scheduler's commands. */
@@ -70,8 +75,8 @@ struct control_commands {
     char *(*hold_dependants)(struct control *, const struct job_record *, char **ids);
     const char *release;
 
-    /* The command with which its owner keeps the job. The caller owns it. */
-    char *(*how_to_keep)(const struct job_record *);
+    /* The command that puts CONTROL_KEEP or CONTROL_FINISH in the record. The caller owns it. */
+    char *(*how_to_ask)(const struct job_record *, const char *setting);
 };
 
 extern const struct control_commands gridengine_commands, slurm_commands;

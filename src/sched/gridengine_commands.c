@@ -89,6 +89,8 @@ static void read_context(struct job_record *record, const char *job)
             alloc_replace(&record->note, alloc_format(CONTROL_PREFIX "%s", value ?: ""));
         if (text_matches(name, CONTROL_KEEP_NAME))
             record->is_kept = job_overrides_spare(value ?: "");
+        if (text_matches(name, CONTROL_FINISH_NAME))
+            record->finish = job_overrides_wish(value ?: "");
     }
 }
 
@@ -400,9 +402,9 @@ static char *hold_dependants(struct control *control, const struct job_record *r
     return failure;
 }
 
-static char *how_to_keep(const struct job_record *record)
+static char *how_to_ask(const struct job_record *record, const char *setting)
 {
-    return alloc_format("qalter -ac " CONTROL_KEEP " %s", record->id);
+    return alloc_format("qalter -ac %s %s", setting, record->id);
 }
 
 const struct control_commands gridengine_commands = {
@@ -413,5 +415,5 @@ const struct control_commands gridengine_commands = {
     .requeue = requeue,
     .hold_dependants = hold_dependants,
     .release = "qrls",
-    .how_to_keep = how_to_keep,
+    .how_to_ask = how_to_ask,
 };

@@ -198,6 +198,15 @@ static int count_gpus(const char *const *row, int others)
     return (int)MIN(count + others, INT32_MAX);
 }
 
+static void read_comment(struct job_record *record, const char *comment)
+{
+    record->is_kept |= strcasestr(comment, CONTROL_KEEP) != NULL;
+    if (strcasestr(comment, CONTROL_FINISH_NAME "=no"))
+        record->finish = WISH_NO;
+    else if (strcasestr(comment, CONTROL_FINISH))
+        record->finish = MAX(record->finish, WISH_YES);
+}
+
 static void take_row(struct job_record *record, const char *const *row)
 {
     AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
@@ -226,7 +235,7 @@ static void take_row(struct job_record *record, const char *const *row)
     record->requeues = text_count(row[RESTARTS]);
     record->may_requeue = text_count(row[MAY_REQUEUE]) && text_count(row[IS_BATCH]);
     list_emptied(record, row, task);
-    record->is_kept = strcasestr(row[COMMENT], CONTROL_KEEP);
+    read_comment(record, row[COMMENT]);
 }
 
 /* Components may share nodes. */
@@ -241,7 +250,7 @@ static void add_component(struct job_record *record, const char *const *row)
     facts->nodes = MAX((int)nodes.names.count, MAX(facts->nodes, text_count(row[NODES])));
     facts->cpus = (int)MIN((int64_t)facts->cpus + text_count(row[CPUS]), INT32_MAX);
     facts->gpus = count_gpus(row, facts->gpus);
-    record->is_kept |= strcasestr(row[COMMENT], CONTROL_KEEP) != NULL;
+    read_comment(record, row[COMMENT]);
 }
 
 /*
@@ -344,14 +353,14 @@ static char *requeue(struct control *control, const struct job_record *record)
  * It adds to the owner's comment. Backquotes work in csh too. A heterogeneous job's id stands for
  * all its components, which have a comment each.
  */
-static char *how_to_keep(const struct job_record *record)
+static char *how_to_ask(const struct job_record *record, const char *setting)
 {
     bool has_components = record->facts.leader_id;
 
     return alloc_format("scontrol update JobId=%s%s Comment=\"`squeue -ahj %s -o %%k%s | grep -vx "
-                        "'(null)'` " CONTROL_KEEP "\"",
+                        "'(null)'` %s\"",
                         record->handle, has_components ? "+0" : "", record->handle,
-                        has_components ? " -S i | head -n 1" : "");
+                        has_components ? " -S i | head -n 1" : "", setting);
 }
 
 const struct control_commands slurm_commands = {
@@ -363,5 +372,5 @@ const struct control_commands slurm_commands = {
     .annotate = annotate,
     .cancel = cancel,
     .requeue = requeue,
-    .how_to_keep = how_to_keep,
+    .how_to_ask = how_to_ask,
 };

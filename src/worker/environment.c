@@ -71,6 +71,7 @@ static void take_override(struct job_overrides *overrides, const char *variable)
 {
     const char *patience = value_of(variable, "HANGDOG_PATIENCE");
     const char *kill = value_of(variable, "HANGDOG_KILL");
+    const char *finish = value_of(variable, "HANGDOG_FINISH");
     duration length = 0;
     const char *fault = patience ? duration_parse(patience, &length) : NULL;
 
@@ -79,6 +80,8 @@ static void take_override(struct job_overrides *overrides, const char *variable)
     else
         overrides->patience = MAX(overrides->patience, length);
     overrides->spare |= kill && job_overrides_spare(kill);
+    if (finish)
+        overrides->finish = MAX(overrides->finish, job_overrides_wish(finish));
 }
 
 static void take_digits(char *digits, const char *value)
@@ -139,6 +142,7 @@ static void merge(struct job_overrides *all, const struct job_overrides *part, b
 {
     all->patience = MAX(all->patience, part->patience);
     all->spare |= part->spare;
+    all->finish = MAX(all->finish, part->finish);
     if (part->fault[0])
         memcpy(all->fault, part->fault, sizeof all->fault);
     if (has_root)
