@@ -154,6 +154,9 @@ static const struct row {
     { FINDING_SHUTDOWN_HANG, NULL, "*processexit*|*run_exit_handlers|*atexit*",
       WORK_MAY_BE_DONE "Then keep the exit handler from waiting for threads that may have ended, "
                        "or give its wait a timeout." UNTIL_THEN },
+    { FINDING_ALL_BLOCKED, NULL, "*.__del__",
+      "The garbage collector runs __del__ at any moment, even while its thread holds the lock that "
+      "this call needs. Do that work in close(), or in a 'with' block." },
     { FINDING_ALL_BLOCKED, "*.getresponse", "*httpwebrequest*",
       "It may be waiting for one of the few connections that are allowed to a host. Dispose of "
       "every response, also on errors, so that its connection is given back." },
@@ -166,7 +169,8 @@ static const struct row {
       "Not every item was marked as done. Call task_done() in a finally block, and see whether a "
       "worker has died of an exception or was never started." },
     { FINDING_ALL_BLOCKED,
-      "*future*|*promise*|task.wait*|*get_result|*.result|*result.get|ray.get|fetch", NULL,
+      "*future*|*promise*|task.wait*|*get_result|*.result|*result.get|ray.get|fetch|*block_on",
+      NULL,
       "Nothing is left to complete that task or future. Set its result or its error on every path. "
       "Never block on it from the thread, actor or event loop that has to run it, as when two "
       "actors call each other." },
@@ -176,7 +180,7 @@ static const struct row {
       "stopped "
       "early, and stop the producer when it does." },
     { FINDING_ALL_BLOCKED,
-      "*.get|*take|take!|*queue*.poll|*dequeue|*.pop|*.shift|chan "
+      "*.get|*take|take!|iterate|*queue*.poll|*dequeue|*.pop|*.shift|chan "
       "receive|*receiver*recv|*.recv_timeout",
       NULL,
       "Nothing is left to put an item in that queue or channel. See whether its producer has "

@@ -298,6 +298,14 @@ static vertex_vec find_suspects(const struct wait_graph *graph, const vertex_vec
         highest = level;
         VEC_PUSH(&suspects, thread);
     }
+
+    /* Where all wait for each other, the last is a worker, and the first only awaits it. */
+    if (highest == SUSPECT_WAITS_FOR_ANOTHER && suspects.count > 1) {
+        size_t first = *suspects.items;
+
+        *suspects.items = suspects.items[suspects.count - 1];
+        suspects.items[suspects.count - 1] = first;
+    }
     return suspects;
 }
 

@@ -12,8 +12,8 @@
 #define DATABASE_PORTS "*:5432|*:3306|*:1433|*:1521"
 
 #define ADVICE_TO_SPAWN                                                                            \
-    "Start the workers with the spawn or forkserver method, as with "                              \
-    "multiprocessing.get_context(\"spawn\"), or fork before the first use of that library."
+    "Start the workers as new programs and not by a bare fork (Python: "                           \
+    "multiprocessing.get_context(\"spawn\")), or fork before the first use of that library."
 
 typedef const char *teller(FILE *out, const struct wait_graph *graph,
                            const struct subject *subject);

@@ -32,7 +32,8 @@ static struct party find_speaker(const struct subject *subject)
 
 void phrase_subject(FILE *out, const struct wait_graph *graph, const struct subject *subject)
 {
-    bool is_among_threads = subject->own && phrase_leads_on(graph, subject) &&
+    bool is_among_threads = subject->own && !subject->party.process->host &&
+                            phrase_leads_on(graph, subject) &&
                             subject->wait->holders.items->kind == HOLDER_THREAD &&
                             !waits_for_other_process(subject->party);
 
