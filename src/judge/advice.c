@@ -207,8 +207,8 @@ static const struct row {
       "It spins until another thread does something, and that thread has ended or is not there. "
       "Look at what the loop tests, and have it give up after a time." },
     { FINDING_ALL_BLOCKED, "*sem*", NULL,
-      "Nothing is left to post that semaphore. Post it on every path, errors too, and check its "
-      "initial count." },
+      "Nothing is left to release (post) that semaphore. Release it on every path, errors too, and "
+      "check its initial count." },
     { FINDING_ALL_BLOCKED, "select|*epoll*|*poll", NULL,
       "None of the things that it waits for can still happen. See whether whatever should send to "
       "it has ended or was never started, and add a timeout." },

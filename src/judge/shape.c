@@ -8,7 +8,7 @@
 #include "model/noted.h"
 
 #define LOCK_CALLS "*[Ll]ock|*lock_|*[Ll]ock[.:]*|*[Mm]utex*|*.acquire|*.synchronize"
-#define READ_LOCK_CALLS "*.RLock"
+#define SHARED_LOCK_CALLS "*.RLock|*Semaphore*"
 #define LISTENERS "*TCP listener*"
 #define JOINING_CALLS "*[Ii]nit*|*new_group"
 
@@ -86,7 +86,7 @@ static bool is_for_ownerless_lock(const struct subject *subject)
 {
     if (subject->call)
         return text_matches(subject->call, LOCK_CALLS) &&
-               !text_matches(subject->call, READ_LOCK_CALLS);
+               !text_matches(subject->call, SHARED_LOCK_CALLS);
     return wait_is_for_lock(subject->wait) || (subject->wait->kind == WAIT_SEMAPHORE &&
                                                subject->own && subject->own->kind == FRAME_MANAGED);
 }

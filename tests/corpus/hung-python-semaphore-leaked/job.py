@@ -1,0 +1,9 @@
+import concurrent.futures, threading, time
+slots = threading.BoundedSemaphore(2)
+def fetch(sample):
+    slots.acquire()
+    if sample % 3 == 0:
+        raise ValueError(sample)
+    slots.release()
+with concurrent.futures.ThreadPoolExecutor(3) as pool:
+    concurrent.futures.wait([pool.submit(fetch, sample) for sample in range(12)])
