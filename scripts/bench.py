@@ -20,6 +20,7 @@ HANGDOG = str(TOP / "build/hangdog")
 PARKED, FLOOR, BUSY, CROWD = (
     str(TOP / "build/tests/yardsticks" / name) for name in ("parked", "floor", "busy", "crowd")
 )
+WITHOUT_PERF = str(TOP / "build/tests/sampler/without-perf")
 MEGABYTE = 1 << 20
 
 # A hundred times as fast as by default, with as many looks to a patience.
@@ -34,9 +35,9 @@ class Cost(NamedTuple):
     cpu: float
 
 
-def cost(command: Command) -> Cost:
+def cost(command: Command, output: str = os.devnull) -> Cost:
     start = time.perf_counter()
-    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, path, os.O_WRONLY, 0) for fd, path in ((1, output), (2, os.devnull))]
     words = [str(word) for word in command]
     pid = os.posix_spawnp(words[0], words, os.environ, file_actions=quiet)
     _, status, usage = os.wait4(pid, 0)
@@ -116,16 +117,21 @@ def bench_java() -> None:
     tell("200 Java threads, faster than jstack", figures, theirs / ours, ">=", 3, " x")
 
 
-def bench_python() -> None:
-    """In an environment of conda-forge's, which the first run installs."""
+def find_python() -> str | None:
+    """An environment of conda-forge's, which the first run installs."""
     packages = ["python=3.12", "pytorch-cpu", "py-spy"]
     listed = subprocess.run(
         [TOP / "tests/conda", "--fetch", *packages], stdout=subprocess.PIPE, text=True, check=False
     )
     if listed.returncode != 0:
         print("skip PyTorch, against py-spy: needs micromamba")
+        return None
+    return dict(each.split("=", 1) for each in listed.stdout.split("\0") if each)["CONDA_PREFIX"]
+
+
+def bench_python() -> None:
+    if not (prefix := find_python()):
         return
-    prefix = dict(each.split("=", 1) for each in listed.stdout.split("\0") if each)["CONDA_PREFIX"]
     script = "import threading, torch; print(flush=True); threading.Event().wait()"
 
     with running(f"{prefix}/bin/python3", "-c", script) as job:
@@ -135,20 +141,93 @@ def bench_python() -> None:
     tell("PyTorch with --own, against py-spy --native", figures, ours / native, "<=", 1, " x")
 
 
+BURSTS = """
+import sys, threading, time
+if sys.argv[1] == "PyTorch":
+    import torch
+    torch.set_num_threads(1)
+    model = torch.nn.Sequential(torch.nn.Linear(64, 64), torch.nn.ReLU(), torch.nn.Linear(64, 1))
+    step = lambda: model(torch.randn(32, 64)).sum().backward()
+else:
+    for _ in range(199):
+        threading.Thread(target=threading.Event().wait).start()
+    step = lambda: sorted(range(100), key=str)
+print(flush=True)
+while True:
+    end = time.time() + 0.006
+    while time.time() < end:
+        step()
+    time.sleep(0.018)
+"""
+
+
+def cost_of_sample(pid: int, seconds: int, *options: str, spy: str = "") -> float:
+    """In CPU time, start included, for the samples that were really taken of the first thread."""
+    with tempfile.NamedTemporaryFile("r") as file:
+        if spy:
+            words = ["-d", str(seconds), "--idle", "--threads", "-f", "raw", "-o", file.name]
+            spent = cost([spy, "record", *words, *options, "--pid", pid]).cpu
+            taken = sum(int(line.split()[-1]) for line in file if "MainThread" in line)
+        else:
+            spent = cost(stacks(pid, "--duration", str(seconds), "--format", "folded", *options), file.name).cpu
+            taken = sum(int(line.split()[-1]) for line in file) // len(os.listdir(f"/proc/{pid}/task"))
+    return spent / taken
+
+
+def bench_profile() -> None:
+    if not (prefix := find_python()):
+        return
+    spy = f"{prefix}/bin/py-spy"
+    for kind, seconds in ("PyTorch", 10), ("200 threads", 3):
+        with running(f"{prefix}/bin/python3", "-c", BURSTS, kind) as job:
+            own, plain = cost_of_sample(job.pid, seconds, "--own"), cost_of_sample(job.pid, seconds, spy=spy)
+            full, native = cost_of_sample(job.pid, seconds), cost_of_sample(job.pid, seconds, "--native", spy=spy)
+        tell(f"a sample of {kind} with --own, against py-spy", f"{ms(own)}, {ms(plain)}", own / plain, "<=", 1, " x")
+        tell("the same with all frames, against --native", f"{ms(full)}, {ms(native)}", full / native, "<=", 0.5, " x")
+
+
+def time_lost(job: "subprocess.Popen[bytes]", command: Command) -> float:
+    """In percent of the command's time: how long the job's busy thread was kept from running."""
+    before = ask(job)[1]
+    wall = cost(command).wall
+    return (ask(job)[1] - before) / 1e4 / wall
+
+
+def bench_rate() -> None:
+    cpus = sorted(os.sched_getaffinity(0))
+    pinned = ["taskset", "-c", cpus[0]]
+    with running("taskset", "-c", cpus[-1], BUSY, 200) as job:
+        for how, wrapper in ("by perf", []), ("by stops", [WITHOUT_PERF]):
+            commands = [*pinned, *wrapper, *stacks(job.pid, "--duration", "2")], [*pinned, "sleep", 2]
+            losses = [[time_lost(job, command) for command in commands] for _ in range(3)]
+            sampled, alone = (statistics.median(column) for column in zip(*losses))
+            tell(f"a job's time lost to 100 samples a second, {how}", f"{sampled:.2f}%, {alone:.2f}% left alone", sampled - alone, "<=", 1, "%")
+
+
+def bench_shares() -> None:
+    """The interval makes 2,000 samples span some whole periods."""
+    for hangdog in HANGDOG, f"{WITHOUT_PERF} {HANGDOG}":
+        print("with perf" if hangdog == HANGDOG else "without perf", flush=True)
+        for period, interval in ("0.001", "2ms"), ("0.03", "2ms"), ("1", "5ms"):
+            loops = [f"{language}:{period}" for language in ("c", "python", "java", "go")]
+            subprocess.call([sys.executable, TOP / "tests/yardsticks/duty/trial.py", hangdog, interval, *loops])
+
+
 def switches(pid: int) -> int:
     files = pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(file.read_text().split()[2]) for file in files)
 
 
-def longest_gap(job: "subprocess.Popen[bytes]", command: Command) -> int:
-    def ask() -> int:
-        assert job.stdout
-        job.send_signal(signal.SIGUSR1)
-        return int(job.stdout.readline())
+def ask(job: "subprocess.Popen[bytes]") -> list[int]:
+    assert job.stdout
+    job.send_signal(signal.SIGUSR1)
+    return [int(word) for word in job.stdout.readline().split()]
 
-    ask()
+
+def longest_gap(job: "subprocess.Popen[bytes]", command: Command) -> int:
+    ask(job)
     cost(command)
-    return ask()
+    return ask(job)[0]
 
 
 def bench_stops() -> None:
@@ -336,6 +415,9 @@ BENCHES: dict[str, Callable[[], None]] = {
     "stacks": bench_stacks,
     "java": bench_java,
     "python": bench_python,
+    "profile": bench_profile,
+    "rate": bench_rate,
+    "shares": bench_shares,
     "stops": bench_stops,
     "run": bench_run,
     "mpi": bench_mpi,

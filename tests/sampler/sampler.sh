@@ -62,3 +62,14 @@ expect_calls() {
     expect_thread "$1" ".stack.complete
         and [.stack.frames[].function | select(IN(${functions}[]))] == $functions"
 }
+
+# expect_sampled THREAD ACTIVITY WAIT: the profile in report.json has it so, with a complete stack.
+expect_sampled() {
+    expect_json report.json ".stacks as \$stacks | any(.profile.threads[] | select(.name == \"$1\").samples[];
+        .activity == \"$2\" and .wait == \"$3\" and \$stacks[.stack].complete)"
+}
+
+# has_slept PID COUNT: has it gone to sleep so often?
+has_slept() {
+    (($(awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status") >= $2))
+}

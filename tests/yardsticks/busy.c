@@ -1,6 +1,7 @@
 /*
  * busy THREADS: one thread computes and the others sleep. Prints "ready" and then, at each SIGUSR1,
- * the longest time in microseconds that the busy one was kept from running since the last.
+ * the longest time in microseconds that the busy one was kept from running since the last, and
+ * the sum of all such times since it started.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -9,6 +10,8 @@
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+
+#define GAP_NS 500 /* far more than a turn of the loop takes */
 
 static volatile sig_atomic_t asked;
 
@@ -45,13 +48,14 @@ int main(int argc, char **argv)
     setlinebuf(stdout);
     puts("ready");
 
-    for (int64_t longest = 0, last = nanoseconds();;) {
+    for (int64_t longest = 0, lost = 0, last = nanoseconds();;) {
         int64_t now = nanoseconds();
 
         longest = now - last > longest ? now - last : longest;
+        lost += now - last > GAP_NS ? now - last : 0;
         if (asked) {
             asked = 0;
-            printf("%lld\n", (long long)longest / 1000);
+            printf("%lld %lld\n", (long long)longest / 1000, (long long)lost / 1000);
             longest = 0;
             now = nanoseconds();
         }
