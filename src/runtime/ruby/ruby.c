@@ -58,6 +58,19 @@ static void add_frames(const struct inspection *inspection, struct thread *threa
     thread->stack = catalog_stack(inspection->snapshot->catalog, &merged);
 }
 
+/* It goes by where the thread's stack was when it was last read. */
+static enum pin pin(const struct inspection *inspection, const struct thread *thread)
+{
+    struct ruby *ruby = inspection->state;
+    struct rbcontext context;
+    struct rbcalls calls;
+
+    return rbcontext_find(&context, ruby, thread->sample.call.sp) &&
+                   rbframes_read(&calls, ruby, &context)
+               ? PIN_FRAMES
+               : PIN_NOTHING;
+}
+
 static bool owns(const struct inspection *inspection, const struct module *module)
 {
     (void)inspection;
@@ -130,6 +143,7 @@ const struct runtime ruby_runtime = {
     .state_size = sizeof(struct ruby),
     .open = open_ruby,
     .frames = add_frames,
+    .pin = pin,
     .owns = owns,
     .classify = classify,
 };
