@@ -22,10 +22,8 @@
 
 #define TRAP_LIMIT (250 * MILLISECOND) /* for a starved thread to get a CPU */
 #define TRAP_RETRY (10 * SECOND)
-#define PROMPT (100 * MICROSECOND) /* a trap springs this soon for a thread that has a CPU */
-#define STARVED_AFTER                                                                              \
-    (20 * MILLISECOND) /* the counters of one that runs move at each timer tick                    \
-                        */
+#define PROMPT (100 * MICROSECOND)       /* a trap springs this soon for a thread that has a CPU */
+#define STARVED_AFTER (20 * MILLISECOND) /* a running thread's counters move at each tick */
 #define STOPPABLE_FOR (2 * SECOND)
 
 static void ask(const struct subject *subject, const struct strand *strand, enum speech speech)
@@ -54,8 +52,7 @@ static void warn_of_gap(struct subject *subject, enum stack_gap gap)
     subject->has_warned[gap] = true;
 }
 
-/* Once the watcher has no more room, a new stack is cut down to one frame, of which there are few.
- */
+/* Once the watcher has no more room, a new stack is cut down to one frame: there are few. */
 static const struct stack *fit_stack(struct bench *bench, const struct stack *stack)
 {
     if (!stack || numbering_has(&bench->out->pools[POOL_STACKS], stack))
@@ -195,6 +192,8 @@ static void sight(struct subject *subject, struct strand *strand, bool may_stop)
     link_send(bench->out);
     link_receive(bench->in);
     protocol_wire_sighting(bench->in, sighting);
+    subject->is_disowned |= sighting->is_disowned && sighting->call.status == CALL_REFUSED &&
+                            strand->pulse.tid == subject->target.tid;
     if (sighting->hit_call)
         habits_note_hit(&strand->habits);
 }
@@ -336,7 +335,7 @@ static void read_afresh(struct subject *subject, struct strand *strand)
         sight(subject, strand, stops);
         strand->counters = sighting->counters;
         status = sighting->call.status;
-        if (status == CALL_GONE)
+        if (status == CALL_GONE || subject->is_disowned)
             return;
         if (status == CALL_REFUSED)
             break;

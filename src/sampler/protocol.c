@@ -53,6 +53,7 @@ void protocol_wire_sighting(struct wire *wire, struct sighting *sighting)
     WIRE(wire, sighting->call.sp, UINT64_MAX);
     WIRE(wire, sighting->call.pc, UINT64_MAX);
     WIRE(wire, sighting->hit_call, true);
+    WIRE(wire, sighting->is_disowned, true);
     WIRE(wire, sighting->gap, stack_gap_names.count - 1);
     if (sighting->gap != GAP_NONE)
         return;

@@ -56,6 +56,7 @@ struct sighting {
     struct call call;
     enum stack_gap gap; /* GAP_NONE if it ran, and the capture is of a stop */
     bool hit_call;      /* that stop made a call fail, which was started again */
+    bool is_disowned;   /* its process is now for another worker, and this one is told nothing */
     struct capture capture;
 };
 

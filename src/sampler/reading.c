@@ -47,8 +47,7 @@ static const struct stack *finish_stack(struct subject *subject, const struct st
     return runtime_mark_frames(&subject->inspection, stack);
 }
 
-/* An interpreter's built-in has no frame, and libc's waits have other names. The line's text tells.
- */
+/* The line's text names what has no frame, such as an interpreter's built-in. */
 static const char *name_call(struct subject *subject, const struct stack *stack,
                              enum wait_kind wait)
 {

@@ -238,7 +238,7 @@ static void take_round(struct rounds *rounds)
     if (rounds->has_seen_fork)
         ask_for_roster(rounds);
     for (size_t i = rounds->subjects.count; i-- > 0;) {
-        if (!sample_subject(rounds->subjects.items[i]))
+        if (!sample_subject(rounds->subjects.items[i]) || rounds->subjects.items[i]->is_disowned)
             drop_subject(rounds, &rounds->subjects.items[i]);
     }
     bench->rounds += rounds->subjects.count > 0;
@@ -299,8 +299,7 @@ static enum farewell run(struct rounds *rounds)
         if (catalog_size(bench->catalog) > MAX_CATALOG)
             return FAREWELL_WORN;
 
-        /* Samples that are almost due to be sent go with a round, and cost no waking of their own.
-         */
+        /* Samples that are almost due go with a round, and cost no waking of their own. */
         if (due > told_by + bench->brief.settings.latency / 2) {
             sleep_until(bench, told_by);
         } else {

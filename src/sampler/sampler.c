@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "os/proc.h"
+#include "os/threads.h"
 #include "sample/access.h"
 #include "sample/thread.h"
 #include "sampler/protocol.h"
@@ -34,7 +35,7 @@ struct crew {
     struct counters counters;   /* of the worker, at the last check */
     duration silent_for, still_for;
     uint64_t rounds_before; /* those that had been taken when it started */
-    bool has_left;
+    bool is_dismissed, has_left;
 };
 
 struct sampler {
@@ -87,10 +88,15 @@ static struct crew *start_crew(struct sampler *sampler, struct credentials crede
     return crew;
 }
 
+static bool is_staying(const struct crew *crew)
+{
+    return !crew->is_dismissed && !crew->has_left;
+}
+
 static struct crew *find_crew(struct sampler *sampler, struct credentials credentials)
 {
     VEC_EACH (crew, &sampler->crews) {
-        if (!(*crew)->has_left && credentials_may_share((*crew)->worker.credentials, credentials))
+        if (is_staying(*crew) && credentials_may_share((*crew)->worker.credentials, credentials))
             return *crew;
     }
     return start_crew(sampler, credentials);
@@ -184,9 +190,19 @@ static void list_processes(struct sampler *sampler)
                         sampler->refused.count > 0;
 }
 
+/* The last one stays even without processes, since it is the workers that notice forks. */
+static bool is_spare(const struct sampler *sampler, const struct crew *crew)
+{
+    VEC_EACH (other, &sampler->crews) {
+        if (*other != crew && is_staying(*other))
+            return crew->pids.count == 0;
+    }
+    return false;
+}
+
 static void send_roster(const struct sampler *sampler, struct crew *crew)
 {
-    struct roster roster = { .is_over = sampler->is_over };
+    struct roster roster = { .is_over = sampler->is_over || crew->is_dismissed };
     int fds[LINK_MAX_FDS] = { 0 };
     size_t count = 0, given = MIN(crew->waiting.count, WORKER_MAX_PROCESSES);
 
@@ -217,11 +233,12 @@ static void take_news(struct sampler *sampler, struct crew *crew)
     sampler->rounds = MAX(sampler->rounds, crew->rounds_before + news.rounds);
     sampler->length = MAX(sampler->length, news.length);
     sampler->wants_list |= news.has_seen_fork;
-    sampler->is_over |= news.farewell == FAREWELL_DONE;
+    sampler->is_over |= news.farewell == FAREWELL_DONE && !crew->is_dismissed;
     crew->has_left = news.farewell != FAREWELL_NONE;
     if (crew->has_left)
         return;
     list_processes(sampler);
+    crew->is_dismissed |= is_spare(sampler, crew);
     send_roster(sampler, crew);
 }
 
@@ -379,6 +396,7 @@ struct sampler *sampler_start(struct job *job, const struct sampler_settings *se
         sampler->is_over = sampler->is_partial = true;
         return sampler;
     }
+    threads_ask_for_punctuality();
     watch_fd(sampler, sampler->timer, NULL);
     timerfd_settime(sampler->timer, 0,
                     &(struct itimerspec){ duration_to_timespec(CHECK_INTERVAL), { .tv_nsec = 1 } },

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "os/privilege.h"
 #include "os/proc.h"
 #include "sample/perf.h"
 #include "sample/stop.h"
@@ -27,18 +28,34 @@ static pid_t read_pid(struct worker *worker, const pid_vec *pids)
     return pid;
 }
 
+/*
+ * Whether the thread is still of that process, and the process still one for this worker. To be
+ * asked after the reading: the id may be another's by now, or it may have changed its user.
+ */
+static bool may_be_told(const struct worker *worker, int tasks, pid_t tid)
+{
+    AUTO_FREE char *path = alloc_format("%d/syscall", tid);
+    AUTO_CLOSE int private_fd = openat(tasks, path, O_PATH | O_CLOEXEC);
+
+    if (private_fd < 0 || !privilege_is_held())
+        return private_fd >= 0;
+
+    AUTO_FREE char *status = proc_slurp(tasks, NULL, "%d/status", tid);
+    return status &&
+           credentials_are_same(worker->credentials, credentials_choose(status, private_fd));
+}
+
 void service_open_trap(struct worker *worker, const pid_vec *pids)
 {
     pid_t pid = read_pid(worker, pids), tid = (pid_t)wire_number(&worker->in, 0, INT32_MAX);
-    struct proc_stat stat;
 
     if (worker->in.broken)
         return;
 
     /* perf goes by the thread's id alone, which must turn out to be of that process. */
     AUTO_CLOSE int event = tid ? perf_open(tid) : -1;
-    bool is_given = event >= 0 && proc_read_stat(pid, tid, &stat);
-    worker_pass(worker, &event, is_given);
+    AUTO_CLOSE int tasks = thread_open_tasks(pid);
+    worker_pass(worker, &event, event >= 0 && may_be_told(worker, tasks, tid));
     worker_send(worker);
 }
 
@@ -64,6 +81,13 @@ void service_sight(struct worker *worker, const pid_vec *pids, enum stop_policy 
         thread_read_counters(tasks, tid, &glance.counters);
         glance.call = thread_read_call(tasks, tid);
         sighting.gap = GAP_UNSAFE;
+    }
+    sighting.is_disowned = privilege_is_held() && !may_be_told(worker, tasks, tid);
+    if (sighting.is_disowned) {
+        enum call_status status = glance.call.status == CALL_GONE ? CALL_GONE : CALL_REFUSED;
+
+        glance = (struct stop_glance){ .call = { status, .number = CALL_UNKNOWN } };
+        sighting.gap = GAP_REFUSED;
     }
     sighting.counters = glance.counters;
     sighting.call = glance.call;

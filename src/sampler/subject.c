@@ -152,6 +152,13 @@ static bool has_same_program(const struct target *target)
     return !program || strcmp(program, target->program) == 0;
 }
 
+static bool has_same_user(const struct target *target)
+{
+    AUTO_FREE char *status = proc_slurp(target->tasks, NULL, "%d/status", target->tid);
+
+    return !status || proc_number(status, "Uid:", 10) == proc_number(target->status, "Uid:", 10);
+}
+
 static void open_runtimes(struct subject *subject)
 {
     subject->files =
@@ -182,7 +189,7 @@ bool subject_renew(struct subject *subject)
     struct target *target = &subject->target;
     duration began = duration_now();
 
-    if (!has_same_program(target))
+    if (!has_same_program(target) || !has_same_user(target))
         return false;
     close_runtimes(subject);
     merge_threads(subject);

@@ -76,6 +76,7 @@ struct subject {
     VEC(size_t) warm;     /* the others' indices */
     bool has_run;         /* since it was last renewed */
     bool wants_names, must_ask;
+    bool is_disowned; /* it has changed its user, so another worker must go on */
     bool has_warned[GAP_FOREIGN + 1];
 
     duration changed_at; /* when it started, or last started a thread or mapped code */
@@ -105,7 +106,7 @@ bool subject_is_due(const struct subject *subject);
 
 /*
  * Reads its threads, its mappings and its runtimes afresh. No strand may await a trap. False if it
- * has called exec, which in a child of vfork leaves the memory that was opened alive.
+ * has changed its user, or called exec, which in a child of vfork leaves the old memory alive.
  */
 bool subject_renew(struct subject *subject);
 

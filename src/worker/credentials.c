@@ -116,16 +116,26 @@ static bool same_line(const char *a, const char *b, const char *key)
     return one && other && strncmp(one, other, strcspn(one, "\n") + 1) == 0;
 }
 
+static bool have_same_rights(struct credentials a, struct credentials b)
+{
+    return a.is_secret == b.is_secret && same_line(a.status, b.status, "Uid:") &&
+           same_line(a.status, b.status, "Gid:") && same_line(a.status, b.status, "CapPrm:");
+}
+
 /* A file that the user crafted for one process must not be parsed beside another's secrets. */
 bool credentials_are_of_one_user(struct credentials a, struct credentials b)
 {
-    return !a.is_secret && !b.is_secret && same_line(a.status, b.status, "Uid:") &&
-           same_line(a.status, b.status, "Gid:") && same_line(a.status, b.status, "CapPrm:");
+    return !a.is_secret && have_same_rights(a, b);
+}
+
+bool credentials_are_same(struct credentials a, struct credentials b)
+{
+    return have_same_rights(a, b) && same_line(a.status, b.status, "Groups:");
 }
 
 bool credentials_may_share(struct credentials a, struct credentials b)
 {
-    return credentials_are_of_one_user(a, b) && same_line(a.status, b.status, "Groups:");
+    return !a.is_secret && credentials_are_same(a, b);
 }
 
 void credentials_wire(struct wire *wire, struct credentials *credentials)

@@ -35,6 +35,9 @@ bool credentials_are_of_one_user(struct credentials a, struct credentials b);
 /* Whether they have the same groups too. */
 bool credentials_may_share(struct credentials a, struct credentials b);
 
+/* Whether a process that had the first has kept them. */
+bool credentials_are_same(struct credentials a, struct credentials b);
+
 void credentials_wire(struct wire *wire, struct credentials *credentials);
 
 /* Gives this process those credentials. False if that failed: it must then not go on. */
