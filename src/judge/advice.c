@@ -31,9 +31,9 @@ static const char *const by_kind[FINDING_NO_PROGRESS + 1] = {
         "DistributedDataParallel each backward pass is one. Move such a call out of any branch "
         "that only some ranks take, such as 'if rank == 0'.",
     [FINDING_DEVICE_STALL] =
-        "Look at what was launched before that line: a kernel that waits for a flag, or a stream's "
-        "callback that needs a lock. If the GPU does not answer, check the node's log for Xid "
-        "errors.",
+        "A kernel that was launched before that line may be waiting for a flag, or a stream's "
+        "callback for a lock. Run with CUDA_LAUNCH_BLOCKING=1, and the job will stop at that "
+        "launch. If the GPU does not answer, check the node's log for Xid errors.",
     [FINDING_ABANDONED_LOCK] =
         "Unlock on every path out of a thread or process, or make the mutex robust. If it was "
         "forked, fork before starting any thread.",
@@ -70,8 +70,8 @@ static const char *const by_shape[SHAPE_COUNT] = {
                                "other way round. Release "
                                "the GIL (Py_BEGIN_ALLOW_THREADS) before taking the mutex.",
     [SHAPE_INITIALISERS] =
-        "A class's static initialiser waits for another thread, which needs that class. Move the "
-        "wait out of the initialiser, or initialise the classes on one thread first.",
+        "A class's static initialiser needs another class or thread, which needs that class. Move "
+        "that step out of the initialiser, or initialise the classes on one thread first.",
     [SHAPE_FORKED_LOCK] =
         "Fork before starting any thread, or guard the lock with pthread_atfork. After a fork in a "
         "threaded program, only async-signal-safe functions may be called until exec.",
@@ -89,6 +89,9 @@ static const char *const by_shape[SHAPE_COUNT] = {
     [SHAPE_WRITES_TO_ITSELF] = "Nothing reads the pipe while it is written. Start its reader "
                                "first, in another process, or "
                                "use a file.",
+    [SHAPE_READS_FROM_ITSELF] =
+        "It has the pipe's other end open itself, so the input can never end. Close that end "
+        "before reading, or open the pipe only for reading, and check that its writer was started.",
     [SHAPE_INPUT_NOT_CLOSED] =
         "The child reads until its input ends, and the parent still has that pipe open. Close it "
         "before waiting for the child, and do not let other children inherit it.",
@@ -104,6 +107,10 @@ static const char *const by_shape[SHAPE_COUNT] = {
                         "(MPI_Abort, python -m mpi4py). If it simply finished first, give every "
                         "rank the same number "
                         "of steps, as with drop_last.",
+    [SHAPE_RANK_FINISHED] =
+        "One rank has finished while the others still wait for it. Look for a branch, a shorter "
+        "loop or an error by which it skips their call. Every rank must make every collective "
+        "call, and an error must end them all (MPI_Abort).",
     [SHAPE_RANKS_NOT_JOINED] =
         "Not every rank has joined this group. Start as many ranks as its size says, and have each "
         "of them make this call, with the same address and members.",
@@ -127,12 +134,18 @@ static const char *const by_shape[SHAPE_COUNT] = {
     [SHAPE_NO_INPUT] =
         "It reads from outside the job, and nothing comes. Give it its input as a file or an "
         "argument, or </dev/null if it needs none, or see why whatever feeds it has stopped.",
-    [SHAPE_NO_CLIENT] = "Nothing connects to its port. See whether the worker or client has failed "
-                        "to start, or has "
-                        "the wrong address, and give the wait a timeout.",
+    [SHAPE_NO_CLIENT] = "It waits for a worker or client to connect, and none does. That one has "
+                        "probably failed to start, or has the wrong address: keep its output, or "
+                        "run its command by hand. A short timeout would turn this into an error.",
     [SHAPE_AWAITS_FUTURE] =
         "Nothing is left to complete the future that it awaits. Set its result or its exception on "
         "every path, and look for a task that failed without being awaited.",
+    [SHAPE_ENDLESS_SLEEP] =
+        "The others may be waiting for the thread that sleeps. Check the length of its sleep: a "
+        "time in the wrong unit, or a negative one taken as unsigned, comes to years.",
+    [SHAPE_EXIT_HANDLER] =
+        WORK_MAY_BE_DONE "Then keep the exit handler from waiting for threads that may have ended, "
+                         "or give its wait a timeout." UNTIL_THEN,
     [SHAPE_FIFO_UNOPENED] = "Nothing has opened the FIFO's other end. Start its writer and its "
                             "reader side by side, and "
                             "check whether one of them has failed.",
@@ -151,9 +164,6 @@ static const struct row {
     { FINDING_SHUTDOWN_HANG, NULL, "*threadpoolexecutor.gettask",
       WORK_MAY_BE_DONE "An executor's idle threads keep the program alive: call shutdown() on it "
                        "when the work is done." UNTIL_THEN },
-    { FINDING_SHUTDOWN_HANG, NULL, "*processexit*|*run_exit_handlers|*atexit*",
-      WORK_MAY_BE_DONE "Then keep the exit handler from waiting for threads that may have ended, "
-                       "or give its wait a timeout." UNTIL_THEN },
     { FINDING_ALL_BLOCKED, NULL, "*.__del__",
       "The garbage collector runs __del__ at any moment, even while its thread holds the lock that "
       "this call needs. Do that work in close(), or in a 'with' block." },
@@ -199,7 +209,7 @@ static const struct row {
       "read lock twice, and release it on every path." },
     { FINDING_ALL_BLOCKED, "*event*|*waithandle*|*.waitone", NULL,
       "Nothing is left to set that event. Set it on every path, errors too, or give the wait a "
-      "timeout. To hold an allocation on purpose, sleep instead." },
+      "timeout. If it is only there to keep the job running, sleep instead." },
     { FINDING_ALL_BLOCKED, "*cond*|*.wait|*.await|wait", NULL,
       "Nothing is left to signal it, or the signal came before the wait began. Wait in a loop that "
       "tests a flag under the lock, and set the flag and signal on every path." },

@@ -14,7 +14,7 @@
 static const char *const words[] = {
     [WAY_UNREAD] = "could not be read",
     [WAY_GIVE_UP] = "will give up waiting in the end",
-    [WAY_TICKS] = "keeps waking, and may yet release the others",
+    [WAY_TICKS] = "keeps waking, and may yet end the wait",
     [WAY_OTHER_NODES] = "waits for tasks on other nodes, which cannot be seen from here",
     [WAY_OUTSIDE] = ("may yet be answered by something outside the job, or by a timeout that "
                      "cannot be seen"),
@@ -87,7 +87,7 @@ static void tell_ticks(FILE *out, const struct wait_graph *graph, struct party p
         fprintf(out, "runs a library, which holds your function %s and may call it",
                 thread->callback);
     else if (clock_awaits_new_deadline(graph->progress, thread))
-        fprintf(out, "has a timeout of %s or more, and may release the others then",
+        fprintf(out, "has a timeout of %s or more, and may end the wait then",
                 duration_format(thread->history.turns.timeout).text);
     else
         fputs(words[WAY_TICKS], out);

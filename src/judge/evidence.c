@@ -91,9 +91,11 @@ static char *tell_crowd(const struct wait_graph *graph, const struct crowd *crow
     if (crowd->is_told) {
         fprintf(out, "%zu more %s %s there", more, noun, more == 1 ? "waits" : "wait");
     } else {
-        phrase_subject(out, graph, &first);
         if (more > 0)
-            fprintf(out, ", like %zu more %s,", more, noun);
+            fprintf(out, "each of %zu %s", more + 1,
+                    crowd->spans_processes ? "processes" : "threads");
+        else
+            phrase_subject(out, graph, &first);
         fputc(' ', out);
         phrase_wait(out, graph, &first);
     }
@@ -129,6 +131,27 @@ static void remark(struct finding *finding, char *line)
     }
 }
 
+/* With a queue or an event, the first question is what has become of its other side. */
+static void tell_solitude(struct finding *finding, const struct wait_graph *graph,
+                          const struct cause *cause)
+{
+    if (cause->kind != FINDING_ALL_BLOCKED || graph->snapshot->processes.count > 1)
+        return;
+
+    AUTO(subject_clear) struct subject subject = subject_at(graph, *cause->culprits.items);
+    const struct process *process = subject.party.process;
+
+    if (!subject.own || !subject_awaits_wakening(&subject) || process->tasks.count > 0)
+        return;
+    VEC_EACH (thread, &process->threads) {
+        if (thread != subject.party.thread && thread_is_live(thread) &&
+            (!thread->stack || stack_find_own(thread->stack, 0)))
+            return;
+    }
+    VEC_PUSH(&finding->context, alloc_string("no other thread is in your code: whichever was to "
+                                             "wake it has ended, is idle or was never started"));
+}
+
 static void tell_time(struct finding *finding, const struct wait_graph *graph)
 {
     const struct progress *progress = graph->progress;
@@ -160,7 +183,7 @@ static char *tell_horizon(const struct finding *finding, const struct wait_graph
 
     if (watchdog.process) {
         naming_party(text_begin(&text), graph, watchdog, NAMING_PLAIN);
-        fprintf(text.out, " %s, which may be a watchdog, so the job is not ended for another %s",
+        fprintf(text.out, " %s, and might break the deadlock, so the job is spared for another %s",
                 watchdog.thread ? "keeps waking" : "has a timer",
                 duration_format(finding->spared_for).text);
         return text_end(&text);
@@ -168,8 +191,8 @@ static char *tell_horizon(const struct finding *finding, const struct wait_graph
     if (finding->confidence != CONFIDENCE_LIKELY ||
         (!graph->discounts_ticks && vertex_at(graph, graph->start)->hope != HOPE_CLOCK))
         return NULL;
-    return alloc_format("only libraries' threads wake, and for %s they have looked at nothing "
-                        "outside the job",
+    return alloc_format("libraries' threads still wake, but for %s they have checked no file or "
+                        "connection, so they are taken for mere timers",
                         duration_format(graph->progress->horizon).text);
 }
 
@@ -182,6 +205,7 @@ void evidence_fill(struct finding *finding, const struct wait_graph *graph,
     } else {
         tell_threads(finding, graph);
         tell_crowds(finding, graph, told);
+        tell_solitude(finding, graph, cause);
     }
     tell_time(finding, graph);
     if (cause->kind == FINDING_COLLECTIVE_STALL && finding->confidence != CONFIDENCE_POSSIBLE)

@@ -122,8 +122,7 @@ static uint64_t hash_thread(struct party party)
                         ? HASH_START
                         : hash_name(hash_name(HASH_START, party.process->name), thread->name);
 
-    /* Where a stopped or spinning thread is, is chance. An idle event loop is told by its keepers.
-     */
+    /* A stopped or spinning thread's place is chance. An idle event loop goes by its keepers. */
     if (thread->state == THREAD_STOPPED || party.process->keepers.count > 0)
         return hash;
     if (thread->sample.spin_mark ||
@@ -152,6 +151,20 @@ static uint64_t hash_script(struct party party)
     if (own && own->kind == FRAME_MANAGED)
         return hash_frame(own);
     return hash_name(HASH_START, party.process->name);
+}
+
+/* A program's frames count with or without the names that debug files would give them. */
+static bool runs_own_code(struct party party)
+{
+    const struct stack *stack = party.thread->stack;
+
+    if (party.process->history.has_own_tasks || stack_find_own(stack, 0))
+        return true;
+    for (size_t i = 0; stack && i < stack->count; i++) {
+        if (stack->frames[i].module && frame_may_be_own(&stack->frames[i]))
+            return !stack_find_kind(stack, FRAME_MANAGED);
+    }
+    return false;
 }
 
 static bool is_at_rest(const struct process *process, const struct task *task)
@@ -187,13 +200,10 @@ uint64_t fingerprint_cause(const struct wait_graph *graph, const struct cause *c
             (ticks || !graph->discounts_ticks))
             hash_tasks(&threads, party.process, ticks);
         latest = party.process;
-        is_in_glue &=
-            party.thread->state == THREAD_STOPPED ||
-            !(party.process->history.has_own_tasks || stack_find_own(party.thread->stack, 0));
+        is_in_glue &= party.thread->state == THREAD_STOPPED || !runs_own_code(party);
     }
 
-    /* flock(1), a stopped shell or an event loop is the same in every job. What is around it is
-     * not. */
+    /* flock(1), a stopped shell or an event loop is the same in any job. What awaits it is not. */
     for (size_t i = 0; is_in_glue && i < cause->chain.count; i++) {
         struct party party = party_at(graph, cause->chain.items[i]);
 

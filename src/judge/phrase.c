@@ -204,6 +204,8 @@ static void tell_deadline(const struct telling *telling)
         fputs(" again and again", telling->out);
     else if (thread_disregards(thread, DISREGARD(DEADLINE)) && telling->wait->kind == WAIT_SLEEP)
         fputs(" between its rounds", telling->out);
+    else if (wait_is_endless_sleep(&thread->wait))
+        fputs(" for over a year, or for ever", telling->out);
     else if (deadline != DEADLINE_APPLICATION && telling->naming == NAMING_FULL)
         fputs(" with no timeout", telling->out);
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "judge/ranks.h"
 #include "model/noted.h"
+#include "model/own_code.h"
 
 #define LOCK_CALLS "*[Ll]ock|*lock_|*[Ll]ock[.:]*|*[Mm]utex*|*.acquire|*.synchronize"
 #define SHARED_LOCK_CALLS "*.RLock|*Semaphore*"
@@ -64,14 +65,16 @@ static enum shape shape_of_pipes(const struct tally *tally)
         return SHAPE_OUTPUT_UNREAD;
     if (tally->of[WAIT_CHILD] || tally->of[WAIT_POLL])
         return SHAPE_INPUT_NOT_CLOSED;
-    return tally->all > 1 ? SHAPE_BOTH_READ : SHAPE_OTHER;
+    return tally->all > 1 ? SHAPE_BOTH_READ : SHAPE_READS_FROM_ITSELF;
 }
 
 static enum shape shape_of_ranks(const struct wait_graph *graph, const struct cause *cause,
                                  const struct tally *tally, const struct subject *subject)
 {
-    if (tally->has_finalizing || ranks_find_lost(graph, cause) != NO_RANK)
+    if (ranks_find_lost(graph, cause) != NO_RANK)
         return SHAPE_RANK_GONE;
+    if (tally->has_finalizing)
+        return SHAPE_RANK_FINISHED;
     if (text_matches(subject->wait->call, JOINING_CALLS))
         return SHAPE_RANKS_NOT_JOINED;
     if (tally->sends + tally->receives < tally->all)
@@ -145,6 +148,11 @@ static bool awaits_initialiser(const struct thread *thread)
            text_matches(thread_wait(thread)->object, "initialisation of *|static constructor of *");
 }
 
+static bool sleeps_without_end(const struct thread *thread)
+{
+    return wait_is_endless_sleep(&thread->wait) && stack_find_own(thread->stack, 0);
+}
+
 static bool is_on_chain(const struct wait_graph *graph, const struct cause *cause,
                         bool (*test)(const struct thread *))
 {
@@ -162,6 +170,11 @@ enum shape shape_of(const struct wait_graph *graph, const struct cause *cause,
 
     if (cause->kind >= FINDING_LOCK_CYCLE && is_on_chain(graph, cause, awaits_initialiser))
         return SHAPE_INITIALISERS;
+    if (cause->kind == FINDING_SHUTDOWN_HANG && subject->own &&
+        subject->party.thread->tid == subject->party.process->exiting_thread)
+        return SHAPE_EXIT_HANDLER;
+    if (cause->kind == FINDING_ALL_BLOCKED && is_on_chain(graph, cause, sleeps_without_end))
+        return SHAPE_ENDLESS_SLEEP;
     if (cause->kind == FINDING_ALL_BLOCKED || cause->straggler != NO_VERTEX)
         return shape_of_dead_end(graph, cause, subject);
     if (cause_is_of_ranks(cause))

@@ -103,6 +103,11 @@ bool wait_is_for_ranks(const struct wait *wait)
     return wait->kind == WAIT_MPI || wait->kind == WAIT_COLLECTIVE;
 }
 
+bool wait_is_endless_sleep(const struct wait *wait)
+{
+    return wait->kind == WAIT_SLEEP && wait->deadline == DEADLINE_NONE;
+}
+
 bool wait_opens_fifo(const struct wait *wait)
 {
     return text_matches(wait->call, "open|openat") && wait->kind != WAIT_FILESYSTEM;

@@ -121,6 +121,9 @@ bool wait_is_for_ranks(const struct wait *wait);
 /* Whether it is a launcher's, for tasks that it may have on other nodes. */
 bool wait_is_for_remote_tasks(const struct wait *wait);
 
+/* Whether it is a sleep for ever, or for so long that its end does not count. */
+bool wait_is_endless_sleep(const struct wait *wait);
+
 bool wait_opens_fifo(const struct wait *wait);
 
 /* What the thread does, in words that follow its name: "waits for a mutex". */
