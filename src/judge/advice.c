@@ -75,6 +75,10 @@ static const char *const by_shape[SHAPE_COUNT] = {
     [SHAPE_FORKED_LOCK] =
         "Fork before starting any thread, or guard the lock with pthread_atfork. After a fork in a "
         "threaded program, only async-signal-safe functions may be called until exec.",
+    [SHAPE_OWNER_EXITED] =
+        "Another thread or process ended between locking this mutex and unlocking it. Where else "
+        "it is locked, look for a return, an exit or a crash before the unlock, and unlock there. "
+        "A robust mutex (PTHREAD_MUTEX_ROBUST) would survive that.",
     [SHAPE_OUTPUT_UNREAD] =
         "The child has filled its pipe, and nobody reads it. Read all of its output, standard "
         "error "
@@ -123,14 +127,17 @@ static const char *const by_shape[SHAPE_COUNT] = {
     [SHAPE_RANKS_MISMATCH] = "One rank sends while another receives, and the two do not match. "
                              "Compare their tags, ranks "
                              "and communicators.",
+    [SHAPE_RANKS_BEHIND_GPU] =
+        "These lines only wait for the GPU, so compare each rank's last collective call before its "
+        "line. All ranks must make the same ones in the same order, and a backward pass is one. "
+        "Move that call out of any branch that only some take, such as 'if rank == 0'.",
     [SHAPE_LOCKS_CROSSED] =
         "These threads probably each hold the lock that another wants. Take the locks in one order "
         "everywhere, and never take one that the thread already holds.",
     [SHAPE_LOCK_NOT_RELEASED] =
-        "The lock was taken and not released: by this thread further up its stack, on a path that "
-        "skips the release, or by one that now waits for this thread. Release it on every path, "
-        "and "
-        "hold it over no other wait.",
+        "Most often the thread holds this lock already. Look above that line, and in its callers, "
+        "for where it is taken first, and take it only once or make it reentrant. Otherwise some "
+        "path has skipped its release, or its holder waits for this thread.",
     [SHAPE_NO_INPUT] =
         "It reads from outside the job, and nothing comes. Give it its input as a file or an "
         "argument, or </dev/null if it needs none, or see why whatever feeds it has stopped.",
@@ -176,14 +183,15 @@ static const struct row {
       "Close "
       "every response or connection, also on errors." },
     { FINDING_ALL_BLOCKED, "*queue*.join|*queue*.join_thread", NULL,
-      "Not every item was marked as done. Call task_done() in a finally block, and see whether a "
-      "worker has died of an exception or was never started." },
+      "Call task_done() for each item, in a finally block. See that a worker was started and has "
+      "not died of an exception, and limit its retries of a failing item." },
     { FINDING_ALL_BLOCKED,
-      "*future*|*promise*|task.wait*|*get_result|*.result|*result.get|ray.get|fetch|*block_on",
-      NULL,
-      "Nothing is left to complete that task or future. Set its result or its error on every path. "
-      "Never block on it from the thread, actor or event loop that has to run it, as when two "
-      "actors call each other." },
+      "*future*|*promise*|task.wait*|*get_result|*.result|*result.get|ray.get|fetch", NULL,
+      "Nothing completes that task or future. Set its result or its error on every path, and never "
+      "block on it from the thread, event loop or actor that has to run it." },
+    { FINDING_ALL_BLOCKED, "*block_on", NULL,
+      "Every task in it awaits something. Look there for a receive whose channel still has a "
+      "sender, and drop that sender first; or for a lock that is held across an await." },
     { FINDING_ALL_BLOCKED, "*.put|put!|*.push|*enqueue|chan send|*sender*send|*queue*.add|*.offer",
       NULL,
       "The queue is full, and nothing takes from it. See whether its consumer has failed or "
@@ -217,8 +225,8 @@ static const struct row {
       "It spins until another thread does something, and that thread has ended or is not there. "
       "Look at what the loop tests, and have it give up after a time." },
     { FINDING_ALL_BLOCKED, "*sem*", NULL,
-      "Nothing is left to release (post) that semaphore. Release it on every path, errors too, and "
-      "check its initial count." },
+      "Find the code that should release (post) that semaphore, and the error, return or condition "
+      "by which it is skipped. Release it on every path, and check its initial count." },
     { FINDING_ALL_BLOCKED, "select|*epoll*|*poll", NULL,
       "None of the things that it waits for can still happen. See whether whatever should send to "
       "it has ended or was never started, and add a timeout." },

@@ -75,7 +75,7 @@ static uint64_t hash_library_frame(const struct frame *frame)
 static bool add_own_frames(hash_vec *frames, const struct stack *stack)
 {
     const struct frame *first =
-        stack_find_kind(stack, FRAME_MANAGED) ? stack_find_own(stack, 0) : NULL;
+        stack && stack_find_kind(stack, FRAME_MANAGED) ? stack_find_own(stack, 0) : NULL;
 
     if (!first)
         return false;
@@ -223,7 +223,7 @@ uint64_t fingerprint_event(const struct finding *finding, const struct snapshot 
     const struct frame *outermost = stack_find_own(stack, 0);
     uint64_t hash = hash_string(HASH_START, finding_kind_names.items[finding->kind]);
 
-    if (!outermost)
+    if (!stack || !outermost)
         return hash_name(hash, process ? process->name : "");
 
     const struct thread *thread = snapshot_thread(snapshot, place->tid, NULL);

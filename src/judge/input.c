@@ -12,7 +12,7 @@
 #include "model/own_code.h"
 
 #define MAX_LINES 4
-#define MAX_SUBJECTS 64
+#define MAX_SUSPECTS 64
 #define MAX_ANCESTORS 64
 #define WIDTH 96
 #define WORD_WIDTH 56
@@ -24,31 +24,31 @@
     "pyspark.*|ray::*|"                                                                            \
     "*RSOCK*|*[[]pytest-xdist*"
 
-struct subject {
+struct suspect {
     const struct process *process;
     const struct thread *thread;
 };
 
-struct naming {
+struct search {
     const struct snapshot *snapshot;
     const struct finding *finding;
     const char *directory; /* the job's, or "" */
-    VEC(struct subject) subjects;
+    VEC(struct suspect) suspects;
     struct labels lines; /* in the order of their worth; several may have one label */
 };
 
-static void add_line(struct naming *naming, char *line)
+static void add_line(struct search *search, char *line)
 {
     if (line)
-        labels_add(&naming->lines, line);
+        labels_add(&search->lines, line);
     free(line);
 }
 
-static const char *shorten_path(const struct naming *naming, const char *path)
+static const char *shorten_path(const struct search *search, const char *path)
 {
-    size_t length = strlen(naming->directory);
+    size_t length = strlen(search->directory);
 
-    return length > 1 && text_starts_with(path, naming->directory) && path[length] == '/'
+    return length > 1 && text_starts_with(path, search->directory) && path[length] == '/'
                ? path + length + 1
                : path;
 }
@@ -109,21 +109,21 @@ static bool has_same_label(const char *a, const char *b)
 }
 
 /* Of nested makes, only the innermost target says anything. */
-static void add_work(struct naming *naming, struct subject subject)
+static void add_work(struct search *search, struct suspect suspect)
 {
-    const struct process *process = subject.process, *child = NULL;
+    const struct process *process = suspect.process, *child = NULL;
     AUTO_FREE char *inner = alloc_string(":");
 
     for (int i = 0; process && i < MAX_ANCESTORS; i++) {
-        char *work = alloc_string_or_null(find_work(process, subject.thread, child))
+        char *work = alloc_string_or_null(find_work(process, suspect.thread, child))
                          ?: describe_cell(process);
 
         if (work && !has_same_label(work, inner))
-            labels_add(&naming->lines, work);
+            labels_add(&search->lines, work);
         if (work)
             alloc_replace(&inner, work);
         child = process;
-        process = snapshot_process(naming->snapshot, child->ppid);
+        process = snapshot_process(search->snapshot, child->ppid);
     }
 }
 
@@ -136,10 +136,10 @@ static const struct frame *find_place(const struct stack *stack, const struct pl
     return frame && place_is_at(place, frame) ? frame : NULL;
 }
 
-static const struct stack *find_blamed_stack(const struct naming *naming, const struct place *place)
+static const struct stack *find_blamed_stack(const struct search *search, const struct place *place)
 {
     struct process *process;
-    const struct thread *thread = snapshot_thread(naming->snapshot, place->tid, &process);
+    const struct thread *thread = snapshot_thread(search->snapshot, place->tid, &process);
 
     for (size_t i = 0; thread && place->task && i < process->tasks.count; i++) {
         const struct task *task = &process->tasks.items[i];
@@ -200,13 +200,13 @@ static char *describe_locals(const struct stack *stack)
     return line;
 }
 
-static void add_locals(struct naming *naming)
+static void add_locals(struct search *search)
 {
     char *line = NULL;
 
-    VEC_EACH (place, &naming->finding->blame)
-        line = line ?: describe_locals(find_blamed_stack(naming, place));
-    add_line(naming, line);
+    VEC_EACH (place, &search->finding->blame)
+        line = line ?: describe_locals(find_blamed_stack(search, place));
+    add_line(search, line);
 }
 
 /* Commands. */
@@ -226,7 +226,7 @@ static bool is_script(const struct process *process, const char *word)
 }
 
 /* NULL unless it has more than switches and the name of its script, which its frames give. */
-static char *describe_command(const struct naming *naming, const struct process *process)
+static char *describe_command(const struct search *search, const struct process *process)
 {
     const string_vec *argv = &process->input.argv;
     AUTO(string_vec_clear) string_vec words = { 0 };
@@ -235,7 +235,7 @@ static char *describe_command(const struct naming *naming, const struct process 
     VEC_EACH (word, argv) {
         bool is_code = word == argv->items || is_script(process, *word);
         AUTO_FREE char *cut = text_shorten(
-            is_code && **word == '/' ? text_basename(*word) : shorten_path(naming, *word),
+            is_code && **word == '/' ? text_basename(*word) : shorten_path(search, *word),
             word > argv->items && text_matches(word[-1], "-c") ? WIDTH : WORD_WIDTH);
 
         is_telling |= !is_code && (**word != '-' || strchr(*word, '='));
@@ -249,31 +249,31 @@ static char *describe_command(const struct naming *naming, const struct process 
 }
 
 /* Whatever has started a piece of work has only the arguments of the whole. */
-static void add_command(struct naming *naming, struct subject subject)
+static void add_command(struct search *search, struct suspect suspect)
 {
-    const struct process *process = subject.process, *child = NULL;
+    const struct process *process = suspect.process, *child = NULL;
 
     for (int i = 0; process && i < MAX_ANCESTORS; i++) {
-        if (find_work(process, subject.thread, child))
+        if (find_work(process, suspect.thread, child))
             return;
 
-        char *command = describe_command(naming, process);
+        char *command = describe_command(search, process);
         if (command) {
-            add_line(naming, command);
+            add_line(search, command);
             return;
         }
         child = process;
-        process = snapshot_process(naming->snapshot, child->ppid);
+        process = snapshot_process(search->snapshot, child->ppid);
     }
 }
 
-static void add_directory(struct naming *naming, struct subject subject)
+static void add_directory(struct search *search, struct suspect suspect)
 {
-    const char *directory = subject.process->input.directory;
+    const char *directory = suspect.process->input.directory;
 
-    if (directory && *naming->directory && strcmp(directory, naming->directory) != 0 &&
+    if (directory && *search->directory && strcmp(directory, search->directory) != 0 &&
         strcmp(directory, "/") != 0)
-        add_line(naming, alloc_format("directory: %s", shorten_path(naming, directory)));
+        add_line(search, alloc_format("directory: %s", shorten_path(search, directory)));
 }
 
 /* Files. */
@@ -290,9 +290,9 @@ static char *describe_size(uint64_t bytes)
     return alloc_format("%.*f %cB", amount < 9.95, amount, *prefix);
 }
 
-static char *describe_file(const struct naming *naming, const struct data_file *file)
+static char *describe_file(const struct search *search, const struct data_file *file)
 {
-    AUTO_FREE char *path = text_shorten(shorten_path(naming, file->path ?: ""), WORD_WIDTH);
+    AUTO_FREE char *path = text_shorten(shorten_path(search, file->path ?: ""), WORD_WIDTH);
     AUTO_FREE char *size = describe_size(file->size);
     AUTO_FREE char *position = describe_size(file->position);
     const char *label = file->access == ACCESS_READ ? "reading" : "using";
@@ -308,13 +308,13 @@ static char *describe_file(const struct naming *naming, const struct data_file *
 }
 
 /* Returns whether it has any. */
-static bool add_files(struct naming *naming, const struct process *process, bool are_written)
+static bool add_files(struct search *search, const struct process *process, bool are_written)
 {
     bool has_any = false;
 
     VEC_EACH (file, &process->input.files) {
         if ((file->access == ACCESS_WRITE) == are_written) {
-            add_line(naming, describe_file(naming, file));
+            add_line(search, describe_file(search, file));
             has_any = true;
         }
     }
@@ -335,20 +335,20 @@ static const struct process *find_feeder(const struct snapshot *snapshot,
     return NULL;
 }
 
-static void add_read_files(struct naming *naming, struct subject subject)
+static void add_read_files(struct search *search, struct suspect suspect)
 {
-    const struct process *feeder = subject.process;
+    const struct process *feeder = suspect.process;
 
     for (int i = 0; feeder && i < MAX_LINES * 2; i++) {
-        if (add_files(naming, feeder, false))
+        if (add_files(search, feeder, false))
             return;
-        feeder = find_feeder(naming->snapshot, feeder);
+        feeder = find_feeder(search->snapshot, feeder);
     }
 }
 
-static void add_written_files(struct naming *naming, struct subject subject)
+static void add_written_files(struct search *search, struct suspect suspect)
 {
-    add_files(naming, subject.process, true);
+    add_files(search, suspect.process, true);
 }
 
 /* Folding. */
@@ -388,60 +388,60 @@ static char *fold(const string_vec *lines, const char *first)
     return folded;
 }
 
-static void add_subject(struct naming *naming, pid_t tid)
+static void add_suspect(struct search *search, pid_t tid)
 {
     struct process *process;
-    const struct thread *thread = snapshot_thread(naming->snapshot, tid, &process);
+    const struct thread *thread = snapshot_thread(search->snapshot, tid, &process);
 
-    if (thread && naming->subjects.count < MAX_SUBJECTS)
-        VEC_PUSH(&naming->subjects, { process, thread });
+    if (thread && search->suspects.count < MAX_SUSPECTS)
+        VEC_PUSH(&search->suspects, { process, thread });
 }
 
 /* A culprit at the user's own line comes first. An event has only such lines. */
-static void list_subjects(struct naming *naming)
+static void list_suspects(struct search *search)
 {
-    const struct finding *finding = naming->finding;
+    const struct finding *finding = search->finding;
 
     for (size_t i = 0; finding->blame.count && i < finding->culprits; i++) {
         if (finding->threads.items[i] == finding->blame.items->tid)
-            add_subject(naming, finding->threads.items[i]);
+            add_suspect(search, finding->threads.items[i]);
     }
     for (size_t i = 0; i < finding->culprits; i++)
-        add_subject(naming, finding->threads.items[i]);
-    if (naming->subjects.count == 0 && finding->blame.count)
-        add_subject(naming, finding->blame.items->tid);
+        add_suspect(search, finding->threads.items[i]);
+    if (search->suspects.count == 0 && finding->blame.count)
+        add_suspect(search, finding->blame.items->tid);
 }
 
 static void name_inputs(struct finding *finding, const struct snapshot *snapshot)
 {
-    static void (*const after_locals[])(struct naming *,
-                                        struct subject) = { add_command, add_read_files,
+    static void (*const after_locals[])(struct search *,
+                                        struct suspect) = { add_command, add_read_files,
                                                             add_directory, add_written_files };
     const struct process *root = snapshot_process(snapshot, snapshot->scope.root);
-    struct naming naming = { snapshot, finding,
+    struct search search = { snapshot, finding,
                              .directory =
                                  root && root->input.directory ? root->input.directory : "" };
 
-    list_subjects(&naming);
-    VEC_EACH (subject, &naming.subjects)
-        add_work(&naming, *subject);
-    add_locals(&naming);
+    list_suspects(&search);
+    VEC_EACH (suspect, &search.suspects)
+        add_work(&search, *suspect);
+    add_locals(&search);
     ARRAY_EACH (add, after_locals) {
-        VEC_EACH (subject, &naming.subjects)
-            (*add)(&naming, *subject);
+        VEC_EACH (suspect, &search.suspects)
+            (*add)(&search, *suspect);
     }
 
     string_vec_clear(&finding->inputs);
-    VEC_EACH (line, &naming.lines.names) {
+    VEC_EACH (line, &search.lines.names) {
         bool is_new = finding->inputs.count < MAX_LINES;
 
         VEC_EACH (known, &finding->inputs)
             is_new &= !has_same_label(*line, *known);
         if (is_new)
-            VEC_PUSH(&finding->inputs, fold(&naming.lines.names, *line));
+            VEC_PUSH(&finding->inputs, fold(&search.lines.names, *line));
     }
-    labels_clear(&naming.lines);
-    VEC_FREE(&naming.subjects);
+    labels_clear(&search.lines);
+    VEC_FREE(&search.suspects);
 }
 
 void input_name(struct judgement *judgement, const struct snapshot *snapshot)

@@ -1,5 +1,8 @@
 #include "judge/keepers.h"
 
+#include "base/alloc.h"
+#include "base/labels.h"
+#include "base/text.h"
 #include "judge/naming.h"
 
 #define MAX_NAMED 3
@@ -27,8 +30,8 @@ static const struct kind {
                        "done.",
                        true },
     [KEEPER_WORKER] = { "a worker or a message port",
-                        "When the work is done, terminate() the worker or close() the port, or "
-                        "unref() it.",
+                        "When the work is done, call terminate() on each Worker and close() on "
+                        "each port that listens for messages, or unref() them.",
                         true },
     [KEEPER_STDIN] = { "its standard input",
                        "Give it its input, or </dev/null; or close what reads process.stdin.",
@@ -72,28 +75,36 @@ struct frame keepers_callback(const struct keeper *keeper)
                            .kind = FRAME_MANAGED };
 }
 
+static char *describe(const struct keeper *keeper)
+{
+    struct text text;
+
+    fputs(kinds[keeper->kind].words, text_begin(&text));
+    if (keeper->period)
+        fprintf(text.out, " of %s", duration_format(keeper->period).text);
+    if (keeper->port)
+        fprintf(text.out, " (port %u)", keeper->port);
+    return text_end(&text);
+}
+
 const char *keepers_tell(FILE *out, const struct wait_graph *graph, const struct process *process)
 {
-    size_t count = process->keepers.count;
+    AUTO(labels_clear) struct labels told = { 0 };
 
+    VEC_EACH (keeper, &process->keepers) {
+        AUTO_FREE char *words = describe(keeper);
+
+        labels_add(&told, words);
+    }
+
+    size_t count = told.names.count;
     naming_party(out, graph, (struct party){ process, NULL }, NAMING_PLAIN);
     fputs(kinds[process->keepers.items->kind].may_be_awaited
               ? " has nothing left to run, and is kept alive by "
               : " has finished its script, but is kept alive by ",
           out);
-    for (size_t i = 0; i < count && i < MAX_NAMED; i++) {
-        const struct keeper *keeper = &process->keepers.items[i];
-
-        fprintf(out, "%s%s",
-                i == 0           ? ""
-                : i + 1 == count ? " and "
-                                 : ", ",
-                kinds[keeper->kind].words);
-        if (keeper->period)
-            fprintf(out, " of %s", duration_format(keeper->period).text);
-        if (keeper->port)
-            fprintf(out, " (port %u)", keeper->port);
-    }
+    for (size_t i = 0; i < count && i < MAX_NAMED; i++)
+        fprintf(out, "%s%s", i == 0 ? "" : i + 1 == count ? " and " : ", ", told.names.items[i]);
     if (count > MAX_NAMED)
         fprintf(out, " and %zu more", count - MAX_NAMED);
     return kinds[process->keepers.items->kind].advice;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "model/own_code.h"
 
 static bool has_namesake(const struct snapshot *snapshot, const struct process *process)
@@ -19,6 +20,8 @@ static void name_process(FILE *out, const struct process *process, bool needs_id
 {
     if (process->rank != NO_RANK)
         fprintf(out, "rank %d", process->rank);
+    else if (process->program && text_matches(process->name, "*MainThread"))
+        fputs(process->program, out); /* it has given up its name for its first thread's */
     else
         fputs(process->name, out);
     if (needs_id)
@@ -87,8 +90,8 @@ void naming_party_from(FILE *out, const struct wait_graph *graph, struct party p
                        const struct process *from, enum naming naming)
 {
     const struct process *process = party.process;
-    bool is_inside =
-        graph->snapshot->processes.count == 1 || (process == from && naming == NAMING_PLAIN);
+    bool is_inside = graph->snapshot->processes.count == 1 ||
+                     (from && process == from && naming == NAMING_PLAIN);
 
     /* Between processes, a main thread goes by its process's name. */
     if (party.thread &&

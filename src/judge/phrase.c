@@ -1,5 +1,6 @@
 #include "judge/phrase.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -157,7 +158,9 @@ static void tell_vanished_owner(const struct telling *telling)
     fputs(" whose owner", telling->out);
     if (telling->naming == NAMING_FULL)
         fprintf(telling->out, ", thread %d,", owner);
-    fputs(" has exited or was left behind by fork", telling->out);
+    fputs(telling->party.process->is_forked ? " has exited or was left behind by fork"
+                                            : " has exited without unlocking it",
+          telling->out);
 }
 
 /* The words before and after the holders. */
@@ -312,6 +315,9 @@ static void tell(const struct telling *telling)
         tell_unlinked(telling, thread->stack);
         if (wait->kind != WAIT_FILESYSTEM && wait->kind != WAIT_NONE)
             tell_deadline(telling);
+        if (wait->backlog)
+            fprintf(out, ", with %" PRIu64 " item%s not done", wait->backlog,
+                    wait->backlog > 1 ? "s" : "");
     }
 }
 

@@ -77,6 +77,8 @@ static enum shape shape_of_ranks(const struct wait_graph *graph, const struct ca
         return SHAPE_RANK_FINISHED;
     if (text_matches(subject->wait->call, JOINING_CALLS))
         return SHAPE_RANKS_NOT_JOINED;
+    if (subject->wait->kind == WAIT_DEVICE)
+        return SHAPE_RANKS_BEHIND_GPU;
     if (tally->sends + tally->receives < tally->all)
         return SHAPE_OTHER;
     return !tally->sends      ? SHAPE_RANKS_RECEIVE
@@ -136,6 +138,14 @@ static enum shape shape_of_dead_end(const struct wait_graph *graph, const struct
                                                         : SHAPE_LOCK_NOT_RELEASED;
 }
 
+static enum shape shape_of_abandonment(const struct wait_graph *graph,
+                                       const struct subject *subject)
+{
+    if (vertex_of_thread(graph, subject->wait->vanished_owner) != NO_VERTEX)
+        return SHAPE_FORKED_LOCK;
+    return subject->party.process->is_forked ? SHAPE_OTHER : SHAPE_OWNER_EXITED;
+}
+
 static bool feeds_full_queue(const struct thread *thread)
 {
     return thread_wait(thread)->kind == WAIT_PIPE_WRITE &&
@@ -184,8 +194,6 @@ enum shape shape_of(const struct wait_graph *graph, const struct cause *cause,
     if (cause->kind == FINDING_PIPE_DEADLOCK)
         return is_on_chain(graph, cause, feeds_full_queue) ? SHAPE_QUEUE_UNDRAINED
                                                            : shape_of_pipes(&tally);
-    if (cause->kind == FINDING_ABANDONED_LOCK &&
-        vertex_of_thread(graph, subject->wait->vanished_owner) != NO_VERTEX)
-        return SHAPE_FORKED_LOCK;
-    return SHAPE_OTHER;
+    return cause->kind == FINDING_ABANDONED_LOCK ? shape_of_abandonment(graph, subject)
+                                                 : SHAPE_OTHER;
 }

@@ -16,6 +16,7 @@ enum shape {
     SHAPE_INTERPRETER_LOCK,
     SHAPE_INITIALISERS,
     SHAPE_FORKED_LOCK,
+    SHAPE_OWNER_EXITED,
 
     SHAPE_OUTPUT_UNREAD,
     SHAPE_QUEUE_UNDRAINED,
@@ -38,6 +39,7 @@ enum shape {
     SHAPE_RANKS_RECEIVE,
     SHAPE_RANKS_SEND,
     SHAPE_RANKS_MISMATCH,
+    SHAPE_RANKS_BEHIND_GPU, /* their lines only await collectives that were launched earlier */
 
     SHAPE_COUNT,
 };
