@@ -3,16 +3,24 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "act/script_name.h"
+#include "act/template.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "render/describe.h"
-#include "sched/control.h"
+#include "render/line.h"
 
-#define MOST_PLACES 3
-#define LAST_EVIDENCE 2 /* a finding ends with how long it has lasted, and why it is not sure */
-#define LINE_MOST 800   /* bytes: mail allows 998 */
-#define NOTE_MOST 500   /* a scheduler keeps every job's record in memory */
+#define LINE_MOST 900 /* bytes: mail allows 998 */
+#define NOTE_MOST 500 /* a scheduler keeps every job's record in memory */
 #define SUBJECT_MOST 200
+#define USUAL_TEMPLATE "{message}"
+
+/* Letters that say the same, each of another job. */
+struct batch {
+    const struct letter *first;
+    size_t count;
+    bool shows_finding;
+};
 
 static char *clean_line(const char *words, int most)
 {
@@ -27,21 +35,80 @@ static char *clean_line(const char *words, int most)
     return clean;
 }
 
-__attribute__((format(printf, 2, 3))) static void say(FILE *out, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void say(string_vec *lines, const char *format, ...)
 {
-    AUTO_FREE char *words = ALLOC_FORMAT_OWN(format);
-    AUTO_FREE char *clean = clean_line(words, LINE_MOST);
-    fprintf(out, CONTROL_PREFIX "%s\n", clean);
+    VEC_PUSH(lines, ALLOC_FORMAT_OWN(format));
 }
 
-static char *name_job(const struct snapshot *snapshot)
+static void say_each(string_vec *lines, const char *lead, const string_vec *values)
 {
-    const struct job_identity *job = &snapshot->job;
-    AUTO_FREE char *id = describe_job_id(job);
+    VEC_EACH (value, values)
+        say(lines, "%s%s", lead, *value);
+}
+
+static void print_lines(FILE *out, const char *lead, const string_vec *lines)
+{
+    VEC_EACH (line, lines) {
+        AUTO_FREE char *clean = clean_line(*line, LINE_MOST);
+
+        fprintf(out, "%s%s\n", lead, clean);
+    }
+}
+
+static char *name_job(const struct snapshot *snapshot, const char *id)
+{
+    const char *name = snapshot->job.name;
 
     if (!id)
         return alloc_format("process %d on %s", snapshot->scope.root, snapshot->host);
-    return job->name ? alloc_format("job %s (%.60s)", id, job->name) : alloc_format("job %s", id);
+    return name ? alloc_format("job %s (%.60s)", id, name) : alloc_format("job %s", id);
+}
+
+/* NULL unless they all have the same. */
+static const char *find_name(struct batch batch)
+{
+    const char *name = batch.first->report->snapshot.job.name;
+
+    for (size_t i = 1; name && i < batch.count; i++) {
+        if (strcmp(batch.first[i].report->snapshot.job.name ?: "", name) != 0)
+            return NULL;
+    }
+    return name;
+}
+
+static char *name_jobs(struct batch batch)
+{
+    const char *name = find_name(batch);
+
+    if (batch.count == 1)
+        return name_job(&batch.first->report->snapshot, batch.first->id);
+    if (!batch.first->id)
+        return alloc_format("%zu processes on %s", batch.count, batch.first->report->snapshot.host);
+    return name ? alloc_format("%zu jobs (%.60s)", batch.count, name)
+                : alloc_format("%zu jobs", batch.count);
+}
+
+static const struct letter *choose_example(struct batch batch)
+{
+    for (size_t i = 0; i < batch.count; i++) {
+        if (batch.first[i].has_line)
+            return &batch.first[i];
+    }
+    return batch.first;
+}
+
+static void list_ids(struct batch batch, string_vec *lines)
+{
+    for (const struct letter *letter = batch.first; letter < batch.first + batch.count; letter++) {
+        AUTO_FREE char *id = alloc_string_or_null(letter->id)
+                                 ?: alloc_format("%d", letter->report->snapshot.scope.root);
+        char **last = lines->count ? &lines->items[lines->count - 1] : NULL;
+
+        if (last && strlen(*last) + strlen(id) < LINE_WIDTH)
+            alloc_replace(last, alloc_format("%s %s", *last, id));
+        else
+            VEC_PUSH(lines, TAKE(id));
+    }
 }
 
 static const char *name_ending(enum action action)
@@ -50,88 +117,212 @@ static const char *name_ending(enum action action)
 }
 
 /* Most such jobs are healthy, and wait for something that cannot be seen. */
-static bool is_notice(const struct message_facts *facts)
+static bool is_notice(const struct letter *letter)
 {
-    return facts->action == ACTION_WARNED && !facts->ending &&
-           facts->finding->confidence == CONFIDENCE_POSSIBLE;
+    return letter->action == ACTION_WARNED && !letter->ending &&
+           letter->confidence == CONFIDENCE_POSSIBLE;
 }
 
-static char *describe_state(const struct message_facts *facts)
+static char *describe_state(const struct letter *letter, bool are_many)
 {
-    if (!facts->finding)
-        return alloc_string(facts->action == ACTION_SPARED ? MESSAGE_KEPT : "has recovered");
-    if (is_notice(facts))
-        return alloc_string("is waiting, which may be fine");
-    if (facts->action != ACTION_WARNED)
-        return alloc_format("is hung, and is being %s", name_ending(facts->action));
-    return alloc_string(facts->finding->confidence > CONFIDENCE_POSSIBLE ? "looks hung"
-                                                                         : "may be hung");
+    const char *is = are_many ? "are" : "is";
+
+    if (letter->action == ACTION_SPARED)
+        return alloc_string(are_many ? "are kept" : MESSAGE_KEPT);
+    if (letter->action == ACTION_NONE)
+        return alloc_string(are_many ? "have recovered" : "has recovered");
+    if (letter->action == ACTION_FINISHED)
+        return alloc_string("is stuck in its exit, and is being finished");
+    if (letter->action != ACTION_WARNED)
+        return alloc_format("%s hung, and %s being %s", is, is, name_ending(letter->action));
+    if (is_notice(letter))
+        return alloc_format("%s waiting, which may be fine", is);
+    if (letter->confidence == CONFIDENCE_POSSIBLE)
+        return alloc_string("may be hung");
+    return alloc_string(are_many ? "look hung" : "looks hung");
 }
 
-static char *describe_future(const struct message_facts *facts)
+static struct duration_text find_deadline(const struct letter *letter)
 {
-    const struct policy *policy = facts->policy;
-
-    if (is_notice(facts))
-        return alloc_string("hangdog will not end it for this; if you expect the wait, do nothing");
-    if (!facts->ending)
-        return alloc_string("hangdog will not end it for this; if it is hung, end it yourself");
-
-    time_t due = time(NULL) + (policy->grace + SECOND - 1) / SECOND;
-    return alloc_format("it will be %s in %s, after %s UTC, unless it moves on",
-                        name_ending(facts->ending), duration_format(policy->grace).text,
-                        duration_format_date(due, DATE_FOR_PEOPLE).text);
+    return duration_format_date(
+        time(NULL) + (letter->responder->policy->grace + SECOND - 1) / SECOND, DATE_FOR_OWNERS);
 }
 
-static void say_cause(FILE *out, const struct message_facts *facts)
+/* `it` is the job, or "each". */
+static char *describe_future(const struct letter *letter, const char *it)
 {
-    const struct finding *finding = facts->finding;
+    if (letter->ending)
+        return alloc_format(
+            "%s will be %s in %s, after %s, unless it moves on", it, name_ending(letter->ending),
+            duration_format(letter->responder->policy->grace).text, find_deadline(letter).text);
+    return alloc_format("hangdog will not end %s for this; %s", strcmp(it, "it") == 0 ? it : "any",
+                        is_notice(letter) ? "if you expect the wait, do nothing"
+                                          : "if it is hung, end it yourself");
+}
 
-    say(out, "%s (%s): %s", finding_kind_name(finding), confidence_names.items[finding->confidence],
-        facts->is_secret ? "it has privileged processes, so ask the administrator for the report"
-                         : finding->summary ?: "");
-    if (facts->is_secret)
-        return;
-    for (size_t i = 0; is_notice(facts) && i < finding->evidence.count; i++) {
-        if (i + LAST_EVIDENCE >= finding->evidence.count)
-            say(out, "%s", finding->evidence.items[i]);
+static void say_warning(string_vec *lines, struct batch batch, const struct template_values *values)
+{
+    const char *it = batch.count > 1 ? "each" : "it";
+
+    VEC_PUSH(lines, describe_future(batch.first, it));
+    if (batch.first->kind == FINDING_SHUTDOWN_HANG)
+        say(lines, "%s is stuck only in its exit, so its results may be complete", it);
+    say_each(lines,
+             batch.count > 1 ? "to have each exit with its own status and go on, run: "
+                             : "to have it exit with its own status and go on, run: ",
+             &values->of[TEMPLATE_FINISH]);
+    say_each(lines, batch.count > 1 ? "to keep them, run: " : "to keep it, run: ",
+             &values->of[TEMPLATE_KEEP]);
+    if (values->of[TEMPLATE_KEEP].count)
+        say(lines, "that will be confirmed here when hangdog next looks");
+}
+
+static void say_as_usual(string_vec *lines, struct batch batch,
+                         const struct template_values *values)
+{
+    const struct letter *letter = batch.first;
+    const char *reason = letter->action == ACTION_SPARED
+                             ? ", as you asked: hangdog will not end what you keep"
+                         : letter->action == ACTION_NONE ? ", so the warning is withdrawn"
+                                                         : "";
+
+    say(lines, "%s %s%s", *values->of[TEMPLATE_JOBS].items, *values->of[TEMPLATE_STATE].items,
+        reason);
+    if (batch.count > 1)
+        say_each(lines, "  ", &values->of[TEMPLATE_IDS]);
+    if (batch.count > 1 && letter->id && values->of[TEMPLATE_FINDING].count)
+        say(lines, "all have the same bug; this is how it shows in %s:", choose_example(batch)->id);
+    say_each(lines, "", &values->of[TEMPLATE_FINDING]);
+    if (letter->action == ACTION_WARNED)
+        say_warning(lines, batch, values);
+    say_each(lines, "", &values->of[TEMPLATE_AFTERMATH]);
+    if (letter->offer == OFFER_FINISH)
+        say(lines, "to have such a job finished next time, start it with " CONTROL_FINISH
+                   " in its environment");
+    else if (letter->offer && letter->action != ACTION_WARNED)
+        say(lines,
+            "to keep such a job next time, start it with " CONTROL_KEEP " in its environment");
+    say_each(lines, "to read the report, run: hangdog show ", &values->of[TEMPLATE_REPORT]);
+}
+
+static void list_aftermaths(struct batch batch, string_vec *lines)
+{
+    for (const struct letter *letter = batch.first; letter < batch.first + batch.count; letter++) {
+        if (letter->aftermath && batch.count > 1)
+            say(lines, "%s: %s", letter->id, letter->aftermath);
+        else if (letter->aftermath)
+            say(lines, "%s", letter->aftermath);
     }
-    for (size_t i = 0; i < finding->blame.count && i < MOST_PLACES; i++) {
-        const struct place *place = &finding->blame.items[i];
-        AUTO_FREE char *where = place_describe(place);
-
-        /* Mail leaves the machine, and all can see the arguments of a scheduler's command. */
-        const char *quote = place_quote(place, true);
-        say(out, "your code: %s%s%s", where, quote ? ": " : "", quote ?: "");
-    }
 }
 
-static char *compose_line(const struct message_facts *facts, const char *state, const char *future)
+static struct template_values find_values(struct batch batch)
 {
-    const struct finding *finding = facts->finding;
+    const struct letter *letter = batch.first, *example = choose_example(batch);
+    struct template_values values = { 0 };
+    string_vec *of = values.of;
+
+    say(&of[TEMPLATE_USER], "%s", letter->user);
+    VEC_PUSH(&of[TEMPLATE_JOBS], name_jobs(batch));
+    list_ids(batch, &of[TEMPLATE_IDS]);
+    VEC_PUSH(&of[TEMPLATE_STATE], describe_state(letter, batch.count > 1));
+    if (letter->confidence)
+        say(&of[TEMPLATE_KIND], "%s", finding_kind_names.items[letter->kind]);
+    if (batch.shows_finding)
+        say_each(&of[TEMPLATE_FINDING], "", &example->finding);
+    if (letter->ending)
+        say(&of[TEMPLATE_DEADLINE], "%s", find_deadline(letter).text);
+    if (letter->offer && letter->action == ACTION_WARNED)
+        letters_list_commands(letter, batch.count,
+                              &of[letter->offer == OFFER_KEEP ? TEMPLATE_KEEP : TEMPLATE_FINISH]);
+    list_aftermaths(batch, &of[TEMPLATE_AFTERMATH]);
+    if (example->report_path)
+        VEC_PUSH(&of[TEMPLATE_REPORT], text_quote(example->report_path));
+    say_as_usual(&of[TEMPLATE_MESSAGE], batch, &values);
+    return values;
+}
+
+static const char *find_template(const struct letter *letter)
+{
+    return letter->responder->policy->template ?: USUAL_TEMPLATE;
+}
+
+static void print_batch(FILE *out, const char *lead, struct batch batch)
+{
+    AUTO(template_values_clear) struct template_values values = find_values(batch);
+    AUTO(string_vec_clear) string_vec lines = { 0 };
+
+    template_fill_body(find_template(batch.first), &values, &lines);
+    print_lines(out, lead, &lines);
+}
+
+char *message_for_output(const struct letter *letter)
+{
+    struct text text;
+
+    print_batch(text_begin(&text), CONTROL_PREFIX, (struct batch){ letter, 1, true });
+    return text_end(&text);
+}
+
+char *message_for_record(const struct letter *letter)
+{
+    AUTO_FREE char *state = describe_state(letter, false);
+    AUTO_FREE char *future = letter->action == ACTION_WARNED ? describe_future(letter, "it") : NULL;
+    AUTO_FREE char *path = letter->report_path ? text_quote(letter->report_path) : NULL;
     struct text text;
     FILE *out = text_begin(&text);
 
     /* Other users can read the record, so it names no file or function. */
     fprintf(out, CONTROL_PREFIX "the job %s", state);
-    if (finding)
-        fprintf(out, ": %s (%s)", finding_kind_name(finding),
-                confidence_names.items[finding->confidence]);
+    if (letter->confidence)
+        fprintf(out, ": %s (%s)", finding_kind_names.items[letter->kind],
+                confidence_names.items[letter->confidence]);
     if (future)
         fprintf(out, "; %s", future);
-    if (facts->how_to_keep)
-        fprintf(out, "; its output says how to keep it");
-    if (facts->report_path)
-        fprintf(out, "; report %s", facts->report_path);
+    if (future && letter->offer)
+        fprintf(out, "; its output says how to %s it",
+                letter->offer == OFFER_KEEP ? "keep" : "finish");
+    if (path)
+        fprintf(out, "; report %s", path);
 
     AUTO_FREE char *line = text_end(&text);
     return clean_line(line, NOTE_MOST);
 }
 
-/* In a header, "=?" starts an encoded word, which a mail reader would decode. */
-static char *compose_subject(const char *job, const char *state)
+static int rank_news(const struct letter *letter)
 {
-    AUTO_FREE char *words = alloc_format(CONTROL_PREFIX "%s %s", job, state);
+    return letter->ending ? 3 : action_ends_job(letter->action) ? 2 : letter->confidence ? 1 : 0;
+}
+
+static int compare_news(const struct letter *a, const struct letter *b)
+{
+    return COMPARE(rank_news(b), rank_news(a)) ?: COMPARE(a->action, b->action)
+           ?: COMPARE(a->ending, b->ending) ?: COMPARE(a->offer, b->offer)
+           ?: COMPARE(b->confidence, a->confidence) ?: COMPARE(!a->id, !b->id)
+           ?: COMPARE(a->responder->policy->grace, b->responder->policy->grace);
+}
+
+int message_compare(const struct letter *a, const struct letter *b)
+{
+    return compare_news(a, b) ?: strverscmp(a->id ?: "", b->id ?: "")
+           ?: COMPARE(a->report->snapshot.scope.root, b->report->snapshot.scope.root);
+}
+
+static struct batch take_batch(const struct letter *first, const struct letter *end)
+{
+    struct batch batch = { .first = first };
+
+    while (first + batch.count < end && compare_news(first, first + batch.count) == 0)
+        batch.count++;
+    return batch;
+}
+
+/* In a header, "=?" starts an encoded word, which a mail reader would decode. */
+static char *compose_subject(struct batch batch)
+{
+    AUTO(template_values_clear) struct template_values values = find_values(batch);
+    AUTO_FREE char *words =
+        template_fill_subject(find_template(batch.first), &values)
+            ?: template_fill_subject("Subject: " CONTROL_PREFIX "{jobs} {state}", &values);
     char *subject = clean_line(words, SUBJECT_MOST);
 
     for (char *at = subject; *at; at++) {
@@ -141,59 +332,48 @@ static char *compose_subject(const char *job, const char *state)
     return subject;
 }
 
-struct message message_compose(const struct message_facts *facts)
+char *message_for_mail(const struct letter *letters, size_t count, const char *address)
 {
-    const struct report *report = facts->report;
-    AUTO_FREE char *job = name_job(&report->snapshot);
-    AUTO_FREE char *state = describe_state(facts);
-    AUTO_FREE char *future = facts->action == ACTION_WARNED ? describe_future(facts) : NULL;
+    const struct letter *end = letters + count;
+    AUTO_FREE char *subject = compose_subject(take_batch(letters, end));
     struct text text;
     FILE *out = text_begin(&text);
 
-    if (facts->finding) {
-        say(out, "%s %s", job, state);
-        say_cause(out, facts);
-    } else if (facts->action == ACTION_SPARED) {
-        say(out, "%s %s, as you asked: hangdog will not end it", job, state);
-    } else {
-        say(out, "%s %s: it has moved on, so the warning is withdrawn", job, state);
-    }
-    if (future)
-        say(out, "%s", future);
-    if (facts->how_to_keep) {
-        say(out, "to keep it, run: %s", facts->how_to_keep);
-        say(out, "that will be confirmed here when hangdog next looks at the job");
-    }
-    if (facts->aftermath)
-        say(out, "%s", facts->aftermath);
-    if (facts->finding && !future && facts->policy->heeds_overrides)
-        say(out, "to keep such a job next time, start it with " CONTROL_KEEP " in its environment");
-    if (facts->report_path)
-        say(out, "to read the report, run: hangdog show %s", facts->report_path);
+    fprintf(out,
+            "To: %s\nSubject: %s\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
+            "Content-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit\n",
+            address, subject);
+    for (const struct letter *at = letters; at < end;) {
+        struct batch batch = take_batch(at, end);
 
-    return (struct message){ compose_subject(job, state), compose_line(facts, state, future),
-                             text_end(&text) };
+        batch.shows_finding = at == letters;
+        fputc('\n', out);
+        print_batch(out, "", batch);
+        at += batch.count;
+    }
+    return text_end(&text);
 }
 
-void message_clear(struct message *message)
+char *message_of_termination(const struct responder *responder, const struct report *report,
+                             const char *report_path)
 {
-    free(message->subject);
-    free(message->line);
-    free(message->text);
-}
+    AUTO(script_name_clear) struct renamed renamed;
 
-char *message_of_termination(const struct report *report, const char *report_path)
-{
-    const struct finding *first = report->judgement.findings.items;
-    AUTO_FREE char *job = name_job(&report->snapshot);
+    script_name_apply(&renamed, responder, report);
+
+    const struct finding *first = renamed.report.judgement.findings.items;
+    AUTO_FREE char *id = describe_job_as_scheduler(&report->snapshot.job);
+    AUTO_FREE char *job = name_job(&report->snapshot, id);
     AUTO_FREE char *where = first->blame.count ? place_describe(first->blame.items) : NULL;
     AUTO_FREE char *hang =
         alloc_format(" while stuck: %s (%s)%s%s", finding_kind_name(first),
                      confidence_names.items[first->confidence], where ? " at " : "", where ?: "");
+    AUTO(string_vec_clear) string_vec lines = { 0 };
     struct text text;
 
-    say(text_begin(&text), "%s is being terminated by its scheduler%s%s%s", job,
+    say(&lines, "%s is being terminated by its scheduler%s%s%s", job,
         finding_is_hang(first) ? hang : "", report_path ? "; the report is in " : "",
         report_path ?: "");
+    print_lines(text_begin(&text), CONTROL_PREFIX, &lines);
     return text_end(&text);
 }

@@ -6,12 +6,15 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "act/roundup.h"
 #include "act/save.h"
+#include "act/script_name.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "os/exposure.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
+#include "render/describe.h"
 #include "render/line.h"
 #include "render/status.h"
 #include "render/text.h"
@@ -34,6 +37,17 @@ bool notify_is_unprinted(struct responder *responder, const struct finding *find
            finding->confidence > actions_for(&responder->done, finding)->printed;
 }
 
+/* With an id that the reader can give to the scheduler. The caller owns the result. */
+static char *name_job(const struct report *report)
+{
+    struct report named = *report;
+    AUTO_FREE char *id = describe_job_as_scheduler(&report->snapshot.job);
+
+    named.snapshot.job.id = id;
+    named.snapshot.job.task = NULL;
+    return status_name_job(&named);
+}
+
 static void send_to_log(void *line)
 {
     openlog("hangdog", 0, LOG_DAEMON);
@@ -43,7 +57,7 @@ static void send_to_log(void *line)
 /* In a child, since a log daemon that is stuck blocks its writers. The caller owns the line. */
 static char *log_line(const struct report *report, const char *words)
 {
-    AUTO_FREE char *name = status_name_job(report);
+    AUTO_FREE char *name = name_job(report);
     char *line = alloc_format("%s (process %d): %s", name, report->snapshot.scope.root, words);
     AUTO_FREE char *clean = text_clean(line, TEXT_FOR_TERMINAL);
 
@@ -57,9 +71,13 @@ void notify_say(const struct responder *responder, const struct report *report, 
     AUTO_FREE char *words = ALLOC_FORMAT_OWN(format);
 
     if (notify_is_for_sweep(responder)) {
-        alloc_replace(&words, log_line(report, words));
+        AUTO_FREE char *line = log_line(report, words);
+
+        if (roundup_take_remark(responder->roundup, report, words, line))
+            return;
+        alloc_replace(&words, TAKE(line));
     } else if (responder->audience == AUDIENCE_SCHEDULER) {
-        AUTO_FREE char *name = status_name_job(report);
+        AUTO_FREE char *name = name_job(report);
         alloc_replace(&words, alloc_format("%s: %s", name, words));
     }
     stderr_say("%s", words);
@@ -96,8 +114,13 @@ void notify_user(const struct responder *responder, const struct report *report)
 
 void notify_cron(const struct responder *responder, const struct report *report, const char *path)
 {
-    const struct report shown = fit_for(report, STDOUT_FILENO);
+    if (!responder->settings.is_verbose && roundup_take_findings(responder->roundup, report, path))
+        return;
 
+    AUTO(script_name_clear) struct renamed renamed;
+    script_name_apply(&renamed, responder, report);
+
+    const struct report shown = fit_for(&renamed.report, STDOUT_FILENO);
     text_view_choose(responder->settings.is_verbose)(stdout, &shown);
     putchar('\n');
     if (path) {
@@ -158,6 +181,12 @@ void notify_saved(struct responder *responder, const struct report *report)
         print_for_owner(responder, report);
 }
 
+void notify_leave_to_other(struct responder *responder, const struct report *report)
+{
+    VEC_EACH (finding, &report->judgement.findings)
+        actions_for(&responder->done, finding)->printed = finding->confidence;
+}
+
 void notify_if_unknown(struct responder *responder, const struct report *report)
 {
     bool is_unknown = report->judgement.verdict == VERDICT_UNKNOWN;
@@ -202,7 +231,7 @@ void notify_ending(const struct responder *responder, const struct report *repor
 
 void notify_undecided(const struct report *report, const char *cause)
 {
-    AUTO_FREE char *name = status_name_job(report);
+    AUTO_FREE char *name = name_job(report);
 
     stderr_say("%s is left alone, since its section of the policy is not known: %s", name,
                cause ?: "its scheduler does not give its name, queue and account");

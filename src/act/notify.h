@@ -18,6 +18,9 @@ void notify_cron(const struct responder *responder, const struct report *report,
 /* Once the report has been saved: tells what has yet to be told, and notes that. */
 void notify_saved(struct responder *responder, const struct report *report);
 
+/* Of a node's sweep and `judge`, only the one that warns the owner has cron mail the findings. */
+void notify_leave_to_other(struct responder *responder, const struct report *report);
+
 /* Call it for every look. Someone who relies on the watch must hear that it sees nothing. */
 void notify_if_unknown(struct responder *responder, const struct report *report);
 

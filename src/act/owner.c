@@ -12,16 +12,9 @@
 #include "act/save.h"
 #include "act/warning_mark.h"
 #include "base/alloc.h"
-#include "base/text.h"
 #include "os/stderr.h"
 
 #define TELL_LIMIT (6 * PROGRAM_LIMIT)
-
-/* For a job whose scheduler has no record in which to say so. The caller owns the result. */
-static char *name_keep_file(const struct responder *responder)
-{
-    return responder->done.owner_path ? alloc_format("%s.keep", responder->done.owner_path) : NULL;
-}
 
 /* An owner may have tried in vain to keep the job at any time between two answers. */
 void owner_measure_outage(struct responder *responder)
@@ -49,7 +42,7 @@ void owner_consult(struct responder *responder, const struct report *report, dur
     if (record->state == RECORD_RUNNING && record->owner != responder->owner)
         record->state = RECORD_ABSENT;
 
-    AUTO_FREE char *path = name_keep_file(responder);
+    AUTO_FREE char *path = letter_name_keep_file(responder);
     bool has_file = path && owner_files_exist(responder, path);
     int error = path && !has_file ? errno : ENOENT;
 
@@ -78,107 +71,143 @@ static bool write_output(const struct responder *responder, const struct report 
     AUTO_FREE char *name = alloc_format("%s.o%s%s%s", job->name ?: "", job->id ?: "",
                                         job->task ? "." : "", job->task ?: "");
 
-    return !path || owner_files_append(responder, path, name, text);
+    errno = EINVAL;
+    return path && owner_files_append(responder, path, name, text);
 }
 
-static void tell_in_output(const struct responder *responder, const struct report *report,
-                           const char *text)
+/* The two that tell return NULL, or what went wrong, which the caller owns. */
+
+static char *tell_in_output(const struct responder *responder, const struct report *report,
+                            const char *text, bool *has_no_file)
 {
     const struct job_record *record = &responder->record;
-    AUTO_FREE char *failure = NULL;
 
     if (responder->audience == AUDIENCE_USER) {
         stderr_write(text, strlen(text));
-        return;
+        return NULL;
     }
     if (record->state == RECORD_RUNNING && record->scheduler->commands->notify) {
         AUTO_FREE char *unended = alloc_format("%.*s", (int)strlen(text) - 1, text);
+        char *failure = record->scheduler->commands->notify(responder->control, record, unended);
 
-        failure = record->scheduler->commands->notify(responder->control, record, unended);
-        if (!failure)
-            return;
+        if (!failure || !responder->job)
+            return failure;
+        free(failure);
     }
-    if (!failure || responder->job)
-        alloc_replace(&failure,
-                      write_output(responder, report, text) ? NULL : alloc_string(strerror(errno)));
-    if (failure)
-        notify_say(responder, report, "cannot write to its output: %s", failure);
+    if (write_output(responder, report, text))
+        return NULL;
+    *has_no_file = errno == EINVAL;
+    return *has_no_file ? NULL : alloc_string(strerror(errno));
 }
 
-static void tell_in_record(const struct responder *responder, const struct report *report,
-                           const char *line)
+static char *tell_in_record(const struct letter *letter)
 {
-    const struct job_record *record = &responder->record;
-    AUTO_FREE char *failure =
-        record->state == RECORD_RUNNING
-            ? record->scheduler->commands->annotate(responder->control, record, line)
-            : NULL;
+    const struct job_record *record = &letter->responder->record;
 
-    if (failure)
-        notify_say(responder, report, "cannot write to the scheduler's record: %s", failure);
+    if (record->state != RECORD_RUNNING)
+        return NULL;
+
+    AUTO_FREE char *line = message_for_record(letter);
+    AUTO_FREE char *mark =
+        letter->action == ACTION_WARNED ? warning_mark_compose(letter->ending) : NULL;
+    AUTO_FREE char *note = alloc_format("%s%s", line, mark ?: "");
+
+    responder_allow(letter->responder, TELL_LIMIT);
+    return record->scheduler->commands->annotate(letter->responder->control, record, note);
 }
 
-/* To a mail program, some names are options, files, commands or lists. */
-static bool is_plain_address(const char *user)
+/* A warning is tried again at every sweep, and root hears only of the first failure. */
+static void complain(const struct letter *letter, const char *attempt, const char *failure)
 {
-    return text_matches(user, "[[:alnum:]_]*") && !text_matches(user, "*[![:alnum:]_.@+-]*");
+    if (failure && !letter->is_repeat)
+        notify_say(letter->responder, letter->report, "cannot %s: %s", attempt, failure);
 }
 
-static void tell_by_mail(const struct responder *responder, const struct report *report,
-                         const struct message *message)
+static bool note_in_record(const struct letter *letter)
 {
-    const struct job_record *record = &responder->record;
-    const char *user =
-        record->state == RECORD_RUNNING ? record->facts.user : report->snapshot.job.user;
+    AUTO_FREE char *failure = tell_in_record(letter);
 
-    if (!is_plain_address(user)) {
-        notify_say(responder, report, "cannot mail its owner: '%s' is no address", user ?: "");
+    complain(letter, "write to the scheduler's record", failure);
+    return !failure && letter->responder->record.state == RECORD_RUNNING;
+}
+
+static void settle_warning(const struct letter *letter, bool is_delivered)
+{
+    struct actions *done = &letter->responder->done;
+
+    done->is_undelivered = !is_delivered && letter->ending;
+    if (is_delivered) {
+        done->warned_at = duration_now();
+        notify_say(letter->responder, letter->report, "its owner is warned of its %s",
+                   finding_kind_names.items[letter->kind]);
+    } else if (letter->ending && !letter->is_repeat) {
+        notify_say(letter->responder, letter->report,
+                   "not ended until a warning reaches its owner, by %s",
+                   letter->responder->policy->mail ? "mail" : "mail = yes or in its output");
+    }
+}
+
+/* Others take the note of a warning for its proof, so that is written last. */
+static void take_receipt(const struct letter *letter, const char *failure)
+{
+    complain(letter, "mail its owner", failure);
+    if (letter->action != ACTION_WARNED)
         return;
-    }
-
-    AUTO_FREE char *mail = alloc_format("To: %s\nSubject: %s\nAuto-Submitted: auto-generated\n"
-                                        "MIME-Version: 1.0\n"
-                                        "Content-Type: text/plain; charset=UTF-8\n"
-                                        "Content-Transfer-Encoding: 8bit\n\n%s",
-                                        user, message->subject, message->text);
-    struct program sendmail = CONTROL_ARGV("sendmail", "-oi", "--", user);
-    sendmail.input = mail;
-
-    AUTO_FREE char *failure = control_run(responder->control, NULL, sendmail, NULL);
-    if (failure)
-        notify_say(responder, report, "cannot mail its owner: %s", failure);
+    if (!failure || !letter->ending)
+        note_in_record(letter);
+    settle_warning(letter, !failure);
 }
 
-static void give_report(struct responder *responder, const struct report *report)
+void owner_send_mail(struct outbox *outbox)
 {
+    outbox_send(outbox, take_receipt);
+}
+
+static void give_report(const struct letter *letter)
+{
+    struct responder *responder = letter->responder;
     struct actions *done = &responder->done;
+    struct report given = *letter->report;
 
     /* Outside a cluster, the caller's own report is within reach already. */
-    if (!report->snapshot.job.scheduler && responder->owner == geteuid() && done->report_path) {
+    if (!given.snapshot.job.scheduler && responder->owner == geteuid() && done->report_path) {
         done->owner_path = done->owner_path ?: alloc_string(done->report_path);
         return;
     }
+    given.action = letter->action;
 
     AUTO_FREE char *directory =
         alloc_string_or_null(responder->record.directory) ?: follow_link(responder, "cwd");
-    char *path = owner_files_write_report(responder, report, done->owner_path, directory);
+    char *path = owner_files_write_report(responder, &given, done->owner_path, directory);
 
     if (path)
         alloc_replace(&done->owner_path, path);
     else
-        notify_say(responder, report, "cannot give its owner the report: %s", strerror(errno));
+        complain(letter, "give its owner the report", strerror(errno));
 }
 
-static char *explain_keeping(const struct responder *responder)
+static struct letter write_letter(struct responder *responder, const struct report *report,
+                                  const struct owner_news *news)
 {
-    const struct job_record *record = &responder->record;
-    AUTO_FREE char *path = name_keep_file(responder);
+    struct letter letter = { responder, report, .action = news->action, .ending = news->ending,
+                             .is_repeat = news->is_repeat };
+    bool is_secret = !save_may_share(responder, report);
 
-    if (record->state == RECORD_RUNNING)
-        return record->scheduler->commands->how_to_ask(record, CONTROL_KEEP);
+    if (news->finding && !is_secret) {
+        give_report(&letter);
+        letter.report_path = alloc_string_or_null(responder->done.owner_path);
+    }
+    letter.aftermath = alloc_string_or_null(news->aftermath.line);
+    letter_describe(&letter, news->finding, is_secret);
+    return letter;
+}
 
-    AUTO_FREE char *quoted = path ? text_quote(path) : NULL;
-    return quoted ? alloc_format("touch %s", quoted) : NULL;
+static void mail(struct letter *letter)
+{
+    struct outbox *shared = letter->responder->outbox, own = { 0 };
+
+    outbox_add(shared ?: &own, letter);
+    owner_send_mail(&own);
 }
 
 void owner_tell(struct responder *responder, const struct report *report, struct owner_news news)
@@ -187,31 +216,26 @@ void owner_tell(struct responder *responder, const struct report *report, struct
         return;
     responder_allow(responder, TELL_LIMIT);
 
-    bool is_secret = !save_may_share(responder, report);
-    struct report given = *report;
-    given.action = news.action;
-    if (news.finding && !is_secret)
-        give_report(responder, &given);
+    AUTO(letter_clear) struct letter letter = write_letter(responder, report, &news);
+    AUTO_FREE char *text = message_for_output(&letter);
+    bool is_mailed = outbox_accepts(&letter), has_no_file = false;
+    AUTO_FREE char *failure =
+        is_mailed && news.is_repeat ? NULL : tell_in_output(responder, report, text, &has_no_file);
 
-    const char *path = news.finding && !is_secret ? responder->done.owner_path : NULL;
-    AUTO_FREE char *quoted = path ? text_quote(path) : NULL;
-    AUTO_FREE char *keep =
-        news.ending && responder->policy->heeds_overrides ? explain_keeping(responder) : NULL;
-    AUTO(message_clear)
-    struct message message = message_compose(
-        &(struct message_facts){ report, news.finding, news.action, responder->policy, news.ending,
-                                 is_secret, keep, quoted, news.aftermath.line });
-
-    AUTO_FREE char *mark = news.action == ACTION_WARNED ? warning_mark_compose(news.ending) : NULL;
-    alloc_replace(&message.line, alloc_format("%s%s", message.line, mark ?: ""));
-    tell_in_output(responder, report, message.text);
-    if (news.aftermath.copy &&
-        !owner_files_append(responder, news.aftermath.copy, "", message.text))
+    complain(&letter, "write to its output", failure);
+    if (news.aftermath.copy && !owner_files_append(responder, news.aftermath.copy, "", text))
         notify_say(responder, report, "cannot write to %s: %s", news.aftermath.copy,
                    strerror(errno));
-    tell_in_record(responder, report, message.line);
-    if (responder->policy->mail)
-        tell_by_mail(responder, report, &message);
+    if (news.action != ACTION_WARNED) {
+        note_in_record(&letter);
+    } else if (!is_mailed) {
+        /* The record is the only place left for an owner who discards the job's output. */
+        bool is_noted = (!failure || !news.ending) && note_in_record(&letter);
+
+        settle_warning(&letter, !failure && (!has_no_file || is_noted));
+    }
+    if (is_mailed)
+        mail(&letter);
 }
 
 void owner_tell_terminated(const struct responder *responder, const struct report *report)
@@ -219,6 +243,8 @@ void owner_tell_terminated(const struct responder *responder, const struct repor
     if (!report->snapshot.job.output || !save_may_share(responder, report))
         return;
 
-    AUTO_FREE char *line = message_of_termination(report, responder->done.report_path);
-    tell_in_output(responder, report, line);
+    AUTO_FREE char *line = message_of_termination(responder, report, responder->done.report_path);
+    AUTO_FREE char *failure = tell_in_output(responder, report, line, &(bool){ false });
+    if (failure)
+        notify_say(responder, report, "cannot write to its output: %s", failure);
 }

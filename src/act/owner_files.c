@@ -11,12 +11,17 @@
 #include "act/report_file.h"
 #include "base/alloc.h"
 #include "os/descriptors.h"
+#include "os/private_dir.h"
 #include "os/privilege.h"
 #include "os/subprocess.h"
 #include "os/users.h"
 #include "os/write.h"
 
 #define LIMIT (10 * SECOND)
+
+/* However large an array is, its owner has this long to read of it. */
+#define REPORTS_KEPT 100
+#define REPORTS_KEPT_FOR (30 * DAY)
 
 struct file_task {
     bool (*work)(struct file_task *task, const char *home); /* false with errno */
@@ -81,6 +86,8 @@ static bool write_report(struct file_task *task, const char *home)
     ARRAY_EACH (place, places) {
         AUTO_FREE char *written = *place ? report_file_write(task->report, *place) : NULL;
 
+        if (written && *place == usual)
+            private_dir_prune_old(usual, REPORT_FILE_PATTERN, REPORTS_KEPT, REPORTS_KEPT_FOR);
         if (written)
             return realpath(written, task->written);
     }
@@ -118,8 +125,9 @@ static bool append(struct file_task *task, const char *home)
         alloc_replace(&path, alloc_format("%s/%s", path, task->name));
     if (stat(path, &status) < 0)
         return false;
+    errno = EINVAL;
     if (!S_ISREG(status.st_mode))
-        return true; /* /dev/null, or a pipe whose reader is not a person */
+        return false; /* /dev/null, or a pipe whose reader is not a person */
 
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     return fd >= 0 && write_all(fd, task->text);

@@ -9,8 +9,8 @@
 
 /*
  * Writes the report over `earlier` or, if that is NULL, under a new name: in ~/.hangdog, which
- * login nodes share, or failing that in `directory`. Returns the path, which the caller owns, or
- * NULL with errno.
+ * login nodes share, or failing that in `directory`. Old reports in the first are removed.
+ * Returns the path, which the caller owns, or NULL with errno.
  */
 char *owner_files_write_report(const struct responder *responder, const struct report *report,
                                const char *earlier, const char *directory);
@@ -19,7 +19,10 @@ char *owner_files_write_report(const struct responder *responder, const struct r
 bool owner_files_note_recovery(const struct responder *responder, const struct report *report,
                                struct recovery recovery);
 
-/* Appends to an existing file: `path`, or `name` in that directory. False with errno. */
+/*
+ * Appends to an existing file: `path`, or `name` in that directory. False with errno: EINVAL if it
+ * is no plain file.
+ */
 bool owner_files_append(const struct responder *responder, const char *path, const char *name,
                         const char *text);
 

@@ -41,17 +41,18 @@ static bool has_fingerprint(const struct judgement *judgement, uint64_t fingerpr
     return false;
 }
 
-/*
- * Where a ticking job is caught is chance, and so may its fingerprint be. A finding of the same
- * kind and line takes the place of one that has not been withdrawn, with all that was done for it.
- */
+/* The finding takes the place of an earlier one, with all that was done for it, if it may. */
 static void take_over(struct actions *done, const struct judgement *judgement,
-                      const struct finding *finding)
+                      const struct finding *finding, bool has_stood_still)
 {
     struct finding_actions *own = actions_for(done, finding);
 
     VEC_EACH (earlier, &done->findings) {
-        if (own->announced || !earlier->announced || earlier->subject != mark_subject(finding) ||
+        /* Where a ticking job is caught is chance, and so may its fingerprint be. */
+        bool is_same = has_stood_still ? earlier->kind == finding->kind
+                                       : earlier->subject == mark_subject(finding);
+
+        if (own->announced || !earlier->announced || !is_same ||
             has_fingerprint(judgement, earlier->fingerprint))
             continue;
         if (done->warned_of == earlier->fingerprint)
@@ -62,13 +63,19 @@ static void take_over(struct actions *done, const struct judgement *judgement,
     }
 }
 
+void recovery_match_findings(struct actions *done, const struct judgement *judgement)
+{
+    VEC_EACH (finding, &judgement->findings)
+        take_over(done, judgement, finding, true);
+}
+
 static void note_findings(struct actions *done, const struct report *report)
 {
     done->ticked_at = 0;
     VEC_EACH (finding, &report->judgement.findings) {
         bool is_ticking = finding_is_hang(finding) && ticks(&report->snapshot, finding);
 
-        take_over(done, &report->judgement, finding);
+        take_over(done, &report->judgement, finding, false);
         actions_for(done, finding)->subject = is_ticking ? mark_subject(finding) : 0;
         if (is_ticking)
             done->ticked_at = report->snapshot.history.now;

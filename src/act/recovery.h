@@ -20,3 +20,9 @@ void recovery_finish(struct responder *responder, const struct report *report);
 
 /* Says it in the reports alone. For a hang of which nothing else is remembered any more. */
 void recovery_note(struct responder *responder, const struct report *report);
+
+/*
+ * For a job that has not moved since it was last judged. Its findings are then no news, even if
+ * another release or other rules gave them other fingerprints.
+ */
+void recovery_match_findings(struct actions *done, const struct judgement *judgement);

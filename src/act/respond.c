@@ -107,15 +107,18 @@ static void warn(struct responder *responder, const struct report *report,
     enum confidence least = responder->policy->kill;
     bool is_fatal = least && cause->confidence >= least;
     enum action ending = is_fatal ? step_choose_ending(responder) : ACTION_NONE;
+    bool is_repeat =
+        responder->done.is_undelivered && responder->done.was_warned_of_end == is_fatal;
 
-    owner_tell(responder, report, (struct owner_news){ cause, ACTION_WARNED, .ending = ending });
-    notify_say(responder, report, "its owner is warned of its %s", finding_kind_name(cause));
+    responder->done.is_undelivered = responder->control;
     responder->done.action = ACTION_WARNED;
     responder->done.warned_at = duration_now();
     responder->done.outage = 0;
     responder->done.warned_of = cause->fingerprint;
     actions_for(&responder->done, cause)->spared = false;
     responder->done.was_warned_of_end = is_fatal;
+    owner_tell(responder, report,
+               (struct owner_news){ cause, ACTION_WARNED, ending, .is_repeat = is_repeat });
 }
 
 static void recover(struct responder *responder, struct report *report)
@@ -129,6 +132,7 @@ static void recover(struct responder *responder, struct report *report)
             (struct recovery){ report->snapshot.time.tv_sec, RECOVERY_MOVED_ON });
     report->action = responder->done.action = ACTION_NONE;
     responder->done.warned_at = 0;
+    responder->done.is_undelivered = false;
 }
 
 static void count_end(struct responder *responder, bool counts)
@@ -186,8 +190,10 @@ static enum response act(struct responder *responder, struct report *report)
         confirm_keeping(responder, report);
 
     struct step step = step_find(responder, report);
-    if (step.action == ACTION_WARNED && warning_mark_adopt(responder, report, step.finding))
+    if (step.action == ACTION_WARNED && warning_mark_adopt(responder, report, step.finding)) {
+        notify_leave_to_other(responder, report);
         step = step_find(responder, report);
+    }
 
     bool is_new = find(responder, report, notify_is_unannounced);
     bool timed_out = step.action && step.finding->kind == FINDING_TIMEOUT;

@@ -42,6 +42,8 @@ struct responder {
     uid_t owner;             /* the job's, if that may be another user */
     duration age;            /* of the look, if that was made elsewhere */
     int *ends;               /* counts the jobs that this run has ended; NULL if it has only one */
+    struct outbox *outbox;   /* holds mail until the run's end; NULL: it is sent at once */
+    struct roundup *roundup; /* the same for what cron mails to root */
     void (*let_go)(void *tracer); /* if not NULL, frees the job for a hook or guard to trace */
     void *tracer;
     const char *exemption; /* why the job is not to be ended, or NULL */

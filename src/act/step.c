@@ -2,6 +2,8 @@
 
 #include "act/witness.h"
 
+#define REPEAT_AFTER MINUTE
+
 /* A finding that is spared for now may be told of, once it has lasted the patience. */
 static const struct finding *find_at_least(const struct report *report, enum confidence least,
                                            bool takes_spared)
@@ -117,6 +119,13 @@ static struct step hold_back(const struct responder *responder, struct step step
     return step;
 }
 
+/* A sweep tries at each run. `run` looks far more often. */
+static bool is_worth_repeating(const struct responder *responder)
+{
+    return responder->done.is_undelivered &&
+           (responder->outbox || time_since_warning(responder) >= REPEAT_AFTER);
+}
+
 /* A warning does not cover another hang that has begun since. */
 static bool has_foretold(const struct responder *responder, const struct report *report,
                          const struct finding *fatal)
@@ -143,9 +152,12 @@ struct step step_find(struct responder *responder, const struct report *report)
     bool is_warned =
         responder->done.warned_at && (!fatal || has_foretold(responder, report, fatal));
     duration grace = policy->grace + responder->done.outage;
-    if (fatal && (!has_grace || (is_warned && time_since_warning(responder) >= grace)))
+    bool is_over =
+        is_warned && !responder->done.is_undelivered && time_since_warning(responder) >= grace;
+    if (fatal && (!has_grace || is_over))
         step.action = step_choose_ending(responder);
-    else if (!is_warned || (fatal && awaits_scheduler(responder, fatal)))
+    else if (!is_warned || is_worth_repeating(responder) ||
+             (fatal && awaits_scheduler(responder, fatal)))
         step.action = ACTION_WARNED;
     return step.action ? hold_back(responder, step, fatal) : step;
 }

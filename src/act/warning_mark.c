@@ -43,6 +43,7 @@ bool warning_mark_adopt(struct responder *responder, const struct report *report
     done->warned_at = MAX(duration_now() - MAX(age - SECOND, 0), 1);
     done->warned_of = cause->fingerprint;
     done->was_warned_of_end = grace_began;
+    done->is_undelivered = false;
     done->outage = 0;
     return true;
 }

@@ -160,13 +160,15 @@ duration duration_from_timespec(struct timespec time)
 struct duration_text duration_format_date(time_t time, enum date_style style)
 {
     struct duration_text date = { "" };
-    struct tm utc;
+    struct tm parts;
 
-    if (gmtime_r(&time, &utc))
-        strftime(date.text, sizeof date.text,
-                 style == DATE_FOR_PEOPLE ? "%F %T"
-                 : style == DATE_FOR_JSON ? "%FT%TZ"
-                                          : "%Y%m%dT%H%M%SZ",
-                 &utc);
+    if (!(style == DATE_FOR_OWNERS ? localtime_r : gmtime_r)(&time, &parts))
+        return date;
+    strftime(date.text, sizeof date.text,
+             style == DATE_FOR_PEOPLE   ? "%F %T"
+             : style == DATE_FOR_OWNERS ? "%F %T %Z"
+             : style == DATE_FOR_JSON   ? "%FT%TZ"
+                                        : "%Y%m%dT%H%M%SZ",
+             &parts);
     return date;
 }

@@ -32,6 +32,7 @@ struct duration_text duration_format(duration length);
 
 enum date_style {
     DATE_FOR_PEOPLE, /* 2026-01-31 23:59:00 */
+    DATE_FOR_OWNERS, /* 2026-02-01 00:59:00 CET; only this one is not in UTC */
     DATE_FOR_JSON,   /* 2026-01-31T23:59:00Z */
     DATE_FOR_NAMES,  /* 20260131T235900Z */
 };

@@ -121,25 +121,37 @@ static char **find_unfinished(const struct config_file *file)
                : NULL;
 }
 
+/* With plain line ends, however it was saved. NULL is a fault. The caller owns the result. */
+static char *copy_text(struct config_file *file, const char *text, size_t size)
+{
+    if (memchr(text, 0, size)) {
+        config_file_fault(file, 0, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
+        return NULL;
+    }
+
+    char *copy = alloc_zeroed(size + 1, 1), *to = copy;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] != '\n' || i == 0 || text[i - 1] != '\r')
+            *to++ = (char)(text[i] == '\r' ? '\n' : text[i]);
+    }
+    return copy;
+}
+
 void config_file_parse(struct config_file *file, const char *text, size_t size)
 {
-    AUTO_FREE char *copy = memcpy(alloc_zeroed(size + 1, 1), text, size);
+    AUTO_FREE char *copy = copy_text(file, text, size);
     unsigned number = 0;
 
-    if (strlen(copy) < size) {
-        config_file_fault(file, 0, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
+    if (!copy)
         return;
-    }
     /* Text from a web page has these, and one would keep a pattern from matching. */
     for (char *at = copy; (at = strstr(at, NO_BREAK_SPACE));)
         memset(at, ' ', strlen(NO_BREAK_SPACE));
 
     for (char *rest = copy; rest && *rest;) {
-        bool is_crlf = text_starts_with(rest + strcspn(rest, "\r\n"), "\r\n");
-        const char *line = strsep(&rest, "\r\n");
+        const char *line = strsep(&rest, "\n");
         char **value = find_unfinished(file);
 
-        rest = is_crlf ? rest + 1 : rest;
         number++;
         /* A line that is commented out leaves a gap in a continued value. */
         if (value && line[strspn(line, BLANKS)] == '#')
@@ -194,7 +206,7 @@ static void read_file(void *task)
     reading->size = (size_t)size;
 }
 
-void config_file_read(struct config_file *file, const char *path, enum config_trust trust)
+char *config_file_read_text(struct config_file *file, const char *path, enum config_trust trust)
 {
     AUTO_FREE struct reading *reading = alloc_zeroed(1, sizeof *reading);
 
@@ -208,8 +220,19 @@ void config_file_read(struct config_file *file, const char *path, enum config_tr
         config_file_fault(file, 0, "this user cannot read it; chmod 644");
     else if (reading->error || reading->refusal)
         config_file_fault(file, 0, "%s", reading->refusal ?: strerror(reading->error));
-    else
-        config_file_parse(file, reading->text, reading->size);
+    if (file->faults.count)
+        return NULL;
+
+    size_t mark = text_starts_with(reading->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return copy_text(file, reading->text + mark, reading->size - mark);
+}
+
+void config_file_read(struct config_file *file, const char *path, enum config_trust trust)
+{
+    AUTO_FREE char *text = config_file_read_text(file, path, trust);
+
+    if (text)
+        config_file_parse(file, text, strlen(text));
 }
 
 void config_file_clear(struct config_file *file)

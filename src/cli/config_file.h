@@ -27,6 +27,9 @@ enum config_trust {
 /* Reads the file, if only root or the caller can have written it. It has a time limit. */
 void config_file_read(struct config_file *file, const char *path, enum config_trust trust);
 
+/* The same, without parsing. Its lines end in plain newlines. Free it. NULL is a fault. */
+char *config_file_read_text(struct config_file *file, const char *path, enum config_trust trust);
+
 /* Parses its text, which need not end in a NUL. */
 void config_file_parse(struct config_file *file, const char *text, size_t size);
 

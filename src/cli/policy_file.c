@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "act/template.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/hash.h"
@@ -33,6 +34,8 @@ static const struct key {
     { "dry-run", VALUE_SWITCH, FIELD(dry_run), OPTION_DRY_RUN },
     { "opt-out", VALUE_SWITCH, FIELD(heeds_overrides), OPTION_NO_OPT_OUT },
     { "mail", VALUE_SWITCH, .field = FIELD(mail) },
+    { "mail-domain", VALUE_DOMAIN, .field = FIELD(mail_domain) },
+    { "template", VALUE_PATH, .field = FIELD(template) },
     { "ledger", VALUE_PATH, .field = FIELD(ledger) },
 };
 
@@ -63,7 +66,23 @@ static bool spares_more(const struct policy *written, const struct policy *polic
            (!written->kill || written->kill > policy->kill);
 }
 
-/* Returns NULL, or what is wrong, which the caller owns. */
+/* These two return NULL, or what is wrong, which the caller owns. */
+
+/* Puts the file's text in place of its path. */
+static char *load_template(const struct reader *reader, const char **template)
+{
+    AUTO(config_file_clear) struct config_file file;
+    AUTO_FREE char *text = config_file_read_text(&file, *template, TRUST_FILE);
+    AUTO_FREE char *fault = text ? template_check(text) : NULL;
+
+    if (fault)
+        config_file_fault(&file, 0, "%s", fault);
+    if (file.faults.count)
+        return alloc_format("template %s", *file.faults.items);
+    *template = keep_string(reader, text);
+    return NULL;
+}
+
 static char *take_setting(const struct reader *reader, const struct key *key,
                           const string_vec *words, struct policy *policy)
 {
@@ -77,6 +96,8 @@ static char *take_setting(const struct reader *reader, const struct key *key,
         value_read(key->type, keep_string(reader, value), 0, (char *)&written + key->field);
     if (fault)
         return alloc_format("%s '%s': %s", key->name, value, fault);
+    if (key->field == FIELD(template) && (fault = load_template(reader, &written.template)))
+        return TAKE(fault);
     if (!reader->options->given[key->option] || spares_more(&written, policy))
         *policy = written;
     return NULL;

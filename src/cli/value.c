@@ -218,6 +218,11 @@ char *value_read(enum value_type type, const char *text, unsigned formats, void 
         return read_string(text, "a shell command", field);
     case VALUE_NAME:
         return read_string(text, "a name", field);
+    case VALUE_DOMAIN:
+        text += *text == '@';
+        *(const char **)field = text;
+        return expect(text_matches(text, "[[:alnum:]]*") && !text_matches(text, "*[![:alnum:].-]*"),
+                      "a domain, such as example.org");
     case VALUE_PID: /* as a group, 1 means everyone */
         return expect(value_number(text, 2, INT_MAX, field), "a process id, 2 or more");
     case VALUE_PATH:

@@ -10,6 +10,7 @@ enum value_type {
     VALUE_FLAG,       /* bool */
     VALUE_COMMAND,    /* const char * */
     VALUE_NAME,       /* const char * */
+    VALUE_DOMAIN,     /* const char *: example.org, from that or @example.org */
     VALUE_PID,        /* pid_t, not 1 */
     VALUE_PATH,       /* const char * */
     VALUE_PATHS,      /* string_vec: a path, made absolute and added to those of earlier uses */

@@ -64,6 +64,7 @@ struct actions {
     duration warned_at;      /* when the grace began, by duration_now(); or 0 */
     uint64_t warned_of;      /* that finding's fingerprint */
     bool was_warned_of_end;  /* and has not since been told that it is kept */
+    bool is_undelivered;     /* that warning has yet to reach its owner, so no grace runs */
     enum action told_ending; /* the end of which its owner has been told */
     bool is_kept;            /* by its owner, when that was last known */
     duration consulted_at;   /* when its scheduler was last asked that, by duration_now(); or 0 */

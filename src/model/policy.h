@@ -37,10 +37,12 @@ struct policy {
     bool only_looks;      /* see policy_restrain() */
     bool heeds_overrides; /* the job may lengthen the patience or refuse the kill */
     bool mail;
-    const char *ledger;  /* a path, or NULL */
-    const char *section; /* of the site's file; NULL if there is none */
-    bool spares;         /* its section says that it is never ended, or cannot be relied on */
-    bool is_undecided;   /* which section applies is not known */
+    const char *mail_domain; /* or NULL */
+    const char *template;    /* the text of the site's own wording, or NULL */
+    const char *ledger;      /* a path, or NULL */
+    const char *section;     /* of the site's file; NULL if there is none */
+    bool spares;             /* its section says that it is never ended, or cannot be relied on */
+    bool is_undecided;       /* which section applies is not known */
 };
 
 /* For a command that was not asked to act: no owner is told anything, and no job is ended. */

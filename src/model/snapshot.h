@@ -186,6 +186,7 @@ struct job_identity {
     char *name, *queue, *account;
     int cpus, gpus, nodes; /* of the whole job; 0: not known */
     char *node_list;       /* "node[2-3]", if there are several */
+    char *script;          /* as submitted: the scheduler runs a copy with another name */
     char *output;          /* Grid Engine's path for its standard output: a file, or a directory */
 
     /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */

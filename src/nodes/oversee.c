@@ -28,6 +28,13 @@
 #define REPORTS_KEPT 200
 #define STATE_KEPT (7 * DAY) /* a job that is not heard of may only have a silent node */
 
+struct overseen {
+    struct responder responder;
+    struct policy policy;
+    const struct report *report;
+    char *path; /* of its state */
+};
+
 /* Each run of a requeued job has its own. Its times do not outlast this host's boot. */
 static char *name_state(const struct overseer *overseer, const struct gathered_job *job)
 {
@@ -167,38 +174,66 @@ static void respond_to(struct responder *responder, struct policy *policy, struc
     respond(responder, whole);
 }
 
+static void free_overseen(struct overseen *overseen)
+{
+    responder_clear(&overseen->responder);
+    free(overseen->path);
+    free(overseen);
+}
+
 void oversee_job(struct overseer *overseer, struct gathered_job *job)
 {
-    struct policy policy = judge_by_policy(overseer, job);
-    AUTO(responder_clear)
-    struct responder responder = {
+    struct overseen *overseen = alloc_zeroed(1, sizeof *overseen);
+    struct responder *responder = &overseen->responder;
+    struct policy *policy = &overseen->policy;
+    const char *path = overseen->path = name_state(overseer, job);
+
+    overseen->report = &job->whole;
+    *policy = judge_by_policy(overseer, job);
+    *responder = (struct responder){
         .settings = { .report = overseer->reports,
                       .is_verbose = overseer->is_verbose,
                       .is_private = true },
         .audience = overseer->audience,
-        .policy = &policy,
+        .policy = policy,
         .control = &overseer->control,
         .ends = &overseer->ends,
+        .outbox = &overseer->outbox,
+        .roundup = &overseer->roundup,
     };
-    AUTO_FREE char *path = name_state(overseer, job);
-    bool is_known = load_state(path, &responder.done);
+    bool is_known = load_state(path, &responder->done);
 
     /* The scheduler is spared a question about each of the cluster's healthy jobs. */
-    if (job->whole.judgement.findings.count == 0 && responder.done.action != ACTION_WARNED) {
+    if (job->whole.judgement.findings.count == 0 && responder->done.action != ACTION_WARNED) {
         if (is_known && job->whole.judgement.verdict == VERDICT_WORKING) {
-            recovery_note(&responder, &job->whole);
-            account_for(&responder, &job->whole);
-            if (account_close(&responder.done))
+            recovery_note(responder, &job->whole);
+            account_for(responder, &job->whole);
+            if (account_close(&responder->done))
                 unlink(path);
         }
     } else {
-        if (verify(overseer, &responder, job)) {
-            policy = judge_by_policy(overseer, job);
-            respond_to(&responder, &policy, &job->whole);
+        if (verify(overseer, responder, job)) {
+            *policy = judge_by_policy(overseer, job);
+            respond_to(responder, policy, &job->whole);
         }
-        save_state(overseer, path, &responder.done, job->whole);
+        save_state(overseer, path, &responder->done, job->whole);
     }
-    trial_list(&overseer->trial, &job->whole, &policy);
+    trial_list(&overseer->trial, &job->whole, policy);
+    if (outbox_has(&overseer->outbox, responder))
+        VEC_PUSH(&overseer->mailed, overseen);
+    else
+        free_overseen(overseen);
+}
+
+static void post(struct overseer *overseer)
+{
+    owner_send_mail(&overseer->outbox);
+    VEC_EACH (entry, &overseer->mailed) {
+        save_state(overseer, (*entry)->path, &(*entry)->responder.done, *(*entry)->report);
+        free_overseen(*entry);
+    }
+    VEC_FREE(&overseer->mailed);
+    roundup_print(&overseer->roundup);
 }
 
 static void forget_job(const struct overseer *overseer, const char *name)
@@ -216,6 +251,7 @@ void oversee_finish(struct overseer *overseer)
     AUTO_CLOSEDIR DIR *entries = opendir(overseer->state_dir);
     struct stat status;
 
+    post(overseer);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         if (text_starts_with(entry->d_name, PREFIX) &&
             fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&

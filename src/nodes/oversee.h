@@ -1,7 +1,8 @@
 /* Following the site's policy for jobs on other hosts, of which only the scheduler is believed. */
 #pragma once
 
-#include "act/responder.h"
+#include "act/outbox.h"
+#include "act/roundup.h"
 #include "act/trial.h"
 #include "nodes/gather.h"
 
@@ -15,6 +16,9 @@ struct overseer {
     struct trial trial;
 
     struct control control;
+    struct outbox outbox;
+    struct roundup roundup;
+    VEC(struct overseen *) mailed; /* the jobs that have a letter in the outbox */
     int ends;
     bool is_incomplete; /* some job could not be treated as the policy says */
 };
@@ -22,5 +26,5 @@ struct overseer {
 /* In place of gather_judge(): judges the job by its policy, and responds. */
 void oversee_job(struct overseer *overseer, struct gathered_job *job);
 
-/* Removes old files, and clears it. */
+/* Sends the mail, removes old files, and clears it. The jobs must have lasted until then. */
 void oversee_finish(struct overseer *overseer);

@@ -193,7 +193,7 @@ static int compare_newest_first(const void *a, const void *b)
     return COMPARE(((const struct dated_file *)b)->time, ((const struct dated_file *)a)->time);
 }
 
-void private_dir_prune(const char *directory, const char *pattern, size_t keep)
+void private_dir_prune_old(const char *directory, const char *pattern, size_t keep, duration age)
 {
     AUTO_CLOSEDIR DIR *entries = opendir(directory);
     AUTO_VEC VEC(struct dated_file) files = { 0 };
@@ -207,8 +207,13 @@ void private_dir_prune(const char *directory, const char *pattern, size_t keep)
     }
     VEC_SORT(&files, compare_newest_first);
     for (size_t i = 0; i < files.count; i++) {
-        if (i >= keep)
+        if (i >= keep && (!age || duration_since_epoch() - files.items[i].time > age))
             unlinkat(dirfd(entries), files.items[i].name, 0);
         free(files.items[i].name);
     }
+}
+
+void private_dir_prune(const char *directory, const char *pattern, size_t keep)
+{
+    private_dir_prune_old(directory, pattern, keep, 0);
 }

@@ -25,3 +25,6 @@ bool private_dir_share(const char *path, uid_t reader);
 
 /* Removes all but the `keep` newest of the files that match a shell pattern. */
 void private_dir_prune(const char *directory, const char *pattern, size_t keep);
+
+/* The same, but it also keeps those that are younger than `age`. */
+void private_dir_prune_old(const char *directory, const char *pattern, size_t keep, duration age);

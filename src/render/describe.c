@@ -282,6 +282,15 @@ char *describe_job_id(const struct job_identity *job)
     return job->id ? alloc_format("%s%s%s", job->id, job->task ? "." : "", job->task ?: "") : NULL;
 }
 
+char *describe_job_as_scheduler(const struct job_identity *job)
+{
+    if (job->id && job->task && text_matches(job->scheduler, "slurm"))
+        return alloc_format("%s_%s", job->id, job->task);
+    if (job->id && job->task && text_matches(job->scheduler, "lsf|pbs"))
+        return alloc_format("%s[%s]", job->id, job->task);
+    return describe_job_id(job);
+}
+
 static char *describe_device(const struct device *device)
 {
     const struct {

@@ -41,5 +41,8 @@ char *describe_recovery(struct recovery recovery);
 /* 42.7, or 42. NULL if it has no id. */
 char *describe_job_id(const struct job_identity *job);
 
+/* As its scheduler's commands take it: 42_7 in Slurm, and 42[7] in LSF and PBS. Or NULL. */
+char *describe_job_as_scheduler(const struct job_identity *job);
+
 /* A line for each of the job's first few GPUs: "GPU 0 (H100): kernels 100%, memory 0%, 121 W". */
 string_vec describe_devices(const struct snapshot *snapshot);

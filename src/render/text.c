@@ -52,7 +52,7 @@ static void print_time(FILE *out, const char *lead, const struct snapshot *snaps
 
 static void print_job(FILE *out, const struct job_identity *job)
 {
-    AUTO_FREE char *id = describe_job_id(job);
+    AUTO_FREE char *id = describe_job_as_scheduler(job);
 
     if (job->command.count > 0) {
         AUTO_FREE char *command = describe_command(&job->command);

@@ -104,6 +104,7 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
     alloc_replace(&job->name, alloc_string(facts->name ?: ""));
     alloc_replace(&job->queue, alloc_string_or_null(facts->queue));
     alloc_replace(&job->account, alloc_string_or_null(facts->account));
+    alloc_replace(&job->script, alloc_string_or_null(facts->script));
     job->cpus = facts->cpus;
     job->gpus = facts->gpus;
     job->nodes = facts->nodes;

@@ -75,7 +75,10 @@ struct control_commands {
     char *(*hold_dependants)(struct control *, const struct job_record *, char **ids);
     const char *release;
 
-    /* The command that puts CONTROL_KEEP or CONTROL_FINISH in the record. The caller owns it. */
+    /*
+     * The command that puts CONTROL_KEEP or CONTROL_FINISH in the record. Its `handle` may list
+     * several tasks of one array, with commas. The caller owns the result.
+     */
     char *(*how_to_ask)(const struct job_record *, const char *setting);
 };
 

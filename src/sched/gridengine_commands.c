@@ -290,6 +290,7 @@ static char *describe(struct control *control, struct job_record *record)
     record->facts.name = find_text(job, "JB_job_name");
     record->facts.account = find_text(job, "JB_account");
     record->directory = find_text(job, "JB_cwd");
+    record->facts.script = find_text(job, "JB_script_file");
     record->may_requeue = find_number(job, "JB_restart") != RERUN_REFUSED;
     read_context(record, job);
     return find_places(control, record, job);

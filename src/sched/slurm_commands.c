@@ -207,6 +207,12 @@ static void read_comment(struct job_record *record, const char *comment)
         record->finish = MAX(record->finish, WISH_YES);
 }
 
+/* Some versions give a script's arguments after it. */
+static char *take_first_word(const char *command)
+{
+    return command ? alloc_format("%.*s", (int)strcspn(command, " "), command) : NULL;
+}
+
 static void take_row(struct job_record *record, const char *const *row)
 {
     AUTO_FREE char *task = copy_value(row[ARRAY_TASK]);
@@ -221,6 +227,7 @@ static void take_row(struct job_record *record, const char *const *row)
         .name = alloc_string(row[NAME]),
         .queue = copy_value(row[PARTITION]),
         .account = copy_value(row[ACCOUNT]),
+        .script = text_count(row[IS_BATCH]) ? take_first_word(command) : NULL,
         .cpus = text_count(row[CPUS]),
         .gpus = count_gpus(row, 0),
         .nodes = text_count(row[NODES]),
@@ -356,11 +363,14 @@ static char *requeue(struct control *control, const struct job_record *record)
 static char *how_to_ask(const struct job_record *record, const char *setting)
 {
     bool has_components = record->facts.leader_id;
+    const char *one_comment = has_components                ? " -S i | head -n 1"
+                              : strchr(record->handle, ',') ? " | sort -u"
+                                                            : "";
 
     return alloc_format("scontrol update JobId=%s%s Comment=\"`squeue -ahj %s -o %%k%s | grep -vx "
                         "'(null)'` %s\"",
-                        record->handle, has_components ? "+0" : "", record->handle,
-                        has_components ? " -S i | head -n 1" : "", setting);
+                        record->handle, has_components ? "+0" : "", record->handle, one_comment,
+                        setting);
 }
 
 const struct control_commands slurm_commands = {

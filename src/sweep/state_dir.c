@@ -74,6 +74,8 @@ bool state_dir_load(const char *directory, struct sweep_state *state, struct wat
 
     AUTO_FREE char *fault = read_file(fd, state, &watched->responder.done, &earlier);
     if (!fault) {
+        VEC_EACH (finding, &earlier.judgement.findings)
+            actions_for(&watched->responder.done, finding)->kind = finding->kind;
         watched_resume(watched, &earlier);
         return true;
     }

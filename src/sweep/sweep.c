@@ -148,6 +148,7 @@ static int sweep_node(const struct supervisor *supervisor, void *context)
     }
     loop_run(&(struct loop){ visit_next, .interval = visits.watch.interval }, visits.jobs.items,
              visits.jobs.count);
+    visits_post(&visits);
     try_scheduler(&visits);
     supervisor_allow(supervisor, SUPERVISOR_STEP_LIMIT);
     state_dir_prune(visits.state_dir);

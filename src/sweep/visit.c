@@ -6,6 +6,8 @@
 
 #include "act/account.h"
 #include "act/notify.h"
+#include "act/owner.h"
+#include "act/recovery.h"
 #include "act/step.h"
 #include "base/alloc.h"
 #include "base/text.h"
@@ -154,6 +156,8 @@ struct watched *visits_add(struct visits *visits, const struct node_job *entry)
     watched->report.snapshot.scope.proof_waits = true;
     watched->report.snapshot.scope.script_elsewhere = !entry->has_script;
     watched->responder.control = &visits->control;
+    watched->responder.outbox = &visits->outbox;
+    watched->responder.roundup = &visits->roundup;
     watched->responder.ends = visits->ends;
     watched->dispatch.workers.idle = &visits->idle_workers;
     watched_set_entry(watched, entry);
@@ -301,6 +305,8 @@ static bool finish_examining(struct watched *watched)
                           visit->state.examined.patience > 0 &&
                           watched->settings.policy.patience > visit->state.examined.patience;
 
+    if (report->judgement.quiet_for >= report->snapshot.history.now - visit->state.examined.at)
+        recovery_match_findings(&watched->responder.done, &report->judgement);
     spend_time(visits, duration_now() - report->snapshot.history.read_at);
     visit->state.examined.at = report->snapshot.history.now;
     visit->state.examined.patience = watched->settings.policy.patience;
@@ -336,6 +342,28 @@ static void name_owner(struct watched *watched)
     alloc_replace(&job->user, users_name(&visit->visits->node->users, visit->entry->owner));
 }
 
+static void save_state(const struct watched *watched)
+{
+    struct visit *visit = watched->context;
+
+    if (!watched->ended && !state_dir_save(visit->visits->state_dir, &visit->state, watched))
+        visit->visits->save_error = errno;
+}
+
+void visits_post(struct visits *visits)
+{
+    AUTO_VEC watched_vec mailed = { 0 };
+
+    VEC_EACH (watched, &visits->jobs) {
+        if (outbox_has(&visits->outbox, &(*watched)->responder))
+            VEC_PUSH(&mailed, *watched);
+    }
+    owner_send_mail(&visits->outbox);
+    VEC_EACH (watched, &mailed)
+        save_state(*watched);
+    roundup_print(&visits->roundup);
+}
+
 enum depth visit_next(struct watched *watched)
 {
     struct visit *visit = watched->context;
@@ -353,7 +381,7 @@ enum depth visit_next(struct watched *watched)
     enum depth depth = choose_depth(watched);
     if (!depth && !visit_has_examined(watched))
         account_for(&watched->responder, &watched->report);
-    if (!depth && !watched->ended && !state_dir_save(visits->state_dir, &visit->state, watched))
-        visits->save_error = errno;
+    if (!depth)
+        save_state(watched);
     return depth;
 }

@@ -1,6 +1,8 @@
 /* One job in one sweep: which looks it gets. */
 #pragma once
 
+#include "act/outbox.h"
+#include "act/roundup.h"
 #include "act/trial.h"
 #include "sweep/sweep.h"
 
@@ -14,6 +16,8 @@ struct visits {
     const struct supervisor *supervisor;
     struct idle_workers idle_workers;
     struct control control;
+    struct outbox outbox;
+    struct roundup roundup;
     uint64_t rules_mark;
     struct trial trial;
     int *ends; /* of jobs so far, in memory that outlasts a watcher */
@@ -31,6 +35,9 @@ void visits_clear(struct visits *visits);
 
 /* The `next` of a sweep's loop. It loads the job's state first, and saves it last. */
 enum depth visit_next(struct watched *watched);
+
+/* After the loop: sends the mail that has been held, and lists the jobs that were not printed. */
+void visits_post(struct visits *visits);
 
 /* Instead of any look: leaves the job with the verdict `unknown`. */
 void visit_pass_over(struct watched *watched);

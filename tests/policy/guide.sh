@@ -120,9 +120,10 @@ END
     expect_status 2 env PATH=/usr/bin:/bin sh line >judged 2>&1
     expect_no_match judged warned
 
-    expect_match trapped.out 'lock_cycle \((likely|certain)\): .*waits for a mutex'
-    expect_match trapped.out 'your code: stuck.c:[0-9]+'
-    expect_match trapped.out 'it will be cancelled in 1 h, after 2.* UTC'
+    expect_match trapped.out '^hangdog: lock_cycle \((likely|certain)\)'
+    expect_match trapped.out 'waits .*for a mutex'
+    expect_match trapped.out '^hangdog:   > stuck.c:[0-9]+'
+    expect_match trapped.out 'it will be cancelled in 1 h, after 2[-0-9]+ [:0-9]+ [^ ]+,'
     record "$trapped" >recorded
     expect_match recorded 'hangdog.*looks hung: lock_cycle'
     alice sh -c "$(how_to_keep kept.out)"
@@ -154,8 +155,11 @@ END
     expect_value "$(report_in cured.out)" .recovered.how moved_on
     expect_value "$(grep -l '"name":"cured"' /run/hangdog/reports/*)" .recovered.how moved_on
     expect_no_match jupyter.out hangdog
-    expect_count mail '^sendmail -oi -- alice$' 6
-    expect_count mail "^Subject: hangdog: job $trapped \(trapped\)" 2
+    # Two jobs have one bug, and share a mail if one sweep has found both.
+    local together
+    together=$(grep -c "^  $trapped $kept$" mail) || true
+    expect_count mail '^sendmail -oi -- alice$' $((6 - together))
+    expect_count mail "^Subject: hangdog: job $trapped \(trapped\)" $((2 - together))
     expect_no_match err cannot
 
     local report

@@ -69,16 +69,17 @@ start_job() {
     await test -s ready
 }
 
-# expect_two_of_ten ID: of this array of array.cs, tasks 3 and 7 are reported, once.
+# expect_two_of_ten PREFIX: of this array of array.cs, tasks 3 and 7 are reported, once. Their ids
+# are PREFIX and that number.
 expect_two_of_ten() {
     AWAIT_LIMIT=60 await has_finished_work
-    await sweeps_until_told 2
+    await sweeps_until_named 2
     await have_been_quiet 4 3
     sweeps_to 2
     expect_empty err
-    expect_equal "$(awk '$1 == "job:" { print $2 }' out | sort | xargs)" "$1.3 $1.7"
+    expect_equal "$(list_named | sort | xargs)" "${1}3 ${1}7"
     expect_count out '^shutdown_hang \(likely\)' 2
-    expect_count syslog "hangdog: job $1\.[37] of alice .*shutdown_hang" 2
+    expect_count syslog "hangdog: job ${1}[37] of alice .*shutdown_hang" 2
     expect_valid now.json
     expect_json now.json 'map([.job.task, .verdict, .host, .job.user]) | sort == [
         ["3", "hung", "node1", "alice"], ["5", "waiting", "node1", "alice"],
@@ -94,6 +95,16 @@ expect_two_of_ten() {
 
 has_finished_work() {
     (($(find . -maxdepth 1 -name 'result.*' | wc -l) == 10 && $(pgrep -cx mono) == 3))
+}
+
+# The jobs in `out`: printed in full, or listed as having the same bug as one that is.
+list_named() {
+    awk '$1 == "job:" { print $2 } is_list { gsub(/ +/, "\n"); print } { is_list = /is also in/ }' out |
+        grep .
+}
+
+sweeps_until_named() {
+    sweeps_to 2 && (($(list_named | wc -l) >= $1))
 }
 
 # sweeps_until_told COUNT [OPTION]...: one sweep, after which so many hangs have been printed.
