@@ -148,23 +148,25 @@ static struct duration_text find_deadline(const struct letter *letter)
         time(NULL) + (letter->responder->policy->grace + SECOND - 1) / SECOND, DATE_FOR_OWNERS);
 }
 
-/* `it` is the job, or "each". */
-static char *describe_future(const struct letter *letter, const char *it)
+static char *describe_future(const struct letter *letter, bool are_many, const char *deadline)
 {
     if (letter->ending)
-        return alloc_format(
-            "%s will be %s in %s, after %s, unless it moves on", it, name_ending(letter->ending),
-            duration_format(letter->responder->policy->grace).text, find_deadline(letter).text);
-    return alloc_format("hangdog will not end %s for this; %s", strcmp(it, "it") == 0 ? it : "any",
+        return alloc_format("%s will be %s in %s, after %s, unless it moves on",
+                            are_many ? "each" : "it", name_ending(letter->ending),
+                            duration_format(letter->responder->policy->grace).text, deadline);
+    return alloc_format("hangdog will not end %s for this; %s", are_many ? "them" : "it",
                         is_notice(letter) ? "if you expect the wait, do nothing"
+                        : are_many        ? "if they are hung, end them yourself"
                                           : "if it is hung, end it yourself");
 }
 
 static void say_warning(string_vec *lines, struct batch batch, const struct template_values *values)
 {
     const char *it = batch.count > 1 ? "each" : "it";
+    const string_vec *deadline = &values->of[TEMPLATE_DEADLINE];
 
-    VEC_PUSH(lines, describe_future(batch.first, it));
+    VEC_PUSH(lines, describe_future(batch.first, batch.count > 1,
+                                    deadline->count ? *deadline->items : NULL));
     if (batch.first->kind == FINDING_SHUTDOWN_HANG)
         say(lines, "%s is stuck only in its exit, so its results may be complete", it);
     say_each(lines,
@@ -246,12 +248,24 @@ static const char *find_template(const struct letter *letter)
     return letter->responder->policy->template ?: USUAL_TEMPLATE;
 }
 
+/* A template may have it on a line that is left out. */
+static bool lacks_deadline(const string_vec *lines, const string_vec *deadline)
+{
+    VEC_EACH (line, lines) {
+        if (deadline->count && strstr(*line, *deadline->items))
+            return false;
+    }
+    return deadline->count;
+}
+
 static void print_batch(FILE *out, const char *lead, struct batch batch)
 {
     AUTO(template_values_clear) struct template_values values = find_values(batch);
     AUTO(string_vec_clear) string_vec lines = { 0 };
 
     template_fill_body(find_template(batch.first), &values, &lines);
+    if (lacks_deadline(&lines, &values.of[TEMPLATE_DEADLINE]))
+        say_each(&lines, "", &values.of[TEMPLATE_MESSAGE]);
     print_lines(out, lead, &lines);
 }
 
@@ -266,7 +280,9 @@ char *message_for_output(const struct letter *letter)
 char *message_for_record(const struct letter *letter)
 {
     AUTO_FREE char *state = describe_state(letter, false);
-    AUTO_FREE char *future = letter->action == ACTION_WARNED ? describe_future(letter, "it") : NULL;
+    AUTO_FREE char *future = letter->action == ACTION_WARNED
+                                 ? describe_future(letter, false, find_deadline(letter).text)
+                                 : NULL;
     AUTO_FREE char *path = letter->report_path ? text_quote(letter->report_path) : NULL;
     struct text text;
     FILE *out = text_begin(&text);

@@ -61,7 +61,7 @@ static const char *find_body(const char *template)
 char *template_check(const char *template)
 {
     AUTO_FREE char *subject = find_subject(template);
-    bool has_deadline = false;
+    bool has[TEMPLATE_FIELDS] = { false };
 
     for (const char *at = subject; at && *at; at++) {
         if (!isascii(*at))
@@ -73,11 +73,11 @@ char *template_check(const char *template)
         if (mention.field < 0)
             return alloc_format("there is no field %.*s", (int)(mention.end - mention.start),
                                 mention.start);
-        has_deadline |= mention.start >= find_body(template) &&
-                        (mention.field == TEMPLATE_MESSAGE || mention.field == TEMPLATE_DEADLINE);
+        has[mention.field] |= mention.start >= find_body(template);
     }
-    return has_deadline ? NULL
-                        : alloc_string("it needs {message} or {deadline}, or it warns of nothing");
+    if (has[TEMPLATE_MESSAGE] || (has[TEMPLATE_STATE] && has[TEMPLATE_DEADLINE]))
+        return NULL;
+    return alloc_string("it needs {message}, or {state} and {deadline}");
 }
 
 static size_t count_repeats(const char *line, const struct template_values *values)

@@ -2,6 +2,7 @@
  * what nvidia-smi prints. */
 #include <stdint.h>
 
+#include "act/template.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/hook_settings.h"
@@ -47,6 +48,22 @@ static void read_site_files(const uint8_t *data, size_t size)
         abort();
     hook_settings_find(&file, "TIME_LIMIT", &words);
     rule_file_read(&file, &rules);
+}
+
+static void fill_template(const char *template)
+{
+    AUTO(template_values_clear) struct template_values values = { 0 };
+    AUTO(string_vec_clear) string_vec lines = { 0 };
+    AUTO_FREE char *fault = template_check(template);
+
+    if (fault)
+        return;
+    for (size_t field = 0; field < TEMPLATE_FIELDS; field++) {
+        while (values.of[field].count < (field + 1) % 3)
+            VEC_PUSH(&values.of[field], alloc_string("{user}"));
+    }
+    template_fill_body(template, &values, &lines);
+    free(template_fill_subject(template, &values));
 }
 
 static void read_ledger(const uint8_t *data, size_t size)
@@ -102,6 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     proc_number(text, "SigCgt:", 16);
     thread_parse_call(text);
     read_devices(text);
+    fill_template(text);
     maps_parse(&maps, text);
     maps_at(&maps, size);
     maps_clear(&maps);
