@@ -83,6 +83,8 @@ static void *trace(void *argument)
 
     if (glance && !is_running(stopper->request, glance))
         return NULL;
+
+    duration began = duration_now();
     if (!tracee_seize(tid, TRACEE_ALONE)) {
         stopper->result = errno == ESRCH ? GAP_MOVED : GAP_REFUSED;
         return NULL;
@@ -99,6 +101,8 @@ static void *trace(void *argument)
         if (glance && (glance->hit_call = arch_restart_failed_call(&user, &glance->call)))
             tracee_write_registers(tid, &user);
     }
+    if (glance)
+        glance->stop_length = duration_now() - began;
     tracee_detach(&stop);
     return NULL;
 }

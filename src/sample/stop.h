@@ -7,7 +7,8 @@
 struct stop_glance {
     struct counters counters;
     struct call call;
-    bool hit_call; /* it had entered one all the same, which failed and was started again */
+    bool hit_call;        /* it had entered one all the same, which failed and was started again */
+    duration stop_length; /* from then until it was let go */
 };
 
 struct stop_request {

@@ -25,6 +25,7 @@
 #define PROMPT (100 * MICROSECOND)       /* a trap springs this soon for a thread that has a CPU */
 #define STARVED_AFTER (20 * MILLISECOND) /* a running thread's counters move at each tick */
 #define STOPPABLE_FOR (2 * SECOND)
+#define LEEWAY 4 /* samples by which those called queued may be ahead of the count, or behind */
 
 static void ask(const struct subject *subject, const struct strand *strand, enum speech speech)
 {
@@ -39,17 +40,17 @@ static void warn_of_gap(struct subject *subject, enum stack_gap gap)
 {
     pid_t pid = subject->process->pid;
 
-    if (gap == GAP_UNSAFE && !subject->has_warned[gap])
+    if (gap == GAP_UNSAFE && !subject->bench->has_warned_of_stops)
         subject_warn(
             subject,
-            "no stack for some samples of running threads of process %d: perf events are "
-            "refused, and a stop could make a system call fail; --stop=always takes that risk",
-            pid);
-    if (gap == GAP_FOREIGN && !subject->has_warned[gap])
+            "no stack for some samples of running threads: perf events are "
+            "refused, and a stop could make a system call fail; --stop=always takes that risk");
+    if (gap == GAP_FOREIGN && !subject->has_warned_of_32_bit)
         subject_warn(subject,
                      "process %d runs 32-bit code, whose waits and stacks hangdog cannot read",
                      pid);
-    subject->has_warned[gap] = true;
+    subject->bench->has_warned_of_stops |= gap == GAP_UNSAFE;
+    subject->has_warned_of_32_bit |= gap == GAP_FOREIGN;
 }
 
 /* Once the watcher has no more room, a new stack is cut down to one frame: there are few. */
@@ -104,18 +105,31 @@ static void begin(struct subject *subject, struct strand *strand, struct posture
     strand->has_sample = true;
 }
 
+static bool is_where_it_sleeps(const struct strand *strand, const struct stack *stack)
+{
+    const struct frame *here = stack ? stack_find_place(stack) : NULL;
+    const struct frame *bed = strand->asleep.stack ? stack_find_place(strand->asleep.stack) : NULL;
+
+    return here && bed && here->function == bed->function && here->line == bed->line;
+}
+
 /*
  * /proc does not tell a thread on a CPU from one that waits for it, and this worker may just have
  * taken its place. But it does count the time in the queue, so as many samples are called queued
- * as that accounts for.
+ * as that accounts for. Those come first that find it where it sleeps, as it has just been woken.
  */
-static enum activity share_out(const struct subject *subject, struct strand *strand)
+static enum activity share_out(const struct subject *subject, struct strand *strand,
+                               const struct stack *stack)
 {
-    duration interval = subject->bench->brief.settings.interval;
+    const struct bench *bench = subject->bench;
+    duration interval = bench->brief.settings.interval;
+    duration least = is_where_it_sleeps(strand, stack) ? -LEEWAY * interval
+                     : strand->asleep.stack            ? LEEWAY * interval
+                                                       : interval / 2;
 
-    if (strand->queue_debt < interval / 2 && subject->bench->now - strand->moved_at < STARVED_AFTER)
+    if (strand->queue_debt < least && bench->now - strand->moved_at < STARVED_AFTER)
         return ACTIVITY_RUNS;
-    strand->queue_debt -= interval;
+    strand->queue_debt -= MAX(interval, bench->sighting.stop_length);
     return ACTIVITY_QUEUED;
 }
 
@@ -169,7 +183,8 @@ static bool has_trap(struct subject *subject, struct strand *strand)
     ask(subject, strand, SPEECH_TRAP);
     link_send(bench->out);
     link_receive_order(bench->in, &fds);
-    if (fds.count != 1 || !perf_trap_map(&strand->trap, fds.items[0]))
+    strand->is_leaving = wire_number(bench->in, 0, true);
+    if (!strand->is_leaving && (fds.count != 1 || !perf_trap_map(&strand->trap, fds.items[0])))
         strand->trap_refused_until = bench->now + TRAP_RETRY;
     return strand->trap.ring;
 }
@@ -180,6 +195,7 @@ static void sight(struct subject *subject, struct strand *strand, bool may_stop)
     struct bench *bench = subject->bench;
     struct sighting *sighting = &bench->sighting;
 
+    sighting->stop_length = 0;
     if (!may_stop && !subject->must_ask) {
         sighting->call = pulse_read_call(&strand->pulse);
         sighting->gap = GAP_UNSAFE;
@@ -192,6 +208,7 @@ static void sight(struct subject *subject, struct strand *strand, bool may_stop)
     link_send(bench->out);
     link_receive(bench->in);
     protocol_wire_sighting(bench->in, sighting);
+    bench->held_for += sighting->stop_length;
     subject->is_disowned |= sighting->is_disowned && sighting->call.status == CALL_REFUSED &&
                             strand->pulse.tid == subject->target.tid;
     if (sighting->hit_call)
@@ -267,14 +284,16 @@ static bool take_running(struct subject *subject, struct strand *strand)
 {
     struct bench *bench = subject->bench;
     const struct sighting *sighting = &bench->sighting;
+    struct thread *thread = subject_thread(subject, strand);
     struct memory *memory = subject->target.memory;
 
+    reading_note_running(thread, sighting->gap == GAP_NONE ? &sighting->capture : NULL);
     memory_forget(memory);
     if (strand->trap.ring)
         perf_trap_arm(&strand->trap);
 
     duration armed_at = duration_now();
-    enum pin pin = runtime_pin(&subject->inspection, subject_thread(subject, strand));
+    enum pin pin = runtime_pin(&subject->inspection, thread);
     strand->is_pinned = pin == PIN_FRAMES;
 
     /* This tries again as often as take_asleep() does, so that neither state gains by it. */
@@ -292,9 +311,9 @@ static bool take_running(struct subject *subject, struct strand *strand)
 
     struct posture posture = reading_running(
         subject, strand, sighting->gap == GAP_NONE ? &sighting->capture : NULL, strand->is_pinned);
-    posture.activity = share_out(subject, strand);
+    posture.activity = share_out(subject, strand, posture.stack);
     if (!posture.stack && sighting->gap != GAP_NONE)
-        posture.gap = sighting->gap;
+        posture.gap = strand->is_leaving ? GAP_MOVED : sighting->gap;
     begin(subject, strand, posture);
     return true;
 }
@@ -304,7 +323,8 @@ static bool may_stop(struct subject *subject, struct strand *strand)
 {
     enum stop_policy policy = subject->bench->brief.settings.read.stop;
 
-    if (strand->trap.ring || subject->bench->now >= strand->stoppable_until || policy == STOP_NEVER)
+    if (strand->trap.ring || strand->is_leaving || subject->bench->now >= strand->stoppable_until ||
+        policy == STOP_NEVER)
         return false;
     return policy == STOP_ALWAYS ||
            (!strand->is_pinned &&
@@ -344,7 +364,7 @@ static void read_afresh(struct subject *subject, struct strand *strand)
                 return;
         } else if (subject_thread(subject, strand)->sample.is_32_bit) {
             begin(subject, strand,
-                  (struct posture){ share_out(subject, strand), .gap = GAP_FOREIGN });
+                  (struct posture){ share_out(subject, strand, NULL), .gap = GAP_FOREIGN });
             return;
         } else if (!prepare(subject, strand) && take_running(subject, strand)) {
             return;
@@ -358,7 +378,7 @@ static void read_afresh(struct subject *subject, struct strand *strand)
 static void note_counters(const struct subject *subject, struct strand *strand,
                           const struct counters *counters)
 {
-    duration most = MAX(8 * subject->bench->brief.settings.interval, 100 * MILLISECOND);
+    duration most = MAX(4 * LEEWAY * subject->bench->brief.settings.interval, 100 * MILLISECOND);
 
     if (strand->moved_at)
         strand->queue_debt = MIN(strand->queue_debt + counters->queued - strand->queued, most);
@@ -392,4 +412,6 @@ void instant_take(struct subject *subject, struct strand *strand, const struct c
     strand->counters = *counters;
     read_afresh(subject, strand);
     strand->is_unwoken = strand->has_sample && posture->activity >= ACTIVITY_WAITS;
+    strand->is_provisional =
+        strand->is_unwoken && (subject->is_outdated || subject->renewed_at < subject->bench->now);
 }

@@ -54,6 +54,7 @@ void protocol_wire_sighting(struct wire *wire, struct sighting *sighting)
     WIRE(wire, sighting->call.pc, UINT64_MAX);
     WIRE(wire, sighting->hit_call, true);
     WIRE(wire, sighting->is_disowned, true);
+    WIRE(wire, sighting->stop_length, DURATION_MAX);
     WIRE(wire, sighting->gap, stack_gap_names.count - 1);
     if (sighting->gap != GAP_NONE)
         return;

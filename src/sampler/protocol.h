@@ -24,7 +24,7 @@ enum speech {
     SPEECH_WARNING, /* a string */
     SPEECH_LEAVE,   /* a pid: it has ended or called exec, and is no longer read */
     SPEECH_NEWS,    /* a struct news; answered by a struct roster, with its descriptors */
-    SPEECH_TRAP,    /* a pid and a tid; answered by the descriptor of perf_open(), if any */
+    SPEECH_TRAP,    /* a pid and a tid; answered by whether it is leaving, and any perf_open() */
     SPEECH_SIGHT,   /* a pid, a tid and whether to stop it; answered by a struct sighting */
 };
 
@@ -54,9 +54,10 @@ struct roster {
 struct sighting {
     struct counters counters; /* from just before */
     struct call call;
-    enum stack_gap gap; /* GAP_NONE if it ran, and the capture is of a stop */
-    bool hit_call;      /* that stop made a call fail, which was started again */
-    bool is_disowned;   /* its process is now for another worker, and this one is told nothing */
+    enum stack_gap gap;   /* GAP_NONE if it ran, and the capture is of a stop */
+    bool hit_call;        /* that stop made a call fail, which was started again */
+    bool is_disowned;     /* its process is now for another worker, and this one is told nothing */
+    duration stop_length; /* from the sight of it running until it was let go; or 0 */
     struct capture capture;
 };
 

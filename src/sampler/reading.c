@@ -126,6 +126,14 @@ struct posture reading_asleep(struct subject *subject, struct strand *strand, bo
     return posture;
 }
 
+void reading_note_running(struct thread *thread, const struct capture *capture)
+{
+    uint64_t sp = capture ? capture->registers.value[ARCH_SP] : thread->sample.call.sp;
+
+    thread->sample.call = (struct call){ CALL_RUNNING, .number = CALL_UNKNOWN, .sp = sp };
+    thread->sample.state = 'R';
+}
+
 struct posture reading_running(struct subject *subject, struct strand *strand,
                                const struct capture *capture, bool is_pinned)
 {
@@ -134,8 +142,7 @@ struct posture reading_running(struct subject *subject, struct strand *strand,
 
     if (!capture && !is_pinned)
         return (struct posture){ ACTIVITY_RUNS, .gap = GAP_MOVED };
-    thread->sample.call = (struct call){ CALL_RUNNING, .number = CALL_UNKNOWN };
-    thread->sample.state = 'R';
+    reading_note_running(thread, capture);
     subject->bench->trace.count = 0;
     subject->bench->trace.complete = subject->bench->trace.truncated = false;
     if (capture) {
@@ -151,7 +158,8 @@ struct posture reading_running(struct subject *subject, struct strand *strand,
     struct memo *memo = find_memo(subject, &key);
     struct posture *posture = &memo->posture;
 
-    if (key.raw->count == 0) {
+    if (key.raw->count == 0 ||
+        (capture && !is_pinned && !subject->bench->trace.steps[0].site->is_code)) {
         *posture = (struct posture){ ACTIVITY_RUNS, .gap = GAP_MOVED };
     } else if (!posture->stack) {
         *posture = (struct posture){ ACTIVITY_RUNS, .stack = finish_stack(subject, key.raw) };

@@ -96,8 +96,12 @@ static bool renew(struct subject *subject)
 
         if (strand->armed_at)
             instant_settle(subject, strand, true);
-        if (subject->is_outdated && !pulse_read_counters(&strand->pulse, &counters))
+        if (strand->is_provisional)
+            strand->warm_until = MAX(strand->warm_until, subject->bench->now + 1);
+        if (strand->is_provisional ||
+            (subject->is_outdated && !pulse_read_counters(&strand->pulse, &counters)))
             instant_end(subject, strand);
+        strand->is_provisional = false;
     }
     if (!subject_renew(subject))
         return false;
@@ -230,6 +234,28 @@ static void send_samples(struct rounds *rounds)
     rounds->told_at = rounds->bench.now;
 }
 
+static bool has_reached_limit(const struct bench *bench)
+{
+    const struct sampler_settings *settings = &bench->brief.settings;
+
+    return (settings->rounds && bench->rounds >= settings->rounds) ||
+           (settings->length && bench->slot >= settings->length);
+}
+
+/*
+ * A thread cannot stop until it has a CPU. To drop the rounds that fell due meanwhile would hide
+ * its time in the queue, so this round's samples stand for them too.
+ */
+static void count_round(struct bench *bench, bool has_samples)
+{
+    do {
+        bench->rounds += has_samples;
+        bench->slot += bench->brief.settings.interval;
+    } while (bench->held_for && !has_reached_limit(bench) &&
+             instant_of(&bench->brief, bench->slot) < bench->now + bench->held_for);
+    bench->held_for = 0;
+}
+
 static void take_round(struct rounds *rounds)
 {
     struct bench *bench = &rounds->bench;
@@ -241,8 +267,7 @@ static void take_round(struct rounds *rounds)
         if (!sample_subject(rounds->subjects.items[i]) || rounds->subjects.items[i]->is_disowned)
             drop_subject(rounds, &rounds->subjects.items[i]);
     }
-    bench->rounds += rounds->subjects.count > 0;
-    bench->slot += bench->brief.settings.interval;
+    count_round(bench, rounds->subjects.count > 0);
     VEC_EACH (subject, &rounds->subjects) {
         if ((*subject)->wants_names)
             subject_name_threads(*subject);
@@ -258,14 +283,6 @@ static void take_round(struct rounds *rounds)
             strand->round_ended_at = strand->round_ended_at ?: ended_at;
         }
     }
-}
-
-static bool has_reached_limit(const struct bench *bench)
-{
-    const struct sampler_settings *settings = &bench->brief.settings;
-
-    return (settings->rounds && bench->rounds >= settings->rounds) ||
-           (settings->length && bench->slot >= settings->length);
 }
 
 static void sleep_until(struct bench *bench, duration time)

@@ -1,5 +1,6 @@
 #include "sampler/service.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -54,8 +55,12 @@ void service_open_trap(struct worker *worker, const pid_vec *pids)
 
     /* perf goes by the thread's id alone, which must turn out to be of that process. */
     AUTO_CLOSE int event = tid ? perf_open(tid) : -1;
+    bool is_ending = event < 0 && errno == ESRCH;
     AUTO_CLOSE int tasks = thread_open_tasks(pid);
-    worker_pass(worker, &event, event >= 0 && may_be_told(worker, tasks, tid));
+    bool is_leaving = is_ending || !may_be_told(worker, tasks, tid);
+
+    worker_pass(worker, &event, event >= 0 && !is_leaving);
+    wire_number(&worker->out, is_leaving, true);
     worker_send(worker);
 }
 
@@ -91,6 +96,7 @@ void service_sight(struct worker *worker, const pid_vec *pids, enum stop_policy 
     }
     sighting.counters = glance.counters;
     sighting.call = glance.call;
+    sighting.stop_length = glance.stop_length;
     sighting.hit_call = glance.hit_call;
     protocol_wire_sighting(&worker->out, &sighting);
     worker_send(worker);

@@ -23,6 +23,8 @@ struct bench {
     uint64_t rounds; /* how many have been taken */
     duration slot;   /* where the present or next one's interval begins, since brief.start */
     duration now;
+    duration held_for; /* the sum of this round's stops */
+    bool has_warned_of_stops;
 };
 
 /* What is kept of one thread. */
@@ -40,11 +42,13 @@ struct strand {
     struct call sleep;
     struct posture asleep;
     uint64_t stack_top;
-    bool is_unwoken; /* it has not run since */
+    bool is_unwoken;     /* it has not run since */
+    bool is_provisional; /* it was read by maps and runtimes that may have been out of date */
 
     /* While it runs: see instant.c. */
     struct perf_trap trap;
     duration trap_refused_until;
+    bool is_leaving;         /* it has no trap because it is ending, or changing its user */
     duration armed_at;       /* if the sample awaits the trap's capture; or 0 */
     duration round_ended_at; /* when this worker then gave up its own CPU */
     bool is_pinned;
@@ -77,7 +81,7 @@ struct subject {
     bool has_run;         /* since it was last renewed */
     bool wants_names, must_ask;
     bool is_disowned; /* it has changed its user, so another worker must go on */
-    bool has_warned[GAP_FOREIGN + 1];
+    bool has_warned_of_32_bit;
 
     duration changed_at; /* when it started, or last started a thread or mapped code */
     duration renewed_at, renewal_cost;
