@@ -89,6 +89,18 @@ static bool take_samples(struct profiling *profiling, struct watched *job, struc
     return !sampler_is_done(sampler);
 }
 
+static void warn_of_missed(struct report *report)
+{
+    uint64_t missed = profile_count_missed(&report->profile);
+
+    if (missed * NOTABLY_MISSED > missed + report->profile.rounds && missed >= 100)
+        snapshot_warn(
+            &report->snapshot,
+            "%ju of %ju samples were not taken, as hangdog was reading files or got no CPU; "
+            "the shares are those of the others",
+            (uintmax_t)missed, (uintmax_t)(missed + report->profile.rounds));
+}
+
 /* `end` is a descriptor that is readable once the jobs have ended, or -1. */
 static void collect(struct profiling *profiling, const struct supervisor *supervisor, int end)
 {
@@ -122,19 +134,8 @@ static void collect(struct profiling *profiling, const struct supervisor *superv
                           options->count);
     }
     line_end_progress();
+    warn_of_missed(&profiling->report);
     VEC_FREE(&profiling->samplers);
-}
-
-static void warn_of_missed(struct report *report)
-{
-    uint64_t missed = profile_count_missed(&report->profile);
-
-    if (missed * NOTABLY_MISSED > missed + report->profile.rounds && missed >= 100)
-        snapshot_warn(
-            &report->snapshot,
-            "%ju of %ju samples were not taken, as hangdog was reading files or got no CPU; "
-            "the shares are those of the others",
-            (uintmax_t)missed, (uintmax_t)(missed + report->profile.rounds));
 }
 
 static void print_report(const struct report *report, const struct options *options)
@@ -162,7 +163,6 @@ static void print(struct profiling *profiling)
     bool is_one_screen =
         profiling->options->format == FORMAT_TEXT && !profiling->options->watch.act.is_verbose;
 
-    warn_of_missed(report);
     if (report->profile.tracks.count == 0) {
         VEC_EACH (warning, &report->snapshot.warnings)
             diag_say("%s", *warning);
@@ -190,8 +190,10 @@ enum coverage profiling_run(const struct options *options, const watched_vec *jo
             job_has_ended(&(*job)->job))
             diag_say("process %d ended after %ju of %d samples", (*job)->job.root,
                      (uintmax_t)rounds, options->count);
-        if (options->watch.act.report && (loop_look(*job, DEPTH_STACKS) || rounds > 0))
+        if (options->watch.act.report && (loop_look(*job, DEPTH_STACKS) || rounds > 0)) {
+            warn_of_missed(&(*job)->report);
             save_report(&(*job)->responder, &(*job)->report);
+        }
     }
     print(&profiling);
     report_clear(&profiling.report);
