@@ -313,7 +313,7 @@ static int compare_news(const struct letter *a, const struct letter *b)
 {
     return COMPARE(rank_news(b), rank_news(a)) ?: COMPARE(a->action, b->action)
            ?: COMPARE(a->ending, b->ending) ?: COMPARE(a->offer, b->offer)
-           ?: COMPARE(b->confidence, a->confidence) ?: COMPARE(!a->id, !b->id)
+           ?: COMPARE(a->confidence == CONFIDENCE_POSSIBLE, b->confidence == CONFIDENCE_POSSIBLE) ?: COMPARE(!a->id, !b->id)
            ?: COMPARE(a->responder->policy->grace, b->responder->policy->grace);
 }
 
@@ -333,14 +333,17 @@ static struct batch take_batch(const struct letter *first, const struct letter *
 }
 
 /* In a header, "=?" starts an encoded word, which a mail reader would decode. */
-static char *compose_subject(struct batch batch)
+static char *compose_subject(struct batch batch, size_t others)
 {
     AUTO(template_values_clear) struct template_values values = find_values(batch);
     AUTO_FREE char *words =
         template_fill_subject(find_template(batch.first), &values)
             ?: template_fill_subject("Subject: " CONTROL_PREFIX "{jobs} {state}", &values);
-    char *subject = clean_line(words, SUBJECT_MOST);
 
+    if (others)
+        alloc_replace(&words, alloc_format("%s (and news of %zu more)", words, others));
+
+    char *subject = clean_line(words, SUBJECT_MOST);
     for (char *at = subject; *at; at++) {
         if (*at & 0x80 || text_starts_with(at, "=?"))
             *at = '_';
@@ -351,7 +354,8 @@ static char *compose_subject(struct batch batch)
 char *message_for_mail(const struct letter *letters, size_t count, const char *address)
 {
     const struct letter *end = letters + count;
-    AUTO_FREE char *subject = compose_subject(take_batch(letters, end));
+    struct batch gravest = take_batch(letters, end);
+    AUTO_FREE char *subject = compose_subject(gravest, count - gravest.count);
     struct text text;
     FILE *out = text_begin(&text);
 

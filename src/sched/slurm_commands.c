@@ -207,10 +207,12 @@ static void read_comment(struct job_record *record, const char *comment)
         record->finish = MAX(record->finish, WISH_YES);
 }
 
-/* Some versions give a script's arguments after it. */
-static char *take_first_word(const char *command)
+/* Its arguments follow it, with no quotes. Blanks in the job's directory are told from those. */
+static char *find_script(const char *command, const char *directory)
 {
-    return command ? alloc_format("%.*s", (int)strcspn(command, " "), command) : NULL;
+    size_t length = text_starts_with(command, directory) ? strlen(directory) : 0;
+
+    return alloc_format("%.*s", (int)(length + strcspn(command + length, " ")), command);
 }
 
 static void take_row(struct job_record *record, const char *const *row)
@@ -227,7 +229,8 @@ static void take_row(struct job_record *record, const char *const *row)
         .name = alloc_string(row[NAME]),
         .queue = copy_value(row[PARTITION]),
         .account = copy_value(row[ACCOUNT]),
-        .script = text_count(row[IS_BATCH]) ? take_first_word(command) : NULL,
+        .script =
+            text_count(row[IS_BATCH]) && command ? find_script(command, row[DIRECTORY]) : NULL,
         .cpus = text_count(row[CPUS]),
         .gpus = count_gpus(row, 0),
         .nodes = text_count(row[NODES]),

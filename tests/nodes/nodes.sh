@@ -119,7 +119,8 @@ expect_skip_is_cancelled() {
     await was_cancelled "$job"
     await have_no_jobs
     expect_match "$1.out" 'looks hung'
-    expect_match "$1.out" "mpi_stall \(likely\): .*rank 1 \([0-9]+\) on node[23] in main \(ranks.c:$line\) does not return from MPI_Barrier"
+    expect_match "$1.out" '^hangdog: mpi_stall \(likely\)'
+    expect_match "$1.out" "rank 1 on node[23] is in MPI_Barrier at ranks.c:$line,"
     expect_match "$1.out" "> ranks.c:$line in main: +MPI_Barrier"
 
     alice cat "$(sed -n 's/.*run: hangdog show //p' "$1.out" | tail -n 1)" >report.json

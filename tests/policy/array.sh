@@ -4,7 +4,7 @@
 #   submit_other SCRIPT    as bob
 #   comment TASK           what the owner has put in the scheduler's record of that task
 #   take_back              removes all of that but "my own"
-#   TASK, SEPARATOR        the variable with a task's number, and what precedes that in its id
+#   INDEX, SEPARATOR       the variable with a task's number, and what precedes that in its id
 . "$(dirname "${BASH_SOURCE[0]}")/policy.sh"
 
 TASKS=${TEST_TASKS:-20}
@@ -27,7 +27,7 @@ mail_one_array() {
     move_east
     mcs -debug -out:job.exe "$HERE/fifth.cs"
     chmod 1777 .
-    printf '#!/bin/bash\nmono job.exe $%s\necho next\n' "$TASK" >align.sh
+    printf '#!/bin/bash\nmono job.exe $%s\necho next\n' "$INDEX" >align.sh
     printf '#!/bin/bash\nmkfifo fifo\nread -r <fifo\necho next\n' >waits.sh
     submit_array "$TASKS"
     submit_other waits.sh
