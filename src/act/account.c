@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "act/ledgers.h"
 #include "act/notify.h"
 #include "act/witness.h"
 #include "base/alloc.h"
@@ -13,10 +14,10 @@
 #include "os/append.h"
 #include "os/subprocess.h"
 #include "render/describe.h"
-#include "render/waste.h"
 
 #define FILE_LIMIT (10 * SECOND)
-#define REWRITE_PERIOD (15 * MINUTE) /* the most of a hang that a reboot can lose */
+#define LAG_PERCENT 1
+#define LONGEST_LAG (15 * MINUTE)
 #define WRITE_FAULT "cannot write to the ledger %s: %s; that will be tried again"
 #define SILENT_NAME "the ledger"
 
@@ -119,6 +120,15 @@ static char *name_job(const struct snapshot *snapshot)
                            root ? root->sample.start_time : 0, snapshot->host ?: "");
 }
 
+/* A job that is left to hang goes on costing, but need not have a line from each sweep of a week.
+ */
+static bool lags(const struct ledger_account *account, const struct ledger_entry *hang)
+{
+    time_t allowed = MIN((hang->time - hang->since) * LAG_PERCENT / 100, LONGEST_LAG / SECOND);
+
+    return hang->time - account->written_until > allowed;
+}
+
 static void extend_hang(struct actions *done, const struct snapshot *snapshot,
                         const struct finding *cause, time_t since)
 {
@@ -135,6 +145,7 @@ static void extend_hang(struct actions *done, const struct snapshot *snapshot,
         .job = job,
         .user = snapshot->job.user,
         .queue = snapshot->job.queue,
+        .account = snapshot->job.account,
         .cpus = snapshot->job.cpus,
         .gpus = snapshot->job.gpus,
         .kind = finding_kind_name(cause),
@@ -143,8 +154,7 @@ static void extend_hang(struct actions *done, const struct snapshot *snapshot,
         .outcome = find_outcome(done->action),
     };
 
-    if (!is_open || hang.outcome != earlier.outcome ||
-        (!account->owed && hang.time - account->written_until >= REWRITE_PERIOD / SECOND))
+    if (!is_open || hang.outcome != earlier.outcome || (!account->owed && lags(account, &hang)))
         owe(account, &hang);
     alloc_replace(&account->hang, ledger_encode(&hang));
 }
@@ -202,13 +212,8 @@ static void read_ledgers(void *task)
     AUTO(waste_clear) struct waste waste = { 0 };
 
     totalling->is_known = paths.names.count > 0;
-    VEC_EACH (path, &paths.names) {
-        AUTO_FCLOSE FILE *file = fopen(*path, "re");
-
-        if (file)
-            waste_read(&waste, file, NULL);
-        totalling->is_known &= file ? !ferror(file) : errno == ENOENT;
-    }
+    VEC_EACH (path, &paths.names)
+        totalling->is_known &= ledgers_read(&waste, *path, LEDGER_QUIETLY);
     waste_conclude(&waste);
     totalling->core_seconds = waste.total.core_seconds;
     totalling->gpu_seconds = waste.total.gpu_seconds;

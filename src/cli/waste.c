@@ -1,7 +1,5 @@
 /* hangdog waste: total the core-hours that hung jobs held. */
-#include <errno.h>
-#include <string.h>
-
+#include "act/ledgers.h"
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
@@ -14,27 +12,13 @@ enum waste_status {
     COUNTED_NONE,
 };
 
-static void read_ledger(struct waste *waste, const char *path, bool may_be_absent)
-{
-    bool is_input = strcmp(path, "-") == 0;
-    AUTO_FCLOSE FILE *file = is_input ? NULL : fopen(path, "re");
-
-    if (is_input || file) {
-        waste_read(waste, file ?: stdin, file ? path : "standard input");
-    } else if (errno != ENOENT || !may_be_absent) {
-        diag_say("%s: cannot open: %s", path, strerror(errno));
-        waste->faults++;
-    }
-}
-
-/* There is no file until a job has hung. */
 static void read_sites_ledgers(struct waste *waste, struct options options)
 {
     policy_file_load(&options);
 
     AUTO(labels_clear) struct labels paths = site_policy_list_ledgers(&options.site);
     VEC_EACH (path, &paths.names)
-        read_ledger(waste, *path, true);
+        ledgers_read(waste, *path, LEDGER_OF_SITE);
     if (paths.names.count == 0) {
         diag_say("no ledger is set in %s; see hangdog-policy(5), or name one", options.config);
         waste->faults++;
@@ -55,7 +39,7 @@ static int run(const struct options *options)
     if (!*options->operands)
         read_sites_ledgers(&waste, *options);
     for (char **path = options->operands; *path; path++)
-        read_ledger(&waste, *path, false);
+        ledgers_read(&waste, *path, LEDGER_NAMED);
     if (waste.faults && waste.entries == 0)
         return COUNTED_NONE;
 
@@ -79,6 +63,7 @@ const struct command waste_command = {
     .operands = "[LEDGER|-]...",
     .purpose = "Total the core-hours that hung jobs held",
     .details = "A job counts once, however many ledgers have it. - is standard input.\n"
+               "A ledger's rotated files, such as LEDGER.1 and LEDGER.2.gz, are read with it.\n"
                "Exit status: 0 all read, 1 some input unreadable, 2 none readable or bad usage.\n",
     .failure_status = COUNTED_NONE,
     .options = uses,

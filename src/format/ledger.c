@@ -15,7 +15,7 @@
 #define MAX_STRING 256
 #define MAX_PADDING ((size_t)16 << 20) /* a crash leaves some NULs, but /dev/zero has no end */
 
-static const struct names outcome_names = NAMES(
+const struct names outcome_names = NAMES(
     [OUTCOME_HUNG] = "hung", [OUTCOME_RECOVERED] = "recovered", [OUTCOME_CANCELLED] = "cancelled",
     [OUTCOME_REQUEUED] = "requeued", [OUTCOME_SIGNALLED] = "signalled",
     [OUTCOME_FINISHED] = "finished", [OUTCOME_GONE] = "gone", [OUTCOME_UNKNOWN] = NULL);
@@ -43,6 +43,7 @@ char *ledger_encode(const struct ledger_entry *entry)
     add_string(json, "job", entry->job);
     add_string(json, "user", entry->user);
     add_string(json, "queue", entry->queue);
+    add_string(json, "account", entry->account);
     if (entry->cpus)
         alloc_checked(cJSON_AddNumberToObject(json, "cpus", entry->cpus));
     if (entry->gpus)
@@ -79,6 +80,7 @@ static void read_members(const struct field *top, struct ledger_entry *entry)
     entry->job = field_string(field_required(top, "job"));
     entry->user = field_string(field_optional(top, "user"));
     entry->queue = field_string(field_optional(top, "queue"));
+    entry->account = field_string(field_optional(top, "account"));
     entry->cpus = field_natural(field_optional(top, "cpus"));
     entry->gpus = field_natural(field_optional(top, "gpus"));
     entry->kind = field_string(field_optional(top, "kind"));
@@ -158,8 +160,9 @@ static void read_line(char *line, size_t number, const struct ledger_reader *rea
 
 static const char *find_encoding(const char *start)
 {
-    if (text_starts_with(start, "\x1f\x8b"))
-        return "it is compressed; pipe it through zcat";
+    if (text_starts_with(start, "\3757zXZ") || text_starts_with(start, "BZh") ||
+        text_starts_with(start, "(\xb5/\xfd"))
+        return "it is compressed; unpack it, or end its name in .xz, .bz2 or .zst";
     if ((unsigned char)*start >= 0xfe || (start[0] == '{' && !start[1] && start[2] == '"') ||
         (!start[0] && start[1] == '{' && !start[2]))
         return "it is in UTF-16; convert it with iconv -f UTF-16 -t UTF-8";
@@ -170,6 +173,7 @@ void ledger_read(FILE *file, const struct ledger_reader *reader)
 {
     AUTO_FREE char *buffer = alloc_zeroed(MAX_LINE + 1, 1);
     size_t size = fread(buffer, 1, MAX_LINE, file), number = 1, padding = 0;
+    int error = errno;
     AUTO_FREE char *fault = alloc_string_or_null(find_encoding(buffer));
 
     while (size > 0 && !fault) {
@@ -192,10 +196,16 @@ void ledger_read(FILE *file, const struct ledger_reader *reader)
                              LEDGER_MAX_LINE_KIB);
         size = line < limit ? (size_t)(limit - line) : 0;
         memmove(buffer, limit - size, size);
-        size += is_last ? 0 : fread(buffer + size, 1, MAX_LINE - size, file);
+        if (!is_last) {
+            size += fread(buffer + size, 1, MAX_LINE - size, file);
+            error = errno;
+        }
     }
     if (ferror(file))
-        alloc_replace(&fault, alloc_format("cannot read: %s", strerror(errno)));
+        alloc_replace(&fault,
+                      alloc_format("cannot read: %s",
+                                   error == EBADMSG ? "its compressed data is cut short or damaged"
+                                                    : strerror(error)));
     if (fault)
         reader->complain(number, fault, reader->context);
 }

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/names.h"
+
 #define LEDGER_FORMAT 1
 #define LEDGER_MAX_LINE_KIB 64
 
@@ -20,11 +22,12 @@ enum outcome {
     OUTCOME_GONE, /* something other than hangdog ended it */
     OUTCOME_UNKNOWN,
 };
+extern const struct names outcome_names;
 
 /* That a job was stuck from `since` until `time`. NULL or 0: not known. */
 struct ledger_entry {
     time_t since, time;
-    const char *host, *scheduler, *job, *user, *queue;
+    const char *host, *scheduler, *job, *user, *queue, *account;
     int cpus, gpus;
     const char *kind, *place;
     uint64_t fingerprint;

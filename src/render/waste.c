@@ -13,7 +13,8 @@
 #define UNKNOWN_KEY "(unknown)"
 
 const struct names waste_key_names =
-    NAMES([WASTE_BY_USER] = "user", [WASTE_BY_QUEUE] = "queue", [WASTE_BY_BUG] = "bug");
+    NAMES([WASTE_BY_USER] = "user", [WASTE_BY_QUEUE] = "queue", [WASTE_BY_ACCOUNT] = "account",
+          [WASTE_BY_OUTCOME] = "outcome", [WASTE_BY_BUG] = "bug");
 
 struct reading {
     struct waste *waste;
@@ -54,6 +55,8 @@ static void take(const struct ledger_entry *entry, void *context)
         .until = MIN(entry->time, waste->until ?: entry->time),
         .cpus = entry->cpus,
         .gpus = entry->gpus,
+        .seen_at = entry->time,
+        .outcome = entry->outcome,
     };
 
     waste->entries++;
@@ -61,6 +64,7 @@ static void take(const struct ledger_entry *entry, void *context)
         return;
     span.rows[WASTE_BY_USER] = find_row(&waste->tables[WASTE_BY_USER], entry->user);
     span.rows[WASTE_BY_QUEUE] = find_row(&waste->tables[WASTE_BY_QUEUE], entry->queue);
+    span.rows[WASTE_BY_ACCOUNT] = find_row(&waste->tables[WASTE_BY_ACCOUNT], entry->account);
     span.rows[WASTE_BY_BUG] = find_bug(&waste->tables[WASTE_BY_BUG], entry);
     VEC_PUSH(&waste->spans, span);
 }
@@ -89,14 +93,48 @@ static int compare_spans(const void *left, const void *right)
     const struct waste_span *a = left, *b = right;
 
     return COMPARE(a->job, b->job)       ?: COMPARE(a->since, b->since)
-           ?: COMPARE(b->until, a->until) ?: COMPARE(b->cpus, a->cpus) ?: COMPARE(b->gpus, a->gpus);
+           ?: COMPARE(b->seen_at, a->seen_at) ?: COMPARE(b->cpus, a->cpus) ?: COMPARE(b->gpus, a->gpus);
+}
+
+/* Where one node has ended a job, the others only see it go. */
+static bool is_acted_on(enum outcome outcome)
+{
+    return outcome >= OUTCOME_CANCELLED && outcome <= OUTCOME_FINISHED;
+}
+
+static bool has_last_word(const struct waste_span *a, const struct waste_span *b)
+{
+    return (COMPARE(is_acted_on(a->outcome), is_acted_on(b->outcome))
+                ?: COMPARE(a->seen_at, b->seen_at) ?: COMPARE(a->outcome, b->outcome)) > 0;
+}
+
+/* The lines of a job that overlap are of one hang, all of whose time has the outcome of its end. */
+static void settle_outcomes(struct waste *waste)
+{
+    struct waste_span *spans = waste->spans.items;
+
+    for (size_t first = 0, end; first < waste->spans.count; first = end) {
+        const struct waste_span *last_word = &spans[first];
+        time_t until = last_word->until;
+
+        for (end = first + 1; end < waste->spans.count && spans[end].job == spans[first].job &&
+                              (spans[end].since < until || spans[end].since == spans[first].since);
+             end++) {
+            until = MAX(until, spans[end].until);
+            last_word = has_last_word(&spans[end], last_word) ? &spans[end] : last_word;
+        }
+
+        uint32_t row =
+            find_row(&waste->tables[WASTE_BY_OUTCOME], outcome_names.items[last_word->outcome]);
+        for (size_t i = first; i < end; i++)
+            spans[i].rows[WASTE_BY_OUTCOME] = row;
+    }
 }
 
 static void drop_overlaps(struct waste *waste)
 {
     struct waste_span *last = NULL;
 
-    VEC_SORT(&waste->spans, compare_spans);
     VEC_EACH (span, &waste->spans) {
         bool is_same_job = last && last->job == span->job;
 
@@ -133,6 +171,8 @@ static int compare_rows(const void *left, const void *right)
 
 void waste_conclude(struct waste *waste)
 {
+    VEC_SORT(&waste->spans, compare_spans);
+    settle_outcomes(waste);
     drop_overlaps(waste);
     VEC_EACH (span, &waste->spans) {
         for (size_t key = 0; key < WASTE_KEYS; key++)

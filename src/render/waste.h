@@ -8,6 +8,8 @@
 enum waste_key {
     WASTE_BY_USER,
     WASTE_BY_QUEUE,
+    WASTE_BY_ACCOUNT,
+    WASTE_BY_OUTCOME,
     WASTE_BY_BUG,
     WASTE_KEYS,
 };
@@ -31,6 +33,8 @@ struct waste_span {
     uint64_t job; /* a hash of its name */
     time_t since, until;
     int cpus, gpus;
+    time_t seen_at; /* `until`, before any limit */
+    enum outcome outcome;
     uint32_t rows[WASTE_KEYS];
 };
 
