@@ -3,21 +3,31 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
+#include "cli/job_option.h"
 #include "cli/targets.h"
-#include "judge/next_look.h"
 #include "render/line.h"
+#include "watch/verdict.h"
 
 #define FOLLOW_INTERVAL (5 * SECOND)
 #define FOLLOW_PATIENCE (10 * MINUTE)
-
-/* A deadlock beside a busy thread takes some looks to prove, so no verdict is final before them. */
-#define SETTLING_LOOKS 7
-#define SETTLING_TIME (2 * SECOND)
 
 struct check {
     const struct options *options;
     struct status_summary summary;
 };
+
+static void print(struct check *check, const struct report *report)
+{
+    const struct options *options = check->options;
+
+    if (check->summary.reports.count > 0 && options->format == FORMAT_TEXT)
+        putchar('\n');
+    VEC_PUSH(&check->summary.reports, report);
+    render_view(stdout, report, options->format, text_view_choose(options->watch.act.is_verbose));
+    if (options->explain)
+        render_explanation(report, options->format);
+    fflush(stdout);
+}
 
 static void show(struct watched *watched)
 {
@@ -35,15 +45,7 @@ static void show(struct watched *watched)
     }
     if (check->options->given[OPTION_REPORT])
         save_report(&watched->responder, &watched->report);
-
-    if (check->summary.reports.count > 0 && check->options->format == FORMAT_TEXT)
-        putchar('\n');
-    VEC_PUSH(&check->summary.reports, &watched->report);
-    render_view(stdout, &watched->report, check->options->format,
-                text_view_choose(check->options->watch.act.is_verbose));
-    if (check->options->explain)
-        render_explanation(&watched->report, check->options->format);
-    fflush(stdout);
+    print(check, &watched->report);
 }
 
 static void show_progress(const struct watched *watched)
@@ -59,11 +61,6 @@ static void show_progress(const struct watched *watched)
                       duration_format(judgement->quiet_for).text);
 }
 
-static bool has_settled(unsigned looks, duration since)
-{
-    return looks >= SETTLING_LOOKS && duration_now() - since >= SETTLING_TIME;
-}
-
 /* A proved deadlock is ended only once it has lasted the patience, or even the horizon. */
 static bool awaits_end(const struct watched *watched)
 {
@@ -71,41 +68,6 @@ static bool awaits_end(const struct watched *watched)
 
     return watched->settings.policy.kill && judgement->findings.count &&
            judgement->findings.items->spared_for;
-}
-
-/* Whether more looks could not change the verdict, within about the patience. */
-static bool has_verdict(const struct watched *watched)
-{
-    const struct judgement *judgement = &watched->report.judgement;
-
-    VEC_EACH (finding, &judgement->findings) {
-        if (finding->confidence == CONFIDENCE_CERTAIN)
-            return true;
-    }
-    if (judgement->verdict == VERDICT_UNKNOWN && watched->streak >= UNKNOWN_LOOKS)
-        return true;
-    if (device_query_is_pending(watched->settings.devices) && !watched->devices_asked_at &&
-        judgement->verdict != VERDICT_WORKING)
-        return false;
-    if (!has_settled(watched->looks, watched->first_look_at) ||
-        (judgement->findings.count == 0 &&
-         next_look_may_find_stall(&watched->report.snapshot, watched->settings.policy.patience,
-                                  SECOND + watched->settings.interval)))
-        return false;
-
-    /* Under --progress, only a change of the files shows that the job works. */
-    const struct file_progress *files = &watched->report.snapshot.files;
-    if (files->paths && !files->changed_at)
-        return judgement->quiet_for >= watched->settings.policy.patience;
-    if (judgement->verdict == VERDICT_WORKING &&
-        has_settled(watched->streak, watched->streak_began_at))
-        return true;
-
-    /* A quiet spell that began a little after the first look is waited out, but no later one. */
-    duration patience = watched->settings.policy.patience;
-    duration not_quiet = duration_now() - watched->first_look_at - judgement->quiet_for;
-    return judgement->findings.count || judgement->quiet_for >= patience ||
-           not_quiet > SETTLING_TIME + watched->settings.interval + patience / 10;
 }
 
 static enum depth until_verdict(struct watched *watched)
@@ -122,7 +84,7 @@ static enum depth until_verdict(struct watched *watched)
         watched_respond(watched);
         return DEPTH_ROUTINE;
     }
-    if (watched->asked != last && !has_verdict(watched))
+    if (watched->asked != last && !verdict_is_reached(watched))
         return DEPTH_ROUTINE;
     if (report->snapshot.depth < last &&
         (last == DEPTH_CONFIRM || report->judgement.findings.count == 0))
@@ -136,7 +98,7 @@ static bool has_hung(const struct watched *watched)
 {
     return watched->report.judgement.verdict == VERDICT_HUNG && !awaits_end(watched) &&
            (watched->settings.policy.kill != CONFIDENCE_CERTAIN ||
-            has_settled(watched->streak, watched->streak_began_at));
+            verdict_has_settled(watched->streak, watched->streak_began_at));
 }
 
 static enum depth until_hung(struct watched *watched)
@@ -195,8 +157,28 @@ static int watch(const struct supervisor *supervisor, void *context)
     return (int)status_print(stdout, &check.summary, options->format);
 }
 
+static int check_jobs(const struct options *options)
+{
+    AUTO(survey_clear) struct survey survey = { 0 };
+    AUTO(gather_clear) struct gathering gathering = { .rules = &options->rulebook.rules };
+    struct check check = { .options = options };
+    bool has_begun = job_option_begin(&survey, options, JOB_OPTION_FOR_VERDICT);
+
+    if (has_begun)
+        survey_look(&survey, &gathering);
+    VEC_EACH (job, &gathering.jobs) {
+        gather_judge(job, options->watch.policy.patience, options->watch.policy.horizon);
+        job_option_save(options, &job->whole);
+        print(&check, &job->whole);
+    }
+    check.summary.incomplete = !has_begun || survey.is_incomplete;
+    return (int)status_print(stdout, &check.summary, options->format);
+}
+
 static int run(const struct options *options)
 {
+    if (options->given[OPTION_JOB])
+        return check_jobs(options);
     if (options->watch.policy.kill && !options->follow && !options->given[OPTION_PATIENCE]) {
         diag_say("--kill needs --patience or --follow: a healthy job can be quiet for %s",
                  duration_format(options->watch.policy.patience).text);
@@ -206,6 +188,7 @@ static int run(const struct options *options)
 }
 
 static const struct option_use uses[] = {
+    { .id = OPTION_JOB },
     { .id = OPTION_FOLLOW },
     { OPTION_INTERVAL, "0.25s", "time between looks; 5s with --follow, or else" },
     { OPTION_PATIENCE, "3s",
@@ -232,7 +215,7 @@ static const struct option_use uses[] = {
 
 const struct command check_command = {
     .name = "check",
-    .operands = "PID...",
+    .operands = "PID... | --job ID",
     .purpose = "Judge running processes, with their descendants",
     .details = "Exit status: 0 fine, 1 suspect, 2 hung, 3 could not tell or bad usage.\n",
     .failure_status = STATUS_UNKNOWN,

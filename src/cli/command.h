@@ -28,4 +28,4 @@ struct command {
 };
 
 extern const struct command check_command, doctor_command, epilog_command, judge_command,
-    run_command, show_command, stacks_command, sweep_command, waste_command;
+    probe_command, run_command, show_command, stacks_command, sweep_command, waste_command;

@@ -62,6 +62,10 @@ static unsigned find_needs(const struct command *command, const struct options *
     if (!command->needs)
         return PRIVILEGE_WATCH | PRIVILEGE_WRITE | PRIVILEGE_GIVE | PRIVILEGE_KILL;
 
+    /* srun, qrsh and ssh start as they would from the caller's shell. */
+    if (options->given[OPTION_JOB])
+        return PRIVILEGE_LATER;
+
     unsigned needs = command->needs | respond_needs(&options->watch.act, &options->watch.policy);
     return needs | (site_policy_acts(&options->site) ? PRIVILEGE_WRITE | PRIVILEGE_BECOME : 0U);
 }
@@ -125,6 +129,8 @@ int main(int argc, char **argv)
         if (strcmp(word, (*command)->name) == 0)
             return run(*command, argc - 1, argv + 1);
     }
+    if (strcmp(word, probe_command.name) == 0)
+        return run(&probe_command, argc - 1, argv + 1);
     if (text_matches(word, "--help|-h|help")) {
         print_help();
     } else if (text_matches(word, "--version|-V")) {

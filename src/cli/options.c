@@ -30,7 +30,7 @@ static const struct row {
     [OPTION_ARGV0] = { "argv0", "NAME", VALUE_NAME, FIELD(argv0),
                        .help = "give the command this name, such as -bash for a login shell" },
     [OPTION_BY] = { "by", "KEY", VALUE_WASTE_KEY, FIELD(by),
-                    .help = "total by user, queue or bug" },
+                    .help = "total by user, queue, account, outcome or bug" },
     [OPTION_CATCH_CRASHES] = { "catch-crashes", NULL, VALUE_FLAG, FIELD(catch_crashes),
                                .help = "stay attached, and report where any process crashes" },
     [OPTION_CONFIG] = { "config", "FILE", VALUE_PATH, FIELD(config),
@@ -70,6 +70,9 @@ static const struct row {
                                  "possible (default ten patiences)" },
     [OPTION_INTERVAL] = { "interval", "D", VALUE_PERIOD, FIELD(watch.interval),
                           .help = "time between looks" },
+    [OPTION_JOB] = { "job", "ID", VALUE_LIST, FIELD(filter.jobs),
+                     .help = "look at this running Slurm or Grid Engine job, on all its nodes, "
+                             "instead of at processes" },
     [OPTION_KEEP] = { "keep", "N", VALUE_COUNT, FIELD(sweep.keep),
                       .help = "keep the N newest reports" },
     [OPTION_KILL] = { "kill", "LEVEL", VALUE_CONFIDENCE, FIELD(watch.policy.kill), .bare = "likely",
@@ -305,7 +308,9 @@ enum options_result options_read(const struct command *command, int argc, char *
     options->watch.read.lines = !options->no_lines;
     options->watch.read.only_own_lines = options->own && !options->watch.act.report;
     options->operands = argv + optind;
-    if (*options->operands ? !command->operands : command->operands && !command->needs_no_operand) {
+    if (*options->operands
+            ? !command->operands
+            : command->operands && !command->needs_no_operand && !options->given[OPTION_JOB]) {
         diag_say("usage: hangdog %s [OPTION]... %s", command->name,
                  command->operands ? command->operands : "");
         return OPTIONS_REFUSED;

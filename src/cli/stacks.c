@@ -3,10 +3,12 @@
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "cli/command.h"
+#include "cli/job_option.h"
 #include "cli/profiling.h"
 #include "render/digest.h"
 #include "render/line.h"
 #include "render/own_view.h"
+#include "render/profile_text.h"
 #include "render/text.h"
 
 struct stacks {
@@ -63,12 +65,37 @@ static void take(struct stacks *stacks, const struct report *report)
     }
 }
 
+/* 0 if only --duration limits them. */
+static unsigned count_samples(const struct options *options)
+{
+    return options->given[OPTION_COUNT] || !options->length ? (unsigned)options->count : 0;
+}
+
+static bool has_enough(const struct options *options, unsigned samples, duration first_at)
+{
+    return samples == count_samples(options) ||
+           (options->length &&
+            duration_now() - first_at + options->watch.interval >= options->length);
+}
+
+static enum coverage conclude(struct stacks *stacks)
+{
+    digest_conclude(&stacks->digest);
+    if (stacks->digest.reports > 0 && stacks->options->format == FORMAT_TEXT)
+        profile_text_print(stdout, &stacks->digest, stacks->options->watch.act.is_verbose);
+    else if (stacks->digest.reports > 0)
+        render_digest(stdout, &stacks->digest, stacks->options->format);
+    digest_clear(&stacks->digest);
+    return !stacks->read_some    ? COVERAGE_NOTHING
+           : stacks->missed_some ? COVERAGE_PARTIAL
+                                 : COVERAGE_COMPLETE;
+}
+
 static enum depth until_count(struct watched *watched)
 {
     struct stacks *stacks = watched->context;
     const struct options *options = stacks->options;
-    unsigned count =
-        options->given[OPTION_COUNT] || !options->length ? (unsigned)options->count : 0;
+    unsigned count = count_samples(options);
 
     line_end_progress();
     if (watched->ended) {
@@ -80,12 +107,8 @@ static enum depth until_count(struct watched *watched)
         take(stacks, &watched->report);
     }
 
-    bool is_done =
-        watched->ended ||
-        (watched->looks > 0 &&
-         (watched->looks == count ||
-          (options->length &&
-           duration_now() - watched->first_look_at + options->watch.interval >= options->length)));
+    bool is_done = watched->ended || (watched->looks > 0 &&
+                                      has_enough(options, watched->looks, watched->first_look_at));
     if (watched->looks > 0 && is_done)
         save_report(&watched->responder, &watched->report);
     else if (watched->looks > 0 && count)
@@ -105,13 +128,7 @@ static enum coverage look_at_jobs(struct stacks *stacks, const watched_vec *jobs
     stacks->digest.is_profile = true;
     loop_run(&(struct loop){ until_count, .interval = options->watch.interval }, jobs->items,
              jobs->count);
-    digest_conclude(&stacks->digest);
-    if (stacks->digest.reports > 0)
-        render_digest(stdout, &stacks->digest, options->format);
-    digest_clear(&stacks->digest);
-    return !stacks->read_some    ? COVERAGE_NOTHING
-           : stacks->missed_some ? COVERAGE_PARTIAL
-                                 : COVERAGE_COMPLETE;
+    return conclude(stacks);
 }
 
 static int sample(const struct supervisor *supervisor, void *context)
@@ -132,6 +149,40 @@ static int sample(const struct supervisor *supervisor, void *context)
     return (int)MAX(coverage, has_all ? COVERAGE_COMPLETE : COVERAGE_PARTIAL);
 }
 
+static int sample_jobs(const struct options *options)
+{
+    AUTO(survey_clear) struct survey survey = { 0 };
+    struct stacks stacks = { .options = options };
+
+    if (!job_option_begin(&survey, options, JOB_OPTION_FOR_STACKS))
+        return COVERAGE_NOTHING;
+    stacks.digest = (struct digest){ catalog_share(survey.catalog), .is_profile = true };
+
+    duration first_at = duration_now();
+    for (unsigned samples = 1;; samples++) {
+        AUTO(gather_clear) struct gathering gathering = { .rules = &options->rulebook.rules };
+        duration due = duration_now() + options->watch.interval;
+
+        survey_look(&survey, &gathering);
+
+        bool is_done =
+            gathering.jobs.count == 0 || ferror(stdout) || has_enough(options, samples, first_at);
+        VEC_EACH (job, &gathering.jobs) {
+            gather_judge(job, DURATION_MAX, 0);
+            take(&stacks, &job->whole);
+            if (is_done)
+                job_option_save(options, &job->whole);
+        }
+        if (is_done)
+            break;
+
+        struct timespec pause = duration_to_timespec(due - duration_now());
+        nanosleep(&pause, NULL);
+    }
+    stacks.missed_some |= survey.is_incomplete;
+    return (int)conclude(&stacks);
+}
+
 /* After `--`, numbers are still process ids. A program of such a name can be given as ./4100. */
 static bool is_command(char *const *operands)
 {
@@ -141,6 +192,8 @@ static bool is_command(char *const *operands)
 
 static int run(const struct options *options)
 {
+    if (options->given[OPTION_JOB])
+        return sample_jobs(options);
     if (!is_command(options->operands))
         return targets_supervise(options, sample, COVERAGE_NOTHING);
     if (options->each) {
@@ -151,6 +204,7 @@ static int run(const struct options *options)
 }
 
 static const struct option_use uses[] = {
+    { .id = OPTION_JOB },
     { OPTION_COUNT, .preset = "1" },
     { .id = OPTION_DURATION },
     { OPTION_INTERVAL, "0.25s", "time between samples; 10ms for a profile without --count" },
@@ -170,7 +224,7 @@ static const struct option_use uses[] = {
 
 const struct command stacks_command = {
     .name = "stacks",
-    .operands = "PID... | -- COMMAND [ARG]...",
+    .operands = "PID... | --job ID | -- COMMAND [ARG]...",
     .purpose = "Print each thread's state, wait and stack, or a profile of them",
     .details = "Exit status: 0 complete, 1 partial, 2 nothing read or bad usage. With a\n"
                "COMMAND it is that of `hangdog run`.\n",

@@ -54,21 +54,24 @@ static bool is_directory(const char *path)
     return text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-static bool read_operands(pid_vec *pids, const struct options *options)
+bool targets_check_report(const struct options *options, size_t count)
 {
     const char *report = options->watch.act.report;
 
+    if (count <= 1 || !report || text_starts_with(report, "/dev/std") || is_directory(report))
+        return true;
+    diag_say("--report '%s': each %s has its own report, so give a directory, such as '%s/'",
+             report, options->given[OPTION_JOB] ? "job" : "PID", report);
+    return false;
+}
+
+static bool read_operands(pid_vec *pids, const struct options *options)
+{
     for (char **operand = options->operands; *operand; operand++) {
         if (!add_list(pids, *operand, options))
             return false;
     }
-    if (pids->count > 1 && report && !text_starts_with(report, "/dev/std") &&
-        !is_directory(report)) {
-        diag_say("--report '%s': each PID has its own report, so give a directory, such as '%s/'",
-                 report, report);
-        return false;
-    }
-    return true;
+    return targets_check_report(options, pids->count);
 }
 
 int targets_supervise(const struct options *options,

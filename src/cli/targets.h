@@ -22,3 +22,6 @@ int targets_supervise(const struct options *options,
 bool targets_start(struct targets *targets, enum job_extent extent,
                    const struct watch_settings *settings, const struct supervisor *supervisor,
                    void *context);
+
+/* False, with a message, if --report names one file for that many jobs. */
+bool targets_check_report(const struct options *options, size_t count);

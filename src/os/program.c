@@ -34,17 +34,22 @@ static void set_environment(const struct program *program)
         putenv(alloc_string(program->set));
 }
 
+_Noreturn void program_execute(const struct program *program)
+{
+    descriptors_keep(NULL, 0);
+    subprocess_reset_signals();
+    set_environment(program);
+    execvp(*program->argv, (char *const *)program->argv);
+    dprintf(STDERR_FILENO, "%s", errno == ENOENT ? PROGRAM_IS_MISSING : strerror(errno));
+    _exit(SUBPROCESS_NO_SUCH_COMMAND);
+}
+
 static _Noreturn void execute(const struct program *program, const int *streams)
 {
     setpgid(0, 0);
     for (int fd = 0; fd < STREAMS; fd++)
         dup2(streams[fd], fd);
-    descriptors_keep(NULL, 0);
-    subprocess_reset_signals();
-    set_environment(program);
-    execvp(*program->argv, (char *const *)program->argv);
-    dprintf(STDERR_FILENO, "%s", errno == ENOENT ? "it is not on PATH" : strerror(errno));
-    _exit(SUBPROCESS_NO_SUCH_COMMAND);
+    program_execute(program);
 }
 
 static char *read_back(int fd)

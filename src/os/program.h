@@ -7,6 +7,8 @@
 
 #define PROGRAM_LIMIT (10 * SECOND)
 
+#define PROGRAM_IS_MISSING "it is not on PATH" /* ends the `failure` of such a one */
+
 struct program {
     const char *const *argv; /* sought on PATH, and then where systems keep their commands */
     const char *input;       /* NULL for none */
@@ -23,6 +25,10 @@ struct program_result {
 };
 
 struct program_result program_run(const struct program *program);
+
+/* In a child whose standard streams are ready: closes all else, and becomes the program. */
+_Noreturn void program_execute(const struct program *program);
+
 void program_result_clear(struct program_result *result);
 
 /*

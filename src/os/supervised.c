@@ -20,7 +20,8 @@ struct supervised {
     struct supervisor supervisor;
     int output[2], messages[2];
     int children; /* a signalfd for SIGCHLD */
-    int error;    /* of a write to standard output */
+    bool keeps_input;
+    int error; /* of a write to standard output */
 };
 
 static bool open_channels(struct supervised *supervised)
@@ -43,7 +44,8 @@ static void become_watcher(const struct supervised *supervised)
     supervisor_prepare_watcher();
     /* Not even a SIGSTOP for hangdog's group may catch it holding another group's thread. */
     setpgid(0, 0);
-    descriptors_silence(STDIN_FILENO);
+    if (!supervised->keeps_input)
+        descriptors_silence(STDIN_FILENO);
     dup2(supervised->output[1], STDOUT_FILENO);
     dup2(supervised->messages[1], STDERR_FILENO);
     descriptors_keep(&supervised->supervisor.timer, 1);
@@ -93,11 +95,10 @@ static void supervise(struct supervised *supervised)
     supervisor_abandon(supervisor);
 }
 
-int supervised_run(int (*work)(const struct supervisor *supervisor, void *context), void *context,
-                   int failure_status, pid_t *lost_at)
+static int run(struct supervised supervised,
+               int (*work)(const struct supervisor *supervisor, void *context), void *context,
+               int failure_status, pid_t *lost_at)
 {
-    struct supervised supervised = { 0 };
-
     if (!open_channels(&supervised) || supervisor_fork(&supervised.supervisor) < 0) {
         diag_say("cannot start the watcher: %s", strerror(errno));
         return failure_status;
@@ -114,4 +115,16 @@ int supervised_run(int (*work)(const struct supervisor *supervisor, void *contex
     errno = supervised.error; /* main() words it */
     return supervised.supervisor.state == SUPERVISOR_FINISHED ? supervised.supervisor.shared->status
                                                               : failure_status;
+}
+
+int supervised_run(int (*work)(const struct supervisor *supervisor, void *context), void *context,
+                   int failure_status, pid_t *lost_at)
+{
+    return run((struct supervised){ 0 }, work, context, failure_status, lost_at);
+}
+
+int supervised_serve(int (*work)(const struct supervisor *supervisor, void *context), void *context,
+                     int failure_status)
+{
+    return run((struct supervised){ .keeps_input = true }, work, context, failure_status, NULL);
 }

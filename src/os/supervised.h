@@ -13,3 +13,7 @@
  */
 int supervised_run(int (*work)(const struct supervisor *supervisor, void *context), void *context,
                    int failure_status, pid_t *lost_at);
+
+/* The same for a watcher that reads the caller's standard input. */
+int supervised_serve(int (*work)(const struct supervisor *supervisor, void *context), void *context,
+                     int failure_status);

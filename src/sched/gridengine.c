@@ -13,6 +13,7 @@
 #include "os/privilege.h"
 #include "sched/control.h"
 #include "sched/leftovers.h"
+#include "sched/locate.h"
 
 #define SPOOL_VARIABLE "SGE_JOB_SPOOL_DIR"
 
@@ -41,6 +42,41 @@ static bool has_group(const struct node_process *process, unsigned long group)
     }
 }
 
+/* What the job's environment names is believed only if it has that shepherd's pid. Or -1. */
+static int open_named_spool(const struct node_process *shepherd, pid_t child)
+{
+    size_t size = 0;
+    AUTO_FREE char *variables = proc_slurp(AT_FDCWD, &size, "/proc/%d/environ", child);
+
+    for (const char *at = variables; at && at < variables + size; at += strlen(at) + 1) {
+        int spool = text_starts_with(at, SPOOL_VARIABLE "=")
+                        ? open(strchr(at, '=') + 1, O_PATH | O_DIRECTORY | O_CLOEXEC)
+                        : -1;
+
+        if (spool >= 0 && read_number(spool, "pid") == (unsigned long)shepherd->pid)
+            return spool;
+        alloc_cleanup_fd(&spool);
+    }
+    return -1;
+}
+
+/* For an ordinary user. Where a shell has cleared its environment, another process may have it. */
+static int open_own_spool(const struct node_jobs *node, const struct node_process *shepherd)
+{
+    VEC_EACH (process, &node->processes) {
+        const struct node_process *above = process->uid == getuid() ? process : NULL;
+
+        while (above && above != shepherd)
+            above = node_parent(node, above);
+
+        int spool = above ? open_named_spool(shepherd, process->pid) : -1;
+        if (spool >= 0)
+            return spool;
+    }
+    errno = EACCES;
+    return -1;
+}
+
 /*
  * A shepherd works in its job's spool directory, which only the administrator may write. Only root
  * can follow that link, so a hook that runs as another user goes by its environment.
@@ -51,6 +87,8 @@ static int open_spool(const struct node_jobs *node, const struct node_process *s
     const char *spool = is_own ? getenv(SPOOL_VARIABLE) : NULL;
     AUTO_FREE char *cwd = alloc_format("/proc/%d/cwd", shepherd->pid);
 
+    if (node->caller == NODE_CALLER_PROBE && !privilege_is_held())
+        return open_own_spool(node, shepherd);
     return open(spool ?: cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
@@ -242,4 +280,5 @@ const struct scheduler gridengine_scheduler = {
     .find_jobs = find_jobs,
     .ended_job = ended_job,
     .commands = &gridengine_commands,
+    .remote = &gridengine_remote,
 };

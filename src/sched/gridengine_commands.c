@@ -1,7 +1,4 @@
-/*
- * Grid Engine's qstat, qalter, qdel and qmod. Only qstat's XML keeps a job's own text apart from
- * the rest. There every '<' of that text is escaped, so a search finds only true elements.
- */
+/* Grid Engine's qstat, qalter, qdel and qmod. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -9,59 +6,14 @@
 #include "base/labels.h"
 #include "base/text.h"
 #include "sched/control.h"
+#include "sched/qstat_xml.h"
 
 #define RERUN_REFUSED 2    /* JB_restart after qsub -r n */
 #define STATUS_RUNNING 128 /* JAT_status */
 
-/* The content of the next element of this name, which the caller owns, or NULL. */
-static char *next_element(const char **xml, const char *name)
-{
-    AUTO_FREE char *opening = alloc_format("<%s", name), *closing = alloc_format("</%s>", name);
-
-    for (const char *at = *xml; at && (at = strstr(at, opening));) {
-        at += strlen(opening);
-
-        const char *start = *at == '>' || *at == ' ' ? strchr(at, '>') : NULL;
-        const char *end = start ? strstr(start, closing) : NULL;
-        if (end) {
-            *xml = end;
-            return alloc_format("%.*s", (int)(end - start - 1), start + 1);
-        }
-    }
-    return NULL;
-}
-
-static char *find_text(const char *xml, const char *name)
-{
-    static const struct {
-        const char *entity;
-        char letter;
-    } escapes[] = {
-        { "&lt;", '<' }, { "&gt;", '>' }, { "&amp;", '&' }, { "&quot;", '"' }, { "&apos;", '\'' }
-    };
-    char *text = next_element(&xml, name), *to = text;
-
-    for (const char *from = text; from && *from; to++) {
-        size_t length = 1;
-        char letter = *from;
-
-        ARRAY_EACH (escape, escapes) {
-            if (text_starts_with(from, escape->entity)) {
-                letter = escape->letter;
-                length = strlen(escape->entity);
-            }
-        }
-        *to = letter;
-        from += length;
-    }
-    if (to)
-        *to = '\0';
-    return text;
-}
-
 static int find_number(const char *xml, const char *name)
 {
-    AUTO_FREE char *text = find_text(xml, name);
+    AUTO_FREE char *text = qstat_xml_text(xml, name);
 
     return text_count(text);
 }
@@ -74,14 +26,14 @@ static char *name_variable(const struct job_record *record, const char *name)
 
 static void read_context(struct job_record *record, const char *job)
 {
-    AUTO_FREE char *context = next_element(&job, "JB_context");
+    AUTO_FREE char *context = qstat_xml_next(&job, "JB_context");
     AUTO_FREE char *counter = name_variable(record, "hangdog_requeues");
     AUTO_FREE char *note = name_variable(record, "hangdog");
     const char *rest = context;
 
-    for (char *variable; (variable = next_element(&rest, "context_list")); free(variable)) {
-        AUTO_FREE char *name = find_text(variable, "VA_variable");
-        AUTO_FREE char *value = find_text(variable, "VA_value");
+    for (char *variable; (variable = qstat_xml_next(&rest, "context_list")); free(variable)) {
+        AUTO_FREE char *name = qstat_xml_text(variable, "VA_variable");
+        AUTO_FREE char *value = qstat_xml_text(variable, "VA_value");
 
         if (text_matches(name, counter))
             record->requeues = find_number(variable, "VA_value");
@@ -96,7 +48,7 @@ static void read_context(struct job_record *record, const char *job)
 
 static bool is_of_job(const struct job_record *record, const char *row)
 {
-    AUTO_FREE char *id = find_text(row, "JB_job_number"), *task = find_text(row, "tasks");
+    AUTO_FREE char *id = qstat_xml_text(row, "JB_job_number"), *task = qstat_xml_text(row, "tasks");
 
     return text_matches(id, record->id) && strcmp(task ?: "", record->task ?: "") == 0;
 }
@@ -117,8 +69,8 @@ static void rows_clear(struct rows *rows)
 static void add_rows(struct rows *rows, const struct job_record *record, const char *xml,
                      const char *instance)
 {
-    for (char *row; (row = next_element(&xml, "job_list")); free(row)) {
-        AUTO_FREE char *own = find_text(row, "queue_name");
+    for (char *row; (row = qstat_xml_next(&xml, "job_list")); free(row)) {
+        AUTO_FREE char *own = qstat_xml_text(row, "queue_name");
         const char *queue = own ?: instance ?: "", *at = strchr(queue, '@');
 
         if (!at || !is_of_job(record, row))
@@ -131,23 +83,16 @@ static void add_rows(struct rows *rows, const struct job_record *record, const c
     }
 }
 
-/*
- * Without -g t a parallel job's rows have all its slots; with it, there is a row for each. qstat
- * adds the switches of the sge_qstat files that it is not given: -q and -l would hide rows, and
- * -f groups them by queue. Its -pe takes no wildcard, so that one cannot be undone.
- */
+/* Without -g t a parallel job's rows have all its slots; with it, there is a row for each. */
 static char *read_rows(struct control *control, const struct job_record *record,
                        const char *grouping, struct rows *rows)
 {
     AUTO_FREE char *output = NULL;
-    char *failure = control_run(control, record,
-                                CONTROL_ARGV("qstat", "-xml", "-s", "r", "-g", grouping, "-u",
-                                             record->facts.user, "-q", "*", "-l", "h=*"),
-                                &output);
+    char *failure = control_run(control, record, QSTAT_ROWS(grouping, record->facts.user), &output);
     const char *rest = failure ? NULL : output;
 
-    for (char *group; (group = next_element(&rest, "Queue-List")); free(group)) {
-        AUTO_FREE char *instance = find_text(group, "name");
+    for (char *group; (group = qstat_xml_next(&rest, "Queue-List")); free(group)) {
+        AUTO_FREE char *instance = qstat_xml_text(group, "name");
 
         add_rows(rows, record, group, instance);
     }
@@ -158,12 +103,12 @@ static char *read_rows(struct control *control, const struct job_record *record,
 /* By qstat -j, which no default filters. */
 static bool has_started(const struct job_record *record, const char *job)
 {
-    AUTO_FREE char *tasks = next_element(&job, "JB_ja_tasks");
+    AUTO_FREE char *tasks = qstat_xml_next(&job, "JB_ja_tasks");
     const char *rest = tasks;
     bool found = false;
 
-    for (char *task; !found && (task = next_element(&rest, "ulong_sublist")); free(task)) {
-        AUTO_FREE char *number = find_text(task, "JAT_task_number");
+    for (char *task; !found && (task = qstat_xml_next(&rest, "ulong_sublist")); free(task)) {
+        AUTO_FREE char *number = qstat_xml_text(task, "JAT_task_number");
 
         found = text_matches(number, record->task ?: "1") &&
                 find_number(task, "JAT_status") == STATUS_RUNNING;
@@ -207,8 +152,8 @@ static char *expand_path(const struct job_record *record, const char *host, cons
 
 static char *find_output(const struct job_record *record, const char *host, const char *job)
 {
-    AUTO_FREE char *paths = next_element(&job, "JB_stdout_path_list");
-    AUTO_FREE char *path = find_text(paths, "PN_path");
+    AUTO_FREE char *paths = qstat_xml_next(&job, "JB_stdout_path_list");
+    AUTO_FREE char *path = qstat_xml_text(paths, "PN_path");
 
     return expand_path(record, host, path ?: "");
 }
@@ -219,14 +164,14 @@ static char *find_output(const struct job_record *record, const char *host, cons
  */
 static int count_gpus(const struct job_identity *facts, const char *job)
 {
-    AUTO_FREE char *requests = next_element(&job, "JB_hard_resource_list");
+    AUTO_FREE char *requests = qstat_xml_next(&job, "JB_hard_resource_list");
     const int takers[] = { 0, facts->cpus, 1, facts->nodes }; /* by CE_consumable */
     const char *rest = requests;
     double most = 0;
 
-    for (char *request; (request = next_element(&rest, "qstat_l_requests")); free(request)) {
-        AUTO_FREE char *name = find_text(request, "CE_name");
-        AUTO_FREE char *value = find_text(request, "CE_stringval");
+    for (char *request; (request = qstat_xml_next(&rest, "qstat_l_requests")); free(request)) {
+        AUTO_FREE char *name = qstat_xml_text(request, "CE_name");
+        AUTO_FREE char *value = qstat_xml_text(request, "CE_stringval");
         size_t kind = (size_t)find_number(request, "CE_consumable");
 
         if (name && value && strcasestr(name, "gpu") && !strcasestr(name, "mem") &&
@@ -281,16 +226,16 @@ static char *describe(struct control *control, struct job_record *record)
         free(failure);
         return NULL;
     }
-    record->facts.user = failure || !job ? NULL : find_text(job, "JB_owner");
+    record->facts.user = failure || !job ? NULL : qstat_xml_text(job, "JB_owner");
     if (!record->facts.user)
         return failure ?: alloc_string("qstat did not name the job's owner");
 
-    AUTO_FREE char *uid = find_text(job, "JB_uid");
+    AUTO_FREE char *uid = qstat_xml_text(job, "JB_uid");
     record->owner = uid ? (uid_t)strtoul(uid, NULL, 10) : (uid_t)-1;
-    record->facts.name = find_text(job, "JB_job_name");
-    record->facts.account = find_text(job, "JB_account");
-    record->directory = find_text(job, "JB_cwd");
-    record->facts.script = find_text(job, "JB_script_file");
+    record->facts.name = qstat_xml_text(job, "JB_job_name");
+    record->facts.account = qstat_xml_text(job, "JB_account");
+    record->directory = qstat_xml_text(job, "JB_cwd");
+    record->facts.script = qstat_xml_text(job, "JB_script_file");
     record->may_requeue = find_number(job, "JB_restart") != RERUN_REFUSED;
     read_context(record, job);
     return find_places(control, record, job);
@@ -334,7 +279,7 @@ static char *requeue(struct control *control, const struct job_record *record)
 
 static int find_step(const char *job)
 {
-    AUTO_FREE char *range = next_element(&job, "JB_ja_structure");
+    AUTO_FREE char *range = qstat_xml_next(&job, "JB_ja_structure");
 
     return find_number(range, "RN_step");
 }
@@ -355,10 +300,10 @@ static void list_successors(FILE *out, struct control *control, const struct job
 {
     const char *rest = job;
     AUTO_FREE char *list =
-        next_element(&rest, by_task ? "JB_ja_ad_successor_list" : "JB_jid_successor_list");
+        qstat_xml_next(&rest, by_task ? "JB_ja_ad_successor_list" : "JB_jid_successor_list");
 
     rest = list;
-    for (char *id; (id = next_element(&rest, "JRE_job_number")); free(id)) {
+    for (char *id; (id = qstat_xml_next(&rest, "JRE_job_number")); free(id)) {
         fprintf(out, ",%s", id);
         if (by_task && record->task && is_in_step(control, record, job, id))
             fprintf(out, ".%s", record->task);

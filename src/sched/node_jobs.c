@@ -1,6 +1,7 @@
 #include "sched/node_jobs.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -125,6 +126,31 @@ static void mark_daemons(struct node_jobs *node, const struct scheduler *schedul
     }
 }
 
+/* Only a program of hangdog's name is asked for its arguments, which a job could make slow. */
+static bool is_probe(const struct node_process *process)
+{
+    char words[PATH_MAX];
+    ssize_t size = text_matches(process->stat.name, PACKAGE "*")
+                       ? proc_read(AT_FDCWD, words, sizeof words, "/proc/%d/cmdline", process->pid)
+                       : 0;
+
+    return size > 0 && strlen(words) < (size_t)size &&
+           strcmp(words + strlen(words) + 1, PROBE_COMMAND) == 0;
+}
+
+static void mark_probes(struct node_jobs *node)
+{
+    VEC_EACH (process, &node->processes)
+        process->is_probe = is_probe(process);
+    VEC_EACH (process, &node->processes) {
+        for (struct node_process *above = process; (above = node_parent(node, above));)
+            process->is_probe |= above->is_probe;
+        for (struct node_process *above = process; above && process->is_probe;
+             above = node_parent(node, above))
+            above->leads_to_probe = true;
+    }
+}
+
 static bool may_have_spanning_step(const struct node_jobs *node)
 {
     VEC_EACH (job, &node->jobs) {
@@ -147,6 +173,8 @@ void node_jobs_list(struct node_jobs *node, enum node_caller caller)
     for (struct node_process *process = node_process(node, getpid()); process;
          process = node_parent(node, process))
         process->is_caller = true;
+    if (caller != NODE_CALLER_HOOK)
+        mark_probes(node);
     for (const struct scheduler *const *row = sched_table; *row; row++) {
         mark_daemons(node, *row);
         (*row)->find_jobs(node, *row);

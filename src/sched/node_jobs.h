@@ -11,6 +11,8 @@
 #include "os/users.h"
 #include "sched/sched.h"
 
+#define PROBE_COMMAND "probe" /* what --job runs on each node */
+
 struct node_job {
     /*
      * A JOB_FOREST. Its root is the batch script or, failing that, the oldest lead or process. The
@@ -32,6 +34,8 @@ struct node_process {
     uid_t uid, effective_uid;
     char *groups;          /* as after "Groups:" in its status */
     bool is_caller;        /* or an ancestor of the caller */
+    bool is_probe;         /* it is one of --job, or was started by one */
+    bool leads_to_probe;   /* it is an ancestor of one, such as sshd */
     bool is_daemons_child; /* it leads a job or a step, even an interactive one, which has no `job`
                             */
     const struct scheduler *daemon_of; /* NULL unless it is a scheduler's daemon */
@@ -41,7 +45,8 @@ struct node_process {
 
 enum node_caller {
     NODE_CALLER_OTHER,
-    NODE_CALLER_HOOK, /* a scheduler has started it for one job */
+    NODE_CALLER_HOOK,  /* a scheduler has started it for one job */
+    NODE_CALLER_PROBE, /* it may be an ordinary user's, who asks about their own jobs */
 };
 
 struct node_jobs {

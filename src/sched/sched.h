@@ -7,6 +7,7 @@
 struct control_commands;
 struct leftovers;
 struct node_jobs;
+struct remote_commands;
 
 struct scheduler {
     const char *name;
@@ -35,6 +36,7 @@ struct scheduler {
     bool (*ended_job)(struct node_jobs *node, struct leftovers *leftovers);
 
     const struct control_commands *commands; /* NULL: its jobs are ended by signals */
+    const struct remote_commands *remote;    /* NULL: --job cannot reach them */
 };
 
 extern const struct scheduler gridengine_scheduler, slurm_scheduler, pbs_scheduler, lsf_scheduler,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "sched/control.h"
 #include "sched/leftovers.h"
+#include "sched/locate.h"
 
 /* A job is named by its number or, in a newer cgroup, by its SLUID. Empty: not known. */
 struct step {
@@ -109,7 +110,7 @@ static void claim_lead(struct node_jobs *node, struct node_process *lead, struct
 /* pam_slurm_adopt puts logins in the extern step, whose own `sleep` is root's. */
 static void note_guest(struct node_jobs *node, const struct node_process *process, const char *id)
 {
-    if (process->uid != 0 && !process->is_caller)
+    if (process->uid != 0 && !process->is_caller && !process->leads_to_probe)
         labels_add(&node->guests, id);
 }
 
@@ -134,6 +135,12 @@ static void claim_by_cgroup(struct node_jobs *node, struct node_process *process
         note_guest(node, process, id);
 }
 
+/* A task that has yet to run its program may turn out to be a probe. */
+static bool is_starting(const struct node_process *task)
+{
+    return task->stat.is_forked && text_matches(task->stat.name, slurm_scheduler.daemon);
+}
+
 static void find_jobs(struct node_jobs *node, const struct scheduler *self)
 {
     AUTO_VEC stepd_vec stepds = { 0 };
@@ -142,14 +149,14 @@ static void find_jobs(struct node_jobs *node, const struct scheduler *self)
     VEC_EACH (process, &node->processes) {
         struct stepd *stepd = VEC_FIND(&stepds, &process->stat.ppid, proc_compare_pids);
 
-        if (process->daemon_of || process->job)
+        if (process->daemon_of || process->job || process->is_probe)
             continue;
         /* A step that `srun --overlap` started for hangdog is not part of the job. */
         if (!stepd)
             claim_by_cgroup(node, process, &stepds);
         else if (!is_work(&stepd->title))
             note_guest(node, process, stepd->title.job);
-        else if (!process->is_caller || is_batch(&stepd->title))
+        else if (is_batch(&stepd->title) || (!process->is_caller && !is_starting(process)))
             claim_lead(node, process, stepd);
     }
 }
@@ -203,4 +210,5 @@ const struct scheduler slurm_scheduler = {
     .find_jobs = find_jobs,
     .ended_job = ended_job,
     .commands = &slurm_commands,
+    .remote = &slurm_remote,
 };
