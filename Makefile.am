@@ -1,7 +1,7 @@
 # One non-recursive build. Each folder lists its own files in a Makemodule.am.
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -DSYSCONFDIR='"$(sysconfdir)"' \
-	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(CAP_CFLAGS)
+	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(CAP_CFLAGS) $(CURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARN_CFLAGS)
 ARFLAGS = cr
 
@@ -10,7 +10,7 @@ hangdog_SOURCES = src/cli/main.c
 # Binding at once is cheaper than binding again in each process that is forked.
 hangdog_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,now
 hangdog_LDADD = libhangdog.a \
-	$(UNWIND_LIBS) $(DW_LIBS) $(CJSON_LIBS) $(INIH_LIBS) $(CAP_LIBS) $(IBERTY_LIBS)
+	$(UNWIND_LIBS) $(DW_LIBS) $(CJSON_LIBS) $(INIH_LIBS) $(CAP_LIBS) $(CURSES_LIBS) $(IBERTY_LIBS)
 
 # Everything but main(), so that the unit tests can link against it.
 noinst_LIBRARIES = libhangdog.a
@@ -45,6 +45,7 @@ include src/sampler/Makemodule.am
 include src/sched/Makemodule.am
 include src/stack/Makemodule.am
 include src/sweep/Makemodule.am
+include src/top/Makemodule.am
 include src/wait/Makemodule.am
 include src/watch/Makemodule.am
 include src/worker/Makemodule.am

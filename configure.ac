@@ -35,6 +35,9 @@ HANGDOG_LIBRARY([DW], [libdw libelf zlib], [libdw-dev], [elfutils-devel])
 HANGDOG_LIBRARY([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 HANGDOG_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 HANGDOG_LIBRARY([CAP], [libcap], [libcap-dev], [libcap-devel])
+HANGDOG_LIBRARY([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
+AC_CHECK_PROG([INFOCMP], [infocmp], [infocmp])
+AS_IF([test -z "$INFOCMP"], [HANGDOG_MISSING([infocmp], [ncurses-bin], [ncurses])])
 
 # Debian's inih has its limits as variables. Others' lines end at 200 bytes.
 AC_CHECK_DECLS([ini_max_line], [], [], [#include <ini.h>])

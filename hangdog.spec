@@ -18,6 +18,9 @@ BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf)
 BuildRequires:  pkgconfig(libunwind-generic)
 BuildRequires:  pkgconfig(libunwind-ptrace)
+BuildRequires:  pkgconfig(ncursesw)
+# For infocmp.
+BuildRequires:  ncurses
 
 # For the schedulers' hooks.
 Requires:       coreutils

@@ -52,7 +52,7 @@ static char *name_function(const struct stack *stack)
 }
 
 /* A comprehension or a lambda counts with the line that it is on. */
-static char *name_line(const struct frame *own)
+char *hotspots_name_line(const struct frame *own)
 {
     AUTO_FREE char *function = alloc_string_or_null(own->function);
     char *nameless = function ? strstr(function, ".<locals>.<") : NULL;
@@ -80,7 +80,7 @@ static char *name_library(const struct stack *stack, const struct frame *own)
     return alloc_string("");
 }
 
-static char *name_call(const struct posture *posture, const struct frame *own)
+char *hotspots_name_call(const struct posture *posture, const struct frame *own)
 {
     if (!posture->stack)
         return alloc_string(describe_gap(posture->gap) ?: "no stack");
@@ -122,10 +122,10 @@ static void add_tally(struct finder *finder, const struct track *track, const st
     struct spot *key = alloc_zeroed(1, sizeof *key);
 
     key->kind = classify(finder, &track->thread, &tally->posture, own);
-    key->where = own ? name_line(own) : alloc_string(track->thread.process);
+    key->where = own ? hotspots_name_line(own) : alloc_string(track->thread.process);
     key->call = key->kind == SPOT_OUTSIDE && track->thread.is_service
                     ? alloc_string("its runtime's threads")
-                    : name_call(&tally->posture, own);
+                    : hotspots_name_call(&tally->posture, own);
 
     struct spot *spot =
         *(struct spot **)alloc_checked(tsearch(key, &hotspots->index, compare_keys));

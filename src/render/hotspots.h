@@ -31,3 +31,8 @@ void hotspots_clear(struct hotspots *hotspots);
 
 /* "4 threads: runs 380%, waits for a CPU 20%". The caller owns it. */
 char *hotspots_describe(const struct spot *spot, uint64_t rounds, size_t most);
+
+/* A spot's `where`, for an own frame, and its `call`, where that may be NULL. The caller owns both.
+ */
+char *hotspots_name_line(const struct frame *own);
+char *hotspots_name_call(const struct posture *posture, const struct frame *own);

@@ -9,6 +9,8 @@ void protocol_wire_brief(struct wire *wire, struct brief *brief)
     WIRE(wire, settings->interval, DURATION_MAX);
     WIRE(wire, settings->latency, DURATION_MAX);
     WIRE(wire, settings->rounds, UINT64_MAX);
+    WIRE(wire, settings->thrift, INT32_MAX);
+    WIRE(wire, settings->tells_only_changes, true);
     WIRE(wire, settings->length, DURATION_MAX);
     WIRE(wire, settings->read.stop, STOP_ALWAYS);
     WIRE(wire, settings->read.lines, true);

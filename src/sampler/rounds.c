@@ -12,6 +12,9 @@
 
 #define WARM_FOR (2 * SECOND)
 #define MAX_CATALOG ((size_t)256 << 20)
+#define FREE_ROUNDS 20 /* their cost is mostly that of opening files */
+#define MOST_DEBT (15 * SECOND)
+#define MOST_CREDIT (10 * SECOND)
 #define MAX_PACKET 65536
 #define MAX_NEW_PIDS 64 /* in one round, beyond which a listing costs less than a look at each */
 
@@ -22,6 +25,7 @@ struct rounds {
     pid_t last_pid;
     bool has_seen_fork, has_lost, is_over;
     duration told_at;
+    duration cpu, charged_slot, debt; /* see rest() */
 };
 
 /* Each interval has one instant, anywhere in it, so that no period of the job's can match ours. */
@@ -216,6 +220,18 @@ static void ask_for_roster(struct rounds *rounds)
     VEC_FREE(&roster.newcomers);
 }
 
+/* A sample that goes on has an `end` only once some of it has been sent. */
+static void send_strand(struct subject *subject, struct strand *strand)
+{
+    const struct bench *bench = subject->bench;
+
+    if (strand->sample.end && bench->brief.settings.tells_only_changes)
+        return;
+    instant_send(subject, strand);
+    if (strand->sample.count == bench->rounds)
+        strand->sample.end = bench->slot;
+}
+
 static void send_samples(struct rounds *rounds)
 {
     VEC_EACH (each, &rounds->subjects) {
@@ -224,7 +240,7 @@ static void send_samples(struct rounds *rounds)
         VEC_EACH (index, &subject->warm)
             instant_settle(subject, &subject->strands.items[*index], false);
         VEC_EACH (strand, &subject->strands) {
-            instant_send(subject, strand);
+            send_strand(subject, strand);
             if (rounds->bench.out->size >= MAX_PACKET)
                 link_send(rounds->bench.out);
         }
@@ -305,6 +321,27 @@ static void skip_missed(struct bench *bench)
         current + (bench->rounds > 0 && instant_of(&bench->brief, current) < now ? interval : 0);
 }
 
+/*
+ * The credit evens out the cost, so that when a round is taken hardly depends on the last one. Only
+ * a cost that lasts makes long rests, and not the opening of a large library.
+ */
+static void rest(struct rounds *rounds)
+{
+    struct bench *bench = &rounds->bench;
+    const struct sampler_settings *settings = &bench->brief.settings;
+    struct timespec used;
+
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+
+    duration cost = bench->rounds > FREE_ROUNDS ? duration_from_timespec(used) - rounds->cpu : 0;
+    duration debt = rounds->debt + settings->thrift * cost - (bench->slot - rounds->charged_slot);
+    duration most = MIN(2 * MAX(rounds->debt, 0) + SECOND, MOST_DEBT);
+    rounds->debt = MAX(MIN(debt, most), -MOST_CREDIT);
+    rounds->cpu = duration_from_timespec(used);
+    rounds->charged_slot = bench->slot;
+    bench->slot += MAX(rounds->debt, 0) / settings->interval * settings->interval;
+}
+
 static enum farewell run(struct rounds *rounds)
 {
     struct bench *bench = &rounds->bench;
@@ -323,6 +360,8 @@ static enum farewell run(struct rounds *rounds)
             sleep_until(bench,
                         rounds->subjects.count ? due : bench->now + bench->brief.settings.interval);
             take_round(rounds);
+            if (bench->brief.settings.thrift)
+                rest(rounds);
         }
         if (bench->now >= told_by ||
             bench->brief.settings.interval >= bench->brief.settings.latency)

@@ -166,10 +166,11 @@ static bool is_known(const struct sampler *sampler, pid_t pid)
 static void list_processes(struct sampler *sampler)
 {
     duration began = duration_now(), since = began - sampler->listed_at;
-    bool is_due = sampler->wants_list
-                      ? since >= SHARE_AFTER_FORK * sampler->listing_cost
-                      : sampler->brief.has_children &&
-                            since >= MAX(SHARE_OTHERWISE * sampler->listing_cost, SECOND);
+    bool is_due =
+        sampler->wants_list
+            ? since >= MAX(SHARE_AFTER_FORK, sampler->brief.settings.thrift) * sampler->listing_cost
+            : sampler->brief.has_children &&
+                  since >= MAX(SHARE_OTHERWISE * sampler->listing_cost, SECOND);
     AUTO_VEC job_member_vec members = { 0 };
 
     if (sampler->is_over || (!is_due && sampler->crews.count > 0))

@@ -15,10 +15,12 @@
 #include "worker/dispatch.h"
 
 struct sampler_settings {
-    duration interval;         /* between rounds, on average */
-    duration latency;          /* how long a worker may keep a sample before it sends it */
-    uint64_t rounds;           /* it is done after so many; or 0 */
-    duration length;           /* or after so long; or 0 */
+    duration interval;       /* between rounds, on average */
+    duration latency;        /* how long a worker may keep a sample before it sends it */
+    uint64_t rounds;         /* it is done after so many; or 0 */
+    duration length;         /* or after so long; or 0 */
+    int thrift;              /* unless 0, rounds fall out to keep to one part in so many of a CPU */
+    bool tells_only_changes; /* a thread's sample then holds until its next, or its end */
     struct read_settings read; /* of these, only `stop`, the lines and `debuginfod` count */
 };
 
