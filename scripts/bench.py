@@ -289,6 +289,52 @@ def bench_run() -> None:
     tell("a look at 1,000 parked threads, against floor", ms(look), look / floor, "<=", 0.25, " x")
 
 
+WAKERS = """
+import threading, time
+def rest():
+    while True:
+        time.sleep(2)
+for _ in range(999):
+    threading.Thread(target=rest).start()
+print("ready", flush=True)
+rest()
+"""
+
+
+def cpu_of_tree(pid: int) -> float:
+    """In seconds, with the children that have been reaped."""
+    folder = pathlib.Path(f"/proc/{pid}")
+    try:
+        ticks = (folder / "stat").read_text().rsplit(")", 1)[1].split()[11:15]
+        children = (folder / f"task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(cpu_of_tree(int(each)) for each in children)
+
+
+def bench_top() -> None:
+    """At its default settings, in tmux, from its 20th second to its 80th."""
+    jobs: dict[str, Command] = {
+        "parked": [PARKED, 1000],
+        "one busy": [BUSY, 1000],
+        "all waking every 2 s": ["/usr/bin/python3", "-c", WAKERS],
+    }
+    for name, command in jobs.items():
+        with running(*command) as job, tempfile.TemporaryDirectory() as folder:
+            tmux = ["tmux", "-S", f"{folder}/socket", "-f", os.devnull]
+            session = ["new-session", "-dP", "-F", "#{pane_pid}", "-x", "130", "-y", "40"]
+            top = int(subprocess.check_output([*tmux, *session, HANGDOG, "top", str(job.pid)]))
+            time.sleep(20)
+            before = cpu_of_tree(top)
+            time.sleep(60)
+            used = cpu_of_tree(top) - before
+            screen = subprocess.check_output([*tmux, "capture-pane", "-p"])
+            subprocess.run([*tmux, "kill-server"], check=True)
+        if b"100%" not in screen:
+            sys.exit("bench: top shows no threads")
+        tell(f"top on 1,000 threads, {name}", "all its processes", used / 60 * 100, "<=", 1, "% of a core")
+
+
 def bench_mpi() -> None:
     """Over UCX's TCP, which leaves shared memory still, so that the ranks get breakpoints."""
 
@@ -420,6 +466,7 @@ BENCHES: dict[str, Callable[[], None]] = {
     "shares": bench_shares,
     "stops": bench_stops,
     "run": bench_run,
+    "top": bench_top,
     "mpi": bench_mpi,
     "sweep": bench_sweep,
     "crowd": bench_crowd,

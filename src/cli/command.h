@@ -28,4 +28,5 @@ struct command {
 };
 
 extern const struct command check_command, doctor_command, epilog_command, judge_command,
-    probe_command, run_command, show_command, stacks_command, sweep_command, waste_command;
+    probe_command, run_command, show_command, stacks_command, sweep_command, top_command,
+    waste_command;

@@ -17,8 +17,8 @@
 #define USAGE_STATUS 2
 
 static const struct command *const commands[] = {
-    &run_command,   &check_command, &stacks_command, &sweep_command,  &epilog_command,
-    &judge_command, &show_command,  &waste_command,  &doctor_command,
+    &run_command,    &check_command, &stacks_command, &top_command,   &sweep_command,
+    &epilog_command, &judge_command, &show_command,   &waste_command, &doctor_command,
 };
 
 /*

@@ -65,7 +65,7 @@ bool targets_check_report(const struct options *options, size_t count)
     return false;
 }
 
-static bool read_operands(pid_vec *pids, const struct options *options)
+bool targets_read(pid_vec *pids, const struct options *options)
 {
     for (char **operand = options->operands; *operand; operand++) {
         if (!add_list(pids, *operand, options))
@@ -80,12 +80,12 @@ int targets_supervise(const struct options *options,
 {
     AUTO_VEC pid_vec pids = { 0 };
 
-    if (!read_operands(&pids, options))
+    if (!targets_read(&pids, options))
         return failure_status;
     return supervised_run(work, &(struct targets){ options, .pids = pids }, failure_status, NULL);
 }
 
-static bool find_root(struct job *job, pid_t pid)
+bool targets_find_root(struct job *job, pid_t pid)
 {
     AUTO_FREE char *status = proc_status(pid);
 
@@ -121,7 +121,7 @@ bool targets_start(struct targets *targets, enum job_extent extent,
     VEC_EACH (pid, &targets->pids) {
         struct job job = { .extent = extent, .follows_sockets = extent == JOB_TREE };
 
-        if (find_root(&job, *pid))
+        if (targets_find_root(&job, *pid))
             (*VEC_PUSH(&targets->jobs, watched_new(job, settings, supervisor)))->context = context;
     }
     return targets->jobs.count == targets->pids.count;

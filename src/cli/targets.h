@@ -10,6 +10,10 @@ struct targets {
     watched_vec jobs;
 };
 
+/* The two steps by themselves. Each is false after a message. */
+bool targets_read(pid_vec *pids, const struct options *options);
+bool targets_find_root(struct job *job, pid_t pid);
+
 /*
  * Reads the operands, each of which may be a list as pgrep prints it, and returns the result of
  * work(), which runs in a watcher. If either step fails, it says so and returns `failure_status`.
