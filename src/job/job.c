@@ -31,26 +31,46 @@ bool job_has_ended(const struct job *job)
 
 static void add_process(job_member_vec *processes, pid_t pid)
 {
+    duration cpu = proc_cpu_time(pid);
     struct proc_stat stat;
 
     if (pid != getpid() && pid != getppid() && proc_read_stat(pid, pid, &stat))
         VEC_PUSH(processes, (struct job_member){ pid, stat.start_time, stat.ppid,
-                                                 wrappers_name_helper(stat.name) });
+                                                 wrappers_name_helper(stat.name), cpu,
+                                                 .has_one_thread = stat.threads == 1 });
+}
+
+/* With no descendant to leave it an orphan, a process gets a child only by running. */
+static void add_child(job_member_vec *children, pid_t pid, pid_t parent,
+                      const job_member_vec *childless)
+{
+    const struct job_member *known = VEC_FIND(childless, &pid, proc_compare_pids);
+
+    if (known && known->ppid == parent && known->cpu == proc_cpu_time(pid))
+        VEC_PUSH(children, *known);
+    else
+        add_process(children, pid);
 }
 
 /* The kernel lists children by the thread that forked them. */
-static void list_children(pid_t parent, job_member_vec *children)
+static void list_children(struct job_member *parent, job_member_vec *children,
+                          const job_member_vec *childless)
 {
     AUTO_VEC pid_vec tids = { 0 };
 
-    proc_list(AT_FDCWD, &tids, "/proc/%d/task", parent);
+    if (parent->has_one_thread)
+        VEC_PUSH(&tids, parent->pid);
+    else
+        proc_list(AT_FDCWD, &tids, "/proc/%d/task", parent->pid);
+    parent->is_childless = parent->cpu > 0 && tids.count > 0;
     VEC_EACH (tid, &tids) {
         AUTO_FREE char *text =
-            proc_slurp(AT_FDCWD, NULL, "/proc/%d/task/%d/children", parent, *tid);
+            proc_slurp(AT_FDCWD, NULL, "/proc/%d/task/%d/children", parent->pid, *tid);
         pid_t child;
 
+        parent->is_childless &= text && !*text;
         for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
-            add_process(children, child);
+            add_child(children, child, parent->pid, childless);
     }
 }
 
@@ -64,7 +84,8 @@ static void list_all_processes(job_member_vec *processes)
 }
 
 /* `known` is sorted, and holds those that need not be added again. */
-static void add_descendants(job_member_vec *members, const job_member_vec *known)
+static void add_descendants(job_member_vec *members, const job_member_vec *known,
+                            const job_member_vec *childless)
 {
     /* The `children` files are an option of the kernel's build. */
     bool listed = access("/proc/thread-self/children", R_OK) == 0;
@@ -75,9 +96,11 @@ static void add_descendants(job_member_vec *members, const job_member_vec *known
     for (size_t i = 0; i < members->count; i++) {
         struct job_member parent = members->items[i];
 
+        if (parent.is_childless)
+            continue;
         if (listed) {
             candidates.count = 0;
-            list_children(parent.pid, &candidates);
+            list_children(&members->items[i], &candidates, childless);
         }
         /* A pid may have been reused since it was listed, so check the child's own stat. */
         VEC_EACH (candidate, &candidates) {
@@ -99,7 +122,8 @@ static void add_listed(const job_member_vec *listed, job_member_vec *members)
     }
 }
 
-static void list_with(const struct job *job, const job_member_vec *others, job_member_vec *members)
+static void list_with(const struct job *job, const job_member_vec *others,
+                      const job_member_vec *childless, job_member_vec *members)
 {
     members->count = 0;
     if (job->extent == JOB_UNDER_REAPER)
@@ -115,7 +139,7 @@ static void list_with(const struct job *job, const job_member_vec *others, job_m
         VEC_PUSH(&first, *member);
     VEC_SORT(&first, proc_compare_pids);
     if (job->extent != JOB_PROCESS && job->extent != JOB_LISTED)
-        add_descendants(members, &first);
+        add_descendants(members, &first, childless);
 
     /* One that is re-parented during the walk can be met twice. */
     size_t kept = 0;
@@ -129,12 +153,19 @@ static void list_with(const struct job *job, const job_member_vec *others, job_m
 
 void job_list(const struct job *job, job_member_vec *members)
 {
-    list_with(job, &(job_member_vec){ 0 }, members);
+    const job_member_vec none = { 0 };
+
+    list_with(job, &none, &none, members);
 }
 
 void job_list_readable(struct job *job, job_member_vec *members)
 {
-    list_with(job, &job->peers, members);
+    list_with(job, &job->peers, &job->childless, members);
+    job->childless.count = 0;
+    VEC_EACH (member, members) {
+        if (member->is_childless)
+            VEC_PUSH(&job->childless, *member);
+    }
     wrappers_see_through(job, members);
 }
 
@@ -155,4 +186,5 @@ void job_clear(struct job *job)
     VEC_FREE(&job->proxies);
     VEC_FREE(&job->tasks);
     VEC_FREE(&job->peers);
+    VEC_FREE(&job->childless);
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/duration.h"
 #include "base/vec.h"
 
 /* A pipe, socket or file, as stat(2) identifies it. */
@@ -26,6 +27,8 @@ struct job_member {
     uint64_t start_time;
     pid_t ppid;
     enum helper helper;
+    duration cpu; /* its clock, from before anything else was read of it; or 0 or less */
+    bool has_one_thread, is_childless; /* false if not known */
 };
 typedef VEC(struct job_member) job_member_vec;
 
@@ -68,6 +71,9 @@ struct job {
 
     bool follows_sockets; /* its `peers` are looked for: see peers.h */
     job_member_vec peers; /* by pid; they and their descendants are read, but never signalled */
+
+    /* By pid, as job_list_readable() last found them. Until one runs, it is not read again. */
+    job_member_vec childless;
 };
 
 /* Sets the root and its start time. False, with errno, if there is no such process. */

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -210,6 +211,16 @@ char proc_state(pid_t pid)
     if (!proc_read_stat(pid, pid, &stat))
         return 'X';
     return stat.state;
+}
+
+duration proc_cpu_time(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+
+    return clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &time) == 0
+               ? duration_from_timespec(time)
+               : -1;
 }
 
 int proc_open_regular(const char *path, struct stat *status)

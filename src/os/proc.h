@@ -58,6 +58,9 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 /* The main thread's state, such as 'T'; 'X' if it cannot be read. */
 char proc_state(pid_t pid);
 
+/* The CPU time of all its threads, which moves whenever one runs; or -1. It opens no file. */
+duration proc_cpu_time(pid_t pid);
+
 /* For sorting and searching a pid_vec, or structs that start with a pid. */
 int proc_compare_pids(const void *a, const void *b);
 

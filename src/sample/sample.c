@@ -1,7 +1,6 @@
 #include "sample/sample.h"
 
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -33,12 +32,8 @@ void sample_begin_look(struct snapshot *snapshot)
 /* One system call says whether any thread of a process has run. */
 static void read_process_clock(struct process *process)
 {
-    clockid_t clock;
-    struct timespec time;
-    duration cpu = -1;
+    duration cpu = proc_cpu_time(process->pid);
 
-    if (clock_getcpuclockid(process->pid, &clock) == 0 && clock_gettime(clock, &time) == 0)
-        cpu = duration_from_timespec(time);
     process->sample.ran |= cpu < 0 || cpu != process->sample.cpu;
     process->sample.cpu = cpu;
 
@@ -159,6 +154,8 @@ void sample_job(struct snapshot *snapshot, struct job *job, enum thoroughness th
         return;
 
     job_member_vec members = { 0 };
+    if (thoroughness != READ_CHANGES)
+        job->childless.count = 0;
     job_list_readable(job, &members);
     merge_processes(snapshot, &members);
     VEC_FREE(&members);
