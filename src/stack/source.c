@@ -125,7 +125,7 @@ static size_t describe(const struct source *source, struct symbols *symbols, uin
     struct catalog *catalog = source->catalog;
     Dwarf_Die calls[MAX_INLINED];
     Dwarf_Addr bias;
-    Dwarf_Die *unit = symbols_find_unit(symbols->file, address, &bias);
+    Dwarf_Die found, *unit = units_find(&symbols->units, symbols->file, address, &found, &bias);
     Dwarf_Die contents = unit ? open_unit(unit) : (Dwarf_Die){ 0 };
     size_t depth = unit ? find_calls(&contents, address - bias, 0, calls, MAX_INLINED) : 0;
     struct frame *frame = frames;

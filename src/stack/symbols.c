@@ -41,6 +41,7 @@ void symbols_free(struct symbols *symbols)
     VEC_FREE(&symbols->sought);
     dwfl_end(symbols->session);
     VEC_FREE(&symbols->extents);
+    VEC_FREE(&symbols->units.ranges);
     free(symbols->chains);
     free(symbols->root);
     free(symbols);
@@ -159,20 +160,6 @@ uint64_t symbols_find(struct symbols *symbols, const char *name)
     return VEC_PUSH(&symbols->sought,
                     (struct sought){ alloc_string(name), search_table(symbols, name) })
         ->address;
-}
-
-/* clang and rustc leave out the index of addresses that libdw goes by. */
-Dwarf_Die *symbols_find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias)
-{
-    Dwarf_Die *unit = dwfl_module_addrdie(file, address, bias);
-
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    for (unit = NULL; (unit = dwfl_module_nextcu(file, unit, bias));) {
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            return unit;
-    }
-    return NULL;
 }
 
 Dwarf_Frame *symbols_unwind_row(struct symbols *symbols, uint64_t address)

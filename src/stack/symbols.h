@@ -5,6 +5,7 @@
 
 #include "base/vec.h"
 #include "model/stack.h"
+#include "stack/units.h"
 
 struct symbols {
     const struct module *module;
@@ -16,6 +17,7 @@ struct symbols {
     uint32_t *chains;           /* an index of those; NULL until they are listed */
     size_t chain_count;
     VEC(struct sought) sought; /* by symbols_find() */
+    struct units units;
 };
 
 void symbols_free(struct symbols *symbols);
@@ -28,9 +30,6 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog);
 
 /* The address of a named function or variable, or 0. */
 uint64_t symbols_find(struct symbols *symbols, const char *name);
-
-/* The unit of debug information that has the code at `address`, or NULL. */
-Dwarf_Die *symbols_find_unit(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias);
 
 /* The unwind table's row for `address`, or NULL. The caller frees it. */
 Dwarf_Frame *symbols_unwind_row(struct symbols *symbols, uint64_t address);

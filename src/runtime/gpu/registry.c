@@ -53,15 +53,15 @@ bool registry_find(struct symbols *symbols, const struct registry_names *names,
                    struct registry *registry)
 {
     Dwarf_Addr bias;
-    Dwarf_Die type;
+    Dwarf_Die found, type;
 
     registry->list = symbols_find(symbols, names->list);
     registry->length = registry->list ? symbols_find(symbols, names->length) : 0;
 
-    Dwarf_Die *unit =
-        registry->length
-            ? symbols_find_unit(symbols->file, symbols_find(symbols, names->function), &bias)
-            : NULL;
+    Dwarf_Die *unit = registry->length
+                          ? units_find(&symbols->units, symbols->file,
+                                       symbols_find(symbols, names->function), &found, &bias)
+                          : NULL;
     if (!unit || !find_child(unit, DW_TAG_structure_type, names->type, &type))
         return false;
     for (enum member which = 0; which < MEMBERS; which++) {
