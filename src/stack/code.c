@@ -6,6 +6,14 @@
 #include "base/alloc.h"
 #include "stack/exports.h"
 
+/* What holds at an address of a file, in whichever process has loaded it. */
+struct shared_site {
+    const struct module *module;
+    uint64_t inode, address;
+    struct unwind_rule rule; /* RULE_NONE until it is known; its start is as the file counts */
+    const char *function;    /* NULL until it is known */
+};
+
 void code_init(struct code *code, const struct target *target, struct library *library,
                struct catalog *catalog)
 {
@@ -60,6 +68,48 @@ static bool is_entry_point(struct code *code, uint64_t pc)
            pc - image->entry < START_SIZE;
 }
 
+static int compare_shared_sites(const void *left, const void *right)
+{
+    const struct shared_site *a = left, *b = right;
+
+    return COMPARE(a->address, b->address)
+               ?: COMPARE(a->inode, b->inode) ?: COMPARE((uintptr_t)a->module, (uintptr_t)b->module);
+}
+
+/* NULL without a build id, since the next process may then have another file under that name. */
+static struct shared_site *share_site(struct code *code, const struct image *image,
+                                      uint64_t address)
+{
+    if (!image || !image->module->build_id)
+        return NULL;
+
+    AUTO_FREE struct shared_site *site = alloc_zeroed(1, sizeof *site);
+    *site =
+        (struct shared_site){ image->module, image->head->inode, .address = address - image->bias };
+
+    struct shared_site **known =
+        alloc_checked(tsearch(site, &code->library->shared_sites, compare_shared_sites));
+    return *known == site ? TAKE(site) : *known;
+}
+
+static struct unwind_rule move_rule(struct unwind_rule rule, uint64_t distance)
+{
+    rule.function_start += rule.function_start ? distance : 0;
+    return rule;
+}
+
+static struct unwind_rule find_rule(struct code *code, uint64_t address)
+{
+    const struct image *image = images_at(&code->images, address);
+    struct shared_site *shared = share_site(code, image, address);
+
+    if (!shared)
+        return unwind_rule_read(code->rules, address);
+    if (shared->rule.kind == RULE_NONE)
+        shared->rule = move_rule(unwind_rule_read(code->rules, address), -image->bias);
+    return move_rule(shared->rule, image->bias);
+}
+
 static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
 {
     struct site key;
@@ -79,7 +129,7 @@ static struct site *find_site(struct code *code, uint64_t pc, bool is_return)
     if (site->is_code && code->compiler.read_rule)
         site->rule = code->compiler.read_rule(code->compiler.context, site);
     if (site->is_code && !site->is_signal_return && site->rule.kind == RULE_NONE)
-        site->rule = unwind_rule_read(code->rules, instruction_of(site));
+        site->rule = find_rule(code, instruction_of(site));
     if (site->is_code && site->rule.kind == RULE_NONE && is_entry_point(code, pc))
         site->rule.kind = RULE_OUTERMOST;
 
@@ -111,8 +161,12 @@ static struct frame name_site(struct code *code, const struct site *site)
     frame.offset = site->pc - image->bias;
 
     struct symbols *symbols = library_for_image(code->library, code->target, image);
-    if (symbols)
+    struct shared_site *shared = share_site(code, image, instruction_of(site));
+    frame.function = shared ? shared->function : NULL;
+    if (symbols && !frame.function)
         frame.function = symbols_function(symbols, instruction_of(site) - image->bias, catalog);
+    if (shared)
+        shared->function = frame.function;
     return frame;
 }
 

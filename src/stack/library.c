@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <search.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -20,6 +21,7 @@ void library_clear(struct library *library)
     VEC_EACH (symbols, &library->files)
         symbols_free(*symbols);
     VEC_FREE(&library->files);
+    tdestroy(TAKE(library->shared_sites), free);
 }
 
 static bool has_build_id(int fd, const char *wanted)

@@ -10,6 +10,7 @@ struct library {
     const char *debuginfod; /* the servers to ask for debug files, or NULL for none */
     const char *debug_dir;  /* one more place for the files of a saved report, or NULL */
     VEC(struct symbols *) files;
+    void *shared_sites; /* a tsearch tree: what code.c has worked out for all those processes */
 };
 
 void library_clear(struct library *library);
