@@ -134,8 +134,21 @@ struct thread *process_thread(const struct process *process, pid_t tid)
 
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid, struct process **owner)
 {
-    VEC_EACH (process, &snapshot->processes) {
+    size_t count = snapshot->processes.count, after = 0;
+
+    /* A thread's id mostly comes soon after its process's, so the search goes back from there. */
+    for (size_t end = count; after < end;) {
+        size_t middle = after + (end - after) / 2;
+
+        if (snapshot->processes.items[middle].pid <= tid)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t back = 1; back <= count; back++) {
+        struct process *process = &snapshot->processes.items[(after + count - back) % count];
         struct thread *thread = process_thread(process, tid);
+
         if (thread && owner)
             *owner = process;
         if (thread)
