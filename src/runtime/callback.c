@@ -58,9 +58,11 @@ static bool could_be_clock(const struct process *process, const struct thread *t
 /* It is kept once found, as a later search may catch the function on its way between two lists. */
 void callback_find(const struct inspection *inspection, const struct callback_reader *reader)
 {
+    /* At the first look, as that of `stacks`, every thread seems to have run and none to tick. */
+    if (!inspection->is_shown || inspection->snapshot->history.looks == 1)
+        return;
     VEC_EACH (thread, &inspection->process->threads) {
-        if (inspection->is_shown && !thread->callback &&
-            could_be_clock(inspection->process, thread))
+        if (!thread->callback && could_be_clock(inspection->process, thread))
             thread->callback = search_from(inspection, reader, thread);
     }
 }

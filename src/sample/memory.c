@@ -10,7 +10,7 @@
 
 /* No page is smaller, so a block is readable either whole or not at all. */
 #define BLOCK_SIZE 4096
-#define BLOCKS 61
+#define BLOCKS 251
 #define NEIGHBOURS 8 /* the places that a block may have */
 #define MAX_NAME 512
 
@@ -154,9 +154,13 @@ char *memory_string(struct memory *memory, uint64_t address, size_t limit)
 {
     AUTO_FREE char *text = alloc_zeroed(limit + 1, 1);
 
-    for (size_t i = 0; i < limit && (i == 0 || text[i - 1]); i++) {
-        if (!memory_read(memory, address + i, &text[i], 1))
+    /* The block after its end may not be there. */
+    for (size_t length = 0, size; length < limit; length += size) {
+        size = MIN(limit - length, BLOCK_SIZE - (address + length) % BLOCK_SIZE);
+        if (!memory_read(memory, address + length, text + length, size))
             return NULL;
+        if (memchr(text + length, '\0', size))
+            break;
     }
     return TAKE(text);
 }

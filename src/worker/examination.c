@@ -98,6 +98,7 @@ static void wire_examination(struct wire *wire, struct examination *examination)
     WIRE(wire, examination->plan.job_is_busy, true);
     WIRE(wire, examination->plan.job_is_still, true);
     WIRE(wire, snapshot->history.patience, INT64_MAX);
+    WIRE(wire, snapshot->history.looks, UINT64_MAX);
     WIRE(wire, examination->stop, STOP_ALWAYS);
     WIRE(wire, examination->lines, true);
     WIRE(wire, examination->locals, true);

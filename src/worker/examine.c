@@ -375,8 +375,10 @@ void examine_serve(struct examiner *examiner, struct wire *in, struct wire *out,
         target_load(target);
         examine_stalls(examiner, target);
     }
-    VEC_EACH (target, &examination->targets)
+    VEC_EACH (target, &examination->targets) {
         examine_process(examiner, target);
+        memory_free(TAKE(target->memory));
+    }
     VEC_EACH (target, &examination->targets) {
         if (examiner->files.wants_clues && !examination->avoid_files)
             examine_polled_files(examiner, target->process);

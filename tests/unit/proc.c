@@ -4,11 +4,16 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "job/job.h"
 #include "sample/maps.h"
+#include "sample/memory.h"
 #include "sample/thread.h"
 #include "unit.h"
 
@@ -158,6 +163,76 @@ TEST(maps_are_read_and_nonsense_is_skipped)
     assert_null(maps_at(&maps, 0x1000));
 }
 
+TEST(a_string_may_cross_pages_or_end_with_the_last)
+{
+    size_t size = (size_t)getpagesize();
+    char *pages = mmap(NULL, 3 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *across = pages + size - 3, *last = pages + 2 * size - 4;
+    AUTO_CLOSE int fd = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    struct memory *memory = memory_new(fd);
+
+    memcpy(across, "across", sizeof "across");
+    memcpy(last, "end", sizeof "end");
+    munmap(pages + 2 * size, size);
+
+    AUTO_FREE char *whole = memory_string(memory, (uintptr_t)across, 100);
+    AUTO_FREE char *cut = memory_string(memory, (uintptr_t)across, 4);
+    AUTO_FREE char *end = memory_string(memory, (uintptr_t)last, 100);
+    assert_string_equal(whole, "across");
+    assert_string_equal(cut, "acro");
+    assert_string_equal(end, "end");
+    memory_free(memory);
+    munmap(pages, 2 * size);
+}
+
+/* It has a child, which forks once it is continued. All else that they do is to stop. */
+static void run_family(void)
+{
+    setpgid(0, 0);
+    if (fork() == 0) {
+        raise(SIGSTOP);
+        if (fork() < 0)
+            _exit(EXIT_FAILURE);
+    }
+    for (;;)
+        raise(SIGSTOP);
+}
+
+/* Lists the job until it has so many members, and all are stopped. */
+static void await_members(struct job *job, job_member_vec *members, size_t count)
+{
+    duration deadline = duration_now() + MINUTE;
+
+    for (size_t stopped = 0; stopped < count && duration_now() < deadline; usleep(1000)) {
+        job_list_readable(job, members);
+        stopped = 0;
+        VEC_EACH (member, members)
+            stopped += proc_state(member->pid) == 'T';
+    }
+}
+
+TEST(a_process_that_had_no_child_is_listed_with_its_first)
+{
+    AUTO(job_clear) struct job job = { .extent = JOB_TREE };
+    AUTO_VEC job_member_vec members = { 0 };
+    pid_t root = fork();
+
+    assert_true(root >= 0);
+    if (root == 0)
+        run_family();
+    job_set_root(&job, root);
+    await_members(&job, &members, 2);
+    job_list_readable(&job, &members);
+
+    size_t childless = job.childless.count;
+    kill(-root, SIGCONT);
+    await_members(&job, &members, 3);
+    kill(-root, SIGKILL);
+    waitpid(root, NULL, 0);
+    assert_int_equal(childless, 1);
+    assert_int_equal(members.count, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +245,8 @@ int main(void)
         cmocka_unit_test(call_may_be_no_call),
         cmocka_unit_test(call_of_a_32_bit_process_is_not_interpreted),
         cmocka_unit_test(maps_are_read_and_nonsense_is_skipped),
+        cmocka_unit_test(a_string_may_cross_pages_or_end_with_the_last),
+        cmocka_unit_test(a_process_that_had_no_child_is_listed_with_its_first),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
