@@ -14,7 +14,8 @@
 
 #define SURVIVOR_MESSAGE "cannot end process %d%s: it is stuck in the kernel, or is another user's"
 
-static void send_signals(const struct responder *responder, const struct report *report,
+/* False if any process is left. */
+static bool send_signals(const struct responder *responder, const struct report *report,
                          const struct job *job, int signal)
 {
     duration kill_after = responder->policy->kill_after;
@@ -25,6 +26,7 @@ static void send_signals(const struct responder *responder, const struct report 
     if (survivors.count)
         notify_say(responder, report, SURVIVOR_MESSAGE, survivors.items[0],
                    survivors.count > 1 ? ", among others" : "");
+    return survivors.count == 0;
 }
 
 /* A script that caught the signal could exit with 0, and be recorded as a success. */
@@ -59,15 +61,18 @@ static enum action end_by_signals(struct responder *responder, const struct repo
         !is_fallback && is_recorded(responder, report) ? exit_guard_start(responder->job) : 0;
     if (is_fallback)
         kill_script(responder, report);
-    send_signals(responder, report, responder->job, responder->policy->signal);
+
+    bool is_gone = send_signals(responder, report, responder->job, responder->policy->signal);
     if (guard)
         subprocess_abandon(guard);
 
-    if (responder->settings.done_if && cause->in_exit &&
+    if (responder->settings.done_if && cause->in_exit && !responder->is_not_done &&
         hook_run(responder, "--done-if", responder->settings.done_if, report, cause,
                  ACTION_SIGNALLED)) {
         shared->status = EXIT_SUCCESS;
         notify_say(responder, report, "the --done-if command succeeded, so the job counts as done");
+    } else {
+        shared->is_retryable = is_gone && finding_is_hang(cause);
     }
     return ACTION_SIGNALLED;
 }

@@ -248,3 +248,12 @@ void owner_tell_terminated(const struct responder *responder, const struct repor
     if (failure)
         notify_say(responder, report, "cannot write to its output: %s", failure);
 }
+
+void owner_say(const struct responder *responder, const struct report *report, const char *words)
+{
+    AUTO_FREE char *clean = text_clean(words, TEXT_FOR_TERMINAL);
+    AUTO_FREE char *line = alloc_format(CONTROL_PREFIX "%s\n", clean);
+
+    responder_allow(responder, TELL_LIMIT);
+    tell_in_output(responder, report, line);
+}

@@ -33,3 +33,6 @@ void owner_measure_outage(struct responder *responder);
 
 /* For Grid Engine's terminate_method, whose own output is discarded: one line in the job's. */
 void owner_tell_terminated(const struct responder *responder, const struct report *report);
+
+/* One line in the job's output, and nowhere else. */
+void owner_say(const struct responder *responder, const struct report *report, const char *words);

@@ -4,6 +4,7 @@
 
 #include "act/account.h"
 #include "act/end.h"
+#include "act/finish.h"
 #include "act/hook.h"
 #include "act/message.h"
 #include "act/notify.h"
@@ -56,10 +57,27 @@ static bool is_due(struct responder *responder, struct step step)
     return step.hold ? done->held != step.hold : !done->spared;
 }
 
+/* An owner can ask for finishing at any time, whether or not they have been warned. */
+static bool may_be_asked_to_finish(const struct responder *responder, const struct report *report)
+{
+    return responder->policy->heeds_overrides && !responder->policy->only_looks &&
+           finish_find(responder, report);
+}
+
+pid_t respond_find_exit_to_read(struct responder *responder, const struct report *report)
+{
+    if (may_be_asked_to_finish(responder, report))
+        owner_consult(responder, report,
+                      notify_is_for_sweep(responder) ? AGE_BEFORE_STEP : AGE_IN_GRACE);
+
+    struct step step = step_find(responder, report);
+    return step.action == ACTION_FINISHED ? finish_find_process(report, step.finding)->pid : 0;
+}
+
 bool respond_is_pending(struct responder *responder, const struct report *report)
 {
     if (responder->done.action == ACTION_WARNED || responder->done.is_kept ||
-        responder->record.state == RECORD_UNANSWERED)
+        responder->record.state == RECORD_UNANSWERED || may_be_asked_to_finish(responder, report))
         owner_consult(responder, report, AGE_IN_GRACE);
     return is_due(responder, step_find(responder, report)) ||
            step_has_recovered(responder, report) || step_is_newly_kept(responder) ||
@@ -74,13 +92,18 @@ bool respond_has_work(struct responder *responder, const struct report *report)
            respond_is_pending(responder, report);
 }
 
+static bool ends_process(struct step step)
+{
+    return action_ends_job(step.action) || step.action == ACTION_FINISHED;
+}
+
 static bool has_hooks_to_run(struct responder *responder, const struct report *report,
                              struct step step)
 {
     struct finding_actions *done =
         step.finding ? actions_for(&responder->done, step.finding) : NULL;
 
-    if (done && done->hook_awaits_end && action_ends_job(step.action))
+    if (done && done->hook_awaits_end && ends_process(step))
         done->hooked = done->hook_awaits_end = false;
     if (done && done->hook_awaits_step && step_is_taken(step))
         done->hooked = false;
@@ -170,6 +193,12 @@ static enum response take_step(struct responder *responder, const struct report 
         warn(responder, report, step.finding);
         return RESPONSE_WATCH_ON;
     }
+    if (step.action == ACTION_FINISHED) {
+        if (!finish_process(responder, report, step.finding))
+            return RESPONSE_LOOK_AGAIN;
+        responder->done.action = ACTION_FINISHED;
+        return RESPONSE_WATCH_ON;
+    }
 
     enum action taken = end_job(responder, report, step.finding, step.action);
     count_end(responder, taken);
@@ -190,6 +219,8 @@ static enum response act(struct responder *responder, struct report *report)
         confirm_keeping(responder, report);
 
     struct step step = step_find(responder, report);
+    if (step.action == ACTION_FINISHED && !finish_check(responder, report, step.finding))
+        step = step_find(responder, report);
     if (step.action == ACTION_WARNED && warning_mark_adopt(responder, report, step.finding)) {
         notify_leave_to_other(responder, report);
         step = step_find(responder, report);
@@ -197,8 +228,7 @@ static enum response act(struct responder *responder, struct report *report)
 
     bool is_new = find(responder, report, notify_is_unannounced);
     bool timed_out = step.action && step.finding->kind == FINDING_TIMEOUT;
-    bool waits =
-        has_hooks_to_run(responder, report, step) && action_ends_job(step.action) && !timed_out;
+    bool waits = has_hooks_to_run(responder, report, step) && ends_process(step) && !timed_out;
 
     count_end(responder, action_ends_job(step.action));
     if (timed_out)
@@ -283,6 +313,8 @@ enum response respond(struct responder *responder, struct report *report)
     }
     account_for(responder, report);
     note_witnesses(&responder->done, report, responder->done.warned_at != warned_at);
+    if (responder->done.action == ACTION_FINISHED)
+        finish_forget(responder);
     responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;
     return response;
 }

@@ -27,6 +27,9 @@ enum response respond(struct responder *responder, struct report *report);
 /* Whether anything has yet to be printed, hooked, told or ended. It may ask the scheduler. */
 bool respond_is_pending(struct responder *responder, const struct report *report);
 
+/* The process whose `exit` a look must read before respond() is called, or 0. It may ask too. */
+pid_t respond_find_exit_to_read(struct responder *responder, const struct report *report);
+
 /* The same, or has yet to be announced. */
 bool respond_has_work(struct responder *responder, const struct report *report);
 

@@ -31,6 +31,8 @@ enum audience {
     AUDIENCE_SCHEDULER, /* a line in its log, and the findings in the job's output */
 };
 
+struct tracer;
+
 /* For one job. The members down to `exemption` are the caller's to set. */
 struct responder {
     struct act_settings settings;
@@ -46,12 +48,17 @@ struct responder {
     struct roundup *roundup; /* the same for what cron mails to root */
     void (*let_go)(void *tracer); /* if not NULL, frees the job for a hook or guard to trace */
     void *tracer;
+    const char *(*force_exit)(struct tracer *, const struct process *, int status); /* or NULL */
+    struct tracer *crash_tracer;                                                    /* for that */
+    enum wish wish;        /* HANGDOG_FINISH, in its environment */
     const char *exemption; /* why the job is not to be ended, or NULL */
 
     struct actions done;
     struct job_record record; /* what its scheduler last said */
     bool keep_is_unread;      /* the server of the file that would keep the job did not answer */
     bool is_counted;          /* in `ends`, from when its hook hears of its end */
+    uint64_t passed_over;     /* as `done.unfinishable`, but the next sweep may try again */
+    bool is_not_done;         /* --done-if has failed, or is not to be believed */
     bool saved;               /* a report of the latest look has been attempted */
     bool lacked_process;      /* the latest attempt failed, since hangdog could not fork */
     bool wants_second_look;   /* the latest response was RESPONSE_LOOK_AGAIN */

@@ -1,5 +1,6 @@
 #include "act/step.h"
 
+#include "act/finish.h"
 #include "act/witness.h"
 
 #define REPEAT_AFTER MINUTE
@@ -101,6 +102,7 @@ static struct step hold_back(const struct responder *responder, struct step step
         [HOLD_MAX_ENDS] = "this run has ended all that max-ends allows, so it waits for the next",
         [HOLD_DRY_WARNING] = "its owner would be warned, but for --dry-run",
         [HOLD_DRY_GRACE] = "it would be, after a warning and the grace, but for --dry-run",
+        [HOLD_DRY_FINISH] = "it would be finished if that is safe, but for --dry-run",
         [HOLD_DRY_END] = "it would be, but for --dry-run",
     };
     const struct policy *policy = responder->policy;
@@ -108,6 +110,8 @@ static struct step hold_back(const struct responder *responder, struct step step
 
     if (awaits_scheduler(responder, step.finding))
         step.hold = HOLD_OUTAGE;
+    else if (policy->dry_run && step.action == ACTION_FINISHED)
+        step.hold = HOLD_DRY_FINISH;
     else if (policy->dry_run)
         step.hold = ends ? HOLD_DRY_END : is_fatal ? HOLD_DRY_GRACE : HOLD_DRY_WARNING;
     else if (ends && policy->max_ends && responder->ends && !responder->is_counted &&
@@ -135,7 +139,7 @@ static bool has_foretold(const struct responder *responder, const struct report 
             report->judgement.quiet_for >= time_since_warning(responder));
 }
 
-struct step step_find(struct responder *responder, const struct report *report)
+static struct step find_warning_or_end(struct responder *responder, const struct report *report)
 {
     const struct policy *policy = responder->policy;
     const struct finding *fatal = find_at_least(report, policy->kill, false);
@@ -160,6 +164,16 @@ struct step step_find(struct responder *responder, const struct report *report)
              (fatal && awaits_scheduler(responder, fatal)))
         step.action = ACTION_WARNED;
     return step.action ? hold_back(responder, step, fatal) : step;
+}
+
+/* Finishing needs no warning: it has been asked for, and the job goes on. */
+struct step step_find(struct responder *responder, const struct report *report)
+{
+    const struct finding *stuck = finish_find(responder, report);
+
+    if (stuck && finish_is_asked_for(responder, find_exemption(responder)))
+        return hold_back(responder, (struct step){ ACTION_FINISHED, .finding = stuck }, false);
+    return find_warning_or_end(responder, report);
 }
 
 bool step_is_taken(struct step step)

@@ -161,9 +161,11 @@ static struct site_section read_section(const struct reader *reader,
     if (repeat)
         config_file_fault(file, heading->line, "[%s] is on line %u already", name, repeat->line);
     section.policy.section = keep_string(reader, name);
+    bool names_finish = false;
     for (const struct config_entry *entry = heading + 1; entry < end && entry->name; entry++) {
         AUTO_FREE char *fault = take_entry(reader, entry, &section);
 
+        names_finish |= strcmp(entry->name, "finish") == 0;
         if (strcmp(entry->name, "end") == 0)
             section.policy.spares = !section.policy.kill && !is_default(heading);
         if (fault)
@@ -172,6 +174,7 @@ static struct site_section read_section(const struct reader *reader,
             config_file_fault(file, entry->line, "%s is set on line %u already", entry->name,
                               repeat->line);
     }
+    section.policy.finish &= names_finish || !section.policy.spares;
     return section;
 }
 

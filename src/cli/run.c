@@ -28,6 +28,14 @@ static bool are_consistent(const struct options *options)
                  "the job");
         return false;
     }
+    if ((options->given[OPTION_FINISH] || options->retries) && !options->given[OPTION_KILL] &&
+        !options->config) {
+        diag_say("%s", options->retries ? "--retry needs --kill: a command is started again only "
+                                          "after hangdog has ended it for a hang"
+                                        : "--finish needs --kill, which says what to do with a job "
+                                          "that cannot be finished");
+        return false;
+    }
     if (options->report_signal == SIGKILL || options->report_signal == SIGSTOP ||
         options->report_signal == SIGCONT) {
         diag_say("--report-on cannot take KILL, STOP or CONT; choose a signal such as USR1");
@@ -88,6 +96,7 @@ static int run(const struct options *options)
                                         .argv0 = options->argv0,
                                         .report_signal = options->report_signal,
                                         .hint = hint,
+                                        .retries = options->retries,
                                         .catch_crashes = options->catch_crashes },
                       watcher_run, &settings);
 }
@@ -98,6 +107,8 @@ static const struct option_use uses[] = {
     { .id = OPTION_HORIZON },
     { .id = OPTION_PROGRESS },
     { .id = OPTION_KILL },
+    { .id = OPTION_FINISH },
+    { .id = OPTION_RETRY },
     { .id = OPTION_TIMEOUT },
     { OPTION_SIGNAL, .preset = "TERM" },
     { OPTION_KILL_AFTER, .preset = "5s" },

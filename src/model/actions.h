@@ -27,6 +27,7 @@ enum hold {
     HOLD_DRY_WARNING,
     HOLD_DRY_GRACE,
     HOLD_DRY_END,
+    HOLD_DRY_FINISH,
 };
 
 struct finding_actions {
@@ -71,6 +72,7 @@ struct actions {
     bool was_unanswered;     /* it did not answer then */
     duration outage;         /* how much of the time since the warning it may have been down */
     uint64_t left_alone_for; /* a hash of the cause that `judge` last gave for that, or 0 */
+    uint64_t unfinishable;   /* marks a process that was not fit to be finished, or 0 */
     char *owner_path;        /* of the owner's copy of the report, or NULL */
 
     VEC(uint64_t) witnesses; /* the `rest_mark` of each thread that was stuck */

@@ -548,6 +548,13 @@ static const struct field_row process_rows[] = {
     { "step", BITS(step), IN_SNAPSHOT },
     { "untranslated", INTERNED(untranslated), WORKER },
     { "exiting_thread", ID(exiting_thread), FACT },
+    { "exit_was_read", FLAG(exit.was_read), WORKER },
+    { "exit_status",
+      INTEGER(exit.status, TYPE_NUMBER, .least = NO_EXIT_STATUS, .most = UINT8_MAX,
+              .blank = NO_EXIT_STATUS),
+      WORKER | PUBLIC, REDACT_KEEP },
+    { "has_failed", FLAG(exit.has_failed), WORKER },
+    { "unwritten", INTERNED(exit.unwritten), WORKER | PUBLIC },
     { "may_spin", FLAG(may_spin), FACT | IN_STATE },
     { "never_spins", FLAG(never_spins), FACT | IN_STATE },
     { "has_busy_waits", FLAG(has_busy_waits), FACT | IN_STATE },
@@ -851,7 +858,7 @@ const struct type job_overrides_type = { TABLE(overrides_rows), finish_overrides
 
 static const struct names hold_names = NAMES(
     [HOLD_OUTAGE] = "outage", [HOLD_MAX_ENDS] = "max_ends", [HOLD_DRY_WARNING] = "dry_warning",
-    [HOLD_DRY_GRACE] = "dry_grace", [HOLD_DRY_END] = "dry_end");
+    [HOLD_DRY_GRACE] = "dry_grace", [HOLD_DRY_END] = "dry_end", [HOLD_DRY_FINISH] = "dry_finish");
 
 #define RECORD struct finding_actions
 static const struct field_row finding_actions_rows[] = {
@@ -889,6 +896,7 @@ static const struct field_row actions_rows[] = {
     { "unanswered", FLAG(was_unanswered), IN_STATE },
     { "outage_ns", AMOUNT(outage), IN_STATE },
     { "left_alone_for", BITS(left_alone_for), IN_STATE },
+    { "unfinishable", BITS(unfinishable), IN_STATE },
     { "owner_path", STRING(owner_path), IN_STATE },
     { "witnesses", VECTOR_OF(witnesses, uint64_t, &mark_type), IN_STATE },
     { "ledger_path", STRING(ledger.path), IN_STATE },

@@ -56,5 +56,5 @@ const char *job_overrides_exemption(const struct job_overrides *overrides)
 void policy_disarm(struct policy *policy)
 {
     policy->warn = policy->kill = CONFIDENCE_NONE;
-    policy->spares = true;
+    policy->spares = policy->is_disarmed = true;
 }

@@ -42,6 +42,7 @@ struct policy {
     const char *ledger;      /* a path, or NULL */
     const char *section;     /* of the site's file; NULL if there is none */
     bool spares;             /* its section says that it is never ended, or cannot be relied on */
+    bool is_disarmed;        /* see policy_disarm() */
     bool is_undecided;       /* which section applies is not known */
 };
 

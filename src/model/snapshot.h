@@ -15,6 +15,7 @@
 #include "model/history.h"
 #include "model/input.h"
 #include "model/note.h"
+#include "model/own_exit.h"
 #include "model/place.h"
 #include "model/stack.h"
 #include "model/task.h"
@@ -144,6 +145,7 @@ struct process {
     uint64_t caught_signals;     /* those whose handlers could run now; none of OWN_FAULTS */
     uint64_t reserved_signals;   /* of those, the ones that a runtime handles for itself */
     bool has_timer;              /* one whose time cannot be seen may signal it */
+    struct own_exit exit;
     struct limit limit;
     struct lost_child lost_child;
     const char *ended_thread; /* in the catalog: the name of one of the program's that has ended */

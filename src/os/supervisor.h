@@ -23,6 +23,7 @@ enum supervisor_state {
 /* In memory that both see. The watcher writes all but the last two. */
 struct supervisor_shared {
     _Atomic int status;           /* for hangdog to exit with, or SUPERVISOR_NO_STATUS */
+    _Atomic bool is_retryable;    /* it ended the job for a hang, and nothing of that is left */
     _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
     _Atomic bool reporting_crash; /* the same, for its crash reporter */
     _Atomic pid_t job;            /* the root of the one that it is looking at, or 0 */

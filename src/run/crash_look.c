@@ -11,7 +11,9 @@
 static struct thread *find_culprit(struct snapshot *snapshot, const struct crashed_process *crashed)
 {
     if (!snapshot->processes.count) {
-        struct process lost = { .pid = crashed->pid, .ppid = crashed->was.ppid, .rank = NO_RANK };
+        struct process lost = {
+            .pid = crashed->pid, .ppid = crashed->was.ppid, .rank = NO_RANK, .exit = OWN_EXIT_UNREAD
+        };
 
         memcpy(lost.name, crashed->was.name, sizeof lost.name);
         VEC_PUSH(&snapshot->processes, lost);

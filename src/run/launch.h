@@ -17,6 +17,8 @@ struct launch {
     const char *hint;      /* printed if the exec fails; may be NULL */
     const int *start_pipe; /* unless NULL, the exec waits until its writers have closed it */
     bool catch_crashes;
+    int retries; /* how often it may be started again after a hang */
+    int earlier_tries;
 
     /* What launch_hold_signals() found. */
     signal_mask blocked;

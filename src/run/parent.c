@@ -8,12 +8,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/diag.h"
 #include "os/descriptors.h"
 #include "os/privilege.h"
 #include "os/stderr.h"
 #include "os/subprocess.h"
 #include "os/waker.h"
+#include "run/inputs.h"
 #include "run/reaper.h"
 #include "run/signals.h"
 #include "run/terminal.h"
@@ -248,7 +250,8 @@ static void follow_job(struct parent *parent)
 
     /* The job's CPU time is accounted to our parent only if every process between is reaped. */
     supervisor_abandon(&parent->supervisor);
-    close(parent->link);
+    alloc_cleanup_fd(&parent->link);
+    parent->link = -1;
     if (parent->message.reaper)
         subprocess_reap(parent->message.reaper, NULL, FINISHING_TIME);
 }
@@ -275,35 +278,74 @@ static int end_like_job(const struct reaper_message *message)
     return 128 + message->status; /* the init of a PID namespace cannot kill itself */
 }
 
-int parent_run(struct launch *launch, watcher_main *watch, const void *context)
+/* While another try may follow, the parent keeps all that the command is started with. */
+static bool run_once(struct parent *parent, struct launch *launch, watcher_main *watch,
+                     const void *context)
 {
-    struct parent parent = { .report_signal = launch->report_signal,
-                             .traced = launch->catch_crashes };
     int link[2];
 
-    launch_hold_signals(launch);
-    waker_arm(&parent.waker, WAKE_DELAY); /* no child inherits it */
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent.signals = signals_open()) < 0 ||
+    waker_arm(&parent->waker, WAKE_DELAY); /* no child inherits it */
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || (parent->signals = signals_open()) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0 ||
-        supervisor_fork(&parent.supervisor) < 0) {
+        supervisor_fork(&parent->supervisor) < 0) {
         diag_say("cannot start the job: %s", strerror(errno));
-        return EXEC_FAILED;
+        return false;
     }
-    parent.link = link[0];
-    if (parent.supervisor.watcher == 0) {
-        close(parent.link);
-        close(parent.signals);
-        watch(launch, &parent.supervisor, link[1], context);
+    parent->link = link[0];
+    if (parent->supervisor.watcher == 0) {
+        close(parent->link);
+        close(parent->signals);
+        watch(launch, &parent->supervisor, link[1], context);
     }
 
     close(link[1]);
-    privilege_limit(PRIVILEGE_KILL); /* to relay signals to a job that has changed its user */
-    descriptors_release((int[]){ parent.signals, parent.link, parent.supervisor.timer }, 3);
-    parent.terminal = terminal_open();
-    follow_job(&parent);
-    terminal_close(&parent.terminal);
-    if (!parent.message.job)
-        return EXEC_FAILED;
+    if (launch->earlier_tries == launch->retries) {
+        privilege_limit(PRIVILEGE_KILL); /* to relay signals to a job that has changed its user */
+        descriptors_release((int[]){ parent->signals, parent->link, parent->supervisor.timer }, 3);
+    }
+    parent->terminal = terminal_open();
+    follow_job(parent);
+    terminal_close(&parent->terminal);
+    return parent->message.job;
+}
+
+/* Someone may have asked for an end while the last try was being ended. */
+static bool prepare_retry(struct parent *parent, struct launch *launch, const struct inputs *inputs)
+{
+    if (launch->earlier_tries == launch->retries || !parent->supervisor.shared->is_retryable)
+        return false;
+    take_signals(parent);
+    if (parent->supervisor.shared->interrupted)
+        return false;
+
+    AUTO_FREE char *obstacle = inputs_rewind(inputs);
+    if (obstacle) {
+        stderr_say("the command is not started again: %s", obstacle);
+        return false;
+    }
+    launch->earlier_tries++;
+    stderr_say("starting the command again: retry %d of %d", launch->earlier_tries,
+               launch->retries);
+    waker_disarm(&parent->waker);
+    close(parent->signals);
+    close(parent->supervisor.timer);
+    return true;
+}
+
+int parent_run(struct launch *launch, watcher_main *watch, const void *context)
+{
+    AUTO(inputs_clear)
+    struct inputs inputs =
+        launch->retries ? inputs_note(launch->argv) : (struct inputs){ .notices = -1 };
+    struct parent parent;
+
+    launch_hold_signals(launch);
+    do {
+        parent = (struct parent){ .report_signal = launch->report_signal,
+                                  .traced = launch->catch_crashes };
+        if (!run_once(&parent, launch, watch, context))
+            return EXEC_FAILED;
+    } while (prepare_retry(&parent, launch, &inputs));
     suggest_catching(&parent);
     return has_ended_job(&parent) ? parent.supervisor.shared->status
                                   : end_like_job(&parent.message);

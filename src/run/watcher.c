@@ -1,13 +1,17 @@
 #include "run/watcher.h"
 
 #include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "act/recovery.h"
 #include "base/alloc.h"
 #include "base/secret.h"
+#include "base/text.h"
 #include "os/descriptors.h"
 #include "os/privilege.h"
+#include "os/write.h"
 #include "run/crash_reporter.h"
 #include "run/reaper.h"
 #include "run/termination.h"
@@ -40,6 +44,7 @@ static void heed_overrides(struct watched *watched)
 
     struct job_overrides overrides = read_overrides(watched);
     watched->responder.exemption = job_overrides_exemption(&overrides);
+    watched->responder.wish = overrides.finish;
     environment_warn(&report->snapshot, &overrides);
     if (overrides.patience <= policy->patience)
         return;
@@ -93,6 +98,19 @@ static struct watched *watch(struct job job, const struct watch_settings *settin
     return watched;
 }
 
+/* hang.json becomes hang.2.json. A directory gives each report a name of its own anyway. */
+static const char *name_report_of_try(const char *path, int earlier_tries)
+{
+    struct stat status;
+
+    if (!path || earlier_tries == 0 || write_is_stream(path) || text_ends_with(path, "/") ||
+        (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return path;
+
+    int stem = (int)(strlen(path) - (text_ends_with(path, ".json") ? strlen(".json") : 0));
+    return alloc_format("%.*s.%u%s", stem, path, (unsigned)earlier_tries + 1, path + stem);
+}
+
 void watcher_run(struct launch *launch, const struct supervisor *supervisor, int reaper_link,
                  const void *context)
 {
@@ -109,6 +127,7 @@ void watcher_run(struct launch *launch, const struct supervisor *supervisor, int
         _exit(EXEC_FAILED);
     descriptors_release((int[]){ link, supervisor->timer, start_pipe[1] }, 3);
     supervisor_prepare_watcher();
+    settings.act.report = name_report_of_try(settings.act.report, launch->earlier_tries);
 
     struct crash_reporter *reporter =
         launch->catch_crashes ? crash_reporter_start(watch((struct job){ .root = job.root },

@@ -8,7 +8,7 @@
 #include "model/own_code.h"
 #include "os/proc.h"
 #include "runtime/callback.h"
-#include "runtime/runtime.h"
+#include "runtime/libc_exit.h"
 #include "stack/candidate.h"
 #include "stack/exports.h"
 
@@ -181,7 +181,7 @@ static void classify(const struct inspection *inspection)
         process->caught_signals |= thread->wait.signals;
         if (thread->tid == process->pid && !thread_is_live(thread))
             runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
-        if (stack_find_function(thread->stack, "exit|__GI_exit|quick_exit|__run_exit_handlers"))
+        if (stack_find_function(thread->stack, LIBC_EXITS))
             runtime_set_exiting(process, PHASE_EXITING, thread);
     }
 }
@@ -192,4 +192,6 @@ const struct runtime native_runtime = {
     .allows_32_bit = true,
     .wait = read_wait,
     .classify = classify,
+    .exit_status = libc_exit_status,
+    .buffers = libc_exit_read_buffers,
 };

@@ -10,6 +10,7 @@
 #include "rules/questions.h"
 #include "runtime/command.h"
 #include "runtime/lost_child.h"
+#include "runtime/unwritten.h"
 #include "wait/decode.h"
 
 #define RECENT_FUNCTIONS 251
@@ -130,6 +131,57 @@ void runtime_read_assignments(const struct inspection *inspection)
         if (runtime->hooks->assignments)
             runtime->hooks->assignments(&runtime->inspection);
     }
+}
+
+int runtime_read_exit_status(const struct inspection *inspection, const struct thread *thread,
+                             const struct trace *trace)
+{
+    int status = NOT_EXITING;
+
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (status == NOT_EXITING && runtime->hooks->exit_status)
+            status = runtime->hooks->exit_status(&runtime->inspection, thread, trace);
+    }
+    return status;
+}
+
+bool runtime_has_failed(const struct inspection *inspection)
+{
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->has_failed && runtime->hooks->has_failed(&runtime->inspection))
+            return true;
+    }
+    return false;
+}
+
+const char *runtime_find_unwritten(const struct inspection *inspection)
+{
+    struct unwritten unwritten = { .inspection = inspection };
+
+    VEC_EACH (runtime, &inspection->opened->list) {
+        if (runtime->hooks->buffers)
+            runtime->hooks->buffers(&runtime->inspection, &unwritten);
+        else if (runtime->hooks->name && runtime->hooks->frames)
+            unwritten_note_unread(&unwritten, "its runtime's buffers");
+    }
+    return unwritten_conclude(&unwritten);
+}
+
+const char *runtime_name_step(const struct inspection *inspection, const struct trace *trace,
+                              size_t step)
+{
+    return code_frame(inspection->code, trace->steps[step].site).function;
+}
+
+size_t runtime_find_step(const struct inspection *inspection, const struct trace *trace,
+                         const char *functions)
+{
+    size_t step = 0;
+
+    while (step < trace->count &&
+           !text_matches(runtime_name_step(inspection, trace, step), functions))
+        step++;
+    return step;
 }
 
 uint64_t runtime_mark_interpreter(const struct inspection *inspection, const struct thread *thread)

@@ -32,6 +32,10 @@ enum pin {
     PIN_FRAMES, /* all of them: its stack does not tell them */
 };
 
+#define NOT_EXITING (-2)
+
+struct unwritten;
+
 /* Any member may be left out. The hooks run in this order. */
 struct runtime {
     const char *name; /* a label for reports; NULL for one that does not define the process */
@@ -95,6 +99,19 @@ struct runtime {
     /* Names the work that its threads are in, where stacks are shown: see assignment.h. */
     void (*assignments)(const struct inspection *inspection);
 
+    /*
+     * The rest are for a process that is about to be finished. This gives the status with which the
+     * thread is ending it, NO_EXIT_STATUS, or NOT_EXITING. The first other answer stands.
+     */
+    int (*exit_status)(const struct inspection *inspection, const struct thread *thread,
+                       const struct trace *trace);
+
+    /* Whether the program is known to have failed. It is asked if the status is not known. */
+    bool (*has_failed)(const struct inspection *inspection);
+
+    /* Tells of its buffers of output: see unwritten.h. */
+    void (*buffers)(const struct inspection *inspection, struct unwritten *unwritten);
+
     /* Frees what the state points to. It is called only if the runtime applies. */
     void (*close)(void *state);
 };
@@ -110,6 +127,10 @@ void runtime_add_frames(const struct inspection *inspection, struct thread *thre
                         const struct trace *trace);
 void runtime_classify(const struct inspection *inspection); /* also reads tasks and timers */
 void runtime_read_assignments(const struct inspection *inspection);
+int runtime_read_exit_status(const struct inspection *inspection, const struct thread *thread,
+                             const struct trace *trace);
+bool runtime_has_failed(const struct inspection *inspection);
+const char *runtime_find_unwritten(const struct inspection *inspection);
 void runtime_close(struct inspection *inspection);
 
 /* For the sampler, which reads one thread at a time. The last runs only the `classify` hooks. */
@@ -129,6 +150,12 @@ bool runtime_program_is(const struct inspection *inspection, const char *pattern
 /* Managed frames, innermost first. Only a language's own means of waiting are `in_runtime`. */
 const struct stack *runtime_keep_calls(const struct inspection *inspection, struct frame *calls,
                                        size_t count, const char *waiting_files);
+
+/* The function of one step, or NULL; and the innermost step in one of these, or their count. */
+const char *runtime_name_step(const struct inspection *inspection, const struct trace *trace,
+                              size_t step);
+size_t runtime_find_step(const struct inspection *inspection, const struct trace *trace,
+                         const char *functions);
 
 /* Whether one of these functions made the thread's present wait, directly or nearly so. */
 bool runtime_is_called_from(const struct stack *stack, const char *functions);

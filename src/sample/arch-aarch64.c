@@ -116,6 +116,13 @@ void arch_wind_back(struct user_state *user)
     user->general.pc -= INSTRUCTION;
 }
 
+/* The kernel has taken the number from x8 by now: see tracee_replace_call(). */
+bool arch_make_exit(struct user_state *user, int status)
+{
+    user->general.regs[0] = (uint8_t)status;
+    return true;
+}
+
 void arch_end_call(struct user_state *user, const struct call *call, int64_t result)
 {
     user->general.regs[0] = (uint64_t)result;

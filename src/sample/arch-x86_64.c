@@ -83,6 +83,15 @@ void arch_wind_back(struct user_state *user)
     user->general.rip -= SYSCALL_LENGTH;
 }
 
+bool arch_make_exit(struct user_state *user, int status)
+{
+    if (arch_entered_call(user).number == CALL_UNKNOWN)
+        return false;
+    user->general.orig_rax = SYS_exit_group;
+    user->general.rdi = (uint8_t)status;
+    return true;
+}
+
 void arch_end_call(struct user_state *user, const struct call *call, int64_t result)
 {
     user->general.rax = (uint64_t)result;

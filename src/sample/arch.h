@@ -78,6 +78,9 @@ int64_t arch_call_result(const struct user_state *user);
 /* Turns the registers of a call's entry into those that make that call afresh. */
 void arch_wind_back(struct user_state *user);
 
+/* Turns them into those of exit_group(status). False if the call is a 32-bit one. */
+bool arch_make_exit(struct user_state *user, int status);
+
 /* Makes the call return this, even if the kernel was about to start it again. */
 void arch_end_call(struct user_state *user, const struct call *call, int64_t result);
 

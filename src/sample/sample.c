@@ -127,6 +127,7 @@ static void merge_processes(struct snapshot *snapshot, const job_member_vec *mem
         struct process process = {
             .pid = member->pid,
             .rank = NO_RANK,
+            .exit = OWN_EXIT_UNREAD,
             .sample.start_time = member->start_time,
         };
 

@@ -25,6 +25,7 @@ struct pause {
     struct tracee_stop stop;
     duration until;
     struct user_state user;
+    bool is_changed; /* `user` is to be written back */
 };
 
 struct tracer {
@@ -114,6 +115,8 @@ static bool update_pause(struct pause *pause)
     if (pause->state == PAUSE_WANTED)
         pause->state = tracee_interrupt(pause->stop.tid) ? PAUSE_INTERRUPTED : PAUSE_NONE;
     if (pause->state != PAUSE_NONE && duration_now() >= pause->until) {
+        if (pause->state == PAUSE_HELD && pause->is_changed)
+            tracee_write_registers(pause->stop.tid, &pause->user);
         if (pause->state == PAUSE_HELD)
             tracee_resume(&pause->stop);
         pause->state = PAUSE_NONE;
@@ -258,6 +261,14 @@ bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_
     *user = pause->user;
     pthread_mutex_unlock(&tracer->lock);
     return held;
+}
+
+void tracer_change_registers(struct tracer *tracer, const struct user_state *user)
+{
+    pthread_mutex_lock(&tracer->lock);
+    tracer->pause.user = *user;
+    tracer->pause.is_changed = true;
+    pthread_mutex_unlock(&tracer->lock);
 }
 
 bool tracer_unpause(struct tracer *tracer)

@@ -26,4 +26,5 @@ void tracer_stop_reporting(struct tracer *tracer);
  * thread was held until then.
  */
 bool tracer_pause(struct tracer *tracer, pid_t tid, duration limit, struct user_state *user);
+void tracer_change_registers(struct tracer *tracer, const struct user_state *user);
 bool tracer_unpause(struct tracer *tracer);

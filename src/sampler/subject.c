@@ -39,6 +39,7 @@ struct subject *subject_open(struct bench *bench, struct newcomer *newcomer, con
     subject->process = VEC_PUSH(&subject->snapshot.processes,
                                 (struct process){ .pid = newcomer->pid,
                                                   .rank = NO_RANK,
+                                                  .exit = OWN_EXIT_UNREAD,
                                                   .sample.live_tid = newcomer->live_tid });
     subject->target = (struct target){ subject->process, newcomer->live_tid,
                                        fds[0],           fds[1],

@@ -1,6 +1,7 @@
 #include "stack/exports.h"
 
 #include <elf.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_CHAIN 1024
 #define MAX_IMPORTS 8192
+#define MAX_RELOCATIONS (1 << 20)
 #define MAX_IMPORT_NAME 32
 
 /* A filter, the buckets and the chains follow it. */
@@ -15,8 +17,7 @@ struct hash_table {
     uint32_t buckets, first_symbol, filter_words, filter_shift;
 };
 
-/* glibc turns the dynamic section's offsets into addresses, and musl does not. */
-static uint64_t find_table(struct memory *memory, const struct image *image, int64_t tag)
+static uint64_t find_entry(struct memory *memory, const struct image *image, int64_t tag)
 {
     Elf64_Dyn entry;
 
@@ -25,9 +26,17 @@ static uint64_t find_table(struct memory *memory, const struct image *image, int
             entry.d_tag == DT_NULL)
             break;
         if (entry.d_tag == tag)
-            return entry.d_un.d_ptr + (entry.d_un.d_ptr < image->bias ? image->bias : 0);
+            return entry.d_un.d_val;
     }
     return 0;
+}
+
+/* glibc turns the dynamic section's offsets into addresses, and musl does not. */
+static uint64_t find_table(struct memory *memory, const struct image *image, int64_t tag)
+{
+    uint64_t table = find_entry(memory, image, tag);
+
+    return table && table < image->bias ? table + image->bias : table;
 }
 
 static uint32_t gnu_hash(const char *name)
@@ -96,4 +105,33 @@ bool exports_has_import(struct memory *memory, const struct image *image, const 
             return true;
     }
     return false;
+}
+
+static uint64_t find_symbol_of_slot(struct memory *memory, const struct image *image, uint64_t slot,
+                                    int64_t table_tag, int64_t size_tag)
+{
+    uint64_t table = find_table(memory, image, table_tag);
+    uint64_t size = MIN(find_entry(memory, image, size_tag), MAX_RELOCATIONS * sizeof(Elf64_Rela));
+    Elf64_Rela row;
+
+    for (uint64_t at = 0; table && at < size && memory_read(memory, table + at, &row, sizeof row);
+         at += sizeof row) {
+        if (image->bias + row.r_offset == slot)
+            return ELF64_R_SYM(row.r_info);
+    }
+    return 0;
+}
+
+/* Code that was compiled with -fno-plt calls through the slots of ordinary relocations. */
+char *exports_name_slot(struct memory *memory, const struct image *image, uint64_t slot)
+{
+    uint64_t index = find_symbol_of_slot(memory, image, slot, DT_JMPREL, DT_PLTRELSZ)
+                         ?: find_symbol_of_slot(memory, image, slot, DT_RELA, DT_RELASZ);
+    Elf64_Sym symbol;
+
+    if (!index || !memory_read(memory, find_table(memory, image, DT_SYMTAB) + index * sizeof symbol,
+                               &symbol, sizeof symbol))
+        return NULL;
+    return memory_string(memory, find_table(memory, image, DT_STRTAB) + symbol.st_name,
+                         MAX_IMPORT_NAME);
 }

@@ -124,6 +124,7 @@ static void resolve_policy(struct watched *watched)
 
     bool may_opt_out = policy->heeds_overrides;
     policy->patience = MAX(policy->patience, may_opt_out ? visit->state.own_patience : 0);
+    watched->responder.wish = visit->overrides.finish;
     watched->responder.exemption =
         step_find_exemption(&watched->report.snapshot, policy, &visit->overrides);
 }

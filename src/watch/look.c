@@ -219,6 +219,8 @@ void look(struct watched *watched, enum depth depth)
     look_begin(watched);
     advance_clock(&snapshot->history, watched->settings.interval);
     sample_begin_look(snapshot);
+    VEC_EACH (process, &snapshot->processes)
+        process->exit = OWN_EXIT_UNREAD;
     if (depth == DEPTH_COUNTERS)
         read_counters(watched);
     else

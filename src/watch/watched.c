@@ -4,6 +4,8 @@
 
 #include "base/alloc.h"
 #include "judge/judge.h"
+#include "sample/force_exit.h"
+#include "watch/look.h"
 
 void watched_describe_host(struct snapshot *snapshot)
 {
@@ -39,6 +41,8 @@ struct watched *watched_new(struct job job, const struct watch_settings *setting
                        .supervisor = supervisor,
                        .job = &watched->job,
                        .let_go = let_go,
+                       .force_exit = force_exit,
+                       .crash_tracer = settings->read.tracer,
                        .tracer = settings->read.follower },
         .following = { .follower = settings->read.follower },
         .dispatch = { .snapshot = &watched->report.snapshot,
@@ -124,8 +128,24 @@ void watched_judge_event(struct watched *watched, struct event event)
     watched_judge(watched);
 }
 
+/* That may mean searching all of a process's memory, so no other look does it. */
+static void read_exit(struct watched *watched)
+{
+    pid_t *wanted = &watched->dispatch.settings.exit_of;
+
+    *wanted = respond_find_exit_to_read(&watched->responder, &watched->report);
+    if (!*wanted)
+        return;
+    responder_allow(&watched->responder, 0);
+    look(watched, DEPTH_CONFIRM);
+    watched_judge(watched);
+    *wanted = 0;
+}
+
 enum response watched_respond(struct watched *watched)
 {
+    read_exit(watched);
+
     bool may_write = watched->settings.progress.count > 0 &&
                      respond_has_work(&watched->responder, &watched->report);
     enum response response = respond(&watched->responder, &watched->report);

@@ -152,6 +152,7 @@ void dispatch_pass(struct dispatch *dispatch, enum depth depth, duration deadlin
         .follower = dispatch->settings.follower,
         .crashed = dispatch->crashed,
         .lines = dispatch->settings.lines,
+        .exit_of = dispatch->settings.exit_of,
         .locals = dispatch->settings.locals,
         .only_own_lines = dispatch->settings.only_own_lines,
         .debuginfod = dispatch->settings.debuginfod,

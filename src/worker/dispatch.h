@@ -12,6 +12,7 @@ struct read_settings {
     struct follower *follower; /* NULL unless turns are to be followed */
     bool lines;                /* look up source lines for the stacks that are shown */
     bool only_own_lines;       /* and of those, only for frames that may be the user's own */
+    pid_t exit_of;             /* the process whose `exit` is to be read, or 0 */
     bool locals;               /* read the variables of own frames in the stacks that are shown */
     const char *debuginfod;    /* the servers to ask for debug files, or NULL for none */
 };

@@ -101,6 +101,7 @@ static void wire_examination(struct wire *wire, struct examination *examination)
     WIRE(wire, snapshot->history.looks, UINT64_MAX);
     WIRE(wire, examination->stop, STOP_ALWAYS);
     WIRE(wire, examination->lines, true);
+    WIRE(wire, examination->exit_of, INT32_MAX);
     WIRE(wire, examination->locals, true);
     WIRE(wire, examination->only_own_lines, true);
     WIRE(wire, examination->wants_command, true);

@@ -20,6 +20,7 @@ struct examination {
     struct tracer *tracer; /* in the watcher only */
     struct follower *follower;
     const struct crashed_process *crashed; /* unless NULL, the one target is held in its exit */
+    pid_t exit_of;                         /* see struct read_settings */
     bool lines, locals, only_own_lines;
     const char *debuginfod;
     bool wants_command;         /* the root's arguments are not yet known */

@@ -1,5 +1,6 @@
 #include "worker/examine.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -234,6 +235,40 @@ static bool keeps_frames(const struct plan *plan, const struct process *process)
     return false;
 }
 
+/* A stop is made only for a status that is in a register which no call has saved. */
+static int read_exit_status(struct examiner *examiner, const struct inspection *inspection,
+                            struct thread *thread)
+{
+    int status = thread->tid == inspection->process->exiting_thread ? NO_EXIT_STATUS : NOT_EXITING;
+
+    if (trace_as_needed(examiner, inspection, thread, DETAIL_SHOWN) == GAP_NONE)
+        status = runtime_read_exit_status(inspection, thread, &examiner->trace);
+    if (status == NO_EXIT_STATUS &&
+        trace_thread(examiner, inspection, thread, NEED_REGISTERS) == GAP_NONE)
+        status = MAX(runtime_read_exit_status(inspection, thread, &examiner->trace), status);
+    return status;
+}
+
+/* If several threads are ending the process, either might win, so they must agree. */
+static void read_exit(struct examiner *examiner, const struct inspection *inspection)
+{
+    struct own_exit exit = { .was_read = true, .status = NOT_EXITING };
+
+    VEC_EACH (thread, &inspection->process->threads) {
+        int status =
+            thread_is_live(thread) ? read_exit_status(examiner, inspection, thread) : NOT_EXITING;
+
+        exit.has_failed |= status > 0;
+        if (status != NOT_EXITING)
+            exit.status =
+                exit.status == NOT_EXITING || exit.status == status ? status : NO_EXIT_STATUS;
+    }
+    exit.status = MAX(exit.status, NO_EXIT_STATUS);
+    exit.has_failed |= exit.status == NO_EXIT_STATUS && runtime_has_failed(inspection);
+    exit.unwritten = runtime_find_unwritten(inspection);
+    inspection->process->exit = exit;
+}
+
 static void examine_process(struct examiner *examiner, const struct target *target)
 {
     const struct examination *examination = &examiner->examination;
@@ -275,6 +310,8 @@ static void examine_process(struct examiner *examiner, const struct target *targ
         runtime_read_assignments(&inspection);
         process_input_read(&inspection);
     }
+    if (process->pid == examination->exit_of)
+        read_exit(examiner, &inspection);
     runtime_close(&inspection);
     if (examination->plan.depth >= DEPTH_STACKS && examination->lines)
         add_quotes(&code, process);

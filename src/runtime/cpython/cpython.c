@@ -10,6 +10,7 @@
 #include "runtime/cpython/pools.h"
 #include "runtime/cpython/position.h"
 #include "runtime/cpython/pycode.h"
+#include "runtime/cpython/pyexit.h"
 #include "runtime/cpython/pythreads.h"
 #include "runtime/cpython/threading.h"
 #include "runtime/cpython/variables.h"
@@ -79,7 +80,7 @@ static void classify(const struct inspection *inspection)
         callback_find(inspection, &python_callbacks);
     }
     VEC_EACH (thread, &process->threads) {
-        if (stack_find_function(thread->stack, "Py_FinalizeEx|Py_Finalize|_Py_Finalize*"))
+        if (stack_find_function(thread->stack, PYTHON_FINALIZERS))
             runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
     }
     if (process->phase != PHASE_RUNNING)
@@ -120,5 +121,8 @@ const struct runtime cpython_runtime = {
     .variable = variables_read,
     .origins = find_origins,
     .assignments = read_assignments,
+    .exit_status = pyexit_status,
+    .has_failed = pyexit_has_failed,
+    .buffers = pyexit_read_buffers,
     .close = close_python,
 };

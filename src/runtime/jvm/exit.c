@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "runtime/jvm/owners.h"
 #include "runtime/jvm/walk.h"
 #include "runtime/reader.h"
+#include "stack/foresee.h"
 
 static struct holder holder_for(const struct thread *thread, unsigned group)
 {
@@ -82,4 +84,32 @@ void exit_classify(const struct inspection *inspection, struct vm *vm,
     }
     if (destroyer)
         await_non_daemons(inspection->process, threads, destroyer);
+}
+
+/*
+ * System.exit() has its status as an argument, which can be read while it is interpreted. Once main
+ * has returned or thrown, only the launcher knows which.
+ */
+int exit_read_status(const struct inspection *inspection, struct vm *vm,
+                     const struct java_thread *java, const struct trace *trace)
+{
+    struct walk walk;
+    uint8_t status;
+
+    walk_from(vm, walk_anchor(vm, java->address), false, &walk);
+    for (const struct java_call *call = walk.calls; call < walk.calls + walk.count; call++) {
+        if (call->method && text_matches(call->method->function, "java.lang.Shutdown.exit"))
+            return call->locals && memory_read(vm->memory, call->locals, &status, sizeof status)
+                       ? status
+                       : NO_EXIT_STATUS;
+    }
+    if (strcmp(java->thread->runtime_name, "DestroyJavaVM") != 0)
+        return NOT_EXITING;
+    for (size_t i = 0; i < trace->count; i++) {
+        struct frame frame = code_frame(inspection->code, trace->steps[i].site);
+
+        if (text_matches(frame_module_name(&frame), "libjli.so"))
+            return foresee_status(inspection->code, trace, i, FORESEE_RESULT);
+    }
+    return NO_EXIT_STATUS;
 }

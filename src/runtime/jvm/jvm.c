@@ -13,6 +13,7 @@
 #include "runtime/jvm/heap.h"
 #include "runtime/jvm/method.h"
 #include "runtime/jvm/owners.h"
+#include "runtime/jvm/streams.h"
 #include "runtime/jvm/walk.h"
 #include "runtime/reader.h"
 
@@ -253,6 +254,26 @@ static char *read_variable(const struct inspection *inspection, const struct thr
     return NULL;
 }
 
+static int read_exit_status(const struct inspection *inspection, const struct thread *thread,
+                            const struct trace *trace)
+{
+    struct jvm *jvm = inspection->state;
+    const struct java_thread *java =
+        threads_find(&jvm->threads, process_thread(inspection->process, thread->tid));
+
+    return java ? exit_read_status(inspection, &jvm->vm, java, trace) : NOT_EXITING;
+}
+
+static void read_buffers(const struct inspection *inspection, struct unwritten *unwritten)
+{
+    struct jvm *jvm = inspection->state;
+
+    if (jvm->threads.count > 0)
+        streams_read_java(&jvm->vm, unwritten);
+    else
+        unwritten_note_unread(unwritten, "its JVM");
+}
+
 const struct runtime jvm_runtime = {
     .name = "jvm",
     .libraries = VM_FILE,
@@ -270,5 +291,7 @@ const struct runtime jvm_runtime = {
     .tasks = knows_timers,
     .classify = classify,
     .variable = read_variable,
+    .exit_status = read_exit_status,
+    .buffers = read_buffers,
     .close = close_jvm,
 };

@@ -18,8 +18,10 @@
 #include "runtime/mono/object.h"
 #include "runtime/mono/owners.h"
 #include "runtime/mono/signals.h"
+#include "runtime/mono/streams.h"
 #include "runtime/mono/timers.h"
 #include "runtime/reader.h"
+#include "stack/foresee.h"
 
 #define RUNTIME_FILES "mono|mono-sgen*|mono-boehm|libmono*-2.0.so*|libmono.so*"
 #define PRECOMPILED_FILES "*.dll.so|*.exe.so"
@@ -28,6 +30,7 @@
 #define MAX_SOCKETS 16384
 
 #define EXIT_CALL "Environment.Exit"
+#define EVENT_CALL "*:runtime_invoke_void*_object_object"
 
 struct mono {
     struct inspection inspection; /* the one that `open` is given does not last */
@@ -349,6 +352,56 @@ static void classify(const struct inspection *inspection)
         runtime_mark_bystanders(process, is_managed);
 }
 
+/* What Main returned, or Environment.ExitCode. Environment.Exit sets it too. */
+static int read_exit_code(const struct inspection *inspection)
+{
+    struct memory *memory = inspection->target->memory;
+    uint64_t getter = code_find_symbol(inspection->code, find_runtime(inspection),
+                                       "mono_environment_exitcode_get");
+    uint64_t variable = getter ? arch_getter_variable(memory, getter) : 0;
+    uint8_t code;
+
+    return variable && memory_read(memory, variable, &code, sizeof code) ? code : NO_EXIT_STATUS;
+}
+
+/* Outside the exit, the runtime calls an event's handler for an exception that nothing caught. */
+static bool is_dying(const struct thread *thread)
+{
+    return !is_finalizer(thread) && stack_find_function(thread->stack, EVENT_CALL);
+}
+
+/* Environment.Exit goes by its argument, and Main may have overwritten the variable since. */
+static int read_exit_status(const struct inspection *inspection, const struct thread *thread,
+                            const struct trace *trace)
+{
+    if (!text_matches(thread->wait.call, EXIT_CALL) &&
+        !stack_find_function(thread->stack, "System.Environment:Exit")) {
+        if (has_left_main(thread->stack))
+            return read_exit_code(inspection);
+        return is_dying(thread) ? EXIT_FAILURE : NOT_EXITING;
+    }
+    for (size_t i = 0; i < trace->count; i++) {
+        struct frame frame = code_frame(inspection->code, trace->steps[i].site);
+        int status = is_in_runtime(inspection, &frame)
+                         ? foresee_status(inspection->code, trace, i, FORESEE_EXIT)
+                         : NO_EXIT_STATUS;
+
+        if (status != NO_EXIT_STATUS)
+            return status;
+    }
+    return NO_EXIT_STATUS;
+}
+
+static bool has_failed(const struct inspection *inspection)
+{
+    return read_exit_code(inspection) > 0;
+}
+
+static void read_buffers(const struct inspection *inspection, struct unwritten *unwritten)
+{
+    mono_read_streams(&((const struct mono *)inspection->state)->vm, unwritten);
+}
+
 const struct runtime mono_runtime = {
     .name = "mono",
     .functions = "mono_*|monoeg_*|ves_icall*|wrapper_*",
@@ -361,5 +414,8 @@ const struct runtime mono_runtime = {
     .frames = add_frames,
     .tasks = read_timers,
     .classify = classify,
+    .exit_status = read_exit_status,
+    .has_failed = has_failed,
+    .buffers = read_buffers,
     .close = close_mono,
 };
