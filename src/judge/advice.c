@@ -7,7 +7,7 @@
 #include "judge/shape.h"
 
 #define WORK_MAY_BE_DONE "The work may be done: check the output. "
-#define UNTIL_THEN " Until then, 'hangdog run --kill --done-if COMMAND' keeps a good result."
+#define UNTIL_THEN " Until then, 'hangdog run --kill --finish' lets it exit with its own status."
 
 static const char *const by_kind[FINDING_NO_PROGRESS + 1] = {
     [FINDING_STOPPED] =
