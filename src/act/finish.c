@@ -44,6 +44,12 @@ const struct finding *finish_find(const struct responder *responder, const struc
     return NULL;
 }
 
+bool finish_may_be_asked_for(const struct responder *responder)
+{
+    return responder->done.is_finishable && responder->policy->heeds_overrides &&
+           !responder->policy->only_looks;
+}
+
 bool finish_is_asked_for(const struct responder *responder, bool is_exempt)
 {
     const struct policy *policy = responder->policy;

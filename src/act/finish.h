@@ -9,6 +9,9 @@ const struct finding *finish_find(const struct responder *responder, const struc
 const struct process *finish_find_process(const struct report *report,
                                           const struct finding *finding);
 
+/* An owner can ask at any time, whether or not they have been warned. */
+bool finish_may_be_asked_for(const struct responder *responder);
+
 /* By the site or the job's owner. Only the owner's own word outweighs an exemption. */
 bool finish_is_asked_for(const struct responder *responder, bool is_exempt);
 

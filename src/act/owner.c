@@ -12,6 +12,7 @@
 #include "act/save.h"
 #include "act/warning_mark.h"
 #include "base/alloc.h"
+#include "base/text.h"
 #include "os/stderr.h"
 
 #define TELL_LIMIT (6 * PROGRAM_LIMIT)
@@ -255,5 +256,5 @@ void owner_say(const struct responder *responder, const struct report *report, c
     AUTO_FREE char *line = alloc_format(CONTROL_PREFIX "%s\n", clean);
 
     responder_allow(responder, TELL_LIMIT);
-    tell_in_output(responder, report, line);
+    free(tell_in_output(responder, report, line, &(bool){ false }));
 }

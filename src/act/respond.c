@@ -57,16 +57,10 @@ static bool is_due(struct responder *responder, struct step step)
     return step.hold ? done->held != step.hold : !done->spared;
 }
 
-/* An owner can ask for finishing at any time, whether or not they have been warned. */
-static bool may_be_asked_to_finish(const struct responder *responder, const struct report *report)
-{
-    return responder->policy->heeds_overrides && !responder->policy->only_looks &&
-           finish_find(responder, report);
-}
-
 pid_t respond_find_exit_to_read(struct responder *responder, const struct report *report)
 {
-    if (may_be_asked_to_finish(responder, report))
+    responder->done.is_finishable = finish_find(responder, report);
+    if (finish_may_be_asked_for(responder))
         owner_consult(responder, report,
                       notify_is_for_sweep(responder) ? AGE_BEFORE_STEP : AGE_IN_GRACE);
 
@@ -77,9 +71,9 @@ pid_t respond_find_exit_to_read(struct responder *responder, const struct report
 bool respond_is_pending(struct responder *responder, const struct report *report)
 {
     if (responder->done.action == ACTION_WARNED || responder->done.is_kept ||
-        responder->record.state == RECORD_UNANSWERED || may_be_asked_to_finish(responder, report))
+        responder->record.state == RECORD_UNANSWERED || finish_may_be_asked_for(responder))
         owner_consult(responder, report, AGE_IN_GRACE);
-    return is_due(responder, step_find(responder, report)) ||
+    return is_due(responder, step_find(responder, report)) || step_awaits_finishing(responder) ||
            step_has_recovered(responder, report) || step_is_newly_kept(responder) ||
            recovery_is_due(responder, report) || find(responder, report, notify_is_unprinted) ||
            find(responder, report, is_unhooked);
@@ -313,6 +307,7 @@ enum response respond(struct responder *responder, struct report *report)
     }
     account_for(responder, report);
     note_witnesses(&responder->done, report, responder->done.warned_at != warned_at);
+    responder->done.is_finishable = finish_find(responder, report);
     if (responder->done.action == ACTION_FINISHED)
         finish_forget(responder);
     responder->wants_second_look = response == RESPONSE_LOOK_AGAIN;

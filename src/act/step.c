@@ -176,6 +176,12 @@ struct step step_find(struct responder *responder, const struct report *report)
     return find_warning_or_end(responder, report);
 }
 
+bool step_awaits_finishing(const struct responder *responder)
+{
+    return responder->done.is_finishable && !responder->policy->dry_run &&
+           finish_is_asked_for(responder, find_exemption(responder));
+}
+
 bool step_is_taken(struct step step)
 {
     return step.action && !step.exemption;

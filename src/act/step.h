@@ -12,6 +12,9 @@ struct step {
 
 struct step step_find(struct responder *responder, const struct report *report);
 
+/* Whether finishing has been asked for since the job was last examined. */
+bool step_awaits_finishing(const struct responder *responder);
+
 bool step_is_taken(struct step step);
 
 /* For the responder's `exemption`. */

@@ -72,6 +72,7 @@ struct actions {
     bool was_unanswered;     /* it did not answer then */
     duration outage;         /* how much of the time since the warning it may have been down */
     uint64_t left_alone_for; /* a hash of the cause that `judge` last gave for that, or 0 */
+    bool is_finishable;      /* when it was last examined, if anyone had asked */
     uint64_t unfinishable;   /* marks a process that was not fit to be finished, or 0 */
     char *owner_path;        /* of the owner's copy of the report, or NULL */
 

@@ -896,6 +896,7 @@ static const struct field_row actions_rows[] = {
     { "unanswered", FLAG(was_unanswered), IN_STATE },
     { "outage_ns", AMOUNT(outage), IN_STATE },
     { "left_alone_for", BITS(left_alone_for), IN_STATE },
+    { "finishable", FLAG(is_finishable), IN_STATE },
     { "unfinishable", BITS(unfinishable), IN_STATE },
     { "owner_path", STRING(owner_path), IN_STATE },
     { "witnesses", VECTOR_OF(witnesses, uint64_t, &mark_type), IN_STATE },

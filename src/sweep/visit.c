@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "act/account.h"
+#include "act/finish.h"
 #include "act/notify.h"
 #include "act/owner.h"
 #include "act/recovery.h"
@@ -232,7 +233,7 @@ static bool begin_examining(struct watched *watched)
     snapshot->scope.has_guests = has_guests(visit, &snapshot->job);
     resolve_policy(watched);
     tell_policy(watched);
-    if (!is_due(watched))
+    if (!is_due(watched) && !finish_may_be_asked_for(&watched->responder))
         return false;
     if (watched->settings.policy.heeds_overrides || visit->visits->format == FORMAT_SNAPSHOT ||
         is_unnamed(visit)) {

@@ -367,7 +367,7 @@ static int read_exit_code(const struct inspection *inspection)
 /* Outside the exit, the runtime calls an event's handler for an exception that nothing caught. */
 static bool is_dying(const struct thread *thread)
 {
-    return !is_finalizer(thread) && stack_find_function(thread->stack, EVENT_CALL);
+    return !is_finalizer(thread) && stack_find_method(thread->stack, EVENT_CALL);
 }
 
 /* Environment.Exit goes by its argument, and Main may have overwritten the variable since. */
@@ -375,7 +375,7 @@ static int read_exit_status(const struct inspection *inspection, const struct th
                             const struct trace *trace)
 {
     if (!text_matches(thread->wait.call, EXIT_CALL) &&
-        !stack_find_function(thread->stack, "System.Environment:Exit")) {
+        !stack_find_method(thread->stack, "System.Environment:Exit")) {
         if (has_left_main(thread->stack))
             return read_exit_code(inspection);
         return is_dying(thread) ? EXIT_FAILURE : NOT_EXITING;
