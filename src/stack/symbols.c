@@ -13,10 +13,13 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-/* Extents are chained by the page that they start in. The few that are large have the last chain.
+/*
+ * An extent is chained by the block that it starts in, of the least of these sizes that it would
+ * fit. So an address has only two blocks of each size to search. These are numbers of bits.
  */
-#define PAGE_BITS 12
-#define MAX_SMALL_PAGES 4
+#define LEAST_BLOCK 11
+#define BLOCK_STEP 4
+#define MOST_BLOCK 63
 
 struct extent {
     uint64_t start, size;
@@ -65,9 +68,18 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog)
     return catalog_string(catalog, demangled ?: bare);
 }
 
-static uint32_t *find_chain(const struct symbols *symbols, uint64_t page)
+static uint32_t *find_chain(const struct symbols *symbols, uint64_t block)
 {
-    return &symbols->chains[page % symbols->chain_count];
+    return &symbols->chains[block % symbols->chain_count];
+}
+
+static int choose_block(uint64_t size)
+{
+    int bits = LEAST_BLOCK;
+
+    while (bits < MOST_BLOCK && size >> bits)
+        bits += BLOCK_STEP;
+    return bits;
 }
 
 /* dwfl_module_addrinfo() decodes the whole table for each address. This does so once. */
@@ -76,7 +88,7 @@ static void list_extents(struct symbols *symbols)
     int count = MAX(dwfl_module_getsymtab(symbols->file), 0);
 
     symbols->chain_count = (size_t)count / 8 + 1;
-    symbols->chains = alloc_zeroed(symbols->chain_count + 1, sizeof *symbols->chains);
+    symbols->chains = alloc_zeroed(symbols->chain_count, sizeof *symbols->chains);
     for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr start;
@@ -88,9 +100,7 @@ static void list_extents(struct symbols *symbols)
             continue;
 
         int binding = GELF_ST_BIND(symbol.st_info);
-        uint32_t *chain = symbol.st_size >> PAGE_BITS < MAX_SMALL_PAGES
-                              ? find_chain(symbols, start >> PAGE_BITS)
-                              : &symbols->chains[symbols->chain_count];
+        uint32_t *chain = find_chain(symbols, start >> choose_block(symbol.st_size));
         VEC_PUSH(&symbols->extents, (struct extent){ start, symbol.st_size, name, *chain,
                                                      binding == STB_GLOBAL ? BINDING_GLOBAL
                                                      : binding == STB_WEAK ? BINDING_WEAK
@@ -128,11 +138,11 @@ const char *symbols_function(struct symbols *symbols, uint64_t address, struct c
     if (!symbols->chains)
         list_extents(symbols);
 
-    const struct extent *best =
-        search_chain(symbols, symbols->chains[symbols->chain_count], address, NULL);
-    for (uint64_t back = 0; back <= MAX_SMALL_PAGES; back++)
-        best = search_chain(symbols, *find_chain(symbols, (address >> PAGE_BITS) - back), address,
-                            best);
+    const struct extent *best = NULL;
+    for (int bits = LEAST_BLOCK; bits <= MOST_BLOCK; bits += BLOCK_STEP) {
+        best = search_chain(symbols, *find_chain(symbols, address >> bits), address, best);
+        best = search_chain(symbols, *find_chain(symbols, (address >> bits) - 1), address, best);
+    }
     return best ? symbols_plain_name(best->name, catalog) : NULL;
 }
 
