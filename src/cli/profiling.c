@@ -69,7 +69,8 @@ static void take_sample(struct profiling *profiling, struct watched *job,
     const struct posture *posture = &sample->posture;
 
     profiling->read_some |= posture->stack || posture->gap != GAP_REFUSED;
-    profiling->missed_some |= !posture->stack || !posture->stack->complete;
+    profiling->missed_some |=
+        posture->stack ? !posture->stack->complete : posture->gap != GAP_KERNEL;
     profile_add(&profiling->report.profile, sample);
     if (profiling->options->watch.act.report)
         profile_add(&job->report.profile, sample);

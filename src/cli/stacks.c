@@ -20,7 +20,7 @@ struct stacks {
 static void note_coverage(struct stacks *stacks, const struct snapshot *snapshot)
 {
     THREAD_EACH (process, thread, snapshot) {
-        if (thread->state == THREAD_ZOMBIE)
+        if (thread->state == THREAD_ZOMBIE || thread->gap == GAP_KERNEL)
             continue;
         stacks->read_some |= thread->stack || thread->gap != GAP_REFUSED;
         stacks->missed_some |= !thread->stack || !thread->stack->complete;

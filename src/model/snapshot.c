@@ -23,7 +23,7 @@ const struct names oom_names = NAMES([OOM_NONE] = "none", [OOM_IN_CGROUP] = "in_
 
 const struct names stack_gap_names =
     NAMES([GAP_REFUSED] = "refused", [GAP_UNSAFE] = "unsafe", [GAP_MOVED] = "moved",
-          [GAP_LOST] = "lost", [GAP_FOREIGN] = "foreign");
+          [GAP_LOST] = "lost", [GAP_FOREIGN] = "foreign", [GAP_KERNEL] = "kernel");
 
 const struct names process_phase_names =
     NAMES([PHASE_RUNNING] = "running", [PHASE_MAIN_RETURNED] = "main_returned",

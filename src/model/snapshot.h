@@ -50,6 +50,7 @@ enum stack_gap {
     GAP_MOVED,   /* it ended or ran on while it was read */
     GAP_LOST,    /* the worker crashed or missed its deadline */
     GAP_FOREIGN, /* it is 32-bit, or in a 32-bit system call; its wait is not known either */
+    GAP_KERNEL,  /* the kernel started it, and it has none */
 };
 extern const struct names stack_gap_names;
 

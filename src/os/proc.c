@@ -138,7 +138,9 @@ static bool is_group_stop(uint64_t exit_code)
     return exit_code >> 8 == PTRACE_EVENT_STOP && (exit_code & 0xff) != SIGTRAP;
 }
 
-#define PF_FORKNOEXEC 0x40 /* from the kernel's sched.h */
+/* From the kernel's sched.h. */
+#define PF_FORKNOEXEC 0x40
+#define PF_IO_WORKER 0x10
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
@@ -186,6 +188,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         .system_ticks = field[STIME],
         .threads = field[THREADS],
         .start_time = field[START_TIME],
+        /* Before Linux 5.10 that flag meant a virtual CPU. */
+        .is_kernels = field[FLAGS] & PF_IO_WORKER && strncmp(open, "(iou-", strlen("(iou-")) == 0,
         .is_forked = field[FLAGS] & PF_FORKNOEXEC,
         /* The stack starts at the top of the address space, which only 32 bits keep this low. */
         .is_32_bit = field[START_STACK] != 0 && field[START_STACK] <= UINT32_MAX,

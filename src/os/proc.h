@@ -47,6 +47,7 @@ struct proc_stat {
     uint64_t threads;
     uint64_t start_time; /* in clock ticks since boot: with the pid, it identifies a process */
     bool is_forked;      /* it has called no exec since it was made */
+    bool is_kernels;     /* a thread that io_uring has started, which never runs the program */
     bool is_32_bit;      /* false if it has exited, or may not be read */
 };
 

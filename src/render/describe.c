@@ -39,6 +39,7 @@ static const char *const gap_phrases[] = {
     [GAP_MOVED] = "it moved on while it was read",
     [GAP_LOST] = "unwinding failed or took too long",
     [GAP_FOREIGN] = "it runs 32-bit code",
+    [GAP_KERNEL] = "it runs only in the kernel",
 };
 
 const char *describe_gap(enum stack_gap gap)

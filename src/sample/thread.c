@@ -398,5 +398,7 @@ bool thread_sample(int tasks, struct thread *thread, enum thoroughness thoroughn
         drop_wait_and_stack(thread);
     if (sample->is_32_bit)
         thread->gap = GAP_FOREIGN;
+    if (stat.is_kernels)
+        thread->gap = GAP_KERNEL;
     return true;
 }

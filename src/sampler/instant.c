@@ -341,6 +341,17 @@ static bool prepare(struct subject *subject, struct strand *strand)
     return !strand->trap.ring && (has_trap(subject, strand) || !was_ready);
 }
 
+static void take_kernels(struct subject *subject, struct strand *strand)
+{
+    struct proc_stat stat;
+
+    if (pulse_read_stat(&strand->pulse, &stat))
+        begin(subject, strand,
+              stat.state == 'R'
+                  ? (struct posture){ share_out(subject, strand, NULL), .gap = GAP_KERNEL }
+                  : (struct posture){ ACTIVITY_WAITS, WAIT_OTHER, .gap = GAP_KERNEL });
+}
+
 static void read_afresh(struct subject *subject, struct strand *strand)
 {
     struct sighting *sighting = &subject->bench->sighting;
@@ -410,6 +421,10 @@ void instant_take(struct subject *subject, struct strand *strand, const struct c
     }
     instant_end(subject, strand);
     strand->counters = *counters;
+    if (subject_thread(subject, strand)->gap == GAP_KERNEL) {
+        take_kernels(subject, strand);
+        return;
+    }
     read_afresh(subject, strand);
     strand->is_unwoken = strand->has_sample && posture->activity >= ACTIVITY_WAITS;
     strand->is_provisional =

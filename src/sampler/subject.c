@@ -139,6 +139,7 @@ static void read_names(struct subject *subject)
         memcpy(thread->name, stat.name, sizeof thread->name);
         thread->sample.state = stat.state;
         thread->sample.is_32_bit = stat.is_32_bit;
+        thread->gap = stat.is_kernels ? GAP_KERNEL : GAP_NONE;
         if (thread->tid == process->pid)
             memcpy(process->name, stat.name, sizeof process->name);
     }

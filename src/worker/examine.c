@@ -129,6 +129,8 @@ static enum stack_gap trace_as_needed(struct examiner *examiner,
 {
     enum stack_gap gap = GAP_MOVED;
 
+    if (thread->gap == GAP_KERNEL)
+        return GAP_KERNEL;
     if (decode_is_foreign(inspection->target, thread))
         return GAP_FOREIGN;
     if (detail < DETAIL_SHOWN && !inspection->process->may_spin && !thread_is_asleep(thread))
