@@ -119,7 +119,7 @@ static void collect(struct profiling *profiling, const struct supervisor *superv
         for (size_t i = 0; i < count; i++) {
             struct sampler **sampler = &profiling->samplers.items[i];
 
-            if (*sampler && events[count].revents)
+            if (*sampler && (end < 0 ? supervisor->shared->interrupted : events[count].revents))
                 sampler_finish(*sampler);
             if (!*sampler || (!events[i].revents && !sampler_is_done(*sampler)) ||
                 take_samples(profiling, profiling->jobs->items[i], *sampler))

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/job_option.h"
 #include "cli/profiling.h"
+#include "os/supervised.h"
 #include "render/digest.h"
 #include "render/line.h"
 #include "render/own_view.h"
@@ -194,8 +195,11 @@ static int run(const struct options *options)
 {
     if (options->given[OPTION_JOB])
         return sample_jobs(options);
-    if (!is_command(options->operands))
+    if (!is_command(options->operands)) {
+        if (!is_once(options) && !prints_each(options))
+            supervised_hold_interrupt();
         return targets_supervise(options, sample, COVERAGE_NOTHING);
+    }
     if (options->each) {
         diag_say("--each takes a process id; for a command there is only its profile");
         return COVERAGE_NOTHING;

@@ -19,10 +19,42 @@
 struct supervised {
     struct supervisor supervisor;
     int output[2], messages[2];
-    int children; /* a signalfd for SIGCHLD */
+    int children; /* a signalfd for SIGCHLD, and for SIGINT if that is held */
     bool keeps_input;
     int error; /* of a write to standard output */
 };
+
+static void mask_interrupt(int how)
+{
+    sigset_t interrupt;
+
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(how, &interrupt, NULL);
+}
+
+void supervised_hold_interrupt(void)
+{
+    struct sigaction action;
+
+    if (sigaction(SIGINT, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        mask_interrupt(SIG_BLOCK);
+}
+
+static void take_signals(struct supervised *supervised)
+{
+    struct supervisor *supervisor = &supervised->supervisor;
+    int status;
+
+    for (struct signalfd_siginfo info; read(supervised->children, &info, sizeof info) > 0;) {
+        if (info.ssi_signo == SIGINT) {
+            supervisor->shared->interrupted = true;
+            mask_interrupt(SIG_UNBLOCK);
+        } else if (waitpid(supervisor->watcher, &status, WNOHANG) > 0) {
+            supervisor_note_exit(supervisor, status);
+        }
+    }
+}
 
 static bool open_channels(struct supervised *supervised)
 {
@@ -32,6 +64,7 @@ static bool open_channels(struct supervised *supervised)
     sigaddset(&child, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &child, NULL);
+    sigaddset(&child, SIGINT);
     supervised->children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
     return supervised->children >= 0 && pipe(supervised->output) == 0 &&
            pipe(supervised->messages) == 0 &&
@@ -81,13 +114,9 @@ static void supervise(struct supervised *supervised)
             { supervised->children, POLLIN, 0 },
             {},
         };
-        struct signalfd_siginfo info;
-        int status;
 
         supervisor_poll(supervisor, events, ARRAY_COUNT(events), 0);
-        if (read(supervised->children, &info, sizeof info) > 0 &&
-            waitpid(supervisor->watcher, &status, WNOHANG) > 0)
-            supervisor_note_exit(supervisor, status);
+        take_signals(supervised);
         copy_streams(supervised);
     }
     if (supervisor->state == SUPERVISOR_LOST)
@@ -110,6 +139,8 @@ static int run(struct supervised supervised,
     }
 
     supervise(&supervised);
+    if (supervised.supervisor.shared->interrupted)
+        raise(SIGINT);
     if (lost_at)
         *lost_at = supervised.supervisor.shared->job;
     errno = supervised.error; /* main() words it */

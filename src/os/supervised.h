@@ -17,3 +17,7 @@ int supervised_run(int (*work)(const struct supervisor *supervisor, void *contex
 /* The same for a watcher that reads the caller's standard input. */
 int supervised_serve(int (*work)(const struct supervisor *supervisor, void *context), void *context,
                      int failure_status);
+
+/* Before that: a first SIGINT then only sets `interrupted`, and takes effect when the work is done.
+ */
+void supervised_hold_interrupt(void);
