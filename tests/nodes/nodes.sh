@@ -120,7 +120,8 @@ expect_skip_is_cancelled() {
     await have_no_jobs
     expect_match "$1.out" 'looks hung'
     expect_match "$1.out" '^hangdog: mpi_stall \(likely\)'
-    expect_match "$1.out" "rank 1 on node[23] is in MPI_Barrier at ranks.c:$line,"
+    sed 's/^hangdog: *//' "$1.out" | tr '\n' ' ' >unwrapped
+    expect_match unwrapped "rank 1 on node[23] is in MPI_Barrier at ranks.c:$line,"
     expect_match "$1.out" "> ranks.c:$line in main: +MPI_Barrier"
 
     alice cat "$(sed -n 's/.*run: hangdog show //p' "$1.out" | tail -n 1)" >report.json
