@@ -11,6 +11,7 @@
 #define MAX_FALSE_MAGICS 16
 #define BEST_DEFLATION 1032
 #define MAX_PATH 4096
+#define MAX_STREAMS 16
 
 enum {
     TABLE_DOCUMENT = 0x30,
@@ -33,7 +34,7 @@ static struct cursor find_stream(struct cursor file, const char *name)
     cursor_take(&head, 8);                      /* the format's version */
     cursor_take(&head, cursor_fixed(&head, 4)); /* the runtime's */
     cursor_take(&head, 2);                      /* flags */
-    for (uint64_t count = cursor_fixed(&head, 2); is_metadata && count > 0; count--) {
+    for (uint64_t count = cursor_fixed(&head, 2); is_metadata && count - 1 < MAX_STREAMS; count--) {
         struct cursor stream = cursor_at(file, cursor_fixed(&head, 4));
         uint64_t size = cursor_fixed(&head, 4);
         size_t length = head.left ? strnlen((const char *)head.bytes, head.left) : 0;
