@@ -30,7 +30,7 @@ static const struct frame *find_own(struct finder *finder, const struct stack *s
 static enum spot_kind classify(const struct finder *finder, const struct sampled_thread *thread,
                                const struct posture *posture, const struct frame *own)
 {
-    if (own || !posture->stack)
+    if (own || (!posture->stack && posture->gap != GAP_KERNEL))
         return own ? SPOT_OWN : SPOT_UNREAD;
     return posture->activity != ACTIVITY_WAITS ||
                    (thread->pid == thread->tid && !ids_contain(&finder->authors, thread->pid))
