@@ -7,6 +7,7 @@
 #include "act/owner.h"
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "model/policy_choice.h"
 
 #define FORCE_LIMIT (10 * SECOND)
 
@@ -34,6 +35,7 @@ const struct finding *finish_find(const struct responder *responder, const struc
         return NULL;
     VEC_EACH (finding, &report->judgement.findings) {
         bool is_sure = finding->kind == FINDING_SHUTDOWN_HANG &&
+                       policy_governs(responder->policy, finding) &&
                        finding->confidence >= CONFIDENCE_LIKELY && !finding->spared_for;
         const struct process *process = is_sure ? finish_find_process(report, finding) : NULL;
 

@@ -51,6 +51,7 @@ struct responder {
     const char *(*force_exit)(struct tracer *, const struct process *, int status); /* or NULL */
     struct tracer *crash_tracer;                                                    /* for that */
     enum wish wish;        /* HANGDOG_FINISH, in its environment */
+    const char *opt_out;   /* as `exemption`, for a policy that heeds the job */
     const char *exemption; /* why the job is not to be ended, or NULL */
 
     struct actions done;

@@ -2,12 +2,13 @@
 
 #include "act/finish.h"
 #include "act/witness.h"
+#include "model/policy_choice.h"
 
 #define REPEAT_AFTER MINUTE
 
 /* A finding that is spared for now may be told of, once it has lasted the patience. */
-static const struct finding *find_at_least(const struct report *report, enum confidence least,
-                                           bool takes_spared)
+static const struct finding *find_at_least(const struct policy *policy, const struct report *report,
+                                           enum confidence least, bool takes_spared)
 {
     /* A hang among leftovers says nothing of whether they are the job's. */
     bool are_leftovers = report->snapshot.event.kind == EVENT_LEFTOVER;
@@ -16,7 +17,7 @@ static const struct finding *find_at_least(const struct report *report, enum con
     VEC_EACH (finding, &report->judgement.findings) {
         if (finding->kind == FINDING_TIMEOUT)
             return finding;
-        if (!first && least && finding->confidence >= least &&
+        if (!first && least && finding->confidence >= least && policy_governs(policy, finding) &&
             (takes_spared || !finding->spared_for) &&
             (!are_leftovers || finding->kind == FINDING_LEFTOVER))
             first = finding;
@@ -29,8 +30,8 @@ static const struct finding *find_worrying(const struct responder *responder,
                                            const struct report *report)
 {
     const struct snapshot *snapshot = &report->snapshot;
-    const struct finding *finding =
-        find_at_least(report, responder->policy->warn, snapshot->scope.proof_waits);
+    const struct finding *finding = find_at_least(
+        responder->policy, report, responder->policy->warn, snapshot->scope.proof_waits);
     bool is_part = responder->job &&
                    (snapshot->scope.script_elsewhere || job_identity_has_parts(&snapshot->job));
 
@@ -52,20 +53,20 @@ enum action step_choose_ending(const struct responder *responder)
     return ACTION_CANCELLED;
 }
 
-const char *step_find_exemption(const struct snapshot *snapshot, const struct policy *policy,
-                                const struct job_overrides *overrides)
+void step_note_exemptions(struct responder *responder, const struct snapshot *snapshot,
+                          const struct job_overrides *overrides)
 {
-    if (overrides->spare && policy->heeds_overrides)
-        return job_overrides_exemption(overrides);
-    return snapshot_has_refused_thread(snapshot) ? "some of its threads cannot be read" : NULL;
+    responder->opt_out = job_overrides_exemption(overrides);
+    responder->exemption =
+        snapshot_has_refused_thread(snapshot) ? "some of its threads cannot be read" : NULL;
 }
 
 static const char *find_exemption(const struct responder *responder)
 {
-    if (responder->exemption)
-        return responder->exemption;
     if (!responder->policy->heeds_overrides)
-        return NULL;
+        return responder->exemption;
+    if (responder->opt_out || responder->exemption)
+        return responder->opt_out ?: responder->exemption;
     if (responder->done.is_kept)
         return "its owner has asked to keep it";
     return responder->keep_is_unread ? "whether its owner keeps it cannot be read" : NULL;
@@ -142,7 +143,7 @@ static bool has_foretold(const struct responder *responder, const struct report 
 static struct step find_warning_or_end(struct responder *responder, const struct report *report)
 {
     const struct policy *policy = responder->policy;
-    const struct finding *fatal = find_at_least(report, policy->kill, false);
+    const struct finding *fatal = find_at_least(policy, report, policy->kill, false);
     struct step step = { .finding = fatal ?: find_worrying(responder, report) };
     const char *exemption = fatal || policy->kill ? find_exemption(responder) : NULL;
 

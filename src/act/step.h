@@ -17,9 +17,9 @@ bool step_awaits_finishing(const struct responder *responder);
 
 bool step_is_taken(struct step step);
 
-/* For the responder's `exemption`. */
-const char *step_find_exemption(const struct snapshot *snapshot, const struct policy *policy,
-                                const struct job_overrides *overrides);
+/* Sets the responder's `opt_out` and `exemption`. */
+void step_note_exemptions(struct responder *responder, const struct snapshot *snapshot,
+                          const struct job_overrides *overrides);
 
 /* What is about to be done or, failing that, why nothing will be, or what has been. */
 enum action step_name_for_hook(const struct responder *responder, struct step step);

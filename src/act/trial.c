@@ -23,16 +23,19 @@ struct trial trial_begin(const struct site_policy *site, const char *state_dir, 
     return (struct trial){ site, state_dir, lists ? out : NULL };
 }
 
-void trial_list(const struct trial *trial, const struct report *report, const struct policy *policy)
+void trial_list(const struct trial *trial, const struct report *report, const policy_vec *policies)
 {
-    if (!trial->out || !policy->section || policy->is_undecided)
+    if (!trial->out || !policies->items->section || policies->items->is_undecided)
         return;
 
     AUTO_FREE char *name = status_name_job(report);
-    AUTO_FREE char *words = policy_describe(policy);
     if (!report->snapshot.job.id)
         alloc_replace(&name, alloc_format("%s (process %d)", name, report->snapshot.scope.root));
-    line_print(trial->out, "%s: [%s] applies: %s", name, policy->section, words);
+    VEC_EACH (policy, policies) {
+        AUTO_FREE char *words = policy_describe(policy);
+
+        line_print(trial->out, "%s: [%s] applies: %s", name, policy->section, words);
+    }
     fflush(trial->out);
 
     AUTO_FREE char *path = alloc_format(PATH_FORMAT, trial->state_dir);

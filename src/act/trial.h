@@ -17,5 +17,4 @@ struct trial {
 struct trial trial_begin(const struct site_policy *site, const char *state_dir, FILE *out);
 
 /* Says which section applies to the job, and what it says. */
-void trial_list(const struct trial *trial, const struct report *report,
-                const struct policy *policy);
+void trial_list(const struct trial *trial, const struct report *report, const policy_vec *policies);

@@ -53,10 +53,10 @@ static const char *find_mistake(const char *pattern)
     return NULL;
 }
 
-char *patterns_add(string_vec *patterns, enum job_label label, const string_vec *words)
+char *patterns_add(string_vec *patterns, bool may_have_blanks, const string_vec *words)
 {
     /* Quotes around a whole list keep nothing together, but a job's name may have blanks. */
-    const char *separators = label == LABEL_NAME ? ",;" : ",; \t";
+    const char *separators = may_have_blanks ? ",;" : ",; \t";
     size_t before = patterns->count;
 
     VEC_EACH (word, words) {

@@ -1,6 +1,7 @@
 #include "cli/policy_file.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "cli/value.h"
 
 #define DEFAULT_SECTION "default"
+#define KIND_KEY "kind"
 #define DEFAULT_MAX_REQUEUES 1
 #define FIELD(member) offsetof(struct policy, member)
 
@@ -39,8 +41,9 @@ static const struct key {
     { "ledger", VALUE_PATH, .field = FIELD(ledger) },
 };
 
-static const struct names label_names = NAMES([LABEL_USER] = "user", [LABEL_QUEUE] = "queue",
-                                              [LABEL_ACCOUNT] = "account", [LABEL_NAME] = "name");
+static const struct names label_names =
+    NAMES([LABEL_USER] = "user", [LABEL_QUEUE] = "queue", [LABEL_ACCOUNT] = "account",
+          [LABEL_NAME] = "name", [LABEL_INTERACTIVE] = "interactive");
 
 struct reader {
     struct config_file *file;
@@ -66,7 +69,7 @@ static bool spares_more(const struct policy *written, const struct policy *polic
            (!written->kill || written->kill > policy->kill);
 }
 
-/* These two return NULL, or what is wrong, which the caller owns. */
+/* These return NULL, or what is wrong, which the caller owns. */
 
 /* Puts the file's text in place of its path. */
 static char *load_template(const struct reader *reader, const char **template)
@@ -103,20 +106,67 @@ static char *take_setting(const struct reader *reader, const struct key *key,
     return NULL;
 }
 
+static char *take_kinds(const string_vec *words, struct policy *policy)
+{
+    AUTO(string_vec_clear) string_vec patterns = { 0 };
+    char *fault = patterns_add(&patterns, false, words);
+
+    policy->other_kinds = policy->other_kinds ?: ~0U;
+    for (size_t i = 0; !fault && i < patterns.count; i++) {
+        AUTO(string_vec_clear) string_vec known = { 0 };
+        unsigned kinds = 0;
+
+        for (enum finding_kind kind = 0; kind < FINDING_CRASH; kind++) {
+            AUTO_FREE char *pattern = alloc_string(patterns.items[i]);
+            AUTO_FREE char *name = alloc_string(finding_kind_names.items[kind]);
+
+            VEC_PUSH(&known, alloc_string(name));
+            normalize(pattern);
+            normalize(name);
+            kinds |= fnmatch(pattern, name, 0) == 0 ? KIND_BIT(kind) : 0;
+        }
+        policy->other_kinds &= ~kinds;
+
+        AUTO_FREE char *list = string_vec_join(&known, ", ");
+        fault = kinds ? NULL : alloc_format("kind '%s': expected %s", patterns.items[i], list);
+    }
+    return fault;
+}
+
+static char *take_interactive(const string_vec *words, string_vec *patterns)
+{
+    bool is_wanted = false;
+    AUTO_FREE char *value = string_vec_join(words, " ");
+    AUTO_FREE char *fault = value_read(VALUE_SWITCH, value, 0, &is_wanted);
+
+    VEC_PUSH(patterns, alloc_string(is_wanted ? "yes" : "no"));
+    return fault ? alloc_format("interactive '%s': %s", value, fault) : NULL;
+}
+
+/* Whether the key says what its section is for. */
+static bool selects(const char *key)
+{
+    return names_find(&label_names, key) >= 0 || strcmp(key, KIND_KEY) == 0;
+}
+
 static char *take_entry(const struct reader *reader, const struct config_entry *entry,
                         struct site_section *section)
 {
     AUTO(string_vec_clear) string_vec words = { 0 };
     int label = names_find(&label_names, entry->name);
 
-    if (!config_file_split(entry->value, label < 0 ? " \t" : " \t,;", &words))
+    if (!config_file_split(entry->value, selects(entry->name) ? " \t,;" : " \t", &words))
         return alloc_string("a quote is not closed");
     if (words.count == 0)
         return alloc_format("%s has no value", entry->name);
-    if (label >= 0 && strcmp(section->policy.section, DEFAULT_SECTION) == 0)
+    if (selects(entry->name) && strcmp(section->policy.section, DEFAULT_SECTION) == 0)
         return alloc_format("[default] is for all jobs; put %s in another section", entry->name);
+    if (label == LABEL_INTERACTIVE)
+        return take_interactive(&words, &section->patterns[label]);
     if (label >= 0)
-        return patterns_add(&section->patterns[label], (enum job_label)label, &words);
+        return patterns_add(&section->patterns[label], label == LABEL_NAME, &words);
+    if (selects(entry->name))
+        return take_kinds(&words, &section->policy);
     ARRAY_EACH (key, keys) {
         if (strcmp(key->name, entry->name) == 0)
             return take_setting(reader, key, &words, &section->policy);
@@ -130,7 +180,7 @@ static bool has_patterns(const struct site_section *section)
         if (patterns->count)
             return true;
     }
-    return false;
+    return section->policy.other_kinds;
 }
 
 /* The same setting earlier in its section, or the same heading. Lists of patterns add up. */
@@ -140,7 +190,7 @@ static const struct config_entry *find_repeat(const struct config_entry *first,
     for (const struct config_entry *other = first; other < entry; other++) {
         if (entry->name ? other->name && strcmp(other->name, entry->name) == 0
                         : !other->name && strcasecmp(other->section, entry->section) == 0)
-            return entry->name && names_find(&label_names, entry->name) >= 0 ? NULL : other;
+            return entry->name && selects(entry->name) ? NULL : other;
     }
     return NULL;
 }
@@ -201,9 +251,10 @@ static void read_sections(const struct reader *reader)
             continue;
         if (!has_patterns(VEC_PUSH(&site->sections, read_section(reader, entry, entry->section))) &&
             file->faults.count == faults)
-            config_file_fault(file, entry->line,
-                              "[%s] would take every job; give it a user, queue, account or name",
-                              entry->section);
+            config_file_fault(
+                file, entry->line,
+                "[%s] would take every job; give it a user, queue, account, name or kind",
+                entry->section);
     }
 }
 

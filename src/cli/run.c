@@ -61,21 +61,24 @@ static struct act_settings cap_reruns(const struct options *options)
 }
 
 /* Inside the job, the exit status is what tells the scheduler, so the end is always by signals. */
-static struct policy choose_policy(const struct options *options)
+static policy_vec list_policies(const struct options *options)
 {
     AUTO(job_identity_clear) struct job_identity job = { 0 };
-    struct policy policy = options->watch.policy;
+    policy_vec policies = { 0 };
 
     if (!options->config) {
-        policy.heeds_overrides = options->allow_opt_out && !options->no_opt_out;
-        return policy;
+        VEC_PUSH(&policies, options->watch.policy)->heeds_overrides =
+            options->allow_opt_out && !options->no_opt_out;
+        return policies;
     }
     sched_identify(&job);
     alloc_replace(&job.user, users_name(NULL, geteuid()));
-    policy = site_policy_for(&options->site, &job, text_basename(*options->operands));
-    policy.ending = ENDING_SIGNAL;
-    policy.ledger = NULL; /* it is the site's, and no job may write it */
-    return policy;
+    policies = site_policies_for(&options->site, &job, text_basename(*options->operands));
+    VEC_EACH (policy, &policies) {
+        policy->ending = ENDING_SIGNAL;
+        policy->ledger = NULL; /* it is the site's, and no job may write it */
+    }
+    return policies;
 }
 
 static int run(const struct options *options)
@@ -88,9 +91,11 @@ static int run(const struct options *options)
     if (options->given[OPTION_KILL] && names_find(&confidence_names, name) >= 0)
         hint = alloc_format("if that is the level for --kill, write --kill=%s", name);
 
+    AUTO_VEC policy_vec policies = list_policies(options);
     struct watch_settings settings = options->watch;
     settings.act = cap_reruns(options);
-    settings.policy = choose_policy(options);
+    settings.policies = &policies;
+    settings.policy = policies.items[policies.count - 1];
     settings.timeout = options->timeout;
     return parent_run(&(struct launch){ .argv = options->operands,
                                         .argv0 = options->argv0,

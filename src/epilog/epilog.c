@@ -9,6 +9,15 @@
 
 #define REPORTS_KEPT 1000 /* in root's directory */
 
+/* What is left behind is no kind of hang, so sections for those are passed over. */
+static struct policy find_policy(const struct watched *watched)
+{
+    AUTO_VEC policy_vec policies =
+        site_policies_for(watched->settings.site, &watched->report.snapshot.job, NULL);
+
+    return policies.items[policies.count - 1];
+}
+
 /* The job is over, so nobody is warned, and its scheduler has nothing left to end. */
 static void resolve_policy(struct watched *watched, duration patience)
 {
@@ -18,10 +27,10 @@ static void resolve_policy(struct watched *watched, duration patience)
 
     if (!job->user)
         job->user = users_name(NULL, watched->responder.owner);
-    *policy = site_policy_for(watched->settings.site, job, NULL);
+    *policy = find_policy(watched);
     if (policy->is_undecided && !job->name) {
         free(watched_ask_scheduler(watched, &control));
-        *policy = site_policy_for(watched->settings.site, job, NULL);
+        *policy = find_policy(watched);
     }
     policy->patience = patience;
     policy->warn = CONFIDENCE_NONE;

@@ -704,6 +704,7 @@ static const struct field_row job_rows[] = {
     { "task", STRING(task), PUBLIC, REDACT_KEEP },
     { "own_id", STRING(own_id), PUBLIC, REDACT_KEEP },
     { "leader_id", STRING(leader_id), PUBLIC, REDACT_KEEP },
+    { "interactive", FLAG(is_interactive), PUBLIC, REDACT_KEEP },
     { "scriptless", FLAG(is_scriptless), PUBLIC, REDACT_KEEP },
     { "user", STRING(user), PUBLIC },
     { "name", STRING(name), PUBLIC },

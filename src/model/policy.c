@@ -1,6 +1,7 @@
 #include "model/policy.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -18,11 +19,23 @@ void policy_restrain(struct policy *policy)
     policy->only_looks = true;
 }
 
+void policy_heed_patience(struct policy *policy, duration asked)
+{
+    if (policy->heeds_overrides)
+        policy->patience = MAX(policy->patience, asked);
+}
+
 char *policy_describe(const struct policy *policy)
 {
     struct text text;
     FILE *out = text_begin(&text);
 
+    /* Only the policy for all remaining kinds has the events. */
+    for (enum finding_kind kind = 0;
+         policy->other_kinds & KIND_BIT(FINDING_CRASH) && kind < FINDING_CRASH; kind++) {
+        if (!(policy->other_kinds & KIND_BIT(kind)))
+            fprintf(out, "kind %s, ", finding_kind_names.items[kind]);
+    }
     fprintf(out, "patience %s, warn %s, end %s", duration_format(policy->patience).text,
             policy->warn ? confidence_names.items[policy->warn] : "never",
             policy->kill ? confidence_names.items[policy->kill] : "never");

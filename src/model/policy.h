@@ -44,13 +44,21 @@ struct policy {
     bool spares;             /* its section says that it is never ended, or cannot be relied on */
     bool is_disarmed;        /* see policy_disarm() */
     bool is_undecided;       /* which section applies is not known */
+    unsigned other_kinds;    /* a KIND_BIT for each that is left to another section */
 };
+#define KIND_BIT(kind) (1U << (kind))
+
+/* Those of one job, in the order of the site's file. The last is for all remaining kinds. */
+typedef VEC(struct policy) policy_vec;
 
 /* For a command that was not asked to act: no owner is told anything, and no job is ended. */
 void policy_restrain(struct policy *policy);
 
 /* For one that cannot be relied on: no owner is warned, and no job is ended. */
 void policy_disarm(struct policy *policy);
+
+/* Lengthens the patience to what the job has asked for, if the policy lets it. */
+void policy_heed_patience(struct policy *policy, duration asked);
 
 /* In the words of the site's file. The caller owns the result. */
 char *policy_describe(const struct policy *policy);

@@ -28,6 +28,9 @@ static enum match match_section(const struct site_section *section, const struct
         [LABEL_QUEUE] = job->queue,
         [LABEL_ACCOUNT] = job->account,
         [LABEL_NAME] = job->scheduler ? job->name : program,
+        [LABEL_INTERACTIVE] = job->scheduler && !job->name ? NULL
+                              : job->is_interactive        ? "yes"
+                                                           : "no",
     };
     enum match match = MATCH_YES;
 
@@ -40,23 +43,34 @@ static enum match match_section(const struct site_section *section, const struct
     return match;
 }
 
-struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job,
-                              const char *program)
+policy_vec site_policies_for(const struct site_policy *site, const struct job_identity *job,
+                             const char *program)
 {
-    struct policy policy = site->otherwise;
+    policy_vec policies = { 0 };
+    struct policy last = site->otherwise;
+    unsigned taken = 0;
 
     VEC_EACH (section, &site->sections) {
         enum match match = match_section(section, job, program);
 
-        if (match == MATCH_YES)
-            return section->policy;
         if (match == MATCH_UNKNOWN) {
-            policy_disarm(&policy);
-            policy.is_undecided = true;
+            policy_disarm(&last);
+            last.is_undecided = true;
+            policies.count = taken = 0;
             break;
         }
+        if (match == MATCH_NO)
+            continue;
+        if (!section->policy.other_kinds) {
+            last = section->policy;
+            break;
+        }
+        if (~(section->policy.other_kinds | taken))
+            VEC_PUSH(&policies, section->policy)->other_kinds |= taken;
+        taken |= ~section->policy.other_kinds;
     }
-    return policy;
+    VEC_PUSH(&policies, last)->other_kinds = taken;
+    return policies;
 }
 
 bool site_policy_acts(const struct site_policy *site)

@@ -10,6 +10,7 @@ enum job_label {
     LABEL_QUEUE,
     LABEL_ACCOUNT,
     LABEL_NAME,
+    LABEL_INTERACTIVE, /* "yes" or "no" */
     LABEL_COUNT,
 };
 
@@ -35,12 +36,12 @@ struct site_policy {
 };
 
 /*
- * The policy of the first section that matches. If that hangs on something of the job that could
- * not be read, the result warns and ends nothing, and `is_undecided` is set in it. Outside a
- * scheduler, `program` stands for the job's name; it may be NULL.
+ * The policies of the sections that match, up to the first that is for all kinds. If that hangs on
+ * something of the job that could not be read, there is one, which warns and ends nothing and has
+ * `is_undecided`. Outside a scheduler, `program` stands for the job's name; it may be NULL.
  */
-struct policy site_policy_for(const struct site_policy *site, const struct job_identity *job,
-                              const char *program);
+policy_vec site_policies_for(const struct site_policy *site, const struct job_identity *job,
+                             const char *program);
 
 /* Whether the policy of some job would warn or end it. */
 bool site_policy_acts(const struct site_policy *site);

@@ -194,8 +194,9 @@ struct job_identity {
 
     /* Slurm's id for an array task. `id` and `task` are then only what its environment claims. */
     char *own_id;
-    char *leader_id;    /* if it is a component of a heterogeneous job: the first one's id */
-    bool is_scriptless; /* it is one parallel step, and ends with that */
+    char *leader_id;     /* if it is a component of a heterogeneous job: the first one's id */
+    bool is_scriptless;  /* it is one parallel step, and ends with that */
+    bool is_interactive; /* its scheduler says that it is no batch job */
     string_vec command;
 };
 

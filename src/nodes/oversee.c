@@ -20,6 +20,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "format/state.h"
+#include "model/policy_choice.h"
 #include "os/private_dir.h"
 #include "os/proc.h"
 #include "render/status.h"
@@ -79,18 +80,29 @@ static void save_state(struct overseer *overseer, const char *path, const struct
     overseer->is_incomplete = true;
 }
 
-static struct policy judge_by_policy(const struct overseer *overseer, struct gathered_job *job)
+static const struct judgement *judge_by(const struct policy *policy, void *context)
+{
+    struct gathered_job *job = context;
+
+    gather_judge(job, policy->patience, policy->horizon);
+    return &job->whole.judgement;
+}
+
+/* Replaces `policies` with the job's, and returns the one by which it is left judged. */
+static struct policy judge_by_policy(const struct overseer *overseer, struct gathered_job *job,
+                                     policy_vec *policies)
 {
     const struct snapshot *whole = &job->whole.snapshot;
-    struct policy policy = site_policy_for(overseer->site, &whole->job, NULL);
 
-    if (overseer->only_reports)
-        policy_restrain(&policy);
-    if (policy.heeds_overrides)
-        policy.patience = MAX(policy.patience ?: job->patience, whole->scope.own_patience);
-    policy.patience = policy.patience ?: job->patience;
-    gather_judge(job, policy.patience, policy.horizon);
-    return policy;
+    VEC_FREE(policies);
+    *policies = site_policies_for(overseer->site, &whole->job, NULL);
+    VEC_EACH (policy, policies) {
+        if (overseer->only_reports)
+            policy_restrain(policy);
+        policy->patience = policy->patience ?: job->patience;
+        policy_heed_patience(policy, whole->scope.own_patience);
+    }
+    return policy_choose(policies, judge_by, job);
 }
 
 /* Each of these two returns why the job is to be left alone, which the caller owns; or NULL. */
@@ -169,7 +181,7 @@ static void respond_to(struct responder *responder, struct policy *policy, struc
     leave_alone(&responder->done, whole, snapshot->scope.unheard);
     if (snapshot->scope.unheard)
         policy->warn = policy->kill = CONFIDENCE_NONE;
-    responder->exemption = step_find_exemption(snapshot, policy, &overrides);
+    step_note_exemptions(responder, snapshot, &overrides);
     responder->age = MAX(duration_since_epoch() - duration_from_timespec(snapshot->time), 0);
     respond(responder, whole);
 }
@@ -186,10 +198,11 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
     struct overseen *overseen = alloc_zeroed(1, sizeof *overseen);
     struct responder *responder = &overseen->responder;
     struct policy *policy = &overseen->policy;
+    AUTO_VEC policy_vec policies = { 0 };
     const char *path = overseen->path = name_state(overseer, job);
 
     overseen->report = &job->whole;
-    *policy = judge_by_policy(overseer, job);
+    *policy = judge_by_policy(overseer, job, &policies);
     *responder = (struct responder){
         .settings = { .report = overseer->reports,
                       .is_verbose = overseer->is_verbose,
@@ -213,12 +226,12 @@ void oversee_job(struct overseer *overseer, struct gathered_job *job)
         }
     } else {
         if (verify(overseer, responder, job)) {
-            *policy = judge_by_policy(overseer, job);
+            *policy = judge_by_policy(overseer, job, &policies);
             respond_to(responder, policy, &job->whole);
         }
         save_state(overseer, path, &responder->done, job->whole);
     }
-    trial_list(&overseer->trial, &job->whole, policy);
+    trial_list(&overseer->trial, &job->whole, &policies);
     if (outbox_has(&overseer->outbox, responder))
         VEC_PUSH(&overseer->mailed, overseen);
     else

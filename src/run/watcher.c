@@ -33,23 +33,24 @@ static struct job_overrides read_overrides(const struct watched *watched)
 /* Reading them takes a worker, so it is done only at the start and when they could matter. */
 static void heed_overrides(struct watched *watched)
 {
-    struct policy *policy = &watched->settings.policy;
     struct report *report = &watched->report;
 
     /* They do not lift --timeout. */
-    watched->responder.exemption = NULL;
+    watched->responder.opt_out = NULL;
     if (report->snapshot.event.kind == EVENT_TIMEOUT ||
         (watched->looks > 0 && report->judgement.findings.count == 0))
         return;
 
     struct job_overrides overrides = read_overrides(watched);
-    watched->responder.exemption = job_overrides_exemption(&overrides);
+    duration patience = watched->settings.policy.patience;
+
+    watched->responder.opt_out = job_overrides_exemption(&overrides);
     watched->responder.wish = overrides.finish;
     environment_warn(&report->snapshot, &overrides);
-    if (overrides.patience <= policy->patience)
-        return;
-    policy->patience = overrides.patience;
-    if (watched->looks > 0)
+    VEC_EACH (policy, &watched->policies)
+        policy_heed_patience(policy, overrides.patience);
+    policy_heed_patience(&watched->settings.policy, overrides.patience);
+    if (watched->looks > 0 && watched->settings.policy.patience > patience)
         watched_judge(watched);
 }
 
@@ -57,7 +58,7 @@ static enum depth until_the_end(struct watched *watched)
 {
     bool has_looked = watched->looks > 0 && !watched->ended;
 
-    if (watched->settings.policy.heeds_overrides && !watched->ended)
+    if (watched_heeds_overrides(watched) && !watched->ended)
         heed_overrides(watched);
     if (!has_looked)
         return DEPTH_ROUTINE;
@@ -120,10 +121,13 @@ void watcher_run(struct launch *launch, const struct supervisor *supervisor, int
 
     if (launch->catch_crashes && pipe2(start_pipe, O_CLOEXEC) == 0)
         launch->start_pipe = start_pipe;
+
+    unsigned needs = PRIVILEGE_WATCH | (settings.timeout ? PRIVILEGE_KILL : 0U);
+    VEC_EACH (policy, settings.policies)
+        needs |= respond_needs(&settings.act, policy);
+
     int link = reaper_start(launch, getppid(), reaper_link, &job);
-    if (link < 0 ||
-        !privilege_limit(PRIVILEGE_WATCH | respond_needs(&settings.act, &settings.policy) |
-                         (settings.timeout ? PRIVILEGE_KILL : 0U)))
+    if (link < 0 || !privilege_limit(needs))
         _exit(EXEC_FAILED);
     descriptors_release((int[]){ link, supervisor->timer, start_pipe[1] }, 3);
     supervisor_prepare_watcher();
@@ -146,6 +150,7 @@ void watcher_run(struct launch *launch, const struct supervisor *supervisor, int
     struct termination termination = { 0 };
     struct watched *watched = watch(job, &settings, supervisor, launch->argv);
     watched->context = &termination;
+    watched_set_policies(watched, *settings.policies);
     if (settings.policy.section) {
         watched->responder.control = &control;
         watched->responder.owner = geteuid();

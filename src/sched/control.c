@@ -108,6 +108,7 @@ void control_copy_facts(struct job_identity *job, const struct job_record *recor
     job->cpus = facts->cpus;
     job->gpus = facts->gpus;
     job->nodes = facts->nodes;
+    job->is_interactive = facts->is_interactive;
     job->is_scriptless = facts->is_scriptless;
     alloc_replace(&job->leader_id, alloc_string_or_null(facts->leader_id));
     alloc_replace(&job->node_list,

@@ -219,8 +219,11 @@ static void claim_job(struct node_jobs *node, const struct node_process *shepher
         job->steps++;
         lead->step = hash_string(HASH_START, step);
     } else {
+        AUTO_FREE char *script = read_setting(config, "script_file=");
+
         job->job.root = lead->pid;
         job->has_script = true;
+        job->identity.is_interactive = text_matches(script, "INTERACTIVE|QLOGIN|QRLOGIN|QRSH");
         alloc_replace(&job->identity.output, name_output(config));
     }
 }

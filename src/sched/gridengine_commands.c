@@ -8,8 +8,9 @@
 #include "sched/control.h"
 #include "sched/qstat_xml.h"
 
-#define RERUN_REFUSED 2    /* JB_restart after qsub -r n */
-#define STATUS_RUNNING 128 /* JAT_status */
+#define RERUN_REFUSED 2        /* JB_restart after qsub -r n */
+#define TYPES_INTERACTIVE 0x1e /* in JB_type: qsh, qlogin, and qrsh with a command and without */
+#define STATUS_RUNNING 128     /* JAT_status */
 
 static int find_number(const char *xml, const char *name)
 {
@@ -236,6 +237,7 @@ static char *describe(struct control *control, struct job_record *record)
     record->facts.account = qstat_xml_text(job, "JB_account");
     record->directory = qstat_xml_text(job, "JB_cwd");
     record->facts.script = qstat_xml_text(job, "JB_script_file");
+    record->facts.is_interactive = find_number(job, "JB_type") & TYPES_INTERACTIVE;
     record->may_requeue = find_number(job, "JB_restart") != RERUN_REFUSED;
     read_context(record, job);
     return find_places(control, record, job);

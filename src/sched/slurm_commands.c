@@ -236,6 +236,7 @@ static void take_row(struct job_record *record, const char *const *row)
         .nodes = text_count(row[NODES]),
         .node_list = copy_value(row[NODE_LIST]),
         .leader_id = copy_value(row[LEADER_ID]),
+        .is_interactive = !text_count(row[IS_BATCH]),
 
         /* salloc leaves the command empty, and runs it where no sweep can see it. */
         .is_scriptless = !text_count(row[IS_BATCH]) && command,

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/param.h>
 
 #include "act/account.h"
 #include "act/finish.h"
@@ -35,7 +34,7 @@ struct visit {
     bool is_new, is_passed_over;
 };
 
-static bool is_interactive(const struct job *job)
+static bool has_terminal(const struct job *job)
 {
     VEC_EACH (member, &job->listed) {
         AUTO_FREE char *input = proc_link(AT_FDCWD, "/proc/%d/fd/0", member->pid);
@@ -50,7 +49,7 @@ static enum job_purpose find_purpose(const struct watched *watched)
 {
     const struct visit *visit = watched->context;
 
-    if (visit->entry->scheduler && !is_interactive(&watched->job))
+    if (visit->entry->scheduler && !has_terminal(&watched->job))
         return PURPOSE_TO_END;
     return visit->visits->settings->selection.names.count ? PURPOSE_NAMED : PURPOSE_UNKNOWN;
 }
@@ -113,21 +112,20 @@ static void name_job(struct watched *watched)
 static void resolve_policy(struct watched *watched)
 {
     const struct visit *visit = watched->context;
-    struct policy *policy = &watched->settings.policy;
     const struct node_process *root = node_process(visit->visits->node, visit->entry->job.root);
+    policy_vec policies = site_policies_for(watched->settings.site, &watched->report.snapshot.job,
+                                            root ? root->stat.name : NULL);
 
-    *policy = site_policy_for(watched->settings.site, &watched->report.snapshot.job,
-                              root ? root->stat.name : NULL);
-    if (visit->visits->settings->only_reports)
-        policy_restrain(policy);
-    if (!visit->visits->settings->keeps_ledger)
-        policy->ledger = NULL;
-
-    bool may_opt_out = policy->heeds_overrides;
-    policy->patience = MAX(policy->patience, may_opt_out ? visit->state.own_patience : 0);
+    VEC_EACH (policy, &policies) {
+        if (visit->visits->settings->only_reports)
+            policy_restrain(policy);
+        if (!visit->visits->settings->keeps_ledger)
+            policy->ledger = NULL;
+        policy_heed_patience(policy, visit->state.own_patience);
+    }
+    watched_set_policies(watched, policies);
     watched->responder.wish = visit->overrides.finish;
-    watched->responder.exemption =
-        step_find_exemption(&watched->report.snapshot, policy, &visit->overrides);
+    step_note_exemptions(&watched->responder, &watched->report.snapshot, &visit->overrides);
 }
 
 static void tell_policy(struct watched *watched)
@@ -135,7 +133,7 @@ static void tell_policy(struct watched *watched)
     const struct visit *visit = watched->context;
     const struct policy *policy = &watched->settings.policy;
 
-    trial_list(&visit->visits->trial, &watched->report, policy);
+    trial_list(&visit->visits->trial, &watched->report, &watched->policies);
     if (!policy->is_undecided || !site_policy_acts(watched->settings.site))
         return;
     visit->visits->has_undecided = true;
@@ -235,7 +233,7 @@ static bool begin_examining(struct watched *watched)
     tell_policy(watched);
     if (!is_due(watched) && !finish_may_be_asked_for(&watched->responder))
         return false;
-    if (watched->settings.policy.heeds_overrides || visit->visits->format == FORMAT_SNAPSHOT ||
+    if (watched_heeds_overrides(watched) || visit->visits->format == FORMAT_SNAPSHOT ||
         is_unnamed(visit)) {
         read_overrides(watched);
         snapshot->scope.own_patience = visit->state.own_patience = visit->overrides.patience;

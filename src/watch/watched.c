@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "judge/judge.h"
+#include "model/policy_choice.h"
 #include "sample/force_exit.h"
 #include "watch/look.h"
 
@@ -66,6 +67,7 @@ void watched_free(struct watched *watched)
     responder_clear(&watched->responder);
     report_clear(&watched->report);
     job_clear(&watched->job);
+    VEC_FREE(&watched->policies);
     free(watched);
 }
 
@@ -111,14 +113,41 @@ void watched_resume(struct watched *watched, struct report *earlier)
         snapshot->history.read_at = duration_now();
 }
 
-void watched_judge(struct watched *watched)
+static const struct judgement *judge_by(const struct policy *policy, void *context)
 {
-    struct report *report = &watched->report;
+    struct report *report = context;
     struct judgement earlier = report->judgement;
 
-    report->snapshot.scope.horizon = watched->settings.policy.horizon;
-    report->judgement = judge(&report->snapshot, &earlier, watched->settings.policy.patience);
+    report->snapshot.scope.horizon = policy->horizon;
+    report->judgement = judge(&report->snapshot, &earlier, policy->patience);
     judgement_clear(&earlier);
+    return &report->judgement;
+}
+
+void watched_judge(struct watched *watched)
+{
+    if (watched->policies.count > 1)
+        watched->settings.policy = policy_choose(&watched->policies, judge_by, &watched->report);
+    else
+        judge_by(&watched->settings.policy, &watched->report);
+}
+
+void watched_set_policies(struct watched *watched, policy_vec policies)
+{
+    VEC_FREE(&watched->policies);
+    watched->policies = policies;
+    watched->settings.policy = *policy_least_patient(&policies);
+    if (policies.count > 1 && watched->looks > 0)
+        watched_judge(watched);
+}
+
+bool watched_heeds_overrides(const struct watched *watched)
+{
+    VEC_EACH (policy, &watched->policies) {
+        if (policy->heeds_overrides)
+            return true;
+    }
+    return false;
 }
 
 void watched_judge_event(struct watched *watched, struct event event)

@@ -14,6 +14,7 @@
 struct watch_settings {
     struct policy policy;
     const struct site_policy *site; /* from which each job gets its own; or NULL */
+    const policy_vec *policies;     /* those of the one job of `run`; or NULL */
     struct read_settings read;
     struct act_settings act;
     struct device_query *devices; /* which the command's jobs share; NULL: GPUs are not read */
@@ -29,6 +30,7 @@ void watch_settings_follow_turns(struct watch_settings *settings);
 struct watched {
     struct job job;
     struct watch_settings settings;
+    policy_vec policies;  /* if there are several, each judgement picks that of `settings` anew */
     struct report report; /* of the latest look; its user and command are filled in if unset */
     struct responder responder;
     void *context; /* the command's own */
@@ -73,6 +75,12 @@ char *watched_ask_scheduler(struct watched *watched, struct control *control);
 
 /* Goes on from another process's last look. It takes over `earlier`, and leaves it empty. */
 void watched_resume(struct watched *watched, struct report *earlier);
+
+/* It takes over the list. With several in it, a job that has been looked at is judged again. */
+void watched_set_policies(struct watched *watched, policy_vec policies);
+
+/* Whether what the job's environment asks may matter. */
+bool watched_heeds_overrides(const struct watched *watched);
 
 /* Replaces the judgement with that of the snapshot as it is now. */
 void watched_judge(struct watched *watched);
