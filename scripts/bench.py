@@ -198,7 +198,7 @@ def bench_rate() -> None:
     pinned = ["taskset", "-c", cpus[0]]
     with running("taskset", "-c", cpus[-1], BUSY, 200) as job:
         for how, wrapper in ("by perf", []), ("by stops", [WITHOUT_PERF]):
-            commands = [*pinned, *wrapper, *stacks(job.pid, "--duration", "2")], [*pinned, "sleep", 2]
+            commands: list[Command] = [[*pinned, *wrapper, *stacks(job.pid, "--duration", "2")], [*pinned, "sleep", 2]]
             losses = [[time_lost(job, command) for command in commands] for _ in range(3)]
             sampled, alone = (statistics.median(column) for column in zip(*losses))
             tell(f"a job's time lost to 100 samples a second, {how}", f"{sampled:.2f}%, {alone:.2f}% left alone", sampled - alone, "<=", 1, "%")

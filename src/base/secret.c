@@ -456,14 +456,14 @@ char *secret_mask(const char *line)
     return line ? apply(line, hidden) : NULL;
 }
 
-bool secret_is_name(const char *name)
+bool secret_is_name(const char *word)
 {
-    const struct scan scan = { .text = name };
-    size_t length = strlen(name);
-    char spelt[2 * NAME_MOST + 2];
+    const struct scan scan = { .text = word };
+    size_t length = strlen(word);
+    char name[2 * NAME_MOST + 2];
 
-    spell_name(spelt, name, length);
-    return names_secret(&scan, name, length, spelt) || text_matches(spelt, SECRET_LISTS);
+    spell_name(name, word, length);
+    return names_secret(&scan, word, length, name) || text_matches(name, SECRET_LISTS);
 }
 
 void secret_mask_arguments(string_vec *arguments)

@@ -14,7 +14,7 @@
 char *secret_mask(const char *line);
 
 /* Whether a variable or a key of this name holds one, whatever its value looks like. */
-bool secret_is_name(const char *name);
+bool secret_is_name(const char *word);
 
 /* As secret_mask(), for a command, in which an argument may be the value of the one before. */
 void secret_mask_arguments(string_vec *arguments);

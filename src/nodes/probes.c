@@ -108,9 +108,11 @@ static void await_all(const struct probes *probes)
         struct timespec left = duration_to_timespec(deadline - duration_now());
         ppoll(events, probes->all.count, &left, NULL);
         VEC_EACH (probe, &probes->all) {
+            if (!probe->awaited)
+                continue;
             if (events[probe - probes->all.items].revents)
                 listen_to(probes, probe);
-            else if (probe->awaited && duration_now() >= probe->deadline)
+            else if (duration_now() >= probe->deadline)
                 give_up(probe, "it did not answer in time");
         }
     }

@@ -8,9 +8,9 @@
 #include "sched/locate.h"
 
 /* None of these holds any text of a job's own. */
-#define FORMAT                                                                                     \
-    "--Format=JobID:|,ArrayJobID:|,ArrayTaskID:|,HetJobID:|,State:|,UserID:|,Partition:|,"         \
-    "NodeList:|"
+static const char format[] =
+    "--Format=JobID:|,ArrayJobID:|,ArrayTaskID:|,HetJobID:|,State:|,UserID:|,Partition:|,"
+    "NodeList:|";
 
 enum column {
     JOB_ID,
@@ -68,7 +68,7 @@ static char *list_rows(struct control *control, struct job_record *asker,
     AUTO_FREE char *output = NULL;
     AUTO_FREE char *failure = control_run(control, asker,
                                           CONTROL_ARGV("squeue", "--noheader", "--all", "--array",
-                                                       "--sort=i", FORMAT, "--jobs", typed->id),
+                                                       "--sort=i", format, "--jobs", typed->id),
                                           &output);
     const char *state = NULL, *row[COLUMNS];
 

@@ -53,6 +53,12 @@ static void look_again(struct watched *watched)
     look(watched, DEPTH_CONFIRM);
 }
 
+static void confirm_owners(struct watched *watched)
+{
+    if (has_new_owner(&watched->report.snapshot))
+        look_again(watched);
+}
+
 static void look_and_judge(struct watched *watched, enum depth depth)
 {
     const struct judgement *judgement = &watched->report.judgement;
@@ -60,8 +66,8 @@ static void look_and_judge(struct watched *watched, enum depth depth)
     duration patience = watched->settings.policy.patience;
 
     look(watched, depth);
-    if (depth == DEPTH_CONFIRM && has_new_owner(snapshot))
-        look_again(watched);
+    if (depth == DEPTH_CONFIRM)
+        confirm_owners(watched);
     if (snapshot->files.paths && snapshot->files.samples == 0 &&
         progress_measure(snapshot, patience).unchanged_for >= patience)
         usual_places_sample(watched, MAX(depth, DEPTH_STACKS));
@@ -75,6 +81,7 @@ static void look_and_judge(struct watched *watched, enum depth depth)
                          : watched->confirmed && may_be_between_ticks(watched);
     if (is_news && depth < DEPTH_CONFIRM) {
         look_again(watched);
+        confirm_owners(watched);
         watched_judge(watched);
     }
     watched->confirmed = hash_hangs(judgement);

@@ -38,7 +38,7 @@ expect_array_goes_on() {
 }
 
 offers_finishing() {
-    grep -hs HANGDOG_FINISH=yes log.* | grep -Eo '(scontrol|qalter) .*' >command
+    grep -hs HANGDOG_FINISH=yes log.* | grep -Eo '(scontrol|qalter) .*' >offered
 }
 
 # Without the variable nothing is finished, until the owner runs the command in the warning.
@@ -50,6 +50,6 @@ expect_failure_is_recorded_on_request() {
     await sweeps_until offers_finishing
     follow_policy
     await has_statuses "$array" '1:0 2:0 3:0 4:0'
-    alice sh -c "$(head -n 1 command)"
+    alice sh -c "$(head -n 1 offered)"
     await sweeps_until has_statuses "$array" '1:0 2:0 3:0 4:0 5:3'
 }

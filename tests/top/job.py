@@ -6,17 +6,17 @@ import time
 first, second, both = threading.Lock(), threading.Lock(), threading.Barrier(2)
 
 
-def cross(mine, other):
+def cross(mine: threading.Lock, other: threading.Lock) -> None:
     with mine:
         both.wait()
         other.acquire()
 
 
-def rest():
+def rest() -> None:
     time.sleep(1000)
 
 
-def work(sample):
+def work(sample: str) -> None:
     while True:
         sum(range(200000))
         time.sleep(0.2)
