@@ -10,6 +10,7 @@
 #include "model/policy_choice.h"
 
 #define FORCE_LIMIT (10 * SECOND)
+#define ABORTS "std::terminate*|abort|__GI_abort|__assert_fail*|__libc_message*|*Py_FatalError*"
 
 static uint64_t mark(const struct process *process)
 {
@@ -69,10 +70,18 @@ bool finish_is_asked_for(const struct responder *responder, bool is_exempt)
 static bool has_crashed(const struct process *process)
 {
     VEC_EACH (thread, &process->threads) {
-        if (thread->in_crash_handler)
+        if (thread->in_crash_handler || stack_find_function(thread->stack, ABORTS))
             return true;
     }
     return false;
+}
+
+/* What an exit handler forks has the exit on its stack, but work of its own to do. */
+static bool may_have_inherited_exit(const struct report *report, const struct process *process)
+{
+    const struct process *parent = snapshot_process(&report->snapshot, process->ppid);
+
+    return process->is_forked && parent && parent->phase != PHASE_RUNNING;
 }
 
 /* What not even --done-if can outweigh, or NULL. */
@@ -85,6 +94,8 @@ static const char *find_bar(const struct responder *responder, const struct repo
         return "it has rights that the job's owner has not";
     if (has_crashed(process) || report->judgement.verdict == VERDICT_CRASHED)
         return "it has crashed";
+    if (may_have_inherited_exit(report, process))
+        return "it is a fork of a process that is exiting, so the status may not be its own";
     if (!exit->was_read)
         return "its memory could not be read";
     if (exit->has_failed && exit->status == NO_EXIT_STATUS)

@@ -13,22 +13,27 @@
 #define PAGES_AT_ONCE 4096
 #define PAGE_IS_USED (UINT64_C(3) << 62) /* in pagemap: present, or swapped */
 #define TAIL_SIZE 512
+#define NOT_RESULTS "/proc/*|/sys/*|*.lock|*.lck|*.pid"
 
-static char *name_descriptor(const struct target *target, int fd)
+static const char *name_descriptor(int fd, const char *path)
 {
     if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
-        return alloc_string(fd == STDOUT_FILENO ? "standard output" : "standard error");
-    return proc_link(target->tasks, "%d/fd/%d", target->tid, fd);
+        return fd == STDOUT_FILENO ? "standard output" : "standard error";
+    return path ?: "a stream";
 }
 
 void unwritten_note_buffer(struct unwritten *unwritten, int fd, bool is_empty)
 {
+    const struct target *target = unwritten->inspection->target;
+
     if (is_empty) {
         VEC_PUSH(&unwritten->flushed, fd);
     } else if (!unwritten->doubt) {
-        AUTO_FREE char *name = name_descriptor(unwritten->inspection->target, fd);
+        AUTO_FREE char *path = proc_link(target->tasks, "%d/fd/%d", target->tid, fd);
 
-        unwritten->doubt = alloc_format("it still holds output for %s", name ?: "a stream");
+        if (!text_matches(path, "/dev/null"))
+            unwritten->doubt =
+                alloc_format("it still holds output for %s", name_descriptor(fd, path));
     }
 }
 
@@ -99,7 +104,7 @@ void unwritten_search(struct unwritten *unwritten, const struct object_search *w
         search.most = MAX(search.most, wanted->keys[i]);
     }
     VEC_EACH (mapping, &target->maps.mappings) {
-        if (wanted->count == 0 || !mapping->writable || mapping->shared || mapping->inode)
+        if (wanted->count == 0 || !mapping->writable || mapping->shared)
             continue;
         for (uint64_t at = mapping->start; at < mapping->end && !unwritten->doubt;
              at += PAGES_AT_ONCE * page_size) {
@@ -157,7 +162,7 @@ static bool may_be_incomplete(const struct unwritten *unwritten, int fd, const c
     AUTO_FREE char *link = alloc_format("/proc/%d/fd/%d", target->tid, fd);
     struct stat status;
 
-    if (*path != '/' || text_matches(path, "/proc/*|/sys/*") ||
+    if (*path != '/' || text_matches(path, NOT_RESULTS) ||
         (lstat(link, &status) == 0 && !(status.st_mode & S_IWUSR)) || is_mapped(target, path) ||
         is_inherited(target, fd, path))
         return false;

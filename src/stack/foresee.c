@@ -12,6 +12,10 @@
 #define MOST_STORES 48
 #define CALLEE_SAVED (1U << 3 | 1U << X86_RSP | 1U << X86_RBP | 0xfU << 12)
 
+/* Sets of conditions, with a bit for each by its number in an opcode. */
+#define ALL_CONDITIONS 0xffff
+#define ZERO_AND_SIGN 0x0330
+
 #define EXITS "exit|_exit|_Exit|__GI_exit|__GI__exit"
 #define CRASHES "__stack_chk_fail*|__assert_fail|abort|*_FatalError*"
 
@@ -23,7 +27,7 @@ struct value {
 struct machine {
     uint64_t pc;
     struct value registers[X86_REGISTERS];
-    struct value conditions; /* a bit for each that holds, by its number in an opcode */
+    struct value conditions; /* those that hold, and those that are known */
     uint64_t store_count;
     struct store {
         uint64_t address, width;
@@ -138,7 +142,7 @@ static struct value compare(struct value left, struct value right, unsigned widt
 
     for (size_t i = 0; i < ARRAY_COUNT(holds); i++)
         conditions |= UINT64_C(1) << (2 * i + !holds[i]);
-    return left.is_known && right.is_known ? known(conditions, WORD) : unknown;
+    return left.is_known && right.is_known ? (struct value){ conditions, ALL_CONDITIONS } : unknown;
 }
 
 static bool is_register(const struct x86_operand *operand, unsigned number)
@@ -146,19 +150,23 @@ static bool is_register(const struct x86_operand *operand, unsigned number)
     return operand->kind == X86_REGISTER && operand->base == number;
 }
 
-/* Only the stack pointer is kept through sums. A counter would make every turn of a loop new. */
-static struct value calculate(const struct x86_instruction *instruction, struct value to,
-                              struct value from)
+/*
+ * After the first jump, only the stack pointer is kept through sums. A counter would make every
+ * turn of a loop new.
+ */
+static struct value calculate(const struct play *play, const struct x86_instruction *instruction,
+                              struct value to, struct value from)
 {
-    bool is_stack = is_register(&instruction->to, X86_RSP) && to.is_known && from.is_known;
+    bool is_kept = to.is_known && from.is_known &&
+                   (play->seen.count == 0 || is_register(&instruction->to, X86_RSP));
 
     if (instruction->operation == X86_XOR && instruction->to.kind == X86_REGISTER &&
         is_register(&instruction->from, instruction->to.base))
         return known(0, WORD);
-    if (is_stack && instruction->operation == X86_ADD)
-        return known(to.bits + from.bits, WORD);
-    if (is_stack && instruction->operation == X86_SUBTRACT)
-        return known(to.bits - from.bits, WORD);
+    if (is_kept && instruction->operation == X86_ADD)
+        return known(to.bits + from.bits, instruction->width);
+    if (is_kept && instruction->operation == X86_SUBTRACT)
+        return known(to.bits - from.bits, instruction->width);
     return unknown;
 }
 
@@ -253,7 +261,7 @@ static bool execute(struct play *play, struct machine *machine, const struct x86
     static const struct x86_operand rbp = { X86_REGISTER, .base = X86_RBP };
     struct value to = get(play, machine, &it->to, it->width);
     struct value from = get(play, machine, &it->from, it->width);
-    bool is_decided = machine->conditions.is_known;
+    bool is_decided = machine->conditions.is_known >> it->condition & 1;
     bool holds = machine->conditions.bits >> it->condition & 1;
 
     machine->pc = it->next;
@@ -283,10 +291,12 @@ static bool execute(struct play *play, struct machine *machine, const struct x86
     case X86_SUBTRACT:
     case X86_XOR:
     case X86_SPOIL:
-        put(play, machine, &it->to, it->width, calculate(it, to, from));
+        to = calculate(play, it, to, from);
+        put(play, machine, &it->to, it->width, to);
         if (it->operation == X86_EXCHANGE)
             machine->registers[X86_RAX] = machine->registers[it->from.base] = unknown;
-        machine->conditions = unknown;
+        machine->conditions = compare(to, known(0, WORD), it->width);
+        machine->conditions.is_known &= ZERO_AND_SIGN;
         return true;
     case X86_PUSH:
         move_stack(machine, -(int64_t)WORD);

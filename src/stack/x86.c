@@ -24,6 +24,7 @@ enum source {
     NAMED,    /* its register */
     EMBEDDED, /* the opcode's low three bits */
     RAX,
+    ONE,
     BYTE,
     WORD_OR_LONG,
     FULL,
@@ -67,7 +68,8 @@ static const struct form {
     { 0xf6, 0xf6, 0x01, X86_TEST, EITHER, BYTE, 1 },
     { 0xf7, 0xf7, 0x01, X86_TEST, EITHER, WORD_OR_LONG, 0 },
     { 0xf7, 0xf7, 0x0c, X86_SPOIL, EITHER, NONE, 0 },
-    { 0xff, 0xff, 0x03, X86_SPOIL, EITHER, NONE, 0 },
+    { 0xff, 0xff, 0x01, X86_ADD, EITHER, ONE, 0 },
+    { 0xff, 0xff, 0x02, X86_SUBTRACT, EITHER, ONE, 0 },
     { 0xff, 0xff, 0x04, X86_CALL, NONE, EITHER, 8 },
     { 0xff, 0xff, 0x10, X86_JUMP, NONE, EITHER, 8 },
     { 0xff, 0xff, 0x40, X86_PUSH, NONE, EITHER, 8 },
@@ -195,6 +197,9 @@ static void take_operand(struct decoding *decoding, enum source source, struct x
         break;
     case RAX:
         *operand = name_register(decoding, X86_RAX);
+        break;
+    case ONE:
+        *operand = (struct x86_operand){ X86_CONSTANT, .value = 1 };
         break;
     case BYTE:
         take_constant(decoding, operand, 1);

@@ -22,6 +22,12 @@ public class Stuck {
             waiter.start();
         else
             Runtime.getRuntime().addShutdownHook(waiter);
+        if (how.equals("thread")) {
+            new Thread(() -> System.exit(Integer.parseInt(args[1]))).start();
+            while (!waiter.isAlive())
+                Thread.sleep(10);
+            return;
+        }
         if (how.startsWith("throw"))
             throw new IllegalStateException("no result");
         if (!how.equals("return") && !how.equals("handler"))

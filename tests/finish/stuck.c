@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static sem_t never;
 static int status;
@@ -12,6 +14,13 @@ static void wait_for_ever(void)
 {
     while (sem_wait(&never) != 0)
         continue;
+}
+
+static void fork_and_wait(void)
+{
+    if (fork() == 0)
+        wait_for_ever();
+    wait(NULL);
 }
 
 static void *run_thread(void *exits)
@@ -30,12 +39,14 @@ int main(int argc, char **argv)
 
     status = (int)strtol(argv[argc - 1], NULL, 10);
     sem_init(&never, 0, 0);
-    atexit(wait_for_ever);
+    atexit(strcmp(how, "forks") == 0 ? fork_and_wait : wait_for_ever);
     fputs("result\n", out);
     if (strcmp(how, "unflushed") != 0)
         fflush(out);
     if (strcmp(how, "printed") == 0)
         fputs("result", stdout);
+    if (strcmp(how, "locked") == 0)
+        fopen("out.lock", "w");
     if (strcmp(how, "thread") == 0) {
         pthread_create(&thread, NULL, run_thread, &status);
         pthread_join(thread, NULL);

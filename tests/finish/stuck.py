@@ -21,6 +21,13 @@ if how == "archive":
     archive = gzip.open("out.gz", "wb")
     archive.write(b"result\n")
     archive.flush()
+if how == "binary":
+    table = open("out.bin", "wb", buffering=0)
+    table.write(bytes(8))
+if how == "piped-archive":
+    archive = gzip.GzipFile(fileobj=sys.stdout.buffer, mode="wb")
+    archive.write(b"result\n")
+    sys.stdout.flush()
 if how == "throw":
     raise ValueError("no result")
 if how == "interrupt":

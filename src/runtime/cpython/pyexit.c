@@ -69,6 +69,31 @@ static int find_descriptor(const struct pylayout *layout, uint64_t stream)
                : NO_DESCRIPTOR;
 }
 
+/* Each holds output until it is closed, and that may be bound for a pipe. */
+static const struct archive {
+    const char *module, *class;
+    const char *compressor, *file; /* attributes: it has both while it is being written */
+} archives[] = {
+    { "gzip", "GzipFile", "compress", "fileobj" },
+    { "bz2", "BZ2File", "_compressor", "_fp" },
+    { "lzma", "LZMAFile", "_compressor", "_fp" },
+};
+
+static void note_archive(struct unwritten *unwritten, const struct pylayout *layout,
+                         uint64_t object)
+{
+    ARRAY_EACH (archive, archives) {
+        if (!pyobject_is(layout, object, archive->class) ||
+            !pyobject_is(layout, pyobject_attribute(layout, object, archive->compressor),
+                         "*Compress*"))
+            continue;
+
+        int fd = find_descriptor(layout, pyobject_attribute(layout, object, archive->file));
+        if (fd != NO_DESCRIPTOR)
+            unwritten_note_buffer(unwritten, fd, false);
+    }
+}
+
 /* An object that has been freed is no longer in use, and most other words lead to no stream. */
 static void visit(struct unwritten *unwritten, uint64_t address, size_t key, void *context)
 {
@@ -78,6 +103,10 @@ static void visit(struct unwritten *unwritten, uint64_t address, size_t key, voi
     uint64_t inner = pystruct_member(layout, object, is_text ? TEXT_BUFFER : BUFFERED_RAW);
 
     (void)key;
+    if (!pyobject_is(layout, object, "_io.TextIOWrapper|_io.BufferedWriter|_io.BufferedRandom")) {
+        note_archive(unwritten, layout, object);
+        return;
+    }
     if (pystruct_member(layout, object, is_text ? TEXT_STATE : BUFFERED_STATE) != STATE_IN_USE ||
         !pyobject_is(layout, inner, "*") || pyobject_is(layout, inner, "_io.BytesIO"))
         return;
@@ -127,6 +156,13 @@ void pyexit_read_buffers(const struct inspection *inspection, struct unwritten *
             VEC_PUSH(&types, type);
     }
     if (types.count == ARRAY_COUNT(names)) {
+        ARRAY_EACH (archive, archives) {
+            uint64_t type = pyobject_attribute(&layout, pyobject_module(&layout, archive->module),
+                                               archive->class);
+
+            if (type)
+                VEC_PUSH(&types, type);
+        }
         add_subclasses(&layout, &types);
         unwritten_search(unwritten, &(struct object_search){ types.items, types.count, UINT64_MAX,
                                                              visit, &layout });

@@ -108,8 +108,13 @@ int exit_read_status(const struct inspection *inspection, struct vm *vm,
     for (size_t i = 0; i < trace->count; i++) {
         struct frame frame = code_frame(inspection->code, trace->steps[i].site);
 
-        if (text_matches(frame_module_name(&frame), "libjli.so"))
-            return foresee_status(inspection->code, trace, i, FORESEE_RESULT);
+        if (!text_matches(frame_module_name(&frame), "libjli.so"))
+            continue;
+
+        /* A main that has returned leaves the status to a thread that runs System.exit's hooks. */
+        int own = foresee_status(inspection->code, trace, i, FORESEE_RESULT);
+        return own == 0 && inspection->process->exiting_thread != java->thread->tid ? NOT_EXITING
+                                                                                    : own;
     }
     return NO_EXIT_STATUS;
 }

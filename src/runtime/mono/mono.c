@@ -284,6 +284,12 @@ static bool has_left_main(const struct stack *stack)
            !stack_find_function(stack, "mono_jit_exec|mono_runtime_run_main");
 }
 
+static bool is_in_exit_call(const struct thread *thread)
+{
+    return text_matches(thread->wait.call, EXIT_CALL) ||
+           stack_find_method(thread->stack, "*System.Environment:Exit");
+}
+
 static bool has_finalizer(const struct process *process)
 {
     VEC_EACH (thread, &process->threads) {
@@ -339,7 +345,7 @@ static void classify(const struct inspection *inspection)
         /* The Finalizer exists only once start-up, which also runs under mono_main, is over. */
         if (has_left_main(thread->stack) && has_finalizer(process))
             runtime_set_exiting(process, PHASE_MAIN_RETURNED, thread);
-        if (text_matches(thread->wait.call, EXIT_CALL))
+        if (is_in_exit_call(thread))
             runtime_set_exiting(process, PHASE_EXITING, thread);
         if (thread->wait.deadline == DEADLINE_APPLICATION && process->may_spin &&
             stack_find_function(thread->stack, CLEANUP)) {
@@ -374,8 +380,7 @@ static bool is_dying(const struct thread *thread)
 static int read_exit_status(const struct inspection *inspection, const struct thread *thread,
                             const struct trace *trace)
 {
-    if (!text_matches(thread->wait.call, EXIT_CALL) &&
-        !stack_find_method(thread->stack, "System.Environment:Exit")) {
+    if (!is_in_exit_call(thread)) {
         if (has_left_main(thread->stack))
             return read_exit_code(inspection);
         return is_dying(thread) ? EXIT_FAILURE : NOT_EXITING;
