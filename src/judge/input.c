@@ -79,7 +79,7 @@ static const struct frame *find_cell_in(const struct stack *stack)
     for (size_t i = stack ? stack->count : 0; i-- > 0;) {
         const struct frame *frame = &stack->frames[i];
 
-        if (text_matches(frame->file, CELL_PREFIX "[0-9]*") &&
+        if (frame->kind == FRAME_MANAGED && text_matches(frame->file, CELL_PREFIX "[0-9]*") &&
             text_matches(frame->function, TOP_LEVELS))
             return frame;
     }
@@ -388,13 +388,20 @@ static char *fold(const string_vec *lines, const char *first)
     return folded;
 }
 
+/* The threads of one process have the same input, unless they have assignments. */
 static void add_suspect(struct search *search, pid_t tid)
 {
     struct process *process;
     const struct thread *thread = snapshot_thread(search->snapshot, tid, &process);
 
-    if (thread && search->suspects.count < MAX_SUSPECTS)
-        VEC_PUSH(&search->suspects, { process, thread });
+    if (!thread || search->suspects.count == MAX_SUSPECTS)
+        return;
+    VEC_EACH (known, &search->suspects) {
+        if (known->process == process && !known->thread->assignments.count &&
+            !thread->assignments.count)
+            return;
+    }
+    VEC_PUSH(&search->suspects, { process, thread });
 }
 
 /* A culprit at the user's own line comes first. An event has only such lines. */
