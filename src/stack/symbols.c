@@ -24,7 +24,7 @@
 struct extent {
     uint64_t start, size;
     const char *name;
-    uint32_t next; /* in its chain: an index plus one, or 0 */
+    int index;
     enum {
         BINDING_LOCAL,
         BINDING_WEAK,
@@ -43,9 +43,9 @@ void symbols_free(struct symbols *symbols)
         free(sought->name);
     VEC_FREE(&symbols->sought);
     dwfl_end(symbols->session);
-    VEC_FREE(&symbols->extents);
     VEC_FREE(&symbols->units.ranges);
     free(symbols->chains);
+    free(symbols->links);
     free(symbols->root);
     free(symbols);
 }
@@ -68,7 +68,7 @@ const char *symbols_plain_name(const char *symbol, struct catalog *catalog)
     return catalog_string(catalog, demangled ?: bare);
 }
 
-static uint32_t *find_chain(const struct symbols *symbols, uint64_t block)
+static int *find_chain(const struct symbols *symbols, uint64_t block)
 {
     return &symbols->chains[block % symbols->chain_count];
 }
@@ -82,30 +82,43 @@ static int choose_block(uint64_t size)
     return bits;
 }
 
-/* dwfl_module_addrinfo() decodes the whole table for each address. This does so once. */
-static void list_extents(struct symbols *symbols)
+/* Its size is 0 if the symbol covers no address. */
+static struct extent read_extent(const struct symbols *symbols, int index)
 {
-    int count = MAX(dwfl_module_getsymtab(symbols->file), 0);
+    GElf_Sym symbol;
+    GElf_Addr start;
+    const char *name =
+        dwfl_module_getsym_info(symbols->file, index, &symbol, &start, NULL, NULL, NULL);
 
-    symbols->chain_count = (size_t)count / 8 + 1;
+    if (!name || symbol.st_name == 0 || symbol.st_shndx == SHN_UNDEF ||
+        GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+        return (struct extent){ 0 };
+
+    int binding = GELF_ST_BIND(symbol.st_info);
+    return (struct extent){ start, symbol.st_size, name, index,
+                            binding == STB_GLOBAL ? BINDING_GLOBAL
+                            : binding == STB_WEAK ? BINDING_WEAK
+                                                  : BINDING_LOCAL };
+}
+
+/* dwfl_module_addrinfo() decodes the whole table for each address. This does so once. */
+static void chain_extents(struct symbols *symbols)
+{
+    int count = MAX(dwfl_module_getsymtab(symbols->file), 1);
+
+    symbols->chain_count = (size_t)count / 4 + 1;
     symbols->chains = alloc_zeroed(symbols->chain_count, sizeof *symbols->chains);
+    symbols->links = alloc_zeroed((size_t)count, sizeof *symbols->links);
     for (int i = 1; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr start;
-        const char *name =
-            dwfl_module_getsym_info(symbols->file, i, &symbol, &start, NULL, NULL, NULL);
+        struct extent extent = read_extent(symbols, i);
 
-        if (!name || symbol.st_name == 0 || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF ||
-            GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+        if (extent.size == 0)
             continue;
 
-        int binding = GELF_ST_BIND(symbol.st_info);
-        uint32_t *chain = find_chain(symbols, start >> choose_block(symbol.st_size));
-        VEC_PUSH(&symbols->extents, (struct extent){ start, symbol.st_size, name, *chain,
-                                                     binding == STB_GLOBAL ? BINDING_GLOBAL
-                                                     : binding == STB_WEAK ? BINDING_WEAK
-                                                                           : BINDING_LOCAL });
-        *chain = (uint32_t)symbols->extents.count;
+        int bits = choose_block(extent.size), *chain = find_chain(symbols, extent.start >> bits);
+        symbols->most_block = MAX(symbols->most_block, bits);
+        symbols->links[i] = *chain;
+        *chain = i;
     }
 }
 
@@ -116,34 +129,32 @@ static bool is_better(const struct extent *a, const struct extent *b)
         return a->binding > b->binding;
     if (a->start != b->start)
         return a->start > b->start;
-    return a->size != b->size ? a->size < b->size : a < b;
+    return a->size != b->size ? a->size < b->size : a->index < b->index;
 }
 
 /* Sizes count: in a stripped file the nearest symbol below is usually some other function. */
-static const struct extent *search_chain(const struct symbols *symbols, uint32_t next,
-                                         uint64_t address, const struct extent *best)
+static void search_chain(const struct symbols *symbols, uint64_t block, uint64_t address,
+                         struct extent *best)
 {
-    while (next) {
-        const struct extent *extent = &symbols->extents.items[next - 1];
+    for (int i = *find_chain(symbols, block); i; i = symbols->links[i]) {
+        struct extent extent = read_extent(symbols, i);
 
-        if (address - extent->start < extent->size && (!best || is_better(extent, best)))
-            best = extent;
-        next = extent->next;
+        if (address - extent.start < extent.size && (!best->name || is_better(&extent, best)))
+            *best = extent;
     }
-    return best;
 }
 
 const char *symbols_function(struct symbols *symbols, uint64_t address, struct catalog *catalog)
 {
-    if (!symbols->chains)
-        list_extents(symbols);
+    struct extent best = { 0 };
 
-    const struct extent *best = NULL;
-    for (int bits = LEAST_BLOCK; bits <= MOST_BLOCK; bits += BLOCK_STEP) {
-        best = search_chain(symbols, *find_chain(symbols, address >> bits), address, best);
-        best = search_chain(symbols, *find_chain(symbols, (address >> bits) - 1), address, best);
+    if (!symbols->chains)
+        chain_extents(symbols);
+    for (int bits = LEAST_BLOCK; bits <= symbols->most_block; bits += BLOCK_STEP) {
+        search_chain(symbols, address >> bits, address, &best);
+        search_chain(symbols, (address >> bits) - 1, address, &best);
     }
-    return best ? symbols_plain_name(best->name, catalog) : NULL;
+    return best.name ? symbols_plain_name(best.name, catalog) : NULL;
 }
 
 static uint64_t search_table(const struct symbols *symbols, const char *name)

@@ -12,10 +12,11 @@ struct symbols {
     uint64_t inode;
     char *root; /* its process's /proc/TID/root, or NULL */
     Dwfl *session;
-    Dwfl_Module *file;          /* NULL if it could not be opened */
-    VEC(struct extent) extents; /* the symbols that have a size */
-    uint32_t *chains;           /* an index of those; NULL until they are listed */
+    Dwfl_Module *file; /* NULL if it could not be opened */
+    int *chains;       /* the first symbol of each, or 0; NULL until an address is sought */
+    int *links;        /* for each symbol, the next in its chain */
     size_t chain_count;
+    int most_block;
     VEC(struct sought) sought; /* by symbols_find() */
     struct units units;
 };
