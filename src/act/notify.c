@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "os/exposure.h"
 #include "os/stderr.h"
-#include "os/subprocess.h"
+#include "os/threads.h"
 #include "render/describe.h"
 #include "render/line.h"
 #include "render/status.h"
@@ -48,20 +48,30 @@ static char *name_job(const struct report *report)
     return status_name_job(&named);
 }
 
-static void send_to_log(void *line)
+static void *send_to_log(void *line)
 {
     openlog("hangdog", 0, LOG_DAEMON);
-    syslog(LOG_WARNING, "%s", *(char **)line);
+    syslog(LOG_WARNING, "%s", (char *)line);
+    closelog();
+    free(line);
+    return NULL;
 }
 
-/* In a child, since a log daemon that is stuck blocks its writers. The caller owns the line. */
+/* In a thread, since a log daemon that is stuck blocks its writers. The caller owns the line. */
 static char *log_line(const struct report *report, const char *words)
 {
     AUTO_FREE char *name = name_job(report);
     char *line = alloc_format("%s (process %d): %s", name, report->snapshot.scope.root, words);
-    AUTO_FREE char *clean = text_clean(line, TEXT_FOR_TERMINAL);
+    char *clean = text_clean(line, TEXT_FOR_TERMINAL);
+    pthread_t thread;
+    struct timespec deadline;
 
-    subprocess_call(send_to_log, (void *)&clean, sizeof clean, LOG_LIMIT);
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += LOG_LIMIT / SECOND;
+    if (!threads_start(&thread, send_to_log, clean))
+        free(clean);
+    else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        pthread_detach(thread);
     return line;
 }
 
