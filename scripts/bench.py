@@ -23,9 +23,7 @@ PARKED, FLOOR, BUSY, CROWD = (
 WITHOUT_PERF = str(TOP / "build/tests/sampler/without-perf")
 MEGABYTE = 1 << 20
 
-# A hundred times as fast as by default, with as many looks to a patience.
-INTERVAL = 0.05
-HASTE = ["--interval", str(INTERVAL), "--patience", "6"]
+LOOKS_TO_A_PATIENCE = 120  # as by default
 
 Command = Sequence[object]
 
@@ -94,7 +92,7 @@ def bench_stacks() -> None:
     with running(PARKED, 1000) as job:
         bare, floor, full = race(21, stacks(job.pid, "--no-lines"), [FLOOR, job.pid], stacks(job.pid))
         eu_bare, eu_full = race(3, ["eu-stack", "-p", job.pid], ["eu-stack", "-s", "-p", job.pid])
-    tell("1,000 threads, against floor", f"{ms(bare)}, {ms(floor)}", bare / floor, "<=", 1.5, " x")
+    tell("1,000 threads, against floor", f"{ms(bare)}, {ms(floor)}", bare / floor, "<=", 1.4, " x")
     tell("1,000 threads, faster than eu-stack", ms(eu_bare), eu_bare / bare, ">=", 15, " x")
     tell("the same with lines", f"{ms(full)}, {ms(eu_full)}", eu_full / full, ">=", 8, " x")
 
@@ -103,6 +101,23 @@ def bench_stacks() -> None:
         memory = peak(stacks(job.pid, "--no-lines"))
     tell("10,000 threads, against 1,000", ms(many), many / bare, "<=", 12, " x")
     tell("10,000 threads, memory", "its largest process", memory, "<=", 100, " MB")
+
+
+def bench_debug() -> None:
+    """Thousands of units that are full of types, and then the one with the code."""
+    types = "".join(f"struct s{number} {{ int a, b, c, d, e; }};" for number in range(2000))
+    with tempfile.TemporaryDirectory() as folder:
+        unit, program = f"{folder}/unit.o", f"{folder}/large"
+        flags = ["-g", "-fno-eliminate-unused-debug-types", "-c", "-o", unit, "-x", "c", "-"]
+        subprocess.run(["cc", *flags], input=f"{types} static void f(void) {{}}", text=True, check=True)
+        source = TOP / "tests/yardsticks/parked.c"
+        subprocess.check_call(["cc", "-g", "-pthread", "-o", program, *[unit] * 6200, source])
+        with running(program, 8) as job:
+            if b"parked.c:" not in subprocess.check_output([str(word) for word in stacks(job.pid)]):
+                sys.exit("bench: the large program has no lines")
+            (taken,), memory = race(5, stacks(job.pid)), peak(stacks(job.pid))
+        size = os.path.getsize(program) / MEGABYTE
+    tell(f"a program with {size:.0f} MB of debug information", ms(taken), memory, "<=", 100, " MB")
 
 
 def bench_java() -> None:
@@ -256,7 +271,7 @@ def own_processes(parent: int) -> list[pathlib.Path]:
     return found
 
 
-def cost_of_watching(*job: object) -> tuple[float, float]:
+def cost_of_watching(*job: object, interval: float = 0.05) -> tuple[float, float]:
     """CPU seconds per look, its workers' included, and the least PSS in MB."""
 
     def cpu() -> float:
@@ -267,12 +282,13 @@ def cost_of_watching(*job: object) -> tuple[float, float]:
         texts = [(each / "smaps_rollup").read_text() for each in processes]
         return sum(int(text.split("Pss:")[1].split()[0]) for text in texts) * 1024 / MEGABYTE
 
-    with running(HANGDOG, "run", *HASTE, "--report", os.devnull, "--", *job) as parent:
+    haste = ["--interval", interval, "--patience", interval * LOOKS_TO_A_PATIENCE]
+    with running(HANGDOG, "run", *haste, "--report", os.devnull, "--", *job) as parent:
         time.sleep(8)
         processes = own_processes(parent.pid)
         before, start = cpu(), time.monotonic()
         time.sleep(15)
-        return (cpu() - before) / ((time.monotonic() - start) / INTERVAL), pss()
+        return (cpu() - before) / ((time.monotonic() - start) / interval), pss()
 
 
 def bench_run() -> None:
@@ -287,6 +303,10 @@ def bench_run() -> None:
     with running(PARKED, 1000) as job:
         (floor,) = race(11, [FLOOR, job.pid])
     tell("a look at 1,000 parked threads, against floor", ms(look), look / floor, "<=", 0.25, " x")
+
+    shell = "for _ in $(seq 5000); do sleep 1000 & done; echo; while :; do :; done"
+    look, _ = cost_of_watching("sh", "-c", shell, interval=1)
+    tell("a look at 5,000 processes, one busy", "CPU", look * 1000, "<=", 80, " ms")
 
 
 WAKERS = """
@@ -367,7 +387,7 @@ def bench_sweep() -> None:
         hung = cost([*sweep, "--patience", "0.1"])
     figures = f"{ms(max(each.wall for each in costs))} in all"
     tell("a sweep of 200 jobs, CPU", figures, max(each.cpu for each in costs), "<=", 1, " s")
-    tell("the same if all hang at once, CPU", f"{ms(hung.wall)} in all", hung.cpu, "<=", 1, " s")
+    tell("the same if all hang at once, CPU", f"{ms(hung.wall)} in all", hung.cpu, "<=", 0.7, " s")
 
 
 def judge_crowd(shape: str, count: int) -> tuple[float, float]:
@@ -436,6 +456,7 @@ def bench_merge() -> None:
         memory, size = peak([HANGDOG, "show", file.name]), file.tell() / MEGABYTE
     figures = f"{ms(times[1])} for {size:.0f} MB"
     tell("merging 10,000 reports, against 1,000", figures, times[1] / times[0], "<=", 12, " x")
+    tell("merging 10,000 reports, rate", "of JSON", size / times[1], ">=", 100, " MB/s")
     tell("merging 10,000 reports, memory", "peak", memory, "<=", 100, " MB")
 
 
@@ -459,6 +480,7 @@ def bench_waste() -> None:
 
 BENCHES: dict[str, Callable[[], None]] = {
     "stacks": bench_stacks,
+    "debug": bench_debug,
     "java": bench_java,
     "python": bench_python,
     "profile": bench_profile,
