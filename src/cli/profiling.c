@@ -10,6 +10,7 @@
 #include "base/secret.h"
 #include "os/descriptors.h"
 #include "os/privilege.h"
+#include "os/proc.h"
 #include "os/stderr.h"
 #include "render/line.h"
 #include "render/own_view.h"
@@ -23,11 +24,17 @@
 #define COUNTED_ALOUD (50 * MILLISECOND) /* rounds that are so far apart are shown one by one */
 #define NOTABLY_MISSED 5                 /* one round in so many */
 
+struct claim {
+    pid_t pid;
+    const struct watched *job;
+};
+
 struct profiling {
     const struct options *options;
     const watched_vec *jobs;
     VEC(struct sampler *) samplers; /* one for each job; NULL once it is done */
     struct report report;           /* of them all */
+    VEC(struct claim) claims;       /* sorted */
     bool read_some, missed_some;
 };
 
@@ -63,6 +70,15 @@ static void start(struct profiling *profiling)
     }
 }
 
+/* The trees that are asked for may overlap. A process counts for the first that has sampled it. */
+static bool counts_for(struct profiling *profiling, const struct watched *job, pid_t pid)
+{
+    const struct claim claim = { pid, job };
+
+    return profiling->jobs->count == 1 ||
+           VEC_FIND_OR_INSERT(&profiling->claims, claim, proc_compare_pids)->job == job;
+}
+
 static void take_sample(struct profiling *profiling, struct watched *job,
                         const struct sample *sample)
 {
@@ -71,7 +87,8 @@ static void take_sample(struct profiling *profiling, struct watched *job,
     profiling->read_some |= posture->stack || posture->gap != GAP_REFUSED;
     profiling->missed_some |=
         posture->stack ? !posture->stack->complete : posture->gap != GAP_KERNEL;
-    profile_add(&profiling->report.profile, sample);
+    if (counts_for(profiling, job, sample->thread.pid))
+        profile_add(&profiling->report.profile, sample);
     if (profiling->options->watch.act.report)
         profile_add(&job->report.profile, sample);
 }
@@ -137,6 +154,7 @@ static void collect(struct profiling *profiling, const struct supervisor *superv
     line_end_progress();
     warn_of_missed(&profiling->report);
     VEC_FREE(&profiling->samplers);
+    VEC_FREE(&profiling->claims);
 }
 
 static void print_report(const struct report *report, const struct options *options)
@@ -231,7 +249,7 @@ static void watch_command(struct launch *launch, const struct supervisor *superv
 
     struct watched *watched = watched_new(job, &options->watch, supervisor);
     struct profiling profiling = { options, &(watched_vec){ &watched, 1, 1 }, .read_some = false };
-    supervisor->shared->acting = true;
+    supervisor->shared->acting = supervisor->shared->owes_output = true;
     start(&profiling);
     name_command(&profiling.report, launch->argv);
     collect(&profiling, supervisor, link);
@@ -242,6 +260,7 @@ static void watch_command(struct launch *launch, const struct supervisor *superv
     while (poll(&(struct pollfd){ link, POLLIN, 0 }, 1, SUPERVISOR_STEP_LIMIT / 2 / MILLISECOND) <=
            0);
     dup2(output, STDOUT_FILENO);
+    descriptors_make_blocking(STDOUT_FILENO);
     stderr_reattach();
     save_report(&watched->responder, &profiling.report);
     supervisor_allow(supervisor, DAY); /* a pager may take its time */

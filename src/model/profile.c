@@ -28,7 +28,7 @@ const struct names activity_names =
         "no_stack", ENUM(posture.gap, stack_gap_names), BOTH, REDACT_KEEP                          \
     }
 
-#define COUNT(path) NUMBER(path, 0, UINT32_MAX *INT64_C(256))
+#define COUNT(path) NUMBER(path, 0, PROFILE_MAX_COUNT)
 
 static void fill_names(struct sampled_thread *thread)
 {
@@ -108,7 +108,7 @@ static int compare_tracks(const void *left, const void *right)
 {
     const struct sampled_thread *a = left, *b = right;
 
-    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid) ?: a->tid ? 0 : strcmp(a->process, b->process);
+    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid) ?: strcmp(a->process, b->process);
 }
 
 static int compare_tallies(const void *left, const void *right)

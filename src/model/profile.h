@@ -61,6 +61,7 @@ struct track {
 };
 
 /* Past so many, new threads share one track for each program, which has no timeline. */
+#define PROFILE_MAX_COUNT ((int64_t)UINT32_MAX << 8)
 #define PROFILE_MAX_TRACKS 16384
 
 /* Of all tracks. Past so many, timelines keep only every second of the instants that they have. */
@@ -71,7 +72,7 @@ struct profile {
     duration interval;        /* between rounds, on average: what one count stands for */
     duration length;          /* of the time that was sampled */
     uint64_t rounds;          /* each has one sample of every thread */
-    VEC(struct track) tracks; /* by pid and tid */
+    VEC(struct track) tracks; /* by pid, tid and process */
 
     duration grain; /* spells begin and end at multiples of this; 0 while none has been thinned */
     size_t spells;

@@ -36,3 +36,14 @@ void descriptors_release(const int *kept, size_t count)
     descriptors_silence(STDOUT_FILENO);
     stderr_detach();
 }
+
+void descriptors_make_blocking(int fd)
+{
+    if (!(fcntl(fd, F_GETFL) & O_NONBLOCK) || lseek(fd, 0, SEEK_CUR) >= 0)
+        return;
+
+    AUTO_FREE char *path = alloc_format("/proc/self/fd/%d", fd);
+    AUTO_CLOSE int own = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (own >= 0 && fcntl(own, F_SETFL, 0) == 0)
+        dup2(own, fd);
+}

@@ -14,3 +14,6 @@ void descriptors_silence(int fd);
 
 /* Keeps only those listed, and a standard error that is detached (see stderr.h). */
 void descriptors_release(const int *kept, size_t count);
+
+/* The job may have set O_NONBLOCK, which is shared. So such a pipe or terminal is opened again. */
+void descriptors_make_blocking(int fd);

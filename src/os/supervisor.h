@@ -26,9 +26,10 @@ struct supervisor_shared {
     _Atomic bool is_retryable;    /* it ended the job for a hang, and nothing of that is left */
     _Atomic bool acting;          /* it is acting on a finding, and is worth waiting for */
     _Atomic bool reporting_crash; /* the same, for its crash reporter */
-    _Atomic pid_t job;            /* the root of the one that it is looking at, or 0 */
-    _Atomic pid_t terminator;     /* who sent the parent its latest SIGTERM */
-    _Atomic bool interrupted;     /* someone has asked for an end, and will not wait for a hook */
+    _Atomic bool owes_output; /* it prints after the job's end, so a signal before is the job's */
+    _Atomic pid_t job;        /* the root of the one that it is looking at, or 0 */
+    _Atomic pid_t terminator; /* who sent the parent its latest SIGTERM */
+    _Atomic bool interrupted; /* someone has asked for an end, and will not wait for a hook */
 };
 
 struct supervisor {

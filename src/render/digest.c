@@ -130,7 +130,8 @@ static int compare_stack_counts(const void *left, const void *right)
 /* The threads of a pool share a name: "worker-1" and "worker-12" are both "worker-*". */
 static const char *name_pool(struct catalog *catalog, const char *name)
 {
-    char pattern[NAME_SIZE], *end = pattern;
+    AUTO_FREE char *pattern = alloc_string(name);
+    char *end = pattern;
 
     for (const char *at = name; *at; at++) {
         if (!isdigit((unsigned char)*at))
@@ -277,18 +278,39 @@ static void add_look(struct digest *digest, const struct report *report)
     add_tasks(digest, report);
 }
 
+/* What is lost to rounding is carried to the next count. */
+static uint64_t rescale(uint64_t count, double ratio, double *carry)
+{
+    double exact = MIN((double)count * ratio + *carry, PROFILE_MAX_COUNT);
+    uint64_t whole = (uint64_t)exact;
+
+    *carry = exact - (double)whole;
+    return whole;
+}
+
 /* One of the same job's follows the last, and another job's has no place on the timeline. */
 static void add_profile(struct digest *digest, const struct report *report)
 {
     struct profile *profile = &digest->profile;
     duration start = profile->length;
 
+    /* Samples add up only if each stands for the same time, which is that of the first profile. */
+    if (!digest->profiles || !profile->interval)
+        profile->interval = report->profile.interval;
+
+    double ratio =
+        report->profile.interval ? (double)report->profile.interval / (double)profile->interval : 1;
+    double carry = 0.5;
+
     VEC_EACH (track, &report->profile.tracks) {
         struct sampled_thread who = name_track(digest, track->thread);
 
         VEC_EACH (tally, &track->tallies) {
-            struct tally own = count_tally(digest, report, &track->thread, *tally, false);
+            struct tally own = { tally->posture, rescale(tally->count, ratio, &carry) };
 
+            if (own.count == 0)
+                continue;
+            own = count_tally(digest, report, &track->thread, own, false);
             profile_add(profile, &(struct sample){ who, own.posture, .count = own.count });
         }
         VEC_EACH (spell, &track->spells)
@@ -296,9 +318,8 @@ static void add_profile(struct digest *digest, const struct report *report)
                               (struct spell){ start + spell->begin, start + spell->end,
                                               spell->activity, spell->wait });
     }
-    profile->rounds += report->profile.rounds;
+    profile->rounds += rescale(report->profile.rounds, ratio, &(double){ 0.5 });
     profile->length = MIN(start + report->profile.length, DURATION_MAX);
-    profile->interval = report->profile.interval;
     digest->profiles++;
 }
 

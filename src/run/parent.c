@@ -183,7 +183,8 @@ static void take_signals(struct parent *parent)
                 request_send(parent->supervisor.watcher, REQUEST_REPORT);
             continue;
         }
-        if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM)
+        if ((info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM) &&
+            (parent->ended_at || !parent->supervisor.shared->owes_output))
             parent->supervisor.shared->interrupted = true;
         if (info.ssi_signo == SIGTERM && parent->supervisor.state == SUPERVISOR_WATCHING) {
             parent->supervisor.shared->terminator = (pid_t)info.ssi_pid;

@@ -446,6 +446,11 @@ bool sampler_is_partial(const struct sampler *sampler)
     return sampler->is_partial;
 }
 
+bool sampler_is_stuck(struct sampler *sampler)
+{
+    return workers_count_stuck(&sampler->workers) > 0;
+}
+
 void sampler_free(struct sampler *sampler)
 {
     VEC_EACH (crew, &sampler->crews)

@@ -52,4 +52,7 @@ bool sampler_is_done(const struct sampler *sampler);
 /* Whether it has had to leave out some process. The warnings say why. */
 bool sampler_is_partial(const struct sampler *sampler);
 
+/* Whether a worker that it has given up is yet to die. Another sampler would not know of that. */
+bool sampler_is_stuck(struct sampler *sampler);
+
 void sampler_free(struct sampler *sampler);

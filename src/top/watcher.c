@@ -204,6 +204,7 @@ static void choose_sampling(struct watcher *watcher)
     if (watcher->wish.wants_threads)
         watcher->wanted_at = now;
     if (watcher->sampler &&
+        !(sampler_is_done(watcher->sampler) && sampler_is_stuck(watcher->sampler)) &&
         (now - watcher->wanted_at > SAMPLER_LINGERS ||
          catalog_size(watcher->sampling.catalog) > CATALOG_LIMIT ||
          (sampler_is_done(watcher->sampler) && now - watcher->sampled_since > SAMPLER_LINGERS)))

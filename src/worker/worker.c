@@ -23,7 +23,7 @@
 
 const char worker_crashed[] = "crashed or ran out of memory";
 
-static void reap(struct workers *workers)
+size_t workers_count_stuck(struct workers *workers)
 {
     size_t kept = 0;
 
@@ -31,7 +31,7 @@ static void reap(struct workers *workers)
         if (waitpid(*pid, NULL, WNOHANG) == 0)
             workers->abandoned.items[kept++] = *pid;
     }
-    workers->abandoned.count = kept;
+    return workers->abandoned.count = kept;
 }
 
 /* Not posix_spawn(), which waits for the exec: that blocks if hangdog's file system is down. */
@@ -139,8 +139,7 @@ void worker_start(struct worker *worker, struct workers *workers, const struct w
     struct credentials credentials = *order->credentials;
 
     *worker = (struct worker){ .socket = -1, .pipe_end = -1 };
-    reap(workers);
-    if (workers->abandoned.count >= MAX_ABANDONED) {
+    if (workers_count_stuck(workers) >= MAX_ABANDONED) {
         worker->failure = "was not started, as earlier ones are still stuck";
     } else if (!reuse(worker, workers, credentials)) {
         if (workers->spare.pid)
@@ -248,7 +247,7 @@ void workers_clear(struct workers *workers)
 {
     if (workers->spare.pid)
         end(&workers->spare, workers);
-    reap(workers);
+    workers_count_stuck(workers);
     VEC_FREE(&workers->abandoned);
 }
 

@@ -65,5 +65,8 @@ const char *worker_finish(struct worker *worker, struct workers *workers);
 /* The one such failure that a retry with less to read may get past. */
 extern const char worker_crashed[];
 
+/* Reaps the abandoned ones that have died at last. */
+size_t workers_count_stuck(struct workers *workers);
+
 void workers_clear(struct workers *workers);
 void idle_workers_clear(struct idle_workers *idle);
