@@ -20,6 +20,7 @@
 #define COMMAND_MOST 500
 #define COUNT_DIGITS 3 /* a number as short as this is a count or a switch */
 #define TOKEN_LEAST 20
+#define COPY_LEAST 4 /* a shorter secret would turn up by chance */
 #define RANDOM_LEAST 24
 
 /* Names are matched in lower case, with '_' before each of their words. */
@@ -377,7 +378,14 @@ static void hide_by_shape(const struct scan *scan, const char *word, size_t leng
 /* scheme://user:password@host, or scheme://token@host */
 static void hide_in_url(const struct scan *scan, const char *authority)
 {
-    const char *end = memrchr(authority, '@', strcspn(authority, ENDS_WORD "/"));
+    const char *after_name = authority + strspn(authority, ALNUM "_.-");
+    size_t port = *after_name == ':' ? strspn(after_name + 1, DIGITS) : 0;
+
+    /* What is no port is a password, in which people leave a slash unescaped. */
+    bool has_password = *after_name == ':' && !strchr(ENDS_WORD "/?#${", after_name[1 + port]);
+    const char *end = memrchr(authority, '@', strcspn(authority, ENDS_WORD "/"))
+                          ?: has_password ? memrchr(authority, '@', strcspn(authority, ENDS_WORD))
+                                          : NULL;
     const char *colon = end ? memchr(authority, ':', (size_t)(end - authority)) : NULL;
 
     if (colon)
@@ -466,15 +474,19 @@ bool secret_is_name(const char *word)
     return names_secret(&scan, word, length, name) || text_matches(name, SECRET_LISTS);
 }
 
-void secret_mask_arguments(string_vec *arguments)
+static char *join_arguments(const string_vec *arguments)
 {
     struct text text;
     FILE *out = text_begin(&text);
 
     VEC_EACH (argument, arguments)
         fprintf(out, "%s" BREAK, *argument ?: "");
+    return text_end(&text);
+}
 
-    AUTO_FREE char *joined = text_end(&text);
+void secret_mask_arguments(string_vec *arguments)
+{
+    AUTO_FREE char *joined = join_arguments(arguments);
     AUTO_FREE bool *hidden = find_secrets(joined, true);
     size_t at = 0;
 
@@ -483,5 +495,27 @@ void secret_mask_arguments(string_vec *arguments)
 
         alloc_replace(argument, apply(*argument ?: "", hidden + at));
         at += length + 1;
+    }
+}
+
+void secret_mask_copies(string_vec *lines, const string_vec *arguments)
+{
+    AUTO_FREE char *joined = join_arguments(arguments);
+    AUTO_FREE bool *hidden = find_secrets(joined, true);
+
+    for (size_t at = 0, length; joined[at]; at += length ?: 1) {
+        for (length = 0; hidden[at + length] && joined[at + length] != *BREAK;)
+            length++;
+        if (length < COPY_LEAST)
+            continue;
+        VEC_EACH (line, lines) {
+            char *end = *line + strlen(*line);
+            AUTO_FREE bool *is_copy = alloc_zeroed((size_t)(end - *line) + 1, sizeof(bool));
+
+            for (char *copy = *line;
+                 (copy = memmem(copy, (size_t)(end - copy), joined + at, length)); copy += length)
+                memset(is_copy + (copy - *line), true, length);
+            alloc_replace(line, apply(*line, is_copy));
+        }
     }
 }

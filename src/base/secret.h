@@ -18,3 +18,6 @@ bool secret_is_name(const char *word);
 
 /* As secret_mask(), for a command, in which an argument may be the value of the one before. */
 void secret_mask_arguments(string_vec *arguments);
+
+/* Masks in each line whatever would be masked in those arguments, though nothing marks it there. */
+void secret_mask_copies(string_vec *lines, const string_vec *arguments);

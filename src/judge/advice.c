@@ -86,6 +86,9 @@ static const char *const by_shape[SHAPE_COUNT] = {
     [SHAPE_QUEUE_UNDRAINED] = "A process cannot end until what it put on a queue has been read. "
                               "Take all the results from "
                               "the queue before joining it.",
+    [SHAPE_QUEUE_UNENDED] =
+        "Nothing is left to put an item in that queue. See whether its producer has "
+        "ended early, and have it always send one end marker for each consumer.",
     [SHAPE_BOTH_WRITE] =
         "Both sides write, and neither reads. Read the child's output while writing its input, "
         "from "
@@ -101,7 +104,9 @@ static const char *const by_shape[SHAPE_COUNT] = {
         "before waiting for the child, and do not let other children inherit it.",
     [SHAPE_BOTH_READ] =
         "Each side waits for the other to speak. Check whose turn it is, and that the last message "
-        "was complete and flushed.",
+        "was complete and flushed. If the child reads all its input first, as sort does, close "
+        "that "
+        "input before reading its answer.",
     [SHAPE_STRAY_WRITER] =
         "A process left in the background has inherited the pipe, so its end never comes. Give "
         "that "
@@ -159,6 +164,9 @@ static const char *const by_shape[SHAPE_COUNT] = {
     [SHAPE_IDLE_LOCK_HOLDER] =
         "The lock's holder has finished with it but not released it. Unlock or close the file when "
         "its work is done, and do not let children inherit it.",
+    [SHAPE_OUTSIDE_LOCK_HOLDER] =
+        "A process outside the job holds the lock. See whether it is still working. If it is left "
+        "over from an earlier run, end it; if runs may overlap, give the wait a timeout.",
 };
 
 /* The first row that fits counts. A pattern is of lower case, and NULL fits anything. */

@@ -84,6 +84,8 @@ static const struct lost_child *find_lost(const struct wait_graph *graph,
 
     if (waits_for_lost_child(subject->party))
         return &process->lost_child;
+    if (subject->wait->is_private)
+        return NULL;
     HOLDER_EACH (holder, &subject->wait->holders) {
         if (holder->kind != HOLDER_SHARER && !holder->by_channel)
             continue;

@@ -92,6 +92,8 @@ static bool is_for_ownerless_lock(const struct subject *subject)
     if (subject->call)
         return text_matches(subject->call, LOCK_CALLS) &&
                !text_matches(subject->call, SHARED_LOCK_CALLS);
+    if (subject->task && subject->own && text_matches(subject->own->source, "async with *"))
+        return true;
     return wait_is_for_lock(subject->wait) || (subject->wait->kind == WAIT_SEMAPHORE &&
                                                subject->own && subject->own->kind == FRAME_MANAGED);
 }
@@ -126,7 +128,8 @@ static enum shape shape_of_dead_end(const struct wait_graph *graph, const struct
     if (wait_opens_fifo(subject->wait))
         return SHAPE_FIFO_UNOPENED;
     if (subject->wait->kind == WAIT_FILE_LOCK)
-        return SHAPE_IDLE_LOCK_HOLDER;
+        return wait_leads_outside(subject->wait) ? SHAPE_OUTSIDE_LOCK_HOLDER
+                                                 : SHAPE_IDLE_LOCK_HOLDER;
     if (text_matches(subject->wait->object, LISTENERS) ||
         text_matches(subject->party.thread->errand, LISTENERS))
         return SHAPE_NO_CLIENT;
@@ -150,6 +153,14 @@ static bool feeds_full_queue(const struct thread *thread)
 {
     return thread_wait(thread)->kind == WAIT_PIPE_WRITE &&
            stack_find_method(thread->stack, "*_feed");
+}
+
+static bool reads_empty_queue(const struct thread *thread)
+{
+    const struct frame *get = stack_find_method(thread->stack, "get|*Queue.get");
+
+    return thread_wait(thread)->kind == WAIT_PIPE_READ && get &&
+           text_matches(get->file, "*/queues.py") && stack_find_own(thread->stack, 0);
 }
 
 static bool awaits_initialiser(const struct thread *thread)
@@ -192,8 +203,9 @@ enum shape shape_of(const struct wait_graph *graph, const struct cause *cause,
     if (cause->kind == FINDING_LOCK_CYCLE)
         return shape_of_locks(&tally);
     if (cause->kind == FINDING_PIPE_DEADLOCK)
-        return is_on_chain(graph, cause, feeds_full_queue) ? SHAPE_QUEUE_UNDRAINED
-                                                           : shape_of_pipes(&tally);
+        return is_on_chain(graph, cause, feeds_full_queue)    ? SHAPE_QUEUE_UNDRAINED
+               : is_on_chain(graph, cause, reads_empty_queue) ? SHAPE_QUEUE_UNENDED
+                                                              : shape_of_pipes(&tally);
     return cause->kind == FINDING_ABANDONED_LOCK ? shape_of_abandonment(graph, subject)
                                                  : SHAPE_OTHER;
 }

@@ -218,6 +218,7 @@ static const struct field_row wait_rows[] = {
     { "transport", ENUM(transport, transport_names), FACT },
     { "limit_ns", LENGTH(limit), FACT },
     { "may_time_out", FLAG(may_time_out), FACT },
+    { "is_private", FLAG(is_private), FACT },
     { "is_managed", FLAG(is_managed), FACT },
     { "timeout_ns", LENGTH(timeout), FACT },
     { "due_at_ns", LENGTH(due_at), FACT },

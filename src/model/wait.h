@@ -86,6 +86,7 @@ struct wait {
     enum transport transport;
     bool only_peers_are_outside; /* but for the far ends that its holders mark, it is REACH_JOB */
     bool may_time_out;           /* by a socket's timeout or an alarm, which could not be read */
+    bool is_private;             /* its object is in memory that no other process can reach */
     bool is_managed;  /* its object and owner were read from a runtime's own structures */
     duration limit;   /* after which the kernel fails the wait, as for TCP_USER_TIMEOUT; or 0 */
     duration timeout; /* from its start to its deadline, or less; 0 if it has none */

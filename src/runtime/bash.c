@@ -159,14 +159,17 @@ static void add_locals(const struct inspection *inspection, struct frame *frames
     uint64_t arguments = reader_symbol(inspection, "bash", "dollar_vars");
     AUTO(string_vec_clear) string_vec locals = { 0 };
     AUTO(string_vec_clear) string_vec words = { 0 };
+    AUTO(string_vec_clear) string_vec masked = { 0 };
 
     for (char *word;
          words.count < NUMBERED_ARGUMENTS &&
          (word = memory_string_at(memory, arguments + (words.count + 1) * WORD, MAX_VALUE));)
         VEC_PUSH(&words, word);
-    secret_mask_arguments(&words);
-    VEC_EACH (word, &words) {
-        AUTO_FREE char *name = alloc_format("$%td", word - words.items + 1);
+    VEC_EACH (word, &words)
+        VEC_PUSH(&masked, alloc_string(*word));
+    secret_mask_arguments(&masked);
+    VEC_EACH (word, &masked) {
+        AUTO_FREE char *name = alloc_format("$%td", word - masked.items + 1);
         AUTO_FREE char *quoted = locals_quote(*word);
 
         locals_add(&locals, name, quoted);
@@ -183,8 +186,9 @@ static void add_locals(const struct inspection *inspection, struct frame *frames
         }
         if (i + 1 == count)
             add_variables(memory, &locals, global_pointer(inspection, "global_variables"));
+        secret_mask_copies(&locals, &words);
 
-        const char *kept = locals_keep(&locals, inspection->snapshot->catalog);
+        const char *kept = locals_keep(&locals, inspection->target, inspection->snapshot->catalog);
         frames[i].locals = frame_is_own(&frames[i]) ? kept : NULL;
     }
 }

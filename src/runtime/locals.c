@@ -12,6 +12,7 @@
 #define MAX_LOCALS 24
 #define MAX_NAME 64
 #define MAX_VALUE 160
+#define COMMAND_SIZE 65536
 
 void locals_add(string_vec *locals, const char *name, const char *value)
 {
@@ -27,8 +28,14 @@ void locals_add(string_vec *locals, const char *name, const char *value)
         *line = ' ';
 }
 
-const char *locals_keep(string_vec *locals, struct catalog *catalog)
+const char *locals_keep(string_vec *locals, const struct target *target, struct catalog *catalog)
 {
+    AUTO(string_vec_clear) string_vec command = { 0 };
+
+    if (locals->count)
+        target_read_command(target, COMMAND_SIZE, &command);
+    secret_mask_copies(locals, &command);
+
     AUTO_FREE char *text = locals->count ? string_vec_join(locals, "\n") : NULL;
 
     string_vec_clear(locals);

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "model/stack.h"
+#include "sample/target.h"
 
 #define LOCALS_MAX_ITEMS 4 /* that are shown of a list or the like */
 
@@ -10,7 +11,7 @@
 void locals_add(string_vec *locals, const char *name, const char *value);
 
 /* For a frame's `locals`; NULL if there are none. It empties the vector. */
-const char *locals_keep(string_vec *locals, struct catalog *catalog);
+const char *locals_keep(string_vec *locals, const struct target *target, struct catalog *catalog);
 
 /* In single quotes, on one line. NULL gives NULL. The caller owns it. */
 char *locals_quote(const char *text);

@@ -345,6 +345,7 @@ void futex_decode(const struct waiter *waiter)
     pid_t owner = object.owner ? shared_find_thread(waiter, &sharers, (pid_t)object.owner) : 0;
 
     wait->kind = object.kind;
+    wait->is_private = closed && !sharers.list;
     if (object.kind != WAIT_JOIN)
         waiter_name_object(waiter, "0x%" PRIx64, object.address);
     if (owner)

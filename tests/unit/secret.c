@@ -25,6 +25,7 @@ static const char *const lines[] = {
     "wget 'https://example.org/a?id=7&token=«abcdef»&page=2'",
     "wget 'https://example.org/a?sv=2020&sig=«ab%2Fcd»'",
     "git clone https://alice:«p@ss»@example.org/lab.git",
+    "load --db postgres://alice:«Ab3/c+d»@db/lab",
     "sqlplus -s scott/«tiger»@orcl @load.sql",
     "smbclient //host/share -U alice%«hunter2»",
     "openssl enc -d -pass «pass:hunter2» -in a",

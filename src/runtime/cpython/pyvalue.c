@@ -178,5 +178,5 @@ const char *pyvalue_list_locals(const struct pylayout *layout, uint64_t address,
     add_variables(layout, address, &locals);
     if (text_matches(frame->function, TOP_LEVELS))
         add_globals(layout, address, &locals);
-    return locals_keep(&locals, layout->catalog);
+    return locals_keep(&locals, layout->target, layout->catalog);
 }

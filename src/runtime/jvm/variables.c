@@ -158,5 +158,5 @@ const char *variables_list_java(struct vm *vm, const struct java_call *call)
         add_named(vm, call, code, &locals);
     else
         add_arguments(vm, call, code, &locals);
-    return locals_keep(&locals, vm->catalog);
+    return locals_keep(&locals, vm->target, vm->catalog);
 }

@@ -152,7 +152,8 @@ bool vm_open(struct vm *vm, const struct inspection *inspection)
 {
     struct loader loader = { .vm = vm, .inspection = inspection };
 
-    *vm = (struct vm){ .memory = inspection->target->memory,
+    *vm = (struct vm){ .target = inspection->target,
+                       .memory = inspection->target->memory,
                        .catalog = inspection->snapshot->catalog };
     if (!exported(&loader, "Struct", "s"))
         return false;

@@ -16,6 +16,7 @@ enum vm_type {
 };
 
 struct vm {
+    const struct target *target;
     struct memory *memory;
     struct catalog *catalog;
     unsigned version; /* of Java: 8, 11, 25 */
