@@ -15,6 +15,19 @@ static int count_queued(int fd)
     return ioctl(fd, FIONREAD, &queued) == 0 ? queued : 0;
 }
 
+/* As after a script's `exec 3>&1`. */
+static bool is_output(int fd, const struct stat *status)
+{
+    struct stat output;
+
+    for (int stream = STDOUT_FILENO; fd != STDIN_FILENO && stream <= STDERR_FILENO; stream++) {
+        if (fstat(stream, &output) == 0 && output.st_dev == status->st_dev &&
+            output.st_ino == status->st_ino)
+            return true;
+    }
+    return (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY;
+}
+
 /* A socket's reads give no notice. Devices such as /dev/null lose nothing by being read. */
 static void add_descriptor(struct inputs *inputs, int fd)
 {
@@ -22,8 +35,7 @@ static void add_descriptor(struct inputs *inputs, int fd)
     struct inherited_input input = { fd, .offset = -1, .watch = -1 };
     struct stat status;
 
-    if (fd == STDOUT_FILENO || fd == STDERR_FILENO || fcntl(fd, F_GETFD) != 0 ||
-        (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY || fstat(fd, &status) < 0)
+    if (fcntl(fd, F_GETFD) != 0 || fstat(fd, &status) < 0 || is_output(fd, &status))
         return;
     if (S_ISFIFO(status.st_mode) || isatty(fd)) {
         input.watch = inotify_add_watch(inputs->notices, path, IN_ACCESS);

@@ -175,6 +175,16 @@ static bool is_for_job(const struct parent *parent, const struct signalfd_siginf
     return sender != parent->message.reaper && sender != getpid();
 }
 
+/* One that is blocked comes even if it is ignored, as under nohup. */
+static bool asks_for_end(int number)
+{
+    struct sigaction action;
+
+    return number == SIGINT || number == SIGTERM ||
+           ((number == SIGHUP || number == SIGQUIT) && sigaction(number, NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN);
+}
+
 static void take_signals(struct parent *parent)
 {
     for (struct signalfd_siginfo info; signals_read(parent->signals, &info);) {
@@ -183,7 +193,7 @@ static void take_signals(struct parent *parent)
                 request_send(parent->supervisor.watcher, REQUEST_REPORT);
             continue;
         }
-        if ((info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM) &&
+        if (asks_for_end((int)info.ssi_signo) &&
             (parent->ended_at || !parent->supervisor.shared->owes_output))
             parent->supervisor.shared->interrupted = true;
         if (info.ssi_signo == SIGTERM && parent->supervisor.state == SUPERVISOR_WATCHING) {
