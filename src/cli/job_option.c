@@ -58,8 +58,11 @@ bool job_option_begin(struct survey *survey, const struct options *options, enum
         VEC_PUSH(&words, word_length("horizon", watch->policy.horizon));
     VEC_PUSH(&words, word_length("interval", watch->interval));
     VEC_PUSH(&words, alloc_format("--stop=%s", stop_policy_names.items[watch->read.stop]));
-    VEC_EACH (path, &options->rule_paths)
-        VEC_PUSH(&words, alloc_format("--rules=%s", *path));
+    VEC_EACH (path, &options->rule_paths) {
+        AUTO_FREE char *whole = realpath(*path, NULL); /* a probe starts in another directory */
+
+        VEC_PUSH(&words, alloc_format("--rules=%s", whole ?: *path));
+    }
     if (watch->read.locals)
         VEC_PUSH(&words, alloc_string("--locals"));
     if (options->no_lines)

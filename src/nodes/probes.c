@@ -118,10 +118,16 @@ static void await_all(const struct probes *probes)
     }
 }
 
+char *probes_name(const struct located_job *job, const struct job_part *part)
+{
+    return alloc_format("%u@%s", job->owner, part->node);
+}
+
 static void add_part(struct probes *probes, const struct located_job *job,
                      const struct job_part *part)
 {
-    size_t index = labels_add(&probes->nodes, part->node);
+    AUTO_FREE char *name = probes_name(job, part);
+    size_t index = labels_add(&probes->names, name);
 
     if (index == probes->all.count) {
         struct probe *probe = VEC_PUSH(&probes->all, (struct probe){ job, .part = part });
@@ -179,5 +185,5 @@ void probes_clear(struct probes *probes)
         VEC_FREE(&probe->heard);
     }
     VEC_FREE(&probes->all);
-    labels_clear(&probes->nodes);
+    labels_clear(&probes->names);
 }

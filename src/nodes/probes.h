@@ -8,7 +8,7 @@
 #define PROBES_MAX 1024
 
 struct probe {
-    const struct located_job *job; /* the first that is on its node */
+    const struct located_job *job; /* its owner's first that is on its node */
     const struct job_part *part;
     string_vec command;
 
@@ -26,9 +26,12 @@ struct probe {
 struct probes {
     const string_vec *command; /* the handles of a node's jobs are added to it */
     duration watch_limit;
-    struct labels nodes;
-    VEC(struct probe) all; /* by the index of their node */
+    struct labels names;
+    VEC(struct probe) all; /* by the index of their name */
 };
+
+/* Which probe looks at that part. It runs as the job's owner, so each owner has one on a node. */
+char *probes_name(const struct located_job *job, const struct job_part *part);
 
 /* Returns once each is ready or silent. False, with a message, if there are too many. */
 bool probes_start(struct probes *probes, const located_job_vec *jobs);

@@ -58,8 +58,8 @@ bool survey_begin(struct survey *survey, const string_vec *ids, const string_vec
     return survey->jobs.count > 0 && probes_start(&survey->probes, &survey->jobs);
 }
 
-/* A node is believed only about the jobs that it was asked about. */
-static const struct located_job *find_job(const struct survey *survey, const char *node,
+/* A probe is believed only about the jobs that it was asked about. */
+static const struct located_job *find_job(const struct survey *survey, const struct probe *probe,
                                           const struct job_identity *claimed)
 {
     AUTO_FREE char *handle =
@@ -67,7 +67,8 @@ static const struct located_job *find_job(const struct survey *survey, const cha
 
     VEC_EACH (job, &survey->jobs) {
         VEC_EACH (part, &job->parts) {
-            if (strcmp(part->handle, handle) == 0 && strcmp(part->node, node) == 0)
+            if (strcmp(part->handle, handle) == 0 && strcmp(part->node, probe->part->node) == 0 &&
+                job->owner == probe->job->owner)
                 return job;
         }
     }
@@ -78,15 +79,15 @@ struct look {
     struct survey *survey;
     struct gathering *gathering;
     struct timespec time;
-    struct labels answered;               /* nodes */
+    struct labels answered;               /* the names of probes */
     VEC(const struct located_job *) jobs; /* as the gathering has them */
 };
 
 /* All nodes were asked at once, whatever their clocks say. */
-static void take_part(struct look *look, const char *node, struct report *report)
+static void take_part(struct look *look, const struct probe *probe, struct report *report)
 {
     struct snapshot *snapshot = &report->snapshot;
-    const struct located_job *job = find_job(look->survey, node, &snapshot->job);
+    const struct located_job *job = find_job(look->survey, probe, &snapshot->job);
     struct job_identity identity;
 
     if (!job)
@@ -117,7 +118,7 @@ static char *read_answer(struct look *look, const struct probe *probe)
         if (result == INPUT_FAULT)
             return alloc_format("its answer cannot be read: %s", input.fault);
         if (result == INPUT_REPORT) {
-            take_part(look, probe->part->node, &report);
+            take_part(look, probe, &report);
             report_clear(&report);
         }
     }
@@ -130,11 +131,12 @@ static void read_answers(struct look *look)
 
     VEC_EACH (probe, &survey->probes.all) {
         const char *node = probe->part->node;
+        AUTO_FREE char *name = probes_name(probe->job, probe->part);
         AUTO_FREE char *silence = read_answer(look, probe);
 
         if (silence && !labels_have(&survey->named_silent, node))
             diag_say("cannot look at %s: %s", node, silence);
-        labels_add(silence ? &survey->named_silent : &look->answered, node);
+        labels_add(silence ? &survey->named_silent : &look->answered, silence ? node : name);
         survey->is_incomplete |= silence != NULL;
     }
 }
@@ -147,7 +149,9 @@ static bool list_answered(const struct look *look, const struct located_job *job
 
     labels_clear(nodes);
     VEC_EACH (part, &job->parts) {
-        if (labels_have(&look->answered, part->node))
+        AUTO_FREE char *name = probes_name(job, part);
+
+        if (labels_have(&look->answered, name))
             labels_add(nodes, part->node);
         else
             has_all = false;

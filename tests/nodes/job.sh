@@ -92,6 +92,7 @@ expect_looks_are_no_progress() {
 }
 
 # is_hung ID: for await.
+# is_hung ID [OWNER]
 is_hung() {
-    alice hangdog check --job "$1" --patience 1s >out 2>err || (($? == 2)) && grep -q lock_cycle out
+    as "${2:-alice}" hangdog check --job "$1" --patience 1s >out 2>err || (($? == 2)) && grep -q lock_cycle out
 }
