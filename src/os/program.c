@@ -52,9 +52,9 @@ static _Noreturn void execute(const struct program *program, const int *streams)
     program_execute(program);
 }
 
-static char *read_back(int fd)
+static char *read_back(int fd, size_t *size)
 {
-    return (lseek(fd, 0, SEEK_SET) == 0 ? proc_slurp_fd(fd, NULL) : NULL) ?: alloc_string("");
+    return (lseek(fd, 0, SEEK_SET) == 0 ? proc_slurp_fd(fd, size) : NULL) ?: alloc_string("");
 }
 
 struct program_result program_run(const struct program *program)
@@ -81,10 +81,10 @@ struct program_result program_run(const struct program *program)
         result.failure =
             alloc_format("%s did not answer within %s", name, duration_format(limit).text);
     }
-    result.output = read_back(out);
+    result.output = read_back(out, &result.output_size);
     if (status != 0) {
         AUTO_FREE char *how = subprocess_describe(status);
-        AUTO_FREE char *complaints = read_back(errors);
+        AUTO_FREE char *complaints = read_back(errors, NULL);
         const char *words = *complaints ? complaints : result.output;
 
         result.failure = alloc_format("%s %s%s%.*s", name, how, *words ? ": " : "",

@@ -19,7 +19,8 @@ struct program {
 };
 
 struct program_result {
-    char *output;  /* never NULL */
+    char *output; /* never NULL */
+    size_t output_size;
     char *failure; /* "scancel exited with status 1: its first complaint", or NULL */
     bool timed_out;
 };

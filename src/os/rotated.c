@@ -94,9 +94,8 @@ static FILE *unpack(const struct packer *packer, const char *path, char **failur
         return NULL;
     }
 
-    size_t size = strlen(result.output);
-    FILE *file = alloc_checked(fmemopen(NULL, size + 1, "w+"));
-    fwrite(result.output, 1, size, file);
+    FILE *file = alloc_checked(fmemopen(NULL, result.output_size + 1, "w+"));
+    fwrite(result.output, 1, result.output_size, file);
     rewind(file);
     return file;
 }
