@@ -132,6 +132,7 @@ static void warn(struct responder *responder, const struct report *report,
     responder->done.warned_at = duration_now();
     responder->done.outage = 0;
     responder->done.warned_of = cause->fingerprint;
+    responder->done.warned_under = responder->policy->other_kinds;
     actions_for(&responder->done, cause)->spared = false;
     responder->done.was_warned_of_end = is_fatal;
     owner_tell(responder, report,

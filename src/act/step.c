@@ -131,11 +131,12 @@ static bool is_worth_repeating(const struct responder *responder)
            (responder->outbox || time_since_warning(responder) >= REPEAT_AFTER);
 }
 
-/* A warning does not cover another hang that has begun since. */
+/* A warning covers neither another hang that has begun since, nor another kind's grace. */
 static bool has_foretold(const struct responder *responder, const struct report *report,
                          const struct finding *fatal)
 {
     return responder->done.was_warned_of_end &&
+           responder->done.warned_under == responder->policy->other_kinds &&
            (fatal->fingerprint == responder->done.warned_of ||
             report->judgement.quiet_for >= time_since_warning(responder));
 }

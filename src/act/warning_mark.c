@@ -42,6 +42,7 @@ bool warning_mark_adopt(struct responder *responder, const struct report *report
     done->action = ACTION_WARNED;
     done->warned_at = MAX(duration_now() - MAX(age - SECOND, 0), 1);
     done->warned_of = cause->fingerprint;
+    done->warned_under = responder->policy->other_kinds;
     done->was_warned_of_end = grace_began;
     done->is_undelivered = false;
     done->outage = 0;

@@ -64,6 +64,7 @@ struct actions {
     enum action action;      /* the latest; ACTION_NONE again once the job has recovered */
     duration warned_at;      /* when the grace began, by duration_now(); or 0 */
     uint64_t warned_of;      /* that finding's fingerprint */
+    unsigned warned_under;   /* its policy's `other_kinds`, which tell the section */
     bool was_warned_of_end;  /* and has not since been told that it is kept */
     bool is_undelivered;     /* that warning has yet to reach its owner, so no grace runs */
     enum action told_ending; /* the end of which its owner has been told */

@@ -890,6 +890,7 @@ static const struct field_row actions_rows[] = {
     { "action", ENUM(action, action_names), IN_STATE },
     { "warned_at_ns", AMOUNT(warned_at), IN_STATE },
     { "warned_of", INTEGER(warned_of, TYPE_FINGERPRINT), IN_STATE },
+    { "warned_under", NUMBER(warned_under, 0, UINT32_MAX), IN_STATE },
     { "warned_of_end", FLAG(was_warned_of_end), IN_STATE },
     { "undelivered", FLAG(is_undelivered), IN_STATE },
     { "told_ending", ENUM(told_ending, action_names), IN_STATE },

@@ -103,8 +103,9 @@ list_named() {
         grep .
 }
 
+# sweeps_until_named COUNT [OPTION]...
 sweeps_until_named() {
-    sweeps_to 2 && (($(list_named | wc -l) >= $1))
+    sweeps_to 2 "${@:2}" && (($(list_named | wc -l) >= $1))
 }
 
 # sweeps_until_told COUNT [OPTION]...: one sweep, after which so many hangs have been printed.
