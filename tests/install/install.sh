@@ -45,7 +45,7 @@ wanted_files() {
     printf '%s\n' bin/hangdog libexec/hangdog/{hook,settings,starter} \
         share/bash-completion/completions/hangdog share/hangdog/report.schema.json \
         share/hangdog/cluster/{gridengine-{epilog,starter,terminate}.conf,hooks.conf} \
-        share/hangdog/cluster/slurm-hooks.conf \
+        share/hangdog/cluster/{logrotate,slurm-hooks}.conf \
         share/hangdog/cluster/{hangdog-sweep.{service,timer},nhc.conf,policy.conf,sweep.cron}
 }
 
