@@ -60,7 +60,7 @@ dist_completion_DATA = data/completions/hangdog
 
 # Named one by one, as building the package leaves its products in debian/.
 EXTRA_DIST += debian/changelog debian/control debian/copyright debian/docs debian/postrm \
-	debian/rules debian/source/format debian/source/options
+	debian/rules debian/source/format debian/source/lintian-overrides debian/source/options
 
 # What a package's build runs: these tests need nothing that the build itself does not.
 .PHONY: check-unit
