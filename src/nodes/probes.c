@@ -89,6 +89,14 @@ static void listen_to(const struct probes *probes, struct probe *probe)
         probe->awaited = NULL;
 }
 
+static void attend(const struct probes *probes, struct probe *probe, bool has_news)
+{
+    if (has_news)
+        listen_to(probes, probe);
+    else if (duration_now() >= probe->deadline)
+        give_up(probe, "it did not answer in time");
+}
+
 static void await_all(const struct probes *probes)
 {
     AUTO_FREE struct pollfd *events = alloc_zeroed(probes->all.count + 1, sizeof *events);
@@ -108,12 +116,8 @@ static void await_all(const struct probes *probes)
         struct timespec left = duration_to_timespec(deadline - duration_now());
         ppoll(events, probes->all.count, &left, NULL);
         VEC_EACH (probe, &probes->all) {
-            if (!probe->awaited)
-                continue;
-            if (events[probe - probes->all.items].revents)
-                listen_to(probes, probe);
-            else if (duration_now() >= probe->deadline)
-                give_up(probe, "it did not answer in time");
+            if (probe->awaited)
+                attend(probes, probe, events[probe - probes->all.items].revents);
         }
     }
 }
