@@ -211,8 +211,9 @@ def time_lost(job: "subprocess.Popen[bytes]", command: Command) -> float:
 def bench_rate() -> None:
     cpus = sorted(os.sched_getaffinity(0))
     pinned = ["taskset", "-c", cpus[0]]
+    wrappers: dict[str, Command] = {"by perf": [], "by stops": [WITHOUT_PERF]}
     with running("taskset", "-c", cpus[-1], BUSY, 200) as job:
-        for how, wrapper in {"by perf": [], "by stops": [WITHOUT_PERF]}.items():
+        for how, wrapper in wrappers.items():
             commands: list[Command] = [[*pinned, *wrapper, *stacks(job.pid, "--duration", "2")], [*pinned, "sleep", 2]]
             losses = [[time_lost(job, command) for command in commands] for _ in range(3)]
             sampled, alone = (statistics.median(column) for column in zip(*losses))
