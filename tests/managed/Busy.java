@@ -39,7 +39,7 @@ public class Busy {
             return Arrays.stream(Class.forName(name.substring(0, dot)).getDeclaredMethods())
                 .anyMatch(each -> each.getName().equals(method)) || method.matches("<(cl)?init>");
         } catch (ClassNotFoundException e) {
-            return name.matches(".*(\\$\\$Lambda|LambdaForm\\$\\w+)\\.\\w+");
+            return name.matches(".*(\\$\\$Lambda|LambdaForm\\$\\w+)\\.(\\w+|<init>)");
         }
     }
 

@@ -6,6 +6,7 @@
 
 /* The list may have grown since the kernel's threads were counted. */
 #define NEW_THREADS 4096
+#define LIST_TRIES 3
 
 static int compare_inner_ids(const void *a, const void *b)
 {
@@ -29,7 +30,8 @@ static void add_thread(const struct vm *vm, uint64_t address, java_thread_vec *l
              (struct java_thread){ address, (pid_t)vm_int(vm, os_thread, VM_OS_THREAD_ID), NULL });
 }
 
-bool threads_list(const struct inspection *inspection, const struct vm *vm, java_thread_vec *list)
+static bool try_list(const struct inspection *inspection, const struct vm *vm,
+                     java_thread_vec *list)
 {
     size_t limit = inspection->process->threads.count + NEW_THREADS;
     uint64_t array = vm_word(vm, 0, VM_THREADS), items = vm_word(vm, array, VM_THREADS_DATA);
@@ -54,6 +56,18 @@ bool threads_list(const struct inspection *inspection, const struct vm *vm, java
     }
     VEC_SORT(list, compare_threads);
     return has_any;
+}
+
+/* The JVM frees its list and makes a new one whenever a thread starts or ends. */
+bool threads_list(const struct inspection *inspection, const struct vm *vm, java_thread_vec *list)
+{
+    for (int tries = 1; !try_list(inspection, vm, list); tries++) {
+        if (tries == LIST_TRIES)
+            return false;
+        list->count = 0;
+        memory_forget(vm->memory);
+    }
+    return true;
 }
 
 const struct java_thread *threads_find(const java_thread_vec *list, struct thread *thread)
