@@ -16,6 +16,7 @@
 #include "worker/first_fault.h"
 #include "worker/process_input.h"
 
+#define SPIN_TRIES 4       /* a thread that spins may be caught where it cannot be unwound */
 #define SHOWN_COMMAND 8192 /* bytes */
 
 #define ATTEMPTS 3
@@ -245,9 +246,11 @@ static int read_exit_status(struct examiner *examiner, const struct inspection *
 
     if (trace_as_needed(examiner, inspection, thread, DETAIL_SHOWN) == GAP_NONE)
         status = runtime_read_exit_status(inspection, thread, &examiner->trace);
-    if (status == NO_EXIT_STATUS &&
-        trace_thread(examiner, inspection, thread, NEED_REGISTERS) == GAP_NONE)
-        status = MAX(runtime_read_exit_status(inspection, thread, &examiner->trace), status);
+    for (int tries = thread->sample.spin_mark ? SPIN_TRIES : 1;
+         status == NO_EXIT_STATUS && tries > 0; tries--) {
+        if (trace_thread(examiner, inspection, thread, NEED_REGISTERS) == GAP_NONE)
+            status = MAX(runtime_read_exit_status(inspection, thread, &examiner->trace), status);
+    }
     return status;
 }
 

@@ -284,10 +284,12 @@ static bool has_left_main(const struct stack *stack)
            !stack_find_function(stack, "mono_jit_exec|mono_runtime_run_main");
 }
 
+/* Names tell best: a thread that is caught in the runtime's signal handler can spin just alike. */
 static bool is_in_exit_call(const struct thread *thread)
 {
-    return text_matches(thread->wait.call, EXIT_CALL) ||
-           stack_find_method(thread->stack, "*System.Environment:Exit");
+    return stack_find_method(thread->stack, "?*")
+               ? stack_find_method(thread->stack, "*System.Environment:Exit") != NULL
+               : text_matches(thread->wait.call, EXIT_CALL);
 }
 
 static bool has_finalizer(const struct process *process)
