@@ -100,6 +100,11 @@ have_no_jobs() {
     jq -es 'all(.job.id == null)' node[23].json >/dev/null
 }
 
+# unwrap FILE: the messages in a job's output, as one line.
+unwrap() {
+    sed 's/^hangdog: *//' "$1" | tr '\n' ' '
+}
+
 # expect_skip_is_cancelled NAME LAUNCHER
 expect_skip_is_cancelled() {
     local line
@@ -120,8 +125,7 @@ expect_skip_is_cancelled() {
     await have_no_jobs
     expect_match "$1.out" 'looks hung'
     expect_match "$1.out" '^hangdog: mpi_stall \(likely\)'
-    sed 's/^hangdog: *//' "$1.out" | tr '\n' ' ' >unwrapped
-    expect_match unwrapped "rank 1 on node[23] is in MPI_Barrier at ranks.c:$line,"
+    expect_match <(unwrap "$1.out") "rank 1 on node[23] is in MPI_Barrier at ranks.c:$line,"
     expect_match "$1.out" "> ranks.c:$line in main: +MPI_Barrier"
 
     alice cat "$(sed -n 's/.*run: hangdog show //p' "$1.out" | tail -n 1)" >report.json
