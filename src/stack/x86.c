@@ -6,7 +6,7 @@
 #include "base/vec.h"
 
 #define LONGEST 15
-#define ESCAPED 0x100 /* the opcode follows 0x0f */
+#define ESCAPED 0x100U /* the opcode follows 0x0f */
 #define ANY 0xff
 
 enum rex {
