@@ -81,17 +81,28 @@ static bool is_stopped_by_terminal(const struct process *process)
     return signal == SIGTTIN || signal == SIGTTOU;
 }
 
+/* Where frames are guessed, the user's may have no name. */
+static bool may_run_own_code(const struct stack *stack)
+{
+    const struct frame *own = stack_find_program(stack);
+
+    for (size_t i = 0; stack && !own && i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+
+        if (frame->guessed && frame->module && frame_may_be_own(frame))
+            own = frame;
+    }
+    return own && own->kind != FRAME_MANAGED;
+}
+
 /* Shells and interpreters can all set one, so only a program of the user's own counts. */
 static bool may_set_alarm(const struct inspection *inspection)
 {
     const struct target *target = inspection->target;
     bool is_own = false;
 
-    VEC_EACH (thread, &inspection->process->threads) {
-        const struct frame *own = stack_find_program(thread->stack);
-
-        is_own |= own && own->kind != FRAME_MANAGED && !thread->sample.is_32_bit;
-    }
+    VEC_EACH (thread, &inspection->process->threads)
+        is_own |= may_run_own_code(thread->stack) && !thread->sample.is_32_bit;
     if (!is_own || !text_matches(inspection->process->runtime, "native"))
         return false;
     VEC_EACH (mapping, &target->maps.mappings) {
