@@ -60,8 +60,9 @@ struct track {
     VEC(struct spell) spells;     /* by time; there may be gaps between them */
 };
 
+#define PROFILE_MAX_COUNT ((int64_t)UINT32_MAX << 8) /* of a tally, or of the rounds */
+
 /* Past so many, new threads share one track for each program, which has no timeline. */
-#define PROFILE_MAX_COUNT ((int64_t)UINT32_MAX << 8)
 #define PROFILE_MAX_TRACKS 16384
 
 /* Of all tracks. Past so many, timelines keep only every second of the instants that they have. */

@@ -136,7 +136,10 @@ static void read_answers(struct look *look)
 
         if (silence && !labels_have(&survey->named_silent, node))
             diag_say("cannot look at %s: %s", node, silence);
-        labels_add(silence ? &survey->named_silent : &look->answered, silence ? node : name);
+        if (silence)
+            labels_add(&survey->named_silent, node);
+        else
+            labels_add(&look->answered, name);
         survey->is_incomplete |= silence != NULL;
     }
 }

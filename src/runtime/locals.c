@@ -12,7 +12,6 @@
 #define MAX_LOCALS 24
 #define MAX_NAME 64
 #define MAX_VALUE 160
-#define COMMAND_SIZE 65536
 
 void locals_add(string_vec *locals, const char *name, const char *value)
 {
@@ -33,7 +32,7 @@ const char *locals_keep(string_vec *locals, const struct target *target, struct 
     AUTO(string_vec_clear) string_vec command = { 0 };
 
     if (locals->count)
-        target_read_command(target, COMMAND_SIZE, &command);
+        target_read_command(target, TARGET_WHOLE_COMMAND, &command);
     secret_mask_copies(locals, &command);
 
     AUTO_FREE char *text = locals->count ? string_vec_join(locals, "\n") : NULL;

@@ -27,6 +27,8 @@ void target_close(struct target *target);
 /* A file by its absolute path there, or -1. The job chose that, so no FIFO or device is opened. */
 int target_open_file(const struct target *target, const char *path);
 
+#define TARGET_WHOLE_COMMAND 65536 /* bytes; Java's arguments follow its class path */
+
 /* Its arguments, cut at `limit` bytes. */
 void target_read_command(const struct target *target, size_t limit, string_vec *command);
 

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "os/proc.h"
 
-#define COMMAND_SIZE 65536 /* Java's arguments follow its class path */
 #define MAX_ARGUMENTS 128
 #define ARGUMENT_SIZE 1024
 #define KEPT_SIZE 8192
@@ -37,7 +36,7 @@ static void read_arguments(const struct target *target, string_vec *argv)
     AUTO(string_vec_clear) string_vec words = { 0 };
     size_t size = 0;
 
-    target_read_command(target, COMMAND_SIZE, &words);
+    target_read_command(target, TARGET_WHOLE_COMMAND, &words);
 
     /* A process that writes a title over its arguments pads it with NULs. */
     while (words.count > 0 && !*words.items[words.count - 1])
